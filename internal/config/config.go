@@ -18,6 +18,13 @@ type Config struct {
 	Dialect string
 	// Default names the member for statements that name none; the first if empty.
 	Default string
+	// TimeZone is the zone of planned statements and of members' sessions, such as
+	// "Europe/Paris", or "+05:30" for that far east of UTC. If empty, it is the
+	// session zone of the default member.
+	TimeZone string
+	// Collation is the order of text in planned statements where no COLLATE
+	// names one; code points if empty.
+	Collation string
 	// Store keeps join indexes, views and snapshots: a file, or a postgres:// URL
 	// that replicas share. Without one they end with the sql.DB.
 	Store string
