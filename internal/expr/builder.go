@@ -4,13 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // Builder checks types, and spells a dialect's meaning out in casts and functions.
-type Builder struct{ Dialect syntax.Dialect }
+type Builder struct {
+	Dialect syntax.Dialect
+	// Zone is the session's. Nil is UTC.
+	Zone *time.Location
+	// Collation orders text for which no COLLATE names one. Empty is code points.
+	Collation string
+	// Letters is how constants change case.
+	Letters value.Letters
+}
 
 func (b Builder) mysql() bool { return b.Dialect == syntax.MySQL }
 

@@ -39,6 +39,12 @@ var (
 	localeCollation = regexp.MustCompile(`^([a-z]{2,3}([-_][a-z]{4})?([-_][a-z]{2})?)(\.utf-?8|-x-icu)?$`)
 )
 
+// CheckCollation fails unless text can be ordered by the collation of this name.
+func CheckCollation(name string) error {
+	_, err := findCollation(name)
+	return err
+}
+
 func findCollation(name string) (collation, error) {
 	if known, ok := collations.Load(name); ok {
 		c, _ := known.(collation)

@@ -68,7 +68,7 @@ var functions = merged(
 	map[string]function{"greatest": extreme(1), "least": extreme(-1), failName: {run: fail}},
 	map[string]function{"num_nulls": countNulls(true), "num_nonnulls": countNulls(false)},
 	textFunctions, numberFunctions, powerFunctions, timeFunctions, fieldFunctions, regexFunctions, jsonFunctions,
-	calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
+	enumFunctions, calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
 	mysqlTextFunctions, mysqlNumberFunctions, mysqlTimeFunctions, mysqlJSONFunctions, mysqlCalendarFunctions,
 )
 

@@ -35,6 +35,8 @@ type Column struct {
 	Name    string
 	Type    value.Type
 	NotNull bool
+	// Hidden columns can be named, but are no part of *.
+	Hidden bool
 	// Distinct estimates the number of values, 0 when unknown, and Nulls the
 	// share of rows that are NULL.
 	Distinct, Nulls float64

@@ -44,6 +44,14 @@ type Type struct {
 	Untyped bool
 	// Collated marks a Text whose Collation the statement asked for with COLLATE.
 	Collated bool
+	// OwnCollation marks a Text whose column declares its Collation.
+	OwnCollation bool
+	// Caseless marks PostgreSQL's citext, which compares in lower case.
+	Caseless bool
+	// Loose marks a Text whose equality only its member knows.
+	Loose bool
+	// Letters says how a Text changes case.
+	Letters Letters
 	// Length of text, Precision and Scale of a decimal; 0 when undeclared.
 	// MySQL's times have a Scale too: their decimals of a second.
 	Length, Precision, Scale int32
@@ -52,7 +60,20 @@ type Type struct {
 	// Collation is empty when text compares by code point at its Home, the
 	// member it comes from.
 	Collation, Home string
+	// Enum is set on a Text that is an enum or a set.
+	Enum *Enum
 }
+
+// Letters is a locale's idea of upper and lower case.
+type Letters uint8
+
+// The kinds of Letters.
+const (
+	SimpleLetters  Letters = iota // each character has one of the other case, as in C.UTF-8
+	ASCIILetters                  // only A to Z have a case, as in C
+	FullLetters                   // ß becomes SS, as in ICU
+	UnknownLetters                // any other locale, such as Turkish
+)
 
 // The common types.
 var (
