@@ -22,17 +22,31 @@ const (
 	ReadOnly
 	// Aborted is the failure of a statement in a transaction that has failed.
 	Aborted
+	UnknownTable
+	UnknownColumn
+	AmbiguousColumn
+	BadSyntax
+	// Timeout ends a statement that has run for too long. MariaDB has a code of
+	// its own for that.
+	Timeout
+	MariaDBTimeout
 )
 
 type faultError struct {
 	fault Fault
 	text  string
+	cause error
 }
 
 func (e *faultError) Error() string { return e.text }
 
+func (e *faultError) Unwrap() error { return e.cause }
+
 // New returns an error for a fault that the mediator finds itself.
-func (f Fault) New(text string) error { return &faultError{f, text} }
+func (f Fault) New(text string) error { return &faultError{fault: f, text: text} }
+
+// Mark gives err, which the mediator found itself, the fault's code.
+func (f Fault) Mark(err error) error { return &faultError{f, err.Error(), err} }
 
 // FaultOf returns the fault that err reports.
 func FaultOf(err error) Fault {
