@@ -1,0 +1,77 @@
+package expr
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// mysqlCollationName is the form of all of MySQL's: a character set comes first.
+var mysqlCollationName = regexp.MustCompile(`^[a-z0-9]+_(\w+_)?(ci|cs|ks|bin|w2)$`)
+
+// isMySQLCollation reports whether a column's collation counts in the mysql dialect.
+func isMySQLCollation(name string) bool {
+	return ignoresCase(name) || mysqlCollationName.MatchString(name)
+}
+
+func isBinaryCollation(name string) bool { return strings.HasSuffix(name, "_bin") }
+
+func charsetOf(collation string) string {
+	charset, _, _ := strings.Cut(collation, "_")
+	return charset
+}
+
+// mysqlCollationNamed takes a name in lower case. These order characters by their
+// codes, and all but a few as if spaces followed the text.
+func mysqlCollationNamed(name string) (collation, bool) {
+	charset, rest, _ := strings.Cut(name, "_")
+	padded := rest == "bin"
+	if !padded && rest != "nopad_bin" && rest != "0900_bin" {
+		return collation{}, false
+	}
+	weigh := func(r rune) rune { return r }
+	switch charset {
+	case "utf8", "utf8mb3", "utf8mb4", "ascii", "ucs2", "utf16", "utf16le", "utf32":
+		if !padded {
+			return collation{}, true
+		}
+	case "latin1":
+		weigh = latin1Code
+	default:
+		return collation{}, false
+	}
+	return weighted(weigh, padded), true
+}
+
+// latin1Code puts the characters that latin1 lacks after all of its own.
+func latin1Code(r rune) rune {
+	if code, ok := charmap.Windows1252.EncodeRune(r); ok {
+		return rune(code)
+	}
+	if strings.ContainsRune("\u0081\u008d\u008f\u0090\u009d", r) {
+		return r
+	}
+	return min(r+0x10000, utf8.MaxRune)
+}
+
+// prevailing is the collation in which two columns of one member meet. It is empty
+// if we do not know, or if the member refuses.
+func prevailing(x, y string) string {
+	for _, pair := range [][2]string{{x, y}, {y, x}} {
+		winner, loser := charsetOf(pair[0]), charsetOf(pair[1])
+		switch {
+		case winner == loser && isBinaryCollation(pair[0]) && !isBinaryCollation(pair[1]),
+			winner == "utf8mb4" && !isWide(loser),
+			(winner == "utf8mb3" || winner == "utf8") && !isWide(loser) && !strings.HasPrefix(loser, "utf8"),
+			winner == "latin1" && loser == "ascii":
+			return pair[0]
+		}
+	}
+	return ""
+}
+
+func isWide(charset string) bool {
+	return charset == "utf8mb4" || charset == "ucs2" || strings.HasPrefix(charset, "utf16") || charset == "utf32"
+}

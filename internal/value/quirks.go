@@ -1,0 +1,28 @@
+package value
+
+// Quirks are the ways in which a MySQL column differs from others of its Kind.
+type Quirks uint16
+
+// The quirks.
+const (
+	// NonNegative marks an Int that is UNSIGNED, which arithmetic on it is too.
+	NonNegative Quirks = 1 << iota
+	// OwnText marks a number whose text only its member knows, as under ZEROFILL.
+	OwnText
+	// OwnNumber marks a Text whose number only its member knows: a choice among enums.
+	OwnNumber
+	// MariaDB marks a column of that server, where it matters: an enum, a set, and
+	// one with ZeroDates.
+	MariaDB
+	// FixedScale marks a Float that is shown and compared with Scale decimals.
+	FixedScale
+	// Document marks a Text that is MariaDB's JSON.
+	Document
+	// MaybeDocument marks a Text of which the catalog does not tell whether it is.
+	MaybeDocument
+	// ZeroDates marks a date or timestamp whose zero dates are values, and not NULL.
+	ZeroDates
+)
+
+// Has reports whether any of the quirks is set.
+func (q Quirks) Has(quirks Quirks) bool { return q&quirks != 0 }
