@@ -15,6 +15,36 @@ func Param(index int, hint value.Type) *Expr {
 	return &Expr{Op: OpParam, Type: hint, Index: index}
 }
 
+// Homed gives a computed date or timestamp the Home of those that it is computed
+// of. Its driver says in which zone an application's times meet it.
+func Homed(e *Expr) *Expr {
+	if e == nil || !e.Type.Kind.IsCalendar() || e.Type.Home != "" {
+		return e
+	}
+	t := e.Type
+	for _, arg := range e.Args {
+		if arg = Homed(arg); arg.Type.Kind.IsCalendar() && arg.Type.Home != "" {
+			t.Home = arg.Type.Home
+			return e.withType(t)
+		}
+	}
+	return e
+}
+
+// meeting tells a time.Time argument of the MySQL dialect what it is compared
+// with or stored in. The driver sends it as text.
+func meeting(e *Expr, other value.Type) *Expr {
+	switch {
+	case e.Op != OpParam || !e.Type.Kind.IsCalendar():
+		return e
+	case other.Kind == value.Text || other.Kind == value.Bytes:
+		return e.withType(mysqlTextType)
+	case other.Kind.IsCalendar():
+		return e.withType(value.Type{Kind: max(other.Kind, value.Timestamp), Home: other.Home})
+	}
+	return e
+}
+
 // And joins conditions, skipping nil ones. It is nil for none.
 func And(conds ...*Expr) *Expr { return connect(OpAnd, conds) }
 

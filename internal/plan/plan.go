@@ -20,6 +20,8 @@ var ErrNoIndex = errors.New("plan = index, but no join index can answer this que
 // Request is all that a plan depends on, beside its statement.
 type Request struct {
 	Dialect syntax.Dialect
+	// Collation orders text where no COLLATE names one. Empty means code points.
+	Collation string
 	// Resolve finds what a name in FROM means.
 	Resolve func(syntax.Name) (Relation, error)
 	// Args holds the types of the statement's arguments.
