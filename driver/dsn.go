@@ -64,6 +64,10 @@ func setOption(c *Config, key, value string) (err error) {
 		c.Engine = value
 	case "multiwrite":
 		c.Multiwrite = value
+	case "timezone":
+		c.TimeZone = value
+	case "collation":
+		c.Collation = value
 	case "memory":
 		c.Memory, err = config.ParseSize(value)
 	case "poll":
@@ -72,7 +76,7 @@ func setOption(c *Config, key, value string) (err error) {
 		c.Retention, err = positiveDuration(value)
 	default:
 		if !slices.Contains(config.Keys, key) {
-			return fmt.Errorf("unknown option: the mediator's are dialect, default, store, memory, multiwrite, engine, poll, retention, %s", strings.Join(config.Keys, ", "))
+			return fmt.Errorf("unknown option: the mediator's are dialect, default, store, memory, multiwrite, engine, poll, retention, timezone, collation, %s", strings.Join(config.Keys, ", "))
 		}
 		if c.Options != "" {
 			c.Options += " AND "
