@@ -78,7 +78,7 @@ func (x *execution) write(ctx context.Context, r *route) (outcome, error) {
 	if !x.wantRows || w.job.Returning == nil {
 		return outcome{result: w.result()}, nil
 	}
-	rows, err := firstBatch(w.job.Columns, exec.Batches(answer))
+	rows, err := w.deliver(w.job.Columns, exec.Batches(answer))
 	return outcome{rows: rows}, err
 }
 

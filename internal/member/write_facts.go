@@ -1,7 +1,9 @@
 package member
 
+import "slices"
+
 // Writing is what a write needs to know of a table. Its zero value suits a
-// table without defaults on an ordinary server.
+// table without defaults or triggers on an ordinary server.
 type Writing struct {
 	// Auto names the column that the member numbers by itself, if any.
 	Auto string
@@ -15,4 +17,53 @@ type Writing struct {
 	Lax bool
 	// Irrevocable is set when a rollback does not undo writes.
 	Irrevocable bool
+
+	// Keys lists the unique keys, where there is more to them than Indexes says.
+	Keys []UniqueKey
+	// Parent is set when other tables inherit from it, for which Keys do not hold.
+	Parent bool
+	// Deferrable is set when a unique or exclusion constraint can be deferred.
+	Deferrable bool
+	// BeforeInsert is set when a trigger may change a new row, or keep it out.
+	BeforeInsert bool
+	// Intercepted is set when a trigger, a rule or a policy has a say in UPDATE or DELETE.
+	Intercepted bool
+	// DeletePolicy is set when row-level security may let other rows be deleted
+	// than it lets be locked.
+	DeletePolicy bool
+	// Casts names each column's type, on a table whose rows must be updated or
+	// deleted in one statement: its triggers or constraints would tell the difference.
+	Casts map[string]string
+}
+
+// UniqueKey is a unique index on plain columns.
+type UniqueKey struct {
+	Columns []int
+	// NullsEqual is set when NULL repeats NULL.
+	NullsEqual, Deferrable bool
+}
+
+// UniqueKeys lists the keys that a new row may repeat.
+func (t *Table) UniqueKeys() []UniqueKey {
+	if t.Writing.Keys != nil {
+		return t.Writing.Keys
+	}
+	var keys []UniqueKey
+	for _, index := range t.Indexes {
+		if index.Unique {
+			keys = append(keys, UniqueKey{Columns: index.Columns})
+		}
+	}
+	return keys
+}
+
+func (t *Table) nullsEqual(key []int) bool {
+	return slices.ContainsFunc(t.Writing.Keys, func(k UniqueKey) bool {
+		return k.NullsEqual && len(k.Columns) == len(key) && !slices.ContainsFunc(key, func(c int) bool { return !slices.Contains(k.Columns, c) })
+	})
+}
+
+// Identifies reports whether the row's own values of a unique key tell it from all others.
+func (t *Table) Identifies(key []int, row Row) bool {
+	return row.Has(key) || t.nullsEqual(key) && !slices.ContainsFunc(key, func(c int) bool { return row[c].Default })
 }
