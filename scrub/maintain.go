@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 // maintain advances the index with each poll, until the build is broken. When
@@ -97,7 +99,7 @@ func (b *build) apply(ctx context.Context, s *state, changes [][][]member.Change
 func (b *build) compute(ctx context.Context, p indexdef.Program, at []progress, rows *value.Batch, task *telemetry.Task) (*value.Batch, error) {
 	work := b.work()
 	defer work.Close()
-	f := &fetcher{build: b, at: at, env: &expr.Env{Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: task}
+	f := &fetcher{build: b, at: at, env: &expr.Env{Zone: expr.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: task}
 	sources := make([]exec.Source, len(p.Fetches))
 	for slot, fetch := range p.Fetches {
 		sources[slot] = programSource{f, fetch, rows}

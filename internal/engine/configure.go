@@ -11,11 +11,13 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/trino"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 const (
@@ -47,6 +49,17 @@ func New(c config.Config) (*Engine, error) {
 	if err := checkStore(c.Store); err != nil {
 		return nil, err
 	}
+	if e.collation = c.Collation; c.Collation != "" {
+		if err := expr.CheckCollation(c.Collation); err != nil {
+			return nil, fmt.Errorf("collation: %w", err)
+		}
+	}
+	var configured *zone.Zone
+	if c.TimeZone != "" {
+		if configured, err = zone.Parse(c.TimeZone); err != nil {
+			return nil, err
+		}
+	}
 	members, err := openMembers(c)
 	if err != nil {
 		return nil, errors.Join(err, closeMembers(members.All))
@@ -54,7 +67,7 @@ func New(c config.Config) (*Engine, error) {
 	if e.trino, err = trino.New(c); err != nil {
 		return nil, errors.Join(err, closeMembers(members.All))
 	}
-	e.catalog = catalog.New(members)
+	e.catalog, e.zones = catalog.New(members), newZones(configured, e.dialect, members)
 	for _, m := range members.All {
 		e.wrote[m] = new(atomic.Int64)
 	}

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mediator/mediator/internal/catalog"
@@ -77,7 +78,12 @@ var (
 func (e *Engine) definer(d *definition) indexdef.Definer {
 	return func(ctx context.Context) (*indexdef.Definition, error) {
 		s := &Session{engine: e}
-		return planner.Index(s.request(ctx, d.dialect, time.Now()), d.tree.(*syntax.CreateIndex))
+		def, err := planner.Index(s.request(ctx, d.dialect, time.Now()), d.tree.(*syntax.CreateIndex))
+		if err != nil || !slices.ContainsFunc(def.Conds, (*expr.Expr).ReadsZone) {
+			return def, err
+		}
+		def.Zone = e.defaultZone(ctx)
+		return def, def.Zone.Err()
 	}
 }
 

@@ -36,6 +36,9 @@ type Engine struct {
 	// cacheRoom is how much of memory the snapshot cache may take.
 	memory    *memory.Budget
 	cacheRoom int64
+	// collation is mediator.collation.
+	collation string
+	zones     zones
 	// multiwrite lets a transaction write to several members.
 	multiwrite bool
 	catalog    *catalog.Catalog

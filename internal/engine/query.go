@@ -31,6 +31,7 @@ type query struct {
 	*execution
 	env   *expr.Env
 	types []value.Type
+	zone  runZone
 	// choice is the plan key; it turns to live when an index gives way.
 	choice string
 	// copies is set when snapshots answer.
@@ -69,6 +70,7 @@ func (x *execution) planned(ctx context.Context, r *route) (_ Rows, err error) {
 	if err != nil {
 		return nil, err
 	}
+	q.useZone(ctx)
 	for again := x.tx == nil; ; again = false {
 		p, it, err := q.start(ctx)
 		if err != nil {
@@ -152,18 +154,28 @@ func (q *query) choose(ctx context.Context) (*plan.Plan, error) {
 		q.giveWay(fmt.Sprintf("join index %s matches, but its tables are changing, and a live plan is cheaper than the wait for a poll", name))
 		return q.plan(ctx)
 	}
-	for _, guard := range p.Index.Guards {
-		if v, err := guard.Constant(q.env); err == nil && v.Int == 1 {
-			continue
-		}
-		reason := fmt.Sprintf("with these arguments the query's filter does not imply that of join index %s", p.Index.Index.Name)
-		if q.choice == config.PlanIndex {
-			return nil, fmt.Errorf("%w: %s", plan.ErrNoIndex, reason)
-		}
-		q.giveWay(reason)
-		return q.plan(ctx)
+	reason := q.misfit(p.Index)
+	switch {
+	case reason == "":
+		return p, nil
+	case q.choice == config.PlanIndex:
+		return nil, fmt.Errorf("%w: %s", plan.ErrNoIndex, reason)
 	}
-	return p, nil
+	q.giveWay(reason)
+	return q.plan(ctx)
+}
+
+// misfit says why an index that matches the query does not serve this run of it.
+func (q *query) misfit(scan *indexdef.Scan) string {
+	if built := scan.Index.Zone; built != nil && !built.Same(q.zone.TimeZone()) {
+		return fmt.Sprintf("join index %s was built in the time zone %s, which is not the query's", scan.Index.Name, built)
+	}
+	for _, guard := range scan.Guards {
+		if v, err := guard.Constant(q.env); err != nil || v.Int != 1 {
+			return fmt.Sprintf("with these arguments the query's filter does not imply that of join index %s", scan.Index.Name)
+		}
+	}
+	return ""
 }
 
 // open starts p, or the plan behind its guess. It returns the one that it tried last.
@@ -193,7 +205,7 @@ func guessLimits(g *plan.Guess, env *expr.Env) (count int64, limits []int64) {
 }
 
 func withLimit(env *expr.Env, limit int64) *expr.Env {
-	return &expr.Env{Args: append(slices.Clip(env.Args), value.OfInt(limit)), Now: env.Now, Memory: env.Memory}
+	return &expr.Env{Args: append(slices.Clip(env.Args), value.OfInt(limit)), Now: env.Now, Zone: env.Zone, Encode: env.Encode, Memory: env.Memory}
 }
 
 // guess returns the answer of a guessing plan, or nil if it fell short. Each try

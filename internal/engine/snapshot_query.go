@@ -108,6 +108,10 @@ func (x *execution) fromCopies(ctx context.Context, down ...string) (Rows, error
 	if err != nil {
 		return nil, err
 	}
+	q.useZone(ctx)
+	if len(down) == 0 {
+		q.engine.learnZone(ctx)
+	}
 	cut, err := q.cut(ctx, false, down...)
 	if err != nil {
 		return nil, err

@@ -41,6 +41,7 @@ func (x *execution) createSnapshot(ctx context.Context, s *syntax.CreateSnapshot
 	if err != nil {
 		return outcome{}, fmt.Errorf("snapshot of %s: %w", r.Member.Name, err)
 	}
+	x.engine.learnZone(ctx)
 	row := value.NewBatch([]value.Type{value.Int8Type, value.TimestampTZType}, 1)
 	row.AppendRow([]value.Value{value.OfInt(info.ID), value.OfTime(value.TimestampTZ, info.TakenAt)})
 	rows, err := firstBatch([]plan.Column{{Name: "id", Type: value.Int8Type}, {Name: "taken_at", Type: value.TimestampTZType}}, exec.Batches(row))

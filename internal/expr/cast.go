@@ -6,7 +6,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mediator/mediator/internal/value"
 )
@@ -27,8 +26,50 @@ func (f frame) cast(e *Expr, arg operand) (operand, error) {
 		return operand{vec: &relabelled}, nil
 	}
 	return f.rowByRow(e, []operand{arg}, function{safe: !e.failsItself(), run: func(c *call) (value.Value, error) {
-		return castValue(c.args[0], from, to)
+		return c.env.cast(c.args[0], from, to)
 	}})
+}
+
+// cast is castValue in the run's time zone.
+func (env *Env) cast(v value.Value, from, to value.Type) (_ value.Value, err error) {
+	switch {
+	case v.Kind == value.Text && to.Kind == value.TimestampTZ:
+		return env.parseInput(to, v.Str)
+	case v.Kind == to.Kind:
+	case v.Kind.IsCalendar() && to.Kind == value.TimestampTZ:
+		return env.instant(v)
+	case v.Kind == value.TimestampTZ && to.Kind == value.Text:
+		v, err = env.Shown(v)
+	case v.Kind == value.TimestampTZ:
+		v, err = env.wall(v)
+	}
+	if err != nil {
+		return value.Value{}, err
+	}
+	return castValue(v, from, to)
+}
+
+// parseInput reads an instant that has no offset in the run's time zone.
+func (env *Env) parseInput(t value.Type, s string) (value.Value, error) {
+	if t.Kind != value.TimestampTZ {
+		return parseInput(t, s)
+	}
+	v, err := value.ParseMoment(s)
+	if err != nil || v.Kind == value.TimestampTZ {
+		return v, err
+	}
+	return env.instant(v)
+}
+
+// literalAs gives a string literal a type. If that takes the time zone, it is
+// left to the run.
+func literalAs(text string, to value.Type) (*Expr, error) {
+	v, err := (*Env)(nil).parseInput(to, text)
+	if errors.Is(err, errNoZone) {
+		wall, err := value.ParseMoment(text)
+		return castOf(Const(wall, timestampType), to), err
+	}
+	return Const(v, to), err
 }
 
 // castable reports whether castValue converts between two kinds.
@@ -91,6 +132,8 @@ func castToText(v value.Value, from, to value.Type) value.Value {
 	s := v.String()
 	if v.Kind == value.Float {
 		s = value.FloatString(v.Float, from.Size)
+	} else if isFiniteInstant(v) {
+		s = instantText(v)
 	}
 	if to.Length > 0 {
 		s = s[:runeOffset(s, int64(to.Length))]
@@ -191,51 +234,3 @@ func castTemporal(v value.Value, to value.Kind) value.Value {
 }
 
 func ofSpan(s value.Span) value.Value { return value.Value{Kind: value.Interval, Span: s} }
-
-// argument is the value of the OpParam e.
-func (env *Env) argument(e *Expr) (value.Value, error) {
-	if env == nil || e.Index < 0 || e.Index >= len(env.Args) {
-		return value.Value{}, fmt.Errorf("there is no argument for parameter $%d", e.Index+1)
-	}
-	v, err := convertArgument(env.Args[e.Index], e.Type)
-	if err != nil {
-		return value.Value{}, fmt.Errorf("parameter $%d: %w", e.Index+1, err)
-	}
-	return v, nil
-}
-
-// convertArgument does what PostgreSQL does with the text that lib/pq sends.
-func convertArgument(v value.Value, to value.Type) (value.Value, error) {
-	switch {
-	case v.IsNull():
-		return v, nil
-	case to.Kind == value.Null:
-		return value.Value{}, errors.New("its type cannot be determined")
-	case v.Kind == value.Int && to.Kind == value.Int:
-		return fitInt(v.Int, to)
-	case v.Kind == value.Float && to.Kind == value.Float && to.Size != 4:
-		return v, nil
-	case v.Kind == value.Bool && to.Kind == value.Int:
-		return value.OfInt(v.Int), nil
-	case v.Kind.InStrs() && to.Kind == value.Bytes:
-		return value.OfBytes(v.Str), nil
-	case v.Kind.InStrs():
-		return parseInput(to, v.Str)
-	case v.Kind == value.TimestampTZ:
-		return convertTimeArgument(v, to)
-	case v.Kind == value.Float && !isInf(v.Float):
-		return parseInput(to, strconv.FormatFloat(v.Float, 'f', -1, 64))
-	}
-	return parseInput(to, v.String())
-}
-
-func convertTimeArgument(v value.Value, to value.Type) (value.Value, error) {
-	if v.IsInfinite() {
-		return parseInput(to, v.String())
-	}
-	local := v.Time().In(time.FixedZone("", int(v.Scale)))
-	if to.Kind.IsCalendar() || to.Kind == value.Time {
-		return value.OfTime(to.Kind, local), nil
-	}
-	return parseInput(to, local.Format("2006-01-02 15:04:05.999999Z07:00"))
-}

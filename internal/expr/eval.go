@@ -17,6 +17,10 @@ type Env struct {
 	// Args are the arguments, as value.FromDriver gave them.
 	Args []value.Value
 	Now  time.Time
+	// Zone is nil for UTC.
+	Zone ZoneSource
+	// Encode, if set, gives argument i as its driver would send it for a parameter of a type.
+	Encode func(i int, to value.Type) (value.Value, error)
 	// Memory is charged for all that the run holds. It may be nil.
 	Memory *memory.Account
 

@@ -67,6 +67,9 @@ func makeTimestamp(c *call) (value.Value, error) {
 	if err != nil || year == 0 {
 		return value.Value{}, errFieldRange
 	}
+	if c.expr.Type.Kind == value.TimestampTZ {
+		return c.env.instant(value.Value{Kind: value.Timestamp, Int: day + clock})
+	}
 	return checkTimestamp(c.expr.Type.Kind, day+clock, true)
 }
 
@@ -89,6 +92,11 @@ func age(c *call) (value.Value, error) {
 	}
 	if late.Int < early.Int {
 		late, early, sign = early, late, -1
+	}
+	early, errEarly := c.env.wall(early)
+	late, errLate := c.env.wall(late)
+	if err := cmp.Or(errEarly, errLate); err != nil {
+		return value.Value{}, err
 	}
 	months, days, micros := fieldsBetween(early, late)
 	if from := early.Time(); days < 0 {

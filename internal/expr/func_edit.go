@@ -25,7 +25,7 @@ var editFunctions = map[string]function{
 	"translate":     safely(translate),
 	"overlay":       {run: overlay},
 	"quote_literal": textMap(quoteLiteral),
-	"format":        {seesNulls: true, trial: 1, run: formatText},
+	"format":        showing(function{seesNulls: true, trial: 1, run: formatText}),
 	"chr": {run: func(c *call) (value.Value, error) {
 		if n := c.args[0].Int; n < 1 || n > unicode.MaxRune || !utf8.ValidRune(rune(n)) {
 			return value.Value{}, fmt.Errorf("there is no character with the code %d", n)

@@ -10,8 +10,8 @@ import (
 )
 
 var fieldFunctions = map[string]function{
-	"extract":    {trial: 1, run: func(c *call) (value.Value, error) { return extract(c.str(0), c.args[1]) }},
-	"date_trunc": {trial: 1, run: func(c *call) (value.Value, error) { return truncateTime(c.str(0), c.args[1]) }},
+	"extract":    {trial: 1, run: extractInZone},
+	"date_trunc": {trial: 1, run: truncateInRunZone},
 }
 
 // timeUnit is what extract and date_trunc know of a unit. Any part may be missing.

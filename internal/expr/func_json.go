@@ -39,9 +39,9 @@ var jsonFunctions = map[string]function{
 		d, err := normalJSON(c.str(0))
 		return value.OfBytes(d.Key()), err
 	}},
-	"to_json":           safely(func(c *call) value.Value { return c.text(string(jsonItems(c)[0])) }),
-	"json_build_array":  {safe: true, seesNulls: true, run: func(c *call) (value.Value, error) { return c.text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }},
-	"json_build_object": {seesNulls: true, run: buildObject},
+	"to_json":           showing(safely(func(c *call) value.Value { return c.text(string(jsonItems(c)[0])) })),
+	"json_build_array":  showing(function{safe: true, seesNulls: true, run: func(c *call) (value.Value, error) { return c.text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
+	"json_build_object": showing(function{seesNulls: true, run: buildObject}),
 }
 
 // normalJSON does not trust a jsonb column to be normal, since SQLite's is not.

@@ -47,19 +47,22 @@ var mysqlCalendarFunctions = map[string]function{
 		return mysqlDate(time.Date(1970, 1, int(min(max(c.args[0].Int, 0), 1<<22))-daysTo1970+1, 0, 0, 0, 0, time.UTC))
 	}),
 	"timestampdiff": {run: timestampDiff},
-	"unix_timestamp": safely(func(c *call) value.Value {
-		if micros := c.args[0].Int; micros < 0 || micros > lastUnixTime {
-			return value.Value{}
+	"unix_timestamp": {safe: true, run: func(c *call) (v value.Value, err error) {
+		if v = c.args[0]; v.Kind != value.TimestampTZ {
+			v, err = c.env.instant(v)
 		}
-		return secondsOf(c)
-	}),
-	"time_to_sec": safely(secondsOf),
-	"from_unixtime": safely(func(c *call) value.Value {
+		if err != nil || v.Int < 0 || v.Int > lastUnixTime {
+			return value.Value{}, err
+		}
+		return secondsOf(v.Int, c.expr.Type), nil
+	}},
+	"time_to_sec": safely(func(c *call) value.Value { return secondsOf(c.args[0].Int, c.expr.Type) }),
+	"from_unixtime": {safe: true, run: func(c *call) (value.Value, error) {
 		if micros, ok := microsOf(c.args[0]); ok && signOf(c.args[0]) >= 0 && micros <= lastUnixTime {
-			return value.Value{Kind: value.Timestamp, Int: micros}
+			return c.env.wall(value.Value{Kind: value.TimestampTZ, Int: micros})
 		}
-		return value.Value{}
-	}),
+		return value.Value{}, nil
+	}},
 	"sec_to_time": {run: func(c *call) (value.Value, error) { return checkTime(microsOf(c.args[0])) }},
 	"timediff": {run: func(c *call) (value.Value, error) {
 		return checkTime(calculateInts(OpSub, c.args[0].Int, c.args[1].Int))
@@ -115,10 +118,10 @@ func timestampDiff(c *call) (value.Value, error) {
 	return value.OfInt(sign * ((months - int64(bit(days < 0))) / int64(unit.Months))), nil
 }
 
-// secondsOf has the digits that the call's type declares, or all six if those are too few.
-func secondsOf(c *call) value.Value {
-	exact := value.OfDecimal(c.args[0].Int, 6)
-	if declared := rescale(exact, c.expr.Type.Scale, towardZero); value.Compare(declared, exact) == 0 {
+// secondsOf has the digits that t declares, or all six if those are too few.
+func secondsOf(micros int64, t value.Type) value.Value {
+	exact := value.OfDecimal(micros, 6)
+	if declared := rescale(exact, t.Scale, towardZero); value.Compare(declared, exact) == 0 {
 		return declared
 	}
 	return exact

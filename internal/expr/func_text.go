@@ -39,8 +39,8 @@ var textFunctions = map[string]function{
 		}
 		return c.text(out.String())
 	}),
-	"concat": {safe: true, seesNulls: true, run: func(c *call) (value.Value, error) { return joinPresent(c, 0, ""), nil }},
-	"concat_ws": {safe: true, seesNulls: true, run: func(c *call) (value.Value, error) {
+	"concat": showing(function{safe: true, seesNulls: true, run: func(c *call) (value.Value, error) { return joinPresent(c, 0, ""), nil }}),
+	"concat_ws": showing(function{safe: true, seesNulls: true, run: func(c *call) (value.Value, error) {
 		if c.args[0].IsNull() {
 			return value.Value{}, nil
 		}
@@ -48,7 +48,7 @@ var textFunctions = map[string]function{
 			return value.Value{}, err
 		}
 		return joinPresent(c, 1, c.str(0)), nil
-	}},
+	}}),
 	"btrim":       trimmer(strings.Trim),
 	"ltrim":       trimmer(strings.TrimLeft),
 	"rtrim":       trimmer(strings.TrimRight),

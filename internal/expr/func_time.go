@@ -23,8 +23,8 @@ var timeFunctions = map[string]function{
 	}},
 	"add_days":          {run: func(c *call) (value.Value, error) { return addDays(c.args[0], c.args[1].Int) }},
 	"subtract_days":     {run: func(c *call) (value.Value, error) { return addDays(c.args[0], -c.args[1].Int) }},
-	"add_interval":      {run: func(c *call) (value.Value, error) { return addSpan(c.args[0], c.args[1].Span, 1) }},
-	"subtract_interval": {run: func(c *call) (value.Value, error) { return addSpan(c.args[0], c.args[1].Span, -1) }},
+	"add_interval":      {run: func(c *call) (value.Value, error) { return c.env.addSpan(c.args[0], c.args[1].Span, 1) }},
+	"subtract_interval": {run: func(c *call) (value.Value, error) { return c.env.addSpan(c.args[0], c.args[1].Span, -1) }},
 	"negate_interval":   {run: func(c *call) (value.Value, error) { return addSpan(ofSpan(value.Span{}), c.args[0].Span, -1) }},
 	"add_time": {run: func(c *call) (value.Value, error) {
 		return addSpan(castTemporal(c.args[0], value.Timestamp), value.Span{Micros: c.args[1].Int}, 1)
@@ -93,6 +93,28 @@ func addSpan(v value.Value, s value.Span, sign int64) (value.Value, error) {
 	}
 	micros, ok := calculateInts(op, v.Int, s.Micros)
 	return checkTimestamp(v.Kind, micros, ok && err == nil)
+}
+
+// addSpan adds months, and then days, to an instant on the zone's clock.
+func (env *Env) addSpan(v value.Value, s value.Span, sign int64) (_ value.Value, err error) {
+	if !isFiniteInstant(v) {
+		return addSpan(v, s, sign)
+	}
+	for _, step := range [...]value.Span{{Months: s.Months}, {Days: s.Days}} {
+		if step == (value.Span{}) {
+			continue
+		}
+		if v, err = env.wall(v); err == nil {
+			v, err = addSpan(v, step, sign)
+		}
+		if err == nil {
+			v, err = env.instant(v)
+		}
+		if err != nil {
+			return value.Value{}, err
+		}
+	}
+	return addSpan(v, value.Span{Micros: s.Micros}, sign)
 }
 
 func checkSpan(months, days, micros int64, ok bool) (value.Value, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 var templateFunctions = map[string]function{
@@ -105,7 +106,16 @@ func timeToChar(c *call) (value.Value, error) {
 		return value.Value{}, err
 	}
 	var out strings.Builder
-	t := time.UnixMicro(v.Int + v.Span.Micros).UTC()
+	var abbreviation string
+	var offset int64
+	if v.Kind == value.TimestampTZ {
+		z, err := c.env.TimeZone()
+		if err != nil {
+			return value.Value{}, err
+		}
+		abbreviation, offset = z.At(v.Int)
+	}
+	t := time.UnixMicro(v.Int + offset + v.Span.Micros).UTC()
 	for _, p := range parts {
 		switch number, isNumber := numberFields[p.field]; {
 		case p.field == "":
@@ -118,7 +128,9 @@ func timeToChar(c *call) (value.Value, error) {
 			out.WriteString(p.number(int(v.Span.Days), 2))
 		case isNumber:
 			out.WriteString(p.number(number.of(t), number.width))
-		case p.field != "TZ" || v.Kind == value.TimestampTZ:
+		case p.field == "OF" || strings.HasPrefix(p.field, "TZ"):
+			out.WriteString(p.ofZone(abbreviation, offset))
+		default:
 			out.WriteString(p.word(t))
 		}
 	}
@@ -148,12 +160,30 @@ func ordinalSuffix(n int) string {
 	return [...]string{"th", "st", "nd", "rd"}[n%10]
 }
 
+func (p templatePart) ofZone(abbreviation string, offset int64) string {
+	text := zone.OffsetText(offset, false)
+	hours, minutes := text[:3], text[4:6]
+	switch {
+	case p.written == "tz":
+		return strings.ToLower(abbreviation)
+	case p.field == "TZ":
+		return abbreviation
+	case p.field == "TZH":
+		return hours
+	case p.field == "TZM":
+		return minutes
+	case p.trimmed:
+		hours = hours[:1] + strings.TrimPrefix(hours[1:], "0")
+	}
+	if offset%value.Hour == 0 {
+		return hours
+	}
+	return hours + ":" + minutes
+}
+
 func (p templatePart) word(t time.Time) string {
 	word := t.Format(wordFields[p.field])
-	switch {
-	case p.trimmed && p.field == "OF":
-		return "+0"
-	case !p.trimmed && (p.field == "MONTH" || p.field == "DAY"):
+	if !p.trimmed && (p.field == "MONTH" || p.field == "DAY") {
 		word = fmt.Sprintf("%-9s", word)
 	}
 	switch p.written {

@@ -63,9 +63,9 @@ type templateReader struct {
 	dateFields
 	rest string
 	// skipped counts the separators that were read beyond those of the template.
-	skipped                int
-	afterMinus, west       bool
-	zoneHours, zoneMinutes int64
+	skipped                 int
+	afterMinus, west, zoned bool
+	zoneHours, zoneMinutes  int64
 }
 
 func toTimestamp(c *call) (value.Value, error) {
@@ -92,6 +92,9 @@ func toTimestamp(c *call) (value.Value, error) {
 	}
 	if kind := c.expr.Type.Kind; kind == value.Date {
 		return checkTimestamp(kind, day, true)
+	}
+	if !r.zoned {
+		return c.env.instant(value.Value{Kind: value.Timestamp, Int: day + clock})
 	}
 	offset := (r.zoneHours*value.Hour + r.zoneMinutes*value.Minute) * int64(1-2*bit(r.west))
 	return checkTimestamp(value.TimestampTZ, day+clock-offset, true)
@@ -166,6 +169,8 @@ func (r *templateReader) field(p templatePart, later []templatePart) bool {
 		r.twelveHours, r.afternoon = true, n == 2
 	case "HH", "HH12":
 		r.twelveHours = true
+	case "TZH", "TZM":
+		r.zoned = true
 	}
 	if target := r.target(p); target != nil {
 		*target = n

@@ -3,54 +3,48 @@ package expr
 import (
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 var zoneFunctions = map[string]function{
 	"timezone":      {trial: 1, run: atTimeZone},
-	"date_trunc_in": {trial: 3, run: truncateInZone},
+	"date_trunc_in": {trial: 3, run: truncateInNamedZone},
+	// MySQL moves a time that has an offset to the session's clock.
+	"mysql_datetime": {run: func(c *call) (value.Value, error) {
+		v, err := value.ParseMoment(c.str(0))
+		if err == nil {
+			v, err = c.env.wall(v)
+		}
+		return value.Value{Kind: value.Timestamp, Int: v.Int}, err
+	}},
+	"utc_datetime": {run: func(c *call) (value.Value, error) {
+		v, err := value.ParseMoment(c.str(0))
+		return value.Value{Kind: value.Timestamp, Int: v.Int}, err
+	}},
 }
 
 // regionName leaves out abbreviations and POSIX offsets, which PostgreSQL reads
 // by rules of its own: there CET has no summer time, and +02 is west of Greenwich.
-var regionName = regexp.MustCompile(`^[A-Z][A-Za-z]+(/[A-Z][\w+-]+){1,2}$`)
+var regionName = regexp.MustCompile(`^(?i:UTC|GMT|[A-Z]+(/[A-Z][\w+-]+){1,2})$`)
 
-var zones = memo[string, *time.Location]{make: func(name string) (*time.Location, error) {
-	if strings.EqualFold(name, "UTC") || strings.EqualFold(name, "GMT") {
-		return time.UTC, nil
-	}
+var zones = memo[string, *zone.Zone]{make: func(name string) (*zone.Zone, error) {
 	if !regionName.MatchString(name) {
 		return nil, unsupportedf("the time zone %.80q is not supported: use UTC or a name such as Europe/Paris", name)
 	}
-	zone, err := time.LoadLocation(name)
+	z, err := zone.Named(name)
 	if err != nil {
 		return nil, unsupportedf("the time zone %.80q is not known here; on a system without zone files, import time/tzdata", name)
 	}
-	return zone, nil
+	return z, nil
 }}
 
-func offsetAt(micros int64, zone *time.Location) int64 {
-	_, seconds := time.UnixMicro(micros).In(zone).Zone()
-	return int64(seconds) * value.Second
-}
-
-// offsetOfWall is the offset of a wall-clock time. Like PostgreSQL, it reads a
-// time that a change skips or repeats so that the later instant results.
-func offsetOfWall(micros int64, zone *time.Location) int64 {
-	after := offsetAt(micros+value.Day, zone)
-	if offsetAt(micros-after, zone) == after {
-		return after
-	}
-	return offsetAt(micros-value.Day, zone)
-}
-
 func atTimeZone(c *call) (value.Value, error) {
-	v, span, zone := c.args[1], c.args[0].Span, time.UTC
+	v, span, z := c.args[1], c.args[0].Span, zone.UTC
 	if c.args[0].Kind == value.Text {
 		var err error
-		if zone, err = zones.get(c.str(0)); err != nil {
+		if z, err = zones.get(c.str(0)); err != nil {
 			return value.Value{}, err
 		}
 	}
@@ -61,25 +55,67 @@ func atTimeZone(c *call) (value.Value, error) {
 	case span.Months != 0 || span.Days != 0 || max(fixed, -fixed) > 7*value.Day:
 		return value.Value{}, unsupportedf("the time zone %s is not supported", span)
 	case v.Kind == value.TimestampTZ:
-		return checkTimestamp(value.Timestamp, v.Int+offsetAt(v.Int, zone)+fixed, true)
+		return checkTimestamp(value.Timestamp, z.Wall(v.Int)+fixed, true)
 	}
-	return checkTimestamp(value.TimestampTZ, v.Int-offsetOfWall(v.Int, zone)-fixed, true)
+	return checkTimestamp(value.TimestampTZ, z.Instant(v.Int)-fixed, true)
 }
 
-// truncateInZone keeps the instant's own offset for units less than a day.
-func truncateInZone(c *call) (value.Value, error) {
-	v := c.args[1]
-	zone, err := zones.get(c.str(2))
-	if err != nil || v.IsInfinite() {
-		return v, err
+// offsetUnits are the units of extract that read an instant's offset, in seconds.
+var offsetUnits = map[string]func(seconds int64) int64{
+	"timezone":        func(seconds int64) int64 { return seconds },
+	"timezone_hour":   func(seconds int64) int64 { return seconds / 3600 },
+	"timezone_minute": func(seconds int64) int64 { return seconds / 60 % 60 },
+}
+
+func extractInZone(c *call) (value.Value, error) {
+	name, v := c.str(0), c.args[1]
+	if v.Kind != value.TimestampTZ || strings.EqualFold(name, "epoch") {
+		return extract(name, v)
 	}
-	offset := offsetAt(v.Int, zone)
-	wall, err := truncateTime(c.str(0), value.Value{Kind: value.Timestamp, Int: v.Int + offset})
+	ofOffset := offsetUnits[strings.ToLower(name)]
+	if ofOffset == nil && timeUnits[strings.ToLower(name)] == nil {
+		return value.Value{}, badUnit(name, v)
+	}
+	wall, err := c.env.wall(v)
+	switch {
+	case err != nil || ofOffset != nil && v.IsInfinite():
+		return value.Value{}, err
+	case ofOffset != nil:
+		return value.OfDecimal(ofOffset((wall.Int-v.Int)/value.Second), 0), nil
+	}
+	return extract(name, wall)
+}
+
+func truncateInRunZone(c *call) (value.Value, error) {
+	// This also refuses a bad unit before the zone is asked for.
+	inUTC, err := truncateTime(c.str(0), c.args[1])
+	if err != nil || !isFiniteInstant(inUTC) {
+		return inUTC, err
+	}
+	z, err := c.env.TimeZone()
 	if err != nil {
 		return value.Value{}, err
 	}
-	if timeUnits[strings.ToLower(c.str(0))].ofClock == nil {
-		offset = offsetOfWall(wall.Int, zone)
+	return truncateIn(z, c.str(0), c.args[1])
+}
+
+func truncateInNamedZone(c *call) (value.Value, error) {
+	z, err := zones.get(c.str(2))
+	if err != nil || c.args[1].IsInfinite() {
+		return c.args[1], err
+	}
+	return truncateIn(z, c.str(0), c.args[1])
+}
+
+// truncateIn keeps the instant's own offset for units less than a day.
+func truncateIn(z *zone.Zone, unit string, v value.Value) (value.Value, error) {
+	offset := z.Offset(v.Int)
+	wall, err := truncateTime(unit, value.Value{Kind: value.Timestamp, Int: v.Int + offset})
+	switch {
+	case err != nil:
+		return value.Value{}, err
+	case timeUnits[strings.ToLower(unit)].ofClock == nil:
+		return checkTimestamp(v.Kind, z.Instant(wall.Int), true)
 	}
 	return checkTimestamp(v.Kind, wall.Int-offset, true)
 }

@@ -140,7 +140,7 @@ func (e *Expr) failsItself() bool {
 		return e.Type.Kind != value.Decimal || e.Type.Unsigned
 	case OpCast:
 		from, to := e.Args[0].Type, e.Type
-		return !lossless(from, to) && to.Kind != value.Text && (from.Kind != value.Int || to.Kind != value.Float && to.Kind != value.Bool)
+		return !lossless(from, to) && !convertsByZone(e) && to.Kind != value.Text && (from.Kind != value.Int || to.Kind != value.Float && to.Kind != value.Bool)
 	case OpLike:
 		pattern := uncollated(e.Args[1])
 		return !pattern.IsConstant() || endsInEscape(pattern.Value.Str)
@@ -174,8 +174,8 @@ func lossless(from, to value.Type) bool {
 		return (from.Kind == value.Int || from.Kind == value.Decimal) && to.Precision == 0 && (!to.Unsigned || from.Unsigned)
 	case value.Text:
 		return (from.Kind == value.Text || from.Kind == value.UUID) && to.Length == 0 && (!to.Padded || from.Padded)
-	case value.Timestamp, value.TimestampTZ:
-		return from.Kind.IsCalendar()
+	case value.Timestamp:
+		return from.Kind == value.Date || from.Kind == value.Timestamp
 	}
 	return from.Kind == to.Kind && (from.IsJSONB() || !to.IsJSONB())
 }

@@ -35,7 +35,7 @@ func (b Builder) mysqlClockCall(name string, args []*Expr) (*Expr, error) {
 	case "timestampadd", "timestampdiff":
 		return b.inUnit(name, strings.TrimPrefix(args[0].Value.Str, "sql_tsi_"), args[1], args[2])
 	case "unix_timestamp":
-		return b.unixTimestamp(args)
+		return unixTimestamp(args)
 	case "from_unixtime":
 		e, err := fromSeconds(name, timestampType, args[0])
 		if err != nil || len(args) == 1 {
@@ -90,15 +90,32 @@ func (b Builder) inUnit(name, unit string, x, y *Expr) (*Expr, error) {
 	return mysqlDateAdd("mysql_date_add", y, interval)
 }
 
-func (b Builder) unixTimestamp(args []*Expr) (*Expr, error) {
-	if len(args) == 1 {
+func unixTimestamp(args []*Expr) (*Expr, error) {
+	switch {
+	case len(args) == 1 && args[0].Type.Kind == value.TimestampTZ:
+		return toSeconds("unix_timestamp", args[0], instantType)
+	case len(args) == 1:
 		return toSeconds("unix_timestamp", args[0], timestampType)
 	}
-	e, err := b.mysqlCall("now", nil)
+	e, err := now("unix_timestamp", instantType, []*Expr{intConst(0)}, "trunc_seconds")
 	if err != nil {
 		return nil, err
 	}
 	return castOf(apply("unix_timestamp", decimalType, e), value.Int8Type), nil
+}
+
+// mysqlNow is one of the clocks, as t. Those named UTC_ ignore the session's zone.
+func mysqlNow(name string, t value.Type, args []*Expr) (*Expr, error) {
+	e, err := now(name, t, args, "trunc_seconds")
+	if err != nil || !strings.HasPrefix(name, "utc_") {
+		return e, err
+	}
+	return e.Rewrite(func(n *Expr) *Expr {
+		if n.Name != "now" {
+			return nil
+		}
+		return apply("timezone", timestampType, textConst("UTC"), n)
+	}), nil
 }
 
 // toSeconds is a decimal, since a time from elsewhere may have a fraction that it does not declare.

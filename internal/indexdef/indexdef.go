@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 // Definition is a join index, bound to its tables as they are now.
@@ -15,6 +16,8 @@ type Definition struct {
 	Relations []Relation
 	// Conds holds the join conditions and filters.
 	Conds []*expr.Expr
+	// Zone is the time zone of Conds, or nil if they depend on none.
+	Zone *zone.Zone
 	// Build computes all tuples.
 	Build Program
 	// Tuples estimates their number.

@@ -53,6 +53,9 @@ func (w *Writer) Order(order []expr.SortKey) string {
 // Value writes e.
 func (w *Writer) Value(e *expr.Expr) Term {
 	condition := func(sql string) Term { return Term{SQL: "(" + sql + ")"} }
+	if plain, err := e.WithoutZone(w.Env); err == nil {
+		e = plain
+	}
 	switch {
 	case e.IsConstant():
 		return w.constant(e)

@@ -19,10 +19,16 @@ var (
 func Parse(t Type, s string) (Value, error) {
 	v, err := parse(t, s)
 	if err != nil {
-		return Value{}, fmt.Errorf("%w for type %s: %.80q", err, t, s)
+		return Value{}, inputError(err, t, s)
 	}
 	return v, nil
 }
+
+func inputError(cause error, t Type, s string) error {
+	return fmt.Errorf("%w for type %s: %.80q", cause, t, s)
+}
+
+const blanks = " \t\n\r\v\f"
 
 func parse(t Type, s string) (Value, error) {
 	switch t.Kind {
@@ -39,7 +45,7 @@ func parse(t Type, s string) (Value, error) {
 		return parseUUID(s)
 	}
 	if s == "" || s[0] <= ' ' || s[len(s)-1] <= ' ' {
-		s = strings.Trim(s, " \t\n\r\v\f")
+		s = strings.Trim(s, blanks)
 	}
 	switch t.Kind {
 	case Bool:
@@ -56,7 +62,8 @@ func parse(t Type, s string) (Value, error) {
 	case Interval:
 		return parseInterval(s)
 	}
-	return parseTimestamp(t.Kind, s)
+	v, _, err := parseTimestamp(t.Kind, s)
+	return v, err
 }
 
 func numberError(err error) error {

@@ -75,19 +75,31 @@ func DaysIn(year int, month time.Month) int {
 	return [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month-1]
 }
 
-func parseTimestamp(kind Kind, s string) (Value, error) {
+// ParseMoment reads a TimestampTZ, or a Timestamp if the text leaves the zone open.
+func ParseMoment(s string) (Value, error) {
+	v, zoned, err := parseTimestamp(TimestampTZ, strings.Trim(s, blanks))
+	if err != nil {
+		return Value{}, inputError(err, TimestampTZType, s)
+	}
+	if !zoned {
+		v.Kind = Timestamp
+	}
+	return v, nil
+}
+
+func parseTimestamp(kind Kind, s string) (_ Value, zoned bool, _ error) {
 	if s != "" && !isDigit(s[0]) {
 		n, ok := namedTimestamps[strings.ToLower(s)]
 		if !ok {
-			return Value{}, errSyntax
+			return Value{}, false, errSyntax
 		}
-		return Value{Kind: kind, Int: n}, nil
+		return Value{Kind: kind, Int: n}, true, nil
 	}
 	s, bc := cutEra(s)
 	c := cursor{s}
 	micros, err := c.date(bc)
 	if err != nil {
-		return Value{}, err
+		return Value{}, false, err
 	}
 	var clock, offset int64
 	if c.spaces(); c.take('T') || c.take('t') || c.rest != "" && isDigit(c.rest[0]) {
@@ -95,7 +107,8 @@ func parseTimestamp(kind Kind, s string) (Value, error) {
 			err = errRange
 		}
 	}
-	if err == nil {
+	if c.spaces(); err == nil && c.rest != "" {
+		zoned = true
 		offset, err = c.zone()
 	}
 	if kind != Date {
@@ -107,7 +120,7 @@ func parseTimestamp(kind Kind, s string) (Value, error) {
 	if err == nil && (micros < MinTimestamp || micros > MaxTimestamp) {
 		err = errRange
 	}
-	return Value{Kind: kind, Int: micros}, err
+	return Value{Kind: kind, Int: micros}, zoned, err
 }
 
 var namedTimestamps = map[string]int64{"infinity": Infinity, "+infinity": Infinity, "-infinity": NegInfinity, "epoch": 0}

@@ -11,9 +11,20 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Listed is MySQL's zone SYSTEM, which has no name that tells its rules: it is
-// known by its first offset and its changes, in order.
-func Listed(first int64, changes []Change) *Zone {
+// Setting is what a server says of a session's zone. The store keeps it as JSON.
+type Setting struct {
+	Text string `json:"text"`
+	// Changes are those of MySQL's zone SYSTEM, in order. The first may change nothing.
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// Zone reads the setting of a server of the dialect.
+func (s Setting) Zone(d syntax.Dialect) *Zone {
+	if len(s.Changes) == 0 {
+		return OfSetting(d, s.Text)
+	}
+	first := s.Changes[0].Before
+	changes := slices.DeleteFunc(slices.Clone(s.Changes), func(c Change) bool { return c.Before == c.After })
 	if len(changes) == 0 {
 		return OfSetting(syntax.MySQL, OffsetText(first, false))
 	}

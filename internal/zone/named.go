@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mediator/mediator/internal/syntax"
@@ -22,6 +23,9 @@ var (
 	errNoName = errors.New("no zone of that name is known here (on a system without zone files, import time/tzdata)")
 )
 
+// loaded holds the zones read from files, by their names in lower case.
+var loaded sync.Map
+
 // Named finds a zone of the tz database, whatever the case of its name.
 func Named(name string) (*Zone, error) {
 	switch {
@@ -34,6 +38,9 @@ func Named(name string) (*Zone, error) {
 	case !zoneName.MatchString(name):
 		return nil, errNoName
 	}
+	if z, ok := loaded.Load(strings.ToLower(name)); ok {
+		return z.(*Zone), nil
+	}
 	name = spelled(name)
 	location, err := time.LoadLocation(name)
 	if err != nil {
@@ -43,6 +50,7 @@ func Named(name string) (*Zone, error) {
 	if start, end := time.Unix(0, 0).In(location).ZoneBounds(); start.IsZero() && end.IsZero() {
 		z.fixed, z.mysql = true, OffsetText(z.Offset(0), false)
 	}
+	loaded.Store(strings.ToLower(name), z)
 	return z, nil
 }
 

@@ -102,6 +102,14 @@ func (z *Zone) Instant(wall int64) int64 {
 	return max(late, c.At)
 }
 
+// Turn is the first wall-clock time that Instant reads with the offset after c.
+func (z *Zone) Turn(c Change) int64 {
+	if z.dialect == syntax.MySQL {
+		return c.At + max(c.Before, c.After)
+	}
+	return c.At + c.After
+}
+
 // Change is a step from one offset to another. Where there is none, they are equal.
 type Change struct{ At, Before, After int64 }
 

@@ -1,0 +1,58 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+// argument is the value of the OpParam e.
+func (env *Env) argument(e *Expr) (value.Value, error) {
+	if env == nil || e.Index < 0 || e.Index >= len(env.Args) {
+		return value.Value{}, fmt.Errorf("there is no argument for parameter $%d", e.Index+1)
+	}
+	v, err := env.convertArgument(env.Args[e.Index], e.Type)
+	if err != nil {
+		return value.Value{}, fmt.Errorf("parameter $%d: %w", e.Index+1, err)
+	}
+	return v, nil
+}
+
+// convertArgument does what PostgreSQL does with the text that lib/pq sends.
+func (env *Env) convertArgument(v value.Value, to value.Type) (value.Value, error) {
+	switch {
+	case v.IsNull():
+		return v, nil
+	case to.Kind == value.Null:
+		return value.Value{}, errors.New("its type cannot be determined")
+	case v.Kind == value.Int && to.Kind == value.Int:
+		return fitInt(v.Int, to)
+	case v.Kind == value.Float && to.Kind == value.Float && to.Size != 4:
+		return v, nil
+	case v.Kind == value.Bool && to.Kind == value.Int:
+		return value.OfInt(v.Int), nil
+	case v.Kind.InStrs() && to.Kind == value.Bytes:
+		return value.OfBytes(v.Str), nil
+	case v.Kind.InStrs():
+		return env.parseInput(to, v.Str)
+	case v.Kind == value.TimestampTZ:
+		return convertTimeArgument(v, to)
+	case v.Kind == value.Float && !isInf(v.Float):
+		return parseInput(to, strconv.FormatFloat(v.Float, 'f', -1, 64))
+	}
+	return parseInput(to, v.String())
+}
+
+func convertTimeArgument(v value.Value, to value.Type) (value.Value, error) {
+	if v.IsInfinite() {
+		return parseInput(to, v.String())
+	}
+	local := v.Time().In(time.FixedZone("", int(v.Scale)))
+	if to.Kind.IsCalendar() || to.Kind == value.Time {
+		return value.OfTime(to.Kind, local), nil
+	}
+	return parseInput(to, local.Format("2006-01-02 15:04:05.999999Z07:00"))
+}

@@ -1,0 +1,256 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
+)
+
+// The time zone belongs to a run, as the clock does. Nothing that depends on it
+// is folded, so one plan serves every zone.
+
+// ZoneSource gives a statement's zone. It is asked only when the zone matters,
+// since it may have to ask a member.
+type ZoneSource interface{ TimeZone() *zone.Zone }
+
+// InZone is a ZoneSource that has its answer at hand.
+type InZone struct{ Zone *zone.Zone }
+
+// TimeZone implements ZoneSource.
+func (s InZone) TimeZone() *zone.Zone { return s.Zone }
+
+var errNoZone = errors.New("the time zone cannot be used here")
+
+// TimeZone is the run's zone, or the reason why nothing can be computed in it.
+func (env *Env) TimeZone() (*zone.Zone, error) {
+	switch {
+	case env == nil:
+		return nil, errNoZone
+	case env.Zone == nil:
+		return zone.UTC, nil
+	}
+	z := env.Zone.TimeZone()
+	return z, z.Err()
+}
+
+func isFiniteInstant(v value.Value) bool { return v.Kind == value.TimestampTZ && !v.IsInfinite() }
+
+// wall is what the zone's clock shows at an instant. Other values stay as they are.
+func (env *Env) wall(v value.Value) (value.Value, error) {
+	if !isFiniteInstant(v) {
+		return v, nil
+	}
+	z, err := env.TimeZone()
+	if err != nil {
+		return value.Value{}, err
+	}
+	return value.Value{Kind: value.Timestamp, Int: z.Wall(v.Int)}, nil
+}
+
+// instant is when the zone's clock shows a date or a timestamp.
+func (env *Env) instant(wall value.Value) (value.Value, error) {
+	if wall.IsInfinite() {
+		return value.Value{Kind: value.TimestampTZ, Int: wall.Int}, nil
+	}
+	z, err := env.TimeZone()
+	if err != nil {
+		return value.Value{}, err
+	}
+	return checkTimestamp(value.TimestampTZ, z.Instant(wall.Int), true)
+}
+
+// Shown gives an instant the offset with which the zone writes it as text.
+func (env *Env) Shown(v value.Value) (value.Value, error) {
+	wall, err := env.wall(v)
+	if isFiniteInstant(v) {
+		v.Scale = int32((wall.Int - v.Int) / value.Second)
+	}
+	return v, err
+}
+
+// showing makes a function write its arguments as the zone shows them.
+func showing(fn function) function {
+	run := fn.run
+	fn.run = func(c *call) (_ value.Value, err error) {
+		for i := range c.args {
+			if c.args[i].Kind != value.TimestampTZ {
+				continue
+			}
+			if c.args[i], err = c.env.Shown(c.args[i]); err != nil {
+				return value.Value{}, err
+			}
+		}
+		return run(c)
+	}
+	return fn
+}
+
+// jsonTimestamp writes a timestamp, or an instant that is Shown, as JSON has it.
+func jsonTimestamp(v value.Value) string {
+	if v.IsInfinite() {
+		return v.String()
+	}
+	offset, suffix := int64(0), ""
+	if v.Kind == value.TimestampTZ {
+		offset = int64(v.Scale) * value.Second
+		suffix = zone.OffsetText(offset, false)
+	}
+	return strings.Replace(withOffset(v.Int+offset, suffix), " ", "T", 1)
+}
+
+// instantText writes a finite instant that is Shown.
+func instantText(v value.Value) string {
+	offset := int64(v.Scale) * value.Second
+	return withOffset(v.Int+offset, zone.OffsetText(offset, true))
+}
+
+func withOffset(wall int64, offset string) string {
+	text, bc := strings.CutSuffix(value.Value{Kind: value.Timestamp, Int: wall}.String(), " BC")
+	if bc {
+		return text + offset + " BC"
+	}
+	return text + offset
+}
+
+// ReadsZone reports whether e may depend on the time zone.
+func (e *Expr) ReadsZone() bool {
+	return e.readsZoneItself() || slices.ContainsFunc(e.Args, (*Expr).ReadsZone)
+}
+
+// zoneless are the functions that take or give instants and need no zone.
+var zoneless = []string{
+	"now", "coalesce", "greatest", "least", "num_nulls", "num_nonnulls", "difference", "round_seconds", "trunc_seconds", "date_bin",
+	"isfinite", "from_epoch", "timezone", "date_trunc_in", "unix_timestamp",
+}
+
+func (e *Expr) readsZoneItself() bool {
+	isInstant := func(e *Expr) bool { return e.Type.Kind == value.TimestampTZ }
+	switch e.Op {
+	case OpCast:
+		return isInstant(e) != isInstant(e.Args[0])
+	case OpFunc:
+		if e.Name == "from_unixtime" || e.Name == "mysql_datetime" || e.Name == "unix_timestamp" && !isInstant(e.Args[0]) {
+			return true
+		}
+		return !slices.Contains(zoneless, e.Name) && (isInstant(e) || slices.ContainsFunc(e.Args, isInstant))
+	}
+	return false
+}
+
+// WithoutZone turns a comparison of constants with a conversion between instants
+// and the wall clock into one of what is converted, which a member can test with
+// its indexes. It returns any other condition as it is. Without an env, only the
+// result's shape is of use.
+func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
+	if (e.Op < OpEq || e.Op > OpGe) && e.Op != OpIn {
+		return e, nil
+	}
+	op, converted, constants := e.Op, e.Args[0], e.Args[1:]
+	if op != OpIn && converted.IsConstant() {
+		op, converted, constants = mirrored(op), e.Args[1], e.Args[:1]
+	}
+	if !convertsByZone(converted) || converted.IsConstant() || len(constants) == 0 || !all(constants, (*Expr).IsConstant) {
+		return e, nil
+	}
+	operand := converted.Args[0]
+	if operand.Type.Kind == value.Date {
+		operand = castOf(operand, timestampType)
+	}
+	if op != OpIn {
+		return compareUnconverted(env, op, operand, constants[0])
+	}
+	plain := condition(OpIn, operand)
+	var nearChanges []*Expr
+	for _, c := range constants {
+		test, err := compareUnconverted(env, OpEq, operand, c)
+		switch {
+		case err != nil:
+			return nil, err
+		case test.Op == OpEq:
+			plain.Args = append(plain.Args, test.Args[1])
+		default:
+			nearChanges = append(nearChanges, test)
+		}
+	}
+	if len(plain.Args) == 1 {
+		return Or(nearChanges...), nil
+	}
+	return Or(append(nearChanges, plain)...), nil
+}
+
+func convertsByZone(e *Expr) bool {
+	return e.Op == OpCast && e.readsZoneItself() && e.Args[0].Type.Kind.IsCalendar() && e.Type.Kind.IsCalendar() && e.Type.Kind != value.Date
+}
+
+// compareUnconverted moves the constant in place of the operand. Near a change
+// of the offset, each side of the change has a bound of its own.
+func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error) {
+	t := bare(operand.Type)
+	against := func(op Op, micros int64) *Expr {
+		return condition(op, operand, Const(value.Value{Kind: t.Kind, Int: micros}, t))
+	}
+	if env == nil {
+		return against(op, 0), nil
+	}
+	v, err := constant.Constant(env)
+	switch {
+	case err != nil:
+		return nil, err
+	case v.IsNull():
+		return condition(op, operand, nullOf(t)), nil
+	case v.IsInfinite():
+		return against(op, v.Int), nil
+	}
+	z, err := env.TimeZone()
+	if err != nil {
+		return nil, err
+	}
+	c := z.ChangeNear(v.Int)
+	change, before, after := c.At, v.Int-c.Before, v.Int-c.After
+	if t.Kind == value.Timestamp {
+		change, before, after = z.Turn(c), v.Int+c.Before, v.Int+c.After
+	}
+	if before == after {
+		return against(op, before), nil
+	}
+	return Or(And(against(OpLt, change), against(op, before)), And(against(OpGe, change), against(op, after))), nil
+}
+
+// asWall is an instant on the zone's clock, as MySQL computes with a TIMESTAMP.
+// Anything else stays as it is.
+func asWall(e *Expr) *Expr {
+	if e.Type.Kind != value.TimestampTZ || isOpen(e) {
+		return e
+	}
+	return castOf(e, value.Type{Kind: value.Timestamp, Scale: e.Type.Scale})
+}
+
+// wallsIfMixed takes instants on the zone's clock where other dates stand beside them.
+func wallsIfMixed(list ...*Expr) []*Expr {
+	if all(list, func(e *Expr) bool { return e.Type.Kind == value.TimestampTZ || e.Type.Kind == value.Null }) {
+		return list
+	}
+	walls := make([]*Expr, len(list))
+	for i, e := range list {
+		walls[i] = asWall(e)
+	}
+	return walls
+}
+
+// InUTC is an argument or a literal as the timestamp that a clock in UTC shows
+// then, which is how SQLite takes a time that has an offset.
+func InUTC(e *Expr) *Expr {
+	if e.Op != OpParam && e.Op != OpConst {
+		return e
+	}
+	switch e.Type.Kind {
+	case value.TimestampTZ:
+		return apply("timezone", timestampType, textConst("UTC"), e.withType(instantType))
+	case value.Text:
+		return apply("utc_datetime", timestampType, e.withType(textType))
+	}
+	return e
+}

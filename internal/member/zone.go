@@ -1,0 +1,24 @@
+package member
+
+import (
+	"context"
+
+	"github.com/mediator/mediator/internal/zone"
+)
+
+// Zoned is a Dialect whose sessions have a time zone.
+type Zoned interface {
+	SessionZone(ctx context.Context, q Querier) (zone.Setting, error)
+}
+
+// HasZone reports whether the member can be asked for its session's time zone.
+func (m *Member) HasZone() bool {
+	_, ok := m.dialect.(Zoned)
+	return ok && !m.Mock
+}
+
+// SessionZone asks a member that HasZone for the zone of q's session.
+func (m *Member) SessionZone(ctx context.Context, q Querier) (zone.Setting, error) {
+	setting, err := m.dialect.(Zoned).SessionZone(ctx, q)
+	return setting, m.Wrap(err)
+}
