@@ -70,6 +70,9 @@ func New(c config.Config) (*Engine, error) {
 	e.catalog, e.zones = catalog.New(members), newZones(configured, e.dialect, members)
 	for _, m := range members.All {
 		e.wrote[m] = new(atomic.Int64)
+		if e.dialect == syntax.MySQL {
+			m.KeepZeroDates()
+		}
 	}
 	return e, nil
 }

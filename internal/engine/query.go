@@ -77,7 +77,7 @@ func (x *execution) planned(ctx context.Context, r *route) (_ Rows, err error) {
 			return nil, err
 		}
 		// Some reads begin, or meet a changed column, only with the first batch.
-		rows, err := firstBatch(p.Columns, it)
+		rows, err := q.deliver(p.Columns, it)
 		m := q.outdated(err)
 		if m == nil || !again {
 			return rows, err

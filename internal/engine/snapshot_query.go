@@ -121,7 +121,7 @@ func (x *execution) fromCopies(ctx context.Context, down ...string) (Rows, error
 		cut.Release()
 		return nil, err
 	}
-	return firstBatch(columns, &releasing{it, cut.Release})
+	return q.deliver(columns, &releasing{it, cut.Release})
 }
 
 func (q *query) openCopies(ctx context.Context) ([]plan.Column, exec.Iterator, error) {

@@ -15,6 +15,7 @@ const maxListBytes = 1 << 30
 // listing computes string_agg, array_agg and their like.
 type listing struct {
 	call   expr.Aggregate
+	env    *expr.Env
 	form   expr.List
 	groups []listed
 	// taken and given count the bytes of the items added and of the results.
@@ -32,8 +33,8 @@ type listed struct {
 	some bool
 }
 
-func newListing(a expr.Aggregate, charge *memory.Charge) *listing {
-	return &listing{call: a, form: a.List(), charge: charge}
+func newListing(a expr.Aggregate, env *expr.Env, charge *memory.Charge) *listing {
+	return &listing{call: a, env: env, form: a.List(), charge: charge}
 }
 
 func (l *listing) grow(groups int) { l.groups = extended(l.groups, groups) }
@@ -47,8 +48,12 @@ func (l *listing) add(groups []int32, args []*value.Vector) error {
 		if !g.some {
 			g.skip, g.some = len(separator), true
 		}
+		item, err := l.env.Shown(args[0].Get(i))
+		if err != nil {
+			return err
+		}
 		before := len(g.text)
-		g.text = l.form.Item(append(g.text, separator...), args[0].Get(i), l.call.Args[0].Type)
+		g.text = l.form.Item(append(g.text, separator...), item, l.call.Args[0].Type)
 		l.taken += len(g.text) - before
 		if err := l.check(); err != nil {
 			return err

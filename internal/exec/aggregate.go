@@ -27,7 +27,7 @@ func (n *Aggregate) open(ctx context.Context, r *run) (Iterator, error) {
 	g.charge = r.memory.For("a grouping or DISTINCT")
 	for i, a := range n.Aggregates {
 		var err error
-		if g.calls[i], err = newAggregateCall(a, &g.charge); err != nil {
+		if g.calls[i], err = newAggregateCall(a, r.Env, &g.charge); err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +63,7 @@ type accumulator interface {
 	result(group int) (value.Value, error)
 }
 
-func newAccumulator(a expr.Aggregate, charge *memory.Charge) (accumulator, error) {
+func newAccumulator(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (accumulator, error) {
 	if a.Name == "count" {
 		return &counter{}, nil
 	}
@@ -74,7 +74,7 @@ func newAccumulator(a expr.Aggregate, charge *memory.Charge) (accumulator, error
 		return &folded{call: a}, nil
 	}
 	if a.IsList() {
-		return newListing(a, charge), nil
+		return newListing(a, env, charge), nil
 	}
 	switch a.Name {
 	case "sum", "avg":

@@ -28,8 +28,8 @@ type aggregateCall struct {
 	heldGroups []int32
 }
 
-func newAggregateCall(a expr.Aggregate, charge *memory.Charge) (*aggregateCall, error) {
-	state, err := newAccumulator(a, charge)
+func newAggregateCall(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (*aggregateCall, error) {
+	state, err := newAccumulator(a, env, charge)
 	c := &aggregateCall{Aggregate: a, state: state, inputs: slices.Clone(a.Args), charge: charge}
 	for _, key := range a.Order {
 		c.inputs = append(c.inputs, key.Expr)

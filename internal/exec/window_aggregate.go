@@ -15,7 +15,7 @@ const (
 
 // aggregate computes an aggregate over each row's frame.
 func (w *windowRows) aggregate(a expr.Aggregate, frames []span) (*value.Vector, error) {
-	call, err := newAggregateCall(a, w.charge)
+	call, err := newAggregateCall(a, w.env, w.charge)
 	if err != nil {
 		return nil, err
 	}

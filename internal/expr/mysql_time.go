@@ -233,6 +233,10 @@ func mysqlField(unit string, e *Expr) (*Expr, error) {
 		part := apply("abs", decimalType, apply("extract", decimalType, textConst(unit), castOf(e, timeType)))
 		return castOf(apply("trunc", decimalType, part), value.Int8Type), nil
 	}
+	if e.Type.Kind == value.Date {
+		// No timestamp could hold a date such as 1985-00-00.
+		return apply("mysql_field", value.Int8Type, textConst(unit), e), nil
+	}
 	e, err := mysqlAs(e, timestampType)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,11 @@ func (env *Env) TimeZone() (*zone.Zone, error) {
 	return z, z.Err()
 }
 
-func isFiniteInstant(v value.Value) bool { return v.Kind == value.TimestampTZ && !v.IsInfinite() }
+// isPlaced reports whether a date or timestamp is neither infinite nor a zero date,
+// which are the same in every zone.
+func isPlaced(v value.Value) bool { return !v.IsInfinite() && !v.IsZeroDate() }
+
+func isFiniteInstant(v value.Value) bool { return v.Kind == value.TimestampTZ && isPlaced(v) }
 
 // wall is what the zone's clock shows at an instant. Other values stay as they are.
 func (env *Env) wall(v value.Value) (value.Value, error) {
@@ -52,7 +56,7 @@ func (env *Env) wall(v value.Value) (value.Value, error) {
 
 // instant is when the zone's clock shows a date or a timestamp.
 func (env *Env) instant(wall value.Value) (value.Value, error) {
-	if wall.IsInfinite() {
+	if !isPlaced(wall) {
 		return value.Value{Kind: value.TimestampTZ, Int: wall.Int}, nil
 	}
 	z, err := env.TimeZone()
@@ -90,7 +94,7 @@ func showing(fn function) function {
 
 // jsonTimestamp writes a timestamp, or an instant that is Shown, as JSON has it.
 func jsonTimestamp(v value.Value) string {
-	if v.IsInfinite() {
+	if !isPlaced(v) {
 		return v.String()
 	}
 	offset, suffix := int64(0), ""
@@ -201,7 +205,7 @@ func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error)
 		return nil, err
 	case v.IsNull():
 		return condition(op, operand, nullOf(t)), nil
-	case v.IsInfinite():
+	case !isPlaced(v):
 		return against(op, v.Int), nil
 	}
 	z, err := env.TimeZone()

@@ -76,6 +76,9 @@ func decimalText(v Value) []byte {
 }
 
 func timestampString(v Value) string {
+	if v.IsZeroDate() {
+		return v.ZeroDateString()
+	}
 	switch v.Int {
 	case Infinity:
 		return "infinity"
