@@ -16,6 +16,8 @@ const IntDigits = 19
 func floor(d Renderer, o *Operand, v value.Value) (value.Value, bool, error) {
 	equal := true
 	switch t := o.Type; {
+	case t.Kind == value.Int && v.Kind == value.Decimal && o.Traits.Has(Unenforced):
+		// Rounding v would pass over a fraction that the column holds.
 	case t.Kind == value.Int:
 		least, greatest := t.IntRange()
 		v, equal = FloorInt(v, least, greatest)

@@ -25,10 +25,13 @@ func (q *Query) Split(keys *value.Batch) []*value.Batch {
 	types := make([]value.Type, len(q.keys))
 	for i, o := range q.keys {
 		types[i] = o.Type
+		if o.Traits.Has(Unenforced) && o.Type.Kind == value.Int && keys.Cols[i].Kind == value.Decimal {
+			types[i] = value.DecimalType // The column may hold a fraction.
+		}
 	}
 	kept, row := value.NewBatch(types, keys.N), make([]value.Value, len(types))
 	for i := range keys.N {
-		if q.narrow(keys, i, row) {
+		if q.narrow(keys, i, types, row) {
 			kept.AppendRow(row)
 		}
 	}
@@ -58,9 +61,9 @@ func (q *Query) fitAsTheyAre(keys *value.Batch) bool {
 	return true
 }
 
-func (q *Query) narrow(keys *value.Batch, i int, row []value.Value) bool {
+func (q *Query) narrow(keys *value.Batch, i int, types []value.Type, row []value.Value) bool {
 	for c := range row {
-		v, ok := value.Narrow(keys.Cols[c].Get(i), q.keys[c].Type)
+		v, ok := value.Narrow(keys.Cols[c].Get(i), types[c])
 		if !ok {
 			return false
 		}

@@ -49,6 +49,7 @@ func (r *renderer) group(e *expr.Expr) (output, bool) {
 	if !ok || e.IsConstant() || o.Equal == "" || o.Long || o.Type.Kind != e.Type.Kind {
 		return output{}, false
 	}
+	o = r.unchecked(o)
 	return output{r.d.Fetch(o, o.Equal), o.Type}, true
 }
 
@@ -75,6 +76,7 @@ func (r *renderer) aggregate(a expr.Aggregate) (output, bool) {
 		}
 		return output{"count(" + o.Present + ")", a.Type}, true
 	case "min", "max":
+		o = r.unchecked(o)
 		// A literal need not come back in the form in which columns hold its type.
 		ok = o.Sort != "" && !o.NoExtremes && o.Type.Kind == a.Type.Kind && !a.Args[0].IsConstant()
 		return output{r.d.Fetch(o, a.Name+"("+o.Sort+")"), o.Type}, ok

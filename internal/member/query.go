@@ -153,7 +153,7 @@ func (q *Query) write(r *renderer, keys string, fence Fence) string {
 		list = append(list, "1")
 	}
 	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + r.tables()
-	if where := and(keys, r.conditions(s.Where, Superset)); where != always {
+	if where := and(keys, r.conditions(s.Where, Superset), r.sortChecks(s)); where != always {
 		sql += " WHERE " + where
 	}
 	tail := r.arrangement(s, list) + r.limit(s.Limit) + lockClause(q.m.Syntax, s.Lock)
@@ -235,6 +235,7 @@ func (r *renderer) sortItems(key expr.SortKey) []sortItem {
 	if !ok {
 		r.refuse("sort by", key.Expr)
 	}
+	o = r.unchecked(o)
 	descending := map[bool]string{true: " DESC"}
 	item, rules := sortItem{o.Sort, descending[key.Desc]}, r.d.Rules()
 	switch {
