@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +14,17 @@ import (
 	"github.com/mediator/mediator/internal/config"
 )
 
+const schemeAdvice = "a member's DSN must start with its scheme or driver: postgres://app@db/crm, mysql:app@tcp(db)/sales or sqlite:geo.db"
+
+// schemeless matches an entry that holds a driver's own DSN, with no driver before it.
+var schemeless = regexp.MustCompile(`(?m)(^|;)\s*\w+\s*=\s*['"]?(host=|[^:;\s]*(:[^:;\s/][^:;\s]*)?@)`)
+
 func parseDSN(dsn string) (Config, error) {
 	var c Config
 	entries, err := splitDSN(dsn)
+	if err != nil && schemeless.MatchString(dsn) {
+		return c, fmt.Errorf("%w; %s", err, schemeAdvice)
+	}
 	if err != nil {
 		return c, err
 	}
@@ -24,7 +33,8 @@ func parseDSN(dsn string) (Config, error) {
 			continue
 		}
 		if i > 0 && !strings.Contains(e.value, ":") {
-			return c, fmt.Errorf("the entry after %s is neither a member (name=URL or name=driver:dsn) nor an option (mediator.key=value or member.key=value)", entries[i-1].name)
+			return c, fmt.Errorf("the entry after %s is neither a member (name=URL or name=driver:dsn) nor an option (mediator.key=value or member.key=value); %s",
+				entries[i-1].name, schemeAdvice)
 		}
 		c.Members = append(c.Members, Member{Name: e.name, DSN: e.value})
 	}

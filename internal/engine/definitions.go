@@ -19,6 +19,7 @@ type definition struct {
 	tree     syntax.Statement
 	tables   []syntax.TableRef
 	wildcard bool
+	outline  *syntax.Outline
 	// options holds an index's WITH.
 	options config.Options
 }
@@ -32,7 +33,7 @@ type definitions struct {
 }
 
 func newDefinition(o *syntax.Outline, tree syntax.Statement) (d *definition, err error) {
-	d = &definition{Definition: store.Definition{Dialect: o.Dialect.String(), Statement: o.Text}, dialect: o.Dialect, tree: tree, tables: o.Tables, wildcard: o.Wildcard}
+	d = &definition{Definition: store.Definition{Dialect: o.Dialect.String(), Statement: o.Text}, dialect: o.Dialect, tree: tree, tables: o.Tables, wildcard: o.Wildcard, outline: o}
 	switch tree := tree.(type) {
 	case *syntax.CreateView:
 		d.Kind, d.Name = store.View, tree.Name.Last().Text

@@ -29,7 +29,12 @@ func (q *query) planForEngine(ctx context.Context) (*plan.Plan, error) {
 	}
 	p, err := withCatalog(ctx, q.execution, func(req plan.Request) (*plan.Plan, error) {
 		req.Args = q.types
-		return planner.OnEngine(req, tree.(*syntax.Query), q.engine.trino.Catalogs, q.env)
+		h := q.heed(ctx, &req)
+		p, err := planner.OnEngine(req, tree.(*syntax.Query), q.engine.trino.Catalogs, q.env)
+		if err != nil {
+			return nil, err
+		}
+		return p, h.refusal(p.Columns)
 	})
 	if err == nil {
 		p.Notes = append(p.Notes, tornNote)

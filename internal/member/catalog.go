@@ -16,6 +16,9 @@ func (m *Member) Tables(ctx context.Context, q Querier) ([]TableName, error) {
 	if m.Mock {
 		return m.declaredNames(), nil
 	}
+	if err := m.CheckSettings(ctx, q); err != nil {
+		return nil, err
+	}
 	names, err := m.dialect.Tables(ctx, q)
 	return slices.DeleteFunc(names, func(n TableName) bool {
 		return n.Schema == "_mediator" || n.Schema == "_mediator_store" || strings.HasPrefix(n.Name, "_mediator_")
@@ -27,6 +30,9 @@ func (m *Member) Tables(ctx context.Context, q Querier) ([]TableName, error) {
 func (m *Member) Describe(ctx context.Context, q Querier, schema, name string) (*Table, error) {
 	if m.Mock {
 		return m.declaredTable(schema, name)
+	}
+	if err := m.CheckSettings(ctx, q); err != nil {
+		return nil, err
 	}
 	var t *Table
 	if Portable(schema) && Portable(name) {

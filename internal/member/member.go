@@ -49,6 +49,10 @@ type Pool struct {
 	OneStatement bool
 	// Wired is set when the handles' connections are those of package wire.
 	Wired bool
+	// Pinned is set when they get safe Settings as they open.
+	Pinned bool
+	// Clock is how the driver writes and reads times without a zone.
+	Clock Clock
 	// Closer, if set, is closed after the handles.
 	Closer io.Closer
 }
@@ -78,6 +82,7 @@ type Member struct {
 	dialect Dialect
 	// isolation is the level at which the pool's connections begin, once known.
 	isolation *atomic.Pointer[sql.IsolationLevel]
+	settings  *poolSettings
 	// declared stands for a mock's catalog.
 	declared   []*Table
 	pool       Pool
@@ -93,7 +98,7 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Mock: s.Mock,
 		dialect: d, captureDB: s.DB,
 	}
-	m.isolation = new(atomic.Pointer[sql.IsolationLevel])
+	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
 	m.capture = sync.OnceValue(func() Capture {
 		own := *m
 		own.DB, own.statements, own.closers = m.captureDB, nil, nil

@@ -1,4 +1,233 @@
 package member
 
-// Departures are the settings of a connection whose values are not safe.
-type Departures []struct{}
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// Setting is a setting of the server's that can change an answer. Our own
+// connections get a safe value as they open. Where an unsafe one remains, what
+// it would change is refused.
+type Setting struct {
+	Name string
+	// Ask is an expression for its value.
+	Ask  string
+	Safe func(value string) bool
+	// Remedy is a statement that makes it safe.
+	Remedy  string
+	Pinning Pinning
+	// Changes reports whether an unsafe value makes a planned statement mean
+	// something else than it does to the member. It is nil if no read is safe.
+	Changes func(Use) bool
+	// AnyDialect is set when Changes also holds for statements in other dialects.
+	AnyDialect bool
+}
+
+// Pinning says when our own connections run a Setting's Remedy.
+type Pinning uint8
+
+// The kinds of Pinning.
+const (
+	// Unpinned settings decide how statements are read. Another value could turn
+	// a write that passes through into a different one.
+	Unpinned Pinning = iota
+	// UnlessChosen leaves the value alone if the member's DSN names the setting.
+	UnlessChosen
+	Always
+)
+
+// Settable is a Dialect whose connections have Settings.
+type Settable interface{ Settings() Settings }
+
+// Settings are those of one kind of database.
+type Settings struct {
+	List []Setting
+	// Format makes a column of an Ask, in a form that no setting changes.
+	Format string
+}
+
+// Query selects one row, with each setting's value.
+func (s Settings) Query() string {
+	columns := make([]string, len(s.List))
+	for i, setting := range s.List {
+		columns[i] = fmt.Sprintf(s.Format, setting.Ask)
+	}
+	return "SELECT " + strings.Join(columns, ", ") + " LIMIT 1"
+}
+
+// OneOf is the Safe of a setting with few good values.
+func OneOf(values ...string) func(string) bool {
+	return func(value string) bool {
+		return slices.ContainsFunc(values, func(v string) bool { return strings.EqualFold(v, value) })
+	}
+}
+
+// Departure is a setting with a value that is not safe.
+type Departure struct {
+	*Setting
+	Value string
+}
+
+// Departures are those of one connection.
+type Departures []Departure
+
+func (s Settings) departures(values []string) (found Departures) {
+	for i := range s.List {
+		if !s.List[i].Safe(values[i]) {
+			found = append(found, Departure{&s.List[i], values[i]})
+		}
+	}
+	return found
+}
+
+// Fresh is a driver's connection that has just been opened.
+type Fresh interface {
+	driver.QueryerContext
+	driver.ExecerContext
+}
+
+// Pin makes a connection's settings safe. It changes none that already is.
+// chosen reports whether the DSN names a setting.
+func (s Settings) Pin(ctx context.Context, conn Fresh, chosen func(name string) bool) error {
+	values, err := FirstRow(ctx, conn, s.Query())
+	if err != nil {
+		return err
+	}
+	for _, d := range s.departures(values) {
+		if d.Pinning == Unpinned || d.Pinning == UnlessChosen && chosen(d.Name) {
+			continue
+		}
+		if _, err := conn.ExecContext(ctx, d.Remedy, nil); err != nil {
+			return fmt.Errorf("%s: %w", d.Remedy, err)
+		}
+	}
+	return nil
+}
+
+// FirstRow reads a row of texts, in which NULL is empty, or returns io.EOF.
+func FirstRow(ctx context.Context, conn driver.QueryerContext, query string) ([]string, error) {
+	rows, err := conn.QueryContext(ctx, query, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	row := make([]driver.Value, len(rows.Columns()))
+	if err := rows.Next(row); err != nil {
+		return nil, err
+	}
+	texts := make([]string, len(row))
+	for i, v := range row {
+		if v != nil {
+			texts[i] = fmt.Sprintf("%s", v)
+		}
+	}
+	return texts, nil
+}
+
+// Fatal returns the refusal of the first departure under which no read is safe.
+func (ds Departures) Fatal() error {
+	for _, d := range ds {
+		if d.Changes == nil {
+			return d.refusal("the mediator's reads and writes could be wrong")
+		}
+	}
+	return nil
+}
+
+// Refusal returns that of the first departure that changes a statement.
+func (ds Departures) Refusal(u Use) error {
+	for _, d := range ds {
+		if d.Changes != nil && (u.Native || d.AnyDialect) && d.Changes(u) {
+			return d.refusal("this statement would mean something else to the member than to the mediator")
+		}
+	}
+	return ds.Fatal()
+}
+
+func (d Departure) refusal(why string) error {
+	return fmt.Errorf("its connection has %s = '%s', under which %s; give its connections the value of %s", d.Name, d.Value, why, d.Remedy)
+}
+
+const (
+	// settingsAge is how long what a pool said of its settings is trusted.
+	settingsAge = time.Minute
+	// soundAge is how long a pool that we do not pin is trusted to be readable.
+	soundAge = time.Second
+)
+
+// poolSettings is what is known of a pool's connections.
+type poolSettings struct {
+	seen atomic.Pointer[seenSettings]
+	// sound is when one was last without a fatal departure.
+	sound atomic.Pointer[time.Time]
+}
+
+type seenSettings struct {
+	departures Departures
+	at         time.Time
+}
+
+// AskSettings asks a connection for its departures.
+func (m *Member) AskSettings(ctx context.Context, q Querier) (Departures, error) {
+	d, ok := m.dialect.(Settable)
+	if !ok || m.Mock {
+		return nil, nil
+	}
+	settings := d.Settings()
+	rows, err := TextRows(ctx, q, settings.Query())
+	if err != nil {
+		return nil, m.Wrap(err)
+	}
+	if len(rows) == 0 {
+		return nil, m.Wrap(fmt.Errorf("its connection gives no row for %.40s", settings.Query()))
+	}
+	return settings.departures(rows[0]), nil
+}
+
+// PoolSettings is AskSettings for a connection that is as its pool made it. It seldom asks.
+func (m *Member) PoolSettings(ctx context.Context, q Querier) (Departures, error) {
+	seen := m.settings.seen.Load()
+	if seen != nil && time.Since(seen.at) < settingsAge && seen.departures.Fatal() == nil {
+		return seen.departures, nil
+	}
+	now := time.Now()
+	departures, err := m.AskSettings(ctx, q)
+	if err == nil {
+		m.settings.seen.Store(&seenSettings{departures, now})
+	}
+	return departures, err
+}
+
+// LastSettings is what PoolSettings last gave, for plans that do not reach the member.
+func (m *Member) LastSettings() Departures {
+	if seen := m.settings.seen.Load(); seen != nil {
+		return seen.departures
+	}
+	return nil
+}
+
+// CheckSettings fails if no read on q is safe. It asks a pool that we do not pin
+// at most once a second, and any other never.
+func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
+	if m.pool.Pinned || m.Mock {
+		return nil
+	}
+	if at := m.settings.sound.Load(); at != nil && time.Since(*at) < soundAge {
+		return nil
+	}
+	now := time.Now()
+	departures, err := m.AskSettings(ctx, q)
+	if err != nil {
+		return err
+	}
+	if err := departures.Fatal(); err != nil {
+		return m.Wrap(err)
+	}
+	m.settings.sound.Store(&now)
+	return nil
+}

@@ -36,6 +36,9 @@ func Pushdown(d syntax.Dialect) *member.Member {
 	return m
 }
 
+const schemeAdvice = "it must start with postgres://, mysql://, sqlite: or the name of a registered driver and a colon, " +
+	"as in postgres:host=db user=app or mysql:app@tcp(db)/sales"
+
 var schemePattern = regexp.MustCompile(`^([\w./+-]+):`)
 
 func connect(s member.Spec) (member.Dialect, *member.Pool, error) {
@@ -49,8 +52,7 @@ func connect(s member.Spec) (member.Dialect, *member.Pool, error) {
 		d, err := choose(s, driverPath(s.DB))
 		return d, nil, err
 	case match == nil:
-		return nil, nil, errors.New("the DSN must start with postgres://, mysql://, sqlite: or the name of a registered driver and a colon, " +
-			"as in postgres:host=db user=app or mysql:app@tcp(db)/sales")
+		return nil, nil, errors.New("the DSN has no scheme: " + schemeAdvice)
 	case strings.EqualFold(match[1], "jdbc"):
 		return nil, nil, errors.New("the DSN is a JDBC URL: leave out jdbc: and the parameters that only Java's drivers know")
 	}
@@ -58,7 +60,8 @@ func connect(s member.Spec) (member.Dialect, *member.Pool, error) {
 	if kinds[strings.ToLower(scheme)] != nil {
 		scheme = strings.ToLower(scheme)
 	} else if _, err := member.Registered(scheme, ""); err != nil {
-		return nil, nil, err
+		// What stands before the colon may be a user or a host.
+		return nil, nil, fmt.Errorf("%w; if the DSN has no scheme: %s", err, schemeAdvice)
 	}
 	d, err := choose(s, scheme)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
 )
 
@@ -45,7 +46,7 @@ const openingPatience = 3 * time.Second
 func awaitOpened(ctx context.Context, conn wire.Driver, id uint64) {
 	deadline := time.Now().Add(openingPatience)
 	for pause := time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 50*time.Millisecond) {
-		if _, err := firstRow(ctx, conn, fmt.Sprintf(openingSQL, id)); err != nil {
+		if _, err := member.FirstRow(ctx, conn, fmt.Sprintf(openingSQL, id)); err != nil {
 			return
 		}
 		select {

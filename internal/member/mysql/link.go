@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
 )
 
@@ -24,10 +25,14 @@ type identity struct {
 // The high bits of UUID_SHORT() hold the time at which the server started.
 const identitySQL = "SELECT CONCAT(CONNECTION_ID()), CONCAT_WS(':', HEX(@@hostname), @@port, UUID_SHORT() >> 24), VERSION() LIMIT 1"
 
-func newConnector(base driver.Connector) driver.Connector {
+func newConnector(base driver.Connector, chosen func(setting string) bool) driver.Connector {
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
 		conn, who, err := connect(ctx, base)
 		if err != nil {
+			return nil, err
+		}
+		if err := sessionSettings.Pin(ctx, conn, chosen); err != nil {
+			conn.Close()
 			return nil, err
 		}
 		return &wire.Link{Driver: conn, Stop: func(ctx context.Context) { kill(ctx, base, who) }, Cut: cutter(conn)}, nil
@@ -54,31 +59,13 @@ func connect(ctx context.Context, base driver.Connector) (wire.Driver, identity,
 }
 
 func identify(ctx context.Context, conn wire.Driver) (identity, error) {
-	row, err := firstRow(ctx, conn, identitySQL)
+	row, err := member.FirstRow(ctx, conn, identitySQL)
 	if err != nil {
 		return identity{}, err
 	}
 	who := identity{run: row[1], mariaDB: strings.Contains(row[2], "MariaDB")}
 	_, err = fmt.Sscanf(row[0], "%d", &who.id)
 	return who, err
-}
-
-// firstRow reads a row of texts, or returns io.EOF.
-func firstRow(ctx context.Context, conn wire.Driver, query string) ([]string, error) {
-	rows, err := conn.QueryContext(ctx, query, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	row := make([]driver.Value, len(rows.Columns()))
-	if err := rows.Next(row); err != nil {
-		return nil, err
-	}
-	texts := make([]string, len(row))
-	for i, v := range row {
-		texts[i] = fmt.Sprintf("%s", v)
-	}
-	return texts, nil
 }
 
 // cutter closes conn's socket, which the driver does not export. A dial function

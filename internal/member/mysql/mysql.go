@@ -15,6 +15,7 @@ import (
 )
 
 type dialect struct {
+	catalogState
 	// repeatable is whether the default level was, when a table was last described.
 	repeatable atomic.Bool
 }
@@ -51,9 +52,9 @@ func (*dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	}
 	// The server's limit on prepared statements is shared with all its clients.
 	return &member.Pool{
-		Open: func() (*sql.DB, error) { return sql.OpenDB(newConnector(connector)), nil }, Wired: true,
+		Open: func() (*sql.DB, error) { return sql.OpenDB(newConnector(connector, chosenBy(cfg.FormatDSN()))), nil }, Wired: true, Pinned: true,
 		Password: cfg.Passwd, PrepareLookups: true, Statements: 32,
-		OneStatement: !cfg.MultiStatements,
+		OneStatement: !cfg.MultiStatements, Clock: clockOf(cfg),
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
 )
 
@@ -32,12 +33,18 @@ type link struct {
 	told     chan struct{}
 }
 
-func newConnector(base *pq.Connector) driver.Connector {
+// newConnector calls prepare on each new connection.
+func newConnector(base *pq.Connector, prepare func(member.Fresh) error) driver.Connector {
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
 		l := &link{told: make(chan struct{}, wire.Stops)}
 		l.life, l.end = context.WithCancel(context.Background())
 		spare := context.AfterFunc(ctx, l.end)
 		err := l.connect(ctx, *base)
+		if err == nil {
+			if err = prepare(l); err != nil {
+				l.Close()
+			}
+		}
 		if !spare() && err == nil {
 			l.Close()
 			err = ctx.Err()

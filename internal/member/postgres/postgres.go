@@ -33,14 +33,14 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	if strings.HasPrefix(own, "//") {
 		own = scheme + ":" + own
 	}
-	isURL := strings.HasPrefix(own, "postgres://") || strings.HasPrefix(own, "postgresql://")
-	if isURL {
-		if _, err := member.ParseURL(own); err != nil {
+	if isURL(own) {
+		var err error
+		if own, err = checkURL(own); err != nil {
 			return nil, err
 		}
 	}
 	cfg, err := pq.NewConfig(own)
-	if !isURL && misread(own, cfg, err) {
+	if !isURL(own) && misread(own, cfg, err) {
 		return nil, errors.New("the DSN is neither a postgres:// URL nor a valid list of key=value settings")
 	}
 	if err != nil {
@@ -54,7 +54,7 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 		return nil, err
 	}
 	return &member.Pool{
-		Open: func() (*sql.DB, error) { return sql.OpenDB(newConnector(connector)), nil }, Wired: true,
+		Open: func() (*sql.DB, error) { return sql.OpenDB(newConnector(connector, pinner(cfg))), nil }, Wired: true, Pinned: !cfg.BinaryParameters,
 		DSN: own, Password: cfg.Password,
 		// Poolers that cannot keep prepared statements call for this setting.
 		Prepare: !cfg.BinaryParameters,
@@ -72,15 +72,38 @@ func misread(dsn string, cfg pq.Config, err error) bool {
 	return err != nil && (strings.Contains(dsn, "password") || strings.Contains(dsn, "@"))
 }
 
+// pinner pins nothing behind a pooler, where a SET would stay with one of the
+// server's connections and reach other clients.
+func pinner(cfg pq.Config) func(member.Fresh) error {
+	named := cfg.Options
+	for name := range cfg.Runtime {
+		named += " " + name + "="
+	}
+	named = strings.ToLower(strings.ReplaceAll(named, "-", "_"))
+	chosen := func(name string) bool { return strings.Contains(named, strings.ToLower(name)+"=") }
+	return func(conn member.Fresh) error {
+		if cfg.BinaryParameters {
+			return nil
+		}
+		// The link ends with its caller's context.
+		return settings.Pin(context.Background(), conn, chosen)
+	}
+}
+
 func otherDriver(name, dsn string) (*member.Pool, error) {
-	pool, err := member.Registered(name, dsn)
+	isPgx, sent := strings.HasPrefix(name, "pgx"), dsn
+	// pgx takes all text for UTF-8, but does not ask for it.
+	if isPgx && !strings.Contains(dsn, "client_encoding") {
+		sent = withParameter(dsn, "client_encoding", "UTF8")
+	}
+	pool, err := member.Registered(name, sent)
 	if err != nil {
 		return nil, err
 	}
 	if u, err := url.Parse(dsn); err == nil && u.User != nil {
 		pool.Password, _ = u.User.Password()
 	}
-	if cfg, err := pq.NewConfig(dsn); err == nil && strings.HasPrefix(name, "pgx") {
+	if cfg, err := pq.NewConfig(dsn); err == nil && isPgx {
 		pool.DSN, pool.Password = dsn, cfg.Password
 	}
 	return pool, nil

@@ -156,7 +156,7 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 
 func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	c.inTx = true
-	begun, err := within(ctx, c, func() (driver.Tx, error) { return c.Driver.BeginTx(unwatched, options) })
+	begun, err := within(ctx, c, func() (driver.Tx, error) { return Begin(ctx, c.Driver, options) })
 	if c.inTx = err == nil; err != nil {
 		return nil, err
 	}

@@ -1,0 +1,41 @@
+package member
+
+import (
+	"slices"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// Use is what a planned statement, or a view in it, does with one member. It
+// errs towards too much.
+type Use struct {
+	*syntax.Outline
+	// Native is set when it is written in the member's dialect.
+	Native bool
+	// Tables are the member's tables in the statement.
+	Tables []*Table
+	// Results are the types of the statement's columns.
+	Results []value.Type
+}
+
+// Reads reports whether it may use a column that passes a test.
+func (u Use) Reads(test func(Column) bool) bool {
+	all := u.Wildcard || u.Has("insert", "natural") || u.HasPair("replace", "into")
+	return slices.ContainsFunc(u.Tables, func(t *Table) bool {
+		return slices.ContainsFunc(t.Columns, func(c Column) bool { return test(c) && (all || u.Mentions(c.Name)) })
+	})
+}
+
+// ReadsKind reports whether it may use a column of one of the kinds.
+func (u Use) ReadsKind(kinds ...value.Kind) bool {
+	return u.Reads(func(c Column) bool { return slices.Contains(kinds, c.Type.Kind) })
+}
+
+// Returns reports whether one of its results is of a kind.
+func (u Use) Returns(kind value.Kind) bool {
+	return slices.ContainsFunc(u.Results, func(t value.Type) bool { return t.Kind == kind })
+}
+
+// WritesOpaque reports whether it may store a value that travels as its member's text.
+func (u Use) WritesOpaque() bool { return u.Kind == syntax.KindWrite && u.ReadsKind(value.Opaque) }
