@@ -92,7 +92,10 @@ func (k call) end(err error) error {
 	c := k.conn
 	c.aborted.Store(true)
 	c.returned.Do(func() { close(c.quiet) })
-	if err != nil || c.inTx {
+	if err != nil {
+		return &interrupted{k.ctx.Err(), err}
+	}
+	if c.inTx {
 		return k.ctx.Err()
 	}
 	return nil
