@@ -105,6 +105,7 @@ func (in *Inspector) Cut(ctx context.Context, query string) (config.Report, conf
 	if err != nil {
 		return report, x.options, err
 	}
+	q.useZone(ctx)
 	cut, err := q.cut(ctx, true)
 	if err == nil {
 		cut.Release()

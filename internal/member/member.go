@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 // Spec says how to reach a member.
@@ -30,12 +31,15 @@ type Spec struct {
 	TrustPolls bool
 	// Mock is set when DSN or DB leads to sqlmock.
 	Mock bool
+	// Zone, if set, is that of the sessions that we open.
+	Zone *zone.Zone
 }
 
 // Pool is what a Dialect makes of a DSN.
 type Pool struct {
-	// Open makes a handle, and may be called more than once.
-	Open func() (*sql.DB, error)
+	// Open makes a handle, whose sessions are in the zone unless that is nil. It
+	// may be called more than once.
+	Open func(*zone.Zone) (*sql.DB, error)
 	// DSN is the driver's own, for an Announcer.
 	DSN      string
 	Password string
@@ -62,7 +66,7 @@ func Registered(driver, dsn string) (*Pool, error) {
 	if !slices.Contains(sql.Drivers(), driver) {
 		return nil, fmt.Errorf("no database/sql driver named %q is registered", driver)
 	}
-	return &Pool{Open: func() (*sql.DB, error) { return sql.Open(driver, dsn) }}, nil
+	return &Pool{Open: func(*zone.Zone) (*sql.DB, error) { return sql.Open(driver, dsn) }}, nil
 }
 
 // idleConns is enough that parallel fetches of busy callers do not reconnect.
@@ -111,17 +115,17 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 		return m, nil
 	}
 	m.pool = *pool
-	if err := m.open(); err != nil {
+	if err := m.open(s.Zone); err != nil {
 		return nil, m.Wrap(errors.Join(err, m.Close()))
 	}
 	return m, nil
 }
 
-func (m *Member) open() (err error) {
+func (m *Member) open(z *zone.Zone) (err error) {
 	if m.pool.Closer != nil {
 		m.closers = append(m.closers, m.pool.Closer)
 	}
-	if m.DB, err = m.pool.Open(); err != nil {
+	if m.DB, err = m.pool.Open(z); err != nil {
 		return err
 	}
 	m.closers = append(m.closers, m.DB)
@@ -135,7 +139,7 @@ func (m *Member) open() (err error) {
 		return nil
 	}
 	// Capture has connections of its own, so that a full pool cannot starve it.
-	if m.captureDB, err = m.pool.Open(); err != nil {
+	if m.captureDB, err = m.pool.Open(z); err != nil {
 		return err
 	}
 	m.closers = append(m.closers, m.captureDB)

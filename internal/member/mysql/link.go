@@ -25,13 +25,14 @@ type identity struct {
 // The high bits of UUID_SHORT() hold the time at which the server started.
 const identitySQL = "SELECT CONCAT(CONNECTION_ID()), CONCAT_WS(':', HEX(@@hostname), @@port, UUID_SHORT() >> 24), VERSION() LIMIT 1"
 
-func newConnector(base driver.Connector, chosen func(setting string) bool) driver.Connector {
+// newConnector calls prepare on each new connection.
+func newConnector(base driver.Connector, prepare func(context.Context, member.Fresh) error) driver.Connector {
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
 		conn, who, err := connect(ctx, base)
 		if err != nil {
 			return nil, err
 		}
-		if err := sessionSettings.Pin(ctx, conn, chosen); err != nil {
+		if err := prepare(ctx, conn); err != nil {
 			conn.Close()
 			return nil, err
 		}

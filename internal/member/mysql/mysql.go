@@ -12,6 +12,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 type dialect struct {
@@ -52,7 +53,10 @@ func (*dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	}
 	// The server's limit on prepared statements is shared with all its clients.
 	return &member.Pool{
-		Open: func() (*sql.DB, error) { return sql.OpenDB(newConnector(connector, chosenBy(cfg.FormatDSN()))), nil }, Wired: true, Pinned: true,
+		Open: func(z *zone.Zone) (*sql.DB, error) {
+			return sql.OpenDB(newConnector(connector, preparer(cfg, z))), nil
+		},
+		Wired: true, Pinned: true,
 		Password: cfg.Passwd, PrepareLookups: true, Statements: 32,
 		OneStatement: !cfg.MultiStatements, Clock: clockOf(cfg),
 	}, nil

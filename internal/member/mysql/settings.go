@@ -150,16 +150,3 @@ func extendsASCII(charset string) bool {
 }
 
 func castsToTime(u member.Use) bool { return u.Calls("cast", "convert") && u.Has("time", "datetime") }
-
-// chosenBy reports whether a DSN, as the driver formats it, names a setting.
-func chosenBy(dsn string) func(name string) bool {
-	parameters := strings.ToLower(dsn[strings.LastIndex(dsn, "/"):])
-	return func(name string) bool {
-		if strings.HasPrefix(name, "character_set_") || name == "collation_connection" {
-			return namesCharset.MatchString(parameters)
-		}
-		return strings.Contains(parameters, name+"=")
-	}
-}
-
-var namesCharset = regexp.MustCompile(`(charset|collation|collation_connection|character_set_(client|connection|results))=`)

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -43,19 +42,4 @@ func checkURL(dsn string) (string, error) {
 
 func isURL(dsn string) bool {
 	return strings.HasPrefix(dsn, "postgres://") || strings.HasPrefix(dsn, "postgresql://")
-}
-
-var keywordEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
-
-// withParameter adds to a URL, or to a list of key=value.
-func withParameter(dsn, name, value string) string {
-	switch {
-	case !isURL(dsn) && !strings.Contains(dsn, "="):
-		return dsn // It names a configuration that the program has registered with pgx.
-	case !isURL(dsn):
-		return dsn + " " + name + "='" + keywordEscapes.Replace(value) + "'"
-	case strings.Contains(dsn, "?"):
-		return dsn + "&" + name + "=" + url.QueryEscape(value)
-	}
-	return dsn + "?" + name + "=" + url.QueryEscape(value)
 }

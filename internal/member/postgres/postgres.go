@@ -12,6 +12,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 type dialect struct{}
@@ -49,12 +50,15 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	if cfg.ConnectTimeout == 0 && !strings.Contains(own, "connect_timeout") {
 		cfg.ConnectTimeout = member.ConnectTimeout
 	}
-	connector, err := pq.NewConnectorConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
 	return &member.Pool{
-		Open: func() (*sql.DB, error) { return sql.OpenDB(newConnector(connector, pinner(cfg))), nil }, Wired: true, Pinned: !cfg.BinaryParameters,
+		Open: func(z *zone.Zone) (*sql.DB, error) {
+			connector, err := pq.NewConnectorConfig(inZone(cfg, z))
+			if err != nil {
+				return nil, err
+			}
+			return sql.OpenDB(newConnector(connector, pinner(cfg))), nil
+		},
+		Wired: true, Pinned: !cfg.BinaryParameters,
 		DSN: own, Password: cfg.Password,
 		// Poolers that cannot keep prepared statements call for this setting.
 		Prepare: !cfg.BinaryParameters,
@@ -72,33 +76,14 @@ func misread(dsn string, cfg pq.Config, err error) bool {
 	return err != nil && (strings.Contains(dsn, "password") || strings.Contains(dsn, "@"))
 }
 
-// pinner pins nothing behind a pooler, where a SET would stay with one of the
-// server's connections and reach other clients.
-func pinner(cfg pq.Config) func(member.Fresh) error {
-	named := cfg.Options
-	for name := range cfg.Runtime {
-		named += " " + name + "="
-	}
-	named = strings.ToLower(strings.ReplaceAll(named, "-", "_"))
-	chosen := func(name string) bool { return strings.Contains(named, strings.ToLower(name)+"=") }
-	return func(conn member.Fresh) error {
-		if cfg.BinaryParameters {
-			return nil
-		}
-		// The link ends with its caller's context.
-		return settings.Pin(context.Background(), conn, chosen)
-	}
-}
-
 func otherDriver(name, dsn string) (*member.Pool, error) {
-	isPgx, sent := strings.HasPrefix(name, "pgx"), dsn
-	// pgx takes all text for UTF-8, but does not ask for it.
-	if isPgx && !strings.Contains(dsn, "client_encoding") {
-		sent = withParameter(dsn, "client_encoding", "UTF8")
-	}
-	pool, err := member.Registered(name, sent)
+	pool, err := member.Registered(name, dsn)
 	if err != nil {
 		return nil, err
+	}
+	isPgx := strings.HasPrefix(name, "pgx")
+	if isPgx {
+		pool.Open = func(z *zone.Zone) (*sql.DB, error) { return sql.Open(name, forPgx(dsn, z)) }
 	}
 	if u, err := url.Parse(dsn); err == nil && u.User != nil {
 		pool.Password, _ = u.User.Password()

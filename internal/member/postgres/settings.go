@@ -77,10 +77,11 @@ var (
 
 func current(name string) string { return "pg_catalog.current_setting('" + name + "')" }
 
-// setting is one that has a single safe value.
+// setting is one that has a single safe value, as it has on a server that lacks it.
 func setting(name, safe string, pinning member.Pinning, changes func(member.Use) bool) member.Setting {
 	return member.Setting{
-		Name: name, Ask: current(name), Safe: member.OneOf(safe), Remedy: "SET " + name + " = '" + safe + "'", Pinning: pinning, Changes: changes,
+		Name: name, Ask: "coalesce(pg_catalog.current_setting('" + name + "', true), '" + safe + "')",
+		Safe: member.OneOf(safe), Remedy: "SET " + name + " = '" + safe + "'", Pinning: pinning, Changes: changes,
 	}
 }
 

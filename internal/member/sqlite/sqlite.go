@@ -71,7 +71,7 @@ func addBusyTimeout(driver string, params url.Values) {
 
 // pin holds a connection outside the pool: a database in memory ends with its last.
 func pin(pool *member.Pool, dsn string) error {
-	db, err := pool.Open()
+	db, err := pool.Open(nil)
 	if err != nil {
 		return err
 	}

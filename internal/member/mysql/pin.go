@@ -1,0 +1,45 @@
+package mysql
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/zone"
+)
+
+const errUnknownZone = 1298
+
+// preparer pins the settings of a new connection, and gives it the zone.
+func preparer(cfg *mysql.Config, z *zone.Zone) func(context.Context, member.Fresh) error {
+	chosen := chosenBy(cfg)
+	return func(ctx context.Context, conn member.Fresh) error {
+		if err := sessionSettings.Pin(ctx, conn, chosen); err != nil || z == nil {
+			return err
+		}
+		_, err := conn.ExecContext(ctx, "SET time_zone = "+textLiteral(z.MySQL()), nil)
+		if errorNumber(err) == errUnknownZone {
+			// The server has no zone tables. Our reads and writes do not rest on its zone.
+			return nil
+		}
+		return err
+	}
+}
+
+var namesCharset = regexp.MustCompile(`[?&](charset|collation|collation_connection|character_set_(client|connection|results))=`)
+
+// chosenBy reports whether a DSN names a setting. The driver tells its
+// character sets only in the DSN that it formats.
+func chosenBy(cfg *mysql.Config) func(name string) bool {
+	dsn := cfg.FormatDSN()
+	parameters := strings.ToLower(dsn[strings.LastIndex(dsn, "/"):])
+	return func(name string) bool {
+		if strings.HasPrefix(name, "character_set_") || name == "collation_connection" {
+			return namesCharset.MatchString(parameters)
+		}
+		return strings.Contains(parameters, name+"=")
+	}
+}
