@@ -1,0 +1,42 @@
+package member
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Replay says how far a member has come that copies another server.
+type Replay struct {
+	// Replica is false for a member that copies none, as far as it tells.
+	Replica bool
+	// Guessed is set if it only looks like one.
+	Guessed bool
+	// Through is a time on our clock. The member holds every commit made before
+	// it. It is zero if that is not known.
+	Through time.Time
+	// Remark says why Through is unknown, or what would make it more exact.
+	Remark string
+}
+
+func (r Replay) String() string {
+	if r.Through.IsZero() {
+		return "cannot tell how far it has replayed: " + r.Remark
+	}
+	return fmt.Sprintf("is known to have replayed only up to %s%s", r.Through.UTC().Format("2006-01-02 15:04:05.000Z"), r.Remark)
+}
+
+// Replicator is a Dialect whose servers can be replicas.
+type Replicator interface {
+	Replay(ctx context.Context, q Querier) (Replay, error)
+}
+
+// Replay asks whether q's server is a replica, and how far behind.
+func (m *Member) Replay(ctx context.Context, q Querier) (Replay, error) {
+	d, ok := m.dialect.(Replicator)
+	if !ok || m.Mock {
+		return Replay{}, nil
+	}
+	r, err := d.Replay(ctx, q)
+	return r, m.Wrap(err)
+}
