@@ -37,6 +37,8 @@ type binder struct {
 	// delegates lets members compute what we cannot, and oneOff is set when what
 	// they said of it holds only for the present arguments.
 	delegates, oneOff bool
+	// usesLabels is set once a value depends on the order of an enum's labels.
+	usesLabels bool
 }
 
 // column is what is known of a column number.
@@ -48,7 +50,9 @@ type column struct {
 }
 
 func newBinder(req plan.Request) *binder {
-	return &binder{req: req, typed: expr.Builder{Dialect: req.Dialect}, semi: map[node]bool{}, effort: effort{bound: map[*syntax.Query]bool{}}}
+	b := &binder{req: req, semi: map[node]bool{}, effort: effort{bound: map[*syntax.Query]bool{}}}
+	b.typed = b.typing(req.Dialect)
+	return b
 }
 
 func unsupported(what string) error {
@@ -82,28 +86,6 @@ func (b *binder) stored(id int) (member.Column, bool) {
 
 func (b *binder) format(e *expr.Expr) string {
 	return e.Format(func(id int) string { return b.columns[id].label })
-}
-
-// noteCollation records text columns that their member would compare otherwise.
-func (b *binder) noteCollation(operands ...*expr.Expr) {
-	for _, e := range operands {
-		if e.Op != expr.OpColumn || e.Type.Kind != value.Text || e.Type.Collation == "" {
-			continue
-		}
-		note := fmt.Sprintf("%s is compared by code point, not by its collation %s", b.format(e), e.Type.Collation)
-		if !slices.Contains(b.notes, note) {
-			b.notes = append(b.notes, note)
-		}
-	}
-}
-
-// ordered returns what to sort or group e by.
-func (b *binder) ordered(e *expr.Expr) (*expr.Expr, error) {
-	key, err := b.typed.Ordered(e)
-	if err == nil {
-		b.noteCollation(key)
-	}
-	return key, err
 }
 
 // query binds a query, which may read the columns of outer.
@@ -144,7 +126,7 @@ func (b *binder) view(name string, v *syntax.CreateView, d syntax.Dialect) (*rel
 		return nil, fmt.Errorf("view %q refers to itself", name)
 	}
 	defer func(saved binder) { b.typed, b.ctes, b.views = saved.typed, saved.ctes, saved.views }(*b)
-	b.typed, b.ctes, b.views = expr.Builder{Dialect: d}, nil, append(b.views, v)
+	b.typed, b.ctes, b.views = b.typing(d), nil, append(b.views, v)
 	rel, err := b.query(v.Query, nil)
 	if err != nil {
 		return nil, fmt.Errorf("view %s: %w", name, err)

@@ -33,6 +33,10 @@ func (x *exprBinder) bind(e syntax.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	bound, lacking := x.bindHere(e)
+	if lacking == nil {
+		x.usesLabels = x.usesLabels || bound.UsesLabels()
+		return expr.Homed(bound), nil
+	}
 	if !errors.Is(lacking, expr.ErrUnsupported) || !x.delegates {
 		return bound, lacking
 	}

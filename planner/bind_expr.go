@@ -69,8 +69,15 @@ func (x *exprBinder) then(e syntax.Expr, next func(*expr.Expr) (*expr.Expr, erro
 // bindAll binds operands, leaving nil ones nil.
 func (x *exprBinder) bindAll(operands []syntax.Expr) (args []*expr.Expr, err error) {
 	args = make([]*expr.Expr, len(operands))
+	letters := x.typed.Letters
 	for i := 0; i < len(operands) && err == nil; i++ {
 		if operands[i] != nil {
+			args[i], err = x.bind(operands[i])
+		}
+	}
+	// A constant before a column changes case as one after it does.
+	for i := 0; i < len(operands) && err == nil && x.typed.Letters != letters; i++ {
+		if args[i] != nil && args[i].IsConstant() {
 			args[i], err = x.bind(operands[i])
 		}
 	}
@@ -97,10 +104,14 @@ func (x *exprBinder) bindHere(e syntax.Expr) (*expr.Expr, error) {
 	if q := asQuantified(e); q != nil {
 		return x.quantified(q)
 	}
-	t := x.typed
+	t := &x.typed
 	switch e := e.(type) {
 	case *syntax.ColumnRef:
-		return x.column(e.Name)
+		column, err := x.column(e.Name)
+		if err == nil {
+			x.followLetters(column)
+		}
+		return column, err
 	case *syntax.Literal:
 		return t.Literal(e)
 	case *syntax.Param:

@@ -42,7 +42,7 @@ func (g *grouping) add(e *expr.Expr) error {
 	if e.Op == expr.OpCast && e.Type.Kind == value.Int && e.Args[0].Type.Kind == value.Bool {
 		e = e.Args[0]
 	}
-	key, err := g.ordered(e)
+	key, err := g.grouped(e)
 	if err != nil {
 		return err
 	}
@@ -69,6 +69,7 @@ func (g *grouping) addKey(e *expr.Expr) *expr.Expr {
 
 // call returns the column that holds an aggregate's result.
 func (g *grouping) call(a expr.Aggregate) *expr.Expr {
+	g.usesLabels = g.usesLabels || slices.ContainsFunc(a.Args, (*expr.Expr).UsesLabels)
 	key := callText(a, (*expr.Expr).Key)
 	if known := g.results[key]; known != nil {
 		return known

@@ -12,8 +12,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// The records of the store. Those in JSON have the types of this file, whose
-// fields are part of the store's format.
+// The records of the store. Those in JSON have the types of this file and
+// of columns.go, whose fields are part of the store's format.
 const (
 	headRecord      = "head"      // a head
 	snapshotRecords = "snapshot/" // + id: a manifest
@@ -46,6 +46,7 @@ type manifest struct {
 	Weight  float64       `json:"weight"`
 	History *place        `json:"history,omitempty"`
 	Tables  []storedTable `json:"tables"`
+	provenance
 }
 
 // series is what was asked to be copied: some tables of a member, or all.
@@ -74,21 +75,11 @@ type storedTable struct {
 	Key     []int          `json:"key"`
 	Indexes []storedIndex  `json:"indexes"`
 	Chunks  []chunk        `json:"chunks"`
-}
-
-type storedColumn struct {
-	Name      string  `json:"name"`
-	Kind      string  `json:"kind"`
-	TypeName  string  `json:"type"`
-	Size      uint8   `json:"size,omitempty"`
-	Unsigned  bool    `json:"unsigned,omitempty"`
-	Padded    bool    `json:"padded,omitempty"`
-	Length    int32   `json:"length,omitempty"`
-	Precision int32   `json:"precision,omitempty"`
-	Scale     int32   `json:"scale,omitempty"`
-	Collation string  `json:"collation,omitempty"`
-	NotNull   bool    `json:"not_null,omitempty"`
-	Distinct  float64 `json:"distinct,omitempty"`
+	// Typed, and what follows it, came with version 2.
+	Typed       bool          `json:"typed,omitempty"`
+	Letters     value.Letters `json:"letters,omitempty"`
+	Partial     bool          `json:"partial,omitempty"`
+	Unversioned bool          `json:"unversioned,omitempty"`
 }
 
 // storedIndex is one of the member's indexes. Each chunk has a summary of its
@@ -122,12 +113,6 @@ type trackState struct {
 	Tick         int64           `json:"tick"`
 	// Seen is when a poll last found the member as of Tick.
 	Seen int64 `json:"seen"`
-}
-
-var kindNames = map[value.Kind]string{
-	value.Bool: "bool", value.Int: "int", value.Float: "float", value.Decimal: "decimal", value.Text: "text", value.Bytes: "bytes",
-	value.Date: "date", value.Time: "time", value.Timestamp: "timestamp", value.TimestampTZ: "timestamptz",
-	value.Interval: "interval", value.UUID: "uuid", value.JSON: "json", value.Opaque: "opaque",
 }
 
 // encode cannot fail on the types of this file.
@@ -176,13 +161,9 @@ func (s series) names() (names []member.TableName) {
 }
 
 func storedTableOf(t *member.Table) storedTable {
-	out := storedTable{tableName: tableName(t.TableName), Key: t.Key}
+	out := storedTable{tableName: tableName(t.TableName), Key: t.Key, Typed: true, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned}
 	for _, c := range t.Columns {
-		ty := c.Type
-		out.Columns = append(out.Columns, storedColumn{
-			Name: c.Name, Kind: kindNames[ty.Kind], TypeName: ty.Name, Size: ty.Size, Unsigned: ty.Unsigned, Padded: ty.Padded,
-			Length: ty.Length, Precision: ty.Precision, Scale: ty.Scale, Collation: ty.Collation, NotNull: c.NotNull, Distinct: c.Distinct,
-		})
+		out.Columns = append(out.Columns, storedColumnOf(c))
 	}
 	for _, ix := range t.Indexes {
 		out.Indexes = append(out.Indexes, storedIndex(ix))
@@ -190,26 +171,16 @@ func storedTableOf(t *member.Table) storedTable {
 	return out
 }
 
-func (c storedColumn) kind() value.Kind {
-	for kind, name := range kindNames {
-		if name == c.Kind {
-			return kind
-		}
-	}
-	return value.Null
-}
-
 // describe returns the table as it was when it was copied.
 func (t *storedTable) describe(home string) *member.Table {
-	out := &member.Table{TableName: member.TableName(t.tableName), Member: home, Key: t.Key}
+	out := &member.Table{
+		TableName: member.TableName(t.tableName), Member: home, Key: t.Key, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned,
+	}
 	for _, c := range t.Chunks {
 		out.Rows += float64(c.Rows)
 	}
 	for _, c := range t.Columns {
-		out.Columns = append(out.Columns, member.Column{Name: c.Name, NotNull: c.NotNull, Distinct: c.Distinct, Type: value.Type{
-			Kind: c.kind(), Name: c.TypeName, Size: c.Size, Unsigned: c.Unsigned, Padded: c.Padded,
-			Length: c.Length, Precision: c.Precision, Scale: c.Scale, Collation: c.Collation, Home: home,
-		}})
+		out.Columns = append(out.Columns, c.describe(home))
 	}
 	for _, ix := range t.Indexes {
 		out.Indexes = append(out.Indexes, member.Index(ix))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
@@ -14,10 +15,15 @@ import (
 
 // Table implements snapdef.Snapshot.
 func (s *snapshot) Table(name member.TableName) *member.Table {
-	if t := s.table(name); t != nil {
-		return t.describe(s.Series.Member)
+	stored := s.table(name)
+	if stored == nil {
+		return nil
 	}
-	return nil
+	t := stored.describe(s.Series.Member)
+	if m := s.shelf.members[strings.ToLower(s.Series.Member)]; m != nil && !stored.Typed {
+		upgrade(t, m.Syntax)
+	}
+	return t
 }
 
 // Source implements snapdef.Snapshot.

@@ -206,7 +206,7 @@ func (t *track) step(ctx context.Context, broken bool) error {
 	next := *old
 	next.Fingerprints = make([]string, len(t.watches))
 	for i, w := range t.watches {
-		next.Fingerprints[i] = w.Fingerprint
+		next.Fingerprints[i] = w.Fingerprint + w.Table.Particulars()
 	}
 	if broken = broken || !slices.Equal(next.Fingerprints, old.Fingerprints); broken {
 		next.Position = ""

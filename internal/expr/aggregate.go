@@ -144,7 +144,9 @@ func (b Builder) Aggregate(name string, args []*Expr, distinct bool) (Aggregate,
 	if !distinct && name != "min" && name != "max" {
 		return a, nil
 	}
-	keys, err := each(compared, b.Ordered)
+	// PostgreSQL sorts what a list makes distinct, and so does group_concat.
+	ordering := name == "min" || name == "max" || a.IsList() || a.takesSeparator()
+	keys, err := each(compared, func(e *Expr) (*Expr, error) { return b.key(ordering, e) })
 	if err != nil {
 		return Aggregate{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -171,7 +173,15 @@ func (b Builder) aggregated(a Aggregate, e *Expr) (*Expr, value.Type, error) {
 	if err != nil || a.Name == "count" {
 		return e, value.Int8Type, err
 	}
-	return e, e.Type, nil
+	t := e.Type
+	switch {
+	case t.Enum == nil:
+	case b.mysql():
+		t.Enum = nil
+	case t.Enum.Kind == value.PostgresEnumDomain:
+		return nil, t, unsupportedf("%s of a domain over the enum %s is not supported; cast it to %[2]s", a.Name, t.Name)
+	}
+	return e, t, nil
 }
 
 func (b Builder) bitAggregated(name string, e *Expr) (*Expr, value.Type, error) {

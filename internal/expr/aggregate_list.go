@@ -40,7 +40,7 @@ func (b Builder) stringAgg(args []*Expr) ([]*Expr, value.Type, error) {
 	if slices.ContainsFunc(args, func(e *Expr) bool { return !isOpen(e) && e.Type.Kind == value.Bytes }) {
 		t = value.BytesType
 	}
-	if !all(args, func(e *Expr) bool { return isOpen(e) || e.Type.Kind == t.Kind }) {
+	if !all(args, func(e *Expr) bool { return isOpen(e) || e.Type.Kind == t.Kind && !e.Type.Enum.IsPostgres() }) {
 		return nil, t, noFunction("string_agg", args)
 	}
 	args, err := each(args, func(e *Expr) (*Expr, error) { return coerce(e, t) })
@@ -97,7 +97,7 @@ func (b Builder) listed(name string, e *Expr) (*Expr, value.Type, error) {
 }
 
 func arrayElementName(t value.Type) string {
-	if t.Name == "varchar" || t.Name == "jsonb" {
+	if t.Name == "varchar" || t.Name == "jsonb" || isSpaced(t) || t.Caseless || t.Enum.IsPostgres() {
 		return t.Name
 	}
 	element := bare(t)
@@ -134,7 +134,7 @@ func appendJSONItem(buf []byte, v value.Value, t value.Type) []byte {
 	case v.Kind == value.Bool || v.Kind == value.JSON || isNumber(v.Kind) && value.NumberPrefix(s) == s:
 		return append(buf, s...)
 	case v.Kind == value.Timestamp || v.Kind == value.TimestampTZ:
-		return append(buf, jsondoc.Quote(strings.Replace(strings.Replace(s, " ", "T", 1), "+00", "+00:00", 1))...)
+		return append(buf, jsondoc.Quote(jsonTimestamp(v))...)
 	default:
 		return append(buf, jsondoc.Quote(s)...)
 	}

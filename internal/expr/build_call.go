@@ -132,6 +132,8 @@ func (b Builder) postgresCall(name string, args []*Expr) (*Expr, error) {
 	case name == "abs" && len(args) == 1 && isNumber(args[0].Type.Kind):
 		arg, err := b.Settle(args[0])
 		return apply(name, bare(args[0].Type), arg), err
+	case name == "octet_length" && len(args) == 1 && isSpaced(args[0].Type):
+		return b.resolve(name, postgresCalls[name], []*Expr{asPatternSubject(args[0])})
 	case name == "date" && len(args) == 1:
 		return coerce(args[0], dateType)
 	case name == "date_part" && len(args) == 2:
@@ -229,7 +231,7 @@ func (b Builder) extreme(name string, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !hasOrder(t.Kind) {
+	if !hasOrder(t.Kind) || isSpaced(t) {
 		return nil, noFunction(name, args)
 	}
 	collation, err := b.collationName(true, args...)

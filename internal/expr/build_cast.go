@@ -8,9 +8,10 @@ import (
 )
 
 var (
-	int2Type   = value.Type{Kind: value.Int, Size: 2}
-	float4Type = value.Type{Kind: value.Float, Size: 4}
-	charType   = value.Type{Kind: value.Text, Padded: true, Length: 1}
+	int2Type    = value.Type{Kind: value.Int, Size: 2}
+	float4Type  = value.Type{Kind: value.Float, Size: 4}
+	charType    = value.Type{Kind: value.Text, Name: "bpchar", Padded: true, Length: 1}
+	varcharType = value.Type{Kind: value.Text, Name: "varchar"}
 )
 
 var postgresTypes = map[string]value.Type{
@@ -21,8 +22,8 @@ var postgresTypes = map[string]value.Type{
 	"real": float4Type, "float4": float4Type,
 	"float": floatType, "float8": floatType, "double precision": floatType,
 	"numeric": decimalType, "decimal": decimalType, "dec": decimalType,
-	"text": textType, "varchar": textType, "character varying": textType, "char varying": textType,
-	"char": charType, "character": charType, "bpchar": {Kind: value.Text, Padded: true},
+	"text": {Kind: value.Text, Name: "text"}, "varchar": varcharType, "character varying": varcharType, "char varying": varcharType,
+	"char": charType, "character": charType, "bpchar": spacedType,
 	"bytea": value.BytesType, "uuid": {Kind: value.UUID}, "json": jsonType, "jsonb": value.JSONBType,
 	"date": dateType, "time": timeType, "time without time zone": timeType, "interval": intervalType,
 	"timestamp": timestampType, "timestamp without time zone": timestampType,
@@ -52,7 +53,7 @@ func declare(t value.Type, name syntax.TypeName) (value.Type, bool) {
 		t.Precision, t.Scale = int32(n), int32(scale)
 		return t, !name.Array && n >= 1 && max(n, scale) <= maxResultScale
 	case t.Kind == value.Text && name.Name != "text":
-		t.Length = int32(n)
+		t.Length, t.Padded = int32(n), isChar(t)
 		return t, single && n >= 1 && n <= maxLength
 	case name.Name == "float":
 		t.Size = uint8(4 + 4*bit(n > 24))
@@ -79,15 +80,72 @@ func (b Builder) Cast(e *Expr, name syntax.TypeName) (*Expr, error) {
 		return b.mysqlCast(e, name)
 	}
 	t, known := postgresTypes[name.Name]
+	if !known {
+		return b.memberCast(e, name)
+	}
 	t, ok := declare(t, name)
-	if !known || !ok {
+	switch {
+	case !ok:
 		return nil, noType(name)
+	case t.Kind == value.Text:
+		return b.textCast(e, t)
+	case e.Type.Enum.IsPostgres(), t.Kind == value.Bytes && e.Type.Charset != "":
+		return nil, cannotCast(e.Type, t)
 	}
 	e, err := b.convert(jsonbAs(e, t), t)
 	if err == nil && hasClock(t.Kind) && len(name.Args) == 1 {
 		e = apply("round_seconds", t, e, intConst(int64(name.Args[0])))
 	}
 	return e, err
+}
+
+// memberCast casts to an enum or to citext.
+func (b Builder) memberCast(e *Expr, name syntax.TypeName) (*Expr, error) {
+	if b.TypeNamed == nil || name.Array || len(name.Args) > 0 {
+		return nil, noType(name)
+	}
+	t, known := b.TypeNamed(name.Name)
+	switch {
+	case !known:
+		return nil, noType(name)
+	case t.Caseless:
+		e, err := b.textCast(e, textType)
+		if err != nil {
+			return nil, err
+		}
+		return castOf(e, collatedAs(value.Type{Kind: value.Text, Name: t.Name, Caseless: true}, t)), nil
+	case sameLabels(e.Type, t):
+		return castOf(e, enumType(t)), nil
+	case !isOpen(e) && (e.Type.Kind != value.Text || e.Type.Enum.IsPostgres() && e.Type.Home == t.Home):
+		return nil, cannotCast(e.Type, t)
+	}
+	return asLabel(asPatternSubject(e), t)
+}
+
+// textCast casts to text, varchar or char.
+func (b Builder) textCast(e *Expr, to value.Type) (*Expr, error) {
+	t, err := b.inherit(to, e)
+	if err != nil {
+		return nil, err
+	}
+	if isSpaced(to) {
+		e = withPadding(e)
+	} else if isSpaced(e.Type) {
+		e = trimmed(e)
+	}
+	switch from := e.Type; {
+	case isOpen(e) && to.Length == 0:
+		return coerce(e, t)
+	case isOpen(e):
+		if e, err = coerce(e, textType); err != nil {
+			return nil, err
+		}
+	case !castable(from.Kind, value.Text):
+		return nil, cannotCast(from, to)
+	case from.Kind == value.Text && from.Name == to.Name && from.Length == to.Length:
+		return e, nil
+	}
+	return castOf(e, t), nil
 }
 
 // convert is coerce for a type that may declare a length or a precision.
@@ -122,6 +180,8 @@ func (b Builder) Assign(e *Expr, to value.Type) (*Expr, error) {
 	switch from := e.Type.Kind; {
 	case b.mysql():
 		e, err = mysqlStored(e, to)
+	case isSpaced(to):
+		return coerce(withPadding(e), spacedType)
 	case !isOpen(e) && from == value.Text && to.Kind != value.Text && to.Kind != value.UUID:
 		err = fmt.Errorf("the column is of type %s but the expression is of type %s", to, e.Type)
 	}

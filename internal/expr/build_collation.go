@@ -13,7 +13,7 @@ var mysqlTextType = value.Type{Kind: value.Text, Collation: "utf8mb4_general_ci"
 
 // Collate asks for a collation. The result is a cast whose type says which.
 func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
-	if _, err := findCollation(name); err != nil {
+	if err := CheckCollation(name); err != nil {
 		return nil, err
 	}
 	var err error
@@ -23,11 +23,12 @@ func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Type.Kind != value.Text {
+	if e.Type.Kind != value.Text || e.Type.Enum.IsPostgres() && !b.mysql() {
 		return nil, unsupportedf("collations are not supported by type %s", e.Type)
 	}
 	t := e.Type
-	t.Collated, t.Collation = true, name
+	t.Collated, t.Collation, t.Enum = true, name, nil
+	t.Caseless = t.Caseless && !b.mysql()
 	if !t.Padded {
 		t.Length = 0
 	}
@@ -86,44 +87,110 @@ func (b Builder) inherit(t value.Type, args ...*Expr) (value.Type, error) {
 			}
 		}
 	}
-	t.Collated, t.Collation, t.Home = best.Collated, best.Collation, best.Home
-	return t, nil
+	return collatedAs(t, best), nil
 }
 
 // reconcile settles two claims of equal strength.
 func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
-	switch xWide, yWide := strings.HasPrefix(x.Collation, "utf8mb4"), strings.HasPrefix(y.Collation, "utf8mb4"); {
-	case x.Collation == y.Collation && (x.Home == y.Home || x.Collated):
+	switch {
+	case x.Collated && x.Collation == y.Collation:
 		return x, nil
 	case x.Collated:
-	case !b.mysql() || x.Home != y.Home || !ignoresCase(x.Collation) || !ignoresCase(y.Collation):
-		return value.TextType, nil
-	case xWide && !yWide:
+		return x, fmt.Errorf("illegal mix of collations %s and %s", x.Collation, y.Collation)
+	case x.Home == y.Home && x.OwnCollation != y.OwnCollation:
+		// In PostgreSQL the database's collation gives way to a column's.
+		if y.OwnCollation {
+			x = y
+		}
 		return x, nil
-	case yWide && !xWide:
+	case x.Collation == y.Collation && x.Home == y.Home, x.Loose:
+		return x, nil
+	case y.Loose:
+		return y, nil
+	case !b.mysql() && y.Home == "":
+		return x, nil
+	case !b.mysql() && x.Home == "":
+		return y, nil
+	case !b.mysql() || x.Home != y.Home || !isMySQLCollation(x.Collation) || !isMySQLCollation(y.Collation):
+		return value.TextType, nil
+	}
+	switch prevailing(x.Collation, y.Collation) {
+	case x.Collation:
+		return x, nil
+	case y.Collation:
 		return y, nil
 	}
-	return x, fmt.Errorf("illegal mix of collations %s and %s", x.Collation, y.Collation)
+	return x, unsupportedf("illegal mix of collations %s and %s", x.Collation, y.Collation)
 }
 
 // collationName is the collation that operands compare in, or empty for the
 // order of code points. Unless ordering, only equality matters.
 func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error) {
-	t, err := b.inherit(bare(operands[0].Type), operands...)
-	if err != nil || !t.Collated && (!b.mysql() || !ignoresCase(t.Collation)) {
+	if operands[0].Type.Kind != value.Text {
+		return "", nil
+	}
+	if ordering && !b.mysql() && sharedEnum(operands) {
+		return EnumOrder, checkLabels(operands[0].Type)
+	}
+	t, err := b.inherit(textType, operands...)
+	if err != nil {
 		return "", err
 	}
-	order, err := findCollation(t.Collation)
+	citext := b.citextAmong(operands)
+	if t.Loose && (!t.Collated || citext != nil) {
+		return "", unsupportedf("comparing text in the collation %s is not supported", t.Collation)
+	}
+	name := b.chosenCollation(t, ordering)
+	order, err := findCollation(name)
 	if err != nil || order.key == nil || !ordering && order.alike == nil {
-		return "", err
+		name = ""
 	}
-	return t.Collation, nil
+	if citext != nil {
+		name = strings.TrimSpace(CitextCollation(citext.Type.Letters) + " " + name)
+	}
+	return name, err
+}
+
+// chosenCollation is the collation of text of type t, or empty.
+func (b Builder) chosenCollation(t value.Type, ordering bool) string {
+	switch {
+	case t.Collated, b.mysql() && ignoresCase(t.Collation):
+		return t.Collation
+	case b.mysql() && isMySQLCollation(t.Collation) && (!ordering || CheckCollation(t.Collation) == nil):
+		// One that we lack is ordered as other text is, but its equality is the member's.
+		return t.Collation
+	case b.Collation == "", t.OwnCollation && !ordering:
+		return ""
+	case t.OwnCollation:
+		return t.Collation
+	}
+	return b.Collation
+}
+
+// citextAmong returns a citext of operands, if they compare as that type.
+func (b Builder) citextAmong(operands []*Expr) (found *Expr) {
+	for _, e := range operands {
+		switch {
+		case !e.Type.Caseless && (!b.mysql() || !e.IsConstant() || e.Type.Collated):
+			return nil
+		case e.Type.Caseless && (found == nil || found.Type.Home == ""):
+			found = e
+		}
+	}
+	return found
 }
 
 // collated wraps operands of one Kind in OpCollate, where their collation needs it.
 // jsonb gets a key too.
 func (b Builder) collated(ordering bool, operands ...*Expr) ([]*Expr, error) {
 	name, err := b.collationName(ordering, operands...)
+	if name == EnumOrder {
+		return byLabels(operands[0].Type, operands...)
+	}
+	return inCollation(name, operands), err
+}
+
+func inCollation(name string, operands []*Expr) []*Expr {
 	out := make([]*Expr, len(operands))
 	for i, e := range operands {
 		if out[i] = WithoutCollate(e); name != "" {
@@ -132,5 +199,5 @@ func (b Builder) collated(ordering bool, operands ...*Expr) ([]*Expr, error) {
 			out[i] = apply("jsonb_key", value.BytesType, e)
 		}
 	}
-	return out, err
+	return out
 }

@@ -3,7 +3,6 @@ package expr
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mediator/mediator/internal/value"
 )
@@ -12,6 +11,9 @@ var comparisons = map[string]Op{
 	"=": OpEq, "<>": OpNe, "<": OpLt, "<=": OpLe, ">": OpGt, ">=": OpGe,
 	"is not distinct from": OpSame, "is distinct from": OpSame,
 }
+
+// orders reports whether a comparison needs more than equality.
+func orders(op string) bool { return comparisons[op] >= OpLt && comparisons[op] <= OpGe }
 
 func noOperator(op string, l, r *Expr) error {
 	return unsupportedf("operator is not supported: %s %s %s", l.Type, op, r.Type)
@@ -23,7 +25,7 @@ func (b Builder) Comparable(l, r *Expr) (l2, r2 *Expr, err error) { return b.com
 func (b Builder) comparands(op string, l, r *Expr) (l2, r2 *Expr, err error) {
 	pair, err := b.ofOneKind(op, l, r)
 	if err == nil {
-		pair, err = b.collated(comparisons[op] >= OpLt && comparisons[op] <= OpGe, pair...)
+		pair, err = b.collated(orders(op), pair...)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -44,11 +46,14 @@ func (b Builder) compare(op string, l, r *Expr) (*Expr, error) {
 
 // ofOneKind converts the operands of a comparison.
 func (b Builder) ofOneKind(op string, l, r *Expr) ([]*Expr, error) {
+	var err error
 	if b.mysql() {
-		var err error
-		if l, r, err = mysqlComparands(l, r); err != nil {
-			return nil, err
-		}
+		l, r, err = mysqlComparands(l, r)
+	} else {
+		l, r, err = textComparands(op, l, r)
+	}
+	if err != nil {
+		return nil, err
 	}
 	t, ok := operandType(l, r)
 	if !ok && isPair(l.Type, r.Type, value.Bool, value.Int) {
@@ -154,7 +159,14 @@ func (b Builder) Like(e, pattern, escape *Expr, fold bool) (*Expr, error) {
 	if err == nil {
 		operands[1], err = b.withEscape(operands[1], escape)
 	}
-	if err == nil && fold {
+	if err != nil {
+		return nil, err
+	}
+	// citext ignores case against any text, and text does not against citext.
+	if t := e.Type; t.Caseless && !t.Collated && !t.Loose && t.Letters != value.FullLetters && !pattern.Type.Collated {
+		return condition(OpLike, inCollation(CitextCollation(t.Letters), operands)...), nil
+	}
+	if fold || e.Type.Caseless {
 		operands, err = b.folded(operands)
 	}
 	if err == nil {
@@ -174,7 +186,7 @@ func (b Builder) likeOperands(e, pattern *Expr) ([]*Expr, error) {
 	if !isOpen(e) && e.Type.Kind == value.Bytes || !isOpen(pattern) && pattern.Type.Kind == value.Bytes {
 		t = value.BytesType
 	}
-	return each([]*Expr{e, pattern}, func(operand *Expr) (*Expr, error) {
+	return each([]*Expr{asPatternSubject(e), pattern}, func(operand *Expr) (*Expr, error) {
 		if _, ok := implicitCost(operand, t); !ok {
 			return nil, noOperator("LIKE", e, pattern)
 		}
@@ -196,8 +208,7 @@ func (b Builder) withEscape(pattern, escape *Expr) (*Expr, error) {
 		escape = textConst(`\`)
 	}
 	escape, err := coerce(escape, value.TextType)
-	t := pattern.Type
-	t.Padded, t.Length = false, 0
+	t := collatedAs(bare(pattern.Type), pattern.Type)
 	return apply(name, t, pattern, escape), err
 }
 
@@ -206,20 +217,12 @@ func (b Builder) folded(operands []*Expr) ([]*Expr, error) {
 		return nil, noOperator("ILIKE", operands[0], operands[1])
 	}
 	t, err := b.inherit(value.TextType, operands...)
-	name := b.caseFunction("lower", t)
-	return []*Expr{apply(name, t, operands[0]), apply(name, t, operands[1])}, err
-}
-
-// caseFunction picks lower or upper for ASCII alone, as in the C collation, or
-// for all letters.
-func (b Builder) caseFunction(name string, t value.Type) string {
-	if b.asciiOnly(t) {
-		return name
+	if err != nil {
+		return nil, err
 	}
-	return "unicode_" + name
-}
-
-// asciiOnly reports whether text of type t has no letters beyond ASCII.
-func (b Builder) asciiOnly(t value.Type) bool {
-	return !b.mysql() && t.Collated && slices.Contains([]string{"c", "posix", "ucs_basic"}, strings.ToLower(t.Collation))
+	name, err := b.caseFunction("lower", t)
+	if err != nil {
+		return nil, err
+	}
+	return []*Expr{apply(name, t, operands[0]), apply(name, t, operands[1])}, nil
 }

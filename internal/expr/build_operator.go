@@ -107,13 +107,14 @@ func numberOperator(op string, t value.Type, l, r *Expr) (*Expr, error) {
 
 func (b Builder) concatenate(l, r *Expr) (*Expr, error) {
 	is := func(e *Expr, k value.Kind) bool { return isOpen(e) || e.Type.Kind == k }
+	isText := func(e *Expr) bool { return is(e, value.Text) && !e.Type.Enum.IsPostgres() }
 	t := value.TextType
 	switch {
 	case !hasOrder(l.Type.Kind) || !hasOrder(r.Type.Kind):
 		return nil, noOperator("||", l, r)
 	case is(l, value.Bytes) && is(r, value.Bytes) && (!isOpen(l) || !isOpen(r)):
 		t = value.BytesType
-	case !is(l, value.Text) && !is(r, value.Text):
+	case !isText(l) && !isText(r):
 		return nil, noOperator("||", l, r)
 	}
 	args, err := each([]*Expr{l, r}, func(e *Expr) (*Expr, error) { return coerce(e, t) })

@@ -20,8 +20,8 @@ var postgresRegexCalls = map[string][]signature{
 var regexOperators = []string{"~", "~*", "!~", "!~*"}
 
 func (b Builder) regexOperator(op string, l, r *Expr) (*Expr, error) {
-	args := []*Expr{l, r}
-	if strings.HasSuffix(op, "*") {
+	args := []*Expr{asPatternSubject(l), r}
+	if strings.HasSuffix(op, "*") || l.Type.Caseless {
 		args = append(args, textConst("i"))
 	}
 	fitting := b.cheapest(postgresRegexCalls["regexp_like"], args)

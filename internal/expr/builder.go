@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -13,12 +12,12 @@ import (
 // Builder checks types, and spells a dialect's meaning out in casts and functions.
 type Builder struct {
 	Dialect syntax.Dialect
-	// Zone is the session's. Nil is UTC.
-	Zone *time.Location
 	// Collation orders text for which no COLLATE names one. Empty is code points.
 	Collation string
-	// Letters is how constants change case.
+	// Letters is how text that comes from no column changes case.
 	Letters value.Letters
+	// TypeNamed, if set, finds a member's enum or citext for a cast.
+	TypeNamed func(name string) (value.Type, bool)
 }
 
 func (b Builder) mysql() bool { return b.Dialect == syntax.MySQL }
@@ -63,6 +62,8 @@ func (b Builder) numberLiteral(text string) (*Expr, error) {
 }
 
 func nullOf(t value.Type) *Expr { return Const(value.Value{}, t) }
+
+func isNullConst(e *Expr) bool { return e.Op == OpConst && e.Value.IsNull() }
 
 func boolConst(b bool) *Expr { return Const(value.OfBool(b), value.BoolType) }
 
@@ -155,8 +156,23 @@ func (b Builder) Settle(e *Expr) (*Expr, error) {
 	return e, nil
 }
 
-// Ordered is what to sort, group or deduplicate e by.
+// Ordered is what to sort e by.
 func (b Builder) Ordered(e *Expr) (*Expr, error) {
+	if e.Type.Kind == value.Text && e.Type.Enum != nil {
+		keys, err := byLabels(e.Type, e)
+		if err != nil {
+			return nil, err
+		}
+		return keys[0], nil
+	}
+	return b.key(true, e)
+}
+
+// Grouped is what to group or deduplicate e by.
+func (b Builder) Grouped(e *Expr) (*Expr, error) { return b.key(false, e) }
+
+// key is e as it is compared with others of its type.
+func (b Builder) key(ordering bool, e *Expr) (*Expr, error) {
 	if isOpen(e) {
 		var err error
 		if e, err = b.Settle(e); err != nil {
@@ -166,7 +182,10 @@ func (b Builder) Ordered(e *Expr) (*Expr, error) {
 	if !b.canCompare(e.Type) {
 		return nil, unsupportedf("values of type %s cannot be sorted, grouped or compared", e.Type)
 	}
-	keys, err := b.collated(true, e)
+	if isSpaced(e.Type) {
+		e = trimmed(e)
+	}
+	keys, err := b.collated(ordering, e)
 	if err != nil {
 		return nil, err
 	}

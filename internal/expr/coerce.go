@@ -17,6 +17,11 @@ func bare(t value.Type) value.Type {
 		return value.Type{Kind: t.Kind, Size: width(t)}
 	case value.Opaque:
 		return value.Type{Kind: t.Kind, Name: t.Name}
+	case value.Time:
+		return value.Type{Kind: t.Kind, Elapsed: t.Elapsed}
+	case value.Date, value.Timestamp, value.TimestampTZ:
+		// An argument meets a wall clock as that member's driver would send it.
+		return value.Type{Kind: t.Kind, Home: t.Home}
 	}
 	if t.IsJSONB() {
 		return value.JSONBType
@@ -31,8 +36,9 @@ func coerce(e *Expr, to value.Type) (*Expr, error) {
 	case isOpen(e) && (e.Op == OpParam || e.Op == OpConst && e.Value.IsNull()):
 		return e.withType(to), nil
 	case isOpen(e) && e.Op == OpConst && e.Type.Kind == value.Text:
-		v, err := parseInput(to, e.Value.Str)
-		return Const(v, to), err
+		return literalAs(e.Value.Str, to)
+	case isSpaced(e.Type) && to.Kind == value.Text && !isSpaced(to):
+		return trimmed(e), nil
 	case e.Type.Kind == to.Kind && width(e.Type) == width(to) && e.Type.IsJSONB() == to.IsJSONB():
 		return e, nil
 	case !castable(e.Type.Kind, to.Kind):
@@ -45,7 +51,7 @@ func castOf(e *Expr, to value.Type) *Expr { return fold(&Expr{Op: OpCast, Type: 
 
 // asKind is coerce, but leaves an Int or a Float at its own width.
 func asKind(e *Expr, to value.Type) (*Expr, error) {
-	if !isOpen(e) && e.Type.Kind == to.Kind && to.Kind != value.JSON {
+	if !isOpen(e) && e.Type.Kind == to.Kind && to.Kind != value.JSON && !isSpaced(e.Type) {
 		return e, nil
 	}
 	return coerce(e, to)
@@ -60,7 +66,7 @@ func wider(a, b value.Type) (value.Type, bool) {
 	case a.Kind == value.JSON && b.Kind == value.JSON && a != b:
 		return value.JSONBType, true
 	case a.Kind == b.Kind:
-		a.Size = max(a.Size, b.Size)
+		a.Size, a.Elapsed = max(a.Size, b.Size), a.Elapsed || b.Elapsed
 		return a, a.Name == b.Name
 	case isNumber(a.Kind) && isNumber(b.Kind):
 		if numberRanks[a.Kind] < numberRanks[b.Kind] {
@@ -151,6 +157,9 @@ func (b Builder) unify(what string, list []*Expr) ([]*Expr, value.Type, error) {
 	if err != nil {
 		return nil, t, err
 	}
+	if t.Kind == value.Text {
+		return b.unifyText(what, t, list)
+	}
 	if list, err = each(list, func(e *Expr) (*Expr, error) { return coerce(e, t) }); err != nil {
 		return nil, t, err
 	}
@@ -160,7 +169,7 @@ func (b Builder) unify(what string, list []*Expr) ([]*Expr, value.Type, error) {
 
 // sharedType adds to t what holds of every value of list.
 func (b Builder) sharedType(t value.Type, list []*Expr) (value.Type, error) {
-	present := slices.DeleteFunc(slices.Clone(list), func(e *Expr) bool { return e.Op == OpConst && e.Value.IsNull() })
+	present := slices.DeleteFunc(slices.Clone(list), isNullConst)
 	if len(present) == 0 {
 		return t, nil
 	}

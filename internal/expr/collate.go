@@ -35,14 +35,21 @@ var (
 	collations sync.Map // by name
 
 	mysqlCollation  = regexp.MustCompile(`^(utf8|utf8mb3|utf8mb4|ascii)_(general|unicode|unicode_520|0900|uca1400)(_nopad)?(_ai|_as)?_ci$`)
-	binaryCollation = regexp.MustCompile(`^(|c|posix|default|ucs_basic|binary|c\.utf-?8|\w+_bin)$`)
+	binaryCollation = regexp.MustCompile(`^(|c|posix|default|ucs_basic|pg_c_utf8|pg_unicode_fast|binary|c\.utf-?8)$`)
 	localeCollation = regexp.MustCompile(`^([a-z]{2,3}([-_][a-z]{4})?([-_][a-z]{2})?)(\.utf-?8|-x-icu)?$`)
 )
 
 // CheckCollation fails unless text can be ordered by the collation of this name.
 func CheckCollation(name string) error {
+	if strings.Contains(name, " ") {
+		return noCollation(name) // Such names are our own.
+	}
 	_, err := findCollation(name)
 	return err
+}
+
+func noCollation(name string) error {
+	return unsupportedf("collation %q is not supported", name)
 }
 
 func findCollation(name string) (collation, error) {
@@ -52,13 +59,19 @@ func findCollation(name string) (collation, error) {
 	}
 	c, ok := newCollation(strings.ToLower(name))
 	if !ok {
-		return collation{}, unsupportedf("collation %q is not supported", name)
+		return collation{}, noCollation(name)
 	}
 	collations.Store(name, c)
 	return c, nil
 }
 
 func newCollation(name string) (collation, bool) {
+	if strings.HasPrefix(name, Citext) {
+		return newCitextCollation(name)
+	}
+	if c, ok := mysqlCollationNamed(name); ok {
+		return c, true
+	}
 	if m := mysqlCollation.FindStringSubmatch(name); m != nil {
 		padded := m[3] == "" && m[2] != "0900"
 		if m[2] == "general" {
@@ -67,7 +80,7 @@ func newCollation(name string) (collation, bool) {
 		return insensitive(m[4] == "_as", padded, m[2] == "unicode"), true
 	}
 	switch {
-	case binaryCollation.MatchString(name):
+	case binaryCollation.MatchString(name), name == EnumOrder:
 		return collation{}, true
 	case name == "latin1_swedish_ci":
 		return weighted(readWeights(swedishWeights), true), true
@@ -77,7 +90,7 @@ func newCollation(name string) (collation, bool) {
 		name = "und"
 	}
 	m := localeCollation.FindStringSubmatch(name)
-	if m == nil || strings.HasSuffix(name, "_ci") || strings.HasSuffix(name, "_cs") {
+	if m == nil || isMySQLCollation(name) {
 		return collation{}, false
 	}
 	tag, err := language.Parse(m[1])
@@ -195,6 +208,9 @@ func unicodeKeys(tag language.Tag, options ...collate.Option) func(string) strin
 }
 
 func (f frame) collate(e *Expr, arg operand) (operand, error) {
+	if e.Name == EnumOrder {
+		return f.rowByRow(e, []operand{arg}, enumKey)
+	}
 	order, err := findCollation(e.Name)
 	if err != nil {
 		return operand{}, err

@@ -1,37 +1,181 @@
 package expr
 
 import (
-	"errors"
+	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/mediator/mediator/internal/value"
 )
 
-// ErrUnknownLabel is the failure of a value that its enum, as it was described, lacks.
-var ErrUnknownLabel = errors.New("its labels have changed")
+// LabelError is the failure of a value that an enum lacks. The enum may have
+// gained it since it was described.
+type LabelError struct {
+	Type  value.Type
+	Label string
+}
+
+func (e *LabelError) Error() string {
+	return fmt.Sprintf("invalid input value for enum %s: %q", e.Type.Name, e.Label)
+}
+
+// EnumOrder names the OpCollate that sorts by the labels of its own Type.
+const EnumOrder = "enum order"
+
+func labelNumber(t value.Type, label string) (uint64, error) {
+	if t.Enum != nil {
+		if n, known := t.Enum.Number(label); known {
+			return n, nil
+		}
+	}
+	return 0, &LabelError{Type: t, Label: label}
+}
 
 var enumFunctions = map[string]function{
-	"enum_number": {run: func(c *call) (value.Value, error) {
-		t := c.expr.Args[0].Type
-		n, known := t.Enum.Number(c.str(0))
-		switch {
-		case !known:
-			return value.Value{}, fmt.Errorf("the enum %s has no label %q: %w", t.Name, c.str(0), ErrUnknownLabel)
-		case c.expr.Type.Unsigned:
-			return value.OfUnsigned(n), nil
-		}
-		return value.OfInt(int64(n)), nil
+	"enum_label": {run: func(c *call) (value.Value, error) {
+		_, err := labelNumber(c.expr.Type, c.str(0))
+		return c.args[0], err
 	}},
+	"enum_number": {run: func(c *call) (value.Value, error) {
+		n, err := labelNumber(c.expr.Args[0].Type, c.str(0))
+		if c.expr.Type.Unsigned {
+			return value.OfUnsigned(n), err
+		}
+		return value.OfInt(int64(n)), err
+	}},
+}
+
+// enumKey computes an OpCollate of EnumOrder.
+var enumKey = function{run: func(c *call) (value.Value, error) {
+	n, err := labelNumber(c.expr.Type, c.str(0))
+	return value.OfBytes(string(binary.BigEndian.AppendUint64(nil, n))), err
+}}
+
+// UsesLabels reports whether e's value depends on the places of an enum's labels.
+func (e *Expr) UsesLabels() bool {
+	switch {
+	case e.Name == EnumOrder, e.Name == "enum_number":
+		return true
+	case e.Name == "greatest", e.Name == "least":
+		return e.Type.Enum != nil
+	}
+	return slices.ContainsFunc(e.Args, (*Expr).UsesLabels)
+}
+
+func checkLabels(t value.Type) error {
+	if t.Enum.Labels == nil {
+		return unsupportedf("the order of the enum %s is not supported on a snapshot from before labels were kept; take a new one", t.Name)
+	}
+	return nil
 }
 
 // enumNumber is the number of e, which is an enum or a set.
 func enumNumber(e *Expr) (*Expr, error) {
 	const bits = 63
-	switch enum := e.Type.Enum; {
-	case enum.Labels == nil:
-		return nil, unsupportedf("the order of the enum %s is not known", e.Type.Name)
-	case enum.Kind == value.MySQLSet && len(enum.Labels) > bits:
+	if err := checkLabels(e.Type); err != nil {
+		return nil, err
+	}
+	if enum := e.Type.Enum; enum.Kind == value.MySQLSet && len(enum.Labels) > bits {
 		return apply("enum_number", unsignedType, e), nil
 	}
 	return apply("enum_number", value.Int8Type, e), nil
+}
+
+// byLabels gives the keys that sort operands by the labels of the enum t.
+func byLabels(t value.Type, operands ...*Expr) ([]*Expr, error) {
+	key := value.Type{Kind: value.Bytes, Name: t.Name, Home: t.Home, Enum: t.Enum}
+	return each(operands, func(e *Expr) (*Expr, error) {
+		return &Expr{Op: OpCollate, Name: EnumOrder, Type: key, Args: []*Expr{e}}, checkLabels(t)
+	})
+}
+
+// enumType is t as the type of an expression: a domain gives way to its enum.
+func enumType(t value.Type) value.Type {
+	enum := t.Enum
+	if enum.Kind == value.PostgresEnumDomain {
+		enum = value.NewEnum(value.PostgresEnum, enum.Name, enum.Labels)
+	}
+	return value.Type{Kind: value.Text, Name: t.Name, Home: t.Home, Enum: enum}
+}
+
+// asLabel makes text a value of the enum t, and fails on any that it lacks.
+func asLabel(e *Expr, t value.Type) (*Expr, error) {
+	e, err := coerce(e, textType)
+	switch t = enumType(t); {
+	case err != nil:
+		return nil, err
+	case t.Enum.Labels == nil && e.IsConstant(), e.Op == OpConst && e.Value.IsNull():
+		return e.withType(t), nil
+	case e.Op == OpConst:
+		_, err := labelNumber(t, e.Value.Str)
+		return e.withType(t), err
+	}
+	return apply("enum_label", t, e), checkLabels(t)
+}
+
+// sameLabels reports whether a and b are one enum, or its copies in two members.
+func sameLabels(a, b value.Type) bool {
+	if a.Enum == nil || b.Enum == nil || !slices.Equal(a.Enum.Labels, b.Enum.Labels) {
+		return false
+	}
+	return a.Enum.Name == b.Enum.Name || a.Home != b.Home
+}
+
+// sharedEnum reports whether all operands have the labels of the first.
+func sharedEnum(operands []*Expr) bool {
+	return all(operands, func(e *Expr) bool { return sameLabels(operands[0].Type, e.Type) })
+}
+
+// meetsAsText reports whether the enum t and other are taken as text. PostgreSQL
+// has no such rule, but another member may know the labels only as text.
+func meetsAsText(t value.Type, other *Expr) bool {
+	return !t.Enum.IsPostgres() || !other.IsConstant() && other.Type.Home != t.Home
+}
+
+// enumComparands applies PostgreSQL's rules to a comparison of the enum e.
+func enumComparands(op string, e, other *Expr) (e2, other2 *Expr, err error) {
+	t, ordering := e.Type, orders(op)
+	switch across := !other.IsConstant() && other.Type.Home != t.Home; {
+	case t.Enum.Kind == value.PostgresEnumDomain && !across:
+		return nil, nil, unsupportedf("operator is not supported: %s on a domain over the enum %s; cast it to %[2]s", op, t.Name)
+	case isOpen(other) && (ordering || t.Enum.IsPostgres()):
+		other, err = asLabel(other, t)
+	case sameLabels(t, other.Type):
+	case !meetsAsText(t, other), ordering && t.Enum.IsPostgres():
+		err = noOperator(op, e, other)
+	}
+	return e, other, err
+}
+
+// unifyEnums is unify for a list of text that has an enum. It returns nil if the
+// result is plain text.
+func unifyEnums(what string, list []*Expr) ([]*Expr, value.Type, error) {
+	typed := slices.DeleteFunc(slices.Clone(list), isOpen)
+	at := slices.IndexFunc(typed, func(e *Expr) bool { return e.Type.Enum != nil })
+	if at < 0 {
+		return nil, value.Type{}, nil
+	}
+	t := typed[at].Type
+	for _, e := range typed {
+		if !sameLabels(t, e.Type) && !meetsAsText(t, e) {
+			return nil, t, fmt.Errorf("%s types %s and %s cannot be matched", what, t, e.Type)
+		}
+	}
+	if !sharedEnum(typed) {
+		return nil, t, nil
+	}
+	labels, err := each(list, func(e *Expr) (*Expr, error) {
+		if isOpen(e) {
+			return asLabel(e, t)
+		}
+		return e, nil
+	})
+	// MySQL's are text too, which an argument need not be a label of.
+	if !t.Enum.IsPostgres() && (err != nil || slices.ContainsFunc(list, func(e *Expr) bool { return e.Op == OpParam })) {
+		return nil, t, nil
+	}
+	if !all(list, func(e *Expr) bool { return e.Type.Enum == t.Enum }) {
+		t = enumType(t)
+	}
+	return labels, t, err
 }

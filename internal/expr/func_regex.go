@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/regex"
-	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -66,10 +64,8 @@ func newSearch(c *call, o regex.Options, flags string) (search, error) {
 	return s, s.refusal(err)
 }
 
-// asciiOnly reports whether an argument is under COLLATE "C".
-func (c *call) asciiOnly() bool {
-	return slices.ContainsFunc(c.expr.Args, func(e *Expr) bool { return Builder{Dialect: syntax.Postgres}.asciiOnly(e.Type) })
-}
+// asciiOnly reports whether the call knows no letters beyond ASCII.
+func (c *call) asciiOnly() bool { return c.expr.Type.Letters == value.ASCIILetters }
 
 // postgresRegex makes a function whose argument at flagsAt, if given, holds flags.
 func postgresRegex(flagsAt int, run func(*call, search) (value.Value, error)) function {

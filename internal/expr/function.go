@@ -68,7 +68,8 @@ var functions = merged(
 	map[string]function{"greatest": extreme(1), "least": extreme(-1), failName: {run: fail}},
 	map[string]function{"num_nulls": countNulls(true), "num_nonnulls": countNulls(false)},
 	textFunctions, numberFunctions, powerFunctions, timeFunctions, fieldFunctions, regexFunctions, jsonFunctions,
-	enumFunctions, calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
+	enumFunctions, letterFunctions, charFunctions,
+	calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
 	mysqlTextFunctions, mysqlNumberFunctions, mysqlTimeFunctions, mysqlJSONFunctions, mysqlCalendarFunctions,
 )
 
@@ -89,10 +90,19 @@ func extreme(sign int) function {
 		var best, bestKey value.Value
 		for _, v := range c.args[1:] {
 			key := v
-			if order.key != nil {
+			if v.IsNull() {
+				continue
+			}
+			if c.str(0) == EnumOrder {
+				n, err := labelNumber(c.expr.Type, v.Str)
+				if err != nil {
+					return value.Value{}, err
+				}
+				key = value.OfUnsigned(n)
+			} else if order.key != nil {
 				key.Str = order.key(v.Str)
 			}
-			if !v.IsNull() && (best.IsNull() || value.Compare(key, bestKey) == sign) {
+			if best.IsNull() || value.Compare(key, bestKey) == sign {
 				best, bestKey = v, key
 			}
 		}
@@ -187,6 +197,11 @@ func (fn function) apply(c *call) (value.Value, error) {
 	if len(c.args) > fewArguments {
 		if err := c.fits(c.argumentBytes()); err != nil {
 			return value.Value{}, err
+		}
+	}
+	for i := range c.args {
+		if c.args[i].Kind.IsCalendar() && c.args[i].IsZeroDate() {
+			return onZeroDate(fn, c, c.args[i])
 		}
 	}
 	return fn.run(c)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mediator/mediator/internal/value"
 )
@@ -54,6 +55,8 @@ func floatOrDecimal(function string) []signature {
 // and how much it would prefer not to.
 func implicitCost(e *Expr, to value.Type) (cost int, ok bool) {
 	switch from := e.Type.Kind; {
+	case e.Type.Enum.IsPostgres():
+		return 0, false
 	case from == value.Null || isOpen(e) && from.InStrs() || from == to.Kind:
 		return 0, true
 	case from == value.Int && to.Kind == value.Float, from == value.Date && to.Kind == value.Timestamp:
@@ -120,14 +123,29 @@ func (b Builder) invoke(s signature, args []*Expr) (*Expr, error) {
 			return nil, err
 		}
 	}
+	name := s.function
 	t, err := b.inherit(s.result, args...)
-	switch name := s.function; {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case name == "lower" || name == "upper" || name == "initcap":
-		return apply(b.caseFunction(name, t), t, args...), nil
 	}
-	return tried(apply(s.function, t, args...))
+	if !b.mysql() && slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind == value.Text }) {
+		text, err := b.inherit(textType, args...)
+		if err == nil {
+			err = b.checkTextCall(name, text, args)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if strings.HasPrefix(name, "regexp_") {
+			t.Letters = b.letters(text)
+		}
+	}
+	if name == "lower" || name == "upper" || name == "initcap" {
+		if name, err = b.caseFunction(name, t); err != nil {
+			return nil, err
+		}
+	}
+	return tried(apply(name, t, args...))
 }
 
 // tried refuses a call whose constant pattern or format we lack. It calls the

@@ -99,7 +99,7 @@ func (r *renderer) bound(o *Operand, op expr.Op, v value.Value) string {
 	}
 	probe := always
 	if o.Ranges && r.d.Probes(*o, v) {
-		if probe = r.probe(o, op, v); o.Valid != "" {
+		if probe = r.probe(o, op, v); o.Valid != "" && !o.Traits.Has(Unenforced) {
 			return and(probe, o.Valid)
 		}
 	}
@@ -122,9 +122,14 @@ func (r *renderer) compareOperands(op expr.Op, a, b *expr.Expr) (string, bool) {
 	}
 	left, leftOK := r.operand(a)
 	right, rightOK := r.operand(b)
+	if op == expr.OpEq {
+		left, right = r.unchecked(left), r.unchecked(right)
+	}
 	if leftOK && rightOK && collation != "" {
 		left, leftOK = r.d.Collated(left, collation, nil)
 		right, rightOK = r.d.Collated(right, collation, nil)
+		// Two enums with the same labels are still two types.
+		leftOK = leftOK && (collation != expr.EnumOrder || left.Type.Enum == right.Type.Enum)
 	}
 	if !leftOK || !rightOK || left.Type.Kind != right.Type.Kind && (!exactNumber(left.Type) || !exactNumber(right.Type)) {
 		return "", false

@@ -21,6 +21,11 @@ func (r *renderer) condition(e *expr.Expr, want bool) (string, Fit) {
 		v := r.constant(e)
 		return verdict(!v.IsNull() && (v.Int != 0) == want), Exact
 	}
+	if plain, err := e.WithoutZone(r.env); err != nil {
+		r.fail(err)
+	} else if plain != e {
+		return r.condition(plain, want)
+	}
 	var sql string
 	var ok bool
 	switch e.Op {

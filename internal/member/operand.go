@@ -19,6 +19,9 @@ type Operand struct {
 	Equal, Sort string
 	// Like is what a pattern is matched with.
 	Like string
+	// PaddedLike is Like for a char with its padding, and Trimmed is Sort without
+	// trailing spaces.
+	PaddedLike, Trimmed string
 
 	// Probe is the bare column, for its indexes' sake, where the exact forms are
 	// not. Whenever they equal a value, it does too.

@@ -83,7 +83,7 @@ func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
 			return Operand{}, false
 		}
 		return r.d.Operand(c, ref), true
-	case e.Op == expr.OpCast && widens(e):
+	case e.Op == expr.OpCast && (widens(e) || e.Args[0].Name == expr.PadChar && !e.Type.Padded && e.Type.Length == 0):
 		return r.operand(e.Args[0])
 	case e.Op == expr.OpCast && e.Type.Kind != value.Bool:
 		return r.conversion(e)
@@ -91,6 +91,9 @@ func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
 		return r.arithmetic(e)
 	case e.Op == expr.OpCase:
 		return r.choice(e)
+	case e.Op == expr.OpFunc && e.Name == expr.PadChar:
+		o, ok := r.operand(e.Args[0])
+		return Operand{Column: o.Column, Present: o.Present, Like: o.PaddedLike}, ok
 	case e.Op == expr.OpFunc:
 		return r.access(e)
 	case e.Type.Kind == value.Bool:
@@ -103,6 +106,8 @@ func (r *renderer) conversion(cast *expr.Expr) (Operand, bool) {
 	o, ok := r.operand(cast.Args[0])
 	switch to := cast.Type; {
 	case !ok || o.Sort == "":
+	case o.Trimmed != "" && to.Padded && to.Length == 0:
+		return Plain(Column{Type: value.TextType, Family: "trimmed"}, o.Trimmed), true
 	case o.Type.Kind == value.Bool && to.Kind == value.Int:
 		return Plain(Column{Type: value.Int4Type}, "(CASE "+o.Sort+" WHEN TRUE THEN 1 WHEN FALSE THEN 0 END)"), true
 	case exactNumber(o.Type) && to.Kind == value.Float && to.Size != 4:

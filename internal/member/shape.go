@@ -18,6 +18,23 @@ func (t *Table) SameShape(other *Table) bool {
 		slices.EqualFunc(t.Columns, other.Columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type })
 }
 
+// Particulars is a digest of the columns whose values version 1 of the store held
+// otherwise, or not at all. It is empty for most tables, so that their histories
+// and checkpoints of that version stay in use.
+func (t *Table) Particulars() string {
+	var parts []string
+	for _, c := range t.Columns {
+		spaced := c.Type.Name == "bpchar" && !c.Type.Padded
+		if c.Hidden || spaced || c.Type.Quirks.Has(value.ZeroDates) {
+			parts = append(parts, c.Name)
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return "/" + Digest(parts...)
+}
+
 // checkNumbers fails if a column that was described as a number now holds text,
 // which would decode without a sign: '007' as 7.
 func (q *Query) checkNumbers(result *sql.Rows) error {

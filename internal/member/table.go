@@ -2,7 +2,11 @@
 // database is one sub-package that implements Dialect.
 package member
 
-import "github.com/mediator/mediator/internal/value"
+import (
+	"slices"
+
+	"github.com/mediator/mediator/internal/value"
+)
 
 // TableName is a table or view as its member spells it.
 type TableName struct {
@@ -27,7 +31,20 @@ type Table struct {
 	Restricted bool
 	// Unlockable is set on what a Holder cannot hold.
 	Unlockable bool
-	Writing    Writing
+	// Unsealed is set when a Holder's lock on it leaves some of what it reads free to be replaced.
+	Unsealed bool
+	// Unversioned is set when a transaction does not keep it in one state: MyISAM, a foreign table, a view of one.
+	Unversioned bool
+	// Partial is set when it may have columns that the catalog does not show us.
+	Partial bool
+	// Letters is how its database changes the case of constants.
+	Letters value.Letters
+	Writing Writing
+}
+
+// HasEnum reports whether any of t's columns has labels.
+func (t *Table) HasEnum() bool {
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type.Enum != nil })
 }
 
 // Column describes a column.

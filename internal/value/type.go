@@ -29,8 +29,8 @@ const (
 	Opaque                  // Str: the member's own bytes; it can only be selected
 )
 
-// Type is a Kind with what was declared about it. Only Kind affects how
-// values are stored and compared.
+// Type is a Kind with what was declared about it. Only Kind affects how values
+// are stored, and how Compare orders them.
 type Type struct {
 	Kind Kind
 	// Size is the width in bytes of an Int (2, 4, 8) or a Float (4, 8).
@@ -50,8 +50,12 @@ type Type struct {
 	Caseless bool
 	// Loose marks a Text whose equality only its member knows.
 	Loose bool
-	// Letters says how a Text changes case.
+	// Letters says how a Text changes case at its Home.
 	Letters Letters
+	// Elapsed marks a Time that may lie outside a day, as MySQL's does.
+	Elapsed bool
+	// Quirks are those of a MySQL column.
+	Quirks Quirks
 	// Length of text, Precision and Scale of a decimal; 0 when undeclared.
 	// MySQL's times have a Scale too: their decimals of a second.
 	Length, Precision, Scale int32
@@ -60,6 +64,8 @@ type Type struct {
 	// Collation is empty when text compares by code point at its Home, the
 	// member it comes from.
 	Collation, Home string
+	// Charset is how a Text's Home stores it, unless that is UTF-8.
+	Charset string
 	// Enum is set on a Text that is an enum or a set.
 	Enum *Enum
 }
@@ -112,7 +118,9 @@ func (t Type) String() string {
 		return "bigint unsigned"
 	case t.Padded:
 		return "character"
-	case t.Kind == Opaque && t.Name != "", t.IsJSONB():
+	case t.Caseless:
+		return "citext"
+	case t.Kind == Opaque && t.Name != "", t.IsJSONB(), t.Kind == Text && t.Enum.IsPostgres():
 		return t.Name
 	}
 	return t.Kind.String()

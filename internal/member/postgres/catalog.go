@@ -2,13 +2,11 @@ package postgres
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/value"
 )
 
 // The traits of columns.
@@ -25,6 +23,8 @@ const (
 	bytewise
 	// rounded floats are printed with too few digits.
 	rounded
+	// native marks an operand that is compared as its own type.
+	native
 )
 
 func (dialect) IsSystem(schema, name string) bool {
@@ -53,26 +53,29 @@ const relationSQL = `SELECT c.oid::int8, n.nspname, pg_catalog.pg_table_is_visib
  current_setting('server_encoding'), current_setting('extra_float_digits')::int` + relations + `c.relname = $2::text::name AND c.relname::text = $2
  AND CASE WHEN $1 = '' THEN pg_catalog.pg_table_is_visible(c.oid) ELSE n.nspname::text = $1 END`
 
-// columnsSQL follows domains down to their base types. It reads the locales
-// through to_jsonb because their columns differ between versions.
+// nullableSQL lists the columns of the relation c that may hold NULL though they
+// are declared NOT NULL: a read returns its children's rows too, a foreign table's
+// constraints are not enforced, and one that is NOT VALID spares the older rows.
+const nullableSQL = `ARRAY(WITH RECURSIVE tree (oid) AS (
+  SELECT c.oid UNION SELECT inhrelid FROM tree JOIN pg_catalog.pg_inherits ON inhparent = tree.oid)
+ SELECT DISTINCT a.attname FROM tree JOIN pg_catalog.pg_class r ON r.oid = tree.oid
+  JOIN pg_catalog.pg_attribute a ON a.attrelid = r.oid AND a.attnum > 0
+ WHERE NOT a.attnotnull OR r.relkind = 'f' OR EXISTS (SELECT FROM pg_catalog.pg_constraint
+  WHERE conrelid = r.oid AND contype = 'n' AND NOT convalidated AND conkey[1] = a.attnum) ORDER BY 1)`
+
+// columnsSQL follows domains down to their base types.
 const columnsSQL = `WITH RECURSIVE col AS (
- SELECT attnum, attname, attnotnull, attcollation, atttypid AS type, atttypmod AS typmod, false AS domain, attidentity, attgenerated,
+ SELECT attnum, attname, attcollation, atttypid AS type, atttypmod AS typmod, false AS domain, attidentity, attgenerated,
   coalesce((SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum),
    (SELECT typdefault FROM pg_catalog.pg_type WHERE oid = atttypid), '') AS fallback
  FROM pg_catalog.pg_attribute WHERE attrelid = $1::int8::oid AND attnum > 0 AND NOT attisdropped
  UNION ALL
- SELECT attnum, attname, attnotnull, attcollation, t.typbasetype, t.typtypmod, true, attidentity, attgenerated, fallback
+ SELECT attnum, attname, attcollation, t.typbasetype, t.typtypmod, true, attidentity, attgenerated, fallback
  FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype = 'd'
-), db AS (
- SELECT CASE WHEN coalesce(j->>'datlocprovider', 'c') = 'c' THEN j->>'datcollate'
-  ELSE coalesce(j->>'datlocale', j->>'daticulocale') END AS locale
- FROM pg_catalog.pg_database d, to_jsonb(d) j WHERE d.datname = current_database()
-)
-SELECT attname, attnotnull, t.typname, t.typnamespace = 'pg_catalog'::regnamespace, t.typtype = 'e', typmod,
- coalesce(CASE WHEN k.collprovider = 'd' THEN db.locale ELSE k.collname::text END, ''), coalesce(k.collisdeterministic, true),
- ARRAY(SELECT enumlabel::text FROM pg_catalog.pg_enum WHERE enumtypid = t.oid AND NOT domain ORDER BY enumsortorder),
+), ` + databaseSQL + `
+SELECT attname, attname <> ALL ((SELECT ` + nullableSQL + ` FROM pg_catalog.pg_class c WHERE c.oid = $1::int8::oid)::name[]),
  (attcollation || CASE WHEN t.typtype = 'e' THEN ' ' || t.oid || ' ' || domain ELSE '' END), coalesce(s.n_distinct, 0)::float8, coalesce(s.null_frac, 0)::float8,
- attidentity <> '', attgenerated <> '', fallback
+ attidentity <> '', attgenerated <> '', fallback, ` + typeFactsSQL + `
 FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd' CROSS JOIN db
  LEFT JOIN pg_catalog.pg_collation k ON k.oid = attcollation
  LEFT JOIN (SELECT DISTINCT ON (attname) attname AS name, n_distinct, null_frac FROM pg_catalog.pg_stats
@@ -92,14 +95,14 @@ type relationRow struct {
 	oid         int64
 	encoding    string
 	floatDigits int
+	locale      locale
 }
 
 type columnRow struct {
 	member.Column
-	builtin, enum, deterministic bool
-	typmod                       int32
-	collation, fallback          string
-	identity, derived            bool
+	typeFacts
+	fallback          string
+	identity, derived bool
 }
 
 type indexRow struct {
@@ -128,15 +131,12 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schema, name stri
 		t.Rows = member.GuessedRows
 	}
 	columns, err := member.Collect(ctx, q, func(c *columnRow) []any {
-		return []any{
-			&c.Name, &c.NotNull, &c.Type.Name, &c.builtin, &c.enum, &c.typmod, &c.collation, &c.deterministic,
-			pq.Array(&c.Labels), &c.Family, &c.Distinct, &c.Nulls, &c.identity, &c.derived, &c.fallback,
-		}
+		return append([]any{&c.Name, &c.NotNull, &c.Family, &c.Distinct, &c.Nulls, &c.identity, &c.derived, &c.fallback}, c.typeFields(rel)...)
 	}, columnsSQL, rel.oid, t.Schema, name)
 	if err != nil {
 		return nil, err
 	}
-	t.Writing.Defaults = map[string]string{}
+	t.Letters, t.Writing.Defaults = rel.locale.letters(), map[string]string{}
 	for _, c := range columns {
 		t.Columns = append(t.Columns, c.column(rel))
 		c.describeDefault(&t.Writing)
@@ -146,77 +146,4 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schema, name stri
 		t.AddIndex(index.columns, index.unique)
 	}
 	return t, err
-}
-
-var builtinTypes = map[string]value.Type{
-	"bool": {Kind: value.Bool}, "int2": {Kind: value.Int, Size: 2}, "int4": {Kind: value.Int, Size: 4}, "int8": {Kind: value.Int, Size: 8},
-	"float4": {Kind: value.Float, Size: 4}, "float8": {Kind: value.Float, Size: 8}, "numeric": {Kind: value.Decimal},
-	"text": {Kind: value.Text}, "varchar": {Kind: value.Text}, "bpchar": {Kind: value.Text, Padded: true}, "name": {Kind: value.Text},
-	"bytea": {Kind: value.Bytes}, "uuid": {Kind: value.UUID}, "json": {Kind: value.JSON}, "jsonb": {Kind: value.JSON},
-	"date": {Kind: value.Date}, "time": {Kind: value.Time}, "interval": {Kind: value.Interval},
-	"timestamp": {Kind: value.Timestamp}, "timestamptz": {Kind: value.TimestampTZ},
-}
-
-func (c columnRow) column(rel *relationRow) member.Column {
-	name := c.Type.Name
-	t, known := builtinTypes[name]
-	switch {
-	case c.enum, name == "citext":
-		t = value.Type{Kind: value.Text}
-	case !known || !c.builtin:
-		t = value.Type{Kind: value.Opaque}
-	}
-	c.Type, c.Type.Name = t, name
-	if c.Distinct < 0 {
-		c.Distinct *= -rel.Rows
-	}
-	if t.Kind != value.Text {
-		c.Family = ""
-	}
-	if len(c.Labels) == 0 {
-		c.Labels = nil
-	}
-	// A typmod counts the 4 bytes of a header. A numeric's scale may be negative.
-	switch declared := c.typmod - 4; {
-	case t.Kind == value.Text:
-		c.Type.Length = max(declared, 0)
-		c.describeText(rel.encoding)
-	case t.Kind == value.Decimal && declared >= 0 && declared&0x400 == 0:
-		c.Type.Precision, c.Type.Scale = declared>>16, declared&0x3ff
-	case (t.Kind == value.Time || t.Kind.IsCalendar()) && c.typmod >= 0:
-		c.Tick = int64(math.Pow10(6 - int(c.typmod)))
-	case t.Kind == value.JSON && rel.encoding != "UTF8":
-		c.Traits |= recoded
-	case t.Kind == value.Float && rel.floatDigits < 1:
-		c.Traits |= rounded
-	}
-	return c.Column
-}
-
-func (c *columnRow) describeText(encoding string) {
-	switch strings.ToUpper(strings.ReplaceAll(c.collation, "-", "")) {
-	case "C", "POSIX", "UCS_BASIC", "PG_C_UTF8":
-		c.Traits |= codePoint
-	case "C.UTF8": // It sorts by code point too, but not in every C library.
-	default:
-		c.Type.Collation = c.collation
-	}
-	switch {
-	case c.Type.Name == "citext":
-		c.Traits, c.Type.Collation = foreign|loose, "citext"
-	case c.enum, c.Type.Name == "name":
-		c.Traits = foreign
-	case !c.deterministic:
-		c.Traits = loose
-	}
-	switch encoding {
-	case "UTF8":
-	case "SQL_ASCII":
-		c.Traits |= bytewise
-	default:
-		c.Traits |= recoded
-	}
-	if c.Traits.Has(foreign) || c.Type.Padded {
-		c.Family += " " + c.Type.Name
-	}
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"fmt"
 
 	"github.com/lib/pq"
 
@@ -11,13 +12,22 @@ import (
 
 func (dialect) Text(s string) string { return pq.QuoteLiteral(s) }
 
-// TypeOf takes text to be of an unknown collation with a wide equality.
+// typeOfSQL asks for a collation only of a type that has one. Where two meet
+// and neither prevails, there is none.
+const typeOfSQL = `WITH RECURSIVE v AS (SELECT %s AS v), col AS (
+ SELECT pg_typeof(v)::oid AS type, -1 AS typmod, false AS domain,
+  CASE WHEN (SELECT typcollation <> 0 FROM pg_catalog.pg_type WHERE oid = pg_typeof(v)) THEN pg_collation_for(v)::regcollation::oid END AS collation FROM v
+ UNION ALL
+ SELECT t.typbasetype, t.typtypmod, true, col.collation FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype = 'd'
+), ` + databaseSQL + `
+SELECT current_setting('server_encoding'), current_setting('extra_float_digits')::int, ` + typeFactsSQL + `
+FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd' CROSS JOIN db LEFT JOIN pg_catalog.pg_collation k ON k.oid = col.collation`
+
 func (dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, args []any) (member.Column, error) {
 	var rel relationRow
 	found, err := member.Collect(ctx, q, func(c *columnRow) []any {
-		return []any{&c.Type.Name, &c.builtin, &rel.encoding, &rel.floatDigits}
-	}, `SELECT typname, typnamespace = 'pg_catalog'::regnamespace, current_setting('server_encoding'), current_setting('extra_float_digits')::int
-FROM pg_catalog.pg_type WHERE oid = pg_typeof(`+subquery+`)`, args...)
+		return append([]any{&rel.encoding, &rel.floatDigits}, c.typeFields(&rel)...)
+	}, fmt.Sprintf(typeOfSQL, subquery), args...)
 	if err != nil {
 		return member.Column{}, err
 	}

@@ -16,7 +16,7 @@ var aliases = map[string]string{
 }
 
 func (dialect) Declare(t syntax.TypeName, _ bool) member.Column {
-	c := columnRow{builtin: true, deterministic: true, typmod: -1, collation: "C"}
+	c := columnRow{typeFacts: typeFacts{schema: "pg_catalog", deterministic: true, typmod: -1, collation: "C"}}
 	if c.Type.Name = cmp.Or(aliases[t.Name], t.Name); t.Array {
 		c.Type.Name = "_" + c.Type.Name
 	}
@@ -24,6 +24,9 @@ func (dialect) Declare(t syntax.TypeName, _ bool) member.Column {
 		c.typmod = int32(args[0]<<16|append(args, 0)[1]) + 4
 	} else if len(args) > 0 {
 		c.typmod = int32(args[0]) + 4
+	} else if t.Name == "char" || t.Name == "character" {
+		c.typmod = 1 + 4
 	}
+	c.citext, c.visible = c.Type.Name == "citext", true
 	return c.column(&relationRow{encoding: "UTF8", floatDigits: 1})
 }

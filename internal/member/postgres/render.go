@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -67,7 +68,12 @@ func textOperand(c member.Column, ref string) member.Operand {
 		return o
 	}
 	o.Equal = ref
-	if c.Traits.Has(foreign) || c.Type.Padded {
+	isChar := c.Type.Name == "bpchar"
+	switch {
+	case isChar && !c.Type.Padded:
+		// It keeps its trailing spaces, which a cast would drop.
+		o.Equal = "textin(bpcharout(" + ref + "))"
+	case isChar, c.Traits.Has(foreign):
 		o.Equal = ref + "::text"
 	}
 	if o.Sort = o.Equal; !c.Traits.Has(codePoint) {
@@ -76,17 +82,35 @@ func textOperand(c member.Column, ref string) member.Operand {
 	if c.Traits.Has(loose) {
 		o.Equal = o.Sort
 	}
-	if c.Traits.Has(loose) || c.Type.Padded || c.Labels != nil {
+	if c.Traits.Has(loose) || isChar || c.Type.Enum != nil && c.Type.Enum.Kind == value.PostgresEnum {
 		o.Probe = ref
 	}
 	if !c.Traits.Has(bytewise) {
 		o.Like = o.Equal
 	}
+	if c.Type.Padded && !c.Traits.Has(bytewise|loose) {
+		o.PaddedLike = ref
+	}
+	o.Trimmed = "rtrim(" + o.Sort + ")"
 	return o
 }
 
-func (dialect) Collated(member.Operand, string, []value.Value) (member.Operand, bool) {
-	return member.Operand{}, false
+// Collated gives an enum or a citext as its own type, which its indexes know.
+func (dialect) Collated(o member.Operand, collation string, _ []value.Value) (member.Operand, bool) {
+	t, ref := o.Type, o.Present
+	own := member.Plain(o.Column, ref)
+	own.Traits |= native
+	switch {
+	case o.Traits.Has(recoded | bytewise):
+	case collation == expr.EnumOrder && t.Enum != nil && t.Enum.Kind == value.PostgresEnum:
+		return own, true
+	case t.Caseless && !t.Loose && collation == expr.CitextCollation(t.Letters):
+		if own.Like = ref; !o.Traits.Has(codePoint) {
+			own.Sort = "(" + ref + ` COLLATE "C")`
+		}
+		return own, true
+	}
+	return o, false
 }
 
 var errEncoding = errors.New("text that is not valid UTF-8, or that contains NUL, cannot be sent")
@@ -110,7 +134,11 @@ func (dialect) Floor(_ member.Operand, v value.Value) (value.Value, bool, error)
 
 // Probes keeps from an enum the labels that it would reject.
 func (dialect) Probes(o member.Operand, v value.Value) bool {
-	return o.Labels == nil || slices.Contains(o.Labels, v.Str)
+	if o.Type.Enum == nil {
+		return true
+	}
+	_, known := o.Type.Enum.Number(v.Str)
+	return known
 }
 
 var typeNames = map[value.Kind]string{
@@ -128,9 +156,11 @@ func typeName(t value.Type) string {
 	return "int8"
 }
 
-// Literal leaves a probe's value untyped, so that it takes the column's type.
+// ownType reports whether values are left untyped, to take the column's type.
+func ownType(s member.Side) bool { return s.Probing || s.Operand.Traits.Has(native) }
+
 func (d dialect) Literal(p *member.Params, s member.Side, v value.Value) string {
-	if s.Probing {
+	if ownType(s) {
 		return d.Value(p, v)
 	}
 	return d.Value(p, v) + "::" + typeName(s.Operand.Type)
@@ -171,7 +201,7 @@ func (d dialect) In(p *member.Params, sides []member.Side, columns [][]value.Val
 	probing := slices.ContainsFunc(sides, func(s member.Side) bool { return s.Probing })
 	forms, arrays := make([]string, len(sides)), make([]string, len(sides))
 	for i, s := range sides {
-		if forms[i], arrays[i] = s.SQL, p.Add(arrayText(columns[i])); !s.Probing {
+		if forms[i], arrays[i] = s.SQL, p.Add(arrayText(columns[i])); !ownType(s) {
 			arrays[i] += "::" + typeName(s.Operand.Type) + "[]"
 		}
 	}

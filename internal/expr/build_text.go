@@ -1,0 +1,137 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+// This file has PostgreSQL's rules for the types that are held as text, and are
+// not text: char, citext and enums.
+
+// spacedType is a char of no declared length. Its values keep their trailing
+// spaces, which every use as text drops.
+var spacedType = value.Type{Kind: value.Text, Name: "bpchar"}
+
+func isSpaced(t value.Type) bool {
+	return t.Kind == value.Text && t.Name == spacedType.Name && !t.Padded
+}
+
+func isChar(t value.Type) bool { return t.Padded || isSpaced(t) }
+
+// isMySQLChar reports whether t is padded only as it is delivered.
+func isMySQLChar(t value.Type) bool { return t.Name == "char" }
+
+// collatedAs gives the text type t the collation of source.
+func collatedAs(t, source value.Type) value.Type {
+	t.Collated, t.Collation, t.Home = source.Collated, source.Collation, source.Home
+	t.OwnCollation, t.Loose, t.Letters, t.Charset = source.OwnCollation, source.Loose, source.Letters, source.Charset
+	return t
+}
+
+// trimmed is e without trailing spaces.
+func trimmed(e *Expr) *Expr {
+	if e.Type.Padded {
+		return e
+	}
+	return castOf(e, collatedAs(value.Type{Kind: value.Text, Padded: true}, e.Type))
+}
+
+// withPadding is e with the spaces of a char, as patterns see it.
+func withPadding(e *Expr) *Expr {
+	if !e.Type.Padded || e.Type.Length == 0 || isMySQLChar(e.Type) {
+		return e
+	}
+	return apply(PadChar, collatedAs(spacedType, e.Type), e, intConst(int64(e.Type.Length)))
+}
+
+// asPatternSubject is e as the text that LIKE and ~ match.
+func asPatternSubject(e *Expr) *Expr {
+	if e = withPadding(e); !isSpaced(e.Type) {
+		return e
+	}
+	return castOf(e, collatedAs(textType, e.Type))
+}
+
+// PadChar names the function that gives a char its trailing spaces.
+const PadChar = "pad_char"
+
+var charFunctions = map[string]function{
+	PadChar: safely(func(c *call) value.Value {
+		return value.OfText(value.Type{Padded: true, Length: int32(c.args[1].Int)}.Pad(c.str(0)))
+	}),
+}
+
+// textComparands converts the operands of a comparison that are text.
+func textComparands(op string, l, r *Expr) (l2, r2 *Expr, err error) {
+	if l, r, err = againstOther(op, l, r); err == nil {
+		r, l, err = againstOther(op, r, l)
+	}
+	return l, r, err
+}
+
+func againstOther(op string, e, other *Expr) (e2, other2 *Expr, err error) {
+	switch t := e.Type; {
+	case t.Kind != value.Text || isOpen(e):
+	case t.Enum != nil:
+		return enumComparands(op, e, other)
+	case t.Caseless && isOpen(other):
+		other, err = coerce(other, value.Type{Kind: value.Text, Caseless: true})
+	case isSpaced(t):
+		return againstOther(op, trimmed(e), other)
+	case t.Padded && !isMySQLChar(t) && other.Type.Name == "varchar":
+		other = trimmed(other)
+	}
+	return e, other, err
+}
+
+// unifyText finishes unify for a list of text, whose type so far is t.
+func (b Builder) unifyText(what string, t value.Type, list []*Expr) ([]*Expr, value.Type, error) {
+	if labels, enum, err := unifyEnums(what, list); labels != nil || err != nil {
+		return labels, enum, err
+	}
+	typed := slices.DeleteFunc(slices.Clone(list), isOpen)
+	present := slices.DeleteFunc(slices.Clone(list), isNullConst)
+	convert := func(e *Expr) (*Expr, error) { return coerce(e, t) }
+	switch {
+	case len(typed) == 0:
+	case all(typed, func(e *Expr) bool { return e.Type.Caseless }):
+		t.Caseless, t.Name = true, "citext"
+	case isChar(typed[0].Type) && !isMySQLChar(typed[0].Type) && !all(present, func(e *Expr) bool { return e.Type.Padded && e.Type.Length == typed[0].Type.Length }):
+		t = spacedType
+		convert = func(e *Expr) (*Expr, error) { return coerce(withPadding(e), t) }
+	}
+	list, err := each(list, convert)
+	if err != nil {
+		return nil, t, err
+	}
+	t, err = b.sharedType(t, list)
+	return list, t, err
+}
+
+// Functions that look for text in text, and those that see its bytes.
+var (
+	searchFunctions = []string{"strpos", "replace", "split_part", "starts_with", "translate"}
+	byteFunctions   = []string{"octet_length", "bit_length", "md5", "ascii"}
+)
+
+// checkTextCall refuses a function that its arguments' types give another meaning.
+func (b Builder) checkTextCall(name string, text value.Type, args []*Expr) error {
+	searches := slices.Contains(searchFunctions, name) || strings.HasPrefix(name, "regexp_")
+	switch {
+	case b.mysql():
+	case searches && text.Loose && !text.Collated:
+		return unsupportedf("%s in the collation %s is not supported", name, text.Collation)
+	case strings.HasPrefix(name, "regexp_") && b.letters(text) == value.UnknownLetters:
+		return unsupportedf("a regular expression in the collation %s is not supported", text.Collation)
+	case slices.Contains(byteFunctions, name) && text.Charset != "":
+		return unsupportedf("%s of text in the encoding %s is not supported", name, text.Charset)
+	case citextFunctions[name] && slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Caseless }):
+		return noFunction(name, args)
+	}
+	return nil
+}
+
+// citextFunctions ignore the case of citext, if their other arguments allow.
+var citextFunctions = map[string]bool{"strpos": true, "replace": true, "split_part": true, "translate": true, "regexp_replace": true}

@@ -1,0 +1,82 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// This file has what binding must know of the members' own kinds of text.
+
+// typing returns the rules for text that is written in dialect d.
+func (b *binder) typing(d syntax.Dialect) expr.Builder {
+	return expr.Builder{Dialect: d, Collation: b.req.Collation, TypeNamed: b.typeNamed}
+}
+
+// typeNamed finds an enum or citext among the columns of the tables bound so far.
+// Any other is left to a member, as is a name that two different enums have.
+func (b *binder) typeNamed(name string) (found value.Type, ok bool) {
+	for _, c := range slices.Backward(b.columns) {
+		t := c.typ
+		switch {
+		case c.scan == nil || !t.Caseless && !t.Enum.IsPostgres():
+		case t.Caseless && name != t.Name, !t.Caseless && name != t.Enum.Name && name != t.Name:
+		case !ok:
+			found, ok = t, true
+		case t.Enum != nil && found.Enum != nil && !slices.Equal(t.Enum.Labels, found.Enum.Labels):
+			return value.Type{}, false
+		}
+	}
+	return found, ok && !found.Loose
+}
+
+// followLetters makes the constants that follow a column change case as its
+// database does, so that lower(name) = lower('É') means what it does there.
+func (b *binder) followLetters(column *expr.Expr) {
+	if at := slices.IndexFunc(b.scans, func(s *scan) bool { return s.table.Member == column.Type.Home }); at >= 0 {
+		b.typed.Letters = b.scans[at].table.Letters
+	}
+}
+
+// noteCollation records text columns that their member would compare otherwise.
+func (b *binder) noteCollation(operands ...*expr.Expr) {
+	for _, e := range operands {
+		b.noteCodePoints(e, false)
+	}
+}
+
+func (b *binder) noteCodePoints(e *expr.Expr, ordering bool) {
+	if ordering && e.Op == expr.OpCollate && strings.HasPrefix(e.Name, expr.Citext) && b.typed.Collation == "" {
+		e = e.Args[0]
+	}
+	if e.Op != expr.OpColumn || e.Type.Kind != value.Text || e.Type.Collation == "" {
+		return
+	}
+	note := fmt.Sprintf("%s is compared by code point, not by its collation %s", b.format(e), e.Type.Collation)
+	if !slices.Contains(b.notes, note) {
+		b.notes = append(b.notes, note)
+	}
+}
+
+// ordered returns what to sort e by.
+func (b *binder) ordered(e *expr.Expr) (*expr.Expr, error) {
+	key, err := b.typed.Ordered(e)
+	if err == nil {
+		b.usesLabels = b.usesLabels || key.UsesLabels()
+		b.noteCodePoints(key, true)
+	}
+	return key, err
+}
+
+// grouped returns what to group e by.
+func (b *binder) grouped(e *expr.Expr) (*expr.Expr, error) {
+	key, err := b.typed.Grouped(e)
+	if err == nil {
+		b.noteCodePoints(key, false)
+	}
+	return key, err
+}

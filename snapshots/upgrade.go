@@ -1,0 +1,58 @@
+package snapshots
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// upgrade makes up for what version 1 of the store did not record of a table.
+// What the names of its types cannot tell is refused when a statement needs it.
+func upgrade(t *member.Table, d syntax.Dialect) {
+	t.Partial = d == syntax.MySQL // Its invisible columns were left out.
+	for i := range t.Columns {
+		switch c := &t.Columns[i]; d {
+		case syntax.Postgres:
+			// NOT NULL was believed where older rows or children break it.
+			c.NotNull = c.NotNull && slices.Contains(t.Key, i)
+			upgradePostgres(&c.Type)
+		case syntax.MySQL:
+			upgradeMySQL(&c.Type)
+		}
+	}
+}
+
+// retake stands for a collation in the refusal to compare by it.
+const retake = " (this snapshot is from before its rules were kept; take a new one)"
+
+func upgradePostgres(t *value.Type) {
+	switch {
+	case t.Kind != value.Text:
+	case t.Name == "citext":
+		t.Caseless, t.Loose, t.Collation = true, true, "citext"+retake
+	case !slices.Contains([]string{"text", "varchar", "bpchar", "name"}, t.Name):
+		t.Enum = value.NewEnum(value.PostgresEnum, t.Name, nil)
+	case expr.CheckCollation(t.Collation) != nil && !strings.Contains(t.Collation, "."):
+		// A name that is no locale's may be of a collation that is not deterministic.
+		t.Loose, t.Collation = true, t.Collation+retake
+	case t.Collation != "":
+		t.Letters = expr.LettersOf(t.Collation, strings.HasSuffix(t.Collation, "-x-icu"))
+	}
+}
+
+func upgradeMySQL(t *value.Type) {
+	switch t.Name {
+	case "enum":
+		t.Enum = value.NewEnum(value.MySQLEnum, "", nil)
+	case "set":
+		t.Enum = value.NewEnum(value.MySQLSet, "", nil)
+	case "longtext":
+		t.Quirks = value.MaybeDocument
+	case "time":
+		t.Elapsed = true
+	}
+}
