@@ -25,6 +25,8 @@ type Query struct {
 	keys []Operand
 	// lookup is set when it may stay prepared in a member that otherwise inlines values.
 	lookup bool
+	// also lists further conditions, which are always true.
+	also []string
 }
 
 // Render checks that the member can compute s.
@@ -153,6 +155,9 @@ func (q *Query) write(r *renderer, keys string, fence Fence) string {
 		list = append(list, "1")
 	}
 	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + r.tables()
+	for _, cond := range q.also {
+		keys = and(keys, cond)
+	}
 	if where := and(keys, r.conditions(s.Where, Superset), r.sortChecks(s)); where != always {
 		sql += " WHERE " + where
 	}

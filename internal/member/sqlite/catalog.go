@@ -71,6 +71,9 @@ FROM pragma_table_list WHERE schema = 'main' AND schema = ? AND name = ?`, cmp.O
 	if err := describeIndexes(ctx, q, t, columns, info); err != nil {
 		return nil, err
 	}
+	if err := describeConduct(ctx, q, t); err != nil {
+		return nil, err
+	}
 	return t, estimateRows(ctx, q, t, info)
 }
 

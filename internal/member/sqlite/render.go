@@ -130,12 +130,10 @@ func (dialect) Value(p *member.Params, v value.Value) string {
 	return p.Add(v.Str)
 }
 
-func (d dialect) Store(p *member.Params, _ member.Column, v value.Value) (string, error) {
-	switch {
-	case v.Kind == value.Float && math.IsNaN(v.Float), v.Kind == value.Decimal && !member.Finite(v):
-		return "", fmt.Errorf("%s is out of range", v)
-	case v.Kind == value.TimestampTZ && !v.IsInfinite():
-		v = value.OfText(v.Time().Format("2006-01-02 15:04:05.999999-07:00"))
+func (d dialect) Store(p *member.Params, c member.Column, v value.Value) (string, error) {
+	v, err := storable(c, v)
+	if err != nil {
+		return "", err
 	}
 	return d.Value(p, v), nil
 }
