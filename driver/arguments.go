@@ -2,14 +2,10 @@ package driver
 
 import (
 	"database/sql/driver"
-	"encoding/json"
 	"maps"
-	"net/netip"
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/lib/pq"
 )
 
 // pgxName returns the name of an argument's type if package pgx declares it.
@@ -21,59 +17,25 @@ func pgxName(arg any) string {
 	return ""
 }
 
-// CheckNamedValue converts only what pgx takes and other drivers do not. Which
-// driver converts the rest is known only once the statement is routed.
-func (c *conn) CheckNamedValue(arg *driver.NamedValue) (err error) {
-	defer guard(&err)
+// CheckNamedValue converts nothing: which driver's rules apply is known only
+// once the statement is routed.
+func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
 	switch pgxName(arg.Value) {
 	case "QueryExecMode", "QueryResultFormats", "QueryResultFormatsByOID":
 		return driver.ErrRemoveArgument
-	case "NamedArgs", "StrictNamedArgs":
-		return nil
 	}
-	arg.Value, err = plain(arg.Value)
-	return err
-}
-
-func plain(arg any) (any, error) {
-	switch v := arg.(type) {
-	case driver.Valuer:
-		return v, nil
-	case netip.Addr:
-		return textOrNull(v.String(), v.IsValid()), nil
-	case netip.Prefix:
-		return textOrNull(v.String(), v.IsValid()), nil
-	}
-	switch v := reflect.ValueOf(arg); {
-	case v.Kind() == reflect.Map:
-		text, err := json.Marshal(arg)
-		return textOrNull(string(text), !v.IsNil()), err
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
-		return pq.Array(arg).Value()
-	}
-	return arg, nil
-}
-
-func textOrNull(text string, valid bool) driver.Value {
-	if !valid {
-		return nil
-	}
-	return text
+	return nil
 }
 
 // spread turns a lone pgx.NamedArgs into named arguments.
-func spread(args []driver.NamedValue) ([]driver.NamedValue, error) {
+func spread(args []driver.NamedValue) []driver.NamedValue {
 	if len(args) != 1 || !strings.HasSuffix(pgxName(args[0].Value), "NamedArgs") {
-		return args, nil
+		return args
 	}
 	byName := reflect.ValueOf(args[0].Value).Convert(reflect.TypeFor[map[string]any]()).Interface().(map[string]any)
 	named := make([]driver.NamedValue, len(byName))
 	for i, name := range slices.Sorted(maps.Keys(byName)) {
-		v, err := plain(byName[name])
-		if err != nil {
-			return nil, err
-		}
-		named[i] = driver.NamedValue{Name: name, Ordinal: i + 1, Value: v}
+		named[i] = driver.NamedValue{Name: name, Ordinal: i + 1, Value: byName[name]}
 	}
-	return named, nil
+	return named
 }

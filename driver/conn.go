@@ -38,7 +38,7 @@ func guard(err *error) {
 // withCause makes the error of a cancelled statement match its context's, as
 // members' drivers report cancellation each in its own way.
 func withCause(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() == nil || errors.Is(err, ctx.Err()) || errors.Is(err, io.EOF) {
+	if err == nil || ctx.Err() == nil || errors.Is(err, ctx.Err()) || err == io.EOF { //nolint:errorlint // A wrapped one is a lost connection.
 		return err
 	}
 	return fmt.Errorf("%w: %w", ctx.Err(), err)
@@ -56,9 +56,7 @@ func (c *conn) QueryContext(ctx context.Context, text string, args []driver.Name
 
 func (c *conn) query(ctx context.Context, call engine.Call, args []driver.NamedValue) (_ driver.Rows, err error) {
 	defer guard(&err)
-	if call.Args, err = spread(args); err != nil {
-		return nil, err
-	}
+	call.Args = spread(args)
 	result, err := c.session.Query(ctx, call)
 	if err != nil {
 		return nil, withCause(ctx, err)
@@ -75,22 +73,18 @@ func (c *conn) ExecContext(ctx context.Context, text string, args []driver.Named
 
 func (c *conn) exec(ctx context.Context, call engine.Call, args []driver.NamedValue) (_ driver.Result, err error) {
 	defer guard(&err)
-	if call.Args, err = spread(args); err != nil {
-		return nil, err
-	}
+	call.Args = spread(args)
 	result, err := c.session.Exec(ctx, call)
 	return result, withCause(ctx, err)
 }
 
 func (c *conn) PrepareContext(ctx context.Context, text string) (_ driver.Stmt, err error) {
 	defer guard(&err)
-	s := &stmt{conn: c, text: text, member: callOf(ctx).Member}
-	if s.member == "" {
-		if err := c.session.Check(decoded(text)); err != nil {
-			return nil, err
-		}
+	call := newCall(ctx, text)
+	if err := c.session.Prepare(ctx, call); err != nil {
+		return nil, err
 	}
-	return s, nil
+	return &stmt{conn: c, text: text, member: call.Member}, nil
 }
 
 func (c *conn) Prepare(text string) (driver.Stmt, error) {

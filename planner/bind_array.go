@@ -127,5 +127,10 @@ func (x *exprBinder) is(e *syntax.Is) (*expr.Expr, error) {
 		_, null, err := x.elements(cast)
 		return boolConst(null != e.Not), err
 	}
+	if p, ok := e.Arg.(*syntax.Param); ok && e.What == "null" {
+		if _, array := x.req.Arrays[p.Index]; array {
+			return boolConst(e.Not), nil
+		}
+	}
 	return x.then(e.Arg, func(a *expr.Expr) (*expr.Expr, error) { return x.typed.Is(a, e.What, e.Not) })
 }

@@ -12,7 +12,6 @@ package planner
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
@@ -160,8 +159,9 @@ func Write(req plan.Request, s syntax.Statement) (*plan.Write, error) {
 // finish builds the plan that yields rel's fields.
 func (p *builder) finish(rel *relation) error {
 	exprs := rel.exprs()
+	filled := p.filled(rel.node)
 	for _, f := range rel.fields {
-		p.plan.Columns = append(p.plan.Columns, plan.Column{Name: f.name, Type: p.delivered(f.expr.Type)})
+		p.plan.Columns = append(p.plan.Columns, plan.Column{Name: f.name, Type: p.delivered(f.expr.Type), NotNull: neverNull(f.expr, filled)})
 	}
 	need := columnsOf(exprs...)
 	s := p.seal(p.build(rel.node, nil, need, nil), need)
@@ -170,22 +170,20 @@ func (p *builder) finish(rel *relation) error {
 	return p.err
 }
 
-// delivered names t as the application's dialect would, unless it comes from a
-// member that speaks that dialect.
-func (b *binder) delivered(t value.Type) value.Type {
-	native := slices.ContainsFunc(b.scans, func(s *scan) bool {
-		return s.member != nil && s.member.Name == t.Home && s.member.Syntax == b.req.Dialect
-	})
-	if t.Name == "" || !native && t.Kind != value.Opaque {
-		t.Name = b.typed.TypeName(t)
-	}
-	return t
-}
-
 func (b *binder) types(ids []int) []value.Type {
 	types := make([]value.Type, len(ids))
 	for i, id := range ids {
 		types[i] = b.columns[id].typ
 	}
 	return types
+}
+
+// Check binds a query or a write, and builds no plan.
+func Check(req plan.Request, s syntax.Statement) (err error) {
+	if q, ok := s.(*syntax.Query); ok {
+		_, _, err = bindQuery(req, q)
+	} else {
+		_, err = Write(req, s)
+	}
+	return err
 }

@@ -26,6 +26,10 @@ func (x *execution) passthrough(ctx context.Context, r *route) (outcome, error) 
 	for i, at := range r.args {
 		args[i] = x.args[at]
 	}
+	// SQLite would take the text of an array or a map for any value. A plan knows where it may stand.
+	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == syntax.KindWrite && slices.ContainsFunc(args, member.OnlyPostgresTakes) {
+		return x.write(ctx, r)
+	}
 	return x.send(ctx, outgoing{r.member, r.sql, args, x.Outline, r.targets})
 }
 
@@ -81,6 +85,10 @@ func (x *execution) send(ctx context.Context, o outgoing) (out outcome, err erro
 func (x *execution) sendNow(ctx context.Context, o outgoing) (outcome, error) {
 	q, done, err := x.connection(ctx, o)
 	if err != nil {
+		return outcome{}, err
+	}
+	if o.args, err = o.member.Arguments(ctx, q, o.sql, o.args); err != nil {
+		done()
 		return outcome{}, err
 	}
 	x.tracker.Asked(o.member, 0)

@@ -2,12 +2,8 @@ package engine
 
 import (
 	"context"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/mediator/mediator/internal/catalog"
@@ -17,8 +13,6 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
-	"github.com/mediator/mediator/internal/value"
-	"github.com/mediator/mediator/planner"
 )
 
 // maxPlans bounds the plans of one text, which differ in their arguments' types
@@ -39,41 +33,6 @@ type cachedPlan struct {
 	version int64
 	made    time.Time
 	bytes   int
-}
-
-// environment converts the arguments, and adds the elements of arrays as more.
-func (x *execution) environment() (*expr.Env, []value.Type, error) {
-	env := &expr.Env{Args: make([]value.Value, len(x.args)), Now: x.began, Memory: x.account()}
-	types := make([]value.Type, len(x.args))
-	for i, arg := range x.args {
-		var err error
-		if v := reflect.ValueOf(arg); v.CanUint() && v.NumMethod() == 0 {
-			arg = v.Uint()
-		} else {
-			arg, err = driver.DefaultParameterConverter.ConvertValue(arg)
-		}
-		if err == nil {
-			env.Args[i], types[i], err = value.FromDriver(arg)
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("argument %d: %w", i+1, err)
-		}
-	}
-	x.arrays = nil
-	for i, arg := range env.Args {
-		if arg.Kind != value.Text && arg.Kind != value.Bytes || !strings.HasPrefix(arg.Str, "{") || x.Dialect != syntax.Postgres {
-			continue
-		}
-		// Whatever reads as an array may be meant as one.
-		if elements, err := value.ParseArray(arg.Str); err == nil {
-			if x.arrays == nil {
-				x.arrays = map[int]plan.Span{}
-			}
-			x.arrays[i], env.Args = plan.Span{First: len(env.Args), Count: len(elements)}, append(env.Args, elements...)
-			types = append(types, slices.Repeat([]value.Type{value.TextType}, len(elements))...)
-		}
-	}
-	return env, types, nil
 }
 
 // plan returns the query's plan for its present choice.
@@ -105,14 +64,14 @@ func (q *query) plan(ctx context.Context) (*plan.Plan, error) {
 	before := q.memory.Held()
 	p, err := withCatalog(ctx, q.execution, func(req plan.Request) (*plan.Plan, error) {
 		req.Args, req.ForceIndex, req.Perspective = q.types, q.choice == config.PlanIndex, q.options.Perspective
-		req.Probe = q.prober(ctx, q.env)
+		req.Probe = q.probe(ctx)
 		if q.copies != nil {
 			q.copies.adapt(&req, q.settings().Primary)
 		} else if q.choice != config.PlanLive {
 			req.Indexes = q.engine.indexDefinitions()
 			req.Current = func(index *indexdef.Definition) bool { return q.freshness(index) == 0 }
 		}
-		return planner.Query(req, tree.(*syntax.Query))
+		return q.bindQuery(ctx, req, tree.(*syntax.Query))
 	})
 	if err != nil || q.private != nil || p.OneOff || len(q.types) > len(q.args)+maxCachedElements {
 		return p, err
@@ -166,7 +125,7 @@ func (s *Session) prober(ctx context.Context, env *expr.Env) func(member.Probe) 
 
 // request resolves names to tables as they were at since or later.
 func (s *Session) request(ctx context.Context, d syntax.Dialect, since time.Time) plan.Request {
-	return plan.Request{Dialect: d, Resolve: func(name syntax.Name) (plan.Relation, error) {
+	return plan.Request{Dialect: d, Collation: s.engine.collation, Resolve: func(name syntax.Name) (plan.Relation, error) {
 		if isOwnTable(name) {
 			t, err := findOwnTable(name[1])
 			return plan.Relation{Table: t}, err

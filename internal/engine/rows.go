@@ -1,11 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"io"
-	"math"
 	"reflect"
 
 	"github.com/mediator/mediator/internal/exec"
@@ -31,6 +30,9 @@ type plannedRows struct {
 	batches exec.Iterator
 	batch   *value.Batch
 	next    int
+	// manners is nil if every column has the usual one.
+	usual   manner
+	manners []manner
 }
 
 func noRows() Rows { return &plannedRows{batches: exec.Batches()} }
@@ -38,12 +40,17 @@ func noRows() Rows { return &plannedRows{batches: exec.Batches()} }
 // firstBatch reads one batch ahead, so that Query reports the errors of a
 // short result, as callers of other drivers expect.
 func firstBatch(columns []plan.Column, it exec.Iterator) (Rows, error) {
+	return (&plannedRows{columns: columns}).start(it)
+}
+
+func (r *plannedRows) start(it exec.Iterator) (Rows, error) {
 	batch, err := it.Next()
 	if err != nil {
 		it.Close()
 		return nil, err
 	}
-	return &plannedRows{columns: columns, batches: it, batch: batch}, nil
+	r.batches, r.batch = it, batch
+	return r, nil
 }
 
 func (r *plannedRows) Columns() []string {
@@ -65,7 +72,7 @@ func (r *plannedRows) Next(dest []driver.Value) (err error) {
 		return io.EOF
 	}
 	for i := range r.columns {
-		dest[i] = value.ToDriver(r.columns[i].Type, r.batch.Cols[i], r.next)
+		dest[i] = r.manner(i).deliver(&r.columns[i].Type, r.batch.Cols[i], r.next)
 	}
 	r.next++
 	return nil
@@ -80,18 +87,13 @@ func (r *plannedRows) HasNextResultSet() bool { return false }
 
 func (r *plannedRows) NextResultSet() error { return io.EOF }
 
-func (r *plannedRows) ColumnType(i int) ColumnType {
-	t := r.columns[i].Type
-	c := ColumnType{DatabaseName: t.DatabaseName(), ScanType: t.ScanType()}
-	switch {
-	case t.Kind == value.Text || t.Kind == value.Bytes:
-		if c.Length, c.HasLength = int64(t.Length), true; t.Length == 0 {
-			c.Length = math.MaxInt64
-		}
-	case t.Kind == value.Decimal && t.Precision > 0:
-		c.Precision, c.Scale, c.HasDecimal = int64(t.Precision), int64(t.Scale), true
+func (r *plannedRows) ColumnType(i int) ColumnType { return r.manner(i).describe(r.columns[i]) }
+
+func (r *plannedRows) manner(i int) manner {
+	if r.manners == nil {
+		return r.usual
 	}
-	return c
+	return r.manners[i]
 }
 
 // memberRows delivers a member's rows as its driver gives them.
@@ -111,10 +113,14 @@ type memberRows struct {
 	peeked, more bool
 }
 
-// cell takes a driver's value without copying it.
+// cell takes a driver's value. Bytes are copied: when the context ends, the
+// member's rows close by themselves, and its driver reuses their buffer.
 type cell struct{ value driver.Value }
 
 func (c *cell) Scan(src any) error {
+	if b, ok := src.([]byte); ok {
+		src = bytes.Clone(b)
+	}
 	c.value = src
 	return nil
 }
@@ -197,7 +203,7 @@ func drain(rows Rows) (n int64, err error) {
 	for err = rows.Next(dest); err == nil; err = rows.Next(dest) {
 		n++
 	}
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // A wrapped one is a lost connection.
 		return n, rows.Close()
 	}
 	rows.Close()

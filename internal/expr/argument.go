@@ -14,11 +14,23 @@ func (env *Env) argument(e *Expr) (value.Value, error) {
 	if env == nil || e.Index < 0 || e.Index >= len(env.Args) {
 		return value.Value{}, fmt.Errorf("there is no argument for parameter $%d", e.Index+1)
 	}
-	v, err := env.convertArgument(env.Args[e.Index], e.Type)
+	v, err := env.encoded(e.Index, e.Type)
 	if err != nil {
 		return value.Value{}, fmt.Errorf("parameter $%d: %w", e.Index+1, err)
 	}
 	return v, nil
+}
+
+func (env *Env) encoded(i int, to value.Type) (value.Value, error) {
+	if env.Encode == nil {
+		return env.convertArgument(env.Args[i], to)
+	}
+	v, err := env.Encode(i, to)
+	// A parameter that is still open stands in a member's SQL, where the member types it.
+	if err != nil || to.Untyped && v.Kind == value.Text {
+		return v, err
+	}
+	return env.convertArgument(v, to)
 }
 
 // convertArgument does what PostgreSQL does with the text that lib/pq sends.
@@ -38,6 +50,11 @@ func (env *Env) convertArgument(v value.Value, to value.Type) (value.Value, erro
 		return value.OfBytes(v.Str), nil
 	case v.Kind.InStrs():
 		return env.parseInput(to, v.Str)
+	case v.IsZeroDate() && to.Kind.IsCalendar(), v.Kind == to.Kind && (v.Kind == value.Timestamp || v.Kind == value.Interval):
+		v.Kind = to.Kind
+		return v, nil
+	case v.Kind == value.Timestamp:
+		return env.parseInput(to, v.String())
 	case v.Kind == value.TimestampTZ:
 		return convertTimeArgument(v, to)
 	case v.Kind == value.Float && !isInf(v.Float):

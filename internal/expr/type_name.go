@@ -1,7 +1,8 @@
 package expr
 
 import (
-	"github.com/mediator/mediator/internal/syntax"
+	"strings"
+
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -10,14 +11,29 @@ var mysqlTypeNames = map[value.Kind]string{
 	value.Text: "VARCHAR", value.Bytes: "VARBINARY", value.Timestamp: "DATETIME", value.TimestampTZ: "TIMESTAMP", value.UUID: "CHAR",
 }
 
-// TypeName is what the dialect's own driver would call t.
-func (b Builder) TypeName(t value.Type) string {
-	if name, ok := mysqlTypeNames[t.Kind]; ok && b.Dialect == syntax.MySQL {
-		if t.Unsigned {
-			return "UNSIGNED BIGINT"
-		}
-		return name
+// Translated gives a computed type, or that of a member of another dialect, the
+// name that the dialect's own driver would.
+func (b Builder) Translated(t value.Type) value.Type {
+	own := strings.ToLower(t.Name)
+	switch name, known := mysqlTypeNames[t.Kind]; {
+	case t.Unsigned:
+		t.Name = "UNSIGNED BIGINT"
+	case b.mysql() && t.Kind == value.Text && t.Padded:
+		t.Name, t.Padded = "CHAR", false
+	case b.mysql() && t.Kind == value.Float && t.Size == 4:
+		t.Name = "FLOAT"
+	case b.mysql() && known:
+		t.Name = name
+	case b.mysql() && t.Kind == value.JSON:
+		t.Name = "JSON"
+	case t.Kind == value.Text && own == "char" && t.Length > 0:
+		t.Name, t.Padded = "BPCHAR", true
+	case t.Kind == value.Text && !t.Padded && (own == "varchar" || t.Length > 0):
+		t.Name = "VARCHAR"
+	case t.Kind == value.Opaque || t.IsJSONB():
+	default:
+		t.Name = ""
+		t.Name = t.DatabaseName()
 	}
-	t.Name = ""
-	return t.DatabaseName()
+	return t
 }

@@ -15,6 +15,9 @@ import (
 // Run sends one statement. keys is one chunk from Split, or nil for no key
 // condition, and fence may be nil.
 func (q *Query) Run(ctx context.Context, on Querier, env *expr.Env, keys *value.Batch, fence Fence) (*Rows, error) {
+	if err := q.m.CheckSettings(ctx, on); err != nil {
+		return nil, err
+	}
 	var rows *Rows
 	err := errUnprepared
 	if q.preparesLookup(keys) {

@@ -92,6 +92,8 @@ type Plan struct {
 type Column struct {
 	Name string
 	Type value.Type
+	// NotNull is set if no value can be NULL.
+	NotNull bool
 }
 
 // Read is a Query of a Member, a Copy, a query of the Engine, some Columns of the

@@ -70,6 +70,10 @@ func ToDriver(t Type, v *Vector, i int) driver.Value {
 		return x.Int
 	case x.Kind == Decimal:
 		return decimalText(x)
+	case x.IsZeroDate() && x.Int == ZeroDate:
+		return time.Time{}
+	case x.IsZeroDate():
+		return []byte(x.ZeroDateString())
 	case x.Kind == Interval || x.IsInfinite() || x.Kind == Time && (x.Int < 0 || x.Int > Day):
 		return []byte(x.String())
 	}

@@ -25,6 +25,9 @@ var codes = []struct {
 	{member.Serialization, 1213, "40001"}, {member.Serialization, 1020, "HY000"},
 	{member.LockTimeout, 1205, "HY000"}, {member.LockTimeout, 3572, "HY000"},
 	{member.ReadOnly, 1792, "25006"},
+	{member.UnknownTable, 1146, "42S02"}, {member.UnknownColumn, 1054, "42S22"}, {member.AmbiguousColumn, 1052, "23000"},
+	{member.BadSyntax, 1064, "42000"},
+	{member.Timeout, 3024, "HY000"}, {member.MariaDBTimeout, 1969, "70100"},
 }
 
 func (*dialect) Fault(err error) member.Fault {
@@ -68,3 +71,5 @@ func (e *numberedError) Error() string { return e.cause.Error() }
 
 // Unwrap puts the cause first, which may have the real one.
 func (e *numberedError) Unwrap() []error { return []error{e.cause, e.made} }
+
+func (*dialect) CannotPrepare(err error) bool { return errorNumber(err) == 1295 }

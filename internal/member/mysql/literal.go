@@ -17,7 +17,9 @@ import (
 // Values are written into the statement, which then takes one round trip and
 // leaves nothing prepared on the server; only lookups by integers do. They read
 // the same in every sql_mode and character set, since all but the plainest text is
-// written in hexadecimal.
+// written in hexadecimal. That doubles a value's size, so a long one is an argument.
+
+const longestLiteral = 32 << 10
 
 var errEncoding = errors.New("text that is not valid UTF-8 cannot be sent")
 
@@ -31,6 +33,20 @@ func textLiteral(s string) string {
 }
 
 func bytesLiteral(s string) string { return "X'" + hex.EncodeToString([]byte(s)) + "'" }
+
+func isLong(p *member.Params, s string) bool { return p != nil && len(s) > longestLiteral }
+
+// sentBytes reads the same whatever the connection's character set.
+func sentBytes(p *member.Params, s string) string {
+	if isLong(p, s) {
+		return "CAST(" + p.Add([]byte(s)) + " AS BINARY)"
+	}
+	return bytesLiteral(s)
+}
+
+func longText(p *member.Params, s string) string {
+	return "CONVERT(" + sentBytes(p, s) + " USING utf8mb4)"
+}
 
 // The range of DATETIME, and the last TIME that both servers have.
 var (
@@ -74,8 +90,11 @@ func (d *dialect) Literal(p *member.Params, s member.Side, v value.Value) string
 	switch {
 	case v.Kind == value.TimestampTZ && !s.Probing:
 		return epochSeconds(v)
-	case v.Kind == value.Text && !utf8.ValidString(v.Str):
-		return bytesLiteral(v.Str)
+	case v.Kind == value.Bytes, v.Kind == value.Text && !utf8.ValidString(v.Str):
+		return sentBytes(p, v.Str)
+	case v.Kind == value.Text && isLong(p, v.Str) && s.Operand.Family != "" && !strings.HasSuffix(s.SQL, " AS BINARY)"):
+		// Unlike a literal, it does not give way to the column's collation by itself.
+		return "CONVERT(" + longText(p, v.Str) + " USING " + charset(s.Operand.Column) + ") COLLATE " + s.Operand.Family
 	case v.Kind == value.Text && s.Probing && charset(s.Operand.Column) != "utf8mb4":
 		// In a list of rows, MariaDB compares without converting.
 		return "CONVERT(" + textLiteral(v.Str) + " USING " + charset(s.Operand.Column) + ") COLLATE " + s.Operand.Family
@@ -100,13 +119,17 @@ func (*dialect) Value(p *member.Params, v value.Value) string {
 	case value.Float:
 		return strconv.FormatFloat(v.Float, 'e', -1, 64)
 	case value.Bytes, value.Opaque:
-		return bytesLiteral(v.Str)
+		// Bare, it would be a number where one may stand.
+		return "CAST(" + sentBytes(p, v.Str) + " AS BINARY)"
 	case value.Date:
 		return "DATE'" + v.String() + "'"
 	case value.Time:
 		return "TIME'" + v.String() + "'"
 	case value.Timestamp, value.TimestampTZ:
 		return "TIMESTAMP'" + v.Time().Format("2006-01-02 15:04:05.999999") + "'"
+	}
+	if isLong(p, v.Str) {
+		return longText(p, v.Str)
 	}
 	return textLiteral(v.String())
 }
@@ -128,7 +151,9 @@ func (d *dialect) Store(p *member.Params, c member.Column, v value.Value) (strin
 		return fmt.Sprintf("FROM_UNIXTIME(%[1]s + 0 * (9223372036854775807 + (NOT (UNIX_TIMESTAMP(FROM_UNIXTIME(%[1]s)) <=> %[1]s))))", epochSeconds(v)), nil
 	case v.Kind == value.Opaque && strings.HasPrefix(c.Type.Name, "inet"):
 		return textLiteral(v.Str), nil
-	case v.Kind.InStrs() && v.Kind != value.Bytes && v.Kind != value.Opaque && !utf8.ValidString(v.Str):
+	case v.Kind == value.Bytes, v.Kind == value.Opaque:
+		return sentBytes(p, v.Str), nil
+	case v.Kind.InStrs() && !utf8.ValidString(v.Str):
 		return "", errEncoding
 	}
 	return d.Value(p, v), nil

@@ -16,6 +16,8 @@ var states = map[member.Fault]string{
 	member.Duplicate: "23505", member.NoParent: "23503", member.HasChildren: "23503", member.CheckFailed: "23514",
 	member.NullValue: "23502", member.TooLong: "22001", member.OutOfRange: "22003", member.Deadlock: "40P01",
 	member.Serialization: "40001", member.LockTimeout: "55P03", member.ReadOnly: "25006", member.Aborted: "25P02",
+	member.UnknownTable: "42P01", member.UnknownColumn: "42703", member.AmbiguousColumn: "42702", member.BadSyntax: "42601",
+	member.Timeout: "57014",
 }
 
 // stateOf reads the code from the errors of lib/pq and of pgx.
@@ -35,6 +37,9 @@ func (dialect) Fault(err error) member.Fault {
 			return member.HasChildren
 		}
 		return member.NoParent
+	}
+	if state == states[member.Timeout] && !strings.Contains(err.Error(), "statement timeout") {
+		return 0 // A cancellation has the same code.
 	}
 	for fault, known := range states {
 		if known == state {

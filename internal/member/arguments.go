@@ -1,0 +1,119 @@
+package member
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/internal/syntax"
+)
+
+// UsesPgx reports whether the member's driver is pgx, which encodes an argument
+// by the type of its parameter.
+func (m *Member) UsesPgx() bool {
+	if m.Syntax != syntax.Postgres || m.pool.Wired {
+		return false
+	}
+	t := reflect.TypeOf(m.DB.Driver())
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return strings.Contains(t.PkgPath(), "jackc/pgx")
+}
+
+// Indirect follows pointers as far as a Valuer. A nil one gives nil.
+func Indirect(arg any) any {
+	for {
+		v := reflect.ValueOf(arg)
+		if _, valuer := arg.(driver.Valuer); valuer || v.Kind() != reflect.Pointer {
+			return arg
+		}
+		if v.IsNil() {
+			return nil
+		}
+		arg = v.Elem().Interface()
+	}
+}
+
+// OnlyPostgresTakes reports whether arg is a map, an address, or a slice other
+// than of bytes, which database/sql refuses.
+func OnlyPostgresTakes(arg any) bool {
+	switch arg = Indirect(arg); arg.(type) {
+	case driver.Valuer:
+		return false
+	case netip.Addr, netip.Prefix:
+		return true
+	}
+	v := reflect.ValueOf(arg)
+	return v.Kind() == reflect.Map || v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8
+}
+
+// PostgresText spells an argument that OnlyPostgresTakes. It gives a string or nil.
+func PostgresText(arg any) (driver.Value, error) {
+	arg = Indirect(arg)
+	switch v := reflect.ValueOf(arg); {
+	case v.IsZero():
+		return nil, nil
+	case v.Kind() == reflect.Map:
+		text, err := json.Marshal(arg)
+		return string(text), err
+	case v.Kind() == reflect.Slice:
+		return pq.Array(arg).Value()
+	}
+	return fmt.Sprint(arg), nil
+}
+
+// Arguments readies an application's arguments for a statement that passes
+// through. Every driver gets them as they are, except that PostgreSQL's other
+// drivers learn pgx's maps and addresses.
+func (m *Member) Arguments(ctx context.Context, q Querier, text string, args []any) ([]any, error) {
+	if m.Syntax != syntax.Postgres || !slices.ContainsFunc(args, OnlyPostgresTakes) || m.UsesPgx() {
+		return args, nil
+	}
+	spelled := slices.Clone(args)
+	var documents []int
+	for i, arg := range args {
+		if !OnlyPostgresTakes(arg) {
+			continue
+		}
+		var err error
+		if spelled[i], err = PostgresText(arg); err != nil {
+			return nil, fmt.Errorf("argument %d: %w", i+1, err)
+		}
+		if spelled[i] != nil && reflect.ValueOf(Indirect(arg)).Kind() == reflect.Map {
+			documents = append(documents, i)
+		}
+	}
+	if documents == nil || m.Mock {
+		return spelled, nil
+	}
+	textual, err := m.textParameters(ctx, q, text)
+	for _, i := range documents {
+		if i < len(textual) && textual[i] {
+			return nil, m.Wrap(fmt.Errorf("argument %d: unsupported type %T, a map, for a parameter of text: it can only be JSON", i+1, args[i]))
+		}
+	}
+	return spelled, m.Wrap(err)
+}
+
+// textParameters tells which of a statement's parameters would take JSON for
+// text. The others check it themselves. One call does all, so it suits any pooler.
+func (m *Member) textParameters(ctx context.Context, q Querier, text string) ([]bool, error) {
+	if o, err := syntax.Scan(text, syntax.Postgres); err != nil || o.Parts() != nil || o.Explain || o.Kind != syntax.KindQuery && o.Kind != syntax.KindWrite {
+		return nil, nil //nolint:nilerr // PREPARE takes no other statement, and the member reports what is wrong.
+	}
+	if db, ok := q.(*sql.DB); ok && db == m.DB {
+		q = m.Pooled()
+	}
+	return Collect(ctx, q, func(textual *bool) []any { return []any{textual} }, "PREPARE _mediator_types AS "+text+`
+		; SELECT t.typcategory = 'S' FROM pg_catalog.pg_prepared_statements s, unnest(s.parameter_types) WITH ORDINALITY p(type, n), pg_catalog.pg_type t
+		WHERE s.name = '_mediator_types' AND t.oid = p.type ORDER BY p.n; DEALLOCATE _mediator_types`)
+}

@@ -1,0 +1,64 @@
+package member
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/mediator/mediator/internal/syntax"
+)
+
+type preparer interface {
+	PrepareContext(ctx context.Context, text string) (*sql.Stmt, error)
+}
+
+// Objection has the member prepare a statement, and returns what it says against
+// it. A member that cannot be asked has nothing against it.
+func (m *Member) Objection(ctx context.Context, q Querier, text string) error {
+	if IsPool(q) {
+		done := m.Wait(ctx)
+		conn, err := m.DB.Conn(ctx)
+		if done(); err != nil {
+			return nil //nolint:nilerr // Running the statement reports it.
+		}
+		defer conn.Close()
+		return m.objectionAlone(ctx, conn, text)
+	}
+	if p, ok := q.(preparer); ok {
+		return m.objection(ctx, p, text)
+	}
+	return nil
+}
+
+func (m *Member) objectionAlone(ctx context.Context, conn *sql.Conn, text string) error {
+	if m.Syntax != syntax.Postgres || m.pool.Prepare {
+		return m.objection(ctx, conn, text)
+	}
+	// A pooler may stand between. Only a transaction keeps the statement and its end together.
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return nil //nolint:nilerr // Running the statement reports it.
+	}
+	defer tx.Rollback() //nolint:errcheck // It has done nothing.
+	return m.objection(ctx, tx, text)
+}
+
+func (m *Member) objection(ctx context.Context, p preparer, text string) error {
+	stmt, err := p.PrepareContext(ctx, text)
+	if err == nil {
+		stmt.Close()
+		return nil
+	}
+	if d, ok := m.dialect.(Unpreparer); ok && d.CannotPrepare(err) {
+		return nil
+	}
+	if ctx.Err() != nil || m.Unreachable(err) || m.dialect.Classify(err) == Stale {
+		return nil
+	}
+	return m.Wrap(err)
+}
+
+// Unpreparer is a Dialect whose server runs statements that it cannot prepare.
+type Unpreparer interface {
+	// CannotPrepare reports whether err says no more than that.
+	CannotPrepare(err error) bool
+}
