@@ -1,0 +1,114 @@
+package conformance
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/lib/pq"
+)
+
+func newLevels(t *testing.T, options string) alone {
+	return newAlone(t, options, newMember(t, "", pg,
+		"CREATE TYPE level AS ENUM ('low', 'mid', 'high')", "CREATE TYPE mood AS ENUM ('low', 'mid', 'high')",
+		"CREATE DOMAIN grade AS level", "CREATE DOMAIN rank AS grade",
+		"CREATE TABLE t (id int PRIMARY KEY, s level, u level, m mood, d rank, word text)", "CREATE INDEX ON t (s)",
+		`INSERT INTO t VALUES (1, 'high', 'low', 'low', 'high', 'high'), (2, 'low', 'mid', 'mid', 'low', 'mid'),
+			(3, 'mid', 'mid', 'high', 'mid', 'low'), (4, NULL, 'high', NULL, NULL, NULL), (5, 'high', NULL, 'low', 'high', 'mid')`))
+}
+
+func TestEnumsKeepTheirOrder(t *testing.T) {
+	t.Parallel()
+	a := newLevels(t, "")
+	a.forPlans(t, func(t *testing.T, c client) {
+		for _, condition := range []string{
+			"s > 'low'", "'mid' >= s", "s BETWEEN 'mid' AND 'high'", "s = 'mid'", "s IN ('low', 'high')", "s < u", "s IS DISTINCT FROM u",
+			"s::text < 'low'", "s::text = 'hihg'", "s::text LIKE 'h%'", "s > 'low'::level", "d::level > 'low'", "word::level > s",
+			"coalesce(s, 'mid') < 'high'", "greatest(s, u) = 'high'", "least(s, 'mid') = 'mid'", "(s, id) > ('mid', 2)", "s > ANY ('{low,high}')",
+			"CASE WHEN id > 2 THEN s ELSE 'low' END < u", "nullif(s, 'low') < 'high'", "s || '' < 'low'",
+		} {
+			a.sameWhere(t, c, condition)
+		}
+		a.sameWhere(t, c, "s > $1", "low")
+		a.sameWhere(t, c, "s = ANY($1)", pq.Array([]string{"low", "high"}))
+		for _, query := range []string{
+			"SELECT id FROM t ORDER BY s, id", "SELECT id FROM t ORDER BY s DESC, id LIMIT 3", "SELECT id FROM t ORDER BY d, id LIMIT 3",
+			"SELECT id FROM t ORDER BY s::text, id", "SELECT min(s), max(s), count(DISTINCT s) FROM t",
+			"SELECT s, count(*) FROM t GROUP BY s HAVING s > 'low' ORDER BY s", "SELECT DISTINCT d FROM t ORDER BY d",
+			"SELECT id, rank() OVER (ORDER BY s), max(u) OVER (PARTITION BY s) FROM t", "SELECT DISTINCT ON (s) s, id FROM t ORDER BY s, id",
+			"SELECT array_agg(s ORDER BY s), array_agg(DISTINCT s), json_agg(s ORDER BY s DESC) FROM t",
+			"SELECT s FROM t UNION ALL SELECT 'mid' ORDER BY 1", "SELECT x FROM (SELECT max(s) AS x FROM t GROUP BY u) g ORDER BY x",
+		} {
+			a.same(t, c, query)
+		}
+		for _, condition := range []string{"s = 'hihg'", "s > 'hihg'", "s IN ('low', 'hihg')", "coalesce(s, 'hihg') IS NULL"} {
+			a.bothFail(t, c, "invalid input value for enum level", "SELECT id FROM t WHERE "+condition)
+		}
+		a.bothFail(t, c, "invalid input value for enum level", "SELECT id FROM t WHERE s = $1", "hihg")
+		for _, condition := range []string{"s = word", "s = m", "s LIKE 'h%'", "lower(s) = 'low'", "d > 'low'", "coalesce(s, word) = 'low'"} {
+			a.bothFail(t, c, "level|rank|only a member", "SELECT id FROM t WHERE "+condition)
+		}
+	})
+	a.same(t, a.client, "SELECT id FROM t WHERE s > ALL (SELECT u FROM own.t v WHERE id < 4)")
+}
+
+func TestEnumsDeleteTheirOwnRows(t *testing.T) {
+	t.Parallel()
+	a := newLevels(t, "")
+	affects(t, 1)(a.db.Exec("DELETE FROM own.t USING other.one WHERE zero = 1 OR s < 'mid'"))
+	affects(t, 1)(a.db.Exec("DELETE FROM own.t WHERE s < 'high' AND id > (SELECT zero FROM other.one)"))
+	a.own.direct().expect(t, "SELECT id FROM t", "1", "4", "5")
+	a.exec(t, "UPDATE own.t SET s = greatest(u, 'mid'), d = s FROM other.one WHERE id > zero")
+	a.own.direct().expect(t, "SELECT id, s, d FROM t", "1|mid|high", "4|high|NULL", "5|mid|high")
+}
+
+func TestEnumsAreComparedInTheirMember(t *testing.T) {
+	t.Parallel()
+	plan := strings.Join(newLevels(t, "").query(t, "EXPLAIN "+joined("SELECT id FROM t WHERE s > 'low' AND zero = 0")).rows, "\n")
+	if !strings.Contains(plan, `t1."s" > $1`) {
+		t.Errorf("the member is not sent the condition on its own type:\n%s", plan)
+	}
+}
+
+func TestEnumsFollowTheirLabels(t *testing.T) {
+	t.Parallel()
+	const sorted, above = "SELECT id, s FROM t ORDER BY s, id", "SELECT id FROM t WHERE zero = 1 OR d::level > $1"
+	for _, s := range append([]shape{{name: "live"}}, shapes...) {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			a := newLevels(t, "")
+			c := a.client
+			if s.name != "live" {
+				a.exec(t, "CREATE JOIN INDEX trial ON "+joinedToOne+s.include)
+				c = a.indexed()
+			}
+			a.same(t, c, sorted)
+			a.same(t, c, above, "low")
+			a.same(t, c, "SELECT id FROM t WHERE s = $1", "low")
+			a.own.Exec(t, "ALTER TYPE level ADD VALUE 'top' BEFORE 'mid'", "INSERT INTO t (id, s, d) VALUES (6, 'top', 'top')")
+			a.same(t, c, "SELECT id FROM t WHERE s = $1", "top")
+			a.same(t, c, sorted)
+			a.own.Exec(t, "ALTER TYPE level RENAME VALUE 'low' TO 'x'; ALTER TYPE level RENAME VALUE 'high' TO 'low'; ALTER TYPE level RENAME VALUE 'x' TO 'high'")
+			a.same(t, c, sorted)
+			a.same(t, c, above, "top")
+			a.take(t, "own")
+			a.take(t, "other")
+			a.same(t, a.copies(), sorted)
+		})
+	}
+}
+
+func TestEnumsMeetOtherMembers(t *testing.T) {
+	t.Parallel()
+	levels := func(name, labels string) member {
+		return newMember(t, name, pg, "CREATE TYPE level AS ENUM ("+labels+")", "CREATE TABLE t (s level PRIMARY KEY)", "INSERT INTO t VALUES ('low'), ('high')")
+	}
+	m := open(t, "", levels("a", "'low', 'high'"), levels("b", "'low', 'high'"), levels("c", "'high', 'low'"),
+		newMember(t, "d", my, "CREATE TABLE t (s varchar(9), e enum('low', 'high'))", "INSERT INTO t VALUES ('low', 'high'), ('none', 'low')"))
+	m.expect(t, "SELECT x.s, y.s FROM a.t x JOIN b.t y ON x.s < y.s", "low|high")
+	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM b.t ORDER BY 1", "low", "high")
+	m.expect(t, "SELECT count(*) FROM a.t x JOIN c.t y ON x.s = y.s", "2")
+	m.expect(t, "SELECT x.s FROM a.t x JOIN d.t y ON x.s = y.s", "low")
+	m.expect(t, "SELECT y.e FROM a.t x JOIN d.t y ON x.s = y.e ORDER BY y.e", "low", "high")
+	m.refuses(t, "SELECT 1 FROM a.t x JOIN c.t y ON x.s < y.s", "level < level")
+	m.refuses(t, "SELECT 1 FROM a.t x JOIN d.t y ON x.s < y.s", "level < text")
+}
