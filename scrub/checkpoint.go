@@ -67,6 +67,9 @@ func (b *build) basis() string {
 	for i, r := range b.def.Relations {
 		parts = append(parts, fmt.Sprint(r.First, r.Stored, b.feedOf[i]), b.watch(i).Tag, b.watch(i).Fingerprint+r.Table.Particulars())
 	}
+	if b.def.Zone != nil {
+		parts = append(parts, b.def.Zone.String())
+	}
 	for _, cond := range b.def.Conds {
 		parts = append(parts, cond.Key())
 	}
