@@ -33,8 +33,8 @@ WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER B
 }
 
 type tableRow struct {
-	view, virtual, rowless, analysed bool
-	encoding                         string
+	view, virtual, rowless, strict, analysed bool
+	encoding                                 string
 }
 
 type columnRow struct {
@@ -45,8 +45,10 @@ type columnRow struct {
 }
 
 func (dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
-	found, err := member.Collect(ctx, q, func(t *tableRow) []any { return []any{&t.view, &t.virtual, &t.rowless, &t.analysed, &t.encoding} },
-		`SELECT type = 'view', type = 'virtual', wr, EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'), (SELECT encoding FROM pragma_encoding)
+	found, err := member.Collect(ctx, q, func(t *tableRow) []any {
+		return []any{&t.view, &t.virtual, &t.rowless, &t.strict, &t.analysed, &t.encoding}
+	},
+		`SELECT type = 'view', type = 'virtual', wr, strict, EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'), (SELECT encoding FROM pragma_encoding)
 FROM pragma_table_list WHERE schema = 'main' AND schema = ? AND name = ?`, cmp.Or(schema, "main"), name)
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -88,6 +90,8 @@ func one[T any](ctx context.Context, q member.Querier, query string) (result T, 
 func (c *columnRow) describe(ctx context.Context, q member.Querier, table string, info tableRow) (err error) {
 	column := "SELECT " + quote(c.Name) + " AS c FROM main." + quote(table)
 	c.Type, c.Traits = declaredType(c.declared)
+	// STRICT checks neither ANY nor, in most versions, a generated column.
+	enforced := info.strict && c.Type.Name != untyped && !c.generated
 	if c.Type.Name == untyped {
 		classes, err := one[string](ctx, q, "SELECT coalesce(group_concat(DISTINCT typeof(c)), '') FROM ("+column+" WHERE c IS NOT NULL LIMIT 1000)")
 		if err != nil {
@@ -95,7 +99,12 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 		}
 		if t, ok := sampledTypes[classes]; ok {
 			c.Type, c.Traits = t, 0
+		} else if strings.Contains(classes, ",") {
+			c.Type.Kind = value.Opaque // No one order holds for numbers and text.
 		}
+	}
+	if !enforced {
+		c.Traits |= member.Unenforced
 	}
 	if c.Type.Kind != value.Text {
 		return nil
@@ -103,14 +112,25 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 	if info.encoding != "UTF-8" {
 		c.Traits |= utf16
 	}
-	// No pragma tells a column's collation, but a compound query inherits it.
-	c.Type.Collation, err = one[string](ctx, q, "SELECT CASE c WHEN 'a' THEN 'nocase' WHEN 'A ' THEN 'rtrim' ELSE '' END FROM ("+column+" WHERE 0 UNION ALL SELECT 'A' LIMIT 1)")
-	c.Family = c.Type.Collation
-	if err != nil && strings.Contains(err.Error(), "no such collation") {
-		return nil // The application's own. Explicit BINARY does without it.
+	collation, err := one[string](ctx, q, fmt.Sprintf(collationQuery, column))
+	switch {
+	case err != nil && strings.Contains(err.Error(), "no such collation"):
+		return nil // Another program's, so SQLite too can only compare it as BINARY.
+	case collation == "other":
+		c.Type = value.Type{Kind: value.Opaque, Name: c.Type.Name + " with a custom collation"}
+	default:
+		c.Type.Collation, c.Family = collation, collation
 	}
 	return err
 }
+
+// collationQuery names the built-in collation that orders some telling texts as a
+// column does. No pragma gives a column's collation, but a compound query inherits it.
+const collationQuery = `WITH s AS MATERIALIZED (%s WHERE 0 UNION ALL
+	VALUES ('A'), ('a'), ('A '), (' a'), ('B'), ('_'), ('e'), ('f'), ('É'), ('é'), ('ß'), ('ss'), ('a-b'), ('ab'), ('a9'), ('a10'))
+SELECT CASE WHEN min((x.c < y.c) = (x.c COLLATE BINARY < y.c)) THEN ''
+	WHEN min((x.c < y.c) = (x.c COLLATE NOCASE < y.c)) THEN 'nocase'
+	WHEN min((x.c < y.c) = (x.c COLLATE RTRIM < y.c)) THEN 'rtrim' ELSE 'other' END FROM s x, s y`
 
 // sampledTypes gives a column without a type that of its first values.
 var sampledTypes = map[string]value.Type{
@@ -189,6 +209,7 @@ FROM pragma_index_list(?, 'main') l, pragma_index_info(l.name, 'main') i WHERE N
 		case c.keyPart == 0:
 		case len(parts) == 0 || !parts[0].primary: // It is the rowid.
 			t.Columns[i].NotNull, t.Writing.Auto = true, c.Name
+			t.Columns[i].Traits &^= member.Unenforced
 			delete(t.Writing.Defaults, c.Name)
 			t.AddIndex([]string{c.Name}, true)
 		default: // SQLite lets a primary key be NULL, but it is the key nonetheless.

@@ -134,7 +134,7 @@ func splitSumSQL(term string) string {
 func decodeSum(s string, into *value.Vector) error {
 	var high, low int64
 	if _, err := fmt.Sscanf(s, "%d %d integer", &high, &low); err != nil {
-		return fmt.Errorf("cannot add up integers among which are other values: %w", err)
+		return fmt.Errorf("cannot read every term of a sum as bigint: %w", err)
 	}
 	sum := big.NewInt(high)
 	sum.Lsh(sum, 32).Add(sum, big.NewInt(low))

@@ -34,6 +34,15 @@ func (dialect) Read(c member.Column, ref string) string {
 func (dialect) Fetch(_ member.Operand, form string) string { return form }
 
 func (dialect) Operand(c member.Column, ref string) member.Operand {
+	o := operand(c, ref)
+	if c.Traits.Has(member.Unenforced) && o.Equal != "" {
+		return checkedOperand(o, ref)
+	}
+	return o
+}
+
+// operand takes the column's values to be of its type.
+func operand(c member.Column, ref string) member.Operand {
 	o := member.Operand{Column: c, Present: ref}
 	if c.Traits.Has(mixed) {
 		return o
@@ -125,7 +134,7 @@ func (dialect) Value(p *member.Params, v value.Value) string {
 		return "x'" + hex.EncodeToString([]byte(v.Str)) + "'"
 	}
 	if s := v.String(); member.Portable(s) {
-		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+		return quoteText(s)
 	}
 	return p.Add(v.Str)
 }
@@ -154,6 +163,9 @@ func (d dialect) Like(p *member.Params, o member.Operand, pattern member.Pattern
 	if not {
 		test = " NOT" + test
 	}
+	if o.Traits.Has(member.Unenforced) {
+		test += " AND " + d.Check(o.Column, o.Like)
+	}
 	return o.Like + test, nil
 }
 
@@ -166,5 +178,9 @@ func (dialect) Sum(o member.Operand, distinct bool, t value.Type) (string, value
 	if distinct || t.Kind == value.Int {
 		return member.SumSQL(o, distinct), t, o.Type.Kind == value.Int
 	}
-	return splitSumSQL(o.Sort), value.Type{Kind: value.Decimal, Name: splitSum}, o.Type.Kind == value.Int
+	term := o.Sort
+	if o.Traits.Has(member.Unenforced) {
+		term = o.Present // A split sum shows any term that is no integer.
+	}
+	return splitSumSQL(term), value.Type{Kind: value.Decimal, Name: splitSum}, o.Type.Kind == value.Int
 }
