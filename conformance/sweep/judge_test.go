@@ -1,0 +1,138 @@
+package sweep
+
+import (
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/lib/pq"
+)
+
+type verdict string
+
+const (
+	equal     verdict = "equal"
+	refused   verdict = "refused"
+	liveOnly  verdict = "refused but for the live plan"
+	bothFail  verdict = "errors on both sides"
+	excepted  verdict = "in code-point order"
+	extension verdict = "documented extensions"
+	wrong     verdict = "wrong"
+)
+
+// extensions are the documented forms that have an answer although the server has
+// none, by the form and the name of the type. They let members' types meet.
+var extensions = []struct{ form, typeName *regexp.Regexp }{}
+
+var (
+	refusalWords = regexp.MustCompile(`(?i)not supported|unsupported|cannot|does not exist|can only|refuse|no meaning`)
+	strayError   = regexp.MustCompile(`member \w+: .*(cannot read .* as |invalid input|out of range)`)
+	// valueError is our answer to a value that MySQL would clip or take for NULL, with a warning.
+	valueError = regexp.MustCompile(`(invalid input syntax|out of range) for type \w+|\w+ out of range|numeric field overflow`)
+	// operations finds a form's functions, operators and keywords.
+	operations = regexp.MustCompile(`[a-z_][a-z0-9_]{2,}|[-+*/%<>=~^@|&?]+`)
+	scaffold   = regexp.MustCompile(`\{\$?[a-z]+\}|\b(select|from|where|as|[tous]\.\w+)\b`)
+)
+
+// judge compares our answer to one of a trial's texts with the member's.
+func (r *run) judge(tr trial, text string, got, want answer) verdict {
+	switch {
+	case got.err != nil && want.err != nil:
+		return bothFail
+	case got.err != nil && strings.Contains(got.err.Error(), "only a member can compute"):
+		return liveOnly
+	case got.err != nil && tr.isRefusal(got.err):
+		return refused
+	case got.err != nil:
+		return wrong
+	case want.err != nil && tr.isExtension():
+		return extension
+	case tr.stray && !r.sparesStray(tr, text, got):
+		return wrong
+	case got.equals(want) || r.picks(tr, got, reading{alone: true}):
+		return equal
+	case want.err != nil || tr.byCodePoint == "" || !ordering.MatchString(tr.form.String()):
+		return wrong
+	}
+	sorted := reading{alone: true, byCodePoint: true}
+	if got.equals(r.oracle(tr.fill(text, sorted))) || r.picks(tr, got, sorted) {
+		return excepted
+	}
+	return wrong
+}
+
+// picks reports whether got is one of several values that are equal, but print differently.
+func (r *run) picks(tr trial, got answer, how reading) bool {
+	return tr.choices != "" && len(got.rows) == 1 && slices.Contains(r.oracle(tr.fill(tr.choices, how)).rows, got.rows[0])
+}
+
+// sparesStray reports whether got owes nothing to SQLite's order of storage
+// classes, by which any text is greater than any number.
+func (r *run) sparesStray(tr trial, text string, got answer) bool {
+	if !ordering.MatchString(tr.form.String()) || class(tr.read[0]) == class(tr.read[1]) {
+		return true
+	}
+	return got.equals(r.oracle(tr.fill(text, reading{alone: true, withoutStray: true})))
+}
+
+// class is SQLite's storage class of a value, with integers and reals as one.
+func class(v any) reflect.Type {
+	if _, ok := v.(int64); ok {
+		v = 0.0
+	}
+	return reflect.TypeOf(v)
+}
+
+// convertsStray reports whether the first sample is of another storage class than
+// the rest, and yet is read: a number as a time, or text as bytes. SQLite compares it
+// as it is stored, and so is no oracle for it.
+func (r *run) convertsStray(sub *subject) bool {
+	if !sub.stray || class(sub.read[0]) == class(sub.read[1]) || strings.Contains(sub.declaration, "untyped") {
+		return false
+	}
+	_, err := read(r.t.Context(), r.mediator, "SELECT "+sub.v+" FROM db."+sub.table.name+" WHERE id = 1")
+	return err == nil
+}
+
+func (tr trial) isExtension() bool {
+	for _, e := range extensions {
+		if e.form.MatchString(tr.form.String()) && slices.ContainsFunc(tr.names, e.typeName.MatchString) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRefusal reports whether err is our own, and names the type, its collation or
+// something that the form does.
+func (tr trial) isRefusal(err error) bool {
+	_, fromPostgres := errors.AsType[*pq.Error](err)
+	_, fromMySQL := errors.AsType[*mysql.MySQLError](err)
+	message := strings.ToLower(err.Error())
+	if tr.stray && strayError.MatchString(message) {
+		return true
+	}
+	if tr.table.server.dialect == "mysql" && !fromMySQL && valueError.MatchString(message) {
+		return true
+	}
+	if fromPostgres || fromMySQL || !refusalWords.MatchString(message) {
+		return false
+	}
+	names := slices.Concat(tr.names, word.FindAllString(strings.ToLower(tr.declaration), -1),
+		operations.FindAllString(scaffold.ReplaceAllString(strings.ToLower(tr.text), " "), -1))
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(message, strings.ToLower(name)) })
+}
+
+// isAboutValues reports whether a server's error may be due to some rows only.
+func isAboutValues(err error) bool {
+	if e, ok := errors.AsType[*pq.Error](err); ok {
+		return e.Code.Class() != "42" && e.Position == "" && !strings.Contains(e.Where, "parameter")
+	}
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return string(e.SQLState[:2]) == "22"
+	}
+	return false
+}
