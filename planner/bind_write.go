@@ -3,9 +3,11 @@ package planner
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -59,7 +61,7 @@ func (w *writeBinder) resolveTarget(t *syntax.Table) error {
 func (w *writeBinder) targetColumn(name syntax.Name) (int, error) {
 	sc := &scope{sources: []source{w.target}, bare: [][]field{w.target.fields}}
 	if len(sc.candidates(name, w.typed.Dialect)) != 1 {
-		return 0, fmt.Errorf("column %q of table %s does not exist", name.String(), w.out.Table.Name)
+		return 0, member.UnknownColumn.Mark(fmt.Errorf("column %q of table %s does not exist", name.String(), w.out.Table.Name))
 	}
 	return matching(w.target.fields, name.Last(), w.typed.Dialect)[0], nil
 }
@@ -68,12 +70,9 @@ func (w *writeBinder) targetColumn(name syntax.Name) (int, error) {
 func (w *writeBinder) storing(column int, e *expr.Expr) (_ *expr.Expr, err error) {
 	c := w.out.Table.Columns[column]
 	if c.Type.Kind == value.Timestamp && w.out.Member.WriteRules().Instants {
-		e, err = w.typed.Assign(e, value.TimestampTZType)
+		e = expr.InUTC(e)
 	}
-	if err == nil {
-		e, err = w.typed.Assign(e, c.Type)
-	}
-	if err != nil {
+	if e, err = w.typed.Assign(e, c.Type); err != nil {
 		return nil, fmt.Errorf("column %s: %w", c.Name, err)
 	}
 	return expr.Strictly(e), nil
@@ -95,10 +94,15 @@ const maxAssigned = 10000
 func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, joined bool) (set plan.Assignments, _ error) {
 	fields, inTurn := w.target.fields, w.typed.Dialect == syntax.MySQL
 	defer copy(fields, slices.Clone(fields))
+	set.Copies = map[int]int{}
 	for _, item := range items {
 		column, err := w.targetColumn(item.Column)
 		if err != nil {
 			return set, err
+		}
+		delete(set.Copies, column)
+		if from, ok := w.copied(x, column, item.Value); ok && (!inTurn || !slices.Contains(set.Columns, from)) {
+			set.Copies[column] = from
 		}
 		e, err := w.stores(x, column, item.Value)
 		if err != nil {
@@ -121,7 +125,25 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 			fields[column].expr = w.asColumn(e, c.Type)
 		}
 	}
+	// The member may assign in turn, and in another order.
+	maps.DeleteFunc(set.Copies, func(to, from int) bool { return to != from && slices.Contains(set.Columns, from) })
 	return set, nil
+}
+
+// copied finds the target's column that e names, if that is declared as column is.
+func (w *writeBinder) copied(x *exprBinder, column int, e syntax.Expr) (from int, ok bool) {
+	if _, named := e.(*syntax.ColumnRef); !named {
+		return 0, false
+	}
+	bound, err := x.then(e, func(e *expr.Expr) (*expr.Expr, error) { return e, nil })
+	if err != nil || len(bound.Columns()) != 1 {
+		return 0, false
+	}
+	if from, ok = w.local(bound.Columns()[0]); !ok {
+		return 0, false
+	}
+	a, b := w.out.Table.Columns[from], w.out.Table.Columns[column]
+	return from, a.Type == b.Type && a.Tick == b.Tick
 }
 
 // asColumn lets text that has been stored compare as its column does.

@@ -53,13 +53,13 @@ func (w *writeBinder) insertTarget(s *syntax.Insert) error {
 // takes settles the columns for rows of n values. Without a list, PostgreSQL
 // fills the first ones.
 func (w *writeBinder) takes(n int) error {
-	in, all := w.out.Insert, len(w.out.Table.Columns)
+	in := w.out.Insert
 	if in.Columns == nil {
-		if in.Columns = []int{}; n == 0 || n < all && w.typed.Dialect == syntax.Postgres {
-			all = n
-		}
-		for column := range all {
-			in.Columns = append(in.Columns, column)
+		in.Columns = []int{}
+		for column, c := range w.out.Table.Columns {
+			if !c.Hidden && n > 0 && (len(in.Columns) < n || w.typed.Dialect != syntax.Postgres) {
+				in.Columns = append(in.Columns, column)
+			}
 		}
 	}
 	if n != len(in.Columns) {
@@ -149,6 +149,13 @@ func (w *writeBinder) conflict(s *syntax.Conflict, sc *scope) (err error) {
 	for _, e := range c.Set.Values {
 		c.Reads = append(c.Reads, e.Columns()...)
 	}
+	c.Proposed = slices.Concat(c.Keys...)
+	for _, id := range c.Reads {
+		if id >= len(t.Columns) {
+			c.Proposed = append(c.Proposed, id-len(t.Columns))
+		}
+	}
+	c.Proposed = sortedSet(c.Proposed)
 	c.Reads = slices.DeleteFunc(sortedSet(c.Reads), func(id int) bool { _, ok := w.local(id); return !ok })
 	return nil
 }
@@ -180,9 +187,8 @@ func (w *writeBinder) conflictKeys(names []syntax.Ident) (keys [][]int, _ error)
 		}
 		columns, shown = append(columns, column), append(shown, id.Text)
 	}
-	for _, index := range w.out.Table.Indexes {
+	for _, index := range w.out.Table.UniqueKeys() {
 		switch {
-		case !index.Unique:
 		case names == nil:
 			keys = append(keys, index.Columns)
 		case slices.Equal(sortedSet(index.Columns), sortedSet(columns)):

@@ -28,8 +28,14 @@ type liveReads struct {
 type memberState struct {
 	*liveReads
 	member *member.Member
-	reads  int
-	locks  bool
+	// queries are its reads. The first has room here, to spare an allocation.
+	queries []*member.Query
+	first   [1]*member.Query
+	locks   bool
+	// unsure lists the tables that must prove to have stayed in place, and
+	// replaced is set if one did not.
+	unsure   []*member.Table
+	replaced bool
 	// loose is set when each statement sees a state of its own.
 	loose bool
 
@@ -55,8 +61,9 @@ func (l *liveReads) source(read plan.Read) *liveSource {
 	at := slices.IndexFunc(l.states, func(s *memberState) bool { return s.member == read.Member })
 	if at < 0 {
 		at, l.states = len(l.states), append(l.states, &memberState{liveReads: l, member: read.Member})
+		l.states[at].queries = l.states[at].first[:0]
 	}
-	l.states[at].reads++
+	l.states[at].queries = append(l.states[at].queries, read.Query)
 	l.states[at].locks = l.states[at].locks || read.Locks
 	return &liveSource{state: l.states[at], read: read}
 }
@@ -79,6 +86,11 @@ func (l *liveReads) open(openPlan func() (exec.Iterator, error)) (exec.Iterator,
 		return nil, err
 	}
 	for _, s := range l.states {
+		if err := s.verify(); err != nil {
+			it.Close()
+			l.release()
+			return nil, err
+		}
 		if s.buffered() || s.statements == 0 {
 			s.release()
 		}
@@ -111,7 +123,7 @@ func (s *memberState) reserve() (err error) {
 		}
 	}
 	// A snapshot could not lock, and its BEGIN would end the session's table locks.
-	s.loose = !m.Mock && (s.locks || s.pinned[m] != nil)
+	s.loose = !m.Mock && (s.locks || s.pinned[m] != nil || s.wasReread())
 	if conn := s.pinned[m]; conn != nil {
 		s.own = conn
 	} else if m.Bounded() && len(s.states) > 1 && !m.Mock {
@@ -140,28 +152,43 @@ func (s *memberState) joinTransaction() error {
 	// If no lock keeps the query from being read-only, a function does.
 	calls := !s.ReadOnly && !slices.ContainsFunc(s.states, func(other *memberState) bool { return other.locks })
 	s.own, s.loose, b.touched = b.tx, !steady, b.touched || s.locks || calls
-	return nil
+	if !steady || len(s.queries) == 1 {
+		return nil
+	}
+	// The snapshot may be older than any lock.
+	s.unsure = tablesOf(s.queries)
+	_, err = m.Lock(s.ctx, b.tx, s.unsure)
+	return err
 }
 
 // buffered reports whether each read is taken whole, to free the connection
 // for the next one or for the application.
-func (s *memberState) buffered() bool { return s.reads > 1 || s.own != nil || s.loose || s.member.Mock }
+func (s *memberState) buffered() bool {
+	return len(s.queries) > 1 || s.own != nil || s.loose || s.member.Mock
+}
 
 // querier returns where to run a read of so many statements. The wait for
 // that ends with ctx.
 func (s *memberState) querier(ctx context.Context, statements int) (q member.Querier, err error) {
-	switch m := s.member; {
+	switch {
 	case s.snapshot != nil:
 		return s.snapshot, nil
 	case s.own != nil:
 		return s.own, nil
-	case (s.reads > 1 || statements > 1) && !s.loose && !m.Mock:
-		s.snapshot, err = m.Snapshot(wire.Heed(s.ctx, ctx), s.conn)
-		return s.snapshot, err
-	case s.conn != nil:
-		return s.conn, nil
 	}
-	return s.member.DB, nil
+	if q = s.member.DB; s.conn != nil {
+		q = s.conn
+	}
+	if s.loose || s.member.Mock {
+		return q, nil
+	}
+	if len(s.queries) == 1 && statements == 1 {
+		if safe, err := s.member.LocksFirst(ctx, q); safe || err != nil {
+			return q, err
+		}
+	}
+	s.snapshot, s.unsure, err = s.member.SteadySnapshot(wire.Heed(s.ctx, ctx), s.conn, tablesOf(s.queries))
+	return s.snapshot, err
 }
 
 func (s *memberState) release() {

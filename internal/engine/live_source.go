@@ -42,7 +42,10 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 	if err != nil {
 		return nil, err
 	}
-	it := &liveRows{source: src, ctx: ctx, on: q, chunks: chunks}
+	it := &liveRows{source: src, query: src.read.Query, ctx: ctx, on: q, chunks: chunks}
+	if len(s.queries) > 1 && !s.loose {
+		it.query = it.query.Beside(tablesOf(s.queries))
+	}
 	switch {
 	case s.own != nil:
 		it.ctx = s.ctx
@@ -66,6 +69,7 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 // liveRows streams a read's statements, one after another.
 type liveRows struct {
 	source *liveSource
+	query  *member.Query
 	ctx    context.Context
 	on     member.Querier
 	chunks []*value.Batch
@@ -81,7 +85,7 @@ func (it *liveRows) nextChunk() (err error) {
 	if it.stoppable {
 		run = (*member.Query).Stream
 	}
-	it.rows, err = run(it.source.read.Query, it.ctx, it.on, s.env, it.chunks[0], nil)
+	it.rows, err = run(it.query, it.ctx, it.on, s.env, it.chunks[0], nil)
 	it.chunks = it.chunks[1:]
 	return err
 }

@@ -16,7 +16,7 @@ import (
 // other connection sees its writes. So where a run has read such a member with
 // several statements, it has only found their keys. The reads are sent again as
 // one statement, and the plan runs again on those rows. Its answer stands if it
-// asks for no other keys.
+// asks for no other keys. The same mends a run under which a table was replaced.
 
 // keyedRereads is how often keys may change before tables are read whole.
 const keyedRereads = 3
@@ -29,7 +29,11 @@ func (r rereadRows) covers(chunks []*value.Batch) bool {
 }
 
 func (s *memberState) torn() bool {
-	return s.loose && (s.statements > 1 || s.statements == 1 && s.recalled)
+	return s.replaced || s.loose && (s.statements > 1 || s.statements == 1 && s.recalled)
+}
+
+func (s *memberState) wasReread() bool {
+	return s.reread != nil && slices.ContainsFunc(s.queries, func(q *member.Query) bool { return s.reread[q].rows != nil })
 }
 
 // run opens p on one state of each member.
@@ -37,6 +41,10 @@ func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 	defer func() { q.reread = nil }()
 	for round := 0; ; round++ {
 		it, sources, err := q.runOnce(ctx, p, env)
+		// MySQL ends a reader that stands in the way of DDL which it waits for.
+		if err != nil && round < keyedRereads && q.tx == nil && q.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsMock(p) {
+			continue
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -47,6 +55,7 @@ func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 			}
 		}
 		if torn == nil {
+			q.noteCopiesApart(p)
 			return it, sources, nil
 		}
 		it.Close()

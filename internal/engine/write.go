@@ -15,7 +15,6 @@ import (
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
-	"github.com/mediator/mediator/planner"
 )
 
 // writer is one run of a planned write.
@@ -37,6 +36,8 @@ type tally struct {
 	proposed, numbered int64
 	// lastID is the id of the last row written or met.
 	lastID int64
+	// triggered is whether a trigger may change a new row or keep it out, once that is known.
+	triggered *bool
 	// seen holds the keys of the rows that an upsert has written.
 	seen map[string]bool
 	// chargedRows and chargedKeys count those of returned and seen that are charged.
@@ -94,14 +95,16 @@ func (x *execution) newWriter(ctx context.Context, r *route) (*writer, error) {
 	if w.env, w.types, err = x.environment(); err != nil {
 		return nil, err
 	}
+	w.useZone(ctx)
 	w.job, err = withCatalog(ctx, x, func(req plan.Request) (*plan.Write, error) {
-		req.Args, req.Probe = w.types, x.prober(ctx, w.env)
-		return planner.Write(req, tree)
+		req.Args, req.Probe = w.types, w.probe(ctx)
+		return x.bindWrite(ctx, req, tree)
 	})
 	if err != nil {
 		return nil, x.refusal(ctx, r, err)
 	}
 	w.table = &member.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.env, Asked: x.tracker.Asked}
+	w.table.Only = w.job.Insert != nil && w.job.Table.Writing.Parent
 	return w, nil
 }
 
@@ -216,8 +219,9 @@ func (w *writer) assign(set plan.Assignments, b *value.Batch, rows []member.Row)
 		if err != nil {
 			return fmt.Errorf("column %s: %w", column.Name, err)
 		}
+		from, copied := set.Copies[at]
 		for n, row := range rows {
-			row[at] = member.Cell{Value: column.Fit(values.Get(n))}
+			row[at] = member.Cell{Value: column.Fit(values.Get(n)), Copied: copied, From: int32(from)}
 		}
 	}
 	return nil

@@ -59,7 +59,7 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 	if w.locking == m {
 		return m.Wrap(errors.New("the statement takes several steps, and their transaction would end LOCK TABLES: unlock first"))
 	}
-	if w.plainReads() > 1 && !m.Repeatable(options.Isolation) {
+	if w.needsOneState() && !m.Repeatable(options.Isolation) {
 		options.Isolation = sql.LevelRepeatableRead
 	}
 	once := func() error {
@@ -69,6 +69,12 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 		}
 		defer tx.Rollback() //nolint:errcheck // The failure before it says more.
 		w.table.On, w.tally = tx, tally{}
+		// What a statement checks at its end must wait for the last of ours.
+		if w.job.Table.Writing.Deferrable {
+			if err := w.table.Defer(ctx); err != nil {
+				return err
+			}
+		}
 		if err := work(); err != nil {
 			return err
 		}
@@ -98,6 +104,10 @@ func (w *writer) readsFrom(m *member.Member) bool {
 	return slices.ContainsFunc(w.reads(), func(r plan.Read) bool { return r.Member == m })
 }
 
+func (w *writer) tablesRead(m *member.Member) []*member.Table {
+	return tablesOf(queriesOf(w.reads(), m))
+}
+
 // plainReads counts the reads of the target's member that must see one state.
 // One that locks sees the latest rows, as the member's own writes do.
 func (w *writer) plainReads() (n int) {
@@ -108,6 +118,9 @@ func (w *writer) plainReads() (n int) {
 	}
 	return n
 }
+
+// needsOneState reports whether the write's own transaction must be repeatable.
+func (w *writer) needsOneState() bool { return w.plainReads() > 1 || w.deletesUnderPolicy() }
 
 // reserveEarlier keeps to the order in which queries take connections from
 // bounded pools: it takes those that come before the target's.
@@ -124,12 +137,13 @@ func (w *writer) reserveEarlier(ctx context.Context) (release func(), _ error) {
 			break
 		}
 		if m.Bounded() && w.readsFrom(m) && w.held(m) == nil && !m.Mock {
-			tx, err := m.Snapshot(ctx, nil)
+			tables := w.tablesRead(m)
+			tx, unsure, err := m.SteadySnapshot(ctx, nil, tables)
 			if err != nil {
 				return release, err
 			}
 			w.hold(m, tx)
-			begun, w.through[m] = append(begun, tx), &heldReads{on: tx}
+			begun, w.through[m] = append(begun, tx), &heldReads{on: tx, tables: tables, unsure: unsure}
 		}
 	}
 	return release, nil
@@ -139,6 +153,9 @@ func (w *writer) reserveEarlier(ctx context.Context) (release func(), _ error) {
 type heldReads struct {
 	turn sync.Mutex
 	on   member.Querier
+	// tables are those read, and unsure those that must prove to have stayed in place.
+	tables, unsure []*member.Table
+	statements     int
 }
 
 // heldSource is one such read. It is taken whole, to free the connection.
@@ -160,7 +177,8 @@ func (s *heldSource) Open(_ context.Context, keys *value.Batch) (exec.Iterator, 
 	all := exec.NewQueue(s.query.memory.For("a buffered read of member " + s.read.Member.Name))
 	for _, chunk := range chunks {
 		s.query.tracker.Asked(s.read.Member, 0)
-		rows, err := s.read.Query.Run(s.ctx, s.on, s.query.env, chunk, nil)
+		s.statements++
+		rows, err := s.read.Query.Beside(s.tables).Run(s.ctx, s.on, s.query.env, chunk, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -180,20 +198,42 @@ func (s *heldSource) Open(_ context.Context, keys *value.Batch) (exec.Iterator, 
 
 // openSource starts the plan that finds what to write. If it reads the target's
 // member, it is read whole, so that it sees none of the write.
-func (w *writer) openSource(ctx context.Context) (exec.Iterator, error) {
+func (w *writer) openSource(ctx context.Context, source *plan.Plan) (exec.Iterator, error) {
 	whole := w.readsFrom(w.job.Member)
 	if whole {
-		// Any query reads in the application's transaction.
-		if w.tx == nil {
-			w.through[w.job.Member] = &heldReads{on: w.table.On}
-		}
-		if err := w.table.Reserve(ctx); err != nil {
+		if err := w.readyTarget(ctx); err != nil {
 			return nil, err
 		}
 	}
-	it, _, err := w.run(ctx, w.job.Source, w.env)
-	if err != nil || !whole {
-		return it, err
+	it, _, err := w.run(ctx, source, w.env)
+	if err != nil {
+		return nil, err
+	}
+	for m, held := range w.through {
+		if err := m.Verify(ctx, held.on, held.unsure); err != nil {
+			it.Close()
+			return nil, err
+		}
+		if held.statements > 1 {
+			w.noteApart(held.tables)
+		}
+	}
+	if !whole {
+		return it, nil
 	}
 	return exec.Buffer(it, w.memory.For(rowsToWrite))
+}
+
+// readyTarget prepares the reads of the target's member.
+func (w *writer) readyTarget(ctx context.Context) (err error) {
+	// Any query reads in the application's transaction.
+	if m := w.job.Member; w.tx == nil {
+		held := &heldReads{on: w.table.On, tables: w.tablesRead(m)}
+		if w.through[m] = held; w.needsOneState() {
+			if held.unsure, err = m.Lock(ctx, held.on, held.tables); err != nil {
+				return err
+			}
+		}
+	}
+	return w.table.Reserve(ctx)
 }

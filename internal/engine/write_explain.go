@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/value"
@@ -37,7 +38,7 @@ func (e *explanation) written(ctx context.Context, x *execution, r *route) error
 		e.query, e.shown = w.query, job.Source
 		e.line(1, "for the rows of")
 		e.node(job.Source.Root, 2)
-		for _, note := range job.Source.Notes {
+		for _, note := range slices.Concat(job.Source.Notes, apartNotes(job.Source)) {
 			e.line(0, "note: %s", note)
 		}
 	}

@@ -47,19 +47,35 @@ func (w *writer) proposals(source *value.Batch) ([]member.Row, error) {
 }
 
 // merges reports whether conflicts are resolved here. A member whose guard skips
-// rows needs no help to skip any that conflict.
+// rows needs no help to skip those that conflict.
 func (w *writer) merges() bool {
 	c := w.job.Insert.Conflict
-	return c != nil && (!c.Any || c.Set.Columns != nil || !w.job.Member.WriteRules().Skips)
+	return c != nil && (!c.Any && w.job.Member.Mock || c.Set.Columns != nil || !w.job.Member.WriteRules().Skips)
 }
 
 func (w *writer) insertion() member.Insertion {
 	in := w.job.Insert
-	return member.Insertion{Columns: in.Columns, Back: w.job.Back, WantsID: w.mysql(), Guarded: in.Conflict != nil}
+	out := member.Insertion{Columns: in.Columns, Back: w.job.Back, WantsID: w.mysql(), Guarded: in.Conflict != nil}
+	if c := in.Conflict; c != nil && !c.Any && !w.job.Member.Mock {
+		out.Arbiter = c.Keys[0]
+	}
+	if w.keysComeBack() {
+		out.Back = union(out.Back, w.onceBy())
+	}
+	return out
+}
+
+// keysComeBack reports whether an upsert learns from the member under which keys its rows went in.
+func (w *writer) keysComeBack() bool {
+	return w.onceBy() != nil && w.job.Table.Writing.BeforeInsert && w.job.Member.WriteRules().Returns
+}
+
+func union(a, b []int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 func (w *writer) insertSource(ctx context.Context) error {
-	it, err := w.openSource(ctx)
+	it, err := w.openSource(ctx, w.job.Source)
 	if err != nil {
 		return err
 	}
@@ -101,6 +117,9 @@ func (w *writer) noteInserted(rows []member.Row, out member.Written) {
 	for _, row := range out.Rows {
 		w.keep(row, nil)
 	}
+	if w.keysComeBack() {
+		rows = out.Rows
+	}
 	w.count, out.Rows = w.count+out.Count, nil
 	w.inserted.Add(out)
 	for _, row := range rows {
@@ -116,7 +135,7 @@ func (w *writer) noteRow(row member.Row) {
 	if auto := w.job.Table.AutoColumn(); auto >= 0 {
 		w.lastID = row[auto].ID()
 	}
-	if key := w.onceBy(); key != nil && row.Has(key) {
+	if key := w.onceBy(); key != nil && w.job.Table.Identifies(key, row) {
 		if w.seen == nil {
 			w.seen = map[string]bool{}
 		}

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -29,18 +31,9 @@ func (w *writer) keyed(ctx context.Context) error {
 		return err
 	}
 	k, key := w.job.Keyed, w.job.Table.Key
-	before, after := sides(edits)
+	_, after := sides(edits)
 	if k.Set.Columns == nil {
-		for _, e := range edits {
-			w.keep(e.before, e.extra)
-		}
-		// Where a foreign key is checked row by row, the order decides.
-		most := len(before)
-		if k.Ordered && w.job.Member.WriteRules().ChecksEachRow {
-			most = 1
-		}
-		w.count, err = w.table.Delete(ctx, key, before, most)
-		return err
+		return w.delete(ctx, edits)
 	}
 	for from := 0; from < len(edits); from += value.BatchRows {
 		var rows [][]value.Value
@@ -58,10 +51,75 @@ func (w *writer) keyed(ctx context.Context) error {
 	return err
 }
 
+func (w *writer) delete(ctx context.Context, edits []edit) error {
+	// Where a foreign key is checked row by row, the order decides.
+	c := member.ByKey{Key: w.job.Table.Key, OneByOne: w.job.Keyed.Ordered && w.job.Member.WriteRules().ChecksEachRow}
+	if w.table.TellsMet() {
+		c.Back = w.job.Back
+	}
+	gone, _ := sides(edits)
+	out, err := w.table.WriteByKey(ctx, c, gone, gone)
+	if err != nil {
+		return err
+	}
+	if w.count = out.Count; len(c.Back) > 0 {
+		gone = out.Rows
+	}
+	w.keepAll(gone, edits)
+	return nil
+}
+
+// keepAll notes for RETURNING what has become of the edits' rows, of which the spared ones are nil.
+func (w *writer) keepAll(stored []member.Row, edits []edit) {
+	for i, row := range stored {
+		if row != nil {
+			w.keep(row, edits[i].extra)
+		}
+	}
+}
+
+func (w *writer) deletesUnderPolicy() bool {
+	return w.job.Keyed != nil && w.job.Keyed.Set.Columns == nil && w.job.Table.Writing.DeletePolicy
+}
+
+// keyedSource is the plan that finds the rows. A lock would hide those that may be
+// deleted but not updated. Without one, a repeatable transaction fails if they change.
+func (w *writer) keyedSource(ctx context.Context) (*plan.Plan, error) {
+	if !w.deletesUnderPolicy() {
+		return w.job.Source, nil
+	}
+	m := w.job.Member
+	if bound, err := w.table.UnderPolicies(ctx); err != nil || !bound {
+		return w.job.Source, err
+	}
+	if w.tx != nil {
+		level, err := w.isolation(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		if !m.Repeatable(level) {
+			return nil, m.Wrap(fmt.Errorf("the policies of %s for DELETE and for UPDATE differ, so the rows to delete cannot be locked: "+
+				"run the statement outside a transaction, or in one begun with sql.LevelRepeatableRead", w.job.Table.Name))
+		}
+	}
+	source := *w.job.Source
+	source.Reads = slices.Clone(source.Reads)
+	for i, r := range source.Reads {
+		if r.Member == m && r.Locks {
+			source.Reads[i].Query, source.Reads[i].Locks = r.Query.Unlocked(), false
+		}
+	}
+	return &source, nil
+}
+
 // lockRows runs the source. Of the matches that a join finds for a row, the
 // first counts.
 func (w *writer) lockRows(ctx context.Context) (edits []edit, _ error) {
-	it, err := w.openSource(ctx)
+	source, err := w.keyedSource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	it, err := w.openSource(ctx, source)
 	if err != nil {
 		return nil, err
 	}
@@ -99,38 +157,57 @@ func sides(edits []edit) (before, after []member.Row) {
 // does: the rows met or, in MySQL, those changed. With ordered, a row may take
 // the unique value that one before it gave up.
 func (w *writer) update(ctx context.Context, key, columns []int, edits []edit, ordered bool) (int64, error) {
-	sent, most := edits, len(edits)
-	if w.mysql() {
+	m, told := w.job.Member, w.table.TellsMet()
+	countsItself := m.WriteRules().CountsChanged && !m.Mock
+	sent, c := edits, member.ByKey{Key: key, Columns: columns}
+	switch {
+	case told && w.mysql():
+		c.Back = union(w.job.Back, columns)
+	case told:
+		c.Back = w.job.Back
+	case w.mysql() && !countsItself:
 		sent = slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !e.alters(columns) })
 	}
-	for _, index := range w.job.Table.Indexes {
-		if ordered && index.Unique && slices.ContainsFunc(sent, func(e edit) bool { return e.alters(index.Columns) }) {
-			most = 1
-		}
-	}
+	c.OneByOne = ordered && slices.ContainsFunc(w.job.Table.UniqueKeys(), func(k member.UniqueKey) bool {
+		return !k.Deferrable && slices.ContainsFunc(sent, func(e edit) bool { return e.alters(k.Columns) })
+	})
 	before, after := sides(sent)
-	count, err := w.table.Update(ctx, key, columns, before, after, most)
+	out, err := w.table.WriteByKey(ctx, c, before, after)
 	if err != nil {
 		return 0, err
 	}
-	if w.mysql() && slices.ContainsFunc(after, func(row member.Row) bool { return !row.StoredAsGiven(columns) }) {
-		stored, err := w.table.Reread(ctx, key, after, columns)
-		if err != nil {
+	count, stored := out.Count, out.Rows
+	switch {
+	case !w.mysql():
+	case countsItself:
+		count = out.Changed
+	case told:
+		count -= unchanged(before, stored, columns)
+	case slices.ContainsFunc(after, func(row member.Row) bool { return !row.StoredAsGiven(columns) }):
+		if stored, err = w.table.Reread(ctx, key, after, columns); err != nil {
 			return 0, err
 		}
-		for i, row := range stored {
-			if !(edit{before: before[i], after: row}).alters(columns) {
-				count--
-			}
-		}
+		count -= unchanged(before, stored, columns)
 	}
 	if w.job.Returning == nil {
 		return count, nil
 	}
-	_, after = sides(edits)
-	stored, err := w.table.Reread(ctx, key, after, w.job.Back)
-	for i := 0; err == nil && i < len(stored); i++ {
-		w.keep(stored[i], edits[i].extra)
+	if !told {
+		_, after = sides(edits)
+		if stored, err = w.table.Reread(ctx, key, after, w.job.Back); err != nil {
+			return 0, err
+		}
 	}
-	return count, err
+	w.keepAll(stored, edits)
+	return count, nil
+}
+
+// unchanged counts the rows that were met, and are in the columns as they were.
+func unchanged(before, stored []member.Row, columns []int) (n int64) {
+	for i, row := range stored {
+		if row != nil && !(edit{before: before[i], after: row}).alters(columns) {
+			n++
+		}
+	}
+	return n
 }

@@ -24,6 +24,12 @@ func (w *writer) upsert(ctx context.Context, rows []member.Row) error {
 	if ok, err := w.tryInsert(ctx, rows); ok || err != nil {
 		return err
 	}
+	if err := w.findTriggers(ctx); err != nil {
+		return err
+	}
+	if w.proposes() {
+		return w.upsertNew(ctx, rows, false)
+	}
 	key, stored, err := w.guessStored(ctx, rows)
 	for at := 0; at < len(rows) && err == nil; {
 		n := slices.Index(stored[at:], !stored[at])
@@ -91,14 +97,24 @@ func (w *writer) upsertOne(ctx context.Context, row member.Row) error {
 	c, rows := w.job.Insert.Conflict, []member.Row{row}
 	// The row in the way may be deleted before it is locked.
 	const attempts = 3
-	for range attempts {
-		if ok, err := w.tryInsert(ctx, rows); ok || err != nil || c.Any && c.Set.Columns == nil {
+	for try := 0; try < attempts && !w.proposes(); try++ {
+		if ok, err := w.tryInsert(ctx, rows); ok || err != nil {
 			return err
 		}
-		for _, key := range c.Keys {
-			if n, err := w.merge(ctx, key, rows); n > 0 || err != nil {
-				return err
-			}
+		if err := w.findTriggers(ctx); err != nil {
+			return err
+		}
+		if w.proposes() {
+			break
+		}
+		if done, err := w.mergeOne(ctx, row); done || err != nil {
+			return err
+		}
+	}
+	// A trigger, a default or a generated column may make its key another than we know.
+	if len(c.Keys) > 0 && !w.job.Member.Mock {
+		if done, err := w.propose(ctx, row); done || err != nil {
+			return err
 		}
 	}
 	// It repeats a key that the statement does not handle. The member names it.
@@ -107,6 +123,55 @@ func (w *writer) upsertOne(ctx context.Context, row member.Row) error {
 	out, err := w.table.Insert(ctx, plain, rows)
 	w.noteInserted(rows, out)
 	return err
+}
+
+// findTriggers follows a conflict, before which triggers make no difference to us.
+func (w *writer) findTriggers(ctx context.Context) error {
+	if w.triggered != nil {
+		return nil
+	}
+	found, err := w.table.BeforeInsert(ctx)
+	w.triggered = &found
+	return err
+}
+
+// proposes reports whether each row must be shown to the member's triggers.
+func (w *writer) proposes() bool {
+	triggered := w.job.Table.Writing.BeforeInsert || w.triggered != nil && *w.triggered
+	return triggered && len(w.job.Insert.Conflict.Keys) > 0
+}
+
+// propose lets the member say whether the row conflicts, and with which values.
+func (w *writer) propose(ctx context.Context, row member.Row) (done bool, _ error) {
+	c := w.job.Insert.Conflict
+	offer := member.Offer{Keys: c.Keys, Assigned: c.Keys[0][0], Wanted: c.Proposed}
+	if c.Set.Columns != nil {
+		offer.Assigned = c.Set.Columns[0]
+	}
+	out, conflicting, err := w.table.Propose(ctx, w.insertion(), offer, row)
+	switch {
+	case err != nil:
+		return false, err
+	case conflicting != nil:
+		return w.mergeOne(ctx, conflicting)
+	case out.Count > 0:
+		w.noteInserted([]member.Row{row}, out)
+	}
+	return true, nil
+}
+
+// mergeOne resolves the conflict of a row, unless no stored row has one of its keys.
+func (w *writer) mergeOne(ctx context.Context, row member.Row) (done bool, _ error) {
+	c := w.job.Insert.Conflict
+	if c.Any && c.Set.Columns == nil {
+		return true, nil
+	}
+	for _, key := range c.Keys {
+		if n, err := w.merge(ctx, key, []member.Row{row}); n > 0 || err != nil {
+			return n > 0, err
+		}
+	}
+	return false, nil
 }
 
 // merge resolves the conflicts on key of the first rows, and says of how many.
@@ -132,7 +197,7 @@ func (w *writer) merge(ctx context.Context, key []int, rows []member.Row) (n int
 			break
 		}
 	}
-	if w.job.Table.Key != nil {
+	if w.job.Table.Key != nil && !w.job.Table.Writing.Deferrable {
 		key = w.job.Table.Key
 	}
 	count, err := w.update(ctx, key, c.Set.Columns, edits, true)
@@ -160,7 +225,7 @@ func (w *writer) resolve(stored, proposed member.Row) (e edit, applies bool, _ e
 			return e, false, err
 		}
 	}
-	set := plan.Assignments{Columns: c.Set.Columns, Values: slices.Clone(c.Set.Values)}
+	set := plan.Assignments{Columns: c.Set.Columns, Values: slices.Clone(c.Set.Values), Copies: c.Set.Copies}
 	for i, v := range set.Values {
 		err := w.knowsAll(v, proposed)
 		if err == nil {

@@ -157,21 +157,6 @@ func (m *Member) Snapshot(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) 
 	return tx, m.Wrap(err)
 }
 
-// Hold keeps tables from being emptied or rewritten under a Snapshot that has
-// not read yet, in members where that would go unnoticed.
-func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*Table) error {
-	holder, ok := m.dialect.(Holder)
-	for _, t := range tables {
-		if !ok || t.Unlockable {
-			continue
-		}
-		if _, err := tx.ExecContext(ctx, holder.Hold(t)); err != nil {
-			return m.Wrap(err)
-		}
-	}
-	return nil
-}
-
 // Repeatable reports whether all reads of a transaction at this level see one state.
 func (m *Member) Repeatable(level sql.IsolationLevel) bool {
 	return m.dialect.Repeatable(m.dialect.Isolation(level))

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -20,6 +21,8 @@ type TableWriter struct {
 	// On is the connection; a method that sends several statements needs a
 	// transaction.
 	On Querier
+	// Only leaves out the rows of tables that inherit from Table.
+	Only bool
 	// Asked is told of each statement, and of the rows that it returned.
 	Asked func(m *Member, rows int)
 }
@@ -27,6 +30,8 @@ type TableWriter struct {
 // Written is what a write did.
 type Written struct {
 	Count int64
+	// Changed is the count of a member that CountsChanged, after an update by key.
+	Changed int64
 	// Rows holds the rows as they are stored, if any column was asked for.
 	Rows []Row
 	// ID is the first id that the member generated, or 0. LastID is the last, if
@@ -37,6 +42,7 @@ type Written struct {
 // Add appends what a later statement did.
 func (w *Written) Add(next Written) {
 	w.Count, w.Rows = w.Count+next.Count, append(w.Rows, next.Rows...)
+	w.Changed += next.Changed
 	w.ID, w.LastID = cmp.Or(w.ID, next.ID), cmp.Or(next.LastID, w.LastID)
 }
 
@@ -47,7 +53,7 @@ func (t *Table) AutoColumn() int {
 
 // Fit rounds a time to the column's digits, where some members would cut it.
 func (c Column) Fit(v value.Value) value.Value {
-	if c.Tick > 1 && !v.IsNull() && v.Kind != value.Date && !v.IsInfinite() {
+	if c.Tick > 1 && !v.IsNull() && !v.IsZeroDate() && v.Kind != value.Date && !v.IsInfinite() {
 		v.Int += c.Tick / 2
 		v.Int -= (v.Int%c.Tick + c.Tick) % c.Tick
 	}
@@ -60,6 +66,8 @@ type writeRenderer struct {
 	t     *Table
 	table string
 	rules WriteRules
+	// zeroDates is set when the member has MySQL's.
+	zeroDates bool
 	// zero is set once 0 is stored in the Auto column.
 	zero bool
 }
@@ -67,12 +75,27 @@ type writeRenderer struct {
 func (m *Member) writeRenderer(t *Table, env *expr.Env) *writeRenderer {
 	r := m.renderer([]From{{Table: t}}, env)
 	r.qualifier = r.d.Quote(t.Name)
-	return &writeRenderer{renderer: r, t: t, table: r.tableName(t), rules: m.WriteRules()}
+	return &writeRenderer{renderer: r, t: t, table: r.tableName(t), rules: m.WriteRules(), zeroDates: m.Syntax == syntax.MySQL}
 }
 
 func (w *TableWriter) renderer() *writeRenderer { return w.Member.writeRenderer(w.Table, w.Env) }
 
 func (r *writeRenderer) name(column int) string { return r.d.Quote(r.t.Columns[column].Name) }
+
+func (r *writeRenderer) names(columns []int) (names []string) {
+	for _, c := range columns {
+		names = append(names, r.name(c))
+	}
+	return names
+}
+
+// target names the table where its stored rows are meant.
+func (w *TableWriter) target(r *writeRenderer) string {
+	if w.Only {
+		return "ONLY " + r.table
+	}
+	return r.table
+}
 
 // verb starts a statement whose values have been written.
 func (r *writeRenderer) verb(m *Member, verb string) string {
@@ -97,11 +120,27 @@ func (r *writeRenderer) stored(column int, cell Cell) string {
 		return "NULL"
 	}
 	r.zero = r.zero || c.Name == r.t.Writing.Auto && cell.IsZero()
+	r.checkStorable(column, cell.Value)
 	sql, err := r.d.Store(&r.params, c, cell.Value)
 	if err != nil {
 		r.fail(fmt.Errorf("column %s: %w", c.Name, err))
 	}
 	return sql
+}
+
+func (r *writeRenderer) checkStorable(column int, v value.Value) {
+	if !r.zeroDates && v.IsZeroDate() {
+		r.fail(fmt.Errorf("column %s: only MySQL can store the date %s", r.t.Columns[column].Name, v.ZeroDateString()))
+	}
+}
+
+// assigned is stored for an UPDATE.
+func (r *writeRenderer) assigned(column int, cell Cell) string {
+	if !cell.Copied {
+		return r.stored(column, cell)
+	}
+	_, ref, _ := r.column(int(cell.From))
+	return ref
 }
 
 // reads is the list that selects or returns some columns.

@@ -1,5 +1,11 @@
 package member
 
+import (
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
 // Writer is what differs between members in how they are written.
 type Writer interface {
 	WriteRules() WriteRules
@@ -7,10 +13,13 @@ type Writer interface {
 	// value that does not fit, and take 0 as a value of an Auto column.
 	Strict(verb string) string
 	// Guard ends an INSERT so that it writes no row that repeats a unique key. It
-	// is given any one column of the table.
-	Guard(column string) string
-	// Guarded reports whether err is a Guard's.
+	// is given any one column of the table, and those of the key if only one counts.
+	Guard(column string, key []string) string
+	Trap(p Proposal) Trap
+	// Guarded reports whether err is a Guard's or a Trap's.
 	Guarded(err error) bool
+	// Repeats reports whether err says that a row clashes with another.
+	Repeats(err error) bool
 }
 
 // WriteRules are the fixed facts about a member's writes.
@@ -19,6 +28,8 @@ type WriteRules struct {
 	Returns bool
 	// Skips is set when a Guard leaves rows out. Otherwise it fails the statement.
 	Skips bool
+	// WatchesOneKey is set when a Trap must be told its key.
+	WatchesOneKey bool
 	// ChecksEachRow is set when a foreign key is checked before the statement ends.
 	ChecksEachRow bool
 	// NumbersNull is set when NULL asks for an id. DEFAULT may then mean 0.
@@ -41,3 +52,27 @@ func (m *Member) writer() Writer { return m.dialect.(Writer) }
 
 // WriteRules returns the facts about the member's writes.
 func (m *Member) WriteRules() WriteRules { return m.writer().WriteRules() }
+
+// OnConflict begins a Guard in the standard way. A nil key stands for any.
+func OnConflict(key []string) string {
+	if key == nil {
+		return " ON CONFLICT"
+	}
+	return " ON CONFLICT (" + strings.Join(key, ", ") + ")"
+}
+
+// Rounder is a Writer whose own statements may store a value as another, and say nothing.
+type Rounder interface {
+	// Doubts reports whether any column might do that to v.
+	Doubts(v value.Value) bool
+	// Keeps fails if c would do it to a value that is in doubt.
+	Keeps(c Column, v value.Value) error
+}
+
+// Rounder returns the member's, or nil.
+func (m *Member) Rounder() Rounder {
+	if rounder, ok := m.dialect.(Rounder); ok && !m.Mock {
+		return rounder
+	}
+	return nil
+}

@@ -90,7 +90,10 @@ func (w *TableWriter) Edit(ctx context.Context, c *Edit, hold bool) (Written, er
 	met, lock := []int64{0}, w.Member.WriteRules().Lock
 	if r, counts := w.renderer(), w.Counts(c); counts || hold && lock != "" && w.Member.sparesUnchanged(c) {
 		// PostgreSQL locks no rows that it counts.
-		item := map[bool]string{true: "count(*)", false: "0"}[counts]
+		item := "0"
+		if counts {
+			item = "count(*)"
+		}
 		_, err := w.query(ctx, r, "SELECT "+item+" FROM "+r.table+r.where(c.Where)+lock, nil, &met)
 		if err != nil || counts && met[len(met)-1] == 0 {
 			return Written{}, err
@@ -164,7 +167,7 @@ func (r *renderer) computed(c Column, e *expr.Expr) string {
 	}
 	if source.Op == expr.OpColumn && source.Type.Kind == c.Type.Kind {
 		from, ref, ok := r.column(source.Index)
-		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || c.Type.Kind == value.Text && from.Labels == nil && c.Labels == nil) {
+		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || c.Type.Kind == value.Text && from.Type.Enum == nil && c.Type.Enum == nil) {
 			return ref
 		}
 	}

@@ -19,6 +19,10 @@ type Insertion struct {
 	WantsID bool
 	// Guarded keeps out rows that repeat a unique key, as the member's Guard does.
 	Guarded bool
+	// Arbiter, if not nil, is the only key that a member which Skips guards.
+	Arbiter []int
+	// guard, if set, stands in for the member's.
+	guard string
 }
 
 var errConflict = errors.New("a row repeats a unique key")
@@ -74,7 +78,11 @@ func (w *TableWriter) TryInsert(ctx context.Context, in Insertion, rows []Row) (
 	skips := w.Member.WriteRules().Skips
 	try := func() error {
 		out, err = w.Insert(ctx, in, rows)
-		if err != nil && w.Member.writer().Guarded(err) || err == nil && skips && out.Count < int64(len(rows)) {
+		switch {
+		case err == nil && skips && out.Count < int64(len(rows)), err != nil && !skips && w.Member.writer().Guarded(err):
+			return errConflict
+		case len(rows) > 1 && in.Arbiter != nil && skips && w.Member.writer().Repeats(err):
+			// The update of an earlier row may free what a later one repeats.
 			return errConflict
 		}
 		return err
@@ -144,15 +152,27 @@ func generated(given, stored []Row, auto int) (first, last int64) {
 	return first, last
 }
 
-// insertion leaves out the columns that get DEFAULT in every row.
 func (w *TableWriter) insertion(r *writeRenderer, in Insertion, rows []Row) string {
+	sql := r.insertion(w.Member, in, rows, "INSERT")
+	if !in.Guarded || in.guard != "" {
+		return sql + in.guard
+	}
+	return sql + w.Member.writer().Guard(r.name(given(in, rows)[0]), r.names(in.Arbiter))
+}
+
+// given leaves out the columns that get DEFAULT in every row.
+func given(in Insertion, rows []Row) []int {
 	columns := slices.DeleteFunc(slices.Clone(in.Columns), func(c int) bool {
 		return !slices.ContainsFunc(rows, func(row Row) bool { return !row[c].Default })
 	})
 	if len(columns) == 0 && (len(rows) > 1 || in.Guarded) {
 		columns = []int{0}
 	}
-	values := r.d.Rules().DefaultRow
+	return columns
+}
+
+func (r *writeRenderer) insertion(m *Member, in Insertion, rows []Row, verb string) string {
+	columns, values := given(in, rows), r.d.Rules().DefaultRow
 	if len(columns) > 0 {
 		tuples, items := make([]string, len(rows)), make([]string, len(columns))
 		for n, row := range rows {
@@ -166,10 +186,9 @@ func (w *TableWriter) insertion(r *writeRenderer, in Insertion, rows []Row) stri
 		}
 		values = " (" + strings.Join(items, ", ") + ")" + clause(" VALUES ", tuples)
 	}
-	if in.Guarded {
-		values += w.Member.writer().Guard(r.name(columns[0]))
-	}
-	return r.verb(w.Member, "INSERT") + " INTO " + r.table + values
+	// A hint must follow the first word.
+	first, rest, _ := strings.Cut(verb, " ")
+	return strings.TrimSpace(r.verb(m, first)+" "+rest) + " INTO " + r.table + values
 }
 
 // reread finds the rows of one INSERT, whose first id is first.

@@ -16,20 +16,34 @@ import (
 // MayRepeat reports whether the row has, or gets by default, a key that can be looked up.
 func (t *Table) MayRepeat(key []int, row Row) bool {
 	return !slices.ContainsFunc(key, func(c int) bool {
-		if row[c].Default {
-			return t.Writing.Defaults[t.Columns[c].Name] == ""
+		if t.isNull(c, row) {
+			return !t.nullsEqual(key)
 		}
-		return row[c].IsNull()
+		return row[c].Default && t.Writing.Defaults[t.Columns[c].Name] == ""
 	})
+}
+
+// isNull reports whether the row has NULL in a column, or gets it for want of a default.
+func (t *Table) isNull(c int, row Row) bool {
+	if !row[c].Default {
+		return row[c].IsNull()
+	}
+	_, has := t.Writing.Defaults[t.Columns[c].Name]
+	return !has && c != t.AutoColumn()
 }
 
 func (r *writeRenderer) is(key []int, row Row) string {
 	parts := make([]string, len(key))
 	for i, c := range key {
-		_, ref, _ := r.column(c)
-		if row[c].Default {
+		switch _, ref, _ := r.column(c); {
+		case r.t.isNull(c, row):
+			parts[i] = ref + " IS NULL"
+			if r.t.Columns[c].Type.Kind == value.Opaque {
+				parts[i] = ref + " IS NOT DISTINCT FROM NULL" // A row of NULLs IS NULL too.
+			}
+		case row[c].Default:
 			parts[i] = ref + " = " + r.t.Writing.Defaults[r.t.Columns[c].Name]
-		} else {
+		default:
 			parts[i] = ref + " = " + r.stored(c, row[c])
 		}
 	}
@@ -38,7 +52,7 @@ func (r *writeRenderer) is(key []int, row Row) string {
 
 func (r *writeRenderer) among(key []int, rows []Row) string {
 	parts := make([]string, len(rows))
-	if len(key) == 1 && len(rows) > 1 && !slices.ContainsFunc(rows, func(row Row) bool { return row[key[0]].Default }) {
+	if len(key) == 1 && len(rows) > 1 && !slices.ContainsFunc(rows, func(row Row) bool { return !row.Has(key) }) {
 		for i, row := range rows {
 			parts[i] = r.stored(key[0], row[key[0]])
 		}
@@ -77,7 +91,7 @@ func (w *TableWriter) Find(ctx context.Context, key []int, rows []Row, columns [
 		if n > 1 {
 			number = r.choose(key, asked[:n], strconv.Itoa, "")
 		}
-		sql := clause("SELECT ", append(r.reads(columns), number)) + " FROM " + r.table + r.among(key, asked[:n])
+		sql := clause("SELECT ", append(r.reads(columns), number)) + " FROM " + w.target(r) + r.among(key, asked[:n])
 		if lock {
 			sql += w.Member.WriteRules().Lock
 		}
@@ -108,78 +122,109 @@ func (w *TableWriter) lost() error {
 	return w.Member.Wrap(fmt.Errorf("a row of %s cannot be found again by its key", w.Table.Name))
 }
 
-// byKey sends a write of rows, and returns how many it met.
-func (w *TableWriter) byKey(ctx context.Context, r *writeRenderer, head string, key []int, rows []Row, counts bool) (int64, error) {
-	if slices.ContainsFunc(rows, func(row Row) bool { return !row.Has(key) }) {
-		return 0, w.lost()
-	}
-	out, err := w.send(ctx, r, head+r.among(key, rows), nil)
-	switch n := int64(len(rows)); {
-	case err != nil:
-		return 0, err
-	case out.Count > n:
-		return 0, w.Member.Wrap(fmt.Errorf("the key of %s does not tell its rows apart: its index and its columns differ in collation", w.Table.Name))
-	case !counts:
-		return n, nil
-	// A trigger may spare a row. But any key other than an integer may also be
-	// stored in another form than we write it in.
-	case out.Count < n && slices.ContainsFunc(key, func(c int) bool { return w.Table.Columns[c].Type.Kind != value.Int }):
-		return 0, w.lost()
-	}
-	return out.Count, nil
+// ByKey is an update or, without Columns, a deletion of rows by their Key.
+type ByKey struct {
+	Key, Columns []int
+	// OneByOne asks for a statement for each row.
+	OneByOne bool
+	// Back, on a table that TellsMet, lists the columns to return. Written.Rows
+	// then has a place for each row, which is nil if the row was spared.
+	Back []int
 }
 
-// Delete deletes rows, at most so many in a statement.
-func (w *TableWriter) Delete(ctx context.Context, key []int, rows []Row, most int) (count int64, err error) {
-	if len(key) > 1 {
-		most = min(most, KeyedRows)
-	}
-	for len(rows) > 0 {
-		r, n := w.renderer(), Fitting(rows, most)
-		met, err := w.byKey(ctx, r, "DELETE FROM "+r.table, key, rows[:n], true)
-		if err != nil {
-			return 0, err
-		}
-		count, rows = count+met, rows[n:]
-	}
-	return count, nil
+// TellsMet reports whether a write by key must be asked which rows it met, and what
+// became of them.
+func (w *TableWriter) TellsMet() bool {
+	return w.Table.Writing.Intercepted && w.Member.WriteRules().Returns
 }
 
-// Update gives some columns of each row in before the values that after has, at
-// most so many rows in a statement. It counts the rows that it met.
-func (w *TableWriter) Update(ctx context.Context, key, columns []int, before, after []Row, most int) (count int64, err error) {
+// WriteByKey gives the rows in before the values that after has, or deletes them. It
+// counts the rows that it met.
+func (w *TableWriter) WriteByKey(ctx context.Context, c ByKey, before, after []Row) (all Written, _ error) {
+	if slices.ContainsFunc(before, func(row Row) bool { return !w.Table.Identifies(c.Key, row) }) {
+		return all, w.lost()
+	}
 	// An assignment may see those before it, so the key changes last.
-	keyed := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !slices.Contains(key, c) })
-	columns = append(slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return slices.Contains(key, c) }), keyed...)
-	if len(keyed) > 1 && w.Member.dialect.Rules().AssignsInTurn {
+	keyed := slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return !slices.Contains(c.Key, at) })
+	c.Columns = append(slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return slices.Contains(c.Key, at) }), keyed...)
+	write, whole, most := w.writeListed, w.whole(c.Key, before), len(before)
+	switch {
+	case c.OneByOne, len(keyed) > 1 && w.Member.dialect.Rules().AssignsInTurn, len(c.Back) > 0 && !whole:
 		most = 1
+	case whole:
+	case len(c.Columns) > 0:
+		// Each value repeats its row's key.
+		most = max(1, min(KeyedRows, maxCells/((len(c.Columns)+1)*(len(c.Key)+1))))
+	case len(c.Key) > 1:
+		most = KeyedRows
 	}
-	// Each value repeats its row's key.
-	most = max(1, min(most, KeyedRows, maxCells/((len(columns)+1)*(len(key)+1))))
+	if whole {
+		write = w.writeWhole
+	}
 	for len(before) > 0 {
-		n := min(Fitting(before, most), Fitting(after, most))
+		n := min(most, len(before))
+		if !whole {
+			n = min(Fitting(before, most), Fitting(after, most))
+		}
 		if other := slices.IndexFunc(after[:n], func(row Row) bool {
-			return slices.ContainsFunc(columns, func(c int) bool { return row[c].Default != after[0][c].Default })
+			return slices.ContainsFunc(c.Columns, func(at int) bool { return row[at].Default != after[0][at].Default })
 		}); other > 0 {
 			n = other
 		}
-		r, items := w.renderer(), make([]string, len(columns))
-		for i, c := range columns {
-			items[i] = r.name(c) + " = " + w.assignment(r, key, c, before[:n], after[:n])
+		out, err := write(ctx, c, before[:n], after[:n])
+		if err == nil {
+			err = w.checkCount(c, &out, int64(n))
 		}
-		head := r.verb(w.Member, "UPDATE") + " " + r.table + clause(" SET ", items)
-		met, err := w.byKey(ctx, r, head, key, before[:n], !w.Member.WriteRules().CountsChanged)
 		if err != nil {
-			return 0, err
+			return Written{}, err
 		}
-		count, before, after = count+met, before[n:], after[n:]
+		all.Add(out)
+		before, after = before[n:], after[n:]
 	}
-	return count, nil
+	return all, nil
+}
+
+// checkCount makes sure that a statement for n rows has met those.
+func (w *TableWriter) checkCount(c ByKey, out *Written, n int64) error {
+	// A trigger may spare a row. But a key may also be stored in another form than we write it in.
+	doubtful := func(at int) bool {
+		kind := w.Table.Columns[at].Type.Kind
+		plain := w.Table.Writing.Casts != nil || kind == value.Text || kind == value.Bytes
+		return kind != value.Int && (!plain || !w.Table.Writing.Intercepted)
+	}
+	switch {
+	case out.Count > n:
+		return w.Member.Wrap(fmt.Errorf("the key of %s does not tell its rows apart: its check is deferred, "+
+			"or its index and its columns differ in collation", w.Table.Name))
+	case len(c.Columns) > 0 && w.Member.WriteRules().CountsChanged:
+		out.Changed, out.Count = out.Count, n
+	case out.Count < n && slices.ContainsFunc(c.Key, doubtful):
+		return w.lost()
+	}
+	return nil
+}
+
+// writeListed sends a statement that lists the rows' keys. With Back it takes one row.
+func (w *TableWriter) writeListed(ctx context.Context, c ByKey, before, after []Row) (Written, error) {
+	r := w.renderer()
+	head := "DELETE FROM " + w.target(r)
+	if len(c.Columns) > 0 {
+		items := make([]string, len(c.Columns))
+		for i, column := range c.Columns {
+			items[i] = r.name(column) + " = " + w.assignment(r, c.Key, column, before, after)
+		}
+		head = r.verb(w.Member, "UPDATE") + " " + w.target(r) + clause(" SET ", items)
+	}
+	out, err := w.send(ctx, r, head+r.among(c.Key, before), c.Back)
+	if len(c.Back) > 0 && len(out.Rows) == 0 {
+		out.Rows = []Row{nil}
+	}
+	return out, err
 }
 
 func (w *TableWriter) assignment(r *writeRenderer, key []int, c int, before, after []Row) string {
-	if !slices.ContainsFunc(after, func(row Row) bool { return !value.Identical(row[c].Value, after[0][c].Value) }) {
-		return r.stored(c, after[0][c])
+	if after[0][c].Copied || !slices.ContainsFunc(after, func(row Row) bool { return !value.Identical(row[c].Value, after[0][c].Value) }) {
+		return r.assigned(c, after[0][c])
 	}
 	otherwise := ""
 	if _, ref, _ := r.column(c); w.Member.WriteRules().Infers {

@@ -10,6 +10,10 @@ import (
 type Cell struct {
 	value.Value
 	Default bool
+	// Copied is set when an UPDATE takes the value from column From of the same
+	// row. The member then does so itself: it may hold more than we read.
+	Copied bool
+	From   int32
 }
 
 // IsZero reports whether the cell holds the integer 0.

@@ -30,6 +30,8 @@ type Write struct {
 type Assignments struct {
 	Columns []int
 	Values  []*expr.Expr
+	// Copies maps the columns whose value is just another of the stored row, or their own, to that one.
+	Copies map[int]int
 }
 
 // Insert inserts Rows, computed from each row of Source if there is one. A nil
@@ -52,6 +54,8 @@ type Conflict struct {
 	Where *expr.Expr
 	// Reads lists the stored columns that are needed.
 	Reads []int
+	// Proposed lists the columns of the proposed row that are needed.
+	Proposed []int
 	// TellsID is set by MySQL's id = LAST_INSERT_ID(id).
 	TellsID bool
 }

@@ -26,9 +26,25 @@ const tripwire = "9223372036854775806"
 // Guard fails before any trigger sees an update. A plain INSERT would leave a
 // shared lock on the row that it met, and two that went on to update that row
 // would deadlock; this leaves an exclusive one.
-func (*dialect) Guard(column string) string {
+func (*dialect) Guard(column string, _ []string) string {
 	return fmt.Sprintf(" ON DUPLICATE KEY UPDATE %[1]s = %[2]s + IF(%[1]s IS NULL, 2, 3)", column, tripwire)
 }
+
+// Trap is a Guard that first leaves the row in variables, which outlast its failure.
+func (d *dialect) Trap(p member.Proposal) member.Trap {
+	sum, variables := "2", make([]string, len(p.Wanted))
+	for i, c := range p.Wanted {
+		variables[i] = fmt.Sprint("@_mediator_", i)
+		sum += fmt.Sprintf(" + ((%s := CONCAT(%s)) IS NULL)", variables[i], d.Read(c, "VALUES("+quote(c.Name)+")"))
+	}
+	return member.Trap{
+		Guard:  " ON DUPLICATE KEY UPDATE " + p.Column + " = " + tripwire + " + (" + sum + ")",
+		Caught: "SELECT " + strings.Join(variables, ", "),
+		Again:  "INSERT IGNORE",
+	}
+}
+
+func (*dialect) Repeats(err error) bool { return member.FaultOf(err) == member.Duplicate }
 
 func (*dialect) Guarded(err error) bool {
 	return errorNumber(err) == 1690 && strings.Contains(err.Error(), tripwire)

@@ -1,20 +1,62 @@
 package postgres
 
 import (
+	"database/sql"
+	"fmt"
 	"strings"
 
+	"github.com/lib/pq"
+
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/value"
 )
 
 func (dialect) WriteRules() member.WriteRules {
-	return member.WriteRules{Returns: true, Skips: true, Infers: true, Lock: " FOR NO KEY UPDATE"}
+	return member.WriteRules{Returns: true, Skips: true, WatchesOneKey: true, Infers: true, Lock: " FOR NO KEY UPDATE"}
 }
 
 func (dialect) Strict(verb string) string { return verb }
 
-func (dialect) Guard(string) string { return " ON CONFLICT DO NOTHING" }
+func (dialect) Guard(_ string, key []string) string { return member.OnConflict(key) + " DO NOTHING" }
+
+// Trap leaves the row in a setting of the transaction, from a condition that is never true.
+func (dialect) Trap(p member.Proposal) member.Trap {
+	const setting = "'mediator.proposed'"
+	serial := fmt.Sprintf("'%020d'", p.Serial)
+	return member.Trap{
+		Guard: member.OnConflict(p.Key) + " DO UPDATE SET " + p.Column + " = DEFAULT WHERE pg_catalog.set_config(" + setting + ", " +
+			serial + " || (excluded.*)::text, true) IS NULL",
+		Caught: "SELECT " + strings.Join(p.Reads, ", ") + " FROM unnest(ARRAY(SELECT substr(s, 21)::" + p.Table +
+			" FROM pg_catalog.current_setting(" + setting + ", true) s WHERE left(s, 20) = " + serial + ")) " + p.Alias,
+	}
+}
 
 func (dialect) Guarded(error) bool { return false }
+
+func (dialect) Repeats(err error) bool { return hasState(err, "23505", "23P01") }
+
+// Spread implements member.Spreader.
+func (d dialect) Spread(p *member.Params, columns []member.Column, values [][]value.Value) (string, error) {
+	arrays := make([]string, len(columns))
+	for i, c := range columns {
+		texts := make([]sql.NullString, len(values[i]))
+		for n, v := range values[i] {
+			if v.IsNull() {
+				continue
+			}
+			if _, err := d.Store(&member.Params{}, c, v); err != nil {
+				return "", fmt.Errorf("column %s: %w", c.Name, err)
+			}
+			texts[n] = sql.NullString{String: v.String(), Valid: true}
+		}
+		array, err := pq.Array(texts).Value()
+		if err != nil {
+			return "", err
+		}
+		arrays[i] = p.Add(array) + "::text[]"
+	}
+	return "unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY", nil
+}
 
 // describeDefault adds what the column gets when it is left out.
 func (c columnRow) describeDefault(w *member.Writing) {

@@ -1,6 +1,11 @@
 package sqlite
 
-import "github.com/mediator/mediator/internal/member"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mediator/mediator/internal/member"
+)
 
 func (dialect) WriteRules() member.WriteRules {
 	return member.WriteRules{Returns: true, Skips: true, NumbersNull: true, Instants: true}
@@ -8,9 +13,19 @@ func (dialect) WriteRules() member.WriteRules {
 
 func (dialect) Strict(verb string) string { return verb }
 
-func (dialect) Guard(string) string { return " ON CONFLICT DO NOTHING" }
+func (dialect) Guard(_ string, key []string) string { return member.OnConflict(key) + " DO NOTHING" }
 
-func (dialect) Guarded(error) bool { return false }
+// Trap overflows on a conflict. The count would not tell one from a trigger's RAISE(IGNORE).
+func (d dialect) Trap(p member.Proposal) member.Trap {
+	return member.Trap{
+		Guard: fmt.Sprintf("%s DO UPDATE SET %[2]s = %[2]s WHERE abs(-9223372036854775807 - (%[2]s IS %[2]s))", member.OnConflict(p.Key), p.Column),
+		Again: "INSERT", AgainGuard: d.Guard(p.Column, p.Key),
+	}
+}
+
+func (dialect) Guarded(err error) bool { return strings.Contains(err.Error(), "integer overflow") }
+
+func (dialect) Repeats(err error) bool { return member.FaultOf(err) == member.Duplicate }
 
 // describeDefault adds what the column gets when it is left out.
 func (c columnRow) describeDefault(w *member.Writing) {

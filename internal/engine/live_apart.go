@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/plan"
+)
+
+func queriesOf(reads []plan.Read, m *member.Member) (queries []*member.Query) {
+	for _, r := range reads {
+		if r.Member == m {
+			queries = append(queries, r.Query)
+		}
+	}
+	return queries
+}
+
+func tablesOf(queries []*member.Query) (tables []*member.Table) {
+	for _, q := range queries {
+		for _, t := range q.Tables() {
+			tables = withTable(tables, t)
+		}
+	}
+	return tables
+}
+
+func withTable(tables []*member.Table, t *member.Table) []*member.Table {
+	if slices.ContainsFunc(tables, func(other *member.Table) bool { return other.TableName == t.TableName }) {
+		return tables
+	}
+	return append(tables, t)
+}
+
+// verify follows the run's reads of a member, which a transaction was to keep in one state.
+func (s *memberState) verify() error {
+	if s.statements > 1 && !s.loose {
+		s.noteApart(tablesOf(s.queries))
+	}
+	if len(s.unsure) == 0 || s.statements == 0 || !s.buffered() {
+		return nil
+	}
+	if s.own != nil {
+		return s.member.Verify(s.ctx, s.own, s.unsure)
+	}
+	err := s.member.Verify(s.ctx, s.snapshot, s.unsure)
+	if errors.Is(err, member.ErrReplaced) {
+		s.replaced, s.loose = true, true
+		return nil
+	}
+	return err
+}
+
+// noteApart reports on tables of one member that several statements have read.
+func (q *query) noteApart(tables []*member.Table) {
+	if slices.ContainsFunc(tables, func(t *member.Table) bool { return t.Unversioned }) {
+		q.tracker.update(func(r *config.Report) { r.MayBeTorn = true })
+	}
+}
+
+func (q *query) noteCopiesApart(p *plan.Plan) {
+	if q.copies != nil && q.tracker != nil {
+		q.noteApart(copiedApart(p))
+	}
+}
+
+// copiedApart lists the snapshots' tables that p reads beside another of their member.
+func copiedApart(p *plan.Plan) (tables []*member.Table) {
+	for _, r := range p.Reads {
+		beside := func(other plan.Read) bool {
+			return other.Copy != nil && other.Copy.Table.Member == r.Copy.Table.Member && other.Copy.Table.TableName != r.Copy.Table.TableName
+		}
+		if r.Copy != nil && slices.ContainsFunc(p.Reads, beside) {
+			tables = append(tables, r.Copy.Table)
+		}
+	}
+	return tables
+}
+
+// apartNotes tells EXPLAIN which members p may see in several states.
+func apartNotes(p *plan.Plan) (notes []string) {
+	tables := copiedApart(p)
+	for _, r := range p.Reads {
+		if r.Member != nil && len(queriesOf(p.Reads, r.Member)) > 1 {
+			tables = append(tables, r.Query.Tables()...)
+		}
+	}
+	for _, t := range tables {
+		note := fmt.Sprintf("the answer may be torn: member %s is read in several statements, and its transactions may not cover %s", t.Member, t.Name)
+		if t.Unversioned && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}

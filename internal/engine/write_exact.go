@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/catalog"
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// checkGivens refuses a write that passes through to a member which would store
+// one of its literals or arguments as another value, and say nothing.
+func (x *execution) checkGivens(ctx context.Context, r *route) error {
+	rounder := r.member.Rounder()
+	if rounder == nil || x.Kind != syntax.KindWrite || len(r.targets) != 1 {
+		return nil
+	}
+	var table *member.Table
+	for _, g := range x.Givens() {
+		v := x.given(g)
+		if !rounder.Doubts(v) {
+			continue
+		}
+		if table == nil {
+			var err error
+			if table, err = x.currentTarget(ctx, r); table == nil {
+				return err
+			}
+		}
+		// Inside an expression, only a decimal column makes every digit count.
+		c, ok := givenColumn(table, g)
+		if !ok || !g.Alone && c.Type.Kind != value.Decimal {
+			continue
+		}
+		if err := rounder.Keeps(c, v); err != nil {
+			return r.member.Wrap(fmt.Errorf("column %s: %w", c.Name, err))
+		}
+	}
+	return nil
+}
+
+// given is NULL for what the member's driver must judge.
+func (x *execution) given(g syntax.Given) (v value.Value) {
+	switch {
+	case g.Number:
+		v, _ = value.Parse(value.DecimalType, g.Text)
+	case g.Arg < 0:
+		v = value.OfText(g.Text)
+	case g.Arg < len(x.args):
+		switch arg, _ := driver.DefaultParameterConverter.ConvertValue(x.args[g.Arg]); arg := arg.(type) {
+		case string:
+			v = value.OfText(arg)
+		case float64:
+			v = value.OfFloat(arg)
+		}
+	}
+	return v
+}
+
+func givenColumn(t *member.Table, g syntax.Given) (member.Column, bool) {
+	if g.Column != "" {
+		at := slices.IndexFunc(t.Columns, func(c member.Column) bool { return strings.EqualFold(c.Name, g.Column) })
+		return t.Columns[max(at, 0)], at >= 0
+	}
+	// A row without a list of columns leaves out the hidden and the generated.
+	listed := slices.DeleteFunc(slices.Clone(t.Columns), func(c member.Column) bool {
+		fallback, has := t.Writing.Defaults[c.Name]
+		return c.Hidden || has && fallback == ""
+	})
+	if g.Position >= len(listed) {
+		return member.Column{}, false
+	}
+	return listed[g.Position], true
+}
+
+// currentTarget describes the table that r writes. It is nil for one that only the session sees.
+func (x *execution) currentTarget(ctx context.Context, r *route) (*member.Table, error) {
+	place := catalog.Place{Member: r.member, TableName: r.targets[0]}
+	holds, err := x.catalog().Holds(ctx, x.heldOrPool, place, x.began)
+	if err != nil {
+		return nil, err
+	}
+	if !holds {
+		x.forget(r.member)
+	}
+	t, err := x.catalog().Describe(ctx, x.heldOrPool, place, x.began.Add(-catalog.MaxAge))
+	if errors.Is(err, member.ErrNoTable) {
+		return nil, nil
+	}
+	return t, err
+}

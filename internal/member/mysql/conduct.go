@@ -1,0 +1,98 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/syntax"
+)
+
+// Mention implements member.Opener. The server opens the tables before it drops the subqueries.
+func (*dialect) Mention(tables []*member.Table) string {
+	var b strings.Builder
+	b.WriteString("(TRUE")
+	for _, t := range tables {
+		b.WriteString(" OR EXISTS (SELECT 1 FROM " + quoteTable(t.Schema, t.Name) + " WHERE FALSE)")
+	}
+	return b.String() + ")"
+}
+
+// describeConduct notes whether transactions cover t or, of a view, all its tables.
+func describeConduct(ctx context.Context, q member.Querier, t *member.Table) error {
+	if !t.View {
+		t.Unversioned = t.Writing.Irrevocable
+		return nil
+	}
+	walk := viewWalk{q: q, seen: map[member.TableName]bool{}}
+	err := walk.view(ctx, t.TableName)
+	t.Unversioned = walk.unversioned || walk.hidden
+	// Strict modes spare the later rows of a table without transactions.
+	t.Writing.Lax = t.Writing.Lax || t.Unversioned
+	return err
+}
+
+// viewWalk looks for a table without transactions under a view.
+type viewWalk struct {
+	q    member.Querier
+	seen map[member.TableName]bool
+	// hidden is set when the account may not see a definition or a table.
+	unversioned, hidden bool
+}
+
+func named(t member.TableName) string {
+	return " WHERE table_schema = " + textLiteral(t.Schema) + " AND table_name = " + textLiteral(t.Name)
+}
+
+func (w *viewWalk) view(ctx context.Context, view member.TableName) error {
+	texts, err := member.TextRows(ctx, w.q, "SELECT view_definition FROM information_schema.views"+named(view))
+	if err != nil {
+		return err
+	}
+	w.hidden = w.hidden || len(texts) == 0
+	for _, text := range texts {
+		outline, unread := syntax.Scan(text[0], syntax.MySQL)
+		if text[0] == "" || unread != nil {
+			w.hidden = true
+			continue
+		}
+		for _, ref := range outline.Tables {
+			schema := ""
+			if len(ref.Name) > 1 {
+				schema = ref.Name[0].Text
+			}
+			if err := w.table(ctx, member.TableName{Schema: cmp.Or(schema, view.Schema), Name: ref.Name.Last().Text}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *viewWalk) table(ctx context.Context, t member.TableName) error {
+	if w.seen[t] || w.unversioned {
+		return nil
+	}
+	w.seen[t] = true
+	kinds, err := member.TextRows(ctx, w.q, `SELECT CASE WHEN table_type = 'VIEW' THEN 'view'
+ ELSE (SELECT e.transactions FROM information_schema.engines e WHERE e.engine = t.engine) END FROM information_schema.tables t`+named(t))
+	switch {
+	case err != nil:
+		return err
+	case len(kinds) == 0:
+		w.hidden = true
+	case kinds[0][0] == "view":
+		return w.view(ctx, t)
+	case kinds[0][0] != "YES":
+		w.unversioned = true
+	}
+	return nil
+}
+
+// BeforeInsert implements member.TriggerFinder.
+func (*dialect) BeforeInsert(ctx context.Context, q member.Querier, t *member.Table) (bool, error) {
+	found, err := member.TextRows(ctx, q, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "+textLiteral(t.Schema)+
+		" AND event_object_table = "+textLiteral(t.Name)+" AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT' AND LEFT(trigger_name, 9) <> '_mediator'")
+	return len(found) > 0, err
+}

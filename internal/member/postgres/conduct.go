@@ -1,0 +1,123 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/internal/member"
+)
+
+// partsSQL ends a recursive query part(oid), which it takes from some relations
+// to all that reading them reads: partitions and children, and what views and policies name.
+const partsSQL = ` UNION SELECT below.oid FROM part, LATERAL (SELECT unnest(
+  ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = part.oid) ||
+  ARRAY(SELECT d.refobjid FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_class v ON v.oid = r.ev_class AND v.relkind = 'v'
+   JOIN pg_catalog.pg_depend d ON d.classid = r.tableoid AND d.objid = r.oid AND d.refclassid = v.tableoid WHERE r.ev_class = part.oid AND r.ev_type = '1') ||
+  ARRAY(` + policyTablesSQL + `part.oid))) below(oid))`
+
+const policyTablesSQL = `SELECT d.refobjid FROM pg_catalog.pg_policy p JOIN pg_catalog.pg_depend d ON d.classid = p.tableoid AND d.objid = p.oid
+   WHERE d.refclassid = 'pg_catalog.pg_class'::regclass AND d.refobjid <> p.polrelid AND p.polrelid = `
+
+// conductSQL reads the bits of tgtype: 1 is for each row, 2 before, 4 insert, 8 delete and 16 update.
+const conductSQL = `WITH RECURSIVE part(oid) AS (SELECT $1::int8::oid` + partsSQL + `,
+ parts AS (SELECT array_agg(oid) AS oids FROM part),
+ policies AS (SELECT polcmd, (polpermissive, polroles, pg_catalog.pg_get_expr(polqual, polrelid))::text AS rule FROM pg_catalog.pg_policy WHERE polrelid = $1::int8::oid)
+SELECT NOT pg_catalog.has_table_privilege(c.oid, 'SELECT'),
+ EXISTS (SELECT FROM pg_catalog.pg_class x WHERE x.oid = ANY (oids) AND (x.relkind IN ('p', 'm') OR x.relrowsecurity AND EXISTS (` + policyTablesSQL + `x.oid))),
+ EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = ANY (oids) AND relkind = 'f'),
+ c.relkind = 'r' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid),
+ EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = ANY (oids) AND contype IN ('p', 'u', 'x') AND condeferrable),
+ EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = ANY (oids) AND confrelid = ANY (oids)),
+ EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = ANY (oids) AND tgenabled <> 'D' AND tgtype & 7 = 7),
+ c.relrowsecurity OR c.relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger
+  WHERE tgrelid = ANY (oids) AND tgenabled <> 'D' AND tgtype & 24 <> 0 AND NOT tgisinternal AND tgname !~ '^_mediator'),
+ c.relrowsecurity AND ARRAY(SELECT rule FROM policies WHERE polcmd = 'w' ORDER BY 1) <> ARRAY(SELECT rule FROM policies WHERE polcmd = 'd' ORDER BY 1)
+FROM pg_catalog.pg_class c, parts WHERE c.oid = $1::int8::oid`
+
+// keysSQL goes through to_jsonb for a column that came with version 15.
+const keysSQL = `SELECT coalesce((to_jsonb(i)->>'indnullsnotdistinct')::bool, false), NOT i.indimmediate,
+ ARRAY(SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, n)
+  JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum WHERE k.n <= i.indnkeyatts ORDER BY k.n)
+FROM pg_catalog.pg_index i WHERE i.indrelid = $1::int8::oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indexrelid`
+
+// castsSQL passes over domains, since a cast to one cuts a value that is too long.
+const castsSQL = `WITH RECURSIVE col(name, type) AS (
+ SELECT attname, atttypid FROM pg_catalog.pg_attribute WHERE attrelid = $1::int8::oid AND attnum > 0 AND NOT attisdropped
+ UNION ALL SELECT name, t.typbasetype FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype = 'd')
+SELECT name, n.nspname, t.typname FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd'
+ JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace`
+
+// describeConduct adds to t, whose columns are known, what several statements
+// that read or write it must heed.
+func describeConduct(ctx context.Context, q member.Querier, t *member.Table, oid int64) error {
+	var forbidden, refersToItself bool
+	w := &t.Writing
+	_, err := member.Collect(ctx, q, func(*struct{}) []any {
+		return []any{&forbidden, &t.Unsealed, &t.Unversioned, &w.Parent, &w.Deferrable, &refersToItself, &w.BeforeInsert, &w.Intercepted, &w.DeletePolicy}
+	}, conductSQL, oid)
+	// LOCK is not content with rights to columns.
+	t.Unlockable = t.Unlockable || forbidden
+	if err != nil || t.View {
+		return err
+	}
+	if err := describeKeys(ctx, q, t, oid); err != nil || !w.Deferrable && !w.Intercepted && !refersToItself {
+		return err
+	}
+	types, err := member.TextRows(ctx, q, castsSQL, oid)
+	w.Casts = map[string]string{}
+	for _, row := range types {
+		w.Casts[row[0]] = quote(row[1]) + "." + quote(row[2])
+	}
+	return err
+}
+
+type keyRow struct {
+	member.UniqueKey
+	names []string
+}
+
+func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid int64) error {
+	keys, err := member.Collect(ctx, q, func(k *keyRow) []any { return []any{&k.NullsEqual, &k.Deferrable, pq.Array(&k.names)} }, keysSQL, oid)
+	for _, k := range keys {
+		for _, name := range k.names {
+			k.Columns = append(k.Columns, slices.IndexFunc(t.Columns, func(c member.Column) bool { return c.Name == name }))
+		}
+		if !slices.Contains(k.Columns, -1) {
+			t.Writing.Keys = append(t.Writing.Keys, k.UniqueKey)
+		}
+	}
+	return err
+}
+
+// replacedSQL compares the catalog's rows, which it reads in the transaction's
+// snapshot, with its functions, which tell the present. A relation that the
+// snapshot lacks has no rows in it either.
+const replacedSQL = `WITH RECURSIVE named AS (
+ SELECT s, n, pg_catalog.to_regclass(pg_catalog.format('%I.%I', s, n))::oid FROM unnest($1::text[], $2::text[]) u(s, n)
+), part(oid) AS (SELECT to_regclass FROM named` + partsSQL + `
+SELECT EXISTS (SELECT FROM named JOIN pg_catalog.pg_namespace ns ON ns.nspname = s::name
+  JOIN pg_catalog.pg_class c ON c.relnamespace = ns.oid AND c.relname = n::name WHERE c.oid <> to_regclass)
+ OR EXISTS (SELECT FROM pg_catalog.pg_class c WHERE c.oid = ANY (ARRAY(SELECT oid FROM part)) AND CASE
+  WHEN c.relfilenode <> 0 THEN c.relfilenode IS DISTINCT FROM pg_catalog.pg_relation_filenode(c.oid)
+  WHEN c.relkind = 'p' THEN
+   ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits i WHERE inhparent = c.oid AND to_jsonb(i)->>'inhdetachpending' IS DISTINCT FROM 'true' ORDER BY 1) <>
+   ARRAY(SELECT oid FROM pg_catalog.pg_class WHERE oid = ANY (ARRAY(SELECT relid::oid FROM pg_catalog.pg_partition_tree(c.oid) WHERE parentrelid = c.oid)) ORDER BY 1)
+  END)`
+
+// Replaced implements member.Verifier.
+func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*member.Table) (bool, error) {
+	var schemas, names pq.StringArray
+	for _, t := range tables {
+		schemas, names = append(schemas, t.Schema), append(names, t.Name)
+	}
+	answers, err := member.Collect(ctx, q, func(replaced *bool) []any { return []any{replaced} }, replacedSQL, schemas, names)
+	return slices.Contains(answers, true), err
+}
+
+// CannotHold implements member.Verifier.
+func (dialect) CannotHold(err error) bool {
+	return hasState(err, "42501", "42809") // No privilege, or no table or view.
+}

@@ -1,0 +1,133 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+)
+
+// A BEFORE trigger may change a new row, its key too, or keep it out of the
+// table. Only the member then knows whether the row conflicts, and with what
+// values. So the row is offered to it in a Trap, which tells both.
+
+// Proposal is a row that is about to be inserted, in its member's SQL.
+type Proposal struct {
+	// Table has its schema, and Alias is what its columns are qualified by.
+	Table, Alias string
+	// Key lists the columns of the unique key to watch, and is nil for any.
+	Key []string
+	// Column is one that may be assigned.
+	Column string
+	// Wanted are the columns to keep if it conflicts, and Reads select them under Alias.
+	Wanted []Column
+	Reads  []string
+	// Serial differs from that of earlier proposals.
+	Serial uint64
+}
+
+// Trap is how a Proposal is made.
+type Trap struct {
+	// Guard ends the INSERT. On a conflict it locks the stored row, and writes nothing.
+	Guard string
+	// Caught selects the wanted columns of the row that conflicted, if one did.
+	// It is empty where triggers cannot change a row.
+	Caught string
+	// Again and AgainGuard, where Guard fails the statement and so undoes the
+	// triggers' work, begin and end an INSERT that repeats that work and skips the row.
+	Again, AgainGuard string
+}
+
+// TriggerFinder is a Writer whose descriptions do not follow a table's triggers.
+type TriggerFinder interface {
+	// BeforeInsert is Writing.BeforeInsert, as it is now.
+	BeforeInsert(ctx context.Context, q Querier, t *Table) (bool, error)
+}
+
+// BeforeInsert reports whether a trigger may change a new row, or keep it out.
+func (w *TableWriter) BeforeInsert(ctx context.Context) (bool, error) {
+	finder, ok := w.Member.dialect.(TriggerFinder)
+	if !ok || w.Member.Mock {
+		return w.Table.Writing.BeforeInsert, nil
+	}
+	found, err := finder.BeforeInsert(ctx, w.On, w.Table)
+	return found, w.Member.Wrap(err)
+}
+
+// Offer says what an upsert needs of a row that conflicts.
+type Offer struct {
+	// Keys are those that count, Assigned is a column that the upsert may
+	// write, and Wanted lists the columns of the row that it reads.
+	Keys     [][]int
+	Assigned int
+	Wanted   []int
+}
+
+// Propose inserts a row, and its triggers fire once. If the row repeats a key,
+// it returns the row as they left it instead.
+func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Row) (out Written, conflicting Row, err error) {
+	if in.Arbiter != nil || !w.Member.WriteRules().WatchesOneKey {
+		return w.propose(ctx, in, o, row)
+	}
+	for _, key := range o.Keys {
+		in.Arbiter = key
+		err = w.Savepoint(ctx, "insert", func() (err error) {
+			out, conflicting, err = w.propose(ctx, in, o, row)
+			return err
+		})
+		if FaultOf(err) != Duplicate {
+			break
+		}
+	}
+	return out, conflicting, err
+}
+
+func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Row) (Written, Row, error) {
+	r, rows := w.renderer(), []Row{row}
+	p := Proposal{
+		Table: r.table, Alias: r.qualifier, Key: r.names(in.Arbiter), Column: r.name(o.Assigned), Reads: r.reads(o.Wanted), Serial: rand.Uint64(),
+	}
+	for _, c := range o.Wanted {
+		p.Wanted = append(p.Wanted, w.Table.Columns[c])
+	}
+	trap := w.Member.writer().Trap(p)
+	in.guard = trap.Guard
+	out, err := w.Insert(ctx, in, rows)
+	tripped := err != nil && w.Member.writer().Guarded(err)
+	if !tripped && (err != nil || out.Count > 0 || trap.Again != "") {
+		return out, nil, err
+	}
+	if trap.Caught != "" {
+		caught, err := w.query(ctx, r, trap.Caught, o.Wanted)
+		if err != nil || len(caught) == 0 {
+			return Written{}, nil, err
+		}
+		row = slices.Clone(row)
+		for _, c := range o.Wanted {
+			row[c] = caught[0][c]
+		}
+	}
+	if tripped {
+		r = w.renderer()
+		again, err := w.send(ctx, r, r.insertion(w.Member, in, rows, trap.Again)+trap.AgainGuard, nil)
+		if err == nil && again.Count > 0 {
+			err = w.Member.Wrap(errors.New("a trigger gives the row another key each time, which an upsert cannot follow"))
+		}
+		return Written{}, row, err
+	}
+	return Written{}, row, nil
+}
+
+// Defer puts off the checks of deferrable constraints until the transaction ends.
+func (w *TableWriter) Defer(ctx context.Context) error {
+	_, err := w.exec(ctx, w.renderer(), "SET CONSTRAINTS ALL DEFERRED")
+	return err
+}
+
+// UnderPolicies reports whether row-level security applies to the session's use of the table.
+func (w *TableWriter) UnderPolicies(ctx context.Context) (bool, error) {
+	r := w.renderer()
+	var active []int64
+	_, err := w.query(ctx, r, "SELECT pg_catalog.row_security_active("+r.params.Add(r.table)+"::text)::int", nil, &active)
+	return slices.Contains(active, 1), err
+}

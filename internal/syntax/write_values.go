@@ -1,0 +1,119 @@
+package syntax
+
+// Given is a number, a string or a placeholder in a value that a write stores.
+type Given struct {
+	// Column is the value's, or else empty, and Position then counts the table's columns from 0.
+	Column   string
+	Position int
+	// Text is a number as written or a string decoded, unless Arg indexes Params. Else that is -1.
+	Text   string
+	Number bool
+	Arg    int
+	// Alone is set when it is the whole value, but for a sign.
+	Alone bool
+}
+
+// Givens lists what an INSERT's rows and the assignments of SET are made of,
+// without their subqueries. It takes the forms that SQLite has.
+func (o *Outline) Givens() (all []Given) {
+	if o.Kind != KindWrite || o.script {
+		return nil
+	}
+	var columns []string
+	inserts := false
+	for c := o.src.cursor(o.body); !c.done(); {
+		switch {
+		case c.accept("into"):
+			if c.dottedName(); c.accept("as") {
+				c.next()
+			}
+			if inserts = true; c.sees("(") {
+				columns = c.inside().names()
+				c.step()
+			}
+		case inserts && c.accept("values"):
+			for ; c.sees("("); c.accept(",") {
+				all = c.inside().givenRow(all, columns)
+				c.step()
+			}
+		case inserts && c.accept("select"):
+			c.skipAny("all", "distinct")
+			all = c.until("from", "where", "union", "on", "returning").givenRow(all, columns)
+		case c.accept("set"):
+			for _, item := range c.until("where", "returning", "on").items() {
+				all = item.givenAssignment(all)
+			}
+		default:
+			c.step()
+		}
+	}
+	return all
+}
+
+// until takes the tokens before one of the given ones.
+func (c *cursor) until(texts ...string) cursor {
+	start := c.pos
+	c.seek(texts...)
+	return c.cursor(span{start, c.pos})
+}
+
+// items cuts a list at its commas.
+func (c cursor) items() (items []cursor) {
+	for ; !c.done(); c.next() {
+		items = append(items, c.until(","))
+	}
+	return items
+}
+
+func (c cursor) names() (names []string) {
+	for _, item := range c.items() {
+		names = append(names, item.peek().text)
+	}
+	return names
+}
+
+func (c cursor) givenRow(all []Given, columns []string) []Given {
+	for i, item := range c.items() {
+		place := Given{Position: i}
+		if i < len(columns) {
+			place.Column = columns[i]
+		}
+		if item.sees("*") || item.at(item.end-1).is("*") {
+			break // The positions of the rest are not known.
+		}
+		all = item.until("as").givenValue(all, place)
+	}
+	return all
+}
+
+func (c cursor) givenAssignment(all []Given) []Given {
+	target := c.until("=")
+	switch c.next(); {
+	case !target.sees("("):
+		return c.until("from").givenValue(all, Given{Column: target.at(target.end - 1).text})
+	case c.sees("(") && !c.enclosesQuery(c.pos):
+		return c.inside().givenRow(all, target.inside().names())
+	}
+	return all
+}
+
+func (c cursor) givenValue(all []Given, place Given) []Given {
+	c.skipAny("-", "+")
+	for place.Alone = c.pos+1 == c.end; !c.done(); {
+		if c.enclosesQuery(c.pos) {
+			c.step()
+			continue
+		}
+		g := place
+		switch t := c.next(); t.kind {
+		case paramToken:
+			g.Arg = int(t.link)
+		case numberToken, stringToken:
+			g.Text, g.Number, g.Arg = t.text, t.kind == numberToken, -1
+		default:
+			continue
+		}
+		all = append(all, g)
+	}
+	return all
+}
