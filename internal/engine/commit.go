@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
+	"github.com/mediator/mediator/internal/syntax"
 )
 
 var errNoTransaction = errors.New("no transaction is open on this connection")
@@ -26,63 +27,91 @@ func (s *Session) finish(end func() error) error {
 	return s.engine.present(end())
 }
 
-// partialCommit is the error of a commit that took effect in some members only.
-// It is given no code, on which an application would run it all again.
-type partialCommit struct {
-	committed, rest []*member.Member
-	cause           error
-}
-
-func (e *partialCommit) Error() string {
-	return fmt.Sprintf("partial commit: the transaction committed in %s, and not in %s: %v",
-		memberNames(e.committed), memberNames(e.rest), e.cause)
-}
-
-func (e *partialCommit) Unwrap() error { return e.cause }
-
 func (s *Session) commit() error {
 	t := s.tx
 	if t == nil {
 		return errNoTransaction
 	}
 	if t.failure == nil {
-		t.failure = t.checkLocks()
+		t.failure = s.prepareCommit()
 	}
 	if t.failure != nil {
-		refusal := member.Aborted.New("the transaction was rolled back, since it had failed: " + t.failure.Error())
-		return errors.Join(refusal, s.rollback())
+		failure := s.rollback()
+		switch {
+		case len(t.settled) > 0:
+			return s.settledBefore(t, t.failure)
+		case errors.Is(t.failure, ErrInDoubt):
+			return t.failure
+		}
+		return errors.Join(member.Aborted.New("the transaction was rolled back, since it had failed: "+t.failure.Error()), failure)
 	}
-	defer s.leaveTransaction()
+	err := s.commitBranches()
+	if err != nil && s.engine.dialect == syntax.Postgres {
+		s.restate(t.log)
+	}
+	s.leaveTransaction()
+	if err != nil && len(t.settled) > 0 {
+		return s.settledBefore(t, err)
+	}
+	return err
+}
+
+// prepareCommit does what may fail while nothing is committed.
+func (s *Session) prepareCommit() error {
+	t := s.tx
+	s.settle(t.ctx)
+	for _, b := range t.branches {
+		// Deferred triggers run with the settings of the transaction's end.
+		if b.member.Syntax == s.engine.dialect && b.member.Syntax == syntax.Postgres && t.wrote(b.member) {
+			if err := s.catchUp(t.ctx, b.member, s.log); err != nil {
+				return err
+			}
+		}
+	}
+	return t.checkLocks()
+}
+
+func (s *Session) commitBranches() error {
+	t := s.tx
 	var committed []*member.Member
 	order := t.commitOrder()
 	for i, b := range order {
+		changes := t.wrote(b.member) || b.touched && b.called
 		err := s.endBranch(b, true)
 		if err == nil {
-			if b.touched {
+			if changes {
 				committed = append(committed, b.member)
 			}
 			continue
 		}
-		if t.ctx.Err() != nil && errors.Is(err, context.Canceled) {
-			err = b.member.Wrap(t.ctx.Err())
+		var rest []*member.Member
+		if changes && unanswered(b.member, err) {
+			err = s.inDoubt(b.member, t.causeOf(b, err))
+		} else {
+			err, rest = t.causeOf(b, err), append(rest, b.member)
 		}
-		if b.touched && (b.member.Unreachable(err) || errors.Is(err, t.ctx.Err())) {
-			err = fmt.Errorf("%w; it may have committed all the same", err)
-		}
-		rest := []*member.Member{b.member}
 		for _, b := range order[i+1:] {
 			_ = s.endBranch(b, false) // A member that fails to roll back has not committed either.
 			rest = append(rest, b.member)
 		}
-		if slices.ContainsFunc(committed, t.wrote) {
-			return &partialCommit{committed, rest, err}
+		if len(committed) == 0 {
+			return err
 		}
-		if len(committed) > 0 {
-			return fmt.Errorf("%w; what functions did in %s has been committed", err, memberNames(committed))
+		what := "partial commit: the transaction committed in " + memberNames(committed)
+		if len(rest) > 0 {
+			what += ", and not in " + memberNames(rest)
 		}
-		return err
+		return s.final(ErrPartialCommit, what, err)
 	}
 	return nil
+}
+
+// causeOf replaces the error of a branch that was cancelled with the transaction.
+func (t *transaction) causeOf(b *branch, err error) error {
+	if t.ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return b.member.Wrap(t.ctx.Err())
+	}
+	return err
 }
 
 func (t *transaction) wrote(m *member.Member) bool { return slices.Contains(t.writers, m) }
@@ -135,6 +164,9 @@ func (s *Session) rollback() error {
 		return errNoTransaction
 	}
 	defer s.leaveTransaction()
+	if s.engine.dialect == syntax.Postgres {
+		s.goBack(t.log)
+	}
 	var errs []error
 	for _, b := range t.branches {
 		// A server rolls back by itself when it loses the connection.
@@ -143,13 +175,15 @@ func (s *Session) rollback() error {
 		}
 	}
 	if len(t.settled) > 0 {
-		errs = append(errs, fmt.Errorf("partial rollback: DDL in member %s has committed itself and all that came before it", memberNames(t.settled)))
+		settled := fmt.Errorf("DDL in member %s has committed itself and all that came before it", memberNames(t.settled))
+		return s.final(ErrPartialCommit, "partial rollback", errors.Join(append(errs, settled)...))
 	}
 	return errors.Join(errs...)
 }
 
 func (s *Session) leaveTransaction() {
-	if s.tx = nil; len(s.pinned) == 0 {
+	s.goBack(s.log.without(func(c *logged) bool { return c.Local }))
+	if s.tx = nil; !s.stateful() {
 		s.private = nil
 	}
 }
@@ -164,6 +198,15 @@ func (s *Session) endBranch(b *branch, commit bool) error {
 	err := finish()
 	stop()
 	b.cancel()
+	switch {
+	case s.pinned[m] != b.conn:
+		delete(s.links, m)
+	case err != nil:
+		s.link(m).doubted = true
+		fallthrough
+	case !commit:
+		s.rewind(m, b.begun)
+	}
 	if err != nil && !commit && s.pinned[m] != b.conn {
 		// Nobody else may find the transaction open.
 		s.discard(m, b.conn)

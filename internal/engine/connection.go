@@ -9,14 +9,23 @@ import (
 )
 
 // connection returns where to run o, and what to call once it has ended.
-func (s *Session) connection(ctx context.Context, o outgoing) (q member.Querier, done func(), err error) {
-	m, kind := o.member, o.outline
+func (x *execution) connection(ctx context.Context, o outgoing) (q member.Querier, done func(), err error) {
+	s, m, kind := x.Session, o.member, o.outline
+	if s.tx == nil && s.readOnly() && kind.Writes() && !s.guardsReadOnly(m) {
+		return nil, nil, errReadOnly(m)
+	}
+	s.replaceIfLost(ctx, m)
 	remembered, err := s.recalls(m, kind)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := s.expectState(ctx, m, kind); err != nil {
+	if err := x.expectState(ctx, m, kind); err != nil {
 		return nil, nil, err
+	}
+	if s.tx == nil {
+		if err := s.attach(ctx, m); err != nil {
+			return nil, nil, err
+		}
 	}
 	var own *sql.Conn
 	switch {
@@ -36,6 +45,9 @@ func (s *Session) connection(ctx context.Context, o outgoing) (q member.Querier,
 	if err != nil {
 		return nil, nil, err
 	}
+	if x.sent = kind; s.tx == nil && (kind.MayWrite || kind.Writes()) && !kind.OnlySets {
+		x.autocommits = m
+	}
 	if !remembered && (kind.CountsRows() || !kind.ReadOnly && (kind.Writes() || s.last.member == nil || kind.Advances())) {
 		s.remember(m)
 	}
@@ -48,10 +60,20 @@ func (s *Session) connection(ctx context.Context, o outgoing) (q member.Querier,
 		}
 		if isDDL(kind) {
 			s.forget(m)
-		} else if s.private != nil && (kind.Session || kind.Renames()) {
+		} else if s.private != nil && kind.Session && !kind.OnlySets {
 			s.private.Forget(m)
 		}
 	}, nil
+}
+
+// guardsReadOnly reports whether m refuses writes outside a transaction by itself.
+// It then knows best, and lets temporary tables be written.
+func (s *Session) guardsReadOnly(m *member.Member) bool {
+	return m.Syntax == s.engine.dialect && s.nextModes == nil && (!m.Mock || m == s.catalog().Default)
+}
+
+func errReadOnly(m *member.Member) error {
+	return member.ReadOnly.New("cannot write to member " + m.Name + " in a read-only transaction")
 }
 
 // take returns the session's connection to m, or else one of the pool's, once

@@ -189,9 +189,9 @@ func (x *execution) aim(r *route, names []syntax.Name) (err error) {
 // locate finds a table, which may be a temporary one of the session.
 func (s *Session) locate(ctx context.Context, ref syntax.TableRef) (catalog.Found, error) {
 	f, err := s.catalog().Locate(ctx, s.via, ref)
-	if errors.Is(err, catalog.ErrUnknown) && len(s.pinned) == 1 && len(ref.Name) == 1 {
-		for m := range s.pinned {
-			return s.catalog().In(ctx, s.via, m, ref.Name)
+	if errors.Is(err, catalog.ErrUnknown) && len(ref.Name) == 1 {
+		if homes := s.stateHolders(); len(homes) == 1 {
+			return s.catalog().In(ctx, s.via, homes[0], ref.Name)
 		}
 	}
 	return f, err

@@ -58,6 +58,9 @@ func covers(d *indexdef.Definition, p catalog.Place) bool {
 
 // heldOrPool prefers the session's connection, whose locks could block another.
 func (s *Session) heldOrPool(m *member.Member) member.Querier {
+	if s.private != nil && s.binds(m) {
+		return attached{s, m}
+	}
 	if q := s.held(m); q != nil {
 		return q
 	}

@@ -18,6 +18,15 @@ type savepoint struct {
 	sent syntax.Ident
 	// writers counts the members written before it.
 	writers int
+	// log and readOnly are the settings and the mode that a rollback to it restores.
+	log      setLog
+	readOnly bool
+}
+
+// mark is a branch's state at a savepoint.
+type mark struct {
+	progress
+	readOnly bool
 }
 
 const longestSavepointName = 63
@@ -29,7 +38,7 @@ func (s *Session) setSavepoint(ctx context.Context, id syntax.Ident) error {
 	if t == nil {
 		return errSavepointOutside
 	}
-	p := savepoint{name: id.Text, sent: id, writers: len(t.writers)}
+	p := savepoint{name: id.Text, sent: id, writers: len(t.writers), log: s.log, readOnly: t.options.ReadOnly}
 	alike := func(other savepoint) bool { return strings.EqualFold(other.sent.Text, id.Text) }
 	unusual := func(r rune) bool { return r < ' ' || r > '~' }
 	if len(id.Text) > longestSavepointName || strings.ContainsFunc(id.Text, unusual) ||
@@ -42,6 +51,9 @@ func (s *Session) setSavepoint(ctx context.Context, id syntax.Ident) error {
 	// MySQL forgets an earlier savepoint of the name; PostgreSQL only hides it.
 	if at, err := s.findSavepoint(id); err == nil && s.engine.dialect == syntax.MySQL {
 		t.savepoints[at].name = ""
+	}
+	for _, b := range t.branches {
+		b.marks = append(b.marks[:len(t.savepoints)], mark{s.progressOf(b.member), b.readOnly})
 	}
 	t.savepoints = append(t.savepoints, p)
 	return nil
@@ -69,9 +81,21 @@ func (s *Session) releaseSavepoint(ctx context.Context, id syntax.Ident) error {
 		err = s.tellBranches(ctx, "RELEASE SAVEPOINT", s.tx.savepoints[at])
 	}
 	if err == nil {
+		s.restoreMode(at)
 		s.tx.savepoints = s.tx.savepoints[:at]
 	}
 	return err
+}
+
+// restoreMode ends a read-only mode that was set after a savepoint, as PostgreSQL
+// does whether that is released or rolled back to.
+func (s *Session) restoreMode(at int) {
+	if t := s.tx; s.engine.dialect == syntax.Postgres {
+		t.options.ReadOnly = t.savepoints[at].readOnly
+		for _, b := range t.branches {
+			b.readOnly = b.marks[at].readOnly
+		}
+	}
 }
 
 func (s *Session) rollBackTo(ctx context.Context, id syntax.Ident) error {
@@ -85,8 +109,11 @@ func (s *Session) rollBackTo(ctx context.Context, id syntax.Ident) error {
 		return err
 	}
 	t.savepoints, t.writers, t.failure = t.savepoints[:at+1], t.writers[:p.writers], nil
+	if s.restoreMode(at); s.engine.dialect == syntax.Postgres {
+		s.goBack(p.log)
+	}
 	for _, b := range t.branches {
-		if b.altered {
+		if s.rewind(b.member, b.marks[at].progress); b.altered {
 			s.forget(b.member)
 		} else if s.private != nil {
 			s.private.Forget(b.member)

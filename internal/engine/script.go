@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
@@ -16,17 +17,22 @@ type script struct {
 	parts []syntax.Part
 	// atomic is set when they get a transaction of their own.
 	atomic bool
+	// implicit is set when PostgreSQL would have given them one.
+	implicit bool
 }
 
 // several sends statements to their member together, if it can take them so.
 // Otherwise it returns them as a script, for Exec to run.
 func (x *execution) several(ctx context.Context, parts []syntax.Part) (outcome, error) {
+	if x.EndsAutocommit() {
+		return x.dispatch(ctx) // It refuses before any part has run.
+	}
 	if !x.Apart {
 		r, err := x.newRoute(ctx)
 		if r == nil {
 			return outcome{}, err
 		}
-		if err == nil && x.passes(r) && r.member.TakesScripts() {
+		if err == nil && x.passes(r) && r.member.TakesScripts() && x.mayGoWhole(r.member) {
 			return x.dispatch(ctx)
 		}
 	}
@@ -37,7 +43,12 @@ func (x *execution) several(ctx context.Context, parts []syntax.Part) (outcome, 
 		return outcome{}, err
 	}
 	atomic, err := x.allOrNothing(ctx)
-	return outcome{script: &script{parts, atomic}}, err
+	return outcome{script: &script{parts, atomic, x.Dialect == syntax.Postgres && x.tx == nil && !x.Control.Any}}, err
+}
+
+// mayGoWhole reports whether the session can follow what a script does in m.
+func (x *execution) mayGoWhole(m *member.Member) bool {
+	return m.Mock || !x.concerns(x.Outline) && (!x.Sets || m.Syntax == x.Dialect)
 }
 
 // findTables keeps a script from starting if it names a table that it cannot have.
@@ -51,9 +62,15 @@ func (x *execution) findTables(ctx context.Context) error {
 }
 
 // allOrNothing reports whether a script can have the transaction that PostgreSQL
-// would give it: it must change no schema, and write to one member only.
+// would give it: it must change no schema, and write to one member at most.
 func (x *execution) allOrNothing(ctx context.Context) (bool, error) {
-	if x.Dialect != syntax.Postgres || x.tx != nil || !x.Plain {
+	if x.Dialect != syntax.Postgres || x.tx != nil {
+		return false, nil
+	}
+	if x.Atomic && x.Control.Any || !x.Control.Any && x.Sets && slices.ContainsFunc(x.Settings(nil), isLocal) {
+		return true, nil // SET LOCAL and SET TRANSACTION mean nothing without one.
+	}
+	if !x.Atomic {
 		return false, nil
 	}
 	found, err := x.locateAll(ctx)
@@ -63,8 +80,10 @@ func (x *execution) allOrNothing(ctx context.Context) (bool, error) {
 			written[f.Member] = true
 		}
 	}
-	return len(written) == 1, err
+	return len(written) == 1 || len(written) == 0 && x.Sets, err
 }
+
+func isLocal(s syntax.Setting) bool { return s.Local }
 
 // runScript stops at the first failure, and returns the last statement's result.
 func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result driver.Result, err error) {
@@ -73,14 +92,27 @@ func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result dri
 			return nil, err
 		}
 	}
+	wrote := false
 	for i, part := range sc.parts {
 		c.Text = part.Text
-		switch result, err = s.Exec(ctx, c); {
+		st, _ := s.engine.statements.get(part.Text, s.engine.dialect) // Exec reports the error.
+		if st != nil && s.tx == nil && st.OnlySets && slices.ContainsFunc(st.Settings(nil), isLocal) {
+			err = errors.New("a local setting needs the script's BEGIN before it")
+		} else {
+			result, err = s.Exec(ctx, c)
+		}
+		stopped := func() string {
+			return fmt.Sprintf("the script stopped after %d of its %d statements, in the one from line %d", i, len(sc.parts), part.Line)
+		}
+		switch {
 		case err != nil && sc.atomic:
 			return nil, errors.Join(fmt.Errorf("the script was rolled back, as its statement from line %d failed: %w", part.Line, err), s.Rollback())
+		case err != nil && sc.implicit && wrote:
+			return nil, s.final(ErrPartialCommit, "partial commit: "+stopped(), err)
 		case err != nil:
-			return nil, fmt.Errorf("the script stopped after %d of its %d statements, in the one from line %d: %w", i, len(sc.parts), part.Line, err)
+			return nil, fmt.Errorf("%s: %w", stopped(), err)
 		}
+		wrote = wrote || st != nil && st.Writes()
 	}
 	if sc.atomic {
 		err = s.Commit()

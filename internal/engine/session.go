@@ -32,8 +32,18 @@ type Session struct {
 	// private is the catalog while the session may see other tables than the
 	// rest do: with session state, or uncommitted DDL.
 	private *catalog.Catalog
-	// lastingModes are those of all later transactions, nextModes of the next.
-	lastingModes, nextModes []string
+	// heeded is what the session's own connections last said of their settings.
+	heeded heededSettings
+	// log has the settings in force, and changes counts all that were made.
+	log     setLog
+	changes int
+	links   map[*member.Member]*link
+	// limits are those of the statement under way.
+	limits member.Limits
+	// spent is set when the session's state is to end before its next statement.
+	spent bool
+	// nextModes are those of the next transaction.
+	nextModes []string
 	// calls counts those since the application took the session from its pool.
 	calls int
 	last  lastWrite
@@ -79,6 +89,11 @@ type execution struct {
 	arrays map[int]plan.Span
 	// memory is nil until account opens it.
 	memory *memory.Account
+	clock  *statementClock
+	// sent outlines what went to a member as a whole.
+	sent *syntax.Outline
+	// autocommits is set while a lost reply from that member may hide a commit.
+	autocommits *member.Member
 }
 
 // Query runs a statement for its rows.
@@ -91,10 +106,10 @@ func (s *Session) query(ctx context.Context, c Call) (Rows, error) {
 	ctx, st := s.startStep(ctx)
 	out, err := s.runQueued(ctx, c, true)
 	if err == nil && out.rows != nil {
-		return &watchedRows{Rows: out.rows, engine: s.engine, step: st}, nil
+		return &watchedRows{Rows: out.rows, session: s, step: st}, nil
 	}
-	if err := st.end(err); err != nil {
-		return nil, s.engine.present(err)
+	if err := s.endStep(st, err); err != nil {
+		return nil, err
 	}
 	return noRows(), nil
 }
@@ -102,8 +117,8 @@ func (s *Session) query(ctx context.Context, c Call) (Rows, error) {
 // watchedRows ends its statement with its first failure, or when it is closed.
 type watchedRows struct {
 	Rows
-	engine *Engine
-	step   *step
+	session *Session
+	step    *step
 }
 
 func (r *watchedRows) Next(dest []driver.Value) error { return r.watch(r.Rows.Next(dest)) }
@@ -123,14 +138,22 @@ func (r *watchedRows) Close() error { return r.end(r.Rows.Close()) }
 func (r *watchedRows) end(err error) error {
 	st := r.step
 	r.step = nil
-	return r.engine.present(st.end(err))
+	return r.session.endStep(st, err)
+}
+
+// endStep takes a statement's error, and returns the one to report.
+func (s *Session) endStep(st *step, err error) error {
+	if err != nil {
+		s.doubtLinks()
+	}
+	return s.engine.present(st.end(err))
 }
 
 func (e *Engine) present(err error) error {
-	if _, partial := errors.AsType[*partialCommit](err); partial {
+	if _, final := errors.AsType[*finalError](err); final || err == nil {
 		return err
 	}
-	return dialects.Present(e.dialect, err)
+	return dialects.Present(e.dialect, coded(err))
 }
 
 // Exec runs a statement for its effect.
@@ -151,8 +174,8 @@ func (s *Session) exec(ctx context.Context, c Call) (driver.Result, error) {
 		}
 		out.result = driver.RowsAffected(n)
 	}
-	if err := st.end(err); err != nil {
-		return nil, s.engine.present(err)
+	if err := s.endStep(st, err); err != nil {
+		return nil, err
 	}
 	if out.script != nil {
 		return s.runScript(ctx, c, out.script)
@@ -160,18 +183,13 @@ func (s *Session) exec(ctx context.Context, c Call) (driver.Result, error) {
 	return out.result, nil
 }
 
-// Check reports the errors that a statement's text shows by itself.
-func (s *Session) Check(text string) error {
-	_, err := s.engine.statements.get(text, s.engine.dialect)
-	return err
-}
-
 func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, err error) {
 	s.calls++
 	x := &execution{Session: s, began: time.Now(), tracker: newTracker(c.Report), wantRows: wantRows, prepared: c.Prepared}
 	defer x.closeAccount(&out)
+	s.settle(ctx)
 	if c.Member != "" {
-		return x.verbatim(ctx, c)
+		return x.conclude(x.addressed(ctx, c))
 	}
 	if x.statement, err = s.engine.statements.get(c.Text, s.engine.dialect); err != nil {
 		return out, err
@@ -186,12 +204,38 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 		}
 		x.options = x.options.Over(given.keys)
 	}
+	if x.Unsupported != "" {
+		return out, errUnsupported(x.Unsupported)
+	}
+	return x.conclude(x.perform(x.startClock(ctx, x.Kind == syntax.KindQuery)))
+}
+
+// addressed runs a call for one member.
+func (x *execution) addressed(ctx context.Context, c Call) (outcome, error) {
+	m, err := x.member(c.Member)
+	if err != nil {
+		return outcome{}, err
+	}
+	if err := x.admitAddressed(m, c.Text); err != nil {
+		return outcome{}, err
+	}
+	if ctx = x.startClock(ctx, x.wantRows); m.Syntax == x.engine.dialect {
+		x.clock.stop()
+	}
+	out, err := x.verbatim(ctx, c)
+	if err == nil && x.sent != nil {
+		x.noteAddressed(m)
+	}
+	return out, err
+}
+
+func (x *execution) perform(ctx context.Context) (out outcome, err error) {
 	if parts := x.Parts(); parts != nil {
 		return x.several(ctx, parts)
 	}
 	if out, err = x.dispatch(ctx); errors.Is(err, catalog.ErrUnknown) || errors.Is(err, plan.ErrNoIndex) {
 		// Another process may just have defined what is missing.
-		if changed, _ := s.engine.syncDefinitions(ctx); changed {
+		if changed, _ := x.engine.syncDefinitions(ctx); changed {
 			return x.dispatch(ctx)
 		}
 	}
@@ -199,14 +243,22 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 }
 
 func (x *execution) dispatch(ctx context.Context) (outcome, error) {
+	if x.Kind == syntax.KindCommit {
+		x.clock.stop() // No server times a commit.
+	}
 	if handled, err := x.control(ctx, x.Outline); handled {
 		return outcome{}, err
+	}
+	if x.usesSnapshots() {
+		if err := x.admitCopies(); err != nil {
+			return outcome{}, err
+		}
 	}
 	switch {
 	case x.Explain:
 		return x.explain(ctx)
 	case x.Kind == syntax.KindMediator:
-		return x.define(ctx)
+		return x.defineIfWritable(ctx)
 	case x.usesSnapshots():
 		rows, err := x.fromCopies(ctx)
 		return outcome{rows: rows}, err
@@ -214,16 +266,28 @@ func (x *execution) dispatch(ctx context.Context) (outcome, error) {
 		return outcome{}, errors.New("snapshots only answer queries: leave out the USING clause")
 	}
 	out, err := x.inMembers(ctx)
-	if err != nil {
+	switch {
+	case err != nil && x.admitCopies() == nil:
 		return x.fallBack(ctx, err)
+	case err == nil && x.tx == nil && len(x.Tables) > 0:
+		x.nextModes = nil // The statement was the next transaction.
 	}
-	if modes, lasting, ok := x.SetsTransaction(); ok && lasting {
-		x.lastingModes = append(x.lastingModes, modes...)
+	return out, err
+}
+
+func (x *execution) defineIfWritable(ctx context.Context) (outcome, error) {
+	if x.readOnly() {
+		return outcome{}, member.ReadOnly.New("cannot change join indexes, snapshots or views in a read-only transaction")
 	}
-	return out, nil
+	return x.define(ctx)
 }
 
 func (x *execution) inMembers(ctx context.Context) (outcome, error) {
+	if x.OnlySets && len(x.Tables) == 0 && !x.Recalls() {
+		if out, handled, err := x.set(ctx); handled {
+			return out, err
+		}
+	}
 	r, err := x.findRoute(ctx)
 	if err == nil {
 		r, err = x.followRecall(r)
@@ -232,12 +296,15 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 	case err != nil:
 		return outcome{}, err
 	case x.passes(r):
-		return x.passthrough(ctx, r)
+		return x.passAndNote(ctx, r)
 	case x.Kind == syntax.KindQuery:
 		rows, err := x.planned(ctx, r)
 		return outcome{rows: rows}, err
 	case x.Kind == syntax.KindCreateView || x.Kind == syntax.KindDropView && r.member == nil:
-		return x.define(ctx)
+		return x.defineIfWritable(ctx)
+	case x.Kind == syntax.KindWrite && x.tx == nil && x.readOnly():
+		// The write's own transaction could be begun as READ WRITE.
+		return outcome{}, member.ReadOnly.New("cannot write in a read-only transaction")
 	}
 	return x.write(ctx, r)
 }
@@ -254,7 +321,7 @@ func (x *execution) settings() config.Options {
 	return x.options.Over(defaults)
 }
 
-func (s *Session) stateful() bool { return s.tx != nil || len(s.pinned) > 0 }
+func (s *Session) stateful() bool { return s.tx != nil || len(s.pinned) > 0 || len(s.log) > 0 }
 
 func (x *execution) usesSnapshots() bool {
 	return x.settings().Plan == config.PlanSnapshot && x.readsCopies()
@@ -282,6 +349,9 @@ func (s *Session) held(m *member.Member) member.Querier {
 // if that sees other tables, if its locks could block another, or if the pool
 // may have no other.
 func (s *Session) via(m *member.Member) member.Querier {
+	if s.private != nil && s.binds(m) {
+		return attached{s, m}
+	}
 	b := s.tx.branchOf(m)
 	if q := s.held(m); q != nil && (s.private != nil || b != nil && b.touched || m.Bounded()) {
 		return q

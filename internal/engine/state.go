@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
@@ -14,22 +15,34 @@ import (
 // application's connection, and away from its next user.
 
 // expectState readies the session for what o may leave on its connection to m.
-func (s *Session) expectState(ctx context.Context, m *member.Member, o *syntax.Outline) error {
-	if o.Session {
+func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax.Outline) error {
+	s, lasts, recorded := x.Session, o.Session, false
+	if o.OnlySets {
+		var arguments syntax.Argument
+		if recorded = x.statement != nil; recorded {
+			arguments = x.argumentText
+		}
+		lasts = slices.ContainsFunc(o.Settings(arguments), lasting)
+	}
+	// A script's RESET must not reach the connection's next user either.
+	if lasts = lasts || o.MayWrite && o.Session || o.Sets && !o.OnlySets && slices.ContainsFunc(o.Settings(nil), lasting); lasts {
 		if err := s.pin(ctx, m); err != nil {
 			return err
 		}
+		s.link(m).unique = s.link(m).unique || !recorded || o.MayWrite
 	}
 	if takes, ends := o.TableLocks(); takes {
 		s.locking = m
 	} else if ends && s.locking == m {
 		s.locking = nil
 	}
-	if s.private == nil && (o.Session || s.tx != nil && (isDDL(o) || o.Renames())) {
+	if s.private == nil && (lasts || s.tx != nil && isDDL(o)) {
 		s.private = s.engine.catalog.Fork()
 	}
 	return nil
 }
+
+func lasting(s syntax.Setting) bool { return !s.Local }
 
 // pin keeps the session's connection to m until the application lets go.
 func (s *Session) pin(ctx context.Context, m *member.Member) (err error) {
@@ -64,12 +77,31 @@ func (s *Session) Close() (err error) {
 	if s.tx != nil {
 		err = s.Rollback()
 	}
+	s.dropState()
+	s.calls = 0
+	return err
+}
+
+func (s *Session) dropState() {
 	s.remember(nil)
 	for m, conn := range s.pinned {
+		// A database in memory keeps its connection.
+		if l := s.links[m]; m.Syntax == syntax.SQLite && l != nil && l.limits.Limits != (member.Limits{}) {
+			_ = m.Limit(context.Background(), conn, &l.limits, member.Limits{}) // It needs no lock, and cannot fail.
+		}
 		s.discard(m, conn)
 	}
-	*s = Session{engine: s.engine, holder: s.holder}
-	return err
+	*s = Session{engine: s.engine, holder: s.holder, calls: s.calls}
+}
+
+// stateHolders lists the members whose connections have more than settings.
+func (s *Session) stateHolders() (members []*member.Member) {
+	for m, l := range s.links {
+		if l.unique {
+			members = append(members, m)
+		}
+	}
+	return members
 }
 
 // lastWrite is where LAST_INSERT_ID() and its kin have their answer.

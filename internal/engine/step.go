@@ -21,6 +21,8 @@ type step struct {
 	// DDL does; ddl is set if it would do so by committing.
 	risky *branch
 	ddl   bool
+	// calls is set if the statement calls a function that may write.
+	calls bool
 	stop  func()
 }
 
@@ -63,7 +65,7 @@ func (st *step) use(ctx context.Context, b *branch) error {
 		}
 		b.guarded = true
 	}
-	st.used = append(st.used, b)
+	st.used, b.called = append(st.used, b), b.called || st.calls
 	return nil
 }
 
@@ -88,7 +90,7 @@ func (st *step) end(err error) error {
 	}
 	if b := st.risky; b != nil && (err == nil || st.ddl) && !b.alive(st.ctx) {
 		if !st.ddl {
-			err = b.member.Wrap(errors.New("the statement ended the transaction there, and may have committed what came before it"))
+			err = s.final(ErrInDoubt, "member "+b.member.Name, errors.New("the statement ended the transaction there, and may have committed what came before it"))
 			s.lose(err)
 			return err
 		}
@@ -102,6 +104,9 @@ func (st *step) end(err error) error {
 		t.failure = err
 	case !st.undo(err):
 		s.lose(err)
+	}
+	if t.failure != nil && len(t.settled) > 0 {
+		return s.settledBefore(t, err)
 	}
 	return err
 }
@@ -163,5 +168,9 @@ func (s *Session) lose(cause error) {
 }
 
 func (t *transaction) aborted() error {
-	return member.Aborted.New("current transaction is aborted, commands ignored until it is rolled back; it failed with: " + t.failure.Error())
+	const text = "current transaction is aborted, commands ignored until it is rolled back; it failed with: "
+	if len(t.settled) > 0 {
+		return member.Aborted.New(text + retryWords.ReplaceAllString(t.failure.Error(), "…"))
+	}
+	return member.Aborted.New(text + t.failure.Error())
 }

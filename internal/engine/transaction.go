@@ -29,6 +29,8 @@ type transaction struct {
 	failure error
 	// settled lists the members in which DDL has committed a part of the work.
 	settled []*member.Member
+	// log has the session's settings from before it began.
+	log setLog
 }
 
 // branch is the transaction in one member.
@@ -41,6 +43,14 @@ type branch struct {
 	touched, altered bool
 	// guarded is set while the latest savepoint is a statement's guard.
 	guarded bool
+	// called is set once a function may have written.
+	called bool
+	// readOnly is set while the member refuses writes by itself.
+	readOnly bool
+	// begun is what the connection had been told before, and marks what the branch
+	// had at each of the transaction's savepoints.
+	begun progress
+	marks []mark
 }
 
 func (t *transaction) branchOf(m *member.Member) *branch {
@@ -58,6 +68,7 @@ func (t *transaction) branchOf(m *member.Member) *branch {
 // Begin starts a transaction, in no member yet.
 func (s *Session) Begin(ctx context.Context, options sql.TxOptions) error {
 	s.calls++
+	s.settle(ctx)
 	if options.Isolation < sql.LevelDefault || options.Isolation > sql.LevelLinearizable {
 		return fmt.Errorf("there is no isolation level %d", options.Isolation)
 	}
@@ -75,9 +86,9 @@ func (s *Session) begin(ctx context.Context, modes []string) error {
 	if s.tx != nil {
 		return errors.New("a transaction is already open on this connection")
 	}
-	options, err := withModes(sql.TxOptions{}, slices.Concat(s.lastingModes, s.nextModes, modes))
+	options, err := withModes(sql.TxOptions{}, slices.Concat(s.lastingModes(s.log), s.nextModes, modes))
 	if err == nil {
-		s.tx, s.nextModes = &transaction{ctx: ctx, options: options}, nil
+		s.tx, s.nextModes = &transaction{ctx: ctx, options: options, log: s.log}, nil
 	}
 	return err
 }
@@ -115,6 +126,9 @@ func (s *Session) control(ctx context.Context, o *syntax.Outline) (handled bool,
 	if s.tx != nil && s.tx.failure != nil {
 		return true, s.tx.aborted()
 	}
+	if s.tx != nil {
+		s.tx.step.calls = o.MayWrite
+	}
 	switch o.Kind {
 	case syntax.KindBegin:
 		return true, s.begin(context.WithoutCancel(ctx), o.TxModes)
@@ -124,7 +138,7 @@ func (s *Session) control(ctx context.Context, o *syntax.Outline) (handled bool,
 		return true, s.releaseSavepoint(ctx, o.Savepoint)
 	}
 	if o.EndsAutocommit() {
-		return true, errors.New("autocommit cannot be turned off, since only one member would know: begin a transaction")
+		return true, errors.New("autocommit cannot be turned off, nor completion_type set, since the mediator ends transactions itself: begin a transaction")
 	}
 	modes, lasting, ok := o.SetsTransaction()
 	if !ok {
@@ -134,13 +148,42 @@ func (s *Session) control(ctx context.Context, o *syntax.Outline) (handled bool,
 		return true, err
 	}
 	if lasting {
-		// The default member gets the statement too, for what runs outside transactions.
-		return false, nil
+		return false, nil // It is a setting like any other.
 	}
-	return true, s.setTransaction(ctx, modes)
+	return true, s.setTransaction(ctx, modes, nil)
 }
 
-func (s *Session) setTransaction(ctx context.Context, modes []string) error {
+func errUnsupported(statement string) error {
+	return fmt.Errorf("%s is not supported, since it would reach only one member's part of a transaction", statement)
+}
+
+// admitAddressed refuses text for one member that would begin or end a transaction
+// there without our knowing.
+func (s *Session) admitAddressed(m *member.Member, text string) error {
+	if s.tx == nil && !strings.Contains(text, ";") || m.Mock {
+		return nil
+	}
+	o, err := syntax.Scan(text, m.Syntax.Lexis())
+	switch {
+	case err != nil && s.tx != nil && syntax.MentionsTransaction(text, m.Syntax.Lexis()):
+		return err
+	case err != nil:
+		return nil // The member may understand it.
+	case s.tx != nil && o.Unsupported != "" && o.Unsupported != "SET TRANSACTION SNAPSHOT":
+		return errUnsupported(o.Unsupported)
+	case s.concerns(o):
+		return errUnsupported("a script for one member that begins, ends or changes the connection's transaction")
+	}
+	return nil
+}
+
+// concerns reports whether a script's statements about transactions reach beyond it.
+func (s *Session) concerns(o *syntax.Outline) bool {
+	return o.Control.Open || o.Control.Any && s.tx != nil
+}
+
+// setTransaction changes the transaction's modes. The member told, if any, has done so.
+func (s *Session) setTransaction(ctx context.Context, modes []string, told *member.Member) error {
 	t := s.tx
 	if t == nil {
 		// In MySQL it is meant for the next transaction. PostgreSQL ignores it.
@@ -160,13 +203,19 @@ func (s *Session) setTransaction(ctx context.Context, modes []string) error {
 	if options.Isolation != t.options.Isolation {
 		text += ", ISOLATION LEVEL " + strings.ToUpper(options.Isolation.String())
 	}
+	// PostgreSQL may become read-only at any point, where other members may not.
+	anytime := s.engine.dialect == syntax.Postgres && options.ReadOnly && options.Isolation == t.options.Isolation
 	for _, b := range t.branches {
+		if b.member == told || anytime && b.member.Syntax != syntax.Postgres && !b.member.Mock {
+			continue
+		}
 		if err := s.tx.step.use(ctx, b); err != nil {
 			return err
 		}
 		if err := b.exec(ctx, text); err != nil {
 			return fmt.Errorf("SET TRANSACTION must come before the transaction's other statements: %w", err)
 		}
+		b.readOnly = options.ReadOnly
 	}
 	t.options = options
 	return nil
@@ -177,7 +226,7 @@ func (s *Session) isolation(ctx context.Context, m *member.Member) (level sql.Is
 	if level = member.StandardIsolation(s.tx.options.Isolation); level != sql.LevelDefault {
 		return level, nil
 	}
-	return m.DefaultIsolation(ctx, s.heldOrPool(m), s.pinned[m] != nil)
+	return m.DefaultIsolation(ctx, s.heldOrPool(m), s.pinned[m] != nil || s.log.latest(isolationNames[m.Syntax]...) != nil)
 }
 
 // enlist returns the transaction's branch in m, ready for a statement.
@@ -188,27 +237,56 @@ func (s *Session) enlist(ctx context.Context, m *member.Member) (b *branch, err 
 		}
 		s.tx.branches = append(s.tx.branches, b)
 	}
+	if err := s.catchUp(ctx, m, s.log); err != nil {
+		return nil, err
+	}
+	if s.tx.options.ReadOnly && !b.readOnly && m.Syntax == syntax.Postgres && !m.Mock {
+		if err := b.exec(ctx, "SET TRANSACTION READ ONLY"); err != nil {
+			return nil, err
+		}
+		b.readOnly = true
+	}
 	return b, s.tx.step.use(ctx, b)
 }
 
 func (s *Session) newBranch(ctx context.Context, m *member.Member) (_ *branch, err error) {
+	t, options, earlier := s.tx, s.tx.options, s.log
+	if s.engine.dialect == syntax.Postgres {
+		earlier = t.log // The rest must be undone with the transaction.
+	}
+	if err := s.catchUp(ctx, m, earlier); err != nil {
+		return nil, err
+	}
+	if len(t.savepoints) > 0 && !m.Mock {
+		options.ReadOnly = options.ReadOnly && t.savepoints[0].readOnly
+	}
+	// Drivers say nothing for READ WRITE, which they take for the connection's default.
+	overrides := !options.ReadOnly && !m.Mock && (s.lastingReadOnly(earlier) || s.progressOf(m).limits.ReadOnly)
 	// The branch outlives the statement that enlists the member, once it has begun.
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, cancel)
-	b := &branch{member: m, cancel: cancel}
+	b := &branch{member: m, cancel: cancel, readOnly: options.ReadOnly, begun: s.progressOf(m)}
 	b.conn, err = s.take(ctx, m, func(conn *sql.Conn) (err error) {
-		b.tx, err = conn.BeginTx(lifetime, m.TxOptions(s.tx.options))
+		if overrides && m.Syntax == syntax.MySQL {
+			if _, err := conn.ExecContext(ctx, "SET TRANSACTION READ WRITE"); err != nil {
+				return err
+			}
+		}
+		b.tx, err = conn.BeginTx(lifetime, m.TxOptions(options))
 		return err
 	})
-	interrupted := !stop()
+	cancelled := !stop()
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	if interrupted {
+	if cancelled {
 		err = ctx.Err()
+	} else if overrides && m.Syntax == syntax.Postgres {
+		err = b.exec(ctx, "SET TRANSACTION READ WRITE")
 	}
-	for _, p := range s.tx.savepoints {
+	for _, p := range t.savepoints {
+		b.marks = append(b.marks, mark{b.begun, b.readOnly})
 		if err == nil {
 			err = b.savepoint(ctx, "SAVEPOINT", p)
 		}
@@ -237,10 +315,13 @@ func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *syntax
 	if err != nil {
 		return nil, err
 	}
+	if writes && t.options.ReadOnly && !b.readOnly {
+		return nil, errReadOnly(m)
+	}
 	if writes && !slices.Contains(t.writers, m) {
 		t.writers = append(t.writers, m)
 	}
-	b.touched, b.altered = b.touched || !o.ReadOnly, b.altered || isDDL(o)
+	b.touched, b.altered = b.touched || !o.ReadOnly && (!o.OnlySets || o.MayWrite), b.altered || isDDL(o)
 	t.step.sends(b, o)
 	return b.tx, nil
 }
@@ -251,7 +332,7 @@ func (s *Session) mayWrite(m *member.Member, o *syntax.Outline) error {
 	switch {
 	// Servers that enforce it know best: they let temporary tables be written.
 	case t.options.ReadOnly && habits.IgnoresReadOnly:
-		return member.ReadOnly.New(fmt.Sprintf("cannot write to member %s in a read-only transaction", m.Name))
+		return errReadOnly(m)
 	case len(others) > 0 && !s.engine.multiwrite:
 		return fmt.Errorf("the transaction has written to member %s and cannot also write to member %s, since the two "+
 			"could not commit as one: use a transaction for each, or accept partial commits with mediator.multiwrite=besteffort; "+

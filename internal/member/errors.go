@@ -71,7 +71,7 @@ func (m *Member) Wrap(err error) error {
 	if _, named := errors.AsType[*Error](err); named {
 		return err
 	}
-	return &Error{Member: m.Name, Err: m.advise(err), Fault: m.dialect.Fault(err), mock: m.Mock}
+	return &Error{Member: m.Name, Err: m.advise(m.strayError(err)), Fault: m.dialect.Fault(err), mock: m.Mock}
 }
 
 // mask spares the inside of words, where a short password is a coincidence.

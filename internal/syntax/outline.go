@@ -12,7 +12,7 @@ const (
 	KindMediator             // statements about join indexes and snapshots
 	KindCreateView
 	KindDropView
-	KindBegin
+	KindBegin // It and those below are about transactions.
 	KindCommit
 	KindRollback
 	KindSavepoint
@@ -50,6 +50,16 @@ type Outline struct {
 	Apart bool
 	// Plain is set on a script of nothing but queries and writes.
 	Plain bool
+	// Atomic is set on a script of nothing but queries, writes and settings.
+	Atomic  bool
+	Control Control
+	// Sets is set if Settings has any, and OnlySets if the text does nothing else.
+	Sets, OnlySets bool
+	// MayWrite is set if the statement calls a function that may write.
+	MayWrite bool
+	// Unsupported names the text's first statement about transactions that we
+	// do not understand.
+	Unsupported string
 	// Savepoint is the name in SAVEPOINT, RELEASE and ROLLBACK TO.
 	Savepoint Ident
 	// TxModes lists what follows BEGIN, in lower case: "read only",

@@ -124,7 +124,7 @@ func (o *Outline) takeExplain() {
 func (o *Outline) describe(statements []span) error {
 	var mentions []mention
 	var anyDDL, inTransaction bool
-	o.Plain = o.script
+	o.Plain, o.Atomic, o.OnlySets = o.script, o.script, true
 	for _, statement := range statements {
 		s := scanner{cursor: o.src.cursor(statement), facts: &facts{}}
 		if s.sees("delimiter") {
@@ -136,11 +136,18 @@ func (o *Outline) describe(statements []span) error {
 		}
 		mentions = append(mentions, s.mentions...)
 		o.Session, o.Wildcard = o.Session || s.session, o.Wildcard || s.wildcard
+		settings, only := o.src.settings(statement, nil)
+		o.Sets, o.OnlySets = o.Sets || settings != nil && (!o.Explain || o.Analyze), o.OnlySets && only && !o.Explain
+		o.MayWrite, o.Unsupported = o.MayWrite || s.calls, cmp.Or(o.Unsupported, o.src.cursor(statement).unsupported())
 		if !o.script {
 			o.Kind, o.ReadOnly, o.Savepoint, o.TxModes = s.kind, s.readOnly, s.savepoint, s.txModes
 			break
 		}
 		o.Plain = o.Plain && !s.session && (s.kind == KindQuery || s.kind == KindWrite)
+		_, lasting, modes := o.src.cursor(statement).setsTransaction()
+		modes = modes && !lasting
+		o.Atomic = o.Atomic && (only || modes || s.kind == KindQuery || s.kind == KindWrite)
+		o.Control.Any = o.Control.Any || modes || s.kind >= KindBegin
 		switch s.kind {
 		case KindMediator:
 			o.Apart = true
@@ -155,7 +162,7 @@ func (o *Outline) describe(statements []span) error {
 		}
 	}
 	if o.script {
-		o.Kind, o.Session = KindWrite, o.Session || inTransaction
+		o.Kind, o.Session, o.Control.Open = KindWrite, o.Session || inTransaction, inTransaction
 		if anyDDL {
 			o.Kind = KindDDL
 		}

@@ -16,6 +16,7 @@ type facts struct {
 
 	writes, creates bool
 	impure          bool           // takes a lock, or calls a function that we do not know
+	calls           bool           // calls such a function
 	ctes            map[string]int // how many CTEs of each name are in scope
 }
 
@@ -70,7 +71,7 @@ func (s *scanner) query() {
 
 func (s *scanner) transactionControl() bool {
 	switch {
-	case s.sees("begin", "not", "atomic") || s.ahead(1).is("prepared"):
+	case s.sees("begin", "not", "atomic") || s.sees("commit", "prepared") || s.sees("rollback", "prepared"):
 		return false
 	case s.accept("begin") || s.accept("start", "transaction"):
 		s.kind = KindBegin
@@ -161,6 +162,8 @@ func (s *scanner) leavesState(head token) bool {
 	case head.is("set"):
 		return s.dialect == MySQL || !s.peek().is("local", "transaction", "constraints")
 	case head.is("lock"):
+		return s.dialect == MySQL
+	case head.is("execute"): // It may be any statement.
 		return s.dialect == MySQL
 	case head.is("flush"):
 		return s.finds("lock", "export")

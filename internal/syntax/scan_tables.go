@@ -75,6 +75,7 @@ func (s *scanner) noteCall() {
 	name := s.peek().text
 	foreign := s.ahead(-1).is(".") && s.ahead(-2).text != "pg_catalog"
 	s.impure = s.impure || foreign || !pureCalls[name]
+	s.calls = s.calls || foreign || !pureCalls[name] && !sessionFunctions[name]
 	s.session = s.session || sessionFunctions[name]
 }
 

@@ -22,6 +22,8 @@ func (o *Outline) head() cursor {
 // A query may still do so, through a function.
 func (o *Outline) Writes() bool {
 	switch c := o.head(); {
+	case o.OnlySets:
+		return false
 	case o.Kind != KindOther:
 		return o.Kind == KindWrite || o.Kind == KindDDL || o.Kind == KindCreateView || o.Kind == KindDropView
 	case c.sees("pragma"):
@@ -38,46 +40,6 @@ var connectionVerbs = words("set reset use lock unlock declare fetch move close 
 func (o *Outline) TableLocks() (takes, ends bool) {
 	c := o.head()
 	return o.Session && c.sees("lock"), c.sees("unlock")
-}
-
-// Renames reports whether the statement is a SET that changes what names mean,
-// if only until its transaction ends.
-func (o *Outline) Renames() bool {
-	c := o.head()
-	return c.sees("set") && c.finds("search_path", "schema", "role", "authorization")
-}
-
-// SetsTransaction reads SET TRANSACTION, and with lasting, the forms that set
-// the modes of all later transactions. Modes are as in TxModes.
-func (o *Outline) SetsTransaction() (modes []string, lasting, ok bool) {
-	c := o.head()
-	if o.Kind != KindOther || !c.accept("set") {
-		return nil, false, false
-	}
-	lasting = c.accept("session", "characteristics", "as") || c.acceptAny("session", "local") && o.Dialect == MySQL
-	if !c.accept("transaction") {
-		return nil, false, false
-	}
-	s := scanner{c, &facts{}}
-	s.transactionModes()
-	return s.txModes, lasting, s.err == nil
-}
-
-// EndsAutocommit reports whether the statement may turn MySQL's autocommit off.
-func (o *Outline) EndsAutocommit() bool {
-	c := o.head()
-	if o.Dialect != MySQL || !c.sees("set") {
-		return false
-	}
-	for !c.done() {
-		switch foldASCII(c.next().text) {
-		case "autocommit", "@@autocommit", "@@session.autocommit", "@@local.autocommit":
-			if c.acceptAny("=", ":=") && c.peek().text != "1" && !c.peek().is("on", "true") {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 var (
