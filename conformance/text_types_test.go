@@ -92,6 +92,16 @@ func TestCollationsThatWeLackAreTheMembers(t *testing.T) {
 	affects(t, 2)(a.db.Exec("DELETE FROM own.t USING other.one WHERE id > zero AND n = 'JOSE'"))
 }
 
+func TestARowIsNullByItsFields(t *testing.T) {
+	t.Parallel()
+	a := newAlone(t, "", newMember(t, "", pg, "CREATE TYPE pair AS (a int, b int)", "CREATE TABLE t (id int PRIMARY KEY, p pair)",
+		"INSERT INTO t VALUES (1, NULL), (2, '(,)'), (3, '(1,)'), (4, '(1,2)')"))
+	a.forPlans(t, func(t *testing.T, c client) {
+		a.same(t, c, "SELECT count(p) FROM t")
+		a.sameOrRefused(t, c, "composite type pair", "SELECT id, p IS NULL, p IS NOT NULL FROM t")
+	})
+}
+
 func TestCharKeepsItsPadding(t *testing.T) {
 	t.Parallel()
 	a := newAlone(t, "", newMember(t, "", pg, "CREATE TABLE t (id int PRIMARY KEY, c char(4), d char(6), b bpchar, v varchar(9), x text)",

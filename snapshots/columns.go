@@ -25,6 +25,7 @@ type storedColumn struct {
 	OwnCollation bool          `json:"own_collation,omitempty"`
 	Caseless     bool          `json:"caseless,omitempty"`
 	Loose        bool          `json:"loose,omitempty"`
+	Row          bool          `json:"row,omitempty"`
 	Elapsed      bool          `json:"elapsed,omitempty"`
 	Letters      value.Letters `json:"letters,omitempty"`
 	Quirks       value.Quirks  `json:"quirks,omitempty"`
@@ -50,7 +51,7 @@ func storedColumnOf(c member.Column) storedColumn {
 		Name: c.Name, Kind: kindNames[t.Kind], TypeName: t.Name, Size: t.Size, Unsigned: t.Unsigned, Padded: t.Padded,
 		Length: t.Length, Precision: t.Precision, Scale: t.Scale, Collation: t.Collation, NotNull: c.NotNull, Distinct: c.Distinct,
 		Hidden: c.Hidden, OwnCollation: t.OwnCollation, Caseless: t.Caseless, Loose: t.Loose, Letters: t.Letters, Quirks: t.Quirks, Charset: t.Charset,
-		Elapsed: t.Elapsed,
+		Elapsed: t.Elapsed, Row: t.Row,
 	}
 	if e := t.Enum; e != nil {
 		out.Enum = &storedEnum{e.Kind, e.Name, e.Labels}
@@ -72,7 +73,7 @@ func (c storedColumn) describe(home string) member.Column {
 		Kind: c.kind(), Name: c.TypeName, Size: c.Size, Unsigned: c.Unsigned, Padded: c.Padded,
 		Length: c.Length, Precision: c.Precision, Scale: c.Scale, Collation: c.Collation, Home: home,
 		OwnCollation: c.OwnCollation, Caseless: c.Caseless, Loose: c.Loose, Letters: c.Letters, Quirks: c.Quirks, Charset: c.Charset,
-		Elapsed: c.Elapsed,
+		Elapsed: c.Elapsed, Row: c.Row,
 	}
 	if e := c.Enum; e != nil {
 		t.Enum = value.NewEnum(e.Kind, e.Name, e.Labels)

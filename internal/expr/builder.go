@@ -207,6 +207,8 @@ func (b Builder) Is(e *Expr, what string, not bool) (*Expr, error) {
 		e, err = b.Condition(e)
 	case isOpen(e):
 		e, err = b.Settle(e)
+	case e.Type.Row && !b.mysql():
+		err = unsupportedf("IS NULL of the composite type %s is not supported", e.Type)
 	}
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ func bare(t value.Type) value.Type {
 	case value.Int, value.Float:
 		return value.Type{Kind: t.Kind, Size: width(t)}
 	case value.Opaque:
-		return value.Type{Kind: t.Kind, Name: t.Name}
+		return value.Type{Kind: t.Kind, Name: t.Name, Row: t.Row}
 	case value.Time:
 		return value.Type{Kind: t.Kind, Elapsed: t.Elapsed}
 	case value.Date, value.Timestamp, value.TimestampTZ:

@@ -11,5 +11,6 @@ type TrinoSource interface {
 // TrinoReads reports whether Trino would see a column as we do.
 func (m *Member) TrinoReads(c Column) bool {
 	source, ok := m.dialect.(TrinoSource)
-	return ok && !m.Mock && slices.Contains(source.TrinoTypes(), c.Type.Name)
+	plain := !c.Hidden && !c.Type.Loose && (c.Type.Padded || c.Type.Name != "bpchar")
+	return ok && !m.Mock && plain && slices.Contains(source.TrinoTypes(), c.Type.Name)
 }

@@ -52,6 +52,8 @@ type Type struct {
 	Loose bool
 	// Letters says how a Text changes case at its Home.
 	Letters Letters
+	// Row marks an Opaque of a composite type, whose fields IS NULL looks at.
+	Row bool
 	// Elapsed marks a Time that may lie outside a day, as MySQL's does.
 	Elapsed bool
 	// Quirks are those of a MySQL column.

@@ -28,7 +28,7 @@ type typeFacts struct {
 	labels            []string
 	typmod            int32
 	// citext is the extension's type, and visible says that its operators are found.
-	enum, domain, citext, visible bool
+	enum, row, domain, citext, visible bool
 	// ownCollation is set unless the collation is the database's.
 	ownCollation, deterministic bool
 	locale                      locale
@@ -53,7 +53,7 @@ const databaseSQL = `db AS (
 )`
 
 // typeFactsSQL selects from the type t, the collation k, db, and a typmod and a domain.
-const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = t.typnamespace), typmod, t.typtype = 'e', domain,
+const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = t.typnamespace), typmod, t.typtype = 'e', t.typtype = 'c' OR t.typname = 'record', domain,
  ARRAY(SELECT enumlabel::text FROM pg_catalog.pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
  t.typname = 'citext' AND EXISTS (SELECT FROM pg_catalog.pg_proc WHERE pronamespace = t.typnamespace AND proname = 'citext_eq'),
  pg_catalog.pg_type_is_visible(t.oid),
@@ -65,7 +65,7 @@ const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WH
 // typeFields are the targets for typeFactsSQL.
 func (c *columnRow) typeFields(rel *relationRow) []any {
 	return []any{
-		&c.Type.Name, &c.schema, &c.typmod, &c.enum, &c.domain, pq.Array(&c.labels), &c.citext, &c.visible,
+		&c.Type.Name, &c.schema, &c.typmod, &c.enum, &c.row, &c.domain, pq.Array(&c.labels), &c.citext, &c.visible,
 		&c.collation, &c.ownCollation, &c.deterministic, &c.locale.icu, &c.locale.name, &rel.locale.name, &rel.locale.icu,
 	}
 }
@@ -77,7 +77,7 @@ func (c columnRow) column(rel *relationRow) member.Column {
 	case c.enum, c.citext:
 		t = value.Type{Kind: value.Text}
 	case !known || c.schema != "pg_catalog":
-		t = value.Type{Kind: value.Opaque}
+		t = value.Type{Kind: value.Opaque, Row: c.row}
 	}
 	c.Type, c.Type.Name = t, name
 	if c.Distinct < 0 {
