@@ -171,8 +171,9 @@ func (e *explanation) suggest(ctx context.Context) {
 
 func (e *explanation) operators(notes []string) {
 	e.node(e.shown.Root, 1)
+	notes = slices.Concat(notes, apartNotes(e.shown))
 	if reason := e.tracker.report.Fallback; reason != "" {
-		notes = append(slices.Clip(notes), reason)
+		notes = append(notes, reason)
 	}
 	for _, note := range notes {
 		e.line(0, "note: %s", note)

@@ -62,8 +62,6 @@ type Column struct {
 	Traits Traits
 	// Family is equal for columns of one Kind that the member can compare as they are.
 	Family string
-	// Labels are the values of an enum.
-	Labels []string
 	// Tick is the step between a time's values in microseconds, 0 for the finest.
 	Tick int64
 	// Computed is set on a column that the table lacks. Such columns come last.

@@ -142,8 +142,11 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schema, name stri
 		c.describeDefault(&t.Writing)
 	}
 	indexes, err := member.Collect(ctx, q, func(i *indexRow) []any { return []any{&i.unique, pq.Array(&i.columns)} }, indexesSQL, rel.oid)
+	if err != nil {
+		return nil, err
+	}
 	for _, index := range indexes {
 		t.AddIndex(index.columns, index.unique)
 	}
-	return t, err
+	return t, describeConduct(ctx, q, t, rel.oid)
 }

@@ -113,7 +113,7 @@ func (c *columnRow) describeEnum() {
 		kind = value.PostgresEnumDomain
 	}
 	c.Type.Enum = value.NewEnum(kind, c.schema+"."+c.Type.Name, append([]string{}, c.labels...))
-	c.Traits, c.Labels = foreign, c.Type.Enum.Labels
+	c.Traits = foreign
 }
 
 func (c *columnRow) describeText(rel *relationRow) {
