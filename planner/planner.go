@@ -159,10 +159,7 @@ func Write(req plan.Request, s syntax.Statement) (*plan.Write, error) {
 // finish builds the plan that yields rel's fields.
 func (p *builder) finish(rel *relation) error {
 	exprs := rel.exprs()
-	filled := p.filled(rel.node)
-	for _, f := range rel.fields {
-		p.plan.Columns = append(p.plan.Columns, plan.Column{Name: f.name, Type: p.delivered(f.expr.Type), NotNull: neverNull(f.expr, filled)})
-	}
+	p.plan.Columns = p.results(rel)
 	need := columnsOf(exprs...)
 	s := p.seal(p.build(rel.node, nil, need, nil), need)
 	p.plan.Root = &exec.Project{Input: s.node, Exprs: s.locateAll(exprs)}

@@ -5,8 +5,133 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
+
+// results describes rel's fields as a server of the application's dialect would.
+func (b *binder) results(rel *relation) []plan.Column {
+	filled, origins := b.filled(rel.node), originsOf(rel.node)
+	columns := make([]plan.Column, len(rel.fields))
+	for i, f := range rel.fields {
+		c := plan.Column{Name: f.name, Type: f.expr.Type, NotNull: neverNull(f.expr, filled)}
+		if t := &c.Type; b.req.Dialect == syntax.Postgres && (t.Kind == value.Decimal || t.Kind == value.Text && t.Enum == nil && !t.Caseless) {
+			d := origins.declaration(f.expr)
+			if c.Undeclared = d.modifiers == (modifiers{}); !c.Undeclared {
+				t.Length, t.Precision, t.Scale = d.length, d.precision, d.scale
+			}
+			switch {
+			case d.varchar:
+				t.Name = "varchar"
+			case t.Name == "varchar":
+				t.Name, t.Length = "", 0
+			}
+		}
+		c.Type = b.delivered(c.Type)
+		columns[i] = c
+	}
+	return columns
+}
+
+// declaration is what PostgreSQL reports of a text or a numeric beside its kind.
+type declaration struct {
+	varchar bool
+	modifiers
+}
+
+type modifiers struct{ length, precision, scale int32 }
+
+// origins says how the columns that are not a table's come about.
+type origins map[int]origin
+
+// origin is a choice among values, or the aggregate or window function that takes them.
+type origin struct {
+	values   []*expr.Expr
+	function string
+	known    *declaration
+}
+
+func originsOf(root node) origins {
+	o := origins{}
+	walk(root, func(n node) {
+		switch n := n.(type) {
+		case *compute:
+			for i, id := range n.ids {
+				o[id] = origin{values: n.exprs[i : i+1]}
+			}
+		case *aggregate:
+			for i, id := range n.groupIDs {
+				o[id] = origin{values: n.groups[i : i+1]}
+			}
+			for i, id := range n.callIDs {
+				o[id] = origin{function: n.calls[i].Name}
+			}
+		case *window:
+			for i, id := range n.ids {
+				o[id] = origin{function: n.calls[i].Name}
+			}
+		case *union:
+			for i, id := range n.ids {
+				var values []*expr.Expr
+				for _, branch := range n.exprs {
+					values = append(values, branch[i])
+				}
+				o[id] = origin{values: values}
+			}
+		}
+	})
+	return o
+}
+
+// declaration follows PostgreSQL: a function's result has no modifiers, min and
+// max take text, and a choice has what all its values share.
+func (o origins) declaration(e *expr.Expr) declaration {
+	t := e.Type
+	own := declaration{t.Name == "varchar", modifiers{t.Length, t.Precision, t.Scale}}
+	var values []*expr.Expr
+	switch from, computed := o[e.Index]; {
+	case e.Op == expr.OpColumn && computed && from.function != "":
+		return declaration{varchar: own.varchar && from.function != "min" && from.function != "max"}
+	case e.Op == expr.OpColumn && computed:
+		if from.known == nil {
+			// Remembered, since nested choices may each name a column twice.
+			from.known = new(o.shared(from.values))
+			o[e.Index] = from
+		}
+		return *from.known
+	case e.Op == expr.OpCase:
+		values = []*expr.Expr{e.Args[len(e.Args)-1]}
+		for i := 1; i < len(e.Args); i += 2 {
+			values = append(values, e.Args[i])
+		}
+	case e.Op == expr.OpFunc && (e.Name == "coalesce" || e.Name == "greatest" || e.Name == "least"):
+		values = e.Args
+	case t.Kind == value.Decimal && t.Precision == 0:
+		return declaration{}
+	}
+	if len(values) == 0 {
+		return own
+	}
+	return o.shared(values)
+}
+
+func (o origins) shared(values []*expr.Expr) (shared declaration) {
+	typed := false
+	for i, v := range values {
+		d := o.declaration(v)
+		if i == 0 || d.modifiers == shared.modifiers {
+			shared.modifiers = d.modifiers
+		} else {
+			shared.modifiers = modifiers{}
+		}
+		// The first value that is no literal decides between text and varchar.
+		if !typed && (v.Op != expr.OpConst && v.Op != expr.OpParam || d.varchar) {
+			typed, shared.varchar = true, d.varchar
+		}
+	}
+	return shared
+}
 
 // delivered is t as a server of the application's dialect would have it. A type
 // that comes from a member of that dialect is so already.
@@ -42,7 +167,10 @@ func (b *binder) filled(n node) columnSet {
 	case *top:
 		return b.filled(n.input)
 	case *window:
-		return b.filled(n.input)
+		set = b.filled(n.input)
+		for i, call := range n.calls {
+			set[n.ids[i]] = slices.Contains([]string{"count", "row_number", "rank", "dense_rank"}, call.Name)
+		}
 	case *compute:
 		set = b.filled(n.input)
 		add(n.ids, n.exprs, set)
@@ -63,6 +191,8 @@ func neverNull(e *expr.Expr, filled columnSet) bool {
 		return !e.Value.IsNull()
 	case expr.OpIsNull, expr.OpSame:
 		return true
+	case expr.OpFunc:
+		return e.Name == "coalesce" && slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return neverNull(arg, filled) })
 	case expr.OpCast:
 		if e.Type.Kind.IsCalendar() || e.Type.Kind == value.Time {
 			return false

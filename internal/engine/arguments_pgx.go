@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"net/netip"
 	"reflect"
 	"strings"
 	"time"
@@ -56,8 +57,8 @@ func (x *execution) pgxDefault(given any) (argument, error) {
 		span := value.Value{Kind: value.Interval, Span: value.Span{Micros: v.Microseconds()}}
 		return argument{value: span, hint: value.Type{Kind: value.Interval}}, nil
 	case net.IP:
-		if v != nil {
-			return x.plainArgument(v.String())
+		if address, ok := netip.AddrFromSlice(v); ok {
+			return x.plainArgument(address.String())
 		}
 	case net.IPNet:
 		return x.plainArgument(v.String())

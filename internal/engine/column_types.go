@@ -19,6 +19,9 @@ func (m manner) describe(c plan.Column) ColumnType {
 	if m.mysql {
 		return describeForMySQL(c)
 	}
+	if c.Undeclared {
+		c.Type.Length, c.Type.Precision = 0, 0
+	}
 	return m.describeForPostgres(c.Type)
 }
 
@@ -50,6 +53,8 @@ func (m manner) describeForPostgres(t value.Type) ColumnType {
 		c.Length, c.HasLength = math.MaxInt64, true
 	case "VARCHAR", "BPCHAR":
 		c.Length, c.HasLength = cmp.Or(int64(t.Length), noLength), true
+	case "BIT", "VARBIT":
+		c.Length, c.HasLength = int64(t.Length), t.Length > 0
 	case "NUMERIC":
 		c.Precision, c.Scale, c.HasDecimal = noPrecision, noScale, true
 		if t.Precision > 0 {
@@ -88,7 +93,7 @@ var mysqlIntegers = map[string]reflect.Type{
 // mysqlName is a type's name on the wire, which has one for all sizes of TEXT and of BLOB.
 func mysqlName(t value.Type) string {
 	switch name := t.DatabaseName(); {
-	case strings.HasSuffix(name, "INT") && !strings.HasPrefix(name, "UNSIGNED") && (t.Unsigned || value.Quirks(0).Has(value.NonNegative)):
+	case strings.HasSuffix(name, "INT") && !strings.HasPrefix(name, "UNSIGNED") && (t.Unsigned || t.Quirks.Has(value.NonNegative)):
 		return "UNSIGNED " + name
 	case strings.HasSuffix(name, "TEXT"), strings.HasSuffix(name, "BLOB"):
 		return name[len(name)-len("TEXT"):]
@@ -118,7 +123,7 @@ func describeForMySQL(column plan.Column) ColumnType {
 			filled = reflect.TypeFor[float32]()
 		}
 		c.Precision, c.Scale, c.HasDecimal = math.MaxInt64, math.MaxInt64, true
-		if value.Quirks(0).Has(value.FixedScale) {
+		if t.Quirks.Has(value.FixedScale) {
 			c.Scale = int64(t.Scale)
 		}
 	case t.Kind == value.Decimal:

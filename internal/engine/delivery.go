@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"encoding/binary"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -151,6 +152,11 @@ func (m manner) asPgx(t *value.Type, v *value.Vector, i int, plain driver.Value)
 		}
 		return m.located(own)
 	case []byte:
+		if t.Name == "oid" || t.Name == "xid" || t.Name == "cid" {
+			if n, err := strconv.ParseInt(string(own), 10, 64); err == nil {
+				return n
+			}
+		}
 		if t.Kind != value.Bytes && t.Kind != value.JSON && t.Name != "xml" && (t.Kind != value.Opaque || utf8.Valid(own)) {
 			return string(own)
 		}

@@ -94,6 +94,8 @@ type Column struct {
 	Type value.Type
 	// NotNull is set if no value can be NULL.
 	NotNull bool
+	// Undeclared is set if the length, precision and scale of Type are not reported.
+	Undeclared bool
 }
 
 // Read is a Query of a Member, a Copy, a query of the Engine, some Columns of the
