@@ -65,6 +65,18 @@ func (x *exprBinder) argumentElements(e *syntax.Param) (items []*expr.Expr, null
 	return items, false, nil
 }
 
+// settleAgainst makes text of the strings in an ARRAY[...] without a cast, as
+// the server does. Only citext and enums can tell.
+func (x *exprBinder) settleAgainst(arg *expr.Expr, array syntax.Expr, items []*expr.Expr) (err error) {
+	if _, bare := array.(*syntax.Array); !bare || !arg.Type.Caseless && !arg.Type.Enum.IsPostgres() {
+		return nil
+	}
+	for i := 0; i < len(items) && err == nil; i++ {
+		items[i], err = x.typed.Settle(items[i])
+	}
+	return err
+}
+
 // withArray binds a comparison with ANY or ALL of an array.
 func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 	arg, err := x.bind(e.Arg)
@@ -72,6 +84,9 @@ func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 		return nil, err
 	}
 	items, null, err := x.elements(e.Array)
+	if err == nil {
+		err = x.settleAgainst(arg, e.Array, items)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -110,6 +125,9 @@ func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
 		return number(len(items)), nil
 	}
 	arg, err := x.bind(e.Args[1])
+	if err == nil {
+		err = x.settleAgainst(arg, e.Args[0], items)
+	}
 	positions := make([]*expr.Expr, len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
 		positions[i] = number(i + 1)

@@ -164,6 +164,7 @@ func (p *builder) finish(rel *relation) error {
 	s := p.seal(p.build(rel.node, nil, need, nil), need)
 	p.plan.Root = &exec.Project{Input: s.node, Exprs: s.locateAll(exprs)}
 	p.plan.Notes, p.plan.Ranged, p.plan.Hidden, p.plan.OneOff = p.notes, p.ranged, p.hidden, p.oneOff
+	p.plan.UsesLabels = p.usesLabels
 	return p.err
 }
 

@@ -73,6 +73,9 @@ func (q *query) plan(ctx context.Context) (*plan.Plan, error) {
 		}
 		return q.bindQuery(ctx, req, tree.(*syntax.Query))
 	})
+	if err == nil && p.UsesLabels {
+		q.usesLabels.Store(true)
+	}
 	if err != nil || q.private != nil || p.OneOff || len(q.types) > len(q.args)+maxCachedElements {
 		return p, err
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -123,11 +125,37 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 	if err := x.checkDescriptions(ctx, r, true); err != nil {
 		return certain(err)
 	}
+	var objection error
+	probed := false
 	_, err = withCatalog(ctx, x, func(req plan.Request) (struct{}, error) {
 		req.Args = make([]value.Type, len(x.Params))
+		req.Probe = func(p member.Probe) (member.Column, error) {
+			if objection == nil {
+				objection, probed = x.checkProbe(ctx, p), true
+			}
+			// A column without a type suits every context, so that binding goes on.
+			return member.Column{Computed: p.Computed}, objection
+		}
 		return struct{}{}, planner.Check(req, tree)
 	})
+	_, named := errors.AsType[*member.Error](err)
+	switch {
+	case objection != nil:
+		return objection
+	case len(x.Params) == 0 && !probed && !named && !errors.Is(err, expr.ErrUnsupported) && !memory.Refused(err) && ctx.Err() == nil:
+		// No argument could mend it.
+		return err
+	}
 	return certain(err)
+}
+
+// checkProbe has a member prepare what it is to compute.
+func (x *execution) checkProbe(ctx context.Context, p member.Probe) error {
+	text, ok := p.Text(&expr.Env{Args: make([]value.Value, len(x.Params))})
+	if !ok {
+		return nil
+	}
+	return x.checkIn(ctx, p.Member, text)
 }
 
 // checkDDL finds the statement's member, but does not tell the catalog of a change to come.

@@ -21,6 +21,8 @@ type statement struct {
 	route   atomic.Pointer[route]
 	// cached is set if the text is short enough to be kept.
 	cached bool
+	// usesLabels is set once a plan of it has sorted by an enum's labels.
+	usesLabels atomic.Bool
 
 	mu    sync.Mutex
 	plans map[planKey]cachedPlan

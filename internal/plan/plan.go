@@ -83,6 +83,8 @@ type Plan struct {
 	Hidden int
 	// OneOff is set when it holds only for the arguments that it was made with.
 	OneOff bool
+	// UsesLabels is set when it depends on the order of an enum's labels.
+	UsesLabels bool
 	// Labels and Notes are for EXPLAIN.
 	Labels map[exec.Node]string
 	Notes  []string
