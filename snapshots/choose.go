@@ -126,7 +126,7 @@ func (c *choosing) findLineages(groups [][]*snapshot) {
 	}
 	for _, group := range groups {
 		t := c.track(group[0].History.Track)
-		if t == nil {
+		if t == nil || slices.ContainsFunc(c.Needs, func(n snapdef.Need) bool { return n.Member == t.member && !t.covers(n.Tables...) }) {
 			continue
 		}
 		l := &lineage{track: t, history: t.history.Load(), epoch: group[0].History.Epoch}
@@ -158,6 +158,9 @@ func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
 	if c.catchUp(ctx, cut) {
 		return nil, errStale
 	}
+	if errors.Is(err, ErrNoCut) {
+		return nil, c.view.explain(err, c.Needs)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -166,6 +169,10 @@ func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
 		return nil, err
 	}
 	if err := c.settle(&cut); err != nil {
+		// The refreshes have made newer snapshots.
+		if v, failure := c.shelf.current(ctx); failure == nil {
+			err = v.explain(err, c.Needs)
+		}
 		return nil, err
 	}
 	out.Time = cut.Time

@@ -88,6 +88,9 @@ func (c *choosing) refresh(ctx context.Context, need snapdef.Need, choice Choice
 func (c *choosing) fullOrder(need snapdef.Need, choice Choice) order {
 	o := order{origin: string(Full), needed: need.Tables, asked: c.Asked}
 	o.Series, o.Weight = newSeries(need.Member.Name, need.Tables), 1
+	if p := c.params; p.MaxAge != Unbounded && p.OuterBand == Unbounded && !p.Weak {
+		o.oldest = p.Now.Add(-p.MaxAge).UnixMicro()
+	}
 	if old := c.view.find(choice.Nearest.ID); old != nil {
 		o.Series, o.Weight, o.History = old.Series, old.Weight, old.History != nil
 	}

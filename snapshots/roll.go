@@ -43,6 +43,11 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 
 	next := base.manifest
 	next.TakenAt, next.Origin, next.Tables = t.UnixMicro(), string(kind), slices.Clone(base.Tables)
+	for _, stored := range base.Tables {
+		if name := member.TableName(stored.tableName); !l.track.covers(name) {
+			next.leaveOut(name, historyLacksViews)
+		}
+	}
 	next.History = &place{Track: l.track.id, Epoch: l.epoch, Tick: to.number}
 	tables := make([]*member.Table, len(next.Tables))
 	for i := range tables {

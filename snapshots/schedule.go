@@ -124,7 +124,7 @@ func (m *Manager) untilDue(ctx context.Context, s schedule) (time.Duration, erro
 	}
 	for _, last := range slices.Backward(v.all) {
 		if !last.refreshed() && last.Series.Member == s.Series.Member && last.Series.id() == s.Series.id() {
-			return min(time.Until(last.time().Add(s.Every)), s.Every), nil
+			return min(time.Until(last.copiedAt().Add(s.Every)), s.Every), nil
 		}
 	}
 	return 0, nil

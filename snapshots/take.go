@@ -21,6 +21,8 @@ type order struct {
 	// needed, if not nil, lists the only tables whose absence is an error.
 	needed []member.TableName
 	asked  func(m *member.Member, rows int)
+	// oldest, if not 0, is the earliest time of a copy that would be of use.
+	oldest int64
 	// expect holds records that must be unchanged for the snapshot to appear.
 	expect map[string][]byte
 }
@@ -28,40 +30,60 @@ type order struct {
 // take copies a member's tables in one transaction. The result is pinned.
 func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap *snapshot, err error) {
 	began := time.Now()
+	var spoiled []leftOut
 	// A schema change during the copy is unlikely to come twice.
-	for range 3 {
-		if snap, err = m.takeOnce(ctx, from, o); !errors.Is(err, member.ErrReset) {
+	for resets := 0; resets < 3; {
+		snap, err = m.takeOnce(ctx, from, o, spoiled)
+		if failed, ok := errors.AsType[*spoiledError](err); ok {
+			spoiled = append(spoiled, failed.view)
+		} else if errors.Is(err, member.ErrReset) {
+			resets++
+		} else {
 			break
 		}
 	}
 	if m.tidy(ctx, from.Name); err == nil {
 		m.settings.Hub.Log.Info("snapshot is taken", "member", from.Name, "id", snap.ID, "origin", o.origin, "rows", snap.info().Rows, "took", time.Since(began))
+		for _, out := range snap.LeftOut {
+			m.settings.Hub.Log.Warn("snapshot lacks a view", "member", from.Name, "id", snap.ID, "view", out.Name, "reason", out.Why)
+		}
 	}
 	return snap, err
 }
 
-func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order) (*snapshot, error) {
-	tables, err := describe(ctx, from, o.Series.names(), o.needed)
+func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, spoiled []leftOut) (*snapshot, error) {
+	if err := from.Real("be copied to a snapshot"); err != nil {
+		return nil, err
+	}
+	found, err := survey(ctx, from, o, spoiled)
 	if err != nil {
 		return nil, err
 	}
+	tables := found.tables
 	var expected float64
 	for _, t := range tables {
 		expected += t.Rows
 	}
 	task, end := m.settings.Hub.Begin("snapshot", from.Name, expected)
 	defer end()
-	c := &copying{from: from, writer: m.shelf.newWriter(), asked: o.asked, task: task}
+	c := &copying{from: from, writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest}
 	c.writer.expect = o.expect
 	defer c.writer.discard(ctx)
 	c.manifest = manifest{Series: o.Series, Origin: o.origin, Weight: o.Weight}
-	if !o.History || len(tables) == 0 {
-		if err := c.run(ctx, tables); err != nil {
+	c.manifest.LeftOut = found.leftOut
+	// A refresh for a query on a view does without history.
+	if !o.History || len(tables) == 0 || o.needed != nil && slices.ContainsFunc(tables, isDerived) {
+		if err := c.run(ctx, tables, found.views); err != nil {
 			return nil, err
 		}
 		return c.writer.commit(ctx, c.manifest, nil, o.Keep)
 	}
 
+	if r, err := from.Replay(ctx, from.Pooled()); err != nil {
+		return nil, err
+	} else if r.Replica && !r.Guessed {
+		return nil, from.Wrap(errors.New("it is a replica, whose history would date changes by when they were replayed: leave out history"))
+	}
 	t, err := m.useTrack(ctx, from, tables)
 	if err != nil {
 		return nil, err
@@ -73,7 +95,7 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order) (*
 	for i, w := range c.tick.watches {
 		tables[i] = w.Table
 	}
-	if err := c.run(ctx, tables); err != nil {
+	if err := c.run(ctx, tables, found.views); err != nil {
 		return nil, err
 	}
 	// Only a poll sees the changes that fire no trigger.
@@ -86,28 +108,26 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order) (*
 	return c.writer.commit(ctx, c.manifest, nil, o.Keep)
 }
 
-// describe looks up the named tables, or all base tables, in a fixed order.
+// describe looks up the named tables, in a fixed order.
 func describe(ctx context.Context, m *member.Member, names, needed []member.TableName) (tables []*member.Table, err error) {
-	all := names == nil
-	if all {
-		if names, err = m.Tables(ctx, m.Pooled()); err != nil {
-			return nil, err
-		}
-	}
 	for _, name := range newSeries(m.Name, slices.Concat(names, needed)).Tables {
-		required := !all && needed == nil || slices.ContainsFunc(needed, name.is)
+		required := needed == nil || slices.ContainsFunc(needed, name.is)
 		t, err := m.Describe(ctx, m.Pooled(), name.Schema, name.Name)
 		switch {
-		case errors.Is(err, member.ErrNoTable) && !required, err == nil && t.View && all && !required:
+		case errors.Is(err, member.ErrNoTable) && !required:
 		case err != nil:
 			return nil, err
 		case t.Restricted:
-			return nil, m.Wrap(fmt.Errorf("table %s is under row-level security, and is not copied: list the other tables", t.Name))
+			return nil, errRestricted(m, t)
 		default:
 			tables = append(tables, t)
 		}
 	}
 	return tables, nil
+}
+
+func errRestricted(m *member.Member, t *member.Table) error {
+	return m.Wrap(fmt.Errorf("table %s is under row-level security, and is not copied: list the other tables", t.Name))
 }
 
 // copying is one attempt to copy a member.
@@ -119,10 +139,40 @@ type copying struct {
 	task     *telemetry.Task
 	// tick, if not nil, is the state that the copy is scrubbed back to.
 	tick *reached
+	// scrubbed is set once that has changed a table.
+	scrubbed bool
+	oldest   int64
 }
 
-func (c *copying) run(ctx context.Context, tables []*member.Table) error {
-	tx, err := c.from.Snapshot(ctx, nil)
+// connect takes the connection to copy on, and dates the copy if it leads to a
+// replica. That comes first, since the copy can then only hold more.
+func (c *copying) connect(ctx context.Context) (*sql.Conn, error) {
+	v, err := c.writer.shelf.current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var r member.Replay
+	conn, err := c.from.Take(ctx, func(conn *sql.Conn) (err error) {
+		r, err = c.from.Replay(ctx, conn)
+		return err
+	})
+	if err != nil || !r.Replica || c.tick != nil {
+		return conn, err
+	}
+	if c.manifest.TakenAt, c.manifest.Replica = v.replayedBy(c.from.Name, r); c.manifest.TakenAt < c.oldest {
+		conn.Close()
+		return nil, fmt.Errorf("%w: %s, which is beyond max_age: raise max_age, or set mode = weak", ErrNoCut, c.manifest.Replica.Why)
+	}
+	return conn, nil
+}
+
+func (c *copying) run(ctx context.Context, tables, views []*member.Table) error {
+	conn, err := c.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	tx, err := c.from.Snapshot(ctx, conn)
 	if err != nil {
 		return err
 	}
@@ -130,46 +180,48 @@ func (c *copying) run(ctx context.Context, tables []*member.Table) error {
 	if err := c.from.Hold(ctx, tx, tables); err != nil {
 		return err
 	}
-	c.manifest.TakenAt = time.Now().UnixMicro()
+	if c.manifest.Replica == nil {
+		c.manifest.TakenAt = time.Now().UnixMicro()
+	}
 	for i, t := range tables {
 		var fence member.Fence
 		if c.tick != nil {
 			fence = c.from.Capture().Fence(c.tick.Position, c.tick.watches[i:i+1])
 		}
 		stored := storedTableOf(t)
-		if err := c.copyTable(ctx, tx, &stored, t, fence); err != nil {
+		if _, err := c.copyTable(ctx, tx, &stored, t, fence, nil); err != nil {
 			return fmt.Errorf("copying table %s: %w", t.Name, err)
 		}
 		c.manifest.Tables = append(c.manifest.Tables, stored)
 	}
-	return nil
+	return c.copyViews(ctx, tx, views)
 }
 
-func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *member.Table, fence member.Fence) error {
-	all := &member.Select{From: []member.From{{Table: t}}}
+// copyTable returns how many rows it read. limit may be nil.
+func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *member.Table, fence member.Fence, limit *expr.Expr) (n int, _ error) {
+	all := &member.Select{From: []member.From{{Table: t}}, Limit: limit}
 	for i, column := range t.Columns {
 		all.Output = append(all.Output, expr.Column(i, column.Type))
 	}
 	q, err := c.from.Render(all)
 	if err != nil {
-		return err
+		return n, err
 	}
 	rows, err := q.Stream(ctx, tx, &expr.Env{}, nil, fence)
 	if err != nil {
-		return err
+		return n, err
 	}
 	defer rows.Close()
-	n := 0
 	for {
 		b, err := rows.Next()
 		if err != nil {
-			return err
+			return n, err
 		}
 		if b == nil {
 			break
 		}
 		if err := c.writer.add(ctx, stored, b); err != nil {
-			return err
+			return n, err
 		}
 		n += b.N
 		c.task.Rows.Add(int64(b.N))
@@ -178,17 +230,18 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 		c.asked(c.from, n)
 	}
 	if fence == nil {
-		return nil
+		return n, nil
 	}
 	deltas, err := fence.Deltas(rows.Entries(), nil)
 	if err != nil || deltas[0].Reset != nil {
-		return c.from.Wrap(errors.Join(err, resetOf(deltas)))
+		return n, c.from.Wrap(errors.Join(err, resetOf(deltas)))
 	}
 	before, after, err := change.Net(deltas[0].Changes, t, allColumns(t))
 	if err != nil {
-		return c.from.Wrap(err)
+		return n, c.from.Wrap(err)
 	}
-	return c.writer.exchange(ctx, stored, t, after, before)
+	c.scrubbed = c.scrubbed || before.N+after.N > 0
+	return n, c.writer.exchange(ctx, stored, t, after, before)
 }
 
 func resetOf(deltas []member.Delta) error {

@@ -60,7 +60,7 @@ func New(c config.Config) (*Engine, error) {
 			return nil, err
 		}
 	}
-	members, err := openMembers(c)
+	members, err := openMembers(c, configured)
 	if err != nil {
 		return nil, errors.Join(err, closeMembers(members.All))
 	}
@@ -91,7 +91,7 @@ func ParseDialect(name string) (syntax.Dialect, error) {
 var memberName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 
 // openMembers returns the members opened so far, also with an error.
-func openMembers(c config.Config) (catalog.Members, error) {
+func openMembers(c config.Config, sessions *zone.Zone) (catalog.Members, error) {
 	out := catalog.Members{Explicit: c.Default != "", Listed: map[string]*member.Member{}}
 	if len(c.Members) == 0 {
 		return out, errors.New("there are no members: list at least one, as in crm=postgres://host/db")
@@ -110,6 +110,7 @@ func openMembers(c config.Config) (catalog.Members, error) {
 		seen[name] = true
 		m, err := dialects.Open(member.Spec{
 			Name: spec.Name, DSN: spec.DSN, DB: spec.DB, Dialect: spec.Dialect, MaxConns: spec.MaxConns, Notify: spec.Notify, TrustPolls: spec.TrustPolls,
+			Zone: sessions,
 		})
 		if err != nil {
 			return out, err

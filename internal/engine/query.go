@@ -119,6 +119,10 @@ func (q *query) start(ctx context.Context) (*plan.Plan, exec.Iterator, error) {
 
 // outdated returns the member whose description err calls into doubt, if any.
 func (q *query) outdated(err error) *member.Member {
+	if stale, ok := errors.AsType[*expr.LabelError](err); ok && q.copies == nil {
+		m, _ := q.member(stale.Type.Home) // The enum may have gained the label since.
+		return m
+	}
 	named, ok := errors.AsType[*member.Error](err)
 	if !ok {
 		return nil

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -62,6 +63,9 @@ func (env *Env) instant(wall value.Value) (value.Value, error) {
 	z, err := env.TimeZone()
 	if err != nil {
 		return value.Value{}, err
+	}
+	if z.Doubts(wall.Int) {
+		return value.Value{}, fmt.Errorf("%s comes twice in the time zone SYSTEM, and the server may take either: set mediator.timezone", wall)
 	}
 	return checkTimestamp(value.TimestampTZ, z.Instant(wall.Int), true)
 }

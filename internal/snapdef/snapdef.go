@@ -14,7 +14,7 @@ import (
 // Request is CREATE SNAPSHOT.
 type Request struct {
 	Member *member.Member
-	// Tables is nil for all of the member's base tables.
+	// Tables is nil for all of the member's tables and views.
 	Tables  []member.TableName
 	History bool
 	// Every and Keep are zero if not given.

@@ -160,7 +160,7 @@ func (w *Writer) cast(e *expr.Expr) Term {
 	case to.Kind == value.Decimal && to.Precision == 0 && from.Kind == value.Int:
 		return asDecimal(t)
 	case to.Kind == value.Decimal && to.Precision == 0 && from.Kind == value.Decimal,
-		to.Kind == value.Text && to.Length == 0 && from.Kind == value.Text:
+		to.Kind == value.Text && to.Length == 0 && from.Kind == value.Text && (!to.Padded || from.Padded):
 		return t
 	case to.Kind == value.Text && to.Length == 0 && from.Kind == value.Int,
 		to.Kind == value.Timestamp && from.Kind == value.Date, to.Kind == value.Date && from.Kind == value.Timestamp:

@@ -11,6 +11,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+const system = "SYSTEM"
+
 // Setting is what a server says of a session's zone. The store keeps it as JSON.
 type Setting struct {
 	Text string `json:"text"`
@@ -30,11 +32,11 @@ func (s Setting) Zone(d syntax.Dialect) *Zone {
 	}
 	file := zoneFile(first, changes, "")
 	name := fmt.Sprintf("SYSTEM (%08x)", crc32.ChecksumIEEE(file))
-	location, err := time.LoadLocationFromTZData("SYSTEM", file)
+	location, err := time.LoadLocationFromTZData(system, file)
 	if err != nil {
 		return Unknown(name, fmt.Errorf("the time zone SYSTEM is not supported: %w; set mediator.timezone", err))
 	}
-	return &Zone{name: name, location: location, postgres: "SYSTEM", mysql: "SYSTEM", dialect: syntax.MySQL}
+	return &Zone{name: name, location: location, postgres: system, mysql: system, dialect: syntax.MySQL}
 }
 
 // zoneFile writes the format of RFC 8536, the only way to give package time a

@@ -102,6 +102,16 @@ func (z *Zone) Instant(wall int64) int64 {
 	return max(late, c.At)
 }
 
+// Doubts reports whether it is unknown which instant wall means. In the zone
+// SYSTEM, MySQL reads a time that comes twice by the season in which it started.
+func (z *Zone) Doubts(wall int64) bool {
+	if z.mysql != system {
+		return false
+	}
+	c := z.ChangeNear(wall)
+	return wall-c.Before < c.At && wall-c.After >= c.At
+}
+
 // Turn is the first wall-clock time that Instant reads with the offset after c.
 func (z *Zone) Turn(c Change) int64 {
 	if z.dialect == syntax.MySQL {

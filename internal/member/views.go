@@ -1,0 +1,22 @@
+package member
+
+import (
+	"context"
+	"slices"
+)
+
+// ViewLister is a Dialect that fails to describe a view that is broken.
+type ViewLister interface {
+	// Views lists the names of a schema's views.
+	Views(ctx context.Context, q Querier, schema string) ([]string, error)
+}
+
+// IsView reports whether a name that could not be described is surely a view.
+func (m *Member) IsView(ctx context.Context, q Querier, t TableName) bool {
+	d, ok := m.dialect.(ViewLister)
+	if !ok {
+		return false
+	}
+	names, err := d.Views(ctx, q, t.Schema)
+	return err == nil && slices.Contains(names, t.Name)
+}
