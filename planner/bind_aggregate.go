@@ -38,6 +38,7 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 		return nil, fmt.Errorf("aggregates are not allowed in %s", x.clause)
 	}
 	g.from.attached = append(g.from.attached, inner.marks...)
+	args, shown := x.typed.Totalling(e.Name, args)
 	call := func(name string) (expr.Aggregate, error) {
 		a, err := x.typed.Aggregate(name, args, e.Distinct)
 		a.Filter, a.Order = filter, order
@@ -58,7 +59,7 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 			return g.call(part), nil
 		})
 	}
-	return g.call(a), nil
+	return shown(g.call(a)), nil
 }
 
 // byArguments returns a call's ORDER BY, where in MySQL a number means an argument.

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
 )
 
 // maxInlined is the size past which a derived table's expression is computed
@@ -46,10 +47,32 @@ func (b *binder) filter(j *join, cond syntax.Expr, sc *scope, clause string) err
 		if err != nil {
 			return err
 		}
-		j.conds = append(j.conds, conjuncts(e)...)
+		j.conds = append(j.conds, conjuncts(b.findingZeroDates(e, clause == "WHERE"))...)
 	}
 	j.attached = append(j.attached, x.marks...)
 	return nil
+}
+
+// findingZeroDates lets IS NULL of a date that is NOT NULL find the zero date. MySQL
+// does so in a plain term of WHERE, and MariaDB also in ON and under OR.
+func (b *binder) findingZeroDates(cond *expr.Expr, plain bool) *expr.Expr {
+	switch {
+	case b.typed.Dialect != syntax.MySQL:
+	case cond.Op == expr.OpAnd || cond.Op == expr.OpOr:
+		out := *cond
+		out.Args = slices.Clone(cond.Args)
+		for i, arg := range cond.Args {
+			out.Args[i] = b.findingZeroDates(arg, plain && cond.Op == expr.OpAnd)
+		}
+		return &out
+	case cond.Op == expr.OpIsNull && cond.Args[0].Op == expr.OpColumn:
+		c, _ := b.stored(cond.Args[0].Index)
+		t := c.Type
+		if t.Quirks.Has(value.ZeroDates) && t.Kind != value.TimestampTZ && c.Traits.Has(member.StoredNotNull) && (plain || t.Quirks.Has(value.MariaDB)) {
+			return expr.MissingDate(cond.Args[0])
+		}
+	}
+	return cond
 }
 
 // from binds an item of FROM, which the items of before precede.
@@ -126,7 +149,9 @@ func (b *binder) table(t *syntax.Table) (*relation, source, error) {
 	if t.Alias.Text == "" {
 		src.owners = []string{found.Table.Member, found.Table.Schema}
 	}
-	return b.scan(found.Member, found.Table, src.name), src, nil
+	rel := b.scan(found.Member, found.Table, src.name)
+	src.stored = b.scans[len(b.scans)-1]
+	return rel, src, nil
 }
 
 func (b *binder) scan(m *member.Member, t *member.Table, alias string) *relation {
@@ -135,7 +160,11 @@ func (b *binder) scan(m *member.Member, t *member.Table, alias string) *relation
 	rel := &relation{node: s}
 	for i, c := range t.Columns {
 		b.columns = append(b.columns, column{label: alias + "." + c.Name, typ: c.Type, scan: s})
-		rel.fields = append(rel.fields, field{name: c.Name, expr: b.ref(s.first + i)})
+		e := b.ref(s.first + i)
+		if c.Type.Quirks.Has(value.ZeroDates) && b.typed.Dialect != syntax.MySQL {
+			e = expr.WithoutZeroDates(e) // It is a snapshot or a view that applications of both dialects share.
+		}
+		rel.fields = append(rel.fields, field{name: c.Name, expr: e, hidden: c.Hidden})
 	}
 	if b.delegates {
 		b.columns = append(b.columns, make([]column, maxComputed)...)

@@ -39,6 +39,8 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 		}
 		spec.Start, spec.End = offsets[0], offsets[1]
 	}
+	var shown func(*expr.Expr) *expr.Expr
+	spec.Args, shown = x.typed.Totalling(e.Name, spec.Args)
 	call, err := x.typed.Window(spec)
 	if err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 		x.windows = append(x.windows, w)
 	}
 	if call.Name != "avg" || call.Type.Kind != value.Decimal || x.typed.Dialect != syntax.MySQL {
-		return x.resultOf(w, call), nil
+		return shown(x.resultOf(w, call)), nil
 	}
 	// MariaDB computes on with more digits than an average shows, as after a division.
 	return x.average(func(name string) (*expr.Expr, error) {

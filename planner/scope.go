@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -15,6 +16,8 @@ type field struct {
 	expr *expr.Expr
 	// open is a result column's expression before it was given a default type.
 	open *expr.Expr
+	// hidden is set on a column that can be named, but is no part of *.
+	hidden bool
 }
 
 // relation is a bound query. Its fields are expressions over node's columns,
@@ -50,6 +53,8 @@ type source struct {
 	owners []string
 	fields []field
 	scans  []*scan
+	// stored is set when the item is a member's table.
+	stored *scan
 }
 
 // scope is what a query block's expressions can name.
@@ -125,7 +130,7 @@ func (s *scope) qualified(qualifier syntax.Name) []source {
 		case !src.ownedBy(qualifier[:len(qualifier)-1]):
 		case src.name == last.Text:
 			exact = append(exact, src)
-		case !last.Quoted && strings.EqualFold(src.name, last.Text):
+		case (!last.Quoted || src.foldsName()) && strings.EqualFold(src.name, last.Text):
 			folded = append(folded, src)
 		}
 	}
@@ -146,22 +151,34 @@ func (src source) ownedBy(owners syntax.Name) bool {
 
 // column resolves a column name.
 func (s *scope) column(name syntax.Name, d syntax.Dialect) (*expr.Expr, error) {
+	var partial *source
 	for sc := s; sc != nil; sc = sc.outer {
-		switch found := sc.candidates(name, d); {
+		found := sc.candidates(name, d)
+		if found == nil {
+			var err error
+			if found, err = sc.implicit(name); err != nil {
+				return nil, err
+			}
+		}
+		switch {
+		case len(found) == 1 && partial != nil:
+			return nil, fmt.Errorf("column %q may be one of %s that its member does not show: qualify it with its table's name or alias", name.String(), partial.name)
 		case len(found) == 1:
 			sc.named++
 			return found[0], nil
 		case len(found) > 1:
-			return nil, fmt.Errorf("column %q is ambiguous: qualify it with its table's name or alias", name.String())
+			return nil, member.AmbiguousColumn.Mark(fmt.Errorf("column %q is ambiguous: qualify it with its table's name or alias", name.String()))
 		case len(name) > 1 && len(sc.qualified(name[:len(name)-1])) > 0:
 			// A table hides those of its name further out.
-			return nil, fmt.Errorf("column %q does not exist", name.String())
+			return nil, member.UnknownColumn.Mark(fmt.Errorf("column %q does not exist", name.String()))
+		case len(name) == 1 && partial == nil:
+			partial = sc.partial()
 		}
 	}
 	if len(name) > 1 {
-		return nil, fmt.Errorf("column %q: FROM has no table %q", name.String(), name[:len(name)-1].String())
+		return nil, member.UnknownTable.Mark(fmt.Errorf("column %q: FROM has no table %q", name.String(), name[:len(name)-1].String()))
 	}
-	return nil, fmt.Errorf("column %q does not exist", name.String())
+	return nil, member.UnknownColumn.Mark(fmt.Errorf("column %q does not exist", name.String()))
 }
 
 // star expands * or t.*.
@@ -170,7 +187,7 @@ func (s *scope) star(qualifier syntax.Name) ([]field, error) {
 		if len(s.sources) == 0 {
 			return nil, fmt.Errorf("* needs a table in FROM")
 		}
-		return slices.Concat(s.bare...), nil
+		return visible(slices.Concat(s.bare...)), nil
 	}
 	found := s.qualified(qualifier)
 	if len(found) == 0 && s.outer != nil {
@@ -179,7 +196,7 @@ func (s *scope) star(qualifier syntax.Name) ([]field, error) {
 	if len(found) != 1 {
 		return nil, fmt.Errorf("%s.*: FROM has %d tables of that name", qualifier, len(found))
 	}
-	return found[0].fields, nil
+	return visible(found[0].fields), nil
 }
 
 // beside returns the scope of a join of s and other.
@@ -196,12 +213,14 @@ func (s *scope) beside(other *scope) (*scope, error) {
 
 // renamed applies a list of column aliases.
 func renamed(owner string, fields []field, names []syntax.Ident) ([]field, error) {
-	if len(names) > len(fields) {
-		return nil, fmt.Errorf("%q has %d columns, but %d names are given", owner, len(fields), len(names))
+	if n := len(visible(fields)); len(names) > n {
+		return nil, fmt.Errorf("%q has %d columns, but %d names are given", owner, n, len(names))
 	}
 	fields = slices.Clone(fields)
-	for i, id := range names {
-		fields[i].name = id.Text
+	for i := 0; len(names) > 0; i++ {
+		if !fields[i].hidden {
+			fields[i].name, names = names[0].Text, names[1:]
+		}
 	}
 	return fields, nil
 }

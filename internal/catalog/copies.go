@@ -17,7 +17,7 @@ type Holdings func(*member.Member) (tables []member.TableName, whole bool)
 func (c *Catalog) LocateCopy(name syntax.Name, holdings Holdings) (p Place, found bool) {
 	held := func(m *member.Member) []member.TableName {
 		tables, _ := holdings(m)
-		return matches(tables, name)
+		return matches(m, tables, name)
 	}
 	key := strings.ToLower(name.String())
 	c.mu.Lock()

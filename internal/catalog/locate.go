@@ -90,7 +90,7 @@ func (c *Catalog) search(ctx context.Context, via Via, ref syntax.TableRef) (*me
 		if err != nil {
 			return nil, fmt.Errorf("finding table %s, which is not qualified by its member: %w", ref.Name, err)
 		}
-		if len(matches(listing, ref.Name)) > 0 {
+		if len(matches(m, listing, ref.Name)) > 0 {
 			having = append(having, m)
 		}
 	}
@@ -127,7 +127,7 @@ func (c *Catalog) In(ctx context.Context, via Via, m *member.Member, name syntax
 		if err != nil {
 			return Found{}, err
 		}
-		if found = matches(listing, name); len(found) == 1 && (i > 0 || found[0].Name == name.Last().Text) {
+		if found = matches(m, listing, name); len(found) == 1 && (i > 0 || found[0].Name == name.Last().Text) {
 			f.TableName, f.Local = found[0], spelled(found[0], name)
 			return f, nil
 		}
@@ -148,10 +148,10 @@ func asWritten(name syntax.Name) (t member.TableName) {
 
 // matches returns the tables that name may mean. An exact match hides those
 // that differ in case.
-func matches(listing []member.TableName, name syntax.Name) []member.TableName {
+func matches(m *member.Member, listing []member.TableName, name syntax.Name) []member.TableName {
 	var exact, folded []member.TableName
 	like := func(id syntax.Ident, s string) bool {
-		return id.Text == s || !id.Quoted && strings.EqualFold(id.Text, s)
+		return id.Text == s || (!id.Quoted || m.FoldsNames()) && strings.EqualFold(id.Text, s)
 	}
 	for _, t := range listing {
 		switch {

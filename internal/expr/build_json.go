@@ -127,6 +127,11 @@ func (b Builder) jsonBuild(name, function string, t value.Type, args []*Expr) (*
 		return nil, fmt.Errorf("the arguments of %s must be pairs of a key and a value", name)
 	}
 	args, err := each(args, b.Settle)
+	for i := 0; i < len(args) && err == nil; i++ {
+		if isKey := function == "json_build_object" && i%2 == 0; !isKey {
+			args[i], err = nested(args[i], false)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

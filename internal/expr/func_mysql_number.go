@@ -34,6 +34,10 @@ var mysqlNumberFunctions = map[string]function{
 	"mysql_integer": {run: mysqlInteger},
 	"mysql_divide":  safely(func(c *call) value.Value { return mysqlQuotient(c.args[0], c.args[1]) }),
 	"mysql_shown": safely(func(c *call) value.Value {
+		if v := c.args[0]; v.Kind == value.Float {
+			shown, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float, 'f', int(c.args[1].Int), 64), 64) // It always parses.
+			return value.OfFloat(shown)
+		}
 		return rescale(c.args[0], int32(min(c.args[1].Int, mysqlMaxScale)), halfAway)
 	}),
 	"pad_scale": safely(func(c *call) value.Value {

@@ -9,7 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-var mysqlTextFunctions = map[string]function{
+var mysqlTextFunctions = merged(mysqlQuirkFunctions, mysqlZeroDateFunctions, map[string]function{
 	"mysql_text":        {run: mysqlText},
 	"mysql_like_escape": {run: func(c *call) (value.Value, error) { return likeEscape(c, true) }},
 	"mysql_binary":      safely(func(c *call) value.Value { return value.OfBytes(c.str(0)) }),
@@ -28,6 +28,8 @@ var mysqlTextFunctions = map[string]function{
 		}
 		return runeSlice(c.str(0), start-1, c.intOr(2, math.MaxInt64))
 	}),
+	"mysql_upper":     changeCase(0),
+	"mysql_lower":     changeCase(1),
 	"mysql_lpad":      mysqlPad(true),
 	"mysql_rpad":      mysqlPad(false),
 	"trim_leading":    trimmer(trimPrefixes),
@@ -46,15 +48,15 @@ var mysqlTextFunctions = map[string]function{
 		return value.Value{}, nil
 	}},
 	"locate": {safe: true, run: locate},
-}
+})
 
 func mysqlText(c *call) (value.Value, error) {
 	v, digits := c.args[0], int(c.expr.Args[0].Type.Scale)
-	switch v.Kind {
-	case value.Float:
+	if v.Kind == value.Float {
+		if c.expr.Args[0].Type.Quirks.Has(value.FixedScale) {
+			return value.OfText(strconv.FormatFloat(v.Float, 'f', digits, 64)), nil
+		}
 		return value.OfText(mysqlFloatString(v.Float)), nil
-	case value.TimestampTZ:
-		v.Kind = value.Timestamp
 	}
 	// MySQL prints as many digits as the type declares.
 	whole, fraction, _ := strings.Cut(v.String(), ".")

@@ -1,8 +1,138 @@
 package expr
 
-import "github.com/mediator/mediator/internal/value"
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+var mysqlZeroDateFunctions = map[string]function{
+	"zero_date":  {run: func(c *call) (value.Value, error) { return parseZeroDate(c.str(0), c.expr.Type.Kind) }},
+	"whole_date": {run: func(c *call) (value.Value, error) { return c.args[0], nil }},
+	"real_date": safely(func(c *call) value.Value {
+		if v := c.args[0]; v.IsInfinite() || v.Time().Year() > 0 {
+			return v
+		}
+		return value.Value{}
+	}),
+	"among_dates": safely(func(c *call) value.Value {
+		v := c.args[0]
+		for (value.Value{Kind: value.Date, Int: v.Int}).IsZeroDate() {
+			v.Int--
+		}
+		return v
+	}),
+}
+
+var dateText = regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:[ T]00?:00?(?::00?(?:\.0*)?)?)?$`)
+
+// parseZeroDate reads a date whose year, month or day is 0. It is NULL for any other text.
+func parseZeroDate(s string, kind value.Kind) (value.Value, error) {
+	if !strings.Contains(s, "00") && !strings.Contains(s, "-0-") && !strings.HasSuffix(s, "-0") {
+		return value.Value{}, nil
+	}
+	if s == "00000000" || s == "00000000000000" {
+		s = "0000-00-00"
+	}
+	parts := dateText.FindStringSubmatch(s)
+	if parts == nil {
+		return value.Value{}, nil
+	}
+	number := func(i int) int {
+		n, _ := strconv.Atoi(parts[i]) // They are digits.
+		return n
+	}
+	year, month, day := number(1), number(2), number(3)
+	switch {
+	case year*month*day != 0 || month > 12 || day > 31:
+		return value.Value{}, nil
+	case month*day != 0 && day <= value.DaysIn(1, time.Month(month)):
+		return value.OfTime(kind, time.Date(0, time.Month(month), day, 0, 0, 0, 0, time.UTC)), nil
+	case month*day != 0:
+		return value.Value{}, nil
+	case kind != value.Date && year+month+day != 0:
+		return value.Value{}, unsupportedf("the date %s is not supported here, since its month or day is zero", s)
+	}
+	return value.Value{Kind: kind, Int: value.PartlyZeroDate(year, month, day).Int}, nil
+}
 
 // onZeroDate computes a call of which the argument zero is one of MySQL's zero dates.
 func onZeroDate(fn function, c *call, zero value.Value) (value.Value, error) {
+	year, month, day, clock := zero.ZeroDateParts()
+	whole, to := year+month+day == 0, c.expr.Type.Kind
+	switch name := c.expr.Name; {
+	case c.expr.Op == OpCast && to == value.Text, name == "mysql_text", name == "greatest", name == "least":
+		return fn.run(c)
+	case name == "real_date", name == "mysql_date_add", name == "mysql_date_sub", name == "difference", name == "timestampdiff",
+		name == "mysql_week", name == "mysql_yearweek", name == "convert_tz", name == "last_day" && month == 0:
+		return value.Value{}, nil
+	case name == "mysql_field":
+		return zeroDateField(c.str(0), zero), nil
+	case name == "date_format":
+		return formatZeroDate(c.str(1), zero)
+	case !whole:
+	case name == "unix_timestamp" && zero.Kind == value.TimestampTZ:
+		return value.OfDecimal(0, c.expr.Type.Scale), nil
+	case c.expr.Op == OpCast && to == value.Time:
+		return value.Value{Kind: to, Int: clock}, nil
+	case c.expr.Op == OpCast && to == value.Date:
+		return value.Value{Kind: to, Int: value.ZeroDate}, nil
+	case to.IsCalendar() && (c.expr.Op == OpCast || name == "whole_date" || name == "among_dates" || name == "trunc_seconds"):
+		return value.Value{Kind: to, Int: zero.Int}, nil
+	}
 	return value.Value{}, unsupportedf("computing with the date %s is not supported", zero.ZeroDateString())
+}
+
+// zeroDateField is NULL for the fields that count days.
+func zeroDateField(unit string, zero value.Value) value.Value {
+	year, month, day, clock := zero.ZeroDateParts()
+	fields := map[string]int{"year": year, "quarter": (month + 2) / 3, "month": month, "day": day, "dayofmonth": day, "year_month": year*100 + month}
+	if n, ok := fields[unit]; ok {
+		return value.OfInt(int64(n))
+	}
+	switch unit {
+	case "hour", "minute", "second", "microsecond":
+		return value.OfInt(int64(mysqlFields[unit](time.UnixMicro(clock).UTC())))
+	}
+	return value.Value{}
+}
+
+func formatZeroDate(format string, zero value.Value) (v value.Value, err error) {
+	year, month, day, clock := zero.ZeroDateParts()
+	null := format == ""
+	text := dateSpecifier.ReplaceAllStringFunc(format, func(specifier string) string {
+		switch letter := specifier[1:]; letter {
+		case "Y":
+			return fmt.Sprintf("%04d", year)
+		case "y":
+			return fmt.Sprintf("%02d", year%100)
+		case "m":
+			return fmt.Sprintf("%02d", month)
+		case "d":
+			return fmt.Sprintf("%02d", day)
+		case "c":
+			return strconv.Itoa(month)
+		case "e":
+			return strconv.Itoa(day)
+		case "M", "b", "H", "k", "h", "I", "l", "i", "s", "S", "f", "p", "T", "r", "%":
+			null = null || month == 0 && (letter == "M" || letter == "b")
+			return formatField(time.UnixMicro(clock).UTC().AddDate(0, max(month, 1)-1, 0), letter)
+		case "W", "a", "w":
+			if year+month == 0 {
+				null = true
+				return ""
+			}
+		}
+		err = cmp.Or(err, unsupportedf("%s in DATE_FORMAT of the date %s is not supported", specifier, zero.ZeroDateString()))
+		return ""
+	})
+	if null || err != nil {
+		return value.Value{}, err
+	}
+	return value.OfText(text), nil
 }

@@ -8,10 +8,6 @@ import (
 )
 
 var mysqlCalls = merged(commonCalls, mysqlTimeCalls, map[string][]signature{
-	"lcase":           commonCalls["lower"],
-	"ucase":           commonCalls["upper"],
-	"length":          mysqlLength,
-	"octet_length":    mysqlLength,
 	"substr":          mysqlSubstr,
 	"substring":       mysqlSubstr,
 	"mid":             mysqlSubstr,
@@ -34,7 +30,6 @@ var mysqlCalls = merged(commonCalls, mysqlTimeCalls, map[string][]signature{
 })
 
 var (
-	mysqlLength = []signature{sig("mysql_length", value.Int8Type, textType), sig("mysql_length", value.Int8Type, value.BytesType)}
 	mysqlSubstr = optional(sig("mysql_substr", textType, textType, anyInt, anyInt))
 
 	mysqlClocks = map[string]value.Type{
@@ -49,6 +44,7 @@ var (
 		"sqrt": {"sqrt", "not_negative"}, "ln": {"ln", "positive"}, "log": {"ln", "positive"}, "log10": {"log10", "positive"},
 		"log2": {"log2", "positive"}, "asin": {"asin", "within_one"}, "acos": {"acos", "within_one"},
 	}
+	mysqlCases    = map[string]string{"upper": "upper", "ucase": "upper", "lower": "lower", "lcase": "lower"}
 	mysqlRounders = map[string]string{"round": "round", "truncate": "trunc", "floor": "floor", "ceil": "ceil", "ceiling": "ceil"}
 	mysqlAdders   = map[string]string{"date_add": "mysql_date_add", "adddate": "mysql_date_add", "date_sub": "mysql_date_sub", "subdate": "mysql_date_sub"}
 )
@@ -58,7 +54,7 @@ func (b Builder) mysqlCall(name string, args []*Expr) (*Expr, error) {
 		if len(args) == 0 && t != dateType {
 			args = []*Expr{intConst(0)}
 		}
-		return now(name, t, args, "trunc_seconds")
+		return mysqlNow(name, t, args)
 	}
 	switch n := len(args); {
 	case name == "if" && n == 3:
@@ -73,6 +69,8 @@ func (b Builder) mysqlCall(name string, args []*Expr) (*Expr, error) {
 		return mysqlJSONBuild(name, args)
 	case mysqlClockCalls[name] != nil:
 		return b.mysqlClockCall(name, args)
+	case mysqlCases[name] != "" && n == 1:
+		return b.mysqlCase(mysqlCases[name], args[0])
 	case name == "field" && n > 1:
 		return b.field(args)
 	case name == "elt" && n > 1:
@@ -198,8 +196,9 @@ func mysqlRound(name string, args []*Expr) (*Expr, error) {
 	}
 	switch t := mysqlResultType(e, e); {
 	case t.Kind == value.Float:
-		return apply(name, t, e, digits), nil
+		return apply(name, t, unrounded(e), digits), nil
 	case isInteger(e):
+		t.Quirks = e.Type.Quirks & value.NonNegative
 		return castOf(apply(name, decimalType, castOf(e, decimalType), digits), t), nil
 	case (name == "floor" || name == "ceil") && fitsBigint(e):
 		return castOf(apply(name, decimalType, e, digits), value.Int8Type), nil

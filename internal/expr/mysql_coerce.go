@@ -10,6 +10,8 @@ import (
 // mysqlTyped gives a parameter the type of its argument.
 func mysqlTyped(e *Expr) *Expr {
 	switch {
+	case isBytesLiteral(e):
+		return Const(e.Value, e.Type)
 	case !e.Type.Untyped || e.Type.Kind == value.Null:
 		return e
 	case e.Type.Kind == value.Text:
@@ -31,11 +33,21 @@ func asString(e *Expr) *Expr {
 	if e.Op == OpParam && e.Type.Kind == value.Bytes {
 		return e.withType(mysqlTextType)
 	}
+	if isBytesLiteral(e) {
+		return e
+	}
 	return mysqlTyped(e)
 }
 
 // mysqlNumber is e as an Int, a Decimal or a Float.
 func mysqlNumber(e *Expr) (*Expr, error) {
+	if hasNumber(e) {
+		n, err := ownNumber(e)
+		if err != nil || e.Type.Enum == nil || e.Type.Quirks.Has(value.MariaDB) {
+			return n, err
+		}
+		return coerce(n, floatType)
+	}
 	switch e = asString(e); e.Type.Kind {
 	case value.Int, value.Decimal, value.Float:
 		return e, nil
@@ -52,6 +64,7 @@ func mysqlNumber(e *Expr) (*Expr, error) {
 
 // mysqlAs converts e to a type that has no modifiers.
 func mysqlAs(e *Expr, to value.Type) (*Expr, error) {
+	to.Elapsed = to.Kind == value.Time
 	switch e = asString(e); {
 	case e.Type.Kind == value.Null && to.Kind == value.Text:
 		return coerce(e, mysqlTextType)
@@ -64,21 +77,42 @@ func mysqlAs(e *Expr, to value.Type) (*Expr, error) {
 	case to.Kind == value.Text:
 		return mysqlAsText(e)
 	case to.Kind == value.Bytes:
-		text, err := mysqlAs(e, textType)
-		if err != nil {
-			return nil, err
-		}
-		return apply("mysql_binary", to, text), nil
+		return mysqlAsBytes(e)
 	case isNumber(to.Kind):
 		return mysqlAsNumber(e, to)
 	case isNumber(e.Type.Kind) || e.Type.Kind == value.Bool || !castable(e.Type.Kind, to.Kind):
 		return nil, cannotUse(e, to.String())
+	case to.Kind.IsCalendar():
+		return mysqlAsDate(e, to)
 	}
 	return coerce(e, to)
 }
 
+// mysqlAsBytes encodes text as its member holds it.
+func mysqlAsBytes(e *Expr) (*Expr, error) {
+	text, err := mysqlAs(e, textType)
+	switch collation := e.Type.Collation; {
+	case err != nil:
+		return nil, err
+	case charsetOf(collation) == "latin1":
+		return apply("latin1_bytes", value.BytesType, text), nil
+	case otherCharset.MatchString(collation):
+		return nil, unsupportedf("the bytes of text in the collation %s are not supported", collation)
+	}
+	return apply("mysql_binary", value.BytesType, text), nil
+}
+
 func mysqlAsText(e *Expr) (*Expr, error) {
+	e = meeting(e, textType)
 	switch t := e.Type; {
+	case t.Kind == value.Text:
+		return e, nil
+	case t.Quirks.Has(value.OwnText):
+		return nil, unsupportedf("using a BIT or ZEROFILL column as text is not supported")
+	case t.Quirks.Has(value.FixedScale):
+		return apply("mysql_text", mysqlTextType, e), nil
+	case t.Name == "year" && t.Kind == value.Int:
+		return apply("mysql_lpad", mysqlTextType, castOf(e, textType), intConst(4), textConst("0")), nil
 	case t.Kind == value.Bool:
 		return castOf(castOf(e, value.Int8Type), mysqlTextType), nil
 	case t.Kind == value.Bytes || t.Kind == value.Opaque || t.Kind == value.Float && t.Size == 4:
@@ -86,7 +120,7 @@ func mysqlAsText(e *Expr) (*Expr, error) {
 	case t.Kind == value.JSON:
 		return jsonAsText(e), nil
 	case t.Kind == value.Float || hasClock(t.Kind):
-		return apply("mysql_text", mysqlTextType, e), nil
+		return apply("mysql_text", mysqlTextType, asWall(e)), nil
 	}
 	return castOf(e, mysqlTextType), nil
 }
@@ -95,7 +129,10 @@ func mysqlAsNumber(e *Expr, to value.Type) (*Expr, error) {
 	if isExtracted(e) {
 		e = apply("mysql_json_number", textType, e)
 	}
-	var err error
+	e, err := ownNumber(e)
+	if err != nil {
+		return nil, err
+	}
 	if e.Type.Kind != value.Text || to.Kind == value.Float {
 		if e, err = mysqlNumber(e); err != nil {
 			return nil, err
@@ -114,6 +151,10 @@ func mysqlAsNumber(e *Expr, to value.Type) (*Expr, error) {
 
 // mysqlStrings converts a list to text, or to bytes if it has any.
 func mysqlStrings(list []*Expr) ([]*Expr, error) {
+	list, err := adoptLiterals(list...)
+	if err != nil {
+		return nil, err
+	}
 	t := textType
 	if slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Kind == value.Bytes && e.Op != OpParam }) {
 		t = value.BytesType
@@ -123,8 +164,13 @@ func mysqlStrings(list []*Expr) ([]*Expr, error) {
 
 // mysqlComparands converts the operands that PostgreSQL's rules would refuse to compare.
 func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
-	l, r = asString(l), asString(r)
-	l, r = unextracted(l, r), unextracted(r, l)
+	l, r = meeting(l, r.Type), meeting(r, l.Type)
+	pair, err := quirkyComparands(asString(l), asString(r))
+	if err != nil {
+		return nil, nil, err
+	}
+	pair = wallsIfMixed(unextracted(pair[0], pair[1]), unextracted(pair[1], pair[0]))
+	l, r = pair[0], pair[1]
 	switch a, b := l.Type.Kind, r.Type.Kind; {
 	case a == b || a == value.Null || b == value.Null:
 		return l, r, nil
@@ -136,8 +182,15 @@ func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
 		l, err = mysqlNumber(l)
 	case b == value.Bool && a != value.Int:
 		r, err = mysqlNumber(r)
+	case a.IsCalendar() && isZeroLiteral(r):
+		r = zeroDateOf(l.Type)
+	case b.IsCalendar() && isZeroLiteral(l):
+		l = zeroDateOf(r.Type)
 	}
-	return l, r, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return amongDates(l, r), amongDates(r, l), nil
 }
 
 // againstText converts text to what it is compared with. A constant keeps every
@@ -151,31 +204,55 @@ func againstText(e, text *Expr) (e2, text2 *Expr, err error) {
 		to = decimalType
 	case isNumber(to.Kind):
 		to = floatType
+	case to.Kind == value.Date && partlyZeroLiteral(text) != nil:
+		return e, partlyZeroLiteral(text), nil
 	case to.Kind.IsCalendar():
-		to = instantType
+		e = asWall(e)
+		return e, narrowed(orZeroDate(text, apply("mysql_datetime", timestampType, text)), e.Type), nil
 	case !hasOrder(to.Kind) || to.Kind == value.UUID && !text.IsConstant():
 		return e, text, nil
 	}
 	if text, err = mysqlAs(text, to); err != nil {
 		return nil, nil, err
 	}
-	if text.Op == OpConst && to.Kind != value.Float {
-		if v, ok := value.Narrow(text.Value, bare(e.Type)); ok {
-			text = Const(v, bare(e.Type))
-		}
+	if to.Kind != value.Float {
+		text = narrowed(text, e.Type)
 	}
 	return e, text, nil
+}
+
+// narrowed gives a constant the type t, if it can have that.
+func narrowed(e *Expr, t value.Type) *Expr {
+	if e.Op != OpConst {
+		return e
+	}
+	if v, ok := value.Narrow(e.Value, bare(t)); ok {
+		return Const(v, bare(t))
+	}
+	return e
 }
 
 // mysqlAlike converts the text in a list that also has numbers or dates, since
 // BETWEEN, GREATEST and LEAST compare all their operands in one way.
 func mysqlAlike(list []*Expr) ([]*Expr, error) {
+	list, err := adoptLiterals(list...)
+	if err != nil {
+		return nil, err
+	}
+	column := slices.IndexFunc(list, func(e *Expr) bool { return !e.IsConstant() })
+	met := make([]*Expr, len(list))
+	for i, e := range list {
+		if column >= 0 {
+			e = meeting(e, list[column].Type)
+		}
+		met[i] = asString(e)
+	}
+	list = wallsIfMixed(met...)
 	at := slices.IndexFunc(list, func(e *Expr) bool {
-		k := asString(e).Type.Kind
-		return k != value.Text && k != value.Null
+		return e.Type.Kind != value.Text && e.Type.Kind != value.Null
 	})
 	return each(list, func(e *Expr) (*Expr, error) {
-		if e = asString(e); at < 0 || e.Type.Kind != value.Text {
+		if at < 0 || e.Type.Kind != value.Text || hasNumber(e) && isNumber(list[at].Type.Kind) {
 			return e, nil
 		}
 		_, e, err := againstText(mysqlTyped(list[at]), e)
@@ -192,9 +269,14 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 		}
 		return asString(e), nil
 	})
+	if err == nil {
+		err = checkExtremes(what, list)
+	}
 	if err != nil {
 		return nil, value.Type{}, err
 	}
+	list = wallsIfMixed(list...)
+	given := list
 	t, mismatch := commonType(what, list)
 	switch {
 	case mismatch != nil || t.Kind == value.Text:
@@ -208,9 +290,18 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 	for _, e := range list {
 		t.Scale = max(t.Scale, leastScale(e.Type)*int32(bit(t.Kind == value.Decimal)))
 	}
+	t.Quirks = sharedQuirks(t, given)
+	if scale, fixed := fixedScale(list...); fixed {
+		t.Size, t.Scale, t.Quirks = 8, scale, value.FixedScale
+	}
 	list, err = each(list, func(e *Expr) (*Expr, error) {
-		if t.Kind == value.Float {
-			e = unrounded(e)
+		switch {
+		case t.Quirks.Has(value.FixedScale) && e.Type.Kind == value.Float:
+			return fixedFloat(e, t.Scale), nil
+		case t.Kind == value.Float:
+			return coerce(unrounded(e), bare(t))
+		case t.Kind.IsCalendar() && e.Type.Kind == value.Date && t.Kind != value.Date:
+			return mysqlAsDate(e, bare(t))
 		}
 		converted, err := coerce(e, bare(t))
 		if err == nil && leastScale(e.Type) < t.Scale {
@@ -234,7 +325,7 @@ var mysqlTypes = map[string]value.Type{
 	"decimal": {Kind: value.Decimal, Precision: 10}, "dec": {Kind: value.Decimal, Precision: 10},
 	"double": floatType, "double precision": floatType, "real": floatType, "float": float4Type,
 	"char": textType, "character": textType, "nchar": textType, "varchar": textType, "binary": value.BytesType,
-	"date": dateType, "time": timeType, "datetime": timestampType, "timestamp": timestampType,
+	"date": dateType, "time": {Kind: value.Time, Elapsed: true}, "datetime": timestampType, "timestamp": timestampType,
 }
 
 func (b Builder) mysqlCast(e *Expr, name syntax.TypeName) (*Expr, error) {
@@ -243,7 +334,16 @@ func (b Builder) mysqlCast(e *Expr, name syntax.TypeName) (*Expr, error) {
 	if !known || !ok {
 		return nil, noType(name)
 	}
-	if e = asString(e); t.Kind == value.Int && e.Type.Unsigned {
+	if e = asString(e); t.Kind == value.Text && isBytesLiteral(e) {
+		var err error
+		if e, err = literalText(e, mysqlTextType); err != nil {
+			return nil, err
+		}
+	}
+	if t.Kind == value.Int && e.Type.Quirks.Has(value.NonNegative) {
+		return castOf(e, t), nil
+	}
+	if t.Kind == value.Int && e.Type.Unsigned {
 		return apply("mysql_integer", t, e), nil
 	}
 	if isExtracted(e) && (t.Kind == value.Int || t.Unsigned) {
@@ -276,8 +376,14 @@ func (b Builder) mysqlCast(e *Expr, name syntax.TypeName) (*Expr, error) {
 // mysqlStored prepares e for a column as strict mode does: text must be wholly
 // of the column's type, so the usual cast reads it.
 func mysqlStored(e *Expr, to value.Type) (*Expr, error) {
-	switch e = asString(e); {
-	case to.Kind == value.Text || to.Kind == value.Bytes:
+	e = asString(meeting(e, to))
+	if stored, err := quirkyStored(e, to); stored != nil || err != nil {
+		return stored, err
+	}
+	switch {
+	case to.Kind.IsCalendar() && isZeroLiteral(e):
+		return zeroDateOf(to), nil
+	case to.Kind == value.Text || to.Kind == value.Bytes, to.Kind.IsCalendar() && (e.Type.Kind == value.Text || e.Type.Kind == value.Date):
 		return mysqlAs(e, bare(to))
 	case to.Kind == value.Opaque && e.Type.Kind == value.Text && (e.Op == OpConst || e.Op == OpParam):
 		return e.withType(value.Type{Kind: value.Text, Untyped: true}), nil

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // mysqlCollationName is the form of all of MySQL's: a character set comes first.
@@ -23,9 +21,19 @@ func charsetOf(collation string) string {
 	return charset
 }
 
-// mysqlCollationNamed takes a name in lower case. These order characters by their
-// codes, and all but a few as if spaces followed the text.
+var unicodeCollationName = regexp.MustCompile(`^utf8(?:mb3|mb4)?_(unicode|unicode_520|0900|uca1400)(_nopad)?(?:_ai)?_ci$`)
+
+// mysqlCollationNamed takes a name in lower case.
 func mysqlCollationNamed(name string) (collation, bool) {
+	if m := unicodeCollationName.FindStringSubmatch(name); m != nil {
+		return unicodeCollation(m[1], m[2] == "" && m[1] != "0900")
+	}
+	return binaryCollationNamed(name)
+}
+
+// binaryCollationNamed orders characters by their codes. All but a few of these
+// compare text as if spaces followed it.
+func binaryCollationNamed(name string) (collation, bool) {
 	charset, rest, _ := strings.Cut(name, "_")
 	padded := rest == "bin"
 	if !padded && rest != "nopad_bin" && rest != "0900_bin" {
@@ -47,11 +55,8 @@ func mysqlCollationNamed(name string) (collation, bool) {
 
 // latin1Code puts the characters that latin1 lacks after all of its own.
 func latin1Code(r rune) rune {
-	if code, ok := charmap.Windows1252.EncodeRune(r); ok {
+	if code, ok := latin1Byte(r); ok {
 		return rune(code)
-	}
-	if strings.ContainsRune("\u0081\u008d\u008f\u0090\u009d", r) {
-		return r
 	}
 	return min(r+0x10000, utf8.MaxRune)
 }

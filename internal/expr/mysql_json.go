@@ -91,8 +91,8 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 		switch arg = asString(arg); {
 		case name == "json_object" && i%2 == 0:
 			args[i], err = mysqlAs(arg, textType)
-		case arg.Type.Name == "longtext":
-			err = unsupportedf("%s of a LONGTEXT is not supported, since it may be a JSON column; cast it", name)
+		case arg.Type.Quirks.Has(value.Document | value.MaybeDocument):
+			args[i], err = nested(arg, false)
 		case isNumber(arg.Type.Kind):
 			if arg, err = mysqlAs(arg, textType); err == nil {
 				args[i] = castOf(arg, jsonType)
@@ -118,4 +118,17 @@ func quotedAmong(e *Expr, list []*Expr) *Expr {
 		return jsonAsText(e)
 	}
 	return e
+}
+
+// nested is e as a value inside a document, where MariaDB's JSON is not a string.
+func nested(e *Expr, jsonb bool) (*Expr, error) {
+	switch {
+	case e.Type.Quirks.Has(value.MaybeDocument):
+		return nil, unsupportedf("text that may be MariaDB's JSON is not supported inside a document; cast it")
+	case !e.Type.Quirks.Has(value.Document):
+		return e, nil
+	case jsonb:
+		return castOf(e, value.JSONBType), nil
+	}
+	return castOf(e, jsonType), nil
 }

@@ -27,6 +27,12 @@ func mysqlSigned(name string, e *Expr) (*Expr, error) {
 	}
 	t := mysqlResultType(e, e)
 	t.Unsigned, t.Scale = t.Unsigned && name == "abs", leastScale(e.Type)
+	if e.Type.Quirks.Has(value.FixedScale) {
+		return fixedFloat(apply(name, t, unrounded(fixedFloat(e, 0))), e.Type.Scale), nil
+	}
+	if name == "abs" {
+		t.Quirks = e.Type.Quirks & value.NonNegative
+	}
 	if isRounded(e) {
 		return apply("mysql_shown", t, apply(name, t, e.Args[0]), e.Args[1]), nil
 	}
@@ -35,7 +41,10 @@ func mysqlSigned(name string, e *Expr) (*Expr, error) {
 
 func mysqlBits(name string, l, r *Expr) (*Expr, error) {
 	args, err := each([]*Expr{l, r}, func(e *Expr) (*Expr, error) {
-		switch e = asString(e); {
+		e, err := ownNumber(asString(e))
+		switch {
+		case err != nil:
+			return nil, err
 		case e.Type.Unsigned:
 			return e, nil
 		case e.Type.Kind == value.Float || e.Type.Kind == value.Text:
@@ -101,6 +110,10 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 		t = decimalType
 	case op == "%" && t.Unsigned && !l.Type.Unsigned:
 		t = decimalType
+	case op == "%" && t.Kind == value.Int:
+		t.Quirks = l.Type.Quirks & value.NonNegative
+	case t.Kind == value.Int && (isUnsigned(l) || isUnsigned(r)):
+		t = unsignedResult(op, l, r)
 	}
 	args, err := each([]*Expr{unrounded(l), unrounded(r)}, func(e *Expr) (*Expr, error) { return asKind(e, bare(t)) })
 	if err != nil {
@@ -117,6 +130,9 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 		e = apply(op, t, args[0], apply("nonzero", bare(args[1].Type), args[1]))
 	default:
 		e = fold(&Expr{Op: arithmeticOps[op], Type: t, Args: args})
+	}
+	if scale, fixed := fixedScale(l, r); fixed {
+		return fixedFloat(e, scale+int32(mysqlExtraScale*bit(op == "/"))), nil
 	}
 	if t.Kind != value.Decimal || op != "/" && !isRounded(l) && !isRounded(r) {
 		return e, nil
@@ -158,16 +174,20 @@ func combineScales(op string, l, r *Expr) *Expr {
 }
 
 func mysqlDiv(l, r *Expr) (*Expr, error) {
-	if l.Type.Kind == value.Int && r.Type.Kind == value.Int {
-		return apply("/", value.Int8Type, l, apply("nonzero", bare(r.Type), r)), nil
+	t := value.Int8Type
+	if isUnsigned(l) || isUnsigned(r) {
+		t = unsignedType
+	}
+	ints := l.Type.Kind == value.Int && r.Type.Kind == value.Int
+	if ints && t.Unsigned {
+		t = unsignedResult("div", l, r)
+	}
+	if ints && !t.Unsigned {
+		return apply("/", t, l, apply("nonzero", bare(r.Type), r)), nil
 	}
 	args, err := each([]*Expr{l, r}, func(e *Expr) (*Expr, error) { return mysqlAs(unrounded(e), decimalType) })
 	if err != nil {
 		return nil, err
-	}
-	t := value.Int8Type
-	if l.Type.Unsigned || r.Type.Unsigned {
-		t = unsignedType
 	}
 	return castOf(apply("div", decimalType, args[0], apply("nonzero", decimalType, args[1])), t), nil
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,10 +14,11 @@ import (
 var mysqlByteCalls = map[string]signature{
 	"md5": sig("md5", mysqlTextType), "sha1": sig("sha1", mysqlTextType), "sha": sig("sha1", mysqlTextType),
 	"crc32": sig("crc32", value.Int8Type), "bit_length": sig("bit_length", value.Int8Type), "ascii": sig("first_byte", value.Int8Type),
+	"length": sig("mysql_length", value.Int8Type), "octet_length": sig("mysql_length", value.Int8Type),
 	"hex": sig("mysql_hex", mysqlTextType), "unhex": sig("mysql_unhex", value.BytesType), "to_base64": sig("to_base64", mysqlTextType),
 }
 
-// ofBytes refuses text that its member may hold in another encoding than UTF-8.
+// ofBytes calls a function with the bytes of e.
 func ofBytes(name string, s signature, e *Expr) (*Expr, error) {
 	switch e = asString(e); {
 	case name == "hex" && (isInteger(e) || e.Type.Kind == value.Bool):
@@ -24,12 +26,12 @@ func ofBytes(name string, s signature, e *Expr) (*Expr, error) {
 		return apply(s.function, s.result, e), nil
 	case name == "hex" && isNumber(e.Type.Kind):
 		return nil, noFunction(name, []*Expr{e})
-	case name != "unhex" && otherCharset.MatchString(e.Type.Collation):
-		return nil, unsupportedf("%s of text in the collation %s is not supported", name, e.Type.Collation)
+	case name == "unhex" && e.Type.Kind == value.Text:
+		return apply(s.function, s.result, e), nil
 	}
 	e, err := mysqlAs(e, value.BytesType)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return apply(s.function, s.result, e), nil
 }

@@ -23,7 +23,21 @@ const (
 type Literal struct {
 	Kind LiteralKind
 	Text string
+	// Form is how a BytesLiteral was written.
+	Form BytesForm
 }
+
+// BytesForm is one of MySQL's ways to write bytes. Some are numbers where their
+// context asks for one.
+type BytesForm uint8
+
+// The forms of bytes.
+const (
+	BinaryString BytesForm = iota // _binary'a' is never a number
+	HexNumber                     // 0x61
+	BitNumber                     // b'1' or 0b1
+	HexString                     // x'61' is a number to MySQL, and not to MariaDB
+)
 
 // Param is a placeholder. Index counts from 0 into Outline.Params.
 type Param struct{ Index int }

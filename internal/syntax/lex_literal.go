@@ -53,13 +53,22 @@ func (l *lexer) mysqlLiteral() bool {
 		return l.introducedString()
 	case l.has(i, "n'"):
 		l.emitString(stringToken, i+1, true)
+	default:
+		return l.mysqlDigits(i)
+	}
+	return true
+}
+
+// mysqlDigits reads bytes that are written in binary or hexadecimal, if they start at i.
+func (l *lexer) mysqlDigits(i int) bool {
+	switch {
 	case l.has(i, "b'") || l.has(i, "x'"):
 		digits, end := l.quoted(i+1, false)
 		if l.has(i, "x") && len(digits)%2 != 0 {
 			l.fail(i, "a hexadecimal string needs an even number of digits")
 		}
 		l.emitBytes(l.text[i], digits, end)
-	case l.text[i] == '0' && (l.byteAt(i+1) == 'x' || l.byteAt(i+1) == 'b'):
+	case l.byteAt(i) == '0' && (l.byteAt(i+1) == 'x' || l.byteAt(i+1) == 'b'):
 		end := l.wordEnd(i)
 		digits := l.text[i+2 : end]
 		if digits == "" || !consistsOf(digits, digitsOf(l.text[i+1])) || l.last().is(".") {
@@ -77,18 +86,37 @@ func (l *lexer) mysqlLiteral() bool {
 func (l *lexer) introducedString() bool {
 	end := l.skip(l.pos, isWordByte)
 	quote := l.skip(end, isSpace)
-	if !l.has(quote, "'") && !l.has(quote, `"`) {
-		return false
-	}
+	kind := stringToken
 	switch foldASCII(l.text[l.pos:end]) {
 	case "_binary":
-		l.emitString(bytesToken, quote, true)
+		kind = bytesToken
 	case "_utf8", "_utf8mb3", "_utf8mb4":
-		l.emitString(stringToken, quote, true)
 	default:
 		return false
 	}
+	if l.has(quote, "'") || l.has(quote, `"`) {
+		l.emitString(kind, quote, true)
+		return true
+	}
+	if !l.mysqlDigits(quote) {
+		return false
+	}
+	if l.err == nil {
+		l.tokens[len(l.tokens)-1].kind = kind
+	}
 	return true
+}
+
+func (s *source) bytesForm(t token) BytesForm {
+	switch spelling := foldASCII(s.text[t.start : t.start+2]); spelling {
+	case "0x":
+		return HexNumber
+	case "0b", "b'":
+		return BitNumber
+	case "x'":
+		return HexString
+	}
+	return BinaryString
 }
 
 func (l *lexer) emitString(kind tokenKind, quote int, backslashes bool) {

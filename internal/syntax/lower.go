@@ -86,7 +86,7 @@ func (l *lowering) operand() {
 	case stringToken:
 		l.leaf(stringLiteral(l.next().text))
 	case bytesToken:
-		l.leaf(&Literal{Kind: BytesLiteral, Text: l.next().text})
+		l.leaf(&Literal{Kind: BytesLiteral, Form: l.bytesForm(t), Text: l.next().text})
 	case bitsToken:
 		l.leaf(l.bitString(l.next()))
 	case paramToken:

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"encoding/hex"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -8,7 +9,7 @@ import (
 )
 
 // Template is an expression written out for a server of its dialect. Between
-// each two Parts stands a hole: a column, a placeholder or a quoted literal.
+// each two Parts stands a hole: a column, a placeholder or a string.
 type Template struct {
 	Parts []string
 	Holes []Expr
@@ -141,9 +142,29 @@ func (s *speller) literal(e *Literal) {
 		s.text("NULL")
 	case BoolLiteral, NumberLiteral:
 		s.text(e.Text)
-	case StringLiteral, BytesLiteral:
+	case StringLiteral:
 		s.hole(e)
+	case BytesLiteral:
+		s.text(spellBytes(e))
 	}
+}
+
+// spellBytes keeps the form, which decides whether they can be a number.
+func spellBytes(e *Literal) string {
+	digits := hex.EncodeToString([]byte(e.Text))
+	switch e.Form {
+	case HexNumber:
+		return "0x" + digits
+	case HexString:
+		return "X'" + digits + "'"
+	case BitNumber:
+		var bits strings.Builder
+		for i := range len(e.Text) {
+			fmt.Fprintf(&bits, "%08b", e.Text[i])
+		}
+		return "b'" + bits.String() + "'"
+	}
+	return "_binary X'" + digits + "'"
 }
 
 func (s *speller) binary(e *Binary) {

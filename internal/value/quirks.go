@@ -22,6 +22,8 @@ const (
 	MaybeDocument
 	// ZeroDates marks a date or timestamp whose zero dates are values, and not NULL.
 	ZeroDates
+	// OwnOrder marks a UUID of MariaDB, which does not sort as its text does.
+	OwnOrder
 )
 
 // Has reports whether any of the quirks is set.

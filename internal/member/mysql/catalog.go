@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -33,28 +32,37 @@ func (*dialect) IsSystem(schema, _ string) bool {
 }
 
 // Tables leaves types to a subquery: to tell one, the server opens the table, and may skip it.
-func (*dialect) Tables(ctx context.Context, q member.Querier) ([]member.TableName, error) {
-	return member.ListTables(ctx, q, `SELECT table_schema, table_name, TRUE FROM information_schema.tables
+func (d *dialect) Tables(ctx context.Context, q member.Querier) ([]member.TableName, error) {
+	var folds bool
+	names, err := member.Collect(ctx, q, func(n *member.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible, &folds} },
+		`SELECT table_schema, table_name, TRUE, @@lower_case_table_names > 0 FROM information_schema.tables
 WHERE table_schema = DATABASE() AND CAST(table_name AS BINARY) NOT IN (SELECT CAST(table_name AS BINARY) FROM information_schema.tables
  WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE') ORDER BY CAST(table_name AS BINARY)`)
+	if folds {
+		d.foldsNames.Store(true)
+	}
+	return names, err
 }
 
 // settingsSQL names the isolation level as each server does: either skips the
 // other's comment. Blanks stand for NULL, since one sql_mode has no empty text.
 const settingsSQL = `SELECT COALESCE(DATABASE(), ' '), @@max_sort_length, @@sql_mode LIKE '%PAD_CHAR%', COALESCE(@@character_set_results, ' '),
- @@sql_mode NOT LIKE '%STRICT%', @@version, /*!50720 @@transaction_isolation */ /*M! @@tx_isolation */`
+ @@sql_mode NOT LIKE '%STRICT%', @@version, @@lower_case_table_names = 1, /*!50720 @@transaction_isolation */ /*M! @@tx_isolation */`
 
 type settings struct {
 	database, charset, isolation, version string
 	sortLength                            int64
-	pads, lax                             bool
+	pads, lax, lowersNames, zeroDates     bool
 }
 
-type columnRow struct {
-	member.Column
-	declared, collation, extra, fallback string
-	length, precision, scale             int64
-	fraction                             int
+func (s settings) mariaDB() bool { return strings.Contains(s.version, "MariaDB") }
+
+// flavor is the quirk of a column on which the two servers differ.
+func (s settings) flavor() value.Quirks {
+	if s.mariaDB() {
+		return value.MariaDB
+	}
+	return 0
 }
 
 type indexRow struct {
@@ -89,12 +97,17 @@ func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name s
 
 func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
 	all, err := member.Collect(ctx, q, func(s *settings) []any {
-		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.version, &s.isolation}
+		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.version, &s.lowersNames, &s.isolation}
 	}, settingsSQL)
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
 	s := all[0]
+	s.zeroDates = d.zeroDates
+	d.version.Store(&s.version)
+	if s.lowersNames {
+		schema, name = strings.ToLower(schema), strings.ToLower(name)
+	}
 	d.repeatable.Store(s.isolation == "REPEATABLE-READ" || s.isolation == "SERIALIZABLE")
 	// Names hold no characters beyond U+FFFF, and comparing them with one fails.
 	if schema = cmp.Or(schema, s.database); schema == " " || !holds("utf8mb3", schema+name) {
@@ -106,21 +119,26 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name s
 	// The plain comparisons let the server open one table only, but may ignore case.
 	where := " WHERE table_schema = " + textLiteral(schema) + " AND table_name = " + textLiteral(name) +
 		" AND CAST(table_schema AS BINARY) = " + bytesLiteral(schema) + " AND CAST(table_name AS BINARY) = " + bytesLiteral(name)
-	found, err := collectCatalog(ctx, q, func(t *member.Table) []any { return []any{&t.View, &t.Rows, &t.Writing.Irrevocable} },
-		`SELECT table_type LIKE '%VIEW', COALESCE(table_rows, 0),
+	var versioned bool
+	found, err := collectCatalog(ctx, q, func(t *member.Table) []any { return []any{&t.View, &versioned, &t.Rows, &t.Writing.Irrevocable} },
+		`SELECT table_type LIKE '%VIEW', table_type = 'SYSTEM VERSIONED', COALESCE(table_rows, 0),
  EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'NO') FROM information_schema.tables t`+where)
 	if err != nil {
 		return nil, err
 	}
-	own, err := describeTemporary(ctx, q, member.TableName{Schema: schema, Name: name, Visible: schema == s.database}, s)
-	if own != nil || err != nil {
-		return own, err
+	definition, err := showCreate(ctx, q, quoteTable(schema, name))
+	if err != nil {
+		return nil, err
+	}
+	named := member.TableName{Schema: schema, Name: name, Visible: schema == s.database}
+	if strings.HasPrefix(definition, "CREATE TEMPORARY") {
+		return describeTemporary(ctx, q, named, definition, s)
 	}
 	if len(found) == 0 {
 		return nil, denied(ctx, q, schema, name)
 	}
 	t := &found[0]
-	t.TableName = member.TableName{Schema: schema, Name: name, Visible: schema == s.database}
+	t.TableName = named
 	// STRICT_TRANS_TABLES spares the later rows of a table without transactions.
 	t.Writing.Lax, t.Writing.Returns, t.Writing.Defaults = s.lax || t.Writing.Irrevocable, returns(s.version), map[string]string{}
 	if err := describeColumns(ctx, q, t, where, s); err != nil {
@@ -129,7 +147,14 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name s
 	if len(t.Columns) == 0 {
 		return nil, denied(ctx, q, schema, name)
 	}
+	describeDefinition(t, definition, s)
+	if versioned {
+		addPeriod(t, definition, s)
+	}
 	if err := describeIndexes(ctx, q, t, where); err != nil {
+		return nil, err
+	}
+	if err := describeConduct(ctx, q, t); err != nil {
 		return nil, err
 	}
 	return t, estimateRows(ctx, q, t)
@@ -170,7 +195,8 @@ func estimateRows(ctx context.Context, q member.Querier, t *member.Table) error 
 func describeColumns(ctx context.Context, q member.Querier, t *member.Table, where string, s settings) error {
 	columns, err := collectCatalog(ctx, q, func(c *columnRow) []any {
 		return []any{&c.Name, &c.NotNull, &c.Type.Name, &c.declared, &c.collation, &c.extra, &c.length, &c.precision, &c.scale, &c.fraction, &c.fallback}
-	}, `SELECT column_name, is_nullable = 'NO', data_type, column_type, CONCAT(' ', COALESCE(collation_name, ' ')), CONCAT(' ', COALESCE(extra, ' ')),
+	}, `SELECT column_name, is_nullable = 'NO', data_type, CAST(CONVERT(column_type USING utf8mb4) AS BINARY),
+ CONCAT(' ', COALESCE(collation_name, ' ')), CONCAT(' ', COALESCE(extra, ' ')),
  COALESCE(character_maximum_length, 0), COALESCE(numeric_precision, 0), COALESCE(numeric_scale, 0), COALESCE(datetime_precision, 0),
  CONCAT(' ', COALESCE(column_default, 'NULL'))
 FROM information_schema.columns`+where+" ORDER BY ordinal_position")
@@ -178,10 +204,8 @@ FROM information_schema.columns`+where+" ORDER BY ordinal_position")
 		if err := s.checkName(c.Name, false); err != nil {
 			return err
 		}
-		if !strings.Contains(c.extra, "INVISIBLE") {
-			t.Columns = append(t.Columns, c.column(s))
-			c.describeDefault(&t.Writing)
-		}
+		t.Columns = append(t.Columns, c.column(s))
+		c.describeDefault(&t.Writing)
 	}
 	return err
 }
@@ -205,66 +229,4 @@ func describeIndexes(ctx context.Context, q member.Querier, t *member.Table, whe
 		}
 	}
 	return err
-}
-
-var knownTypes = map[string]value.Type{
-	"tinyint": {Kind: value.Int, Size: 2}, "smallint": {Kind: value.Int, Size: 2}, "year": {Kind: value.Int, Size: 2},
-	"mediumint": {Kind: value.Int, Size: 4}, "int": {Kind: value.Int, Size: 4}, "bigint": {Kind: value.Int, Size: 8}, "bit": {Kind: value.Int, Size: 8},
-	"float": {Kind: value.Float, Size: 4}, "double": {Kind: value.Float, Size: 8}, "decimal": {Kind: value.Decimal},
-	"char": {Kind: value.Text}, "varchar": {Kind: value.Text}, "enum": {Kind: value.Text}, "set": {Kind: value.Text},
-	"tinytext": {Kind: value.Text}, "text": {Kind: value.Text}, "mediumtext": {Kind: value.Text}, "longtext": {Kind: value.Text},
-	"binary": {Kind: value.Bytes}, "varbinary": {Kind: value.Bytes},
-	"tinyblob": {Kind: value.Bytes}, "blob": {Kind: value.Bytes}, "mediumblob": {Kind: value.Bytes}, "longblob": {Kind: value.Bytes},
-	"date": {Kind: value.Date}, "time": {Kind: value.Time}, "datetime": {Kind: value.Timestamp}, "timestamp": {Kind: value.TimestampTZ},
-	"json": {Kind: value.JSON}, "uuid": {Kind: value.UUID},
-}
-
-func (c columnRow) column(s settings) member.Column {
-	name := strings.ToLower(c.Type.Name)
-	t, known := knownTypes[name]
-	unsigned := t.Kind == value.Int && strings.Contains(c.declared, "unsigned")
-	switch {
-	case !known:
-		t.Kind = value.Opaque
-	case name == "bigint" && unsigned, name == "bit" && c.precision == 64:
-		t = value.Type{Kind: value.Decimal, Unsigned: true, Precision: 20}
-	case unsigned && (name == "smallint" || name == "int"):
-		t.Size *= 2
-	case t.Kind == value.Decimal:
-		t.Precision, t.Scale = int32(c.precision), int32(c.scale)
-	case name == "char", name == "varchar":
-		t.Length = int32(c.length)
-	case t.Kind == value.Float && (t.Size == 4 || strings.Contains(c.declared, "(")):
-		c.Traits |= inexact
-	case t.Kind == value.Time, t.Kind.IsCalendar():
-		c.Tick, t.Scale = int64(math.Pow10(6-c.fraction)), int32(c.fraction)
-	}
-	c.Type, c.Type.Name = t, name
-	if t.Kind.IsCalendar() && c.NotNull {
-		c.NotNull, c.Traits = false, c.Traits|member.StoredNotNull
-	}
-	if t.Kind == value.Text {
-		c.length *= 4
-		c.describeText(strings.TrimSpace(c.collation))
-	}
-	if name == "char" && s.pads {
-		c.Traits |= padded
-	}
-	// A sort key spends up to 4 bytes on its length.
-	if t.Kind.InStrs() && c.length+4 > s.sortLength {
-		c.Traits |= long
-	}
-	if (t.Kind == value.Text || t.Kind == value.JSON) && s.charset != "utf8mb4" {
-		c.Traits |= recoded
-	}
-	return c.Column
-}
-
-func (c *columnRow) describeText(collation string) {
-	c.Family = collation
-	if collation != "utf8mb4_0900_bin" && collation != "utf8mb4_nopad_bin" {
-		c.Type.Collation = collation
-	} else if c.Type.Name == "varchar" {
-		c.Traits |= codePoint
-	}
 }

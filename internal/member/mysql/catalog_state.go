@@ -7,7 +7,22 @@ type catalogState struct {
 	zeroDates bool
 	// foldsNames is whether lower_case_table_names was set, when tables were last listed.
 	foldsNames atomic.Bool
+	// version is the server's, when a table was last described.
+	version atomic.Pointer[string]
 }
+
+// remembered gives the settings that are known without asking.
+func (s *catalogState) remembered() settings {
+	known := settings{zeroDates: s.zeroDates}
+	if version := s.version.Load(); version != nil {
+		known.version = *version
+	}
+	return known
+}
+
+// CutsFractions reports whether the server drops the digits of a second that a
+// column lacks. MySQL rounds them.
+func (s *catalogState) CutsFractions() bool { return s.remembered().mariaDB() }
 
 func (s *catalogState) KeepZeroDates() { s.zeroDates = true }
 

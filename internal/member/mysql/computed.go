@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/value"
 )
 
 func (*dialect) Text(s string) string { return textLiteral(s) }
 
 // TypeOf reads the type from the result's metadata.
-func (*dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _ []any) (member.Column, error) {
+func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _ []any) (member.Column, error) {
 	rows, err := q.QueryContext(ctx, "SELECT "+subquery+", COLLATION("+subquery+"), COALESCE(@@character_set_results, ' ')")
 	if err != nil {
 		return member.Column{}, err
@@ -22,7 +23,7 @@ func (*dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _
 	if err != nil || !rows.Next() {
 		return member.Column{}, cmp.Or(err, rows.Err(), sql.ErrNoRows)
 	}
-	c, s := columnRow{declared: strings.ToLower(types[0].DatabaseTypeName()), fraction: 6}, settings{}
+	c, s := columnRow{declared: strings.ToLower(types[0].DatabaseTypeName()), fraction: 6}, d.remembered()
 	if err := rows.Scan(new([]byte), &c.collation, &s.charset); err != nil {
 		return member.Column{}, err
 	}
@@ -33,5 +34,9 @@ func (*dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _
 	if _, scale, ok := types[0].DecimalSize(); ok && c.Type.Name == "decimal" {
 		c.precision, c.scale = maxPrecision, scale
 	}
-	return c.column(s), nil
+	column := c.column(s)
+	if s.mariaDB() && column.Type.Kind == value.Text && strings.Contains(subquery, "json_") {
+		column.Type.Quirks |= value.MaybeDocument
+	}
+	return column, nil
 }

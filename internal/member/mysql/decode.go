@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bytes"
+	"fmt"
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
@@ -49,7 +50,7 @@ func decode(t value.Type, src any, into *value.Vector) error {
 			return decodeDate(t, v, into)
 		case value.TimestampTZ:
 			if n, scale, ok := member.ParseFixed(v); ok && scale <= 6 {
-				appendInstant(n, scale, into)
+				appendInstant(t, n, scale, into)
 				return nil
 			}
 		case value.Text:
@@ -63,7 +64,7 @@ func decode(t value.Type, src any, into *value.Vector) error {
 		return member.Decode(t, value.OfBool(v).Int, into)
 	case int64:
 		if t.Kind == value.TimestampTZ {
-			appendInstant(v, 0, into)
+			appendInstant(t, v, 0, into)
 			return nil
 		}
 	}
@@ -71,12 +72,15 @@ func decode(t value.Type, src any, into *value.Vector) error {
 }
 
 // appendInstant takes seconds since 1970, where 0 is the zero TIMESTAMP.
-func appendInstant(unscaled int64, scale int32, into *value.Vector) {
-	if unscaled == 0 {
+func appendInstant(t value.Type, unscaled int64, scale int32, into *value.Vector) {
+	switch {
+	case unscaled != 0:
+		into.AppendInt(micros(unscaled, scale))
+	case t.Quirks.Has(value.ZeroDates):
+		into.AppendInt(value.ZeroDate)
+	default:
 		into.AppendNull()
-		return
 	}
-	into.AppendInt(micros(unscaled, scale))
 }
 
 func micros(unscaled int64, scale int32) int64 {
@@ -87,7 +91,7 @@ func micros(unscaled int64, scale int32) int64 {
 }
 
 // decodeDate reads 2006-01-02[ 15:04:05[.999999]]. A zero year, month or day
-// makes it NULL.
+// makes it NULL, unless t has ZeroDates.
 func decodeDate(t value.Type, b []byte, into *value.Vector) error {
 	valid := len(b) == 10 || len(b) >= 19 && len(b) <= 26 && t.Kind == value.Timestamp
 	if !valid || b[4] != '-' || b[7] != '-' {
@@ -107,9 +111,16 @@ func decodeDate(t value.Type, b []byte, into *value.Vector) error {
 		minute, _ := field(14, 16)
 		clock = (hour*60+minute)*60*value.Second + micros(field(17, len(b)))
 	}
-	if valid && year*month*day == 0 {
+	switch {
+	case !valid || year*month*day != 0:
+	case !t.Quirks.Has(value.ZeroDates):
 		into.AppendNull()
 		return nil
+	case month*day == 0 && (t.Kind == value.Date || year+month+day == 0):
+		into.AppendInt(value.PartlyZeroDate(int(year), int(month), int(day)).Int + clock)
+		return nil
+	case month*day == 0:
+		return fmt.Errorf("the DATETIME %s, whose month or day is zero, is not supported", b)
 	}
 	date := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
 	if !valid || day > 28 && date.Day() != int(day) {

@@ -54,12 +54,20 @@ func (*dialect) Operand(c member.Column, ref string) member.Operand {
 			o.Probe, o.Ranges = ref, true
 		}
 	case value.Date, value.Timestamp:
+		if c.Type.Quirks.Has(value.ZeroDates) {
+			o = zeroDateOperand(c, ref)
+			break
+		}
 		valid := fmt.Sprintf("YEAR(%[1]s) * MONTH(%[1]s) * DAYOFMONTH(%[1]s) > 0", ref)
 		o = member.Plain(c, "IF("+valid+", "+ref+", NULL)")
 		o.Probe, o.Ranges, o.Valid = ref, true, valid
 	case value.TimestampTZ:
 		// The bare column is compared in the session's zone, whichever that is.
 		o = member.Plain(c, "NULLIF(UNIX_TIMESTAMP("+ref+"), 0)")
+		if c.Type.Quirks.Has(value.ZeroDates) {
+			// It is NULL where it was, and a zero date has the number that we give it.
+			o = member.Plain(c, fmt.Sprintf("IF(UNIX_TIMESTAMP(%[1]s) = 0, %[2]d, UNIX_TIMESTAMP(%[1]s))", ref, value.ZeroDate/value.Second))
+		}
 		o.Probe, o.Ranges, o.Slack = ref, true, 16*value.Hour
 	case value.UUID:
 		o = member.Plain(c, "CAST(CAST("+ref+" AS CHAR CHARACTER SET ascii) AS BINARY)")
@@ -127,7 +135,13 @@ func holds(charset, s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, lacks)
 }
 
+// longestProbe keeps a huge value from being sent twice.
+const longestProbe = 32 << 10
+
 func (*dialect) Probes(o member.Operand, v value.Value) bool {
+	if len(v.Str) > longestProbe {
+		return false
+	}
 	switch v.Kind {
 	case value.Text:
 		// An index on an enum or a set takes digits for a position.
@@ -144,7 +158,7 @@ func (*dialect) Probes(o member.Operand, v value.Value) bool {
 func (*dialect) Collated(o member.Operand, collation string, values []value.Value) (member.Operand, bool) {
 	set := charset(o.Column)
 	unicode := set == "ascii" || strings.HasPrefix(set, "utf8")
-	if o.Type.Kind != value.Text || o.Type.Collation != collation || !strings.HasSuffix(collation, "_ci") || !unicode && set != "latin1" {
+	if o.Type.Kind != value.Text || o.Type.Collation != collation || !strings.HasSuffix(collation, "_ci") && !strings.HasSuffix(collation, "_bin") || !unicode && set != "latin1" {
 		return o, false
 	}
 	sql := o.Present

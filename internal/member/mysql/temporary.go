@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
@@ -15,19 +14,15 @@ import (
 var shownType = regexp.MustCompile(`^(\w+)(?:\((\d+)(?:,(\d+))?\))?`)
 
 // describeTemporary describes a table of the connection's own, which
-// information_schema does not list, even where it hides one that is listed. It
-// returns nil if there is none.
-func describeTemporary(ctx context.Context, q member.Querier, name member.TableName, s settings) (*member.Table, error) {
+// information_schema does not list, even where it hides one that is listed.
+func describeTemporary(ctx context.Context, q member.Querier, name member.TableName, definition string, s settings) (*member.Table, error) {
 	table := quoteTable(name.Schema, name.Name)
-	if temporary, err := isTemporary(ctx, q, table); !temporary {
-		return nil, err
-	}
 	type shown struct {
-		name, declared, null string
-		collation, unused    sql.NullString
+		name, declared, null     string
+		collation, extra, unused sql.NullString
 	}
 	columns, err := member.Collect(ctx, q, func(c *shown) []any {
-		return []any{&c.name, &c.declared, &c.collation, &c.null, &c.unused, &c.unused, &c.unused, &c.unused, &c.unused}
+		return []any{&c.name, &c.declared, &c.collation, &c.null, &c.unused, &c.unused, &c.extra, &c.unused, &c.unused}
 	}, "SHOW FULL COLUMNS FROM "+table)
 	if err != nil {
 		return nil, err
@@ -47,24 +42,9 @@ func describeTemporary(ctx context.Context, q member.Querier, name member.TableN
 		}
 		row := typedColumn(typ, false)
 		row.Name, row.NotNull, row.declared, row.collation = c.name, c.null == "NO", c.declared, c.collation.String
+		row.extra = c.extra.String
 		t.Columns = append(t.Columns, row.column(s))
 	}
+	describeDefinition(t, definition, s)
 	return t, estimateRows(ctx, q, t)
-}
-
-func isTemporary(ctx context.Context, q member.Querier, table string) (bool, error) {
-	if member.IsPool(q) {
-		return false, nil
-	}
-	rows, err := q.QueryContext(ctx, "SHOW CREATE TABLE "+table)
-	if isRefusal(err) {
-		return false, nil // It is missing or forbidden, as one's own never is.
-	}
-	if err != nil {
-		return false, err
-	}
-	defer rows.Close()
-	var name, definition string
-	// A view's row has more columns.
-	return rows.Next() && rows.Scan(&name, &definition) == nil && strings.HasPrefix(definition, "CREATE TEMPORARY"), rows.Err()
 }

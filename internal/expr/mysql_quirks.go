@@ -1,0 +1,187 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+// This file deals with the MySQL columns that are more than their Kind: enums and
+// sets, UNSIGNED, YEAR, BIT and FLOAT(m,d).
+
+var nonNegativeType = value.Type{Kind: value.Int, Size: 8, Quirks: value.NonNegative}
+
+// hasNumber reports whether e is text or bytes with a number other than the one it spells.
+func hasNumber(e *Expr) bool {
+	return isBytesLiteral(e) || e.Type.Quirks.Has(value.OwnNumber) || e.Type.Enum != nil && !e.Type.Enum.IsPostgres()
+}
+
+// ownNumber is the number of what hasNumber, as an integer. It leaves anything else.
+func ownNumber(e *Expr) (*Expr, error) {
+	switch {
+	case !hasNumber(e):
+		return e, nil
+	case isBytesLiteral(e):
+		return literalNumber(e)
+	case e.Type.Quirks.Has(value.OwnNumber):
+		return nil, unsupportedf("using a choice among enums or sets as a number is not supported")
+	}
+	return enumNumber(e)
+}
+
+// quirkyComparands converts two operands for which one of them has rules of its own.
+func quirkyComparands(l, r *Expr) ([]*Expr, error) {
+	pair, err := adoptLiterals(l, r)
+	for i := 0; i < 2 && err == nil; i++ {
+		switch e, other := pair[i], pair[1-i].Type; {
+		case other.Name == "year" && other.Kind == value.Int && e.IsConstant() && !isBytesLiteral(e):
+			pair[i], err = fullYear(e)
+		case isNumber(other.Kind) || other.Kind == value.Bool:
+			pair[i], err = ownNumber(e)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if scale, fixed := fixedScale(pair...); fixed {
+		for i, e := range pair {
+			// A DOUBLE(m,d) column holds what it shows.
+			if e.Type.Quirks.Has(value.FixedScale) && (e.Type.Size == 4 || isRounded(e)) {
+				pair[i] = fixedFloat(e, scale)
+			}
+		}
+	}
+	return pair, nil
+}
+
+// fullYear refuses a constant of two digits, to which a YEAR adds a century in some places.
+func fullYear(e *Expr) (*Expr, error) {
+	if k := e.Type.Kind; !isNumber(k) && k != value.Text {
+		return e, nil
+	}
+	checked := apply("full_year", e.Type, e)
+	if _, err := checked.Constant(nil); isKnown(e) && errors.Is(err, ErrUnsupported) {
+		return nil, err
+	}
+	return checked, nil
+}
+
+// isUnsigned reports whether MySQL takes e for an unsigned integer.
+func isUnsigned(e *Expr) bool { return e.Type.Unsigned || e.Type.Quirks.Has(value.NonNegative) }
+
+// unsignedResult is the type of +, -, * or DIV on two Ints of which one is unsigned. It
+// stays an Int, which members compute with, where the result needs no check.
+func unsignedResult(op string, l, r *Expr) value.Type {
+	cannotBeNegative := func(e *Expr) bool { return isUnsigned(e) || e.Op == OpConst && e.Value.Int >= 0 }
+	isLarge := func(e *Expr) bool { return width(e.Type) == 8 && (e.Op != OpConst || e.Value.Int >= 1<<31) }
+	if op == "-" || !cannotBeNegative(l) || !cannotBeNegative(r) || op != "div" && isLarge(l) && isLarge(r) {
+		return unsignedType
+	}
+	return nonNegativeType
+}
+
+// fixedScale is the most decimals among numbers of which one is a FLOAT(m,d), and
+// none is any other float.
+func fixedScale(list ...*Expr) (scale int32, fixed bool) {
+	for _, e := range list {
+		switch t := e.Type; {
+		case t.Quirks.Has(value.FixedScale):
+			scale, fixed = max(scale, t.Scale), true
+		case t.Kind == value.Int || t.Kind == value.Decimal || t.Kind == value.Bool || t.Kind == value.Null:
+			scale = max(scale, leastScale(t))
+		default:
+			return 0, false
+		}
+	}
+	return scale, fixed
+}
+
+// fixedFloat rounds a float to the decimals that MySQL shows of it.
+func fixedFloat(e *Expr, scale int32) *Expr {
+	const mostFixed = 30
+	if e = unrounded(e); e.Type.Size == 4 {
+		e = castOf(e, floatType)
+	}
+	if scale > mostFixed {
+		return e
+	}
+	t := value.Type{Kind: value.Float, Size: 8, Scale: scale, Quirks: value.FixedScale}
+	return &Expr{Op: OpFunc, Name: "mysql_shown", Type: t, Args: []*Expr{e, intConst(int64(scale))}}
+}
+
+// Totalling gives the operands of an aggregate as it takes them, and what its result
+// shows. They differ from the plain ones for a FLOAT(m,d).
+func (b Builder) Totalling(name string, args []*Expr) (taken []*Expr, shown func(*Expr) *Expr) {
+	scale, fixed := fixedScale(args...)
+	if strings.HasPrefix(name, "std") || strings.HasPrefix(name, "var") || name == "avg" {
+		scale += mysqlExtraScale
+	} else if name != "sum" {
+		fixed = false
+	}
+	if !b.mysql() || !fixed || len(args) != 1 {
+		return args, func(e *Expr) *Expr { return e }
+	}
+	return []*Expr{unrounded(args[0])}, func(e *Expr) *Expr { return fixedFloat(e, scale) }
+}
+
+// sharedQuirks are those of a choice among list, whose common type is t.
+func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
+	var some value.Quirks
+	every := ^some
+	for _, e := range list {
+		if e.Type.Kind == value.Null {
+			continue
+		}
+		quirks := e.Type.Quirks
+		if e.Type.Enum != nil && hasNumber(e) {
+			quirks |= value.OwnNumber
+		}
+		some, every = some|quirks, every&quirks
+	}
+	every &= some
+	switch {
+	case t.Kind == value.Int:
+		return every & value.NonNegative
+	case t.Kind.IsCalendar():
+		return some & value.ZeroDates
+	case t.Kind != value.Text:
+		return 0
+	case some.Has(value.Document) && !every.Has(value.Document):
+		some |= value.MaybeDocument
+	}
+	return every&value.Document | some&(value.OwnNumber|value.MaybeDocument)
+}
+
+// checkExtremes refuses GREATEST and LEAST of numbers and of what hasNumber, on which
+// MySQL and MariaDB differ.
+func checkExtremes(what string, list []*Expr) error {
+	numeric := slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) })
+	if (what == "GREATEST" || what == "LEAST") && numeric && slices.ContainsFunc(list, hasNumber) {
+		return unsupportedf("%s of a number and an enum, a set or a binary literal is not supported", what)
+	}
+	return nil
+}
+
+// quirkyStored prepares e for a column that reads it in a way of its own. It returns
+// nil for any other.
+func quirkyStored(e *Expr, to value.Type) (*Expr, error) {
+	isString := e.Type.Kind == value.Text || e.Type.Kind == value.Bytes
+	switch {
+	case to.Name == "bit" && isNumber(to.Kind) && isString:
+		return apply("mysql_bits", unsignedType, e), nil
+	case to.Name == "year" && to.Kind == value.Int && e.Type.Kind == value.Text && !hasNumber(e):
+		return apply("stored_year", textType, e), nil
+	case (isNumber(to.Kind) || to.Kind == value.Bool) && hasNumber(e):
+		return ownNumber(e)
+	case to.Kind == value.Text && isBytesLiteral(e):
+		return literalText(e, to)
+	case to.Enum != nil && !to.Enum.IsPostgres() && (isNumber(e.Type.Kind) || e.Type.Kind == value.Bool):
+		if !isInteger(e) && e.Type.Kind != value.Bool || to.Enum.Labels == nil {
+			return nil, cannotUse(e, "the number of a label")
+		}
+		return apply("enum_label", value.Type{Kind: value.Text, Enum: to.Enum}, e), nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,70 @@
+package expr
+
+import "github.com/mediator/mediator/internal/value"
+
+// mysqlAsDate converts text, or another date, to a calendar type.
+func mysqlAsDate(e *Expr, to value.Type) (*Expr, error) {
+	if e.Type.Kind == value.Date && e.Type.Quirks.Has(value.ZeroDates) {
+		// A timestamp cannot hold a partly zero date.
+		e = apply("whole_date", e.Type, e)
+	}
+	converted, err := coerce(e, to)
+	if err != nil || e.Type.Kind != value.Text {
+		return converted, err
+	}
+	return orZeroDate(e, converted), nil
+}
+
+// orZeroDate is the date converted from text, unless that spells a zero date.
+func orZeroDate(text, converted *Expr) *Expr {
+	if converted.Op == OpConst {
+		return converted
+	}
+	zero := apply("zero_date", converted.Type, text)
+	switch {
+	case zero.Op != OpConst:
+		return apply("coalesce", converted.Type, zero, converted)
+	case zero.Value.IsNull():
+		return converted
+	}
+	return zero
+}
+
+// partlyZeroLiteral is the Date that text spells, if it is a literal with a zero month or day.
+func partlyZeroLiteral(text *Expr) *Expr {
+	if v, err := parseZeroDate(text.Value.Str, value.Date); text.Op == OpConst && err == nil && v.IsZeroDate() && v.Int != value.ZeroDate {
+		return Const(v, dateType)
+	}
+	return nil
+}
+
+// amongDates keeps a constant time from the places where partly zero dates are held.
+func amongDates(e, other *Expr) *Expr {
+	k := e.Type.Kind
+	if other.Type.Kind != value.Date || !other.Type.Quirks.Has(value.ZeroDates) || k == value.Date || !k.IsCalendar() || !e.IsConstant() {
+		return e
+	}
+	return apply("among_dates", e.Type, e)
+}
+
+// MissingDate is what column IS NULL means as a condition of WHERE, if the column is
+// a DATE or DATETIME that is NOT NULL: MySQL finds the zero date by it.
+func MissingDate(column *Expr) *Expr {
+	return Or(IsNull(column), Compare(OpEq, column, zeroDateOf(column.Type)))
+}
+
+func zeroDateOf(t value.Type) *Expr {
+	return Const(value.Value{Kind: t.Kind, Int: value.ZeroDate}, bare(t))
+}
+
+// isZeroLiteral reports whether e is 0, which beside a date is the zero date.
+func isZeroLiteral(e *Expr) bool {
+	return e.Op == OpConst && e.Value.Kind == value.Int && e.Value.Int == 0
+}
+
+// WithoutZeroDates is NULL where e has a zero year, month or day.
+func WithoutZeroDates(e *Expr) *Expr {
+	t := e.Type
+	t.Quirks = 0
+	return apply("real_date", t, e)
+}

@@ -1,0 +1,43 @@
+package mysql
+
+import (
+	"strings"
+
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// floorZeroDate is Floor for a value before the calendar, or between its days.
+func floorZeroDate(o member.Operand, v value.Value) (floor value.Value, equal, applies bool) {
+	if !o.Type.Quirks.Has(value.ZeroDates) || !v.Kind.IsCalendar() {
+		return v, false, false
+	}
+	switch {
+	case v.IsZeroDate():
+		return v, true, true
+	case v.Int < firstDate && v.Int >= yearZero && v.Kind != value.TimestampTZ:
+		floor, equal = member.FloorTime(v, yearZero, lastDate, o.Tick)
+		return floor, equal, true
+	case v.Int < firstDate && v.Int > value.ZeroDate:
+		return value.Value{Kind: v.Kind, Int: value.ZeroDate}, false, true
+	}
+	return v, false, false
+}
+
+// yearZero is 0000-01-01, which MySQL has.
+const yearZero = -719528 * value.Day
+
+// zeroDateLiteral is a number, since sql_mode may forbid the date and its text.
+func zeroDateLiteral(v value.Value) string {
+	return strings.NewReplacer("-", "", " ", "", ":", "").Replace(v.ZeroDateString())
+}
+
+// zeroDateOperand is a DATE or DATETIME whose zero dates are values.
+func zeroDateOperand(c member.Column, ref string) member.Operand {
+	o := member.Plain(c, ref)
+	if c.Traits.Has(member.StoredNotNull) {
+		// In a condition, IS NULL of the bare column also finds the zero date.
+		o.Present = "COALESCE(" + ref + ")"
+	}
+	return o
+}
