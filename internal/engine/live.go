@@ -117,6 +117,9 @@ func (r *releasing) Close() {
 
 func (s *memberState) reserve() (err error) {
 	m := s.member
+	if err := s.attach(s.ctx, m); err != nil {
+		return err
+	}
 	if s.tx != nil {
 		if err := s.joinTransaction(); err != nil || s.own != nil {
 			return err

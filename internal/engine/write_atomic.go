@@ -63,6 +63,7 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 		options.Isolation = sql.LevelRepeatableRead
 	}
 	once := func() error {
+		w.autocommits = nil
 		tx, err := conn.BeginTx(ctx, m.TxOptions(options))
 		if err != nil {
 			return m.Wrap(err)
@@ -78,6 +79,7 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 		if err := work(); err != nil {
 			return err
 		}
+		w.autocommits = m
 		return m.Wrap(tx.Commit())
 	}
 	for attempt := 1; ; attempt++ {
@@ -136,7 +138,7 @@ func (w *writer) reserveEarlier(ctx context.Context) (release func(), _ error) {
 		if m == w.job.Member || !w.job.Member.Bounded() || w.tx != nil {
 			break
 		}
-		if m.Bounded() && w.readsFrom(m) && w.held(m) == nil && !m.Mock {
+		if m.Bounded() && w.readsFrom(m) && w.held(m) == nil && !w.binds(m) && !m.Mock {
 			tables := w.tablesRead(m)
 			tx, unsure, err := m.SteadySnapshot(ctx, nil, tables)
 			if err != nil {

@@ -21,6 +21,9 @@ func (o *Outline) ForeignTo(d Dialect) bool {
 			// PostgreSQL's bytes, and a table's alias, which RETURNING does not see there.
 			t.kind == stringToken && o.Dialect == Postgres && strings.HasPrefix(t.text, `\x`), returning && t.is("."):
 			return true
+		// MySQL's 0x04 and b'1' are numbers or bytes, as their place demands.
+		case t.kind == bytesToken && o.Dialect == MySQL && o.src.bytesForm(t) != BinaryString && o.src.bytesForm(t) != HexString:
+			return true
 		case t.is("returning"):
 			returning = true
 		}

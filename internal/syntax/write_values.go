@@ -40,7 +40,7 @@ func (o *Outline) Givens() (all []Given) {
 			c.skipAny("all", "distinct")
 			all = c.until("from", "where", "union", "on", "returning").givenRow(all, columns)
 		case c.accept("set"):
-			for _, item := range c.until("where", "returning", "on").items() {
+			for _, item := range c.until("where", "returning", "on").commaList() {
 				all = item.givenAssignment(all)
 			}
 		default:
@@ -57,8 +57,8 @@ func (c *cursor) until(texts ...string) cursor {
 	return c.cursor(span{start, c.pos})
 }
 
-// items cuts a list at its commas.
-func (c cursor) items() (items []cursor) {
+// commaList cuts a list at its commas.
+func (c cursor) commaList() (items []cursor) {
 	for ; !c.done(); c.next() {
 		items = append(items, c.until(","))
 	}
@@ -66,14 +66,14 @@ func (c cursor) items() (items []cursor) {
 }
 
 func (c cursor) names() (names []string) {
-	for _, item := range c.items() {
+	for _, item := range c.commaList() {
 		names = append(names, item.peek().text)
 	}
 	return names
 }
 
 func (c cursor) givenRow(all []Given, columns []string) []Given {
-	for i, item := range c.items() {
+	for i, item := range c.commaList() {
 		place := Given{Position: i}
 		if i < len(columns) {
 			place.Column = columns[i]
