@@ -187,7 +187,6 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 	s.calls++
 	x := &execution{Session: s, began: time.Now(), tracker: newTracker(c.Report), wantRows: wantRows, prepared: c.Prepared}
 	defer x.closeAccount(&out)
-	s.settle(ctx)
 	if c.Member != "" {
 		return x.conclude(x.addressed(ctx, c))
 	}

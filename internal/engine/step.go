@@ -29,6 +29,7 @@ type step struct {
 // startStep returns nil outside a transaction. The context also ends with the
 // transaction's.
 func (s *Session) startStep(ctx context.Context) (context.Context, *step) {
+	defer s.settle(ctx) // It may need the step.
 	t := s.tx
 	if t == nil {
 		return ctx, nil
