@@ -17,7 +17,8 @@ import (
 // its columns fails by itself if one is gone or has another type, and is planned
 // again; so it asks only now and then. A wildcard would miss a new column, a
 // write would store a value cut to the old type, and a transaction would not
-// survive the failure; so they ask every time.
+// survive the failure; so they ask every time. So does a query that rests on an
+// enum's labels, which can be renamed without any error.
 func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool) error {
 	if x.passes(r) {
 		return nil
@@ -25,6 +26,7 @@ func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool)
 	since, settings := x.began, x.settings()
 	switch {
 	case x.Kind != syntax.KindQuery || x.tx != nil:
+	case x.usesLabels.Load() && (settings.Freshness == nil || *settings.Freshness == 0):
 	case settings.Freshness != nil && *settings.Freshness > 0:
 		since = since.Add(-min(*settings.Freshness, catalog.Recheck))
 	case !first && !r.wildcard:
@@ -34,9 +36,10 @@ func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool)
 	if x.Kind == syntax.KindQuery && !x.stateful() && settings.Plan != config.PlanLive {
 		indexes = x.engine.indexDefinitions()
 	}
+	labels := since.Equal(x.began) && (first || x.usesLabels.Load())
 	for _, p := range r.places {
 		// Capture watches the tables of an index, whose queries may need no member at all.
-		if slices.ContainsFunc(indexes, func(d *indexdef.Definition) bool { return covers(d, p) }) {
+		if slices.ContainsFunc(indexes, func(d *indexdef.Definition) bool { return covers(d, p, labels) }) {
 			continue
 		}
 		holds, err := x.catalog().Holds(ctx, x.heldOrPool, p, since)
@@ -50,9 +53,11 @@ func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool)
 	return nil
 }
 
-func covers(d *indexdef.Definition, p catalog.Place) bool {
+// covers reports whether d watches the table. With labels that includes its enums'
+// labels, which capture does not see.
+func covers(d *indexdef.Definition, p catalog.Place, labels bool) bool {
 	return slices.ContainsFunc(d.Relations, func(r indexdef.Relation) bool {
-		return r.Member == p.Member && r.Table.Schema == p.Schema && r.Table.Name == p.Name
+		return r.Member == p.Member && r.Table.Schema == p.Schema && r.Table.Name == p.Name && (!labels || !r.Table.HasEnum())
 	})
 }
 
