@@ -73,8 +73,8 @@ func (s *source) spelled(over span) string {
 	return out.String()
 }
 
-// items cuts what is left at its commas.
-func (c *cursor) items() (items []cursor) {
+// commaParts cuts what is left at its commas.
+func (c *cursor) commaParts() (items []cursor) {
 	for !c.done() {
 		start := c.pos
 		c.seek(",")

@@ -38,7 +38,7 @@ type assignment struct {
 
 func (c *cursor) assignments() (all []assignment) {
 	shared := false // A scope holds for the later names that have none.
-	for _, item := range c.items() {
+	for _, item := range c.commaParts() {
 		if item.peek().is("names", "charset") || item.sees("character", "set") || item.sees("char", "set") {
 			all = append(all, assignment{Setting: Setting{Name: "names", SQL: "SET " + c.spelled(span{item.start, item.end})}})
 			continue

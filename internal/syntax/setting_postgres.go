@@ -113,7 +113,7 @@ func (c *cursor) configCalls(arg Argument) (found []Setting, only bool) {
 		return nil, false
 	}
 	only = c.accept("select")
-	items := c.items()
+	items := c.commaParts()
 	for _, item := range items {
 		only = only && item.acceptConfig()
 		item.step()
@@ -136,7 +136,7 @@ func (c *cursor) acceptConfig() bool {
 }
 
 func (c cursor) configCall(arg Argument) Setting {
-	args := c.items()
+	args := c.commaParts()
 	if len(args) != 3 {
 		return Setting{Computed: true}
 	}
