@@ -168,7 +168,7 @@ func (b Builder) convert(e *Expr, to value.Type) (*Expr, error) {
 	switch {
 	case !castable(e.Type.Kind, to.Kind) && e.Type.Kind != to.Kind:
 		return nil, cannotCast(e.Type, to)
-	case e.Type.Kind == to.Kind && plain.Length == 0 && plain.Precision == 0 && !e.Type.Padded && !plain.Padded && e.Type.Unsigned == plain.Unsigned:
+	case e.Type.Kind == to.Kind && plain.Length == 0 && plain.Precision == 0 && e.Type.Precision == 0 && !e.Type.Padded && !plain.Padded && e.Type.Unsigned == plain.Unsigned:
 		return e, nil
 	}
 	return castOf(e, plain), nil

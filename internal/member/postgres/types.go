@@ -99,6 +99,8 @@ func (c columnRow) column(rel *relationRow) member.Column {
 		c.Type.Precision, c.Type.Scale = declared>>16, declared&0x3ff
 	case (t.Kind == value.Time || t.Kind.IsCalendar()) && c.typmod >= 0:
 		c.Tick = int64(math.Pow10(6 - int(c.typmod)))
+	case name == "bit", name == "varbit":
+		c.Type.Length = max(c.typmod, 0)
 	case t.Kind == value.JSON && rel.encoding != "UTF8":
 		c.Traits |= recoded
 	case t.Kind == value.Float && rel.floatDigits < 1:
