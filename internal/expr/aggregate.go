@@ -177,7 +177,7 @@ func (b Builder) aggregated(a Aggregate, e *Expr) (*Expr, value.Type, error) {
 	switch {
 	case t.Enum == nil:
 	case b.mysql():
-		t.Enum = nil
+		t.Enum, t.Quirks = nil, t.Quirks|value.OwnNumber
 	case t.Enum.Kind == value.PostgresEnumDomain:
 		return nil, t, unsupportedf("%s of a domain over the enum %s is not supported; cast it to %[2]s", a.Name, t.Name)
 	}

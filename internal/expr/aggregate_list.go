@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,6 +70,9 @@ func (b Builder) listed(name string, e *Expr) (*Expr, value.Type, error) {
 		return e, value.Type{Kind: value.JSON}, nil
 	}
 	e, err := b.Settle(e)
+	if err == nil && name != "array_agg" {
+		e, err = nested(e, name == "jsonb_agg")
+	}
 	if err != nil {
 		return nil, value.Type{}, err
 	}
@@ -82,8 +84,6 @@ func (b Builder) listed(name string, e *Expr) (*Expr, value.Type, error) {
 		return e, value.Type{Kind: value.JSON}, nil
 	case name == "jsonb_agg" && (t.Kind != value.JSON || t.Name == "jsonb"):
 		return e, value.Type{Kind: value.JSON, Name: "jsonb"}, nil
-	case name == "json_arrayagg" && t.Name == "longtext":
-		return nil, t, errors.New("json_arrayagg of a LONGTEXT is not supported, since it may be a JSON column; cast it")
 	case name == "json_arrayagg" && (t.Kind == value.Int || t.Kind == value.Decimal || t.Kind == value.JSON):
 		return e, value.Type{Kind: value.JSON}, nil
 	case name == "json_arrayagg" && t.Kind != value.Float:

@@ -126,6 +126,11 @@ func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
 // collationName is the collation that operands compare in, or empty for the
 // order of code points. Unless ordering, only equality matters.
 func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error) {
+	for _, e := range operands {
+		if ordering && b.mysql() && e.Type.Quirks.Has(value.OwnOrder) {
+			return "", unsupportedf("the order of MariaDB's %s is not supported", e.Type)
+		}
+	}
 	if operands[0].Type.Kind != value.Text {
 		return "", nil
 	}
@@ -154,10 +159,7 @@ func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error)
 // chosenCollation is the collation of text of type t, or empty.
 func (b Builder) chosenCollation(t value.Type, ordering bool) string {
 	switch {
-	case t.Collated, b.mysql() && ignoresCase(t.Collation):
-		return t.Collation
-	case b.mysql() && isMySQLCollation(t.Collation) && (!ordering || CheckCollation(t.Collation) == nil):
-		// One that we lack is ordered as other text is, but its equality is the member's.
+	case t.Collated, b.mysql() && isMySQLCollation(t.Collation):
 		return t.Collation
 	case b.Collation == "", t.OwnCollation && !ordering:
 		return ""

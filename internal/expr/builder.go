@@ -30,7 +30,7 @@ func (b Builder) Literal(l *syntax.Literal) (*Expr, error) {
 	case syntax.NumberLiteral:
 		return b.numberLiteral(l.Text)
 	case syntax.BytesLiteral:
-		return Const(value.OfBytes(l.Text), value.BytesType), nil
+		return bytesLiteral(l), nil
 	case syntax.StringLiteral:
 		if b.mysql() {
 			return Const(value.OfText(l.Text), mysqlTextType), nil

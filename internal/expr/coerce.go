@@ -178,6 +178,10 @@ func (b Builder) sharedType(t value.Type, list []*Expr) (value.Type, error) {
 	if all(present, func(e *Expr) bool { return e.Type.Padded && e.Type.Length == first.Length }) {
 		t.Padded, t.Length = true, first.Length
 	}
+	columns := slices.DeleteFunc(slices.Clone(present), (*Expr).IsConstant)
+	if !b.mysql() && len(columns) > 0 && all(columns, func(e *Expr) bool { return e.Type.Quirks.Has(value.Document) }) {
+		t.Quirks |= value.Document
+	}
 	return b.inherit(t, present...)
 }
 

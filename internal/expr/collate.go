@@ -34,9 +34,9 @@ var (
 var (
 	collations sync.Map // by name
 
-	mysqlCollation  = regexp.MustCompile(`^(utf8|utf8mb3|utf8mb4|ascii)_(general|unicode|unicode_520|0900|uca1400)(_nopad)?(_ai|_as)?_ci$`)
-	binaryCollation = regexp.MustCompile(`^(|c|posix|default|ucs_basic|pg_c_utf8|pg_unicode_fast|binary|c\.utf-?8)$`)
-	localeCollation = regexp.MustCompile(`^([a-z]{2,3}([-_][a-z]{4})?([-_][a-z]{2})?)(\.utf-?8|-x-icu)?$`)
+	generalCollation = regexp.MustCompile(`^(utf8|utf8mb3|utf8mb4|ascii)_general(_nopad)?_ci$`)
+	binaryCollation  = regexp.MustCompile(`^(|c|posix|default|ucs_basic|pg_c_utf8|pg_unicode_fast|binary|c\.utf-?8)$`)
+	localeCollation  = regexp.MustCompile(`^([a-z]{2,3}([-_][a-z]{4})?([-_][a-z]{2})?)(\.utf-?8|-x-icu)?$`)
 )
 
 // CheckCollation fails unless text can be ordered by the collation of this name.
@@ -72,12 +72,8 @@ func newCollation(name string) (collation, bool) {
 	if c, ok := mysqlCollationNamed(name); ok {
 		return c, true
 	}
-	if m := mysqlCollation.FindStringSubmatch(name); m != nil {
-		padded := m[3] == "" && m[2] != "0900"
-		if m[2] == "general" {
-			return weighted(readWeights(generalWeights), padded), true
-		}
-		return insensitive(m[4] == "_as", padded, m[2] == "unicode"), true
+	if m := generalCollation.FindStringSubmatch(name); m != nil {
+		return weighted(readWeights(generalWeights), m[2] == ""), true
 	}
 	switch {
 	case binaryCollation.MatchString(name), name == EnumOrder:
@@ -165,32 +161,8 @@ func weighted(weigh func(rune) rune, padded bool) collation {
 	return collation{key: key, alike: func(a, b rune) bool { return weigh(a) == weigh(b) }}
 }
 
-// insensitive is the Unicode order without regard to case.
-func insensitive(accents, padded, basicPlaneOnly bool) collation {
-	options := []collate.Option{collate.IgnoreCase, collate.IgnoreWidth}
-	if !accents {
-		options = append(options, collate.IgnoreDiacritics)
-	}
-	keys := unicodeKeys(language.Und, options...)
-	key := func(s string) string {
-		if padded {
-			s = strings.TrimRight(s, " \u00a0")
-		}
-		if basicPlaneOnly {
-			s = strings.Map(basicPlane, s)
-		}
-		return keys(s)
-	}
-	return collation{key: key, alike: func(a, b rune) bool {
-		if a < utf8.RuneSelf && b < utf8.RuneSelf {
-			return lowerRune(a) == lowerRune(b)
-		}
-		return key(string(a)) == key(string(b))
-	}}
-}
-
 // unicodeKeys pools collators, since each serves one goroutine at a time.
-func unicodeKeys(tag language.Tag, options ...collate.Option) func(string) string {
+func unicodeKeys(tag language.Tag) func(string) string {
 	type keyer struct {
 		collator *collate.Collator
 		buffer   collate.Buffer
@@ -199,7 +171,7 @@ func unicodeKeys(tag language.Tag, options ...collate.Option) func(string) strin
 	return func(s string) string {
 		k, ok := pool.Get().(*keyer)
 		if !ok {
-			k = &keyer{collator: collate.New(tag, options...)}
+			k = &keyer{collator: collate.New(tag)}
 		}
 		defer pool.Put(k)
 		k.buffer.Reset()

@@ -25,7 +25,7 @@ func (t *Table) Particulars() string {
 	var parts []string
 	for _, c := range t.Columns {
 		spaced := c.Type.Name == "bpchar" && !c.Type.Padded
-		if c.Hidden || spaced || c.Type.Quirks.Has(value.ZeroDates) {
+		if c.Hidden || spaced || c.Type.Name == "year" && c.Type.Kind == value.Opaque || c.Type.Quirks.Has(value.ZeroDates) {
 			parts = append(parts, c.Name)
 		}
 	}
