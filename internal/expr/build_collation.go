@@ -142,8 +142,9 @@ func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error)
 		return "", err
 	}
 	citext := b.citextAmong(operands)
-	if t.Loose && (!t.Collated || citext != nil) {
-		return "", unsupportedf("comparing text in the collation %s is not supported", t.Collation)
+	// What is loose only as citext is plain once it is text.
+	if t.Loose && (citext != nil || !t.Collated && !strings.HasPrefix(t.Collation, "citext")) {
+		return "", cannotCompare(t)
 	}
 	name := b.chosenCollation(t, ordering)
 	order, err := findCollation(name)
@@ -154,6 +155,10 @@ func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error)
 		name = strings.TrimSpace(CitextCollation(citext.Type.Letters) + " " + name)
 	}
 	return name, err
+}
+
+func cannotCompare(t value.Type) error {
+	return unsupportedf("comparing text in the collation %s is not supported", t.Collation)
 }
 
 // chosenCollation is the collation of text of type t, or empty.

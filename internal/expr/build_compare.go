@@ -163,7 +163,11 @@ func (b Builder) Like(e, pattern, escape *Expr, fold bool) (*Expr, error) {
 		return nil, err
 	}
 	// citext ignores case against any text, and text does not against citext.
-	if t := e.Type; t.Caseless && !t.Collated && !t.Loose && t.Letters != value.FullLetters && !pattern.Type.Collated {
+	switch t := e.Type; {
+	case !t.Caseless:
+	case t.Loose:
+		return nil, cannotCompare(t)
+	case !t.Collated && t.Letters != value.FullLetters && !pattern.Type.Collated:
 		return condition(OpLike, inCollation(CitextCollation(t.Letters), operands)...), nil
 	}
 	if fold || e.Type.Caseless {

@@ -133,8 +133,8 @@ func (c *columnRow) describeText(rel *relationRow) {
 		c.Traits |= foreign | loose
 		// Its equality takes the database's letters, and its patterns the column's.
 		t.Caseless = true
-		if t.Loose = t.Loose || !c.visible || t.Letters != rel.locale.letters() || t.Letters == value.UnknownLetters; t.Loose {
-			t.Collation = strings.TrimSpace("citext " + t.Collation)
+		if !t.Loose && (!c.visible || t.Letters != rel.locale.letters() || t.Letters == value.UnknownLetters) {
+			t.Loose, t.Collation = true, strings.TrimSpace("citext "+t.Collation)
 		}
 	case t.Loose:
 		c.Traits = loose
