@@ -100,6 +100,12 @@ func (o origins) declaration(e *expr.Expr) declaration {
 			o[e.Index] = from
 		}
 		return *from.known
+	case e.Op == expr.OpCase && len(e.Args) == 3 && e.Args[1].Op == expr.OpConst && slices.Contains(e.Args[0].Args, e.Args[2]):
+		// This is nullif, which compares a varchar as text.
+		if d := o.declaration(e.Args[2]); !d.varchar {
+			return d
+		}
+		return declaration{}
 	case e.Op == expr.OpCase:
 		values = []*expr.Expr{e.Args[len(e.Args)-1]}
 		for i := 1; i < len(e.Args); i += 2 {

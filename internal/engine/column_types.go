@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -90,6 +91,8 @@ var mysqlIntegers = map[string]reflect.Type{
 	"BIGINT": reflect.TypeFor[int64](), "UNSIGNED BIGINT": reflect.TypeFor[uint64](),
 }
 
+var mysqlTexts = []string{"CHAR", "VARCHAR", "TEXT", "ENUM", "SET", "JSON"}
+
 // mysqlName is a type's name on the wire, which has one for all sizes of TEXT and of BLOB.
 func mysqlName(t value.Type) string {
 	switch name := t.DatabaseName(); {
@@ -115,7 +118,7 @@ func describeForMySQL(column plan.Column) ColumnType {
 		filled, nullable = integer, reflect.TypeFor[sql.Null[uint64]]()
 	case integer != nil:
 		filled, nullable = integer, reflect.TypeFor[sql.NullInt64]()
-	case t.Kind == value.Bytes, c.DatabaseName == "BIT", t.Kind == value.Opaque && c.DatabaseName != "CHAR":
+	case t.Kind == value.Bytes, c.DatabaseName == "BIT", t.Kind == value.Opaque && !slices.Contains(mysqlTexts, c.DatabaseName):
 		filled, nullable = reflect.TypeFor[[]byte](), reflect.TypeFor[[]byte]()
 	case t.Kind == value.Float:
 		filled, nullable = reflect.TypeFor[float64](), reflect.TypeFor[sql.NullFloat64]()
