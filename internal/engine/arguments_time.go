@@ -66,6 +66,7 @@ func (x *execution) mysqlTime(t time.Time, instant value.Value, to value.Type) (
 	case t.IsZero():
 		return value.OfText("0000-00-00"), nil
 	}
+	clock.Cuts = clock.Cuts && to.Kind != value.Text
 	wall := clock.Wall(t)
 	if wall.Year() < 1 || wall.Year() > 9999 {
 		return value.Value{}, fmt.Errorf("year is not in the range [1, 9999]: %d", wall.Year())

@@ -11,26 +11,39 @@ type Clock struct {
 	Location *time.Location
 	// Truncate, if not 0, is the unit to which it cuts the times that it sends.
 	Truncate time.Duration
+	// Cuts is set if the server drops nanoseconds, which others round.
+	Cuts bool
 }
 
 // Clocked is a Dialect whose drivers send every time on one zone's wall clock.
 type Clocked interface {
 	// ClockOf finds the settings of a handle that we did not configure.
 	ClockOf(db *sql.DB) Clock
+	// CutsFractions is known once a table has been described.
+	CutsFractions() bool
 }
 
 // Clock returns that of the member's driver.
 func (m *Member) Clock() Clock {
-	if d, ok := m.dialect.(Clocked); ok && m.pool.Clock.Location == nil {
-		return d.ClockOf(m.DB)
+	d, ok := m.dialect.(Clocked)
+	if !ok {
+		return Clock{}
 	}
-	return m.pool.Clock
+	c := m.pool.Clock
+	if c.Location == nil {
+		c = d.ClockOf(m.DB)
+	}
+	c.Cuts = d.CutsFractions()
+	return c
 }
 
-// Wall is t as the driver sends it.
+// Wall is t as the server gets it from the driver.
 func (c Clock) Wall(t time.Time) time.Time {
 	if c.Location != nil {
 		t = t.In(c.Location)
 	}
-	return t.Truncate(c.Truncate)
+	if t = t.Truncate(c.Truncate); c.Cuts {
+		return t.Truncate(time.Microsecond)
+	}
+	return t
 }

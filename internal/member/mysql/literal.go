@@ -58,6 +58,9 @@ const lastTime = 839*value.Hour - value.Second
 
 // Floor rounds to the column's own digits: given more, an index may round them.
 func (*dialect) Floor(o member.Operand, v value.Value) (value.Value, bool, error) {
+	if floor, equal, applies := floorZeroDate(o, v); applies {
+		return floor, equal, nil
+	}
 	equal := true
 	switch v.Kind {
 	case value.Float:
@@ -110,6 +113,9 @@ func (d *dialect) Literal(p *member.Params, s member.Side, v value.Value) string
 func epochSeconds(v value.Value) string { return value.OfDecimal(v.Int, 6).String() }
 
 func (*dialect) Value(p *member.Params, v value.Value) string {
+	if v.IsZeroDate() {
+		return zeroDateLiteral(v)
+	}
 	if v.Kind == value.Int && p != nil && p.Prepared {
 		return p.Add(v.Int)
 	}
@@ -140,9 +146,11 @@ func (d *dialect) In(p *member.Params, sides []member.Side, columns [][]value.Va
 
 func (d *dialect) Store(p *member.Params, c member.Column, v value.Value) (string, error) {
 	switch {
+	case v.IsZeroDate():
+		return zeroDateLiteral(v), nil
 	case v.Kind == value.Float && (math.IsNaN(v.Float) || math.IsInf(v.Float, 0)),
 		v.Kind == value.Decimal && !member.Finite(v),
-		v.Kind.IsCalendar() && (v.Int < firstDate || v.Int > lastDate),
+		v.Kind.IsCalendar() && (v.Int < yearZero || v.Int > lastDate),
 		v.Kind == value.TimestampTZ && (v.Int < value.Second || v.Int >= (1<<32)*value.Second):
 		return "", fmt.Errorf("%s is out of range", v)
 	case v.Kind == value.TimestampTZ:
