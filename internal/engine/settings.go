@@ -31,7 +31,17 @@ func (s *Session) departures(ctx context.Context, m *member.Member, offline bool
 	if s.private == nil {
 		return m.PoolSettings(ctx, s.via(m))
 	}
-	return m.AskSettings(ctx, s.via(m))
+	if version := s.private.Version(); s.heeded.catalog != s.private || s.heeded.version != version {
+		s.heeded = heededSettings{s.private, version, map[*member.Member]member.Departures{}}
+	}
+	if known, ok := s.heeded.members[m]; ok {
+		return known, nil
+	}
+	found, err := m.AskSettings(ctx, s.via(m))
+	if err == nil {
+		s.heeded.members[m] = found
+	}
+	return found, err
 }
 
 // heeding notes what a statement uses while it is bound.

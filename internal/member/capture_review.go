@@ -78,10 +78,18 @@ func (k *Keeper) Holdings(ctx context.Context) (h Holdings, err error) {
 
 // Examine implements Upkeep.
 func (k *Keeper) Examine(ctx context.Context, tables []*Table) ([]Finding, error) {
+	departures, err := k.Member.AskSettings(ctx, k.Member.DB)
+	if err != nil {
+		return nil, err
+	}
+	if departures.Fatal() != nil {
+		return departures.findings(), nil
+	}
 	findings, err := k.Installer.Examine(ctx, k.Member.DB)
 	if err != nil {
 		return findings, k.Member.Wrap(err)
 	}
+	findings = append(findings, departures.findings()...)
 	for _, t := range tables {
 		if err := k.Check(ctx, t); err != nil {
 			text, grant, hasGrant := strings.Cut(errors.Unwrap(err).Error(), "; GRANT ")

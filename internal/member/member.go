@@ -57,6 +57,8 @@ type Pool struct {
 	Pinned bool
 	// Clock is how the driver writes and reads times without a zone.
 	Clock Clock
+	// Absence, if set, says why the database may have no tables at all, or is empty.
+	Absence func() string
 	// Closer, if set, is closed after the handles.
 	Closer io.Closer
 }
@@ -82,6 +84,8 @@ type Member struct {
 	// Mock is set on a sqlmock member, which fails on any statement that its
 	// test does not expect. It gets only those that the application asks for.
 	Mock bool
+	// GivenZone is the zone that its connections are given, or nil.
+	GivenZone *zone.Zone
 
 	dialect Dialect
 	// isolation is the level at which the pool's connections begin, once known.
@@ -114,18 +118,18 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	if pool == nil {
 		return m, nil
 	}
-	m.pool = *pool
-	if err := m.open(s.Zone); err != nil {
+	m.pool, m.GivenZone = *pool, s.Zone
+	if err := m.open(); err != nil {
 		return nil, m.Wrap(errors.Join(err, m.Close()))
 	}
 	return m, nil
 }
 
-func (m *Member) open(z *zone.Zone) (err error) {
+func (m *Member) open() (err error) {
 	if m.pool.Closer != nil {
 		m.closers = append(m.closers, m.pool.Closer)
 	}
-	if m.DB, err = m.pool.Open(z); err != nil {
+	if m.DB, err = m.pool.Open(m.GivenZone); err != nil {
 		return err
 	}
 	m.closers = append(m.closers, m.DB)
@@ -139,7 +143,7 @@ func (m *Member) open(z *zone.Zone) (err error) {
 		return nil
 	}
 	// Capture has connections of its own, so that a full pool cannot starve it.
-	if m.captureDB, err = m.pool.Open(z); err != nil {
+	if m.captureDB, err = m.pool.Open(m.GivenZone); err != nil {
 		return err
 	}
 	m.closers = append(m.closers, m.captureDB)
@@ -156,6 +160,14 @@ func (m *Member) Close() error {
 		}
 	}
 	return m.Wrap(errors.Join(errs...))
+}
+
+// Absence says that the member's file is missing or empty, if it is.
+func (m *Member) Absence() string {
+	if m.pool.Absence == nil {
+		return ""
+	}
+	return m.pool.Absence()
 }
 
 // TakesScripts reports whether one call may carry several statements.

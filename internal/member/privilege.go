@@ -1,6 +1,10 @@
 package member
 
-import "strings"
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
 
 // Adviser is a Dialect whose server does not always say which privilege it misses.
 type Adviser interface {
@@ -11,6 +15,11 @@ type Adviser interface {
 
 // advise leaves alone an error that already tells what to grant.
 func (m *Member) advise(err error) error {
+	if m.pool.Absence != nil && (errors.Is(err, ErrNoTable) || m.dialect.Classify(err) != Other) {
+		if why := m.Absence(); why != "" {
+			return fmt.Errorf("%w; %s", err, why)
+		}
+	}
 	if a, ok := m.dialect.(Adviser); ok && !m.Mock && !strings.Contains(err.Error(), "GRANT") {
 		return a.Advise(err)
 	}

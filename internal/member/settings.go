@@ -150,7 +150,18 @@ func (ds Departures) Refusal(u Use) error {
 }
 
 func (d Departure) refusal(why string) error {
-	return fmt.Errorf("its connection has %s = '%s', under which %s; give its connections the value of %s", d.Name, d.Value, why, d.Remedy)
+	return fmt.Errorf("its connection has %s = '%s', under which %s; its connections need %s", d.Name, d.Value, why, d.Remedy)
+}
+
+func (ds Departures) findings() (all []Finding) {
+	for _, d := range ds {
+		f := Finding{Text: d.refusal("no planned statement can read it").Error()}
+		if d.Changes != nil {
+			f = Finding{Text: d.refusal("the planned statements that this would change are refused").Error(), Advice: true}
+		}
+		all = append(all, f)
+	}
+	return all
 }
 
 const (

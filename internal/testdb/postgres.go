@@ -10,9 +10,20 @@ import (
 // knows the case of all letters.
 func Postgres(t testing.TB) *Database {
 	t.Helper()
+	return postgresWith(t, "ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C.UTF-8'")
+}
+
+// PostgresLatin1 creates one in LATIN1.
+func PostgresLatin1(t testing.TB) *Database {
+	t.Helper()
+	return postgresWith(t, "ENCODING 'LATIN1' LOCALE 'C'")
+}
+
+func postgresWith(t testing.TB, options string) *Database {
+	t.Helper()
 	u := serverURL(t, "MEDIATOR_TEST_POSTGRES")
 	admin, name := openAdmin(t, "postgres", u.String()), freshName()
-	admin.Exec(t, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C.UTF-8'")
+	admin.Exec(t, "CREATE DATABASE "+name+" TEMPLATE template0 "+options)
 	t.Cleanup(func() { admin.Exec(t, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)") })
 	u.Path = "/" + name
 	return &Database{URL: u.String(), Name: name, DB: open(t, "postgres", u.String())}

@@ -2,10 +2,20 @@ package value
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
 )
+
+// ErrInfiniteInterval is the refusal of PostgreSQL's interval 'infinity'.
+var ErrInfiniteInterval = errors.New("infinity is not supported in a planned statement")
+
+// IsInfinite reports whether s is how PostgreSQL stores an infinite interval.
+func (s Span) IsInfinite() bool {
+	return s == Span{Months: math.MaxInt32, Days: math.MaxInt32, Micros: math.MaxInt64} ||
+		s == Span{Months: math.MinInt32, Days: math.MinInt32, Micros: math.MinInt64}
+}
 
 // length counts a month as 30 days and a day as 24 hours.
 func (s Span) length() (days, micros int64) {
@@ -51,6 +61,9 @@ type spanReader struct {
 }
 
 func parseInterval(s string) (Value, error) {
+	if strings.EqualFold(strings.TrimLeft(s, "+- "), "infinity") {
+		return Value{}, ErrInfiniteInterval
+	}
 	r := spanReader{cursor: cursor{s}, seen: map[Span]bool{}}
 	if r.take('P') {
 		r.readISO()

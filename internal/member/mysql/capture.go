@@ -23,7 +23,7 @@ type capture struct {
 }
 
 func newCapture(m *member.Member) member.Capture {
-	in := &installer{db: m.DB}
+	in := &installer{db: m.DB, zone: m.GivenZone}
 	return &capture{installer: in, Keeper: member.Keeper{Member: m, Installer: in, Ledger: member.Ledger{
 		Prefix: "_mediator_", Now: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
 	}}}
@@ -49,6 +49,9 @@ func (c *capture) poll(ctx context.Context, f logFence) (member.Position, []memb
 		return "", nil, err
 	}
 	defer conn.Close()
+	if err := c.Member.CheckSettings(ctx, conn); err != nil {
+		return "", nil, err
+	}
 	identity, head, err := sealedHead(ctx, conn)
 	if err != nil {
 		return "", nil, err
@@ -56,7 +59,8 @@ func (c *capture) poll(ctx context.Context, f logFence) (member.Position, []memb
 	position := member.CountedPosition(identity, head)
 	var entries []string
 	if f.since != "" && f.since != position {
-		if entries, err = member.TextColumn(ctx, conn, f.upTo(head, inlineValue, false)); err != nil {
+		query := unguarded("SELECT") + strings.TrimPrefix(f.upTo(head, inlineValue, false), "SELECT ")
+		if entries, err = member.TextColumn(ctx, conn, query); err != nil {
 			return "", nil, err
 		}
 	}

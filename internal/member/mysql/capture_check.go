@@ -18,6 +18,9 @@ func (in *installer) Refusal(ctx context.Context, q member.Querier, t *member.Ta
 	if err != nil {
 		return "", err
 	}
+	if why, err := loggingRefusal(ctx, q); why != "" || err != nil {
+		return why, err
+	}
 	rows, err := catalogRows(ctx, q, `SELECT table_type, engine, create_options, DATABASE()
 		FROM information_schema.tables WHERE table_schema = ? AND table_name = ?`, t.Schema, t.Name)
 	if err != nil {

@@ -89,8 +89,12 @@ func (in *installer) Examine(ctx context.Context, q member.Querier) (findings []
 	})
 	add(logged && format == "STATEMENT", member.Finding{Text: "binlog_format is STATEMENT", Mend: []string{"SET GLOBAL binlog_format = 'ROW'"}, ForCapture: true})
 	add(readOnly, member.Finding{Text: "the server is read-only", ForCapture: true})
+	zones, err := in.examineZone(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	definers, err := examineDefiners(ctx, q, own, database, mariaDB)
-	return append(findings, definers...), err
+	return slices.Concat(findings, zones, definers), err
 }
 
 // examineDefiners checks the accounts that the triggers run as.

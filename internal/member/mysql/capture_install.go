@@ -12,6 +12,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 // The server's error numbers.
@@ -24,11 +25,15 @@ const (
 	errDeadlock        = 1213
 	errPrivilegeDenied = 1227
 	errInterrupted     = 1317
+	errOptionPrevents  = 1290
 	errTriggerExists   = 1359
 	errNoSuchTrigger   = 1360
 	errRoutineDenied   = 1370
 	errNeedsSuper      = 1419
+	errTooManyPrepared = 1461
 	errStatementBinlog = 1665
+	errReadOnlySession = 1792
+	errReadOnlyEngine  = 1836
 )
 
 func hasNumber(err error, numbers ...uint16) bool {
@@ -39,6 +44,7 @@ func hasNumber(err error, numbers ...uint16) bool {
 // installer implements member.Installer.
 type installer struct {
 	db      *sql.DB
+	zone    *zone.Zone
 	version atomic.Pointer[string]
 }
 
@@ -62,6 +68,8 @@ func (*installer) Advise(err error) error {
 		return fmt.Errorf("%w; with the binary log on, triggers need GRANT SUPER ON *.* or log_bin_trust_function_creators = 1", err)
 	case hasNumber(err, errStatementBinlog):
 		return fmt.Errorf("%w; change capture needs binlog_format = ROW or MIXED", err)
+	case hasNumber(err, errOptionPrevents, errReadOnlySession, errReadOnlyEngine):
+		return fmt.Errorf("%w; change capture writes to the member, so connect to the primary, with read_only and transaction_read_only (tx_read_only) off", err)
 	}
 	return err
 }

@@ -24,8 +24,8 @@ const (
 
 var errCaptureLock = errors.New("another process is changing the capture of this database")
 
-// Exclusive sets short lock timeouts, and a lenient sql_mode, which the triggers
-// keep whatever that of their writers. With wait_timeout, the server takes the
+// Exclusive lifts the guards against large statements. It sets short lock timeouts, and a
+// lenient sql_mode, which the triggers keep whatever that of their writers. With wait_timeout, the server takes the
 // lock from a process that stalls.
 func (in *installer) Exclusive(ctx context.Context, c *member.Contention, step func(member.Querier) error) error {
 	conn, err := in.db.Conn(ctx)
@@ -33,15 +33,16 @@ func (in *installer) Exclusive(ctx context.Context, c *member.Contention, step f
 		return err
 	}
 	defer conn.Close()
-	const settings = "SET SESSION lock_wait_timeout = %s, innodb_lock_wait_timeout = %s, wait_timeout = %s, sql_mode = %s"
-	rows, err := member.TextRows(ctx, conn, "SELECT @@lock_wait_timeout, @@innodb_lock_wait_timeout, @@wait_timeout, @@sql_mode, CONNECTION_ID()")
+	const settings = "SET SESSION lock_wait_timeout = %s, innodb_lock_wait_timeout = %s, wait_timeout = %s, sql_mode = %s, sql_safe_updates = %s, sql_big_selects = %s"
+	rows, err := member.TextRows(ctx, conn, "SELECT @@lock_wait_timeout, @@innodb_lock_wait_timeout, @@wait_timeout, @@sql_mode, CONNECTION_ID(),"+
+		" @@sql_safe_updates + 0, @@sql_big_selects + 0")
 	if err != nil {
 		return err
 	}
 	was := rows[0]
 	mode := "'" + was[3] + "'"
-	defer member.Tidy(ctx, conn, "DO RELEASE_LOCK("+captureLock+")", fmt.Sprintf(settings, was[0], was[1], was[2], mode))
-	if err := member.ExecAll(ctx, conn, fmt.Sprintf(settings, "1", "1", "20", installMode)); err != nil {
+	defer member.Tidy(ctx, conn, "DO RELEASE_LOCK("+captureLock+")", fmt.Sprintf(settings, was[0], was[1], was[2], mode, was[5], was[6]))
+	if err := member.ExecAll(ctx, conn, fmt.Sprintf(settings, "1", "1", "20", installMode, "0", "1")); err != nil {
 		return err
 	}
 	locked, err := member.TextColumn(ctx, conn, "SELECT GET_LOCK("+captureLock+", 2)")
@@ -51,7 +52,7 @@ func (in *installer) Exclusive(ctx context.Context, c *member.Contention, step f
 	if locked[0] != "1" {
 		return errCaptureLock
 	}
-	return step(exclusive{Querier: conn, mode: mode, id: was[4], installer: in, contention: c, begun: new(bool)})
+	return step(exclusive{Querier: roomless{conn}, mode: mode, id: was[4], installer: in, contention: c, begun: new(bool)})
 }
 
 func (*installer) Busy(err error) bool {

@@ -24,7 +24,7 @@ var errNoState = errors.New("the change log has no state")
 // sealedHead returns a batch that holds every commit made before the call.
 // It writes nothing unless there are committed rows to seal.
 func sealedHead(ctx context.Context, q member.Querier) (identity string, head int64, err error) {
-	rows, err := member.TextRows(ctx, q, `SELECT version, installation, head,
+	rows, err := member.TextRows(ctx, q, unguarded("SELECT")+`version, installation, head,
 		EXISTS (SELECT 1 FROM _mediator_log FORCE INDEX (batch) WHERE batch = `+unsealed+`) FROM _mediator_state WHERE k = 1`)
 	if err != nil {
 		return "", 0, err
@@ -60,13 +60,13 @@ func seal(ctx context.Context, q member.Querier) (identity string, head int64, e
 	if head, err = strconv.ParseInt(rows[0][1], 10, 64); err != nil {
 		return "", 0, err
 	}
-	ids, err := member.TextColumn(ctx, q, "SELECT id FROM _mediator_log FORCE INDEX (batch) WHERE batch = "+unsealed)
+	ids, err := member.TextColumn(ctx, q, unguarded("SELECT")+"id FROM _mediator_log FORCE INDEX (batch) WHERE batch = "+unsealed)
 	if err != nil || len(ids) == 0 {
 		return rows[0][0], head, err
 	}
 	head += 1 + rand.Int64N(longestStep) //nolint:gosec // The number is no secret.
 	for chunk := range slices.Chunk(ids, idsPerStatement) {
-		if err := member.ExecAll(ctx, q, fmt.Sprintf("UPDATE %s SET l.batch = %d", logRowsByID(chunk), head)); err != nil {
+		if err := member.ExecAll(ctx, q, unguarded("UPDATE")+fmt.Sprintf("%s SET l.batch = %d", logRowsByID(chunk), head)); err != nil {
 			return "", 0, err
 		}
 	}

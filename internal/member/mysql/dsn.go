@@ -15,6 +15,11 @@ import (
 
 var strictParameter = regexp.MustCompile(`[?&]strict=[^/]*$`)
 
+var (
+	manyHosts    = regexp.MustCompile(`^\w+://([^/]*@)?[\w.-]+:\d+,[^@]*$`)
+	errManyHosts = errors.New("a MySQL URL takes one host; put a proxy before several")
+)
+
 func parseDSN(dsn string) (*mysql.Config, error) {
 	if strings.LastIndex(dsn, "@") > strings.LastIndex(dsn, "/") && !strings.Contains(dsn, ")/") {
 		// The driver would take a slash in the password for the end of the address.
@@ -38,8 +43,14 @@ func parseDSN(dsn string) (*mysql.Config, error) {
 // user and password as JDBC and libpq do.
 func parseURL(dsn string) (*mysql.Config, error) {
 	u, err := member.ParseURL(dsn)
+	if err != nil && manyHosts.MatchString(dsn) {
+		return nil, errManyHosts
+	}
 	if err != nil {
 		return nil, err
+	}
+	if strings.Contains(u.Host, ",") {
+		return nil, errManyHosts
 	}
 	params := u.Query()
 	if !params.Has("parseTime") {

@@ -33,8 +33,8 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 	{Name: "sql_auto_is_null", Ask: "@@sql_auto_is_null + 0", Safe: member.OneOf("0"), Remedy: "SET sql_auto_is_null = 0", Pinning: member.Always},
 	// Only a warning tells that the catalog has left out a table.
 	{Name: "max_error_count", Ask: "@@max_error_count", Safe: atLeast(1), Remedy: "SET max_error_count = 64", Pinning: member.Always},
-	{Name: "character_set_connection", Ask: "@@character_set_connection", Safe: extendsASCII, Remedy: setNames, Pinning: member.UnlessChosen},
-	{Name: "character_set_results", Ask: "@@character_set_results", Safe: extendsASCII, Remedy: setNames, Pinning: member.UnlessChosen},
+	{Name: "character_set_connection", Ask: "@@character_set_connection", Safe: extendsASCII, Remedy: setNames, Pinning: member.Always},
+	{Name: "character_set_results", Ask: "@@character_set_results", Safe: extendsASCII, Remedy: setNames, Pinning: member.Always},
 
 	// These change what some expressions mean.
 	textSetting("character_set_client"), textSetting("character_set_connection"), textSetting("character_set_results"),
@@ -96,15 +96,11 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 	mode("NO_UNSIGNED_SUBTRACTION", func(u member.Use) bool {
 		return u.Has("-") && (u.Has("unsigned") || u.Reads(func(c member.Column) bool { return c.Type.Unsigned }))
 	}),
-	mode("ALLOW_INVALID_DATES", func(u member.Use) bool { return u.HasString(invalidDate.MatchString) }),
 	mode("SIMULTANEOUS_ASSIGNMENT", func(u member.Use) bool { return u.Has("update") && u.Has(",") }),
 	mode("TIME_ROUND_FRACTIONAL", castsToTime), mode("TIME_TRUNCATE_FRACTIONAL", castsToTime),
 }}
 
-var (
-	nameSpecifier = regexp.MustCompile(`%[abMW]`)
-	invalidDate   = regexp.MustCompile(`-0?2-(29|3[01])|-(0?[469]|11)-31`)
-)
+var nameSpecifier = regexp.MustCompile(`%[abMW]`)
 
 // variable is a setting that has a single safe value.
 func variable(name, safe string, changes func(member.Use) bool) member.Setting {

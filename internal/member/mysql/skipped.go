@@ -31,7 +31,7 @@ func skipped(ctx context.Context, q member.Querier) error {
 
 // catalogRows is member.TextRows that fails if a table was left out.
 func catalogRows(ctx context.Context, q member.Querier, query string, args ...any) ([][]string, error) {
-	rows, err := member.TextRows(ctx, q, query, args...)
+	rows, err := member.TextRows(ctx, roomless{q}, query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,6 +52,9 @@ SELECT version::text, _mediator.epoch(installation) || '/' || ` + moment + ` FRO
 UNION ALL SELECT '', entry FROM _mediator.changes(` + sinceSQL("$1", "$2") + `, $3, true) entry`
 
 func (c *capture) Poll(ctx context.Context, since member.Position, watches []*member.Watch) (member.Position, []member.Delta, error) {
+	if err := c.Member.CheckSettings(ctx, c.Member.DB); err != nil {
+		return "", nil, err
+	}
 	f := c.fence(since, watches)
 	rows, err := member.TextRows(ctx, c.Member.DB, pollQuery, string(since), lifeOf(since), f.watchList)
 	if hasState(err, "3F000", "42P01", "42883") { // no such schema, table or function
@@ -112,15 +116,26 @@ func (f logFence) columnsTouched(arg func(value.Value) string) string {
 	xmin, _, _ := strings.Cut(snapshot, ":")
 	oldest, err := strconv.ParseUint(xmin, 10, 64)
 	var tables []string
+	labelled := false
 	for _, w := range f.Watches {
+		labelled = labelled || w.Table.HasEnum() || slices.ContainsFunc(w.Table.Columns, isOpaque)
 		if parts := strings.Split(w.Fingerprint, ":"); err == nil && len(parts) > 1 {
 			tables = append(tables, parts[1])
 		}
 	}
-	return "EXISTS (SELECT FROM pg_catalog.pg_attribute a WHERE a.attrelid = ANY (" + arg(value.OfText("{"+strings.Join(tables, ",")+"}")) +
-		"::pg_catalog.oid[]) AND a.attnum > 0 AND pg_catalog.age(a.xmin) <= pg_catalog.age(" +
-		arg(value.OfText(strconv.FormatUint(oldest%(1<<32), 10))) + "::pg_catalog.xid))"
+	recent := func(row string) string {
+		return "pg_catalog.age(" + row + ".xmin) <= pg_catalog.age(" + arg(value.OfText(strconv.FormatUint(oldest%(1<<32), 10))) + "::pg_catalog.xid)"
+	}
+	touched := "EXISTS (SELECT FROM pg_catalog.pg_attribute a WHERE a.attrelid = ANY (" + arg(value.OfText("{"+strings.Join(tables, ",")+"}")) +
+		"::pg_catalog.oid[]) AND a.attnum > 0 AND " + recent("a") + ")"
+	if !labelled {
+		return touched
+	}
+	// A change of an enum's labels touches no column.
+	return "(" + touched + " OR EXISTS (SELECT FROM pg_catalog.pg_enum e WHERE " + recent("e") + "))"
 }
+
+func isOpaque(c member.Column) bool { return c.Type.Kind == value.Opaque }
 
 var imageFormat = member.ImageFormat{Cut: cutRecord, Field: recordField, Decode: decode}
 

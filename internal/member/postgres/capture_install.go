@@ -26,7 +26,7 @@ func (installer) Advise(err error) error {
 	case hasState(err, "42501"):
 		return fmt.Errorf("%w; change capture needs GRANT CREATE ON DATABASE, and membership in the roles that own the tables and any schema _mediator", err)
 	case hasState(err, "25006"):
-		return fmt.Errorf("%w; change capture needs a primary server that accepts writes", err)
+		return fmt.Errorf("%w; change capture writes to the member, so connect to the primary in place of a standby, with default_transaction_read_only off", err)
 	}
 	return err
 }
@@ -70,7 +70,7 @@ func (installer) Refusal(ctx context.Context, q member.Querier, t *member.Table)
 	if i := slices.IndexFunc(objections, func(why string) bool { return why != "" }); i >= 0 {
 		return objections[i], nil
 	}
-	return "", nil
+	return printingRefusal(ctx, q, t)
 }
 
 // Objects includes the functions. It refuses a schema whose owner could read

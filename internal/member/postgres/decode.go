@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"math"
 	"strings"
 
@@ -65,6 +66,9 @@ func decodeSent(t value.Type, s string, into *value.Vector) error {
 		into.AppendFloat(math.Float64frombits(be.Uint64(b)))
 	case err == nil && t.Kind == value.Interval && len(b) == 16:
 		span := value.Span{Micros: int64(be.Uint64(b)), Days: int32(be.Uint32(b[8:])), Months: int32(be.Uint32(b[12:]))}
+		if span.IsInfinite() {
+			return fmt.Errorf("%w for type interval", value.ErrInfiniteInterval)
+		}
 		into.Append(value.Value{Kind: value.Interval, Span: span})
 	default:
 		return member.Mismatch(t, s)

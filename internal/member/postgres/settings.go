@@ -20,7 +20,7 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 			WHEN pg_catalog.pg_client_encoding() = 'SQL_ASCII' THEN pg_catalog.getdatabaseencoding()::text ELSE pg_catalog.pg_client_encoding()::text END`,
 	},
 	// A GIN index would drop rows at random.
-	setting("gin_fuzzy_search_limit", "0", member.UnlessChosen, nil),
+	setting("gin_fuzzy_search_limit", "0", member.Always, nil),
 	{
 		Name: "extra_float_digits", Ask: current("extra_float_digits"), Safe: exactFloats, Remedy: "SET extra_float_digits = 1", Pinning: member.Always,
 		Changes: func(u member.Use) bool {

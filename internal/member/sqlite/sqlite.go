@@ -54,10 +54,20 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	}
 	own = path + "?" + params.Encode()
 	pool, err := member.Registered(names[i], own)
-	if err == nil && memory {
-		err = pin(pool, own)
+	if err != nil {
+		return nil, err
 	}
-	return pool, err
+	if memory {
+		return pool, pin(pool, own)
+	}
+	if file := fileOf(path); !params.Has("vfs") {
+		pool.Absence = func() string { return absence(file) }
+		// The other modes create nothing.
+		if mode := params.Get("mode"); mode == "" || mode == "rwc" {
+			createLate(pool, file, own)
+		}
+	}
+	return pool, nil
 }
 
 func addBusyTimeout(driver string, params url.Values) {
