@@ -8,7 +8,7 @@ GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 UNWATCHED := $(foreach package,sqlite/lib libc/... memory,-gcflags=modernc.org/$(package)=-race=false)
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo "-race $(UNWATCHED)")
 
-.PHONY: test test-trino test-install matrix lint bench differential fuzz soak
+.PHONY: test test-trino test-install matrix lint bench differential sweep fuzz soak
 
 # test runs every test of both modules against throwaway servers, and each fault once.
 # lint vets the code; doing so here would analyse every dependency again.
@@ -49,6 +49,11 @@ SEED ?= 1
 differential:
 	scripts/with-servers go test -C conformance -run '^TestDifferential$$' -count=1 -v -timeout 0 \
 		-differential.queries $(QUERIES) -differential.seed $(SEED) -differential.only '$(ONLY)'
+
+# sweep crosses every type that the servers have with every form, and prints its
+# counts. test runs a share of the forms.
+sweep:
+	scripts/with-servers go test -C conformance ./sweep -count=1 -v -timeout 0 $(TESTFLAGS) -sweep.all
 
 # fuzz runs each fuzz target whose name matches FUZZ for FUZZTIME. It needs no server.
 FUZZ ?= .
