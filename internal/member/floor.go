@@ -16,6 +16,13 @@ const IntDigits = 19
 func floor(d Renderer, o *Operand, v value.Value) (value.Value, bool, error) {
 	equal := true
 	switch t := o.Type; {
+	case v.IsZeroDate() && !t.Quirks.Has(value.ZeroDates):
+		// It equals no real date.
+		if v.Int < value.MinTimestamp {
+			return value.Value{}, false, nil
+		}
+		v, _ = FloorTime(v, value.NegInfinity, value.Infinity, value.Day)
+		v.Kind, equal = t.Kind, false
 	case t.Kind == value.Int && v.Kind == value.Decimal && o.Traits.Has(Unenforced):
 		// Rounding v would pass over a fraction that the column holds.
 	case t.Kind == value.Int:

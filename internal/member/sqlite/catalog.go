@@ -34,7 +34,9 @@ WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER B
 
 type tableRow struct {
 	view, virtual, rowless, strict, analysed bool
-	encoding                                 string
+	// collates is set when there are collations beside the built-in ones.
+	collates bool
+	encoding string
 }
 
 type columnRow struct {
@@ -46,15 +48,18 @@ type columnRow struct {
 
 func (dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
 	found, err := member.Collect(ctx, q, func(t *tableRow) []any {
-		return []any{&t.view, &t.virtual, &t.rowless, &t.strict, &t.analysed, &t.encoding}
+		return []any{&t.view, &t.virtual, &t.rowless, &t.strict, &t.analysed, &t.collates, &t.encoding}
 	},
-		`SELECT type = 'view', type = 'virtual', wr, strict, EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'), (SELECT encoding FROM pragma_encoding)
+		`SELECT type = 'view', type = 'virtual', wr, strict, EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'),
+	(SELECT count(*) > 3 FROM pragma_collation_list), (SELECT encoding FROM pragma_encoding)
 FROM pragma_table_list WHERE schema = 'main' AND schema = ? AND name = ?`, cmp.Or(schema, "main"), name)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	info := found[0]
 	t := &member.Table{TableName: member.TableName{Schema: "main", Name: name, Visible: true}, View: info.view}
+	// The hidden columns of a virtual table are mostly its arguments, and fail when they are read.
+	t.Partial = info.virtual
 	columns, err := member.Collect(ctx, q, func(c *columnRow) []any {
 		return []any{&c.Name, &c.declared, &c.NotNull, &c.keyPart, &c.fallback, &c.generated}
 	},
@@ -112,7 +117,11 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 	if info.encoding != "UTF-8" {
 		c.Traits |= utf16
 	}
-	collation, err := one[string](ctx, q, fmt.Sprintf(collationQuery, column))
+	query := builtInCollation
+	if info.collates {
+		query = anyCollation
+	}
+	collation, err := one[string](ctx, q, fmt.Sprintf(query, column))
 	switch {
 	case err != nil && strings.Contains(err.Error(), "no such collation"):
 		return nil // Another program's, so SQLite too can only compare it as BINARY.
@@ -124,9 +133,11 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 	return err
 }
 
-// collationQuery names the built-in collation that orders some telling texts as a
-// column does. No pragma gives a column's collation, but a compound query inherits it.
-const collationQuery = `WITH s AS MATERIALIZED (%s WHERE 0 UNION ALL
+// No pragma gives a column's collation, but a compound query inherits it.
+const builtInCollation = `SELECT CASE c WHEN 'a' THEN 'nocase' WHEN 'A ' THEN 'rtrim' ELSE '' END FROM (%s WHERE 0 UNION ALL SELECT 'A' LIMIT 1)`
+
+// anyCollation names the built-in collation that orders some telling texts as a column does.
+const anyCollation = `WITH s AS MATERIALIZED (%s WHERE 0 UNION ALL
 	VALUES ('A'), ('a'), ('A '), (' a'), ('B'), ('_'), ('e'), ('f'), ('É'), ('é'), ('ß'), ('ss'), ('a-b'), ('ab'), ('a9'), ('a10'))
 SELECT CASE WHEN min((x.c < y.c) = (x.c COLLATE BINARY < y.c)) THEN ''
 	WHEN min((x.c < y.c) = (x.c COLLATE NOCASE < y.c)) THEN 'nocase'
