@@ -44,12 +44,19 @@ func (b *binder) declare(q *syntax.Query, outer *scope) {
 
 // cte binds the CTE that name means, if any.
 func (b *binder) cte(name syntax.Name) (*relation, error) {
-	for _, c := range slices.Backward(b.ctes) {
-		if len(name) == 1 && matching([]field{{name: c.Name.Text}}, name[0], b.typed.Dialect) != nil {
-			return b.mention(c)
-		}
+	if c := b.findCTE(name); c != nil {
+		return b.mention(c)
 	}
 	return nil, nil
+}
+
+func (b *binder) findCTE(name syntax.Name) *cte {
+	for _, c := range slices.Backward(b.ctes) {
+		if len(name) == 1 && matching([]field{{name: c.Name.Text}}, name[0], b.typed.Dialect) != nil {
+			return c
+		}
+	}
+	return nil
 }
 
 func (b *binder) mention(c *cte) (*relation, error) {
@@ -81,8 +88,47 @@ func (b *binder) mention(c *cte) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	rel.fields, err = renamed(c.Name.Text, rel.fields, c.Columns)
+	rel.fields, err = b.named(c, rel.fields)
 	return rel, err
+}
+
+// named gives fields the names that c lists. MySQL wants one for each, and no two alike.
+func (b *binder) named(c *cte, fields []field) ([]field, error) {
+	fields, err := renamed(c.Name.Text, fields, c.Columns)
+	switch {
+	case err != nil || b.typed.Dialect != syntax.MySQL:
+		return fields, err
+	case c.Columns != nil && len(c.Columns) < len(fields):
+		return nil, fmt.Errorf("%q has %d columns, but %d names are given", c.Name.Text, len(fields), len(c.Columns))
+	}
+	return fields, distinctNames(c.Name.Text, fields)
+}
+
+// selfMentions counts the mentions of itself that the recursive part being bound has made.
+func (b *binder) selfMentions() int {
+	if b.stepping == nil {
+		return 0
+	}
+	return b.stepping.mentions
+}
+
+// misplacedMention is the error for a mention where a round's result would depend
+// on rows that it does not see: it reads only those of the round before.
+func (b *binder) misplacedMention(where string) error {
+	return fmt.Errorf("recursive query %q cannot mention itself %s", b.stepping.Name.Text, where)
+}
+
+// readsItself reports whether FROM, outside its subqueries, names the CTE being iterated.
+func (b *binder) readsItself(from ...syntax.From) bool {
+	return slices.ContainsFunc(from, func(item syntax.From) bool {
+		switch item := item.(type) {
+		case *syntax.Join:
+			return b.readsItself(item.Left, item.Right)
+		case *syntax.Table:
+			return b.stepping != nil && b.findCTE(item.Name) == b.stepping
+		}
+		return false
+	})
 }
 
 // copied returns new columns with the names and types of fields.
@@ -112,11 +158,14 @@ func (b *binder) recursive(c *cte) (*relation, error) {
 			return nil, err
 		}
 	}
+	if len(steps) > 1 && b.typed.Dialect == syntax.Postgres {
+		return nil, fmt.Errorf("recursive query %q may mention itself only in its last part", c.Name.Text)
+	}
 	anchor, err := anchors.union(b, "UNION")
 	if err != nil {
 		return nil, err
 	}
-	if anchor.fields, err = renamed(c.Name.Text, anchor.fields, c.Columns); err != nil {
+	if anchor.fields, err = b.named(c, anchor.fields); err != nil {
 		return nil, err
 	}
 	r, err := b.iterated(c, anchor, steps)
@@ -126,7 +175,7 @@ func (b *binder) recursive(c *cte) (*relation, error) {
 	rel := &relation{node: r, fields: b.copied(c.work)}
 	r.ids = rel.ids()
 	for i := 0; !op.All && i < len(r.ids); i++ {
-		key, err := b.ordered(rel.fields[i].expr)
+		key, err := b.grouped(rel.fields[i].expr)
 		if err != nil {
 			return nil, fmt.Errorf("UNION: %w", err)
 		}

@@ -15,7 +15,7 @@ func (blk *block) bindGrouped(g *grouping, selected *exprBinder, s *syntax.Selec
 	x, keys := g.exprs(selected.scope, "GROUP BY"), make([]*expr.Expr, len(s.GroupBy))
 	for i, item := range s.GroupBy {
 		_, isName := item.(*syntax.ColumnRef)
-		if _, isPosition := position(item); !isName && !isPosition {
+		if _, isLiteral := item.(*syntax.Literal); !isName && !isLiteral {
 			if keys[i], err = x.noting(item, &selected.repeatable); err != nil {
 				return err
 			}

@@ -8,10 +8,12 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
 )
 
 // join binds a join. before is what a LATERAL subquery in it may name.
 func (b *binder) join(j *syntax.Join, before *scope) (node, *scope, error) {
+	atStart := b.selfMentions()
 	left, ls, err := b.from(j.Left, before)
 	if err != nil {
 		return nil, nil, err
@@ -21,9 +23,14 @@ func (b *binder) join(j *syntax.Join, before *scope) (node, *scope, error) {
 			return nil, nil, err
 		}
 	}
+	afterLeft := b.selfMentions()
 	right, rs, err := b.from(j.Right, before)
 	if err != nil {
 		return nil, nil, err
+	}
+	if afterLeft > atStart && (j.Kind == syntax.RightJoin || j.Kind == syntax.FullJoin) ||
+		b.selfMentions() > afterLeft && (j.Kind == syntax.LeftJoin || j.Kind == syntax.FullJoin) {
+		return nil, nil, b.misplacedMention("on the optional side of an outer join")
 	}
 	// What an optional side computes must be NULL where that side is missing.
 	always := func(*expr.Expr) bool { return true }
@@ -142,7 +149,10 @@ func (b *binder) using(j *syntax.Join, left, right, sc *scope) ([]*expr.Expr, er
 	}
 	var conds []*expr.Expr
 	var merged []field
-	for _, id := range names {
+	for i, id := range names {
+		if d == syntax.Postgres && !j.Natural && matching(merged[:i], id, d) != nil {
+			return nil, fmt.Errorf("USING names column %q more than once", id.Text)
+		}
 		l, err := left.column(syntax.Name{id}, d)
 		if err != nil {
 			return nil, fmt.Errorf("USING, on the left: %w", err)
@@ -155,13 +165,8 @@ func (b *binder) using(j *syntax.Join, left, right, sc *scope) ([]*expr.Expr, er
 		if err != nil {
 			return nil, err
 		}
-		if j.Kind == syntax.RightJoin {
-			l, r = r, l
-		}
-		if l.Type.Kind != r.Type.Kind || b.mixedBands() || j.Kind == syntax.FullJoin {
-			if l, err = b.typed.Call("coalesce", []*expr.Expr{l, r}); err != nil {
-				return nil, err
-			}
+		if l, err = b.merged(j.Kind, l, r); err != nil {
+			return nil, err
 		}
 		conds, merged = append(conds, cond), append(merged, field{name: id.Text, expr: l})
 		for i, fields := range sc.bare {
@@ -172,4 +177,36 @@ func (b *binder) using(j *syntax.Join, left, right, sc *scope) ([]*expr.Expr, er
 	}
 	sc.bare = slices.Insert(sc.bare, 0, merged)
 	return conds, nil
+}
+
+// merged is the one column that USING makes of two. In PostgreSQL it has their
+// common type, and in MySQL it is the column of the table whose rows are kept.
+func (b *binder) merged(kind syntax.JoinKind, l, r *expr.Expr) (*expr.Expr, error) {
+	both, kept := []*expr.Expr{l, r}, 0
+	if kind == syntax.RightJoin {
+		kept = 1
+	}
+	switch {
+	case kind == syntax.FullJoin:
+		return b.typed.Call("coalesce", both)
+	case b.mixedBands():
+		return b.typed.Call("coalesce", []*expr.Expr{both[kept], both[1-kept]})
+	case b.typed.Dialect == syntax.MySQL:
+		return both[kept], nil
+	case l.Type.Kind == value.Text && r.Type.Kind == value.Text && l.Type.Padded != r.Type.Padded:
+		// Of char and varchar, the left one's type prevails.
+		if kept == 1 && r.Type.Padded {
+			return b.typed.Cast(r, syntax.TypeName{Name: "text"})
+		}
+		return both[kept], nil
+	}
+	common, _, err := b.typed.Unify("JOIN/USING", both)
+	if err != nil {
+		return nil, err
+	}
+	// An inner join takes the side that needs no conversion, and keeps its digits.
+	if kind == syntax.InnerJoin && common[0] != l && common[1] == r && r.Type.Precision == 0 && r.Type.Length == 0 {
+		kept = 1
+	}
+	return common[kept], nil
 }

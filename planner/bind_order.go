@@ -19,6 +19,24 @@ func (blk *block) bindOrder(x *exprBinder, items []syntax.OrderItem) error {
 	return nil
 }
 
+// orderSuitsDistinct reports whether ORDER BY names no other key before it has
+// named all of DISTINCT ON's.
+func (blk *block) orderSuitsDistinct() bool {
+	pending, seen := map[string]bool{}, map[string]bool{}
+	for _, e := range blk.distinctOn {
+		pending[e.Key()] = true
+	}
+	for _, k := range blk.order {
+		key := k.Expr.Key()
+		if len(pending) > 0 && !pending[key] && !seen[key] {
+			return false
+		}
+		delete(pending, key)
+		seen[key] = true
+	}
+	return true
+}
+
 // key binds what to sort by, where a result column hides a table's.
 func (blk *block) key(x *exprBinder, item syntax.Expr, clause string) (e *expr.Expr, _ error) {
 	at, err := blk.output(item, x.typed.Dialect, clause)
@@ -60,6 +78,9 @@ func (blk *block) output(e syntax.Expr, d syntax.Dialect, clause string) (int, e
 				return 0, fmt.Errorf("%s position %d is not in the select list", clause, n)
 			}
 			return n - 1, nil
+		}
+		if d == syntax.Postgres {
+			return 0, fmt.Errorf("non-integer constant in %s", clause)
 		}
 	case *syntax.ColumnRef:
 		if len(e.Name) > 1 {

@@ -32,7 +32,7 @@ func (b *binder) selectBlock(q *syntax.Query, s *syntax.Select, outer *scope) (*
 // block binds a SELECT. With opaque, what FROM's subqueries compute is not
 // merged into its expressions.
 func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque bool) (*relation, error) {
-	scans := b.scans
+	scans, mentions := b.scans, b.selfMentions()
 	from, sc, err := b.fromList(s.From, s.Where, outer)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,16 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 		}
 		blk.distinctOn = append(blk.distinctOn, key)
 	}
+	if !blk.orderSuitsDistinct() {
+		return nil, errors.New("SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
+	}
 	blk.marks, blk.windows = x.marks, x.windows
+	if len(g.calls) > 0 && b.readsItself(s.From...) {
+		return nil, b.misplacedMention("beside an aggregate")
+	}
+	if b.typed.Dialect == syntax.MySQL && len(blk.windows) > 0 && b.readsItself(s.From...) {
+		return nil, b.misplacedMention("beside a window function")
+	}
 	if columnsOf(blk.having).with(columnsOf(g.groups...)).meets(blk.windowColumns()) {
 		return nil, errors.New("window functions are not allowed in GROUP BY or HAVING")
 	}
@@ -72,6 +81,9 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 		if err != nil && !opaque && len(blk.marks) > 0 {
 			// A subquery that names a merged group key reads the columns inside it.
 			b.scans = scans
+			if b.stepping != nil {
+				b.stepping.mentions = mentions
+			}
 			return b.block(q, s, outer, true)
 		}
 		if err != nil {

@@ -45,9 +45,14 @@ func intConst(n int) *expr.Expr { return expr.Const(value.OfInt(int64(n)), value
 
 func (b *binder) setOp(op *syntax.SetOp, outer *scope, copies bool) (*relation, error) {
 	all := &branches{}
-	for _, operand := range operands(op) {
+	for i, operand := range operands(op) {
+		mentions := b.selfMentions()
 		if err := all.add(b, operand, outer); err != nil {
 			return nil, err
+		}
+		subtracts := op.Op != "UNION" && op.All || op.Op == "EXCEPT" && i > 0
+		if subtracts && b.selfMentions() > mentions && b.typed.Dialect == syntax.Postgres {
+			return nil, b.misplacedMention("within " + op.Op)
 		}
 	}
 	rel, err := all.union(b, op.Op)

@@ -9,7 +9,15 @@ func (p *parser) query() *Query {
 	q := &Query{}
 	if p.accept("with") {
 		q.Recursive = !p.ahead(1).is("as", "(") && p.accept("recursive")
-		q.With = list(p, p.cte)
+		names := map[string]bool{}
+		q.With = list(p, func() CTE {
+			at, c := p.peek(), p.cte()
+			if names[c.Name.Text] {
+				p.fail(at, "WITH query name %q specified more than once", c.Name.Text)
+			}
+			names[c.Name.Text] = true
+			return c
+		})
 	}
 	q.Body = p.setOperations(p.intersections, "union", "except")
 	q.OrderBy = p.orderBy()

@@ -1,0 +1,16 @@
+SELECT a.id = ANY('{1,2}') FROM ab;
+SELECT DISTINCT ON (n) n FROM ab;
+SELECT n::char FROM ab;
+SELECT s ILIKE 'p' FROM ab;
+WITH c AS (SELECT a.id, b.id FROM ab) SELECT * FROM c;
+WITH c (p) AS (SELECT n, m FROM ab) SELECT * FROM c;
+WITH c (p, p) AS (SELECT n, m FROM ab) SELECT * FROM c;
+SELECT n FROM ab HAVING m = 2;
+SELECT CAST(n AS decimal(2, 3)) FROM ab;
+SELECT CAST(n AS text) FROM ab;
+SELECT CAST(n AS bigint) FROM ab;
+SELECT s COLLATE utf8mb4_bin = s COLLATE utf8mb4_general_ci FROM ab;
+SELECT concat() FROM ab;
+SELECT CAST(n AS UNSIGNED) - 2 FROM ab;
+SELECT n + 9223372036854775807 FROM ab;
+WITH RECURSIVE r AS (SELECT n AS k FROM ab UNION SELECT row_number() OVER () FROM r) SELECT * FROM r;
