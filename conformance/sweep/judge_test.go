@@ -28,7 +28,10 @@ const (
 var extensions = []struct{ form, typeName *regexp.Regexp }{}
 
 var (
-	refusalWords = regexp.MustCompile(`(?i)not supported|unsupported|cannot|does not exist|can only|refuse|no meaning`)
+	refusalWords = regexp.MustCompile(`(?i)not supported|unsupported|cannot|does not exist|can only|refuse|no meaning|only if`)
+	// namesCause finds a cause by a name that we have for it, such as bytea for a blob.
+	namesCause   = regexp.MustCompile(`\b(type|collation|character set|function|operator) \S`)
+	leftToMember = regexp.MustCompile(`only a member can compute|no member can compute it: a query on snapshots`)
 	strayError   = regexp.MustCompile(`member \w+: .*(cannot read .* as |invalid input|out of range)`)
 	// valueError is our answer to a value that MySQL would clip or take for NULL, with a warning.
 	valueError = regexp.MustCompile(`(invalid input syntax|out of range) for type \w+|\w+ out of range|numeric field overflow`)
@@ -42,7 +45,7 @@ func (r *run) judge(tr trial, text string, got, want answer) verdict {
 	switch {
 	case got.err != nil && want.err != nil:
 		return bothFail
-	case got.err != nil && strings.Contains(got.err.Error(), "only a member can compute"):
+	case got.err != nil && leftToMember.MatchString(got.err.Error()):
 		return liveOnly
 	case got.err != nil && tr.isRefusal(got.err):
 		return refused
@@ -87,10 +90,10 @@ func class(v any) reflect.Type {
 }
 
 // convertsStray reports whether the first sample is of another storage class than
-// the rest, and yet is read: a number as a time, or text as bytes. SQLite compares it
+// the rest, and yet is read: a number as a time, text as bytes, or 7 as true. SQLite compares it
 // as it is stored, and so is no oracle for it.
 func (r *run) convertsStray(sub *subject) bool {
-	if !sub.stray || class(sub.read[0]) == class(sub.read[1]) || strings.Contains(sub.declaration, "untyped") {
+	if !sub.stray || class(sub.read[0]) == class(sub.read[1]) && !strings.HasPrefix(sub.declaration, "boolean") || strings.Contains(sub.declaration, "untyped") {
 		return false
 	}
 	_, err := read(r.t.Context(), r.mediator, "SELECT "+sub.v+" FROM db."+sub.table.name+" WHERE id = 1")
@@ -123,7 +126,7 @@ func (tr trial) isRefusal(err error) bool {
 	}
 	names := slices.Concat(tr.names, word.FindAllString(strings.ToLower(tr.declaration), -1),
 		operations.FindAllString(scaffold.ReplaceAllString(strings.ToLower(tr.text), " "), -1))
-	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(message, strings.ToLower(name)) })
+	return namesCause.MatchString(message) || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(message, strings.ToLower(name)) })
 }
 
 // isAboutValues reports whether a server's error may be due to some rows only.

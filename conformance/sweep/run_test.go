@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -48,7 +47,7 @@ func (r *run) sweepStored(tab *table, trials []trial) {
 		for _, tr := range trials {
 			// An index answers only a statement that reads its tables once.
 			if !ownTables.MatchString(tr.text) {
-				r.queries(tr, "index", "index"+shape)
+				_ = r.queries(tr, "index", "index"+shape)
 			}
 		}
 		exec(r.t, r.mediator, "DROP JOIN INDEX trial")
@@ -65,7 +64,7 @@ func (r *run) sweepStored(tab *table, trials []trial) {
 		defer exec(r.t, r.mediator, "DROP SNAPSHOT "+id)
 	}
 	for _, tr := range trials {
-		r.queries(tr, "snapshot", "snapshot")
+		_ = r.queries(tr, "snapshot", "snapshot")
 	}
 }
 
@@ -88,7 +87,7 @@ func (r *run) create(tab *table, statement string) (id string, ok bool) {
 func (r *run) live(tr trial) (stored []trial) {
 	want := r.oracle(tr.fill(tr.texts()[0], reading{alone: true}))
 	err := r.queries(tr, "live", "live")
-	if tr.kind == "where" {
+	if tr.kind == "where" && (err == nil || want.err == nil) {
 		r.deletions(tr)
 	}
 	if want.err == nil && err == nil {
@@ -103,15 +102,17 @@ func (r *run) live(tr trial) (stored []trial) {
 	return stored
 }
 
-// queries returns the first error.
-func (r *run) queries(tr trial, plan, where string) (err error) {
+// queries stops at the first error.
+func (r *run) queries(tr trial, plan, where string) error {
 	for _, text := range tr.texts() {
 		s := tr.fill(text, reading{})
 		got := ask(r.under(plan), r.mediator, s)
 		r.record(tr, text, where, s, got)
-		err = cmp.Or(err, got.err)
+		if got.err != nil {
+			return got.err
+		}
 	}
-	return err
+	return nil
 }
 
 // deletions must remove the rows that the condition selects in the member.
