@@ -1,0 +1,294 @@
+package conformance
+
+import (
+	"database/sql"
+	sqldriver "database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/big"
+	"net"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/driver"
+)
+
+// habitat is a member that has a table t, with a handle of its own driver as
+// the oracle, and a mediator that can join t to one row of another member.
+type habitat struct {
+	mediator
+	home  member
+	alone client
+}
+
+const habitatJoin = "home.t JOIN away.one o ON o.k = t.k"
+
+// reach is a way to reach a member. It returns a handle of the member's own
+// driver, and the mediator's member with the same settings.
+type reach struct {
+	name string
+	kind *kind
+	open func(testing.TB, member) (*sql.DB, driver.Member)
+}
+
+func handleOf(t testing.TB, driverName, dsn string) *sql.DB {
+	db, err := sql.Open(driverName, dsn)
+	check(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func throughMySQL(name string, borrowed bool, parameters string) reach {
+	return reach{name, my, func(t testing.TB, m member) (*sql.DB, driver.Member) {
+		cfg := m.mysqlConfig(t)
+		check(t, cfg.Apply(func(c *mysql.Config) error { c.ParseTime = true; return nil }))
+		dsn := cfg.FormatDSN() + parameters
+		db := handleOf(t, "mysql", dsn)
+		if borrowed {
+			return db, driver.Member{DB: db}
+		}
+		return db, driver.Member{DSN: "mysql:" + dsn}
+	}}
+}
+
+var (
+	throughPq  = reach{"pq", pg, func(_ testing.TB, m member) (*sql.DB, driver.Member) { return m.DB, driver.Member{DSN: m.URL} }}
+	throughPgx = reach{"pgx", pg, func(t testing.TB, m member) (*sql.DB, driver.Member) {
+		return handleOf(t, "pgx", m.URL), driver.Member{DSN: "pgx:" + m.URL}
+	}}
+	throughBorrowedPgx = reach{"borrowed pgx", pg, func(t testing.TB, m member) (*sql.DB, driver.Member) {
+		db := handleOf(t, "pgx", m.URL)
+		return db, driver.Member{DB: db}
+	}}
+	inUTC           = throughMySQL("mysql", false, "")
+	inTokyo         = throughMySQL("mysql in Tokyo", false, "&loc=Asia%2FTokyo&timeTruncate=1s")
+	borrowedInTokyo = throughMySQL("borrowed mysql in Tokyo", true, "&loc=Asia%2FTokyo&timeTruncate=1s")
+)
+
+func (r reach) habitat(t testing.TB, dialect *kind, setup ...string) habitat {
+	t.Helper()
+	home := newMember(t, "home", r.kind, setup...)
+	away := newMember(t, "away", sq, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
+	alone, m := r.open(t, home)
+	m.Name = "home"
+	connector, err := driver.NewConnector(driver.Config{Dialect: dialect.name, Members: []driver.Member{m, {Name: "away", DSN: away.URL}}})
+	check(t, err)
+	return habitat{adopt(t, sql.OpenDB(connector)), home, client{on: alone}}
+}
+
+type (
+	colour  int
+	word    string
+	blob    []byte
+	words   []string
+	bigUint uint64
+	point   struct{ X int }
+	failing struct{}
+)
+
+func (c colour) String() string                   { return [...]string{"red", "green", "blue"}[c] }
+func (u bigUint) Value() (sqldriver.Value, error) { return uint64(u), nil }
+func (failing) Value() (sqldriver.Value, error)   { return nil, fmt.Errorf("no value") }
+
+var (
+	noon     = time.Date(2022, 3, 1, 12, 0, 0, 0, time.FixedZone("", 8*3600))
+	someUUID = [16]byte{15: 1}
+)
+
+// argumentForm is a Go value, and the columns to try it on.
+type argumentForm struct {
+	arg     any
+	columns string
+}
+
+var argumentForms = []argumentForm{
+	{nil, "n s at"}, {(*int)(nil), "n"}, {(*sql.NullString)(nil), "s"}, {(*time.Time)(nil), "at"}, {[]byte(nil), "b s"},
+	{json.RawMessage(nil), "j"}, {[]int(nil), "n"}, {map[string]int(nil), "j"},
+	{int8(2), "n d f"}, {uint16(2), "n"}, {new(new(2)), "n"}, {colour(1), "n s"}, {new(colour(1)), "n s"}, {true, "flag"},
+	{uint64(math.MaxUint64), "d f"}, {new(uint64(math.MaxUint64)), "d"}, {bigUint(math.MaxUint64), "d"}, {big.NewInt(2), "d"},
+	{float32(0.7), "r f d"}, {0.7, "r f d"}, {math.NaN(), "f d"}, {math.Inf(1), "f"},
+	{"green", "s b"}, {word("green"), "s"}, {`\x01`, "s b"}, {"2", "n d s"}, {"2022-03-01 04:00:00", "at tz"},
+	{[]byte("green"), "s b"}, {[]byte{}, "s b"}, {blob{1}, "b"}, {someUUID, "u"}, {someUUID[:], "u b"},
+	{json.RawMessage(`{"X": 1}`), "j b"}, {map[string]int{"X": 1}, "j s"}, {point{1}, "j s"}, {&point{1}, "j"}, {failing{}, "s"},
+	{sql.NullInt64{Int64: 2, Valid: true}, "n"}, {sql.Null[string]{V: "green", Valid: true}, "s"}, {sql.Null[int]{}, "n"},
+	{sql.NullTime{Time: noon, Valid: true}, "at tz"}, {pgtype.Interval{Microseconds: 3600e6, Valid: true}, "span"},
+	{noon, "at tz day s"}, {&noon, "at"}, {noon.UTC(), "at tz day"}, {noon.Add(700), "at tz"}, {noon.Add(time.Second / 2), "at tz"},
+	{time.Time{}, "at day"}, {time.Hour, "span n"}, {new(time.Hour), "span"}, {time.Hour + 999, "span"},
+	{netip.MustParseAddr("10.0.0.1"), "s ip"}, {net.IPv4(10, 0, 0, 1), "ip"}, {netip.MustParsePrefix("10.0.0.1/32"), "ip"},
+	{[]string{"green", `a"b`}, "s j"}, {words{"green"}, "s"}, {&[]string{"green"}, "s"}, {[]string{}, "s"}, {[]any{2, nil}, "n"},
+	{[]int{1, 2}, "n d j"}, {[2]int{1, 2}, "n"}, {[][]int{{1}, {2}}, "n"}, {[]*int{new(2), nil}, "n"}, {[]float32{0.7}, "r f"},
+	{[]colour{1}, "n s"}, {[][]byte{{1}, []byte("green")}, "b"}, {[][16]byte{someUUID}, "u"}, {[]time.Time{noon}, "at tz day"},
+	{[]time.Duration{time.Hour}, "span"}, {[]bool{true}, "flag"}, {pq.Array([]string{"green"}), "s"}, {pq.Array([][]byte{{1}}), "b"},
+	{pq.Array([]time.Time{noon}), "at tz"},
+}
+
+var formTables = map[*kind][]string{
+	pg: {`CREATE TABLE t (id int PRIMARY KEY, k int, n bigint, d numeric, f float8, r real, flag bool, s text, b bytea, u uuid, j jsonb,
+			at timestamp, tz timestamptz, day date, span interval, ip inet)`,
+		`INSERT INTO t VALUES
+			(1, 1, 1, 0.7, 0.7, 0.7, true, 'green', '\x01', '00000000-0000-0000-0000-000000000001', '{"X": 1}', '2022-03-01 04:00', '2022-03-01 04:00Z', '2022-03-01', '1 hour', '10.0.0.1'),
+			(2, 1, 2, 18446744073709551615, 2, 2, false, '1', 'green', NULL, '[1, 2]', '2022-03-01 12:00', '2022-03-01 12:00Z', '2022-03-02', '2 hours', '10.0.0.2'),
+			(3, 1, 3600000000000, 2, 'NaN', 0, NULL, '10.0.0.1', '', NULL, '["green", "a\"b"]', '0001-01-01', NULL, NULL, '1 second', NULL)`},
+	my: {`CREATE TABLE t (id int PRIMARY KEY, k int, n bigint, d decimal(30,5), f double, r float, flag bool, s varchar(60) COLLATE utf8mb4_bin,
+			b varbinary(60), at datetime(6), tz timestamp(6) NULL, day date)`,
+		`INSERT INTO t VALUES
+			(1, 1, 1, 0.7, 0.7, 0.7, true, 'green', x'01', '2022-03-01 04:00', '2022-03-01 04:00', '2022-03-01'),
+			(2, 1, 2, 18446744073709551615, 2, 2, false, '2022-03-01 04:00:00', 'green', '2022-03-01 12:00', '2022-03-01 12:00', '2022-03-02'),
+			(3, 1, 3600000000000, 2, 0, 0, NULL, '2022-03-01 13:00:00', '', '2022-03-01 13:00', '2022-03-01 13:00', NULL)`},
+}
+
+// trial is a condition with its argument, and what the member's own driver makes of it.
+type trial struct {
+	condition string
+	arg       any
+	want      answer
+	err       error
+	// optional is set where only PostgreSQL's other driver takes the argument, and gives want.
+	optional bool
+}
+
+func (h habitat) trials(t *testing.T, other client) (trials []trial) {
+	has := h.alone.query(t, "SELECT * FROM t").columns
+	for _, form := range argumentForms {
+		for column := range strings.FieldsSeq(form.columns) {
+			if !slices.Contains(has, column) {
+				continue
+			}
+			conditions := []string{"t.%s NOT IN (?)", "t.%s <= ?"}
+			if h.home.kind == pg {
+				conditions = []string{"t.%s NOT IN ($1)", "t.%s <= $1", "t.%s = ANY($1)"}
+			}
+			for _, condition := range conditions {
+				c := trial{condition: fmt.Sprintf(condition, column), arg: form.arg}
+				c.want, c.err = h.alone.try(t.Context(), "SELECT t.id FROM t WHERE "+c.condition, c.arg)
+				if c.err != nil && other.on != nil {
+					if want, err := other.try(t.Context(), "SELECT t.id FROM t WHERE "+c.condition, c.arg); err == nil {
+						c.want, c.optional = want, true
+					}
+				}
+				trials = append(trials, c)
+			}
+		}
+	}
+	return trials
+}
+
+// pointless reports a list that stands for one value, the reverse, and a NaN for MySQL.
+func (c trial) pointless() bool {
+	v := reflect.Indirect(reflect.ValueOf(c.arg))
+	_, list := c.arg.(pq.GenericArray)
+	list = list || v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8
+	return list != strings.Contains(c.condition, "ANY") && !strings.HasPrefix(c.condition, "t.j ") ||
+		strings.HasPrefix(c.condition, "t.j = ANY") || v.CanFloat() && math.IsNaN(v.Float()) && strings.Contains(c.condition, "?")
+}
+
+func (c trial) judge(t *testing.T, got answer, err error) {
+	t.Helper()
+	what := fmt.Sprintf("%s with %T %v", c.condition, c.arg, c.arg)
+	switch {
+	case err != nil && (c.err != nil || c.pointless()):
+	case err != nil:
+		t.Errorf("%s: %v", what, err)
+	case c.err != nil && !c.optional:
+		t.Errorf("%s gave %q, want the error %v", what, got.rows, c.err)
+	case diffRows(got.rows, c.want.rows, false) != "":
+		t.Errorf("%s gave %q, want %q", what, got.rows, c.want.rows)
+	}
+}
+
+func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
+	t.Parallel()
+	for _, r := range []reach{throughPq, throughPgx, borrowedInTokyo} {
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			h := r.habitat(t, r.kind, formTables[r.kind]...)
+			var other client
+			switch r.name {
+			case throughPq.name:
+				other.on = handleOf(t, "pgx", h.home.URL)
+			case throughPgx.name:
+				other.on = h.home.DB
+			}
+			trials := h.trials(t, other)
+			run := func(t *testing.T, c client, from string) {
+				for _, trial := range trials {
+					if strings.HasPrefix(trial.condition, "t.ip") && c.plan != "" && c.plan != "live" {
+						continue // Only its member compares an inet.
+					}
+					got, err := c.try(t.Context(), "SELECT t.id FROM "+from+" WHERE "+trial.condition, trial.arg)
+					trial.judge(t, got, err)
+				}
+			}
+			t.Run("passthrough", func(t *testing.T) { run(t, h.client, "home.t") })
+			h.forPlans(t, habitatJoin, func(t *testing.T, c client) { run(t, c, habitatJoin) })
+		})
+	}
+}
+
+func TestAListIsNeverTakenForOneValue(t *testing.T) {
+	t.Parallel()
+	for _, dialect := range serverKinds {
+		forKinds(t, allKinds, func(t *testing.T, k *kind) {
+			f := newFamily(t, k, "mediator.dialect="+dialect.name)
+			for _, arg := range []any{[]string{"cy"}, &[]string{"cy"}, words{}, [1]string{"cy"}, map[string]bool{"cy": true}, point{}} {
+				for _, also := range []string{"", " AND pid IN (SELECT id FROM home.parent)"} {
+					_, err := f.tryExec(t.Context(), "DELETE FROM away.child WHERE name NOT IN (?)"+also, arg)
+					if reflect.Indirect(reflect.ValueOf(arg)).Kind() == reflect.Slice && k == pg && dialect == pg && also == "" {
+						// lib/pq itself sends an array's text.
+						check(t, err)
+						f.away.Exec(t, "INSERT INTO child VALUES (10, 1, 'cy'), (20, 2, 'di')")
+						continue
+					}
+					expectError(t, fmt.Sprintf("%s: %T%s", dialect.name, arg, also), err, "unsupported type")
+					f.away.direct().expect(t, "SELECT id FROM child", "10", "20")
+				}
+			}
+		})
+	}
+}
+
+func TestATimeMeetsADatetimeInItsMembersLocation(t *testing.T) {
+	t.Parallel()
+	for _, r := range []reach{inUTC, borrowedInTokyo} {
+		for _, dialect := range serverKinds {
+			t.Run(r.name+" for "+dialect.name, func(t *testing.T) {
+				t.Parallel()
+				h := r.habitat(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, at datetime(6), day date)")
+				when := noon.Add(-10*time.Hour + time.Second/4 + 700)
+				h.alone.exec(t, "INSERT INTO t VALUES (1, 1, ?, ?)", when, when.Truncate(24*time.Hour))
+				h.exec(t, "INSERT INTO home.t VALUES (2, 1, ?, ?)", when, when.Truncate(24*time.Hour))
+				h.exec(t, "INSERT INTO home.t SELECT 3, k, ?, ? FROM away.one", when, when.Truncate(24*time.Hour))
+				h.exec(t, "INSERT INTO home.t VALUES (4, 1, NULL, NULL)")
+				h.exec(t, "UPDATE home.t SET at = ?, day = ? WHERE id = 4 AND k IN (SELECT k FROM away.one)", when, when.Truncate(24*time.Hour))
+				h.alone.expect(t, "SELECT count(DISTINCT at), count(DISTINCT day), count(at) FROM t", "1|1|4")
+				stored := h.alone.query(t, "SELECT at, day FROM t WHERE id = 1").rows
+				conditions := []string{"t.at = ?", "? = t.at", "t.at IN (?, NULL)", "t.at BETWEEN '2000-01-01' AND ? AND t.at >= ?", "coalesce(t.at, t.at) = ?",
+					"(t.id, t.at) = (1, ?)", "? IN (SELECT u.at FROM home.t u)", "(SELECT max(u.at) FROM home.t u) = ?"}
+				if dialect == pg {
+					conditions = append(conditions, "t.at + interval '0 days' = ?")
+				}
+				h.forPlans(t, habitatJoin, func(t *testing.T, c client) {
+					for _, condition := range conditions {
+						if strings.Contains(condition, "SELECT") && c.plan == "index" {
+							continue
+						}
+						args := slices.Repeat([]any{when}, strings.Count(condition, "?"))
+						c.expectWith(t, "SELECT t.at, t.day FROM "+habitatJoin+" WHERE t.id = 1 AND "+condition, args, stored...)
+					}
+					if dialect == pg {
+						c.expectWith(t, "SELECT count(*) FROM "+habitatJoin+" WHERE t.at = ANY($1)", []any{[]time.Time{when}}, "4")
+					}
+				})
+			})
+		}
+	}
+}
