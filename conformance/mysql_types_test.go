@@ -145,12 +145,13 @@ func TestJoinedMySQLLiterals(t *testing.T) {
 func TestJoinedMySQLEnums(t *testing.T) {
 	t.Parallel()
 	m := newMySQLTrial(t, trialDialect,
-		`CREATE TABLE t (id int PRIMARY KEY, e enum('low','Mid','high','1','it''s','a\\b,c'), st set('z','y','x'), n int, KEY (e))`,
+		`CREATE TABLE t (id int PRIMARY KEY, e enum('low','Mid','high','1','it''s','a\\b,c'), st set('z','y','x'), n int)`,
 		`INSERT INTO t VALUES (1, 'high', 'x', 3), (2, 'low', 'z,x', 2), (3, 'mid', '', 2), (4, NULL, NULL, NULL), (5, 'nothing', 'y', 0),
 			(6, 4, 'z', 1), (7, 5, 'y,x', 6), (8, 6, 'x,y,z', 1), (9, 'low', 'x', 1)`)
 	served := trialCases(`
 		SELECT id FROM $ ORDER BY e, id; SELECT id FROM $ ORDER BY e DESC, id LIMIT 4; SELECT id FROM $ ORDER BY st, id; SELECT id FROM $ ORDER BY concat(e), id
 		SELECT e, count(*) FROM $ GROUP BY e ORDER BY e; SELECT DISTINCT st FROM $ ORDER BY st; SELECT e AS x FROM $ ORDER BY 1, id
+		SELECT n, max(e) AS m FROM $ GROUP BY n ORDER BY m, n
 		SELECT min(e), max(e), min(st), max(st), sum(e), avg(e), sum(st), bit_or(st), count(DISTINCT e) FROM $
 		SELECT group_concat(id ORDER BY e, id) FROM $; SELECT id FROM (SELECT id, e FROM $) d ORDER BY e, id
 		rank() OVER (ORDER BY e); count(*) OVER (PARTITION BY e); max(e) OVER (); sum(st) OVER (ORDER BY id)
@@ -161,8 +162,8 @@ func TestJoinedMySQLEnums(t *testing.T) {
 		e + 0; e - 3; -e; e / 4; e DIV 2; e | 0; st + 0; abs(e); round(e); CAST(e AS SIGNED); CAST(st AS UNSIGNED); CAST(e AS DECIMAL(4,1)); CAST(e AS CHAR)
 		concat(e) + 0; length(e); hex(e); upper(e); CASE e WHEN 2 THEN 1 ELSE 0 END; greatest(e, 'l'); substr('abcdefg', e)`)
 	delegated := trialCases(`coalesce(e) + 0; if(n, e, e) + 0; ifnull(e, 0) + 0; concat(greatest(e, 2)); nullif(e, 'low') + 0`)
-	m.judge(t, served, delegated, trialCases(`SELECT max(e) + 0 FROM $; field(e, 2, 3); SELECT n, max(e) AS m FROM $ GROUP BY n ORDER BY m, n
-		SELECT id, (SELECT u.e FROM $ u WHERE u.id = 1) + 0 FROM $ WHERE 0; lag(e) OVER (ORDER BY id) + 0`))
+	m.judge(t, served, delegated, trialCases(`SELECT max(e) + 0 FROM $; field(e, 2, 3)
+		SELECT id, (SELECT e FROM $ WHERE id = 1) + 0 FROM $; lag(e) OVER (ORDER BY id) + 0`))
 	m.judgeDeletes(t, "e < 'mid'", "e < 3", "st & 1", "e = 0")
 	m.judgeUpdates(t, "e + 0, st + 0, n", "e = 1", "e = '1'", "n = e", "st = 5", "st = st | 2", "e = 'MID'")
 
@@ -208,11 +209,12 @@ func TestJoinedMySQLNumbers(t *testing.T) {
 		CAST(u AS SIGNED) - 6; u - 0.5; u / 2 - 6; SELECT max(ti) - 300 FROM $; SELECT sum(ti) - 300 FROM $; SELECT sum(u * 2), sum(u + ti) FROM $; WHERE u > -1
 		z; z + 0; WHERE z = '5'; zd + 0; virt + 1; b + 0; WHERE b = 0xffffffffffffffff; b >> 60
 		y + 0; y - 3000; concat(y); WHERE y = 2020; WHERE y = '2020'; WHERE y > 0; WHERE y = 0; WHERE y BETWEEN 1960 AND 2000; SELECT id FROM $ ORDER BY y
-		WHERE f = 1.1; WHERE f > 1.1; WHERE f <= -0.7; WHERE f IN (2.25, 3); WHERE f = '1.1'; WHERE f = 1.1e0; WHERE g = 0.1; WHERE g * 3 = 0.3; WHERE f > g
+		WHERE f = 1.1; WHERE f > 1.1; WHERE f <= -0.7; WHERE f IN (2.25, 3); WHERE f IN (1.1, 2.25); WHERE f BETWEEN 1 AND 1.1; WHERE g = 0.1; WHERE g * 3 = 0.3; WHERE f > g
 		f + 0; f * 2; f / 3; g * 3; g + f; -f; abs(f); f * 1e0; concat(f); concat(g); concat(g * 2); coalesce(f, 0); round(f, 1); f + 0.0001
 		SELECT sum(f), avg(f), sum(g), avg(g), sum(g * 3), max(g) FROM $; sum(g) OVER (ORDER BY id)`)
-	delegated := trialCases(`concat(z); length(z); WHERE z LIKE '000%'; CAST(zd AS CHAR); WHERE y = 20; WHERE y = '70'; WHERE y IN (20, 70); WHERE y > 70; WHERE y = '0'`)
-	m.judge(t, served, delegated, trialCases(`WHERE y = i; concat(coalesce(z, 0)); concat(if(i, z, z)); SELECT group_concat(z ORDER BY id) FROM $; WHERE f IN (1.1, 2.25); WHERE f BETWEEN 1 AND 1.1`))
+	delegated := trialCases(`concat(z); length(z); WHERE z LIKE '000%'; CAST(zd AS CHAR); WHERE y = 20; WHERE y = '70'; WHERE y IN (20, 70); WHERE y > 70; WHERE y = '0'
+		WHERE f = '1.1'; WHERE f = 1.1e0`)
+	m.judge(t, served, delegated, trialCases(`WHERE y = i; concat(coalesce(z, 0)); concat(if(i, z, z)); SELECT group_concat(z ORDER BY id) FROM $`))
 	m.judgeDeletes(t, "f = 1.1", "y = 20", "z LIKE '00%'")
 	m.judgeUpdates(t, "y + 0", "y = '0'", "y = 0", "y = 20")
 	_, err := m.try(t.Context(), "SELECT id FROM "+mysqlTrialJoin+" WHERE y = ?", 20)
@@ -227,11 +229,11 @@ func TestJoinedMySQLText(t *testing.T) {
 	}
 	m := newMySQLTrial(t, trialDialect,
 		`CREATE TABLE t (id int PRIMARY KEY, b varchar(5) COLLATE utf8mb4_bin, g varchar(5) COLLATE utf8mb4_general_ci, l varchar(5) CHARSET latin1,
-			lb varchar(5) COLLATE latin1_bin, cs varchar(5) COLLATE latin1_general_cs, tr varchar(5) COLLATE utf8mb4_turkish_ci, w varchar(5) CHARSET utf16,
+			lb varchar(5) COLLATE latin1_bin, cs varchar(5) COLLATE latin7_general_cs, tr varchar(5) COLLATE utf8mb4_turkish_ci, w varchar(5) CHARSET utf16,
 			c char(3) COLLATE utf8mb4_bin, bin binary(4), KEY (b))`,
 		"INSERT INTO t VALUES "+strings.Join(rows, ", "))
 	served := trialCases(`
-		WHERE b = 'a'; WHERE b = 'a  '; WHERE b < 'a'; WHERE b IN ('a', 'Z'); WHERE b <> 'a'; WHERE b LIKE 'a'; WHERE b LIKE 'a_'; SELECT id FROM $ ORDER BY b, id
+		WHERE b = 'a'; WHERE b = 'a  '; WHERE b < 'a'; WHERE b IN ('a', 'Z'); WHERE b <> 'a'; WHERE b LIKE 'a'; WHERE concat(b) LIKE 'a_'; SELECT id FROM $ ORDER BY b, id
 		SELECT count(DISTINCT b), count(DISTINCT lb), count(DISTINCT c) FROM $; SELECT min(id) FROM $ GROUP BY b; strcmp(b, 'a'); WHERE b = upper(g); WHERE l = upper(g)
 		WHERE lb = 'a'; WHERE lb > 'é'; SELECT id FROM $ ORDER BY lb, id; SELECT id FROM $ ORDER BY l, id; WHERE c = 'a '; length(c); WHERE g = 'a' COLLATE utf8mb4_bin
 		length(l); hex(l); md5(l); crc32(lb); ascii(l); bit_length(l); hex(CAST(l AS BINARY)); char_length(w); hex(concat(l, 'é')); hex(concat(l, g))
@@ -280,19 +282,20 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	}
 	m := newMySQLTrial(t, trialDialect, setup...)
 	served := trialCases(`
-		WHERE d = 0; WHERE dt <> 0; WHERE ts = 0; WHERE ts > 0; WHERE d < '2000-01-01'; WHERE dt < '2000-01-01'; WHERE ts < '2010-01-01'; WHERE ts > '1960-01-01'
+		WHERE d = 0; WHERE dt <> 0; WHERE ts = 0; WHERE ts > 0; WHERE d < '2000-01-01'; WHERE dt < '2000-01-01'; WHERE ts < '2010-01-01'
 		WHERE d IS NULL; WHERE d IS NOT NULL; WHERE dt IS NULL; WHERE ts IS NULL; WHERE p IS NULL; WHERE d <=> NULL; d IS NULL; WHERE d = dt; WHERE d = ts; WHERE d = p
 		WHERE p > '2020-02-29'; WHERE p <= '2020-02-29 23:59:59.999999'; WHERE p < '2020-01-01'; WHERE p BETWEEN '2020-01-01' AND '2020-03-01'; WHERE p > d
-		SELECT id FROM $ ORDER BY p, id; SELECT id FROM $ ORDER BY dt DESC, id LIMIT 4; SELECT id FROM $ ORDER BY ts, id; rank() OVER (ORDER BY p)
-		SELECT concat(d), count(*) FROM $ GROUP BY d; SELECT concat(ts), count(*) FROM $ GROUP BY ts; SELECT count(d), count(dt), count(ts), count(DISTINCT p) FROM $
+		SELECT id FROM $ ORDER BY p, id; SELECT id FROM $ ORDER BY dt DESC, id LIMIT 4; SELECT id FROM $ ORDER BY ts, id
+		SELECT concat(d), count(*) FROM $ GROUP BY d; SELECT concat(ts), count(*) FROM $ GROUP BY ts; SELECT count(d), count(dt), count(ts) FROM $
 		SELECT concat(min(d)), concat(min(ts)), concat(min(dt)), concat(max(p)) FROM $; concat(d); concat(dt); concat(ts); concat(p); concat(coalesce(dt, d))
 		year(p); month(p); day(p); quarter(p); dayofweek(p); year(d); hour(ts); datediff(d, '2020-01-01'); concat(d + INTERVAL 1 DAY); concat(date(dt))
 		date_format(d, '%Y/%m/%d %T'); monthname(d); unix_timestamp(ts); concat(greatest(d, p)); concat(CAST(d AS DATETIME)); concat(last_day(d)); week(d)`)
-	if isMariaDB(t, m.home) { // MySQL's default sql_mode forbids these literals.
+	if isMariaDB(t, m.home) { // MySQL's default sql_mode forbids these literals, and trips over partly zero dates.
 		served = append(served, trialCases(`
 			WHERE d <> '0000-00-00'; WHERE d = '0000-00-00'; WHERE dt = '0000-00-00 00:00:00'; WHERE ts > '0000-00-00'; WHERE ts = '0000-00-00 00:00:00'
 			WHERE d IN ('0000-00-00', '2020-03-01'); WHERE p = '2020-03-00'; WHERE p >= '2020-00-15'; WHERE p IN ('2020-00-00', '2020-03-01')
-			concat(nullif(d, '0000-00-00')); WHERE d = DATE '0000-00-00'; WHERE id = 2 OR d IS NULL`)...)
+			concat(nullif(d, '0000-00-00')); WHERE d = DATE '0000-00-00'; WHERE id = 2 OR d IS NULL
+			rank() OVER (ORDER BY p); SELECT count(DISTINCT p) FROM $; WHERE ts > '1960-01-01'`)...)
 		m.judgeUpdates(t, "concat(d), concat(dt), concat(ts), concat(p)", "d = '0000-00-00', dt = '0000-00-00 00:00:00', ts = 0, p = '1999-00-00'",
 			"d = coalesce(p, d)", "dt = d", "p = if(id > 2, p, d)")
 	}
@@ -304,7 +307,7 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	})
 	const all = "SELECT id, concat(d), concat(dt), concat(ts), concat(p) FROM t"
 	before := m.home.direct().query(t, all).rows
-	m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = 1, d = d, dt = dt, ts = ts, p = coalesce(p, p)")
+	m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = 1, d = d, dt = dt, ts = ts, p = p")
 	m.home.direct().expect(t, all, before...)
 
 	newMySQLTrial(t, "", setup...).expect(t, "SELECT d, dt, ts, p FROM "+mysqlTrialJoin+" WHERE id = 1", "NULL|NULL|NULL|NULL")

@@ -1,7 +1,9 @@
 package planner
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
@@ -28,6 +30,11 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	order, err := inner.sortKeys(x.byArguments(e))
 	if err != nil {
 		return nil, err
+	}
+	if e.Distinct && x.typed.Dialect == syntax.Postgres {
+		if err := inner.checkDistinctOrder(e, args); err != nil {
+			return nil, err
+		}
 	}
 	// An aggregate of an enclosing query's columns alone belongs to that query.
 	g := x.grouping
@@ -60,6 +67,24 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 		})
 	}
 	return shown(g.call(a)), nil
+}
+
+// checkDistinctOrder refuses to sort distinct values by what they do not determine.
+func (x *exprBinder) checkDistinctOrder(e *syntax.Call, args []*expr.Expr) error {
+	for _, item := range e.OrderBy {
+		repeats := func(arg syntax.Expr) bool { return reflect.DeepEqual(arg, item.Expr) }
+		if slices.ContainsFunc(e.Args, repeats) {
+			continue
+		}
+		key, err := x.bind(item.Expr)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(args, func(arg *expr.Expr) bool { return expr.WithoutCollate(arg).Key() == expr.WithoutCollate(key).Key() }) {
+			return errors.New("in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		}
+	}
+	return nil
 }
 
 // byArguments returns a call's ORDER BY, where in MySQL a number means an argument.

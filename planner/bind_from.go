@@ -67,8 +67,7 @@ func (b *binder) findingZeroDates(cond *expr.Expr, plain bool) *expr.Expr {
 		return &out
 	case cond.Op == expr.OpIsNull && cond.Args[0].Op == expr.OpColumn:
 		c, _ := b.stored(cond.Args[0].Index)
-		t := c.Type
-		if t.Quirks.Has(value.ZeroDates) && t.Kind != value.TimestampTZ && c.Traits.Has(member.StoredNotNull) && (plain || t.Quirks.Has(value.MariaDB)) {
+		if q := c.Type.Quirks; q.Has(value.ZeroIsNull) && (plain || q.Has(value.MariaDB)) {
 			return expr.MissingDate(cond.Args[0])
 		}
 	}

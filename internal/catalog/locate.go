@@ -183,6 +183,9 @@ func names(members []*member.Member) string {
 	list := make([]string, len(members))
 	for i, m := range members {
 		list[i] = m.Name
+		if why := m.Absence(); why != "" {
+			list[i] += " (" + why + ")"
+		}
 	}
 	return strings.Join(list, ", ")
 }

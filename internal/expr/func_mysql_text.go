@@ -58,8 +58,12 @@ func mysqlText(c *call) (value.Value, error) {
 		}
 		return value.OfText(mysqlFloatString(v.Float)), nil
 	}
+	text := v.String()
+	if rest, ok := strings.CutPrefix(text, "0001"); ok && strings.HasSuffix(rest, " BC") {
+		text = "0000" + strings.TrimSuffix(rest, " BC")
+	}
 	// MySQL prints as many digits as the type declares.
-	whole, fraction, _ := strings.Cut(v.String(), ".")
+	whole, fraction, _ := strings.Cut(text, ".")
 	switch {
 	case len(fraction) > digits:
 		return value.Value{}, unsupportedf("turning %s, which has a fraction of a second, into text is not supported; use DATE_FORMAT", v)

@@ -14,7 +14,7 @@ var caseTables = []struct {
 }{
 	{"0900", regexp.MustCompile(`^utf8mb4_0900_`)},
 	{"general", regexp.MustCompile(`^(utf8|utf8mb3|utf8mb4|ucs2|utf16|utf32)_(general|unicode)?_?(nopad_)?(ci|bin)$`)},
-	{"latin1", regexp.MustCompile(`^(latin1_swedish_(nopad_)?ci|latin1_(nopad_)?bin|ascii_\w+)$`)},
+	{"latin1", regexp.MustCompile(`^(latin1_swedish_(nopad_)?ci|latin1_general_c[is]|latin1_(nopad_)?bin|ascii_\w+)$`)},
 }
 
 // modernCases are the collations that change case as today's Unicode does.

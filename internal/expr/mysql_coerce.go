@@ -119,7 +119,7 @@ func mysqlAsText(e *Expr) (*Expr, error) {
 		return nil, cannotUse(e, "text")
 	case t.Kind == value.JSON:
 		return jsonAsText(e), nil
-	case t.Kind == value.Float || hasClock(t.Kind):
+	case t.Kind == value.Float || t.Kind == value.Date || hasClock(t.Kind):
 		return apply("mysql_text", mysqlTextType, asWall(e)), nil
 	}
 	return castOf(e, mysqlTextType), nil
@@ -339,6 +339,9 @@ func (b Builder) mysqlCast(e *Expr, name syntax.TypeName) (*Expr, error) {
 		if e, err = literalText(e, mysqlTextType); err != nil {
 			return nil, err
 		}
+	}
+	if t.Kind == value.Bytes && e.Type.Quirks.Has(value.OwnOrder) {
+		return nil, cannotUse(e, "bytes")
 	}
 	if t.Kind == value.Int && e.Type.Quirks.Has(value.NonNegative) {
 		return castOf(e, t), nil

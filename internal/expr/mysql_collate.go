@@ -28,6 +28,14 @@ func mysqlCollationNamed(name string) (collation, bool) {
 	if m := unicodeCollationName.FindStringSubmatch(name); m != nil {
 		return unicodeCollation(m[1], m[2] == "" && m[1] != "0900")
 	}
+	switch name {
+	case "utf8mb4_0900_as_ci":
+		return sensitiveCollation(2)
+	case "utf8mb4_0900_as_cs":
+		return sensitiveCollation(3)
+	case "latin1_general_ci", "latin1_general_cs":
+		return latin1Collation(name)
+	}
 	return binaryCollationNamed(name)
 }
 

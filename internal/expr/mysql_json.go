@@ -112,8 +112,11 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 }
 
 // quotedAmong is what IN and BETWEEN compare with a list. Unlike =, they leave
-// the quotes on a JSON string.
+// the quotes on a JSON string, and see all the digits of a FLOAT(m,d).
 func quotedAmong(e *Expr, list []*Expr) *Expr {
+	if e.Type.Quirks.Has(value.FixedScale) {
+		return castOf(unrounded(e), floatType)
+	}
 	if isExtracted(e) && slices.ContainsFunc(list, func(item *Expr) bool { return asString(item).Type.Kind == value.Text }) {
 		return jsonAsText(e)
 	}
@@ -125,10 +128,10 @@ func nested(e *Expr, jsonb bool) (*Expr, error) {
 	switch {
 	case e.Type.Quirks.Has(value.MaybeDocument):
 		return nil, unsupportedf("text that may be MariaDB's JSON is not supported inside a document; cast it")
+	case jsonb && (e.Type.Kind == value.JSON || e.Type.Quirks.Has(value.Document)):
+		return coerce(e, value.JSONBType)
 	case !e.Type.Quirks.Has(value.Document):
 		return e, nil
-	case jsonb:
-		return castOf(e, value.JSONBType), nil
 	}
 	return castOf(e, jsonType), nil
 }

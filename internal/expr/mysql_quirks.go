@@ -38,6 +38,9 @@ func quirkyComparands(l, r *Expr) ([]*Expr, error) {
 		switch e, other := pair[i], pair[1-i].Type; {
 		case other.Name == "year" && other.Kind == value.Int && e.IsConstant() && !isBytesLiteral(e):
 			pair[i], err = fullYear(e)
+		case other.Quirks.Has(value.FixedScale) && other.Size == 4 && e.IsConstant() && (e.Type.Kind == value.Text || e.Type.Kind == value.Float):
+			// MySQL rounds it as it would for the column, and MariaDB does not.
+			err = unsupportedf("comparing a FLOAT(m,d) with text or a float is not supported; write a decimal")
 		case isNumber(other.Kind) || other.Kind == value.Bool:
 			pair[i], err = ownNumber(e)
 		}
@@ -112,8 +115,11 @@ func fixedFloat(e *Expr, scale int32) *Expr {
 }
 
 // Totalling gives the operands of an aggregate as it takes them, and what its result
-// shows. They differ from the plain ones for a FLOAT(m,d).
+// shows. They differ from the plain ones for a FLOAT(m,d), an enum and a set.
 func (b Builder) Totalling(name string, args []*Expr) (taken []*Expr, shown func(*Expr) *Expr) {
+	if b.mysql() && len(args) > 0 && args[0].Type.Enum != nil && name != "group_concat" {
+		return args, func(e *Expr) *Expr { return PickedLabel(e, args[0].Type) }
+	}
 	scale, fixed := fixedScale(args...)
 	if strings.HasPrefix(name, "std") || strings.HasPrefix(name, "var") || name == "avg" {
 		scale += mysqlExtraScale
@@ -124,6 +130,20 @@ func (b Builder) Totalling(name string, args []*Expr) (taken []*Expr, shown func
 		return args, func(e *Expr) *Expr { return e }
 	}
 	return []*Expr{unrounded(args[0])}, func(e *Expr) *Expr { return fixedFloat(e, scale) }
+}
+
+// PickedLabel is e, which an aggregate or a subquery has picked from a column of type
+// from. A label still sorts as it did, but the servers differ on its number.
+func PickedLabel(e *Expr, from value.Type) *Expr {
+	if e.Type.Kind != value.Text || from.Enum == nil || from.Enum.IsPostgres() {
+		return e
+	}
+	t := e.Type
+	t.Quirks |= value.OwnNumber
+	if t.Name == from.Name {
+		t.Enum = from.Enum
+	}
+	return castOf(e, t)
 }
 
 // sharedQuirks are those of a choice among list, whose common type is t.
@@ -142,8 +162,8 @@ func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
 	}
 	every &= some
 	switch {
-	case t.Kind == value.Int:
-		return every & value.NonNegative
+	case t.Kind == value.Int || t.Kind == value.Decimal:
+		return every&value.OwnText | every&value.NonNegative
 	case t.Kind.IsCalendar():
 		return some & value.ZeroDates
 	case t.Kind != value.Text:

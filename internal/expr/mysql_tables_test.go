@@ -22,9 +22,12 @@ var rewriteTables = flag.Bool("tables", false, "read the weights and cases of My
 
 var weightCollations = map[string]string{
 	"unicode": "utf8mb4_unicode_ci", "unicode_520": "utf8mb4_unicode_520_ci", "0900": "utf8mb4_0900_ai_ci", "uca1400": "utf8mb4_uca1400_ai_ci",
+	"0900_accents": "utf8mb4_0900_as_ci", "0900_case": "utf8mb4_0900_as_cs", "latin1_general_ci": "latin1_general_ci", "latin1_general_cs": "latin1_general_cs",
 }
 
-var caseCollations = map[string]string{"general": "utf8mb4_general_ci", "0900": "utf8mb4_0900_ai_ci", "latin1": "latin1_swedish_ci"}
+var caseCollations = map[string]string{
+	"general": "utf8mb4_general_ci", "0900": "utf8mb4_0900_ai_ci", "latin1": "latin1_swedish_ci",
+}
 
 // serverValues computes an expression of s for each text. It is nil if the server lacks the collation.
 func serverValues(t *testing.T, db *sql.DB, collation, expression string, texts []string) (values []string) {
@@ -138,39 +141,74 @@ func TestMySQLWeightTables(t *testing.T) {
 			texts[i] += string(random.Int32N(0x20000))
 		}
 	}
-	for version, name := range weightCollations {
-		ranks := serverValues(t, db, name, "LPAD(DENSE_RANK() OVER (ORDER BY s), 9, '0')", texts)
-		if ranks == nil {
+	for table, name := range weightCollations {
+		t.Run(table, func(t *testing.T) {
+			switch {
+			case serverValues(t, db, name, "s", []string{"a"}) == nil:
+				t.Skip("the server lacks", name)
+			case *rewriteTables:
+				writeServerTable(t, "weights_"+table, weightLines(t, db, table, name))
+			case charsetOf(name) == "latin1":
+				checkWeights(t, db, name, append(latin1Characters(), "a ", "a\t", "ab", ""), []rune("aAéÉßs"))
+			default:
+				checkWeights(t, db, name, texts, alphabet)
+			}
+		})
+	}
+}
+
+func latin1Characters() []string {
+	texts := make([]string, 256)
+	for r := range rune(0x2200) {
+		if code, ok := latin1Byte(r); ok {
+			texts[code] = string(r)
+		}
+	}
+	return texts
+}
+
+func weightLines(t *testing.T, db *sql.DB, table, name string) []string {
+	if charsetOf(name) == "latin1" {
+		return weightRuns(serverValues(t, db, name, "CONCAT('00', HEX(WEIGHT_STRING(s)))", latin1Characters()))
+	}
+	weigh := func(texts []string) []string { return serverValues(t, db, name, "HEX(WEIGHT_STRING(s))", texts) }
+	single := weigh(charactersBelow(utf8.MaxRune + 1))
+	for i, w := range single {
+		// Keep the last level. A weight of 0 ends each of the others.
+		for end := len(w); end > 0; end -= 4 {
+			if w[end-4:end] == "0000" {
+				single[i] = w[end:]
+				break
+			}
+		}
+	}
+	if table == "uca1400" {
+		return append(weightRuns(single), contractionLines(weigh, single)...)
+	}
+	return weightRuns(single)
+}
+
+func checkWeights(t *testing.T, db *sql.DB, name string, texts []string, alphabet []rune) {
+	order, ok := mysqlCollationNamed(name)
+	if !ok {
+		t.Fatalf("%s is unknown", name)
+	}
+	ranks, places := serverValues(t, db, name, "LPAD(DENSE_RANK() OVER (ORDER BY s), 9, '0')", texts), rand.Perm(len(texts))
+	slices.SortFunc(places, func(a, b int) int { return strings.Compare(ranks[a], ranks[b]) })
+	for i, b := range places[1:] {
+		a := places[i]
+		if got, want := strings.Compare(order.key(texts[a]), order.key(texts[b])), strings.Compare(ranks[a], ranks[b]); got != want {
+			t.Fatalf("%+q compares with %+q as %d, want %d", texts[a], texts[b], got, want)
+		}
+	}
+	letters := strings.Split(string(alphabet), "")
+	for _, pattern := range alphabet {
+		if pattern == '_' {
 			continue
 		}
-		if *rewriteTables {
-			weigh := func(texts []string) []string { return serverValues(t, db, name, "HEX(WEIGHT_STRING(s))", texts) }
-			single := weigh(charactersBelow(utf8.MaxRune + 1))
-			lines := weightRuns(single)
-			if version == "uca1400" {
-				lines = append(lines, contractionLines(weigh, single)...)
-			}
-			writeServerTable(t, "weights_"+version, lines)
-			continue
-		}
-		order, ok := mysqlCollationNamed(name)
-		if !ok {
-			t.Fatalf("%s is unknown", name)
-		}
-		places := random.Perm(len(texts))
-		slices.SortFunc(places, func(a, b int) int { return strings.Compare(ranks[a], ranks[b]) })
-		for i, b := range places[1:] {
-			a := places[i]
-			if got, want := strings.Compare(order.key(texts[a]), order.key(texts[b])), strings.Compare(ranks[a], ranks[b]); got != want {
-				t.Fatalf("%s compares %+q with %+q as %d, want %d", name, texts[a], texts[b], got, want)
-			}
-		}
-		letters := strings.Split(string(alphabet), "")
-		for _, pattern := range "aßé😀中" {
-			for i, like := range serverValues(t, db, name, fmt.Sprintf("s LIKE _utf8mb4 x'%x'", string(pattern)), letters) {
-				if order.sameLetter(alphabet[i], pattern) != (like == "1") {
-					t.Errorf("%s: %+q LIKE %+q is %s on the server", name, alphabet[i], pattern, like)
-				}
+		for i, like := range serverValues(t, db, name, fmt.Sprintf("s LIKE _utf8mb4 x'%x'", string(pattern)), letters) {
+			if order.sameLetter(alphabet[i], pattern) != (like == "1") {
+				t.Errorf("%+q LIKE %+q is %s on the server", alphabet[i], pattern, like)
 			}
 		}
 	}
@@ -186,7 +224,8 @@ func TestMySQLCaseTables(t *testing.T) {
 		var lines []string
 		values := serverValues(t, db, name, "CONCAT(s, UPPER(s), LOWER(s))", letters)
 		for i, all := range values {
-			if strings.HasPrefix(all, letters[i]) && all != strings.Repeat(letters[i], 3) {
+			// The server loses a letter whose other case takes more bytes.
+			if utf8.RuneCountInString(all) == 3 && strings.HasPrefix(all, letters[i]) && all != strings.Repeat(letters[i], 3) {
 				lines = append(lines, all)
 			}
 		}

@@ -24,7 +24,7 @@ func ofBytes(name string, s signature, e *Expr) (*Expr, error) {
 	case name == "hex" && (isInteger(e) || e.Type.Kind == value.Bool):
 		e, _ = mysqlNumber(e) // It is one already.
 		return apply(s.function, s.result, e), nil
-	case name == "hex" && isNumber(e.Type.Kind):
+	case name == "hex" && (isNumber(e.Type.Kind) || e.Type.Quirks.Has(value.OwnOrder)):
 		return nil, noFunction(name, []*Expr{e})
 	case name == "unhex" && e.Type.Kind == value.Text:
 		return apply(s.function, s.result, e), nil

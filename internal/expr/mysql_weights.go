@@ -37,7 +37,7 @@ func tableLines(name string) ([][]string, error) {
 	return lines, err
 }
 
-// unicodeWeights are the primary weights of one version of the Unicode order.
+// unicodeWeights are the weights at one level of an order.
 type unicodeWeights struct {
 	runs []weightRun
 	// contractions weigh several characters as one, and starters begin them.
@@ -130,6 +130,43 @@ func (u *unicodeWeights) respell(s string) string {
 		out = utf8.AppendRune(out, r+rune(0x10000*bit(r >= surrogates)))
 	}
 	return string(out)
+}
+
+// sensitiveCollation is MySQL 8's order with accents and, at the third level, case.
+func sensitiveCollation(levels int) (collation, bool) {
+	var tables []*unicodeWeights
+	for _, name := range []string{"0900", "0900_accents", "0900_case"}[:levels] {
+		u, err := readUnicodeWeights(name)
+		if err != nil {
+			return collation{}, false
+		}
+		tables = append(tables, u)
+	}
+	key := func(s string) (key string) {
+		for _, u := range tables {
+			key += u.respell(s) + "\x00"
+		}
+		return key
+	}
+	return collation{key: key, alike: func(a, b rune) bool { return key(string(a)) == key(string(b)) }}, true
+}
+
+// latin1Collation has a weight for each byte.
+func latin1Collation(name string) (collation, bool) {
+	u, err := readUnicodeWeights(name)
+	if err != nil {
+		return collation{}, false
+	}
+	var weights [256]rune
+	for code := range weights {
+		weights[code] = rune(u.appendWeights(nil, rune(code))[0]) - u.space + ' '
+	}
+	return weighted(func(r rune) rune {
+		if r = latin1Code(r); int(r) < len(weights) {
+			return weights[r]
+		}
+		return r
+	}, true), true
 }
 
 // unicodeCollation ignores case and accents.

@@ -16,7 +16,9 @@ var intervalFields = words("year month day hour minute second")
 func (p *parser) typeName() TypeName {
 	t := p.peek()
 	typ, ok := p.scalarType()
-	if !ok {
+	if !ok && p.sees("-") {
+		p.refuse(t, "a type with a negative modifier")
+	} else if !ok {
 		p.expected("a type")
 	}
 	switch {

@@ -29,7 +29,7 @@ func Narrow(v Value, to Type) (Value, bool) {
 	case to.Kind == Text && (v.Kind == Text || v.Kind == UUID):
 		return OfText(v.Str), !to.Padded || !strings.HasSuffix(v.Str, " ")
 	case to.Kind.IsCalendar() && v.Kind.IsCalendar():
-		return Value{Kind: to.Kind, Int: v.Int}, to.Kind != Date || v.IsInfinite() || v.Int%Day == 0
+		return Value{Kind: to.Kind, Int: v.Int}, to.Kind != Date || v.IsInfinite() || v.Int%Day == 0 || v.Kind == Date && v.IsZeroDate()
 	}
 	return v, v.Kind == to.Kind
 }

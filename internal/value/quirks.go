@@ -24,6 +24,9 @@ const (
 	ZeroDates
 	// OwnOrder marks a UUID of MariaDB, which does not sort as its text does.
 	OwnOrder
+	// ZeroIsNull marks a DATE or DATETIME that is NOT NULL, and whose zero date the
+	// condition IS NULL finds.
+	ZeroIsNull
 )
 
 // Has reports whether any of the quirks is set.

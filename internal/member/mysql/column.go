@@ -92,6 +92,9 @@ func (c *columnRow) describeTime(s settings) {
 	if s.zeroDates {
 		t.Quirks = value.ZeroDates | s.flavor()
 	}
+	if s.zeroDates && c.NotNull && t.Kind != value.TimestampTZ {
+		t.Quirks |= value.ZeroIsNull
+	}
 	if c.NotNull {
 		c.NotNull, c.Traits = false, c.Traits|member.StoredNotNull
 	}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -156,6 +157,10 @@ func (*dialect) Probes(o member.Operand, v value.Value) bool {
 }
 
 func (*dialect) Collated(o member.Operand, collation string, values []value.Value) (member.Operand, bool) {
+	if collation == expr.EnumOrder {
+		// Labels would be written as text, which does not compare with a number.
+		return member.Operand{Column: o.Column, Present: o.Present, Sort: "CAST(" + o.Present + " AS UNSIGNED)"}, values == nil && o.Type.Enum != nil
+	}
 	set := charset(o.Column)
 	unicode := set == "ascii" || strings.HasPrefix(set, "utf8")
 	if o.Type.Kind != value.Text || o.Type.Collation != collation || !strings.HasSuffix(collation, "_ci") && !strings.HasSuffix(collation, "_bin") || !unicode && set != "latin1" {

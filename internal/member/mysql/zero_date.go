@@ -32,10 +32,13 @@ func zeroDateLiteral(v value.Value) string {
 	return strings.NewReplacer("-", "", " ", "", ":", "").Replace(v.ZeroDateString())
 }
 
+// storedZeroDate is text, since strict mode takes no number for it.
+func storedZeroDate(v value.Value) string { return "'" + v.ZeroDateString() + "'" }
+
 // zeroDateOperand is a DATE or DATETIME whose zero dates are values.
 func zeroDateOperand(c member.Column, ref string) member.Operand {
 	o := member.Plain(c, ref)
-	if c.Traits.Has(member.StoredNotNull) {
+	if c.Type.Quirks.Has(value.ZeroIsNull) {
 		// In a condition, IS NULL of the bare column also finds the zero date.
 		o.Present = "COALESCE(" + ref + ")"
 	}
