@@ -15,6 +15,14 @@ import (
 // edit binds an UPDATE or, without items, a DELETE. The member does it by itself
 // if it can do so exactly.
 func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.Assignment, deleted syntax.Name) error {
+	resolve := w.req.Resolve
+	w.req.Resolve = func(name syntax.Name) (plan.Relation, error) {
+		found, err := resolve(name)
+		if found.Table != nil {
+			found.Table = found.Table.Addressed()
+		}
+		return found, err
+	}
 	w.declareAll(s)
 	from, sc, err := w.fromList(sel.From, sel.Where, nil)
 	if err != nil {

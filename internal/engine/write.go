@@ -104,6 +104,7 @@ func (x *execution) newWriter(ctx context.Context, r *route) (*writer, error) {
 		return nil, x.refusal(ctx, r, err)
 	}
 	w.table = &member.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.env, Asked: x.tracker.Asked}
+	w.table.Cuts = w.mysql() && w.job.Member.Clock().Cuts
 	w.table.Only = w.job.Insert != nil && w.job.Table.Writing.Parent
 	return w, nil
 }
@@ -221,7 +222,7 @@ func (w *writer) assign(set plan.Assignments, b *value.Batch, rows []member.Row)
 		}
 		from, copied := set.Copies[at]
 		for n, row := range rows {
-			row[at] = member.Cell{Value: column.Fit(values.Get(n)), Copied: copied, From: int32(from)}
+			row[at] = member.Cell{Value: w.table.Fit(column, values.Get(n)), Copied: copied, From: int32(from)}
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member/wire"
+	"github.com/mediator/mediator/internal/testhook"
 )
 
 // A transaction's snapshot does not cover a table that is truncated, rewritten
@@ -46,7 +47,7 @@ func (q *Query) Tables() []*Table {
 // Beside returns q as one of several reads of tables. In an Opener it locks them all.
 func (q *Query) Beside(tables []*Table) *Query {
 	opener, ok := q.m.dialect.(Opener)
-	if !ok || q.m.Mock {
+	if !ok || q.m.Mock || testhook.Get().NoHold {
 		return q
 	}
 	others := slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool {
@@ -76,6 +77,10 @@ func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 // SteadySnapshot is Snapshot for reads of tables, each sent as Beside gives it.
 // Those that it returns must pass Verify after the last read.
 func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*Table) (tx *sql.Tx, unsure []*Table, err error) {
+	if testhook.Get().NoHold {
+		tx, err = m.Snapshot(ctx, conn)
+		return tx, nil, err
+	}
 	if v, ok := m.dialect.(Verifier); ok && m.pool.Wired {
 		script := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + lockScript(v, lockable(tables), -1)
 		if tx, err = m.Snapshot(wire.BeginBy(ctx, script), conn); err == nil {

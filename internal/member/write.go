@@ -23,6 +23,8 @@ type TableWriter struct {
 	On Querier
 	// Only leaves out the rows of tables that inherit from Table.
 	Only bool
+	// Cuts is set when the application expects the digits that a time's column lacks to be dropped.
+	Cuts bool
 	// Asked is told of each statement, and of the rows that it returned.
 	Asked func(m *Member, rows int)
 }
@@ -51,12 +53,20 @@ func (t *Table) AutoColumn() int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == t.Writing.Auto })
 }
 
-// Fit rounds a time to the column's digits, where some members would cut it.
-func (c Column) Fit(v value.Value) value.Value {
-	if c.Tick > 1 && !v.IsNull() && !v.IsZeroDate() && v.Kind != value.Date && !v.IsInfinite() {
+// Fit rounds a time to the column's digits or, with Cuts, drops the others.
+func (w *TableWriter) Fit(c Column, v value.Value) value.Value { return fitTime(c, v, w.Cuts) }
+
+func fitTime(c Column, v value.Value, cuts bool) value.Value {
+	switch {
+	case c.Tick <= 1 || v.IsNull() || v.IsZeroDate() || v.Kind == value.Date || v.IsInfinite():
+		return v
+	case cuts && v.Kind == value.Time:
+		v.Int -= v.Int % c.Tick // A negative one is cut towards zero.
+		return v
+	case !cuts:
 		v.Int += c.Tick / 2
-		v.Int -= (v.Int%c.Tick + c.Tick) % c.Tick
 	}
+	v.Int -= (v.Int%c.Tick + c.Tick) % c.Tick
 	return v
 }
 
@@ -68,6 +78,7 @@ type writeRenderer struct {
 	rules WriteRules
 	// zeroDates is set when the member has MySQL's.
 	zeroDates bool
+	cuts      bool
 	// zero is set once 0 is stored in the Auto column.
 	zero bool
 }
@@ -78,7 +89,11 @@ func (m *Member) writeRenderer(t *Table, env *expr.Env) *writeRenderer {
 	return &writeRenderer{renderer: r, t: t, table: r.tableName(t), rules: m.WriteRules(), zeroDates: m.Syntax == syntax.MySQL}
 }
 
-func (w *TableWriter) renderer() *writeRenderer { return w.Member.writeRenderer(w.Table, w.Env) }
+func (w *TableWriter) renderer() *writeRenderer {
+	r := w.Member.writeRenderer(w.Table, w.Env)
+	r.cuts = w.Cuts
+	return r
+}
 
 func (r *writeRenderer) name(column int) string { return r.d.Quote(r.t.Columns[column].Name) }
 

@@ -49,6 +49,10 @@ func (w *TableWriter) Changing(c *Edit) *Edit {
 		return nil
 	}
 	r, narrow := w.renderer(), *c
+	// The statement would hold each value twice.
+	if slices.ContainsFunc(c.Values, func(e *expr.Expr) bool { return e != nil && e.IsConstant() && len(r.constant(e).Str) > maxBytes }) {
+		return nil
+	}
 	narrow.CountsChanged, narrow.Where = true, append(slices.Clip(c.Where), r.differs(c))
 	if r.err != nil || w.Member.CheckEdit(w.Table, &narrow) != nil {
 		return nil
@@ -124,7 +128,7 @@ func (r *writeRenderer) edit(m *Member, c *Edit) string {
 		case e == nil:
 			items[i] += r.stored(index, Cell{Default: true})
 		case e.IsConstant():
-			items[i] += r.stored(index, Cell{Value: column.Fit(r.constant(e))})
+			items[i] += r.stored(index, Cell{Value: fitTime(column, r.constant(e), r.cuts)})
 		case r.d.Rules().AssignsInTurn && slices.ContainsFunc(e.Columns(), earlier):
 			r.fail(fmt.Errorf("cannot compute %s there exactly: it would see an earlier assignment of the same statement", e.Format(r.columnName)))
 		default:
@@ -151,7 +155,7 @@ func (r *writeRenderer) differs(c *Edit) *expr.Expr {
 			r.fail(fmt.Errorf("cannot tell there whether DEFAULT changes %s", column.Name))
 			continue
 		case e.IsConstant():
-			e = expr.Const(column.Fit(r.constant(e)), e.Type)
+			e = expr.Const(fitTime(column, r.constant(e), r.cuts), e.Type)
 		}
 		differences = append(differences, expr.Not(expr.Compare(expr.OpSame, expr.Column(c.Columns[i], column.Type), e)))
 	}

@@ -34,6 +34,24 @@ type Writing struct {
 	// Casts names each column's type, on a table whose rows must be updated or
 	// deleted in one statement: its triggers or constraints would tell the difference.
 	Casts map[string]string
+	// Address has the hidden columns that say where a row lies, on a table with
+	// a key that old rows may lack: its NOT NULL was never validated.
+	Address []Column
+}
+
+// Addressed returns t or, if it needs its Address as a key, a copy that has it.
+func (t *Table) Addressed() *Table {
+	if t.Key != nil || t.Writing.Address == nil {
+		return t
+	}
+	addressed := *t
+	addressed.Columns = slices.Concat(t.Columns, t.Writing.Address)
+	for i := range t.Writing.Address {
+		addressed.Key = append(addressed.Key, len(t.Columns)+i)
+	}
+	// An update moves its row, which then cannot be read again.
+	addressed.Writing.Intercepted = true
+	return &addressed
 }
 
 // UniqueKey is a unique index on plain columns.

@@ -40,7 +40,8 @@ func (o *Outline) Givens() (all []Given) {
 			c.skipAny("all", "distinct")
 			all = c.until("from", "where", "union", "on", "returning").givenRow(all, columns)
 		case c.accept("set"):
-			for _, item := range c.until("where", "returning", "on").commaList() {
+			list := c.until("where", "returning", "on")
+			for _, item := range list.commaParts() {
 				all = item.givenAssignment(all)
 			}
 		default:
@@ -57,23 +58,15 @@ func (c *cursor) until(texts ...string) cursor {
 	return c.cursor(span{start, c.pos})
 }
 
-// commaList cuts a list at its commas.
-func (c cursor) commaList() (items []cursor) {
-	for ; !c.done(); c.next() {
-		items = append(items, c.until(","))
-	}
-	return items
-}
-
 func (c cursor) names() (names []string) {
-	for _, item := range c.commaList() {
+	for _, item := range c.commaParts() {
 		names = append(names, item.peek().text)
 	}
 	return names
 }
 
 func (c cursor) givenRow(all []Given, columns []string) []Given {
-	for i, item := range c.commaList() {
+	for i, item := range c.commaParts() {
 		place := Given{Position: i}
 		if i < len(columns) {
 			place.Column = columns[i]

@@ -11,6 +11,8 @@ import (
 type Hooks struct {
 	// NoScrub takes members' answers as they come, and believes them.
 	NoScrub bool
+	// NoHold leaves the tables of a live plan open to DDL between its reads.
+	NoHold bool
 	// BeforeFetch runs before a join index asks a member for rows.
 	BeforeFetch func(Fetch)
 	// Published runs after a join index has published new tuples, and before

@@ -90,9 +90,15 @@ func (w *viewWalk) table(ctx context.Context, t member.TableName) error {
 	return nil
 }
 
-// BeforeInsert implements member.TriggerFinder.
+// BeforeInsert implements member.TriggerFinder. Unlike MariaDB, MySQL hides triggers from
+// an account without the privilege to make them, so that any table may have one.
 func (*dialect) BeforeInsert(ctx context.Context, q member.Querier, t *member.Table) (bool, error) {
 	found, err := member.TextRows(ctx, q, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "+textLiteral(t.Schema)+
 		" AND event_object_table = "+textLiteral(t.Name)+" AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT' AND LEFT(trigger_name, 9) <> '_mediator'")
-	return len(found) > 0, err
+	if err != nil || len(found) > 0 || t.Writing.Returns {
+		return len(found) > 0, err
+	}
+	var own account
+	own.grants, err = member.TextColumn(ctx, q, "SHOW GRANTS")
+	return len(own.lacks(t.Schema, "TRIGGER")) > 0, err
 }

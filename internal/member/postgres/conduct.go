@@ -7,6 +7,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/value"
 )
 
 // partsSQL ends a recursive query part(oid), which it takes from some relations
@@ -38,6 +39,7 @@ FROM pg_catalog.pg_class c, parts WHERE c.oid = $1::int8::oid`
 
 // keysSQL goes through to_jsonb for a column that came with version 15.
 const keysSQL = `SELECT coalesce((to_jsonb(i)->>'indnullsnotdistinct')::bool, false), NOT i.indimmediate,
+ NOT EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = i.indrelid AND attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) AND NOT attnotnull),
  ARRAY(SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, n)
   JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum WHERE k.n <= i.indnkeyatts ORDER BY k.n)
 FROM pg_catalog.pg_index i WHERE i.indrelid = $1::int8::oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
@@ -45,7 +47,7 @@ ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indexrelid`
 
 // castsSQL passes over domains, since a cast to one cuts a value that is too long.
 const castsSQL = `WITH RECURSIVE col(name, type) AS (
- SELECT attname, atttypid FROM pg_catalog.pg_attribute WHERE attrelid = $1::int8::oid AND attnum > 0 AND NOT attisdropped
+ SELECT attname, atttypid FROM pg_catalog.pg_attribute WHERE attrelid = $1::int8::oid AND NOT attisdropped
  UNION ALL SELECT name, t.typbasetype FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype = 'd')
 SELECT name, n.nspname, t.typname FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd'
  JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace`
@@ -63,7 +65,7 @@ func describeConduct(ctx context.Context, q member.Querier, t *member.Table, oid
 	if err != nil || t.View {
 		return err
 	}
-	if err := describeKeys(ctx, q, t, oid); err != nil || !w.Deferrable && !w.Intercepted && !refersToItself {
+	if err := describeKeys(ctx, q, t, oid); err != nil || !w.Deferrable && !w.Intercepted && !refersToItself && w.Address == nil {
 		return err
 	}
 	types, err := member.TextRows(ctx, q, castsSQL, oid)
@@ -74,19 +76,32 @@ func describeConduct(ctx context.Context, q member.Querier, t *member.Table, oid
 	return err
 }
 
+// address names a row for as long as it is locked.
+var address = []member.Column{
+	{Name: "tableoid", Type: value.Type{Kind: value.Opaque, Name: "oid"}, NotNull: true, Hidden: true},
+	{Name: "ctid", Type: value.Type{Kind: value.Opaque, Name: "tid"}, NotNull: true, Hidden: true},
+}
+
 type keyRow struct {
 	member.UniqueKey
-	names []string
+	declaredNotNull bool
+	names           []string
 }
 
 func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid int64) error {
-	keys, err := member.Collect(ctx, q, func(k *keyRow) []any { return []any{&k.NullsEqual, &k.Deferrable, pq.Array(&k.names)} }, keysSQL, oid)
+	keys, err := member.Collect(ctx, q, func(k *keyRow) []any {
+		return []any{&k.NullsEqual, &k.Deferrable, &k.declaredNotNull, pq.Array(&k.names)}
+	}, keysSQL, oid)
 	for _, k := range keys {
 		for _, name := range k.names {
 			k.Columns = append(k.Columns, slices.IndexFunc(t.Columns, func(c member.Column) bool { return c.Name == name }))
 		}
-		if !slices.Contains(k.Columns, -1) {
-			t.Writing.Keys = append(t.Writing.Keys, k.UniqueKey)
+		if slices.Contains(k.Columns, -1) {
+			continue
+		}
+		t.Writing.Keys = append(t.Writing.Keys, k.UniqueKey)
+		if k.declaredNotNull && !t.Writing.Parent && slices.ContainsFunc(k.Columns, func(c int) bool { return !t.Columns[c].NotNull }) {
+			t.Writing.Address = address
 		}
 	}
 	return err
