@@ -233,6 +233,29 @@ func TestSettingsOfTheDSNStayForWhatPassesThrough(t *testing.T) {
 	db.copies().refuses(t, "SELECT avg(t.n) FROM "+settingsJoin, "div_precision_increment")
 }
 
+func TestSettingsThatBearOnArguments(t *testing.T) {
+	t.Parallel()
+	w := newSettingsWorld(t, my)
+	db := w.connect(t, driver.Member{DSN: w.m.withParams(t, "collation=utf8mb4_bin&"+sqlMode("NO_BACKSLASH_ESCAPES")).URL})
+	const like = "SELECT count(*) FROM " + settingsJoin + " WHERE LOWER(t.s) LIKE ? AND DATE_FORMAT(t.d, '%Y-%m') = '2023-01'"
+	db.expectWith(t, like, []any{"jos%"}, "50")
+	_, err := db.try(t.Context(), like, `jos\%`)
+	expectError(t, like, err, "NO_BACKSLASH_ESCAPES")
+	db.refuses(t, "SELECT CASE WHEN t.n = 1 THEN 'a' END = 'A' FROM "+settingsJoin, "collation_connection")
+}
+
+func TestPlannedWritesHeedAReadOnlyMember(t *testing.T) {
+	t.Parallel()
+	for k, param := range map[*kind]string{pg: "default_transaction_read_only=on", sq: "_pragma=query_only(1)"} {
+		w := newSettingsWorld(t, k)
+		db := w.connect(t, driver.Member{DSN: w.m.withParams(t, param).URL})
+		db.refuses(t, "UPDATE m.t SET s = 'x' FROM side.one WHERE one.k = t.n", "read.?only")
+		db.refuses(t, "INSERT INTO m.t (id) SELECT k + 50 FROM side.one", "read.?only")
+		db.exec(t, "INSERT INTO side.one SELECT id FROM m.t WHERE id = 2")
+		w.m.direct().expect(t, "SELECT count(*), max(s) FROM t", "50|José")
+	}
+}
+
 func TestBorrowedPoolThatChangesIsNoticed(t *testing.T) {
 	t.Parallel()
 	w := newSettingsWorld(t, my)

@@ -36,7 +36,7 @@ var hostileSettings = []hostileSetting{
 	{kind: pg, name: "xmlbinary", value: "hex"},
 	{kind: pg, name: "xmloption", value: "document", probe: "xml_is_well_formed(t.code)"},
 	{kind: pg, name: "default_transaction_isolation", value: "serializable"},
-	{kind: pg, name: "default_transaction_read_only", value: "on", stops: "read-only"},
+	{kind: pg, name: "default_transaction_read_only", value: "on", stops: "read.only"},
 	{kind: pg, name: "row_security", value: "off"},
 	{kind: pg, name: "session_replication_role", value: "replica"},
 
@@ -73,6 +73,7 @@ var hostileSettings = []hostileSetting{
 	{kind: my, name: "block_encryption_mode", value: "'aes-256-ecb'", probe: "HEX(AES_ENCRYPT(t.code, 'key'))"},
 	{kind: my, name: "sql_safe_updates", value: "1"},
 	{kind: my, name: "max_join_size", value: "100000"},
+	{kind: my, name: "max_join_size", value: "10", stops: "max_join_size"},
 	{kind: my, name: "sql_big_selects", value: "0"},
 	{kind: my, name: "transaction_read_only", value: "1", stops: "read.only"},
 	{kind: my, name: "tx_read_only", value: "1", stops: "read.only"},

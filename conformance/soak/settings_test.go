@@ -56,13 +56,15 @@ func TestMySQLServerWithHostileSettings(t *testing.T) {
 	skipWithoutServers(t)
 	m := newMySQL(t)
 	s := m.server
+	check(t, execAll(s.admin, m.flush...))
 	s.kill()
+	// init_connect and read_only spare an administrator.
+	check(t, os.WriteFile(s.path("init.sql"), []byte("CREATE USER IF NOT EXISTS plain@'127.0.0.1' IDENTIFIED BY '"+s.password+"';\n"+
+		"GRANT ALL ON soak.* TO plain@'127.0.0.1';\n"), 0o644))
 	s.command = append(s.command, "--log-bin=binlog", "--server-id=1", "--log-bin-trust-function-creators=1")
 	check(t, s.start())
 	m.forgetConnections()
-	check(t, execAll(s.admin, "CREATE DATABASE IF NOT EXISTS soak",
-		// init_connect and read_only spare an administrator.
-		"CREATE USER plain@'127.0.0.1' IDENTIFIED BY '"+s.password+"'", "GRANT ALL ON soak.* TO plain@'127.0.0.1'"))
+	check(t, execAll(s.admin, "CREATE DATABASE IF NOT EXISTS soak"))
 	fillForSettings(t, m)
 	plain := (&url.URL{Scheme: "mysql", User: url.UserPassword("plain", s.password), Host: s.address(), Path: "/soak"}).String()
 
@@ -118,6 +120,6 @@ func TestIndexOnAStandbyIsRefused(t *testing.T) {
 	check(t, os.WriteFile(s.path("data/standby.signal"), nil, 0o644))
 	check(t, s.start())
 	db := mediate(t, m.url(s.address()), "")
-	expectRefusal(t, db, settingsIndex, "connect to the primary in place of a standby")
+	expectRefusal(t, db, settingsIndex, "standby.*connect to the primary")
 	expectRows(t, db, "SELECT count(*) FROM "+settingsJoin, "3")
 }

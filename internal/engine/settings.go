@@ -50,6 +50,10 @@ type heeding struct {
 	// texts are the statement and its views.
 	texts   []*syntax.Outline
 	members []*departing
+	// target is the member that it writes to, if any.
+	target *member.Member
+	// oneOff is set once the arguments have had a say.
+	oneOff bool
 }
 
 // departing is a member with unsafe settings.
@@ -101,13 +105,29 @@ func (h *heeding) refusal(columns []plan.Column) error {
 	}
 	for _, d := range h.members {
 		for _, text := range h.texts {
-			use := member.Use{Outline: text, Native: text.Dialect == d.member.Syntax, Tables: d.tables, Results: results}
+			use := member.Use{
+				Outline: text, Native: text.Dialect == d.member.Syntax, Tables: d.tables, Results: results,
+				WritesAlone: d.member == h.target && h.x.tx == nil, Arguments: h.arguments,
+			}
 			if err := d.departures.Refusal(use); err != nil {
 				return d.member.Wrap(err)
 			}
 		}
 	}
 	return nil
+}
+
+func (h *heeding) arguments() (texts []string) {
+	env, _, err := h.x.environment()
+	if err != nil {
+		return nil // The statement fails by it.
+	}
+	for _, arg := range env.Args {
+		if arg.Kind == value.Text || arg.Kind == value.Bytes {
+			texts, h.oneOff = append(texts, arg.Str), true
+		}
+	}
+	return texts
 }
 
 // bindQuery is planner.Query, unless a member's settings would change the query.
@@ -117,7 +137,9 @@ func (x *execution) bindQuery(ctx context.Context, req plan.Request, tree *synta
 	if err != nil {
 		return nil, err
 	}
-	return p, h.refusal(p.Columns)
+	err = h.refusal(p.Columns)
+	p.OneOff = p.OneOff || h.oneOff
+	return p, err
 }
 
 // bindWrite is the same for planner.Write.
@@ -127,5 +149,6 @@ func (x *execution) bindWrite(ctx context.Context, req plan.Request, tree syntax
 	if err != nil {
 		return nil, err
 	}
+	h.target = job.Member
 	return job, h.refusal(job.Columns)
 }

@@ -17,6 +17,15 @@ type Use struct {
 	Tables []*Table
 	// Results are the types of the statement's columns.
 	Results []value.Type
+	// WritesAlone is set when it writes to the member outside any transaction.
+	WritesAlone bool
+	// Arguments gives those that are text. To call it ties the plan to them.
+	Arguments func() []string
+}
+
+// HasText reports whether a string in the statement, or an argument, passes a test.
+func (u Use) HasText(test func(string) bool) bool {
+	return u.HasString(test) || slices.ContainsFunc(u.Arguments(), test)
 }
 
 // Reads reports whether it may use a column that passes a test.

@@ -58,11 +58,20 @@ func (o *Outline) NegatesBarely() bool {
 	})
 }
 
-// ComparesStrings reports whether a comparison has, on its left, a string or an
-// argument in place of a column.
+// ComparesStrings reports whether a comparison may have no column on either
+// side, but strings, arguments or the end of a CASE.
 func (o *Outline) ComparesStrings() bool {
-	return o.anyToken(func(t, next token) bool {
-		return (t.kind == stringToken || t.kind == paramToken) &&
-			next.is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "in", "not", "between", "regexp", "rlike", "when")
-	})
+	constant := func(t token) bool { return t.kind == stringToken || t.kind == paramToken }
+	for c := o.head(); !c.done(); {
+		if left := c.next(); left.is("case") && constant(c.peek()) {
+			return true
+		} else if !constant(left) && !left.is("end") {
+			continue
+		}
+		if c.peek().is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "between", "regexp", "rlike") && constant(c.ahead(1)) ||
+			c.peek().is("in", "not") {
+			return true
+		}
+	}
+	return false
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/member"
@@ -43,15 +44,12 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 		Safe: func(collation string) bool { return strings.HasSuffix(collation, "_ci") },
 		// It is the collation of all text that does not come from a column.
 		Changes: func(u member.Use) bool {
-			return u.ComparesStrings() || u.HasPair("as", "char") || u.HasPair(",", "char") ||
-				u.Calls("date_format", "dayname", "monthname", "hex", "elt", "field", "strcmp", "least", "greatest") ||
-				(u.HasPair("end", "=") || u.HasPair(")", "=") || u.HasPair(")", "like")) && u.HasString(func(string) bool { return true })
+			made := u.ComparesStrings() || printsNames(u) || u.Calls("hex", "elt", "field", "strcmp", "least", "greatest")
+			return (u.HasPair("as", "char") || u.HasPair(",", "char")) && u.ReadsKind(value.Text, value.Bytes) || made && u.HasText(hasLetter)
 		},
 	},
 	variable("div_precision_increment", "4", func(u member.Use) bool { return u.Has("/") || u.Calls("avg", "std*", "var*") }),
-	variable("lc_time_names", "en_US", func(u member.Use) bool {
-		return u.Calls("dayname", "monthname") || u.Calls("date_format", "from_unixtime") && (len(u.Params) > 0 || u.HasString(nameSpecifier.MatchString))
-	}),
+	variable("lc_time_names", "en_US", printsNames),
 	variable("default_week_format", "0", func(u member.Use) bool { return u.Calls("week") || u.HasPair("week", "from") }),
 	{
 		Name: "group_concat_max_len", Ask: "@@group_concat_max_len", Safe: atLeast(1024), Remedy: "SET group_concat_max_len = 1048576", Pinning: member.Always,
@@ -81,11 +79,11 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 
 	mode("ORACLE", func(member.Use) bool { return true }),
 	mode("EMPTY_STRING_IS_NULL", func(u member.Use) bool {
-		return len(u.Params) > 0 || u.HasString(func(s string) bool { return strings.HasSuffix(s, "''") || strings.HasSuffix(s, `""`) })
+		return u.HasText(func(s string) bool { return s == "" || strings.HasSuffix(s, "''") || strings.HasSuffix(s, `""`) })
 	}),
 	mode("ANSI_QUOTES", func(u member.Use) bool { return u.HasString(func(s string) bool { return strings.HasSuffix(s, `"`) }) }),
 	mode("NO_BACKSLASH_ESCAPES", func(u member.Use) bool {
-		return u.HasString(func(s string) bool { return strings.Contains(s, `\`) })
+		return u.HasString(hasBackslash) || u.Has("like") && u.HasText(hasBackslash)
 	}),
 	mode("PIPES_AS_CONCAT", func(u member.Use) bool { return u.Has("||") }),
 	mode("HIGH_NOT_PRECEDENCE", func(u member.Use) bool { return u.NegatesBarely() }),
@@ -144,5 +142,13 @@ func lacks(flag string) func(string) bool {
 func extendsASCII(charset string) bool {
 	return !slices.Contains([]string{"ucs2", "utf16", "utf16le", "utf32"}, charset)
 }
+
+func printsNames(u member.Use) bool {
+	return u.Calls("dayname", "monthname") || u.Calls("date_format", "from_unixtime") && u.HasText(nameSpecifier.MatchString)
+}
+
+func hasLetter(s string) bool { return strings.ContainsFunc(s, unicode.IsLetter) }
+
+func hasBackslash(s string) bool { return strings.Contains(s, `\`) }
 
 func castsToTime(u member.Use) bool { return u.Calls("cast", "convert") && u.Has("time", "datetime") }

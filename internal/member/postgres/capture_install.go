@@ -26,7 +26,7 @@ func (installer) Advise(err error) error {
 	case hasState(err, "42501"):
 		return fmt.Errorf("%w; change capture needs GRANT CREATE ON DATABASE, and membership in the roles that own the tables and any schema _mediator", err)
 	case hasState(err, "25006"):
-		return fmt.Errorf("%w; change capture writes to the member, so connect to the primary in place of a standby, with default_transaction_read_only off", err)
+		return fmt.Errorf("%w; change capture writes to the member, and needs a primary server that accepts writes, with default_transaction_read_only off", err)
 	}
 	return err
 }
@@ -42,6 +42,7 @@ layout AS (
 	FROM tree t JOIN pg_catalog.pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped GROUP BY t.oid)
 SELECT CASE WHEN c.oid = root.oid THEN 'it' ELSE format('its partition %s', c.relname) END || CASE
 	WHEN current_setting('server_version_num')::int < 130000 THEN ' is on a server older than PostgreSQL 13; upgrade the server'
+	WHEN pg_is_in_recovery() THEN ' is on a standby, which takes no triggers; connect to the primary'
 	WHEN c.relkind IN ('v', 'm') THEN ' is a view; name the tables beneath it'
 	WHEN c.relkind = 'f' THEN ' is a foreign table, whose changes fire no trigger here; make its own database a member'
 	WHEN c.relkind NOT IN ('r', 'p') THEN ' is not a table'

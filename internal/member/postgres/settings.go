@@ -35,7 +35,7 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 		made := u.ReadsKind(value.Interval) || u.Has("interval") || u.Calls("age", "make_interval", "justify_*") ||
 			u.Has("-") && u.ReadsKind(value.Time, value.Timestamp, value.TimestampTZ)
 		// Under sql_standard, a leading sign is that of every field.
-		return u.Returns(value.Interval) || made && (prints(u) || u.HasString(signedFields.MatchString)) || u.WritesOpaque()
+		return u.Returns(value.Interval) || made && (prints(u) || u.HasText(signedFields.MatchString)) || u.WritesOpaque()
 	}),
 	setting("bytea_output", "hex", member.UnlessChosen, func(u member.Use) bool {
 		return prints(u) && (u.ReadsKind(value.Bytes) || u.Has("bytea") || u.Calls("decode", "convert_to", "sha*"))
@@ -46,7 +46,7 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 	{
 		Name: "array_nulls", Ask: current("array_nulls"), Safe: member.OneOf("on"), Remedy: "SET array_nulls = on", Pinning: member.UnlessChosen, AnyDialect: true,
 		Changes: func(u member.Use) bool {
-			return u.HasString(nullElement.MatchString) || len(u.Params) > 0 && u.Has("any", "all", "some") || u.WritesOpaque()
+			return u.WritesOpaque() || u.HasText(nullElement.MatchString)
 		},
 	},
 	// The catalog would also quote the nextval by which we know a serial column.
@@ -54,23 +54,28 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 		return u.Calls("quote_ident", "format") || u.Has("insert")
 	}),
 	setting("timezone_abbreviations", "Default", member.UnlessChosen, func(u member.Use) bool {
-		return u.HasPair("time", "zone") || u.Calls("timezone") || u.HasString(abbreviated.MatchString)
+		return u.HasPair("time", "zone") || u.Calls("timezone") || u.HasText(abbreviated.MatchString)
 	}),
 	setting("standard_conforming_strings", "on", member.Unpinned, func(u member.Use) bool {
 		return u.HasString(func(s string) bool { return strings.Contains(s, `\`) && strings.ContainsAny(s[:1], "'nN") })
 	}),
 	{
+		// lib/pq would begin the write's transaction with READ WRITE.
+		Name: "default_transaction_read_only", Ask: current("default_transaction_read_only"), Safe: member.OneOf("off"),
+		Remedy: "SET default_transaction_read_only = off", AnyDialect: true, Changes: func(u member.Use) bool { return u.WritesAlone },
+	},
+	{
 		Name: "lc_numeric", Ask: current("lc_numeric"), Safe: englishLocale.MatchString, Remedy: "SET lc_numeric = 'C'",
 		Changes: func(u member.Use) bool {
-			return u.Calls("to_char", "to_number") && u.HasString(localNumber.MatchString)
+			return u.Calls("to_char", "to_number") && u.HasText(localNumber.MatchString)
 		},
 	},
 }}
 
 var (
-	signedFields  = regexp.MustCompile(`'\s*-\s*\d\S*\s+.*\d`)
+	signedFields  = regexp.MustCompile(`(^|')\s*-\s*\d\S*\s+.*\d`)
 	nullElement   = regexp.MustCompile(`(?i)[{,]\s*null\s*[,}]`)
-	abbreviated   = regexp.MustCompile(`:\d\d(\.\d+)? *[A-Za-z]{3,5}'`)
+	abbreviated   = regexp.MustCompile(`:\d\d(\.\d+)? *[A-Za-z]{3,5}'?$`)
 	englishLocale = regexp.MustCompile(`^(C|POSIX|en_(US|GB)|English_United \w+)(\.|$)`)
 	localNumber   = regexp.MustCompile(`(?i)[09][GD]|[GD][09]`)
 )
