@@ -53,7 +53,7 @@ func TestMySQLTimesPrintTheirDeclaredDecimals(t *testing.T) {
 	t.Parallel()
 	a := newMember(t, "a", my)
 	a.Exec(t, "CREATE TABLE visit (id integer PRIMARY KEY, seen datetime(3))", "INSERT INTO visit VALUES (10, '2024-01-01 10:00:00.5'), (20, '2024-01-01')")
-	m := open(t, "mediator.dialect=mysql", a, newFunctionMember(t, "b", sq, "b"))
+	m := open(t, "mediator.dialect=mysql; mediator.timezone=UTC", a, newFunctionMember(t, "b", sq, "b"))
 	m.expect(t, "SELECT concat(v.seen, ' ', unix_timestamp(v.seen)) FROM visit v JOIN invoice i ON i.id = v.id ORDER BY i.id",
 		"2024-01-01 10:00:00.500 1704103200.500", "2024-01-01 00:00:00.000 1704067200.000")
 }

@@ -36,7 +36,7 @@ func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap 
 		snap, err = m.takeOnce(ctx, from, o, spoiled)
 		if failed, ok := errors.AsType[*spoiledError](err); ok {
 			spoiled = append(spoiled, failed.view)
-		} else if errors.Is(err, member.ErrReset) {
+		} else if errors.Is(err, member.ErrReset) || errors.Is(err, member.ErrReplaced) {
 			resets++
 		} else {
 			break
@@ -193,6 +193,9 @@ func (c *copying) run(ctx context.Context, tables, views []*member.Table) error 
 			return fmt.Errorf("copying table %s: %w", t.Name, err)
 		}
 		c.manifest.Tables = append(c.manifest.Tables, stored)
+	}
+	if err := c.from.Verify(ctx, tx, tables); err != nil {
+		return err
 	}
 	return c.copyViews(ctx, tx, views)
 }

@@ -126,6 +126,9 @@ func (c *copying) copyView(ctx context.Context, tx *sql.Tx, v *member.Table, mos
 	case limit != nil && int64(n) > most:
 		return c.from.Wrap(fmt.Errorf("it has more than %d rows; name it in CREATE SNAPSHOT to copy them", most))
 	}
+	if err := c.from.Verify(ctx, tx, []*member.Table{v}); err != nil {
+		return err
+	}
 	c.manifest.Tables = append(c.manifest.Tables, stored)
 	return nil
 }

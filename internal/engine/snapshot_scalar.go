@@ -95,9 +95,10 @@ func (q *query) withRanges(ctx context.Context, p *plan.Plan, it exec.Iterator) 
 }
 
 func (q *query) runVariant(ctx context.Context, chosen []snapdef.Copy, r *ranges) error {
-	variant := *q
-	variant.stats, variant.copies = nil, &copies{places: q.copies.places, chosen: chosen, variant: true}
-	p, it, err := variant.runCopies(ctx)
+	stats, own := q.stats, q.copies
+	q.stats, q.copies = nil, &copies{places: own.places, chosen: chosen, variant: true}
+	defer func() { q.stats, q.copies = stats, own }()
+	p, it, err := q.runCopies(ctx)
 	if err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func (r *runZone) TimeZone() *zone.Zone {
 // not later, when the statement's reads have the connections.
 func (q *query) useZone(ctx context.Context) {
 	q.zone.ctx, q.zone.engine, q.env.Zone = ctx, q.engine, &q.zone
-	if text, set := q.zoneSetting(); set {
+	if text, set := q.chosenZone(); set {
 		q.zone.zone = q.zoneSetTo(ctx, text)
 		return
 	}
@@ -205,5 +205,3 @@ func (s *Session) zoneSetTo(ctx context.Context, text string) *zone.Zone {
 	}
 	return z
 }
-
-func (s *Session) zoneSetting() (text string, set bool) { return "", false }

@@ -37,7 +37,7 @@ func mayReadZone(c *member.Computed, result value.Type) bool {
 
 // checkZoneOf fails unless the session's connections to m are in the statement's zone.
 func (q *query) checkZoneOf(ctx context.Context, m *member.Member) error {
-	_, set := q.zoneSetting()
+	_, set := q.chosenZone()
 	if !m.HasZone() || m.Syntax == q.engine.dialect && (set || m == q.engine.zones.source) {
 		return nil
 	}

@@ -201,7 +201,7 @@ func TestFirstAndExtremesTakeEveryKind(t *testing.T) {
 }
 
 func TestListsAreBounded(t *testing.T) {
-	l := newListing(call("array_agg", value.Int8Type, value.Type{Kind: value.Opaque}).Aggregates[0], &memory.Charge{})
+	l := newListing(call("array_agg", value.Int8Type, value.Type{Kind: value.Opaque}).Aggregates[0], nil, &memory.Charge{})
 	l.grow(1)
 	l.taken, l.given = maxListBytes-1, maxListBytes-1
 	wantError(t, l.add([]int32{0}, ints(1)[0].Cols), "array_agg exceed")

@@ -75,7 +75,7 @@ func (w *windowRows) search(e *edge, p position) (int32, error) {
 		if v := w.key.Get(int(e.reached)); v.IsNull() || base.IsNull() {
 			place = nulls.compare(e.reached, p.row)
 		} else {
-			shifted, err := expr.CompareShifted(v, base, e.distance, int(e.side)*direction)
+			shifted, err := w.env.CompareShifted(v, base, e.distance, int(e.side)*direction)
 			if err != nil {
 				return 0, err
 			}

@@ -125,6 +125,9 @@ func parseInput(t value.Type, s string) (value.Value, error) {
 	if t.Kind == value.JSON {
 		return parseJSON(t, s)
 	}
+	if t.Kind == value.Time && !t.Elapsed {
+		return value.ParseTimeOfDay(s)
+	}
 	return value.Parse(t, s)
 }
 

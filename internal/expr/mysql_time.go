@@ -230,7 +230,7 @@ func mysqlField(unit string, e *Expr) (*Expr, error) {
 	}
 	if k := e.Type.Kind; (k == value.Time || k == value.Text) && (unit == "hour" || unit == "minute" || unit == "second") {
 		e = mysqlTyped(e)
-		part := apply("abs", decimalType, apply("extract", decimalType, textConst(unit), castOf(e, timeType)))
+		part := apply("abs", decimalType, apply("extract", decimalType, textConst(unit), castOf(e, value.Type{Kind: value.Time, Elapsed: true})))
 		return castOf(apply("trunc", decimalType, part), value.Int8Type), nil
 	}
 	if e.Type.Kind == value.Date {

@@ -128,7 +128,7 @@ func (b FrameBound) Distance(env *Env, key value.Kind) (value.Value, error) {
 // CompareShifted compares v with base plus sign times distance. None is NULL.
 // An infinity shifted by the opposite one reaches every number, and equals all
 // of them, as in PostgreSQL; NaN stays above.
-func CompareShifted(v, base, distance value.Value, sign int) (int, error) {
+func (env *Env) CompareShifted(v, base, distance value.Value, sign int) (int, error) {
 	op := OpAdd
 	if sign < 0 {
 		op = OpSub
@@ -153,7 +153,7 @@ func CompareShifted(v, base, distance value.Value, sign int) (int, error) {
 		}
 		return cmp.Compare(v.Int, n), nil
 	default:
-		limit, err = addSpan(base, distance.Span, int64(sign))
+		limit, err = env.addSpan(base, distance.Span, int64(sign))
 	}
 	if err != nil {
 		return 0, err

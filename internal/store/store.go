@@ -24,7 +24,14 @@ var schema = []string{
 }
 
 // Each kind of store has a step for each format after the first. They share one transaction.
-var migrations, sharedMigrations migrate.Steps[*sql.Tx]
+var (
+	migrations       = migrate.Steps[*sql.Tx]{keepRecords}
+	sharedMigrations = migrate.Steps[*sql.Tx]{keepRecords}
+)
+
+// keepRecords leads to version 2, which adds to the records of snapshots. Those
+// of version 1 are read as they are.
+func keepRecords(context.Context, *sql.Tx) error { return nil }
 
 // patience bounds each use of a server, which may have stalled.
 const patience = time.Minute

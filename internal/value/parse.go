@@ -58,7 +58,8 @@ func parse(t Type, s string) (Value, error) {
 	case Decimal:
 		return parseDecimal(s)
 	case Time:
-		return parseTime(s)
+		v, _, err := parseTime(s)
+		return v, err
 	case Interval:
 		return parseInterval(s)
 	}

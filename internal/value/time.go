@@ -219,7 +219,7 @@ func (c *cursor) zone() (int64, error) {
 	if c.take(' ') {
 		if c.sign() != 0 {
 			c.digits()
-		} else if w := c.word(); len(w) < 3 {
+		} else if w := c.while(func(b byte) bool { return b-'A' < 26 }); len(w) < 3 {
 			return 0, errSyntax
 		}
 	}
@@ -232,13 +232,28 @@ func (c *cursor) zone() (int64, error) {
 	return sign * (hours*Hour + minutes*Minute + seconds*Second), nil
 }
 
+// ParseTimeOfDay reads a Time as PostgreSQL does: without a sign, and up to 24:00.
+func ParseTimeOfDay(s string) (Value, error) {
+	v, signed, err := parseTime(strings.Trim(s, blanks))
+	switch {
+	case err != nil:
+	case signed:
+		err = errSyntax
+	case v.Int > Day:
+		err = errRange
+	default:
+		return v, nil
+	}
+	return Value{}, inputError(err, Type{Kind: Time}, s)
+}
+
 // parseTime takes MySQL's range, which is 838 hours either side of midnight.
-func parseTime(s string) (Value, error) {
+func parseTime(s string) (_ Value, signed bool, _ error) {
 	c := cursor{s}
 	if _, err := c.date(false); err != nil || !c.take(' ') && !c.take('T') {
 		c.rest = s
 	}
-	sign := cmp.Or(c.sign(), 1)
+	sign := c.sign()
 	micros, err := c.clock()
 	if err == nil {
 		_, err = c.zone()
@@ -246,5 +261,5 @@ func parseTime(s string) (Value, error) {
 	if err == nil && micros >= 839*Hour {
 		err = errRange
 	}
-	return Value{Kind: Time, Int: sign * micros}, err
+	return Value{Kind: Time, Int: cmp.Or(sign, 1) * micros}, sign != 0, err
 }

@@ -1,0 +1,326 @@
+package conformance
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mediator/mediator/driver"
+)
+
+// zoneMoments lie around changes of the clocks in New York, São Paulo and on Lord Howe Island.
+var zoneMoments = []string{
+	"2022-03-01 02:00:00", "2022-03-12 07:30:00", "2022-03-13 02:30:00", "2022-03-13 03:15:00", "2022-03-13 06:59:59", "2022-03-13 07:00:00",
+	"2022-11-05 05:30:00", "2022-11-06 01:30:00", "2022-11-06 05:30:00", "2022-11-06 06:30:00", "2022-11-06 07:30:00", "2022-02-13 07:30:00",
+	"2017-10-15 00:00:00", "2017-10-15 12:00:00", "2022-10-01 15:45:00", "2022-12-31 23:59:59.5",
+}
+
+const zoneJoin = "a.e JOIN b.one ON one.k = e.k"
+
+// inZone is m with sessions in a zone, also those that the test opens itself.
+func inZone(t *testing.T, m member, zone string) member {
+	u := m.url(t)
+	parameters := u.Query()
+	parameters.Set("timezone", zone)
+	u.RawQuery = parameters.Encode()
+	m.URL = u.String()
+	db, err := sql.Open("postgres", m.URL)
+	check(t, err)
+	t.Cleanup(func() { db.Close() })
+	m.DB = db
+	return m
+}
+
+func newEvents(t *testing.T, name string) member {
+	m := newMember(t, name, pg, "CREATE TABLE e (id serial PRIMARY KEY, k integer DEFAULT 1, at timestamptz, wall timestamp, day date, written text)")
+	for _, moment := range slices.Concat(zoneMoments, []string{"1880-06-01 12:00:00", "1965-04-25 07:30:00", "2090-07-01 03:00:00"}) {
+		m.Exec(t, fmt.Sprintf("INSERT INTO e (at, wall, day, written) VALUES ('%[1]s+00', '%[1]s', '%[1]s', '%[1]s')", moment))
+	}
+	m.Exec(t, "INSERT INTO e DEFAULT VALUES")
+	return m
+}
+
+func newOneRow(t *testing.T) member {
+	return newMember(t, "b", sq, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
+}
+
+var zoneValues = []string{
+	"at", "at::text", "at::date", "at::timestamp", "at::time::text", "wall::timestamptz", "day::timestamptz", "written::timestamptz", "at || ''",
+	"concat(at, '!')", "concat_ws(',', at, wall)", "format('%s %L', at, at)", "to_json(at)::text", "json_build_object('at', at)::text",
+	"jsonb_build_array(at, wall)::text", "coalesce(wall, at)", "greatest(at, wall)", "at - wall", "at = wall", "at > day",
+	"extract(hour FROM at)", "extract(day FROM at)", "extract(epoch FROM at)", "extract(timezone FROM at)", "extract(timezone_hour FROM at)",
+	"extract(timezone_minute FROM at)", "date_part('dow', at)", "date_trunc('hour', at)", "date_trunc('day', at)", "date_trunc('month', at)",
+	"date_trunc('week', day)", "date_trunc('day', at, 'asia/tokyo')", "date_bin('1 day', at, '2022-01-01')",
+	"to_char(at, 'YYYY-MM-DD HH24:MI TZ tz OF FMOF TZH:TZM')", "to_char(wall, 'HH24 TZ OF')", "to_char(day, 'DD HH24 OF')",
+	"to_timestamp(written, 'YYYY-MM-DD HH24:MI')", "to_timestamp(left(written, 16) || ' +02', 'YYYY-MM-DD HH24:MI TZH')",
+	"age(at, '2022-11-06 01:45-04')", "age(at, day)", "age(at)", "make_timestamptz(2022, 3, 13, id % 5, 30, 0)",
+	"at + interval '1 day'", "at - interval '1 day'", "at + interval '24 hours'", "at + interval '1 month 1 day 1 hour'", "at - interval '1 month'",
+	"at AT TIME ZONE 'Europe/Paris'", "day AT TIME ZONE 'UTC'", "(wall AT TIME ZONE 'UTC')::text", "timestamptz '2022-11-06 01:30'",
+	"localtimestamp - (now() AT TIME ZONE 'UTC')", "current_date - now()::date", "array_agg(at) OVER (ORDER BY id ROWS 1 PRECEDING)",
+	"(json_agg(at) OVER (ORDER BY id ROWS 1 PRECEDING))::text", "at::timestamp(0)", "at::timestamptz(0)", "at::varchar(13)",
+	"count(*) OVER (ORDER BY at RANGE interval '1 day' PRECEDING)",
+}
+
+var zoneConditions = []string{
+	"at >= '2022-03-01'", "at < '2022-11-06 01:30'", "at = '2022-03-13 02:00'", "at > date '2022-03-13'", "at::date = '2022-11-05'",
+	"wall >= timestamptz '2022-03-13 07:20Z'", "wall < timestamptz '2022-03-13 07:20Z'", "wall <> timestamptz '2022-03-13 07:30Z'",
+	"NOT (wall > timestamptz '2022-11-06 05:45Z')", "wall < now()", "day >= timestamptz '2017-10-15 02:30Z'",
+	"wall IN (timestamptz '2022-03-13 07:30Z', timestamptz '2022-03-01 07:00Z')", "wall NOT IN (timestamptz '2022-03-13 07:15Z', timestamptz '2022-03-01 07:00Z')",
+	"at::timestamp = '2022-11-06 01:30'", "at::timestamp <= '2022-11-06 01:15'", "at::timestamp > '2022-03-13 02:30'", "at IN ('2022-02-28 21:00', '2022-11-06 01:30')",
+	"at = ANY('{2022-02-28 21:00,2022-11-06 01:30}')", "at IS DISTINCT FROM '2022-02-28 21:00'", "(at, id) > ('2022-03-01', 0)",
+}
+
+// expectAsAlone compares values and conditions in a join with the oracle's on e alone.
+func expectAsAlone(t *testing.T, c, oracle client, values, conditions []string) {
+	t.Helper()
+	for _, v := range values {
+		query := "SELECT id, " + v + " FROM "
+		c.expect(t, query+zoneJoin, oracle.query(t, query+"e").rows...)
+	}
+	for _, cond := range conditions {
+		c.expect(t, "SELECT id FROM "+zoneJoin+" WHERE "+cond, oracle.query(t, "SELECT id FROM e WHERE "+cond).rows...)
+	}
+}
+
+func TestEveryPlanComputesInTheMembersZone(t *testing.T) {
+	t.Parallel()
+	a := inZone(t, newEvents(t, "a"), "America/New_York")
+	open(t, "", a, newOneRow(t)).forPlans(t, zoneJoin, func(t *testing.T, c client) {
+		expectAsAlone(t, c, a.direct(), zoneValues, zoneConditions)
+		const monthly = "SELECT date_trunc('month', at)::text, count(*) FROM %s WHERE at >= $1 GROUP BY 1"
+		c.expectWith(t, fmt.Sprintf(monthly, zoneJoin), []any{"2022-03-01"}, a.direct().query(t, fmt.Sprintf(monthly, "e"), "2022-03-01").rows...)
+	})
+}
+
+func TestZonesAsPostgresNamesThem(t *testing.T) {
+	t.Parallel()
+	events, one := newEvents(t, "a"), newOneRow(t)
+	for _, zone := range []string{
+		"UTC", "Etc/GMT+5", "america/sao_paulo", "Australia/Lord_Howe", "Japan", "-7", "5.75", "+05:30", "MSK-3", "<-0030>0:30", "INTERVAL '-08:00'",
+		"CET-1CEST,M3.5.0,M10.5.0/3", "AAA5BBB",
+	} {
+		t.Run(zone, func(t *testing.T) {
+			a := inZone(t, events, zone)
+			expectAsAlone(t, open(t, "", a, one).live(), a.direct(), []string{strings.Join(slices.Concat(zoneValues, zoneConditions), ", ")}, zoneConditions[:8])
+		})
+	}
+}
+
+func TestUnknownZoneFailsOnlyWhatDependsOnIt(t *testing.T) {
+	t.Parallel()
+	a := inZone(t, newEvents(t, "a"), "AAA5BBB,J60,J300")
+	m := open(t, "", a, newOneRow(t))
+	m.refuses(t, "SELECT at::date FROM "+zoneJoin, "AAA5BBB,J60,J300", "mediator.timezone")
+	m.refuses(t, "SELECT id FROM "+zoneJoin+" WHERE at > '2022-03-01'", "AAA5BBB,J60,J300")
+	expectAsAlone(t, m.live(), a.direct(), []string{"at", "extract(epoch FROM at)", "at + interval '1 hour'", "wall::date"}, []string{"at > '2022-03-01 00:00Z'"})
+}
+
+func TestConfiguredZone(t *testing.T) {
+	t.Parallel()
+	events, one := newEvents(t, "a"), newOneRow(t)
+	for option, setting := range map[string]string{"america/new_york": "America/New_York", "+05:30": "5.5"} {
+		m, oracle := open(t, "mediator.timezone="+option, inZone(t, events, "Asia/Tokyo"), one), inZone(t, events, setting).direct()
+		expectAsAlone(t, m.live(), oracle, []string{"at::text"}, zoneConditions)
+		m.expect(t, "SELECT at::text FROM a.e", oracle.query(t, "SELECT at::text FROM e").rows...)
+	}
+	for _, option := range []string{"mediator.timezone=Mars/Olympus", "mediator.timezone=Local", "mediator.timezone=+25:00", "mediator.collation=klingon"} {
+		_, err := sql.Open("mediator", dsnOf(option, one))
+		expectError(t, option, err, `(timezone|collation).*(Mars|Local|25:00|klingon)`)
+	}
+}
+
+func TestResultsComeInTheZone(t *testing.T) {
+	t.Parallel()
+	a := inZone(t, newEvents(t, "a"), "America/New_York")
+	var alone, joined time.Time
+	check(t, a.DB.QueryRow("SELECT at FROM e WHERE id = 1").Scan(&alone))
+	check(t, open(t, "", a, newOneRow(t)).db.QueryRow("SELECT at FROM "+zoneJoin+" WHERE id = 1").Scan(&joined))
+	if joined.String() != alone.String() {
+		t.Errorf("joined it is %s, and alone %s", joined, alone)
+	}
+}
+
+func TestSetTimeZoneBindsPlannedStatements(t *testing.T) {
+	t.Parallel()
+	a := newEvents(t, "a")
+	m := open(t, "", a, newOneRow(t))
+	conn, err := m.db.Conn(t.Context())
+	check(t, err)
+	defer conn.Close()
+	c := client{on: conn}
+	for _, statement := range []string{
+		"SET TIME ZONE 'America/New_York'", "BEGIN", "SET LOCAL TIME ZONE -3", "COMMIT", "SET TIME ZONE INTERVAL '+05:45' HOUR TO MINUTE",
+		"BEGIN", "SET timezone = 'asia/tokyo'", "ROLLBACK", "SELECT set_config('timezone', 'UTC+3', false)", "RESET timezone",
+	} {
+		c.exec(t, statement)
+		expectAsAlone(t, c, c, []string{"at::text"}, []string{"at >= '2022-03-01'"})
+	}
+}
+
+func TestMembersInOtherZonesGiveNoMix(t *testing.T) {
+	t.Parallel()
+	a := newEvents(t, "a")
+	first := inZone(t, newMember(t, "first", pg), "America/New_York")
+	m := open(t, "", first, inZone(t, a, "Asia/Tokyo"), newOneRow(t))
+	expectAsAlone(t, m.live(), inZone(t, a, "America/New_York").direct(), append(zoneValues[:4:4], "to_hex(id::int8)", "quote_ident(written)"), zoneConditions)
+	m.refuses(t, "SELECT to_char(at, 'J') FROM "+zoneJoin, "Asia/Tokyo", "America/New_York")
+}
+
+func TestPlannedWritesAndIndexesUseTheZone(t *testing.T) {
+	t.Parallel()
+	a, one, store := inZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t), newStore(t)
+	const filter = " WHERE at < '2022-03-01' AND wall::timestamptz >= '2022-01-01'"
+	same := func(m mediator, oracle member) {
+		t.Helper()
+		m.indexed().expect(t, "SELECT id FROM "+zoneJoin+filter, oracle.direct().query(t, "SELECT id FROM e"+filter).rows...)
+	}
+	m := open(t, store, a, one)
+	m.exec(t, "CREATE JOIN INDEX early ON "+zoneJoin+filter)
+	same(m, a)
+	m.exec(t, "INSERT INTO a.e (k, at, wall, day, written) SELECT k, '2022-02-28 23:00', timestamptz '2022-03-01 04:00Z', timestamptz '2022-03-01 04:00Z', 'new' FROM b.one")
+	a.direct().expect(t, "SELECT at, wall, day FROM e WHERE written = 'new'", "2022-03-01 04:00:00|2022-02-28 23:00:00|2022-02-28 00:00:00")
+	same(m, a)
+	check(t, m.db.Close())
+
+	// The checkpoint is of another zone.
+	m = open(t, store+"; mediator.timezone=UTC", a, one)
+	same(m, inZone(t, a, "UTC"))
+	check(t, m.db.Close())
+
+	open(t, "", a, one).exec(t, "DELETE FROM a.e WHERE at >= '2022-03-01' AND k IN (SELECT k FROM b.one)")
+	a.direct().expect(t, "SELECT max(at) FROM e", "2022-03-01 04:00:00")
+}
+
+func TestZoneIsRememberedWhileItsMemberIsDown(t *testing.T) {
+	t.Parallel()
+	direct, one, store := inZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t), newStore(t)
+	a, p := direct.proxied(t)
+	m := open(t, store, a, one)
+	m.take(t, "a")
+	m.take(t, "b")
+	check(t, m.db.Close())
+	p.stop()
+	expectAsAlone(t, open(t, store, a, one).copies(), direct.direct(), zoneValues[:4], zoneConditions[:2])
+
+	m = open(t, "", a, one, newEvents(t, "c"))
+	const others = " FROM c.e JOIN b.one ON one.k = e.k WHERE id = 1"
+	m.expect(t, "SELECT at, wall::date"+others, "2022-03-01 02:00:00|2022-03-01 00:00:00")
+	m.refuses(t, "SELECT at::date"+others, "time zone", "mediator.timezone", "member a")
+	p.resume()
+	m.expect(t, "SELECT at::date"+others, "2022-02-28 00:00:00")
+}
+
+func TestZoneIsFoundOnAPoolOfOne(t *testing.T) {
+	t.Parallel()
+	a, one := inZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t)
+	want := a.direct().query(t, "SELECT at::text FROM e").rows
+	open(t, "a.max_conns=1", a, one).expect(t, "SELECT at::text FROM "+zoneJoin, want...)
+
+	a.DB.SetMaxOpenConns(1)
+	connector, err := driver.NewConnector(driver.Config{Members: []driver.Member{{Name: "a", DB: a.DB}, {Name: "b", DSN: one.URL}}})
+	check(t, err)
+	_, tx := adopt(t, sql.OpenDB(connector)).begin(t)
+	tx.exec(t, "UPDATE a.e SET k = 1")
+	tx.expect(t, "SELECT at::text FROM "+zoneJoin, want...)
+}
+
+func TestComparisonWithTheClockIsStillSent(t *testing.T) {
+	t.Parallel()
+	a := inZone(t, newEvents(t, "a"), "America/New_York")
+	got := open(t, "", a, newOneRow(t)).expect(t, "SELECT id FROM "+zoneJoin+" WHERE wall > now() + interval '1 day'", "19")
+	if rows := got.report.Members["a"].Rows; rows != 1 {
+		t.Errorf("the member sent %d rows", rows)
+	}
+}
+
+func TestViewsFollowTheZoneOfTheirReader(t *testing.T) {
+	t.Parallel()
+	a := newEvents(t, "a")
+	m := open(t, "", a, newOneRow(t))
+	m.exec(t, "CREATE VIEW days AS SELECT id, at::date AS day FROM "+zoneJoin)
+	const first = "SELECT day::text FROM days WHERE id = 1"
+	m.expect(t, first, "2022-03-01")
+	tx, c := m.begin(t)
+	c.exec(t, "SET LOCAL TIME ZONE 'America/New_York'")
+	c.expect(t, first, "2022-02-28")
+	check(t, tx.Commit())
+	m.expect(t, first, "2022-03-01")
+}
+
+func TestMySQLWritesAndSettingsUseTheZone(t *testing.T) {
+	t.Parallel()
+	a := newMember(t, "a", my, "CREATE TABLE e (id integer PRIMARY KEY, k integer, at timestamp NULL, wall datetime)")
+	one := newOneRow(t)
+	m := open(t, "mediator.dialect=mysql", a, one)
+	m.exec(t, "INSERT INTO a.e SELECT 1, k, '2022-03-01 02:00:00', NULL FROM b.one")
+	m.exec(t, "UPDATE "+zoneJoin+" SET wall = at + INTERVAL 1 HOUR WHERE at = '2022-03-01 02:00:00'")
+	a.direct().expect(t, "SELECT CONCAT(at), CONCAT(wall) FROM e", "2022-03-01 02:00:00|2022-03-01 03:00:00")
+
+	values, conditions := []string{"at", "CONCAT(at)", "UNIX_TIMESTAMP(wall)"}, []string{"at < '2022-03-01'"}
+	conn, err := m.db.Conn(t.Context())
+	check(t, err)
+	defer conn.Close()
+	c := client{on: conn}
+	for _, zone := range []string{"'-08:00'", "'SYSTEM'", "CONCAT('+09', ':00')", "DEFAULT"} {
+		c.exec(t, "SET time_zone = "+zone)
+		expectAsAlone(t, c, c, values, conditions)
+	}
+	west := open(t, "mediator.dialect=mysql; mediator.timezone=-03:00", a, one)
+	expectAsAlone(t, west.client, west.client, values, conditions)
+	// The server has no zone tables, and keeps its own zone.
+	open(t, "mediator.dialect=mysql; mediator.timezone=Asia/Tokyo", a, one).expect(t, "SELECT CONCAT(at) FROM "+zoneJoin, "2022-03-01 05:30:00")
+}
+
+func TestMySQLComputesOnItsSessionsClock(t *testing.T) {
+	t.Parallel()
+	checkMySQLZone(t, newMember(t, "a", my))
+}
+
+func checkMySQLZone(t *testing.T, a member) {
+	a.Exec(t, "CREATE TABLE e (id integer AUTO_INCREMENT PRIMARY KEY, k integer DEFAULT 1, at timestamp NULL, wall datetime, day date)")
+	for _, moment := range zoneMoments[:len(zoneMoments)-1] {
+		check(t, a.commit("SET time_zone = '+00:00'", fmt.Sprintf("INSERT INTO e (at, wall, day) VALUES ('%[1]s', '%[1]s', '%.10[1]s')", moment), "SET time_zone = DEFAULT"))
+	}
+	values := []string{
+		"at", "CONCAT(at)", "DATE(at)", "HOUR(at)", "CAST(at AS DATETIME)", "DATE_FORMAT(at, '%d %H:%i')", "at + INTERVAL 1 DAY", "at = wall", "at > day",
+		"COALESCE(at, wall)", "COALESCE(wall, at)", "GREATEST(at, wall)", "TIMESTAMPDIFF(MINUTE, at, wall)", "DATEDIFF(at, day)", "UNIX_TIMESTAMP(at)", "UNIX_TIMESTAMP(IF(id = 8, NULL, wall))",
+		"UNIX_TIMESTAMP(day)", "FROM_UNIXTIME(1667712600 + id * 1200)", "TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())", "CURDATE() = DATE(NOW())",
+		"UTC_DATE() = DATE(UTC_TIMESTAMP())", "UNIX_TIMESTAMP() - UNIX_TIMESTAMP(NOW())", "JSON_UNQUOTE(JSON_EXTRACT(JSON_ARRAY(DATE(at)), '$[0]'))",
+	}
+	conditions := []string{
+		"at >= '2022-03-01'", "at = '2022-03-01 07:30:00'", "at < '2022-11-06 01:15:00'", "at BETWEEN '2022-03-13' AND '2022-03-13 12:29:59'",
+		"at IN ('2022-03-01 07:30:00', '2022-02-28 21:00:00')", "wall = '2022-03-13 02:30:00'", "wall > '2022-03-13 02:45:00'", "at < NOW()", "at > wall", "day = '2022-03-13'",
+	}
+	m := open(t, "mediator.dialect=mysql", a, newOneRow(t))
+	m.forPlans(t, zoneJoin, func(t *testing.T, c client) { expectAsAlone(t, c, m.verbatim("a"), values, conditions) })
+}
+
+func TestTimesThatPostgresRejects(t *testing.T) {
+	t.Parallel()
+	a := newMember(t, "a", pg, "CREATE TABLE e (id integer PRIMARY KEY, k integer, t time)", "INSERT INTO e VALUES (1, 1, '10:00')")
+	m := open(t, "", a, newOneRow(t))
+	expressions := []string{"t < '25:00'", "t = '-01:00'", "(k * 25 || ':00')::time", "make_time(24, 0, k)", "make_date(2022, 2, 28 + k)"}
+	for name, texts := range map[string]string{
+		"time":        "25:00:00|24:00:00|24:00:00.1|-01:00|+01:00|23:59:60|23:59:60.5|12:60|12:00:61|12:00:60|838:00:00|10:00+16|2022-02-30 10:00|2022-01-01 25:00|10:00 x",
+		"date":        "2022-02-29|0000-01-01|0000-00-00|2022-00-10|2022-13-01|2022-01-01 25:00|4714-11-23 BC|4714-11-24 BC|2022-01-01 x|2022-01-01T",
+		"timestamp":   "2022-01-01 24:00:01|2022-01-01 24:00|2022-01-01 -1:00|2022-01-01 23:59:60.5|2022-01-01 10:61|294277-01-01|2022-01-01 10:00+02 junk",
+		"timestamptz": "2022-01-01 10:00+16|2022-01-01 10:00+15:59|2022-01-01 10:00+02:60|4714-11-24 00:00+01 BC|2022-01-01 10:00+02:",
+		"interval":    "1 day 2 days|10:61|1:2:61|2147483648 days|178956971 years|1-12|1 fortnight|P|1 hour 10:00|ago|9223372036854775807 seconds",
+	} {
+		for text := range strings.SplitSeq(texts, "|") {
+			expressions = append(expressions, "'"+text+"'::"+name)
+		}
+	}
+	for _, e := range expressions {
+		query := "SELECT (" + e + ")::text FROM "
+		alone, rejected := a.direct().try(t.Context(), query+"e")
+		if rejected == nil {
+			m.expect(t, query+zoneJoin, alone.rows...)
+		} else if joined, err := m.try(t.Context(), query+zoneJoin); err == nil {
+			t.Errorf("%s gives %q joined, and alone %v", e, joined.rows, rejected)
+		}
+	}
+}
