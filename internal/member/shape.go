@@ -78,8 +78,11 @@ func (m *Member) Stamp(ctx context.Context, q Querier, t TableName) (string, err
 		return "", nil
 	}
 	stamp, err := stamper.Stamp(func(query string, args ...any) ([]string, error) { return m.cells(ctx, q, query, args...) }, t)
+	if err == nil {
+		return stamp, nil
+	}
 	// A fault, such as a deadlock, may have ended q's transaction.
-	if err != nil && (m.Unreachable(err) || ctx.Err() != nil || m.dialect.Fault(err) != 0) {
+	if fault := m.dialect.Fault(err); m.Unreachable(err) || ctx.Err() != nil || fault != 0 && fault != UnknownTable && fault != UnknownColumn {
 		return "", m.Wrap(err)
 	}
 	return stamp, nil
