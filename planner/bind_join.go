@@ -126,11 +126,7 @@ func (b *binder) fullJoin(left, right *join, conds []*expr.Expr, marks []attachm
 func (b *binder) using(j *syntax.Join, left, right, sc *scope) ([]*expr.Expr, error) {
 	d, names := b.typed.Dialect, j.Using
 	if j.Natural {
-		for _, f := range slices.Concat(left.bare...) {
-			if id := (syntax.Ident{Text: f.name}); len(right.candidates(syntax.Name{id}, d)) > 0 {
-				names = append(names, id)
-			}
-		}
+		names = left.common(right, d)
 	}
 	if len(names) == 0 {
 		return nil, nil

@@ -65,7 +65,11 @@ func (x *exprBinder) scalar(q *syntax.Query, width int) ([]*expr.Expr, error) {
 	results, _ := x.summarize(firstRows(rel.node, 2), calls...)
 	several := expr.Compare(expr.OpGt, results[0], bigConst(1))
 	return mapped(results[1:], func(e *expr.Expr) *expr.Expr {
-		return choice(several, expr.Fail("more than one row returned by a subquery used as an expression", e.Type), e)
+		picked := choice(several, expr.Fail("more than one row returned by a subquery used as an expression", e.Type), e)
+		if x.typed.Dialect == syntax.MySQL {
+			return expr.PickedLabel(picked, e.Type)
+		}
+		return picked
 	}), nil
 }
 

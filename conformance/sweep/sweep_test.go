@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"database/sql"
 	"flag"
 	"fmt"
@@ -16,7 +15,7 @@ import (
 
 var (
 	all       = flag.Bool("sweep.all", false, "try every form with every sample of every type")
-	share     = flag.Float64("sweep.share", 0.02, "the share of the forms and samples to try; types that come in hundreds get a tenth of it")
+	share     = flag.Float64("sweep.share", 0.05, "the share of the forms to try, each with one sample; types that come in hundreds get a fiftieth of it")
 	seed      = flag.Uint64("sweep.seed", 1, "picks the share")
 	onlyTypes = flag.String("sweep.types", "", "a pattern for the declarations to try")
 	onlyForms = flag.String("sweep.forms", "", "a pattern for the forms to try")
@@ -44,9 +43,6 @@ func TestMySQL(t *testing.T) { t.Parallel(); sweep(t, newMySQL(t)) }
 
 func TestSQLite(t *testing.T) { t.Parallel(); sweep(t, newSQLite(t)) }
 
-// typesPerTable keeps a row within MySQL's and PostgreSQL's limits.
-const typesPerTable = 40
-
 func sweep(t *testing.T, s *server) {
 	away := testdb.SQLite(t)
 	for _, db := range []*sql.DB{s.db, away.DB} {
@@ -61,6 +57,9 @@ func sweep(t *testing.T, s *server) {
 	forms := slices.DeleteFunc(readForms(t, s.forms), func(f form) bool { return !formPattern.MatchString(f.String()) })
 	for i, group := range groups(types) {
 		tab := s.createTable(t, fmt.Sprint("samples", i), group)
+		if *all || *share > 0.2 {
+			t.Logf("sweeping %s and %d more", group[0].declaration, len(group)-1)
+		}
 		r.answers = map[string]answer{}
 		var stored []trial
 		for _, sub := range slices.DeleteFunc(slices.Clone(tab.subjects), r.convertsStray) {
@@ -86,7 +85,7 @@ func sweep(t *testing.T, s *server) {
 }
 
 // groups deals types to tables. A stray value keeps a whole table from being copied.
-func groups(types []*columnType) (groups [][]*columnType) {
+func groups(types []*columnType) [][]*columnType {
 	var plain, minor, stray []*columnType
 	for _, c := range types {
 		switch {
@@ -98,25 +97,36 @@ func groups(types []*columnType) (groups [][]*columnType) {
 			plain = append(plain, c)
 		}
 	}
-	for _, kind := range [][]*columnType{plain, minor, stray} {
-		groups = slices.AppendSeq(groups, slices.Chunk(kind, typesPerTable))
+	// Each table costs its indexes, and each of its columns slows every statement.
+	const wide, narrow = 40, 8
+	size, minorSize := wide, wide
+	if *all || *share > 0.2 {
+		size = narrow
 	}
-	return groups
+	if *all {
+		minorSize = narrow
+	}
+	return slices.Concat(slices.Collect(slices.Chunk(plain, size)), slices.Collect(slices.Chunk(minor, minorSize)), slices.Collect(slices.Chunk(stray, size)))
 }
 
-// trials crosses the forms with the samples, and picks the share to try, which is
-// never none. It depends on no other type, so that -sweep.types repeats a failure.
+// trials crosses the forms with the samples, or picks a share of the forms with one
+// sample each. The pick depends on no other type, so that -sweep.types repeats a failure.
 func (sub *subject) trials(forms []form) (trials []trial) {
+	random := rand.New(rand.NewPCG(*seed, crc64.Checksum([]byte(sub.declaration), crc64.MakeTable(crc64.ISO))))
 	for _, f := range forms {
-		samples := 1
+		first, last := 0, 0
 		if perSample.MatchString(f.text) {
-			samples = len(sub.samples)
+			last = len(sub.samples) - 1
 		}
-		for n := range samples {
-			// An argument is read as the column's type, which a stray does not have.
-			if n > 0 || !sub.stray || samples == 1 {
-				trials = append(trials, trial{form: f, subject: sub, sample: n})
-			}
+		if sub.stray {
+			first = min(1, last) // An argument is read as the column's type, which a stray does not have.
+		}
+		if !*all {
+			first += random.IntN(last - first + 1)
+			last = first
+		}
+		for n := first; n <= last; n++ {
+			trials = append(trials, trial{form: f, subject: sub, sample: n})
 		}
 	}
 	if *all {
@@ -124,9 +134,8 @@ func (sub *subject) trials(forms []form) (trials []trial) {
 	}
 	part := *share
 	if sub.minor {
-		part /= 10
+		part /= 50
 	}
-	random := rand.New(rand.NewPCG(*seed, crc64.Checksum([]byte(sub.declaration), crc64.MakeTable(crc64.ISO))))
 	random.Shuffle(len(trials), func(i, j int) { trials[i], trials[j] = trials[j], trials[i] })
-	return trials[:min(len(trials), cmp.Or(int(part*float64(len(trials))), 1))]
+	return trials[:min(len(trials), max(1, int(part*float64(len(trials)))))]
 }
