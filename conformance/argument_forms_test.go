@@ -113,7 +113,7 @@ type argumentForm struct {
 var argumentForms = []argumentForm{
 	{nil, "n s at"}, {(*int)(nil), "n"}, {(*sql.NullString)(nil), "s"}, {(*time.Time)(nil), "at"}, {[]byte(nil), "b s"},
 	{json.RawMessage(nil), "j"}, {[]int(nil), "n"}, {map[string]int(nil), "j"},
-	{int8(2), "n d f"}, {uint16(2), "n"}, {new(new(2)), "n"}, {colour(1), "n s"}, {new(colour(1)), "n s"}, {true, "flag"},
+	{int8(2), "n d f"}, {3600, "span"}, {uint16(2), "n"}, {new(new(2)), "n"}, {colour(1), "n s"}, {new(colour(1)), "n s"}, {true, "flag"},
 	{uint64(math.MaxUint64), "d f"}, {new(uint64(math.MaxUint64)), "d"}, {bigUint(math.MaxUint64), "d"}, {big.NewInt(2), "d"},
 	{float32(0.7), "r f d"}, {0.7, "r f d"}, {math.NaN(), "f d"}, {math.Inf(1), "f"},
 	{"green", "s b"}, {word("green"), "s"}, {`\x01`, "s b"}, {"2", "n d s"}, {"2022-03-01 04:00:00", "at tz"},
@@ -121,7 +121,7 @@ var argumentForms = []argumentForm{
 	{json.RawMessage(`{"X": 1}`), "j b"}, {map[string]int{"X": 1}, "j s"}, {point{1}, "j s"}, {&point{1}, "j"}, {failing{}, "s"},
 	{sql.NullInt64{Int64: 2, Valid: true}, "n"}, {sql.Null[string]{V: "green", Valid: true}, "s"}, {sql.Null[int]{}, "n"},
 	{sql.NullTime{Time: noon, Valid: true}, "at tz"}, {pgtype.Interval{Microseconds: 3600e6, Valid: true}, "span"},
-	{noon, "at tz day s"}, {&noon, "at"}, {noon.UTC(), "at tz day"}, {noon.Add(700), "at tz"}, {noon.Add(time.Second / 2), "at tz"},
+	{noon, "at tz day"}, {&noon, "at"}, {noon.UTC(), "at tz day"}, {noon.Add(700), "at tz"}, {noon.Add(time.Second / 2), "at tz"},
 	{time.Time{}, "at day"}, {time.Hour, "span n"}, {new(time.Hour), "span"}, {time.Hour + 999, "span"},
 	{netip.MustParseAddr("10.0.0.1"), "s ip"}, {net.IPv4(10, 0, 0, 1), "ip"}, {netip.MustParsePrefix("10.0.0.1/32"), "ip"},
 	{[]string{"green", `a"b`}, "s j"}, {words{"green"}, "s"}, {&[]string{"green"}, "s"}, {[]string{}, "s"}, {[]any{2, nil}, "n"},
@@ -230,6 +230,77 @@ func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
 			}
 			t.Run("passthrough", func(t *testing.T) { run(t, h.client, "home.t") })
 			h.forPlans(t, habitatJoin, func(t *testing.T, c client) { run(t, c, habitatJoin) })
+		})
+	}
+}
+
+func TestArgumentsAreStoredAsByTheMembersDriver(t *testing.T) {
+	t.Parallel()
+	for _, r := range []reach{throughPq, throughBorrowedPgx, inTokyo} {
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			h := r.habitat(t, r.kind, formTables[r.kind]...)
+			has, param := h.alone.query(t, "SELECT * FROM t").columns, "?"
+			if r.kind == pg {
+				param = "$1"
+			}
+			for _, form := range argumentForms {
+				for column := range strings.FieldsSeq(form.columns) {
+					if !slices.Contains(has, column) {
+						continue
+					}
+					set := " SET " + column + " = " + param
+					if _, err := h.alone.tryExec(t.Context(), "UPDATE t"+set+" WHERE id = 1", form.arg); err != nil {
+						continue
+					}
+					_, err := h.tryExec(t.Context(), "UPDATE home.t"+set+" WHERE id = 2 AND k IN (SELECT k FROM away.one)", form.arg)
+					if err != nil {
+						if !(trial{arg: form.arg, condition: param}).pointless() {
+							t.Errorf("%s = %T %v: %v", column, form.arg, form.arg, err)
+						}
+					} else if stored := h.alone.query(t, "SELECT "+column+" FROM t WHERE id < 3 ORDER BY id").rows; stored[0] != stored[1] {
+						t.Errorf("%s = %T %v stored %q, want %q", column, form.arg, form.arg, stored[1], stored[0])
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
+	t.Parallel()
+	type use struct {
+		arg         any
+		expressions string
+	}
+	uses := map[*kind][]use{
+		pg: {
+			{90 * time.Minute, "span + $1; $1::interval; span * 2 > $1; coalesce(span, $1); n + $1; $1::bigint; day + $1::interval; date_bin($1, at, '2000-01-01')"},
+			{90 * time.Second / 1e6, "at + $1; at - $1::interval; tz + $1"},
+			{noon, "$1::timestamp; $1::timestamptz; $1::date; $1::time; at - $1; tz - $1; greatest(at, $1); tsrange(at, NULL) @> $1::timestamp; age(at, $1)"},
+			{[]int{2, 1}, "array_position($1::bigint[], n); $1::int[] IS NULL; n = ANY($1) OR $1 IS NULL; ARRAY[n] && $1; n <> ALL($1)"},
+			{[]byte(`{"X": 1}`), "j @> $1; j || $1; $1::jsonb -> 'X'"},
+		},
+		my: {
+			{noon, "date(?); hour(?); timestampdiff(HOUR, at, ?); datediff(?, day); concat(s, ?); CAST(? AS datetime); unix_timestamp(?); date_format(?, '%H'); " +
+				"s = ?; at < ? + INTERVAL 1 HOUR; at = date_sub(?, INTERVAL 1 HOUR); greatest(at, ?) = at; day < ?; tz BETWEEN ? AND tz; convert_tz(?, '+00:00', '+01:00') > at"},
+			{time.Time{}, "at > ?; tz > ?; ? IS NULL"},
+			{true, "n + ?; concat(s, ?)"}, {uint64(math.MaxUint64), "? - 1; n < ?"}, {time.Second, "n + ?"}, {float32(0.7), "f - ?"},
+		},
+	}
+	for _, r := range []reach{throughPq, throughPgx, inTokyo} {
+		t.Run(r.name, func(t *testing.T) {
+			h := r.habitat(t, r.kind, formTables[r.kind]...)
+			for _, u := range uses[r.kind] {
+				for e := range strings.SplitSeq(u.expressions, ";") {
+					c := trial{condition: e, arg: u.arg}
+					c.want, c.err = h.alone.try(t.Context(), "SELECT id, "+e+" FROM t WHERE id < 3", u.arg)
+					got, err := h.try(t.Context(), "SELECT id, "+e+" FROM "+habitatJoin+" WHERE id < 3", u.arg)
+					if (err != nil) != (c.err != nil) || diffRows(got.rows, c.want.rows, false) != "" {
+						t.Errorf("%s with %v gave %q, %v; want %q, %v", e, u.arg, got.rows, err, c.want.rows, c.err)
+					}
+				}
+			}
 		})
 	}
 }

@@ -131,15 +131,21 @@ func inputText(text value.Value) encoder {
 }
 
 func (x *execution) argument(given any) (argument, error) {
-	switch given.(type) {
-	case nil, bool, int, int32, int64:
-		return x.plainArgument(given)
-	}
 	if x.Dialect != syntax.Postgres {
 		return x.plainArgument(given)
 	}
-	if s, ok := given.(string); ok && !strings.Contains(s, `\`) {
+	// The commonest need no encoder.
+	switch v := given.(type) {
+	case nil, bool:
 		return x.plainArgument(given)
+	case int, int32, int64:
+		if !x.engine.usesPgx("") {
+			return x.plainArgument(given)
+		}
+	case string:
+		if !strings.Contains(v, `\`) {
+			return x.plainArgument(given)
+		}
 	}
 	switch pgx, others := x.postgresDrivers(); {
 	case pgx && others:

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lib/pq"
+
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -24,8 +26,8 @@ func (x *execution) pgxArgument(given any) (argument, error) {
 			return argument{}, err
 		}
 		a, err := x.pgxArgument(converted)
-		if text, ok := converted.(string); ok && strings.HasPrefix(text, "{") {
-			a, err = x.pqArgument(given)
+		if array, ok := given.(pq.GenericArray); ok {
+			a.elements = flatten(array.A)
 		}
 		return a, err
 	}
@@ -108,11 +110,14 @@ func pgxEncoding(given any, to value.Type) (_ value.Value, ok bool, err error) {
 		return value.OfText(string(text)), true, err
 	case isDuration && (to.Kind == value.Int || to.Kind == value.Float || to.Kind == value.Decimal):
 		return value.OfInt(v.Int()), true, nil
+	case to.Kind == value.Interval && !isDuration && !hasName && (v.CanInt() || v.CanUint() || v.CanFloat()),
+		v.Kind() == reflect.Array && !isList(v) && (to.Kind == value.Text || to.Kind == value.Bytes) && !to.Untyped:
+		return value.Value{}, false, fmt.Errorf("unsupported type %T for a value of type %s, as with pgx", given, to)
 	case to.Kind == value.UUID && isBytes && v.Len() == uuidBytes:
 		return value.OfText(uuidText(v)), true, nil
 	case to.Kind == value.Bytes && isBytes:
 		return value.OfBytes(string(v.Bytes())), true, nil
-	case hasName && (to.Kind == value.Text || to.Untyped && !isDuration) && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool):
+	case hasName && (to.Kind == value.Text || to.Kind == value.Bytes || to.Untyped && !isDuration) && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool):
 		return value.OfText(named.String()), true, nil
 	}
 	return value.Value{}, false, nil

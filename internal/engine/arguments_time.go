@@ -41,8 +41,8 @@ func (x *execution) timeArgument(t time.Time) (a argument, err error) {
 	}
 	a.encode = func(to value.Type) (value.Value, error) {
 		switch {
-		case to.Untyped:
-			// A member computes with it, and may take its wall clock or its instant.
+		case to.Untyped || to.Kind == value.Text || to.Kind == value.Bytes:
+			// An open one is a member's to read, which may take its wall clock or its instant.
 			return value.OfText(string(pq.FormatTimestamp(t))), nil
 		case to.Kind != value.Date && to.Kind != value.Timestamp || t.IsZero():
 			return instant, nil

@@ -57,7 +57,7 @@ func (env *Env) convertArgument(v value.Value, to value.Type) (value.Value, erro
 		return env.parseInput(to, v.String())
 	case v.Kind == value.TimestampTZ:
 		return convertTimeArgument(v, to)
-	case v.Kind == value.Float && !isInf(v.Float):
+	case v.Kind == value.Float && (!isInf(v.Float) || !isNumber(to.Kind)):
 		return parseInput(to, strconv.FormatFloat(v.Float, 'f', -1, 64))
 	}
 	return parseInput(to, v.String())
