@@ -147,7 +147,7 @@ func (d *dialect) In(p *member.Params, sides []member.Side, columns [][]value.Va
 func (d *dialect) Store(p *member.Params, c member.Column, v value.Value) (string, error) {
 	switch {
 	case v.IsZeroDate():
-		return zeroDateLiteral(v), nil
+		return storedZeroDate(v), nil
 	case v.Kind == value.Float && (math.IsNaN(v.Float) || math.IsInf(v.Float, 0)),
 		v.Kind == value.Decimal && !member.Finite(v),
 		v.Kind.IsCalendar() && (v.Int < yearZero || v.Int > lastDate),
