@@ -30,6 +30,9 @@ func (x *execution) passthrough(ctx context.Context, r *route) (outcome, error) 
 	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == syntax.KindWrite && slices.ContainsFunc(args, member.OnlyPostgresTakes) {
 		return x.write(ctx, r)
 	}
+	if err := x.checkGivens(ctx, r); err != nil {
+		return outcome{}, err
+	}
 	return x.send(ctx, outgoing{r.member, r.sql, args, x.Outline, r.targets})
 }
 
