@@ -25,8 +25,8 @@ type Report struct {
 	Weak      bool
 	// Members holds the traffic with each member that was asked.
 	Members map[string]Traffic
-	// MayBeTorn is set when the engine answered, which may read one member in
-	// several of its states.
+	// MayBeTorn is set when the answer may mix several states of one member: the
+	// engine answered, or a table without transactions was read apart from others.
 	MayBeTorn bool
 }
 

@@ -19,6 +19,8 @@ import (
 const (
 	// zonePatience bounds the wait for a member whose zone we can do without.
 	zonePatience = 2 * time.Second
+	// zoneRetry is how long it is left alone after that.
+	zoneRetry = 10 * time.Second
 	// zoneRecords, and a digest of a member's name, name what the store remembers.
 	zoneRecords = "zone/"
 )
@@ -93,7 +95,7 @@ func (e *Engine) zoneOf(ctx context.Context, m *member.Member, q member.Querier)
 	}
 	asking := ctx
 	if last.zone != nil && member.IsPool(q) {
-		if time.Since(last.asked) < 5*zonePatience {
+		if time.Since(last.asked) < zoneRetry {
 			return last.zone
 		}
 		var cancel context.CancelFunc
@@ -155,18 +157,42 @@ func (e *Engine) learnZone(ctx context.Context) {
 type runZone struct {
 	ctx    context.Context
 	engine *Engine
-	once   sync.Once
-	zone   *zone.Zone
+	// early is the zone if it was found before the run.
+	early *zone.Zone
+	once  sync.Once
+	zone  *zone.Zone
 }
 
 // TimeZone implements expr.ZoneSource.
 func (r *runZone) TimeZone() *zone.Zone {
 	r.once.Do(func() {
-		if r.zone == nil {
+		if r.zone = r.early; r.zone == nil {
 			r.zone = r.engine.defaultZone(r.ctx)
 		}
 	})
 	return r.zone
+}
+
+// location is where to show instants that are right in any zone. It waits little
+// for a member, and settles for UTC.
+func (r *runZone) location() *time.Location {
+	z := r.early
+	if m := r.engine.zones.source; z == nil && m != nil {
+		if last := r.engine.zones.sessions[m].Load(); last != nil && !last.answered && time.Since(last.asked) < zoneRetry {
+			z = last.zone
+		} else if !last.stands() {
+			ctx, cancel := context.WithTimeout(r.ctx, zonePatience)
+			defer cancel()
+			z = r.engine.defaultZone(ctx)
+		}
+	}
+	if z == nil {
+		z = r.TimeZone()
+	}
+	if z.Err() != nil {
+		return time.UTC
+	}
+	return z.Location()
 }
 
 // useZone gives the query's expressions their zone. It asks now where it could
@@ -174,7 +200,7 @@ func (r *runZone) TimeZone() *zone.Zone {
 func (q *query) useZone(ctx context.Context) {
 	q.zone.ctx, q.zone.engine, q.env.Zone = ctx, q.engine, &q.zone
 	if text, set := q.chosenZone(); set {
-		q.zone.zone = q.zoneSetTo(ctx, text)
+		q.zone.early = q.zoneSetTo(ctx, text)
 		return
 	}
 	m := q.engine.zones.source
@@ -182,7 +208,7 @@ func (q *query) useZone(ctx context.Context) {
 		return
 	}
 	if held := q.held(m); held != nil {
-		q.zone.zone = q.engine.zoneOf(ctx, m, held)
+		q.zone.early = q.engine.zoneOf(ctx, m, held)
 	} else if hasRoom(m) {
 		q.engine.learnZone(ctx)
 	}
