@@ -43,6 +43,7 @@ func TestCitextIgnoresCase(t *testing.T) {
 				"c IN ('CY', 'BO@EX.ORG')", "c LIKE 'ida%'", "c LIKE 'é_a'", "word LIKE c", "c LIKE word", "c ~ '^ida'", "c || '' = 'cy'",
 				"coalesce(c, 'X') = 'x'", "coalesce(c, word) = 'cy'", "nullif(c, 'CY') IS NULL", "c BETWEEN 'B' AND 'd'", "upper(c) = 'cy'",
 				"lower(word) = lower('ÉVA')", "lower('ÉVA') = lower(word)", "word ILIKE 'éva'", "lower(word) = 'οδος'", "word ~* 'éva'",
+				`c = 'éva' COLLATE "C"`,
 			} {
 				a.sameWhere(t, c, condition)
 			}
@@ -108,7 +109,7 @@ func TestCharKeepsItsPadding(t *testing.T) {
 		"INSERT INTO t VALUES (1, 'ab', 'ab', 'ab ', 'ab  ', 'ab '), (2, 'abcd', 'a', 'ab', 'abcd', 'abcd'), (3, NULL, '', ' ', ' ', ''), (4, '', NULL, NULL, NULL, NULL)"))
 	a.forPlans(t, func(t *testing.T, c client) {
 		for _, condition := range []string{
-			"c = v", "v > c", "c = x", "c = d", "c = b", "b = v", "b = x", "b = 'ab'", "c = 'ab '", "c = 'ab '::varchar", "c IN (v, d)", "b IN ('ab  ', 'x')",
+			"c = v", "v > c", "c = x", "c = d", "c = b", "b = v", "b = x", "b = 'ab'", "c = 'ab '", "c = 'ab '::varchar", `c = 'ab ' COLLATE "C"`, "c IN (v, d)", "b IN ('ab  ', 'x')",
 			"c LIKE 'ab'", "c LIKE 'ab%'", "c LIKE 'ab__'", "c ILIKE '%B'", "b LIKE 'ab '", "x LIKE c", "c ~ 'b$'", "c SIMILAR TO 'ab'", "coalesce(c, d) = 'ab'",
 		} {
 			a.sameWhere(t, c, condition)

@@ -134,6 +134,8 @@ func (b Builder) postgresCall(name string, args []*Expr) (*Expr, error) {
 		return apply(name, bare(args[0].Type), arg), err
 	case name == "octet_length" && len(args) == 1 && isSpaced(args[0].Type):
 		return b.resolve(name, postgresCalls[name], []*Expr{asPatternSubject(args[0])})
+	case name == "position":
+		return b.resolve(name, postgresCalls["strpos"], withCase(args))
 	case name == "date" && len(args) == 1:
 		return coerce(args[0], dateType)
 	case name == "date_part" && len(args) == 2:

@@ -17,7 +17,9 @@ func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
 		return nil, err
 	}
 	var err error
+	cast := &Expr{Op: OpCast}
 	if isOpen(e) {
+		cast.Name = openCollate
 		e, err = coerce(e, value.TextType)
 	}
 	if err != nil {
@@ -32,7 +34,8 @@ func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
 	if !t.Padded {
 		t.Length = 0
 	}
-	return &Expr{Op: OpCast, Type: t, Args: []*Expr{WithoutCollate(e)}}, nil
+	cast.Type, cast.Args = t, []*Expr{WithoutCollate(e)}
+	return cast, nil
 }
 
 // WithoutCollate drops the cast that Collate made.

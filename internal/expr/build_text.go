@@ -54,6 +54,20 @@ func asPatternSubject(e *Expr) *Expr {
 	return castOf(e, collatedAs(textType, e.Type))
 }
 
+// withCase gives citext as text, for what has no form of its own for that type.
+func withCase(args []*Expr) []*Expr {
+	args = slices.Clone(args)
+	for i, e := range args {
+		if e.Type.Caseless {
+			args[i] = castOf(e, collatedAs(textType, e.Type))
+		}
+	}
+	return args
+}
+
+// openCollate names the cast of a COLLATE whose operand had no type yet.
+const openCollate = "open collate"
+
 // PadChar names the function that gives a char its trailing spaces.
 const PadChar = "pad_char"
 
@@ -80,7 +94,9 @@ func againstOther(op string, e, other *Expr) (e2, other2 *Expr, err error) {
 		other, err = coerce(other, value.Type{Kind: value.Text, Caseless: true})
 	case isSpaced(t):
 		return againstOther(op, trimmed(e), other)
-	case t.Padded && !isMySQLChar(t) && other.Type.Name == "varchar":
+	case t.Caseless && other.Name == openCollate:
+		other = other.withType(collatedAs(value.Type{Kind: value.Text, Caseless: true}, other.Type))
+	case t.Padded && (other.Name == openCollate || !isMySQLChar(t) && other.Type.Name == "varchar"):
 		other = trimmed(other)
 	}
 	return e, other, err

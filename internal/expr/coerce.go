@@ -157,6 +157,10 @@ func (b Builder) unify(what string, list []*Expr) ([]*Expr, value.Type, error) {
 	if err != nil {
 		return nil, t, err
 	}
+	if t.Kind == value.Opaque && slices.ContainsFunc(list, func(e *Expr) bool { return isOpen(e) && e.Type.Kind != value.Null }) {
+		// Only its member knows how it would print the value.
+		return nil, t, unsupportedf("a constant of type %s in %s is not supported", t, what)
+	}
 	if t.Kind == value.Text {
 		return b.unifyText(what, t, list)
 	}

@@ -32,7 +32,7 @@ func labelNumber(t value.Type, label string) (uint64, error) {
 }
 
 var enumFunctions = map[string]function{
-	"enum_label": {run: func(c *call) (value.Value, error) {
+	"checked_label": {run: func(c *call) (value.Value, error) {
 		_, err := labelNumber(c.expr.Type, c.str(0))
 		return c.args[0], err
 	}},
@@ -110,7 +110,7 @@ func asLabel(e *Expr, t value.Type) (*Expr, error) {
 		_, err := labelNumber(t, e.Value.Str)
 		return e.withType(t), err
 	}
-	return apply("enum_label", t, e), checkLabels(t)
+	return apply("checked_label", t, e), checkLabels(t)
 }
 
 // sameLabels reports whether a and b are one enum, or its copies in two members.

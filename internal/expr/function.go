@@ -62,16 +62,18 @@ func merged[T any](tables ...map[string]T) map[string]T {
 	return out
 }
 
-var functions = merged(
+var functions = merged(functionTables...)
+
+var functionTables = []map[string]function{
 	// frame.coalesce computes this one, since it skips arguments.
-	map[string]function{"coalesce": {safe: true, seesNulls: true}},
-	map[string]function{"greatest": extreme(1), "least": extreme(-1), failName: {run: fail}},
-	map[string]function{"num_nulls": countNulls(true), "num_nonnulls": countNulls(false)},
+	{"coalesce": {safe: true, seesNulls: true}},
+	{"greatest": extreme(1), "least": extreme(-1), failName: {run: fail}},
+	{"num_nulls": countNulls(true), "num_nonnulls": countNulls(false)},
 	textFunctions, numberFunctions, powerFunctions, timeFunctions, fieldFunctions, regexFunctions, jsonFunctions,
 	enumFunctions, letterFunctions, charFunctions,
 	calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
 	mysqlTextFunctions, mysqlNumberFunctions, mysqlTimeFunctions, mysqlJSONFunctions, mysqlCalendarFunctions,
-)
+}
 
 func countNulls(null bool) function {
 	return function{safe: true, seesNulls: true, run: func(c *call) (value.Value, error) {
