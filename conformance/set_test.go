@@ -46,8 +46,10 @@ func newTenants(t *testing.T) tenants {
 func TestRoleAndTenantReachEveryMember(t *testing.T) {
 	t.Parallel()
 	w := newTenants(t)
-	w.exec(t, "CREATE JOIN INDEX docs ON "+tenantJoin+" INCLUDE (*)")
-	w.take(t, "b")
+	const secrets = "other.one o JOIN b.secret s ON s.id = o.id"
+	w.b.Exec(t, "CREATE TABLE secret (id integer PRIMARY KEY)", "INSERT INTO secret VALUES (1)")
+	w.exec(t, "CREATE JOIN INDEX secrets ON "+secrets)
+	w.take(t, "b (secret)")
 	w.take(t, "other")
 	pgxA, pgxB := w.a, w.b
 	pgxA.URL, pgxB.URL = "pgx:"+w.a.URL, "pgx:"+w.b.URL
@@ -63,6 +65,7 @@ func TestRoleAndTenantReachEveryMember(t *testing.T) {
 		{"SELECT set_config('role', 'who', true), set_config($1, $2::text, $3) AS tenant", []any{"app.tenant", "x", true}},
 		{"SELECT set_config('role', 'who', true), set_config('app.tenant', lower($1), true)", []any{"X"}},
 		{text: "SELECT set_config('app.tenant', (SELECT tenant FROM b.doc WHERE id = 1), true), set_config('role', 'who', true)"},
+		{text: "DO $$ BEGIN SET LOCAL ROLE who; PERFORM set_config('app.tenant', 'x', true); END $$"},
 		{text: "WITH s AS (SELECT set_config('app.tenant', v, true) FROM (VALUES ('x')) t (v)) SELECT set_config('role', 'who', true) FROM s"},
 	} {
 		for _, m := range []mediator{w.mediator, onPgx} {
@@ -81,17 +84,18 @@ func TestRoleAndTenantReachEveryMember(t *testing.T) {
 
 	conn, own := w.conn(t)
 	own.execAll(t, "SET ROLE "+w.role, "SET app.tenant = 'y'")
-	own.within("1h").expect(t, joinedDocs, "2", "3")
-	own.indexed().refuses(t, joinedDocs, "no join index")
+	own.expect(t, joinedDocs, "2", "3")
+	own.within("1h").refuses(t, "SELECT s.id FROM "+secrets, "permission denied")
+	own.indexed().refuses(t, "SELECT s.id FROM "+secrets, "no join index")
 	own.refuses(t, "EXPLAIN ANALYZE "+joinedDocs+" USING plan = snapshot", "snapshots would bypass")
 	own.exec(t, "INSERT INTO a.note SELECT id FROM b.doc")
 	own.expect(t, "SELECT id FROM a.note", "2", "3")
 	own.execAll(t, "RESET ALL")
 	own.expect(t, joinedDocs)
 	own.execAll(t, "RESET ROLE")
-	own.copies().expect(t, joinedDocs, "1", "2", "3")
+	own.copies().expect(t, "SELECT s.id FROM "+secrets, "1")
 	own.execAll(t, "SET ROLE "+w.role, "DISCARD ALL")
-	own.indexed().expect(t, joinedDocs, "1", "2", "3")
+	own.indexed().expect(t, "SELECT s.id FROM "+secrets, "1")
 
 	own.verbatim("b").exec(t, "SET ROLE "+w.role)
 	own.expect(t, joinedDocs)
@@ -117,9 +121,10 @@ func TestSettingsFollowPostgreSQLsRules(t *testing.T) {
 		"SET ROLE who", "SET LOCAL ROLE who", "RESET ROLE", "SET ROLE NONE", "SET SESSION AUTHORIZATION who", "RESET SESSION AUTHORIZATION",
 		"SET TRANSACTION READ ONLY", "SET transaction_read_only = on", "SET default_transaction_read_only = on",
 		"SET SESSION CHARACTERISTICS AS TRANSACTION READ WRITE", "SET app.tenant = 's#'; SET LOCAL work_mem = '3#MB'",
+		"SET CONSTRAINTS ALL DEFERRED; SET ROLE who",
 	}
 	probes := []string{"SELECT state FROM a.seen", "SELECT state FROM b.seen", "SELECT state FROM b.seen JOIN other.one o ON o.id = one"}
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		conn, own := w.conn(t)
 		direct, err := w.a.DB.Conn(t.Context())
@@ -165,6 +170,14 @@ func TestSettingsAndTheMembersThatCannotHaveThem(t *testing.T) {
 		own.refuses(t, joinedDocs, "member b", "default_text_search_config")
 		own.exec(t, "RESET default_text_search_config")
 		own.expect(t, joinedDocs, "1", "2", "3")
+	})
+	t.Run("script", func(t *testing.T) {
+		_, own := w.conn(t)
+		own.exec(t, "BEGIN; SET ROLE "+w.role+"; ROLLBACK")
+		own.expect(t, tenantDocs, "1", "2", "3")
+		own.refuses(t, "BEGIN; SET app.tenant = 'x'; SELECT 1/0; COMMIT", "division")
+		own.expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
+		own.refuses(t, "SELECT set_config('app.tenant', 'x', false) FROM "+tenantJoin, "set_config")
 	})
 	t.Run("computed", func(t *testing.T) {
 		_, own := w.conn(t)

@@ -52,6 +52,9 @@ func (x *execution) connection(ctx context.Context, o outgoing) (q member.Querie
 		s.remember(m)
 	}
 	return q, func() {
+		if kind.Control.Any && s.tx == nil && !m.Mock {
+			endScript(ctx, q)
+		}
 		if own != nil {
 			s.put(m, own)
 		}
@@ -64,6 +67,13 @@ func (x *execution) connection(ctx context.Context, o outgoing) (q member.Querie
 			s.private.Forget(m)
 		}
 	}, nil
+}
+
+// endScript ends the transaction that a failed script has left open, if it has.
+func endScript(ctx context.Context, q member.Querier) {
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	_, _ = q.ExecContext(ctx, "ROLLBACK") // It fails where there is none, or no connection.
 }
 
 // guardsReadOnly reports whether m refuses writes outside a transaction by itself.

@@ -48,7 +48,14 @@ func (x *execution) several(ctx context.Context, parts []syntax.Part) (outcome, 
 
 // mayGoWhole reports whether the session can follow what a script does in m.
 func (x *execution) mayGoWhole(m *member.Member) bool {
-	return m.Mock || !x.concerns(x.Outline) && (!x.Sets || m.Syntax == x.Dialect)
+	switch {
+	case m.Mock:
+		return true
+	case x.concerns(x.Outline), x.Sets && m.Syntax != x.Dialect:
+		return false
+	}
+	// SET CONSTRAINTS concerns the members that are in the transaction already.
+	return x.tx == nil || x.wantRows || len(x.args) > 0 || !slices.ContainsFunc(x.Settings(nil), defers)
 }
 
 // findTables keeps a script from starting if it names a table that it cannot have.

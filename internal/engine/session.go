@@ -209,25 +209,6 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 	return x.conclude(x.perform(x.startClock(ctx, x.Kind == syntax.KindQuery)))
 }
 
-// addressed runs a call for one member.
-func (x *execution) addressed(ctx context.Context, c Call) (outcome, error) {
-	m, err := x.member(c.Member)
-	if err != nil {
-		return outcome{}, err
-	}
-	if err := x.admitAddressed(m, c.Text); err != nil {
-		return outcome{}, err
-	}
-	if ctx = x.startClock(ctx, x.wantRows); m.Syntax == x.engine.dialect {
-		x.clock.stop()
-	}
-	out, err := x.verbatim(ctx, c)
-	if err == nil && x.sent != nil {
-		x.noteAddressed(m)
-	}
-	return out, err
-}
-
 func (x *execution) perform(ctx context.Context) (out outcome, err error) {
 	if parts := x.Parts(); parts != nil {
 		return x.several(ctx, parts)

@@ -21,7 +21,7 @@ import (
 func (x *execution) set(ctx context.Context) (out outcome, handled bool, err error) {
 	x.clock.stop()
 	settings := x.Settings(x.argumentText)
-	if len(settings) > 0 && settings[0].Name == syntax.Constraints && !x.catalog().Default.Mock && x.tx != nil {
+	if x.tx != nil && x.Parts() == nil && slices.ContainsFunc(settings, defers) && !x.catalog().Default.Mock {
 		return out, true, x.setConstraints(ctx, settings)
 	}
 	for _, m := range x.vetters() {
@@ -92,7 +92,7 @@ func (x *execution) passAndNote(ctx context.Context, r *route) (outcome, error) 
 	if script && (err != nil || x.wantRows || x.Control.Any) {
 		for i := range settings {
 			settings[i].Conditional = err != nil
-			settings[i].Computed = settings[i].Computed || err != nil || readable(settings[i])
+			settings[i].Computed = settings[i].Computed || err != nil || readable(x.Dialect, settings[i])
 		}
 	}
 	if failure := x.note(ctx, r.member, settings); failure != nil {
@@ -105,12 +105,12 @@ func (x *execution) passAndNote(ctx context.Context, r *route) (outcome, error) 
 }
 
 // readable reports whether a member can be asked for the setting's value.
-func readable(s syntax.Setting) bool {
+func readable(d syntax.Dialect, s syntax.Setting) bool {
 	switch s.Name {
 	case "", "names", "transaction_read_only", "transaction_isolation", syntax.AllSettings, syntax.AllState, syntax.Constraints:
 		return false
 	}
-	return s.Name != "role" || s.Local || s.SQL == ""
+	return s.Name != "role" || d == syntax.Postgres
 }
 
 // note logs the settings that a statement has made in source, which may be nil.
@@ -176,16 +176,15 @@ func (s *Session) add(c *logged) {
 	}
 }
 
-// noteAddressed logs what a statement for one member alone has set.
-func (x *execution) noteAddressed(m *member.Member) {
-	for _, setting := range x.sent.Settings(nil) {
-		setting.Computed = false
-		x.add(&logged{Setting: setting, source: m, addressed: true})
-	}
-}
-
 // goBack makes an earlier log the present one.
 func (s *Session) goBack(to setLog) {
+	if len(s.log) == 0 && len(to) == 0 {
+		return
+	}
+	// Only PostgreSQL undoes a setting.
+	to = slices.Concat(to, s.log.without(func(c *logged) bool {
+		return !c.addressed || c.source.Syntax == syntax.Postgres || slices.Contains(to, c)
+	}))
 	ends := func(c *logged) bool { return c.shapes() && !slices.Contains(to, c) }
 	if s.private != nil && slices.ContainsFunc(s.log, ends) {
 		s.private.Forget(nil)

@@ -9,6 +9,8 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 )
 
+func defers(s syntax.Setting) bool { return s.Name == syntax.Constraints }
+
 // setConstraints runs SET CONSTRAINTS in a transaction. The members in it hear at
 // once, since IMMEDIATE checks what they have deferred.
 func (x *execution) setConstraints(ctx context.Context, settings []syntax.Setting) error {

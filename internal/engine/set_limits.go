@@ -75,9 +75,11 @@ func isolationOf(value string) string { return strings.ToLower(strings.ReplaceAl
 // honours reports whether a setting means something without a member of its dialect.
 func (s *Session) honours(name string) bool {
 	d := s.engine.dialect
-	return timeouts[name].dialect == d && timeouts[name].unit != 0 || name == zoneNames[d] ||
-		slices.Contains(readOnlyNames[d], name) || slices.Contains(isolationNames[d], name) ||
-		slices.Contains(readOnlyNames[syntax.MySQL][:1], name) || slices.Contains(isolationNames[syntax.MySQL][:1], name)
+	if t, ok := timeouts[name]; ok {
+		return t.dialect == d
+	}
+	return name == "transaction_read_only" || name == "transaction_isolation" || name == zoneNames[d] ||
+		slices.Contains(readOnlyNames[d], name) || slices.Contains(isolationNames[d], name)
 }
 
 // vet fails unless we can read the value of a setting that we honour.

@@ -75,16 +75,17 @@ func (c *statementClock) release() {
 }
 
 // explain gives the dialect's own error for a statement that the timeout ended.
+// It is nil for any other failure.
 func (c *statementClock) explain(err error) error {
-	if _, final := errors.AsType[*finalError](err); c == nil || c.stopped || final {
-		return err
+	if c == nil || c.stopped {
+		return nil
 	}
 	fault := member.FaultOf(err)
 	byMember := c.left < 0 && (fault == member.Timeout || fault == member.MariaDBTimeout || fault == member.LockTimeout)
 	if byMember || errors.Is(err, errTimeout) || errors.Is(context.Cause(c.ctx), errTimeout) {
-		return c.fault.New(errTimeout.Error())
+		return c.fault.Mark(errTimeout)
 	}
-	return err
+	return nil
 }
 
 // conclude turns what a statement gave into what the application gets.
@@ -109,7 +110,18 @@ func (x *execution) conclude(out outcome, err error) (outcome, error) {
 // onlyReads reports whether a failure now could not hide a committed write.
 func (x *execution) onlyReads() bool { return x.sent == nil || !x.sent.Writes() }
 
-func (x *execution) failed(err error) error { return x.clock.explain(x.doubt(err)) }
+func (x *execution) failed(err error) error {
+	timeout := x.clock.explain(err)
+	err = x.doubt(err)
+	switch {
+	case timeout == nil:
+		return err
+	case x.autocommits != nil && errors.Is(err, ErrInDoubt):
+		text := timeout.Error() + "; the write was interrupted, and may have committed all the same in member " + x.autocommits.Name
+		return &finalError{text: text, matches: []error{ErrInDoubt}, refusal: x.engine.present(timeout)}
+	}
+	return timeout
+}
 
 // concludedRows treats their failures as conclude does.
 type concludedRows struct {

@@ -157,26 +157,6 @@ func errUnsupported(statement string) error {
 	return fmt.Errorf("%s is not supported, since it would reach only one member's part of a transaction", statement)
 }
 
-// admitAddressed refuses text for one member that would begin or end a transaction
-// there without our knowing.
-func (s *Session) admitAddressed(m *member.Member, text string) error {
-	if s.tx == nil && !strings.Contains(text, ";") || m.Mock {
-		return nil
-	}
-	o, err := syntax.Scan(text, m.Syntax.Lexis())
-	switch {
-	case err != nil && s.tx != nil && syntax.MentionsTransaction(text, m.Syntax.Lexis()):
-		return err
-	case err != nil:
-		return nil // The member may understand it.
-	case s.tx != nil && o.Unsupported != "" && o.Unsupported != "SET TRANSACTION SNAPSHOT":
-		return errUnsupported(o.Unsupported)
-	case s.concerns(o):
-		return errUnsupported("a script for one member that begins, ends or changes the connection's transaction")
-	}
-	return nil
-}
-
 // concerns reports whether a script's statements about transactions reach beyond it.
 func (s *Session) concerns(o *syntax.Outline) bool {
 	return o.Control.Open || o.Control.Any && s.tx != nil

@@ -15,6 +15,8 @@ func (c *cursor) postgresSettings(arg Argument) (found []Setting, only bool) {
 		found = c.constraints()
 	case c.accept("set"):
 		found = c.postgresSet(sql())
+	case c.accept("do"):
+		return c.blockSettings(), false
 	default:
 		return c.configCalls(arg)
 	}
@@ -101,6 +103,39 @@ func (c *cursor) constraints() (found []Setting) {
 	return found
 }
 
+// blockSettings finds what the body of a DO may set. Only its member knows
+// whether it does.
+func (c *cursor) blockSettings() (found []Setting) {
+	if c.accept("language") {
+		c.next()
+	}
+	body, err := lex(c.peek().text, 0, Postgres)
+	if err != nil {
+		return nil
+	}
+	all := body.cursor(span{0, len(body.tokens)})
+	for at := all; !at.done(); at.next() {
+		before, rest := at.ahead(-1), at
+		switch t := at.peek(); {
+		case t.is("set", "reset") && before.is("begin", ";", "then", "else", "loop") && !at.ahead(1).is("constraints"):
+			rest.seek(";")
+			statement := body.cursor(span{at.pos, rest.pos})
+			made, _ := statement.postgresSettings(nil)
+			found = append(found, made...)
+		case t.kind == stringToken && (before.is("execute") || at.ahead(-3).is("execute")) && strings.HasPrefix(foldASCII(t.text), "set "):
+			found = append(found, Setting{Local: strings.HasPrefix(foldASCII(t.text), "set local ")})
+		}
+	}
+	calls, _ := all.configCalls(nil)
+	found = append(found, calls...)
+	for i := range found {
+		if found[i].Computed = true; found[i].Name == AllSettings {
+			found[i].Name = ""
+		}
+	}
+	return found
+}
+
 // configCalls finds the calls of set_config. Their values are known only if
 // the statement selects nothing else, so that each is made exactly once.
 func (c *cursor) configCalls(arg Argument) (found []Setting, only bool) {
@@ -131,6 +166,9 @@ func (c *cursor) configCalls(arg Argument) (found []Setting, only bool) {
 
 // acceptConfig moves to the arguments of set_config.
 func (c *cursor) acceptConfig() bool {
+	if c.peek().text != "set_config" && c.ahead(2).text != "set_config" {
+		return false
+	}
 	name := c.dottedName().String()
 	return (name == "set_config" || name == "pg_catalog.set_config") && c.sees("(")
 }

@@ -31,12 +31,14 @@ func showSettings(o *syntax.Outline) string {
 
 var settingCases = map[syntax.Dialect]map[string]string{
 	syntax.Postgres: {
-		"SET LOCAL TIME ZONE -5":                        "local timezone=-5",
-		"SET TIME ZONE LOCAL":                           "reset timezone",
-		"SET SESSION SESSION AUTHORIZATION 'Ann'":       "session_authorization=Ann",
-		"SET SESSION AUTHORIZATION DEFAULT":             "reset session_authorization",
-		`SET local."A" TO 'x', 'y'`:                     "local.a=x",
-		"SET SCHEMA 'app'; RESET ALL":                   "search_path=app, reset all settings",
+		"SET LOCAL TIME ZONE -5":                  "local timezone=-5",
+		"SET TIME ZONE LOCAL":                     "reset timezone",
+		"SET SESSION SESSION AUTHORIZATION 'Ann'": "session_authorization=Ann",
+		"SET SESSION AUTHORIZATION DEFAULT":       "reset session_authorization",
+		`SET local."A" TO 'x', 'y'`:               "local.a=x",
+		"SET SCHEMA 'app'; RESET ALL":             "search_path=app, reset all settings",
+		"DO $$ BEGIN UPDATE t SET a = 1; IF b THEN SET LOCAL ROLE r; END IF; END $$": "local role=?, and more",
+		"DO $$ BEGIN EXECUTE format('SET ROLE %I', r); END $$":                       "=?, and more",
 		"SET work_mem = $1":                             "work_mem=?",
 		"SET TRANSACTION READ ONLY":                     "",
 		"SELECT set_config('A.b', $1, $2) x":            "local a.b=t",
