@@ -119,6 +119,33 @@ func TestLostReplyLeavesAWriteInDoubt(t *testing.T) {
 	})
 }
 
+func TestPlannedWriteIsInDoubtOnlyIfItCouldHaveCommitted(t *testing.T) {
+	t.Parallel()
+	f := newFamily(t, my, "")
+	away, wire := f.away.proxied(t)
+	m := open(t, "", f.home, away)
+	// The second takes several steps, in a transaction that it never gets to commit.
+	for write, doubtful := range map[string]bool{
+		"INSERT INTO away.child VALUES (30, 1, 'ed')":                         true,
+		"INSERT INTO away.child SELECT 30, id, name FROM home.parent LIMIT 1": false,
+	} {
+		holder, err := f.away.begin("INSERT INTO child VALUES (30, 1, 'held')")
+		check(t, err)
+		const waiting = "SELECT count(*) FROM information_schema.processlist WHERE db = database() AND info LIKE 'INSERT%'"
+		done := make(chan error)
+		go func() { done <- m.attempt(t.Context(), write) }()
+		f.away.direct().await(t, waiting, "1")
+		wire.stop()
+		if err := <-done; err == nil || errors.Is(err, driver.ErrInDoubt) != doubtful {
+			t.Errorf("%s\nerror %v, want one that is in doubt: %t", write, err, doubtful)
+		}
+		check(t, holder.Rollback())
+		f.away.direct().await(t, waiting, "0")
+		f.away.Exec(t, "DELETE FROM child WHERE id = 30")
+		wire.resume()
+	}
+}
+
 func TestTransactionStatementsThatWouldReachOneMemberAreRefused(t *testing.T) {
 	t.Parallel()
 	refused := map[*kind]map[string]string{

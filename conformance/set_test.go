@@ -39,7 +39,7 @@ func newTenants(t *testing.T) tenants {
 	w.role = w.a.Name + "_tenant"
 	w.a.Exec(t, "CREATE ROLE "+w.role)
 	t.Cleanup(func() { w.a.Exec(t, "DROP ROLE "+w.role) })
-	w.mediator = open(t, "", w.a, w.b, w.other)
+	w.mediator = open(t, multiwrite, w.a, w.b, w.other)
 	return w
 }
 
@@ -53,7 +53,7 @@ func TestRoleAndTenantReachEveryMember(t *testing.T) {
 	w.take(t, "other")
 	pgxA, pgxB := w.a, w.b
 	pgxA.URL, pgxB.URL = "pgx:"+w.a.URL, "pgx:"+w.b.URL
-	onPgx := open(t, "", pgxA, pgxB, w.other)
+	onPgx := open(t, multiwrite, pgxA, pgxB, w.other)
 	for _, form := range []struct {
 		text string
 		args []any
