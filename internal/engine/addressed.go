@@ -17,7 +17,8 @@ func (x *execution) addressed(ctx context.Context, c Call) (outcome, error) {
 	if err := x.admitAddressed(m, c.Text); err != nil {
 		return outcome{}, err
 	}
-	if ctx = x.startClock(ctx, x.wantRows); m.Syntax == x.engine.dialect {
+	ctx = x.startClock(ctx, x.wantRows)
+	if m.Syntax == x.engine.dialect {
 		x.clock.stop()
 	}
 	out, err := x.verbatim(ctx, c)

@@ -136,7 +136,8 @@ func (s *Session) replaceIfLost(ctx context.Context, m *member.Member) {
 	if l == nil || !l.doubted || l.unique || conn == nil || s.tx.branchOf(m) != nil || ctx.Err() != nil {
 		return
 	}
-	if l.doubted = false; conn.PingContext(ctx) == nil {
+	l.doubted = false
+	if conn.PingContext(ctx) == nil {
 		return
 	}
 	s.discard(m, conn)

@@ -45,7 +45,8 @@ func (x *execution) connection(ctx context.Context, o outgoing) (q member.Querie
 	if err != nil {
 		return nil, nil, err
 	}
-	if x.sent = kind; s.tx == nil && (kind.MayWrite || kind.Writes()) && !kind.OnlySets {
+	x.sent = kind
+	if s.tx == nil && (kind.MayWrite || kind.Writes()) && !kind.OnlySets {
 		x.autocommits = m
 	}
 	if !remembered && (kind.CountsRows() || !kind.ReadOnly && (kind.Writes() || s.last.member == nil || kind.Advances())) {

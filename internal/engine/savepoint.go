@@ -109,11 +109,13 @@ func (s *Session) rollBackTo(ctx context.Context, id syntax.Ident) error {
 		return err
 	}
 	t.savepoints, t.writers, t.failure = t.savepoints[:at+1], t.writers[:p.writers], nil
-	if s.restoreMode(at); s.engine.dialect == syntax.Postgres {
+	s.restoreMode(at)
+	if s.engine.dialect == syntax.Postgres {
 		s.goBack(p.log)
 	}
 	for _, b := range t.branches {
-		if s.rewind(b.member, b.marks[at].progress); b.altered {
+		s.rewind(b.member, b.marks[at].progress)
+		if b.altered {
 			s.forget(b.member)
 		} else if s.private != nil {
 			s.private.Forget(b.member)

@@ -136,7 +136,8 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []sy
 		if c.Name == "time_zone" && c.Reset && s.engine.dialect == syntax.MySQL {
 			told = s.resetZone(c) && told
 		}
-		if s.add(c); c.Name == "" && s.engine.dialect == syntax.Postgres {
+		s.add(c)
+		if c.Name == "" && s.engine.dialect == syntax.Postgres {
 			s.add(&logged{Setting: syntax.Setting{Name: "timezone", Local: c.Local, Computed: true}, source: source})
 		}
 	}

@@ -78,7 +78,8 @@ func (s *Session) tellConstraints(ctx context.Context, m *member.Member, q membe
 			return err
 		}
 		name := s.inMember(m, c.Constraint)
-		if which = syntax.Quote(m.Syntax, name.Last().Text); len(name) > 1 {
+		which = syntax.Quote(m.Syntax, name.Last().Text)
+		if len(name) > 1 {
 			which = syntax.Quote(m.Syntax, name[len(name)-2].Text) + "." + which
 		}
 	}

@@ -162,7 +162,8 @@ func (s *Session) readOnly() bool {
 
 // findLimits sets those of the next statement, and returns the fault of its timeout.
 func (s *Session) findLimits(query bool) (fault member.Fault) {
-	if s.limits = (member.Limits{}); len(s.log) == 0 {
+	s.limits = member.Limits{}
+	if len(s.log) == 0 {
 		return 0
 	}
 	for name, t := range timeouts {

@@ -16,20 +16,21 @@ import (
 
 // expectState readies the session for what o may leave on its connection to m.
 func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax.Outline) error {
-	s, lasts, recorded := x.Session, o.Session, false
-	if o.OnlySets {
-		var arguments syntax.Argument
-		if recorded = x.statement != nil; recorded {
-			arguments = x.argumentText
-		}
-		lasts = slices.ContainsFunc(o.Settings(arguments), lasting)
+	s := x.Session
+	// The log can repeat the settings of any statement that is not for one member alone.
+	addressed := x.statement == nil
+	var arguments syntax.Argument
+	if !addressed {
+		arguments = x.argumentText
 	}
-	// A script's RESET must not reach the connection's next user either.
-	if lasts = lasts || o.MayWrite && o.Session || o.Sets && !o.OnlySets && slices.ContainsFunc(o.Settings(nil), lasting); lasts {
+	lasts := o.Session && (!o.OnlySets || o.MayWrite) || slices.ContainsFunc(o.Settings(arguments), lasting)
+	if lasts {
 		if err := s.pin(ctx, m); err != nil {
 			return err
 		}
-		s.link(m).unique = s.link(m).unique || !recorded || o.MayWrite
+		if addressed || !o.OnlySets || o.MayWrite {
+			s.link(m).unique = true
+		}
 	}
 	if takes, ends := o.TableLocks(); takes {
 		s.locking = m

@@ -26,6 +26,8 @@ const (
 	UnknownColumn
 	AmbiguousColumn
 	BadSyntax
+	// BadText is text that is no value of its type.
+	BadText
 	// Timeout ends a statement that has run for too long. MariaDB has a code of
 	// its own for that.
 	Timeout

@@ -59,7 +59,8 @@ func limitPostgres(ctx context.Context, q Querier, has, want Limits) error {
 		if !changed {
 			return
 		}
-		if args = append(args, fmt.Sprint(value)); reset {
+		args = append(args, fmt.Sprint(value))
+		if reset {
 			args[len(args)-1] = nil
 		}
 		calls = append(calls, fmt.Sprintf("pg_catalog.set_config('%s', $%d, false)", name, len(args)))
@@ -76,7 +77,8 @@ func limitPostgres(ctx context.Context, q Querier, has, want Limits) error {
 // give the server's. MySQL and MariaDB each skip the other's comments.
 func (m *Member) limitMySQL(ctx context.Context, q Querier, has *Limits, want Limits) error {
 	set := func(kept, name string, was, is bool, value string) error {
-		if kept = "@_mediator_" + kept; !is {
+		kept = "@_mediator_" + kept
+		if !is {
 			value = kept
 		}
 		if !was {

@@ -129,7 +129,8 @@ func (c *cursor) blockSettings() (found []Setting) {
 	calls, _ := all.configCalls(nil)
 	found = append(found, calls...)
 	for i := range found {
-		if found[i].Computed = true; found[i].Name == AllSettings {
+		found[i].Computed = true
+		if found[i].Name == AllSettings {
 			found[i].Name = ""
 		}
 	}
@@ -152,7 +153,8 @@ func (c *cursor) configCalls(arg Argument) (found []Setting, only bool) {
 	for _, item := range items {
 		only = only && item.acceptConfig()
 		item.step()
-		if item.accept("as"); item.peek().isName() {
+		item.accept("as")
+		if item.peek().isName() {
 			item.next()
 		}
 		only = only && item.done()
