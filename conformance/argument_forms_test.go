@@ -278,6 +278,7 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 			{90 * time.Minute, "span + $1; $1::interval; span * 2 > $1; coalesce(span, $1); n + $1; $1::bigint; day + $1::interval; date_bin($1, at, '2000-01-01')"},
 			{90 * time.Second / 1e6, "at + $1; at - $1::interval; tz + $1"},
 			{noon, "$1::timestamp; $1::timestamptz; $1::date; $1::time; at - $1; tz - $1; greatest(at, $1); tsrange(at, NULL) @> $1::timestamp; age(at, $1)"},
+			{time.Date(0, 1, 2, 0, 0, 0, 0, time.UTC), "at::time > $1"},
 			{[]int{2, 1}, "array_position($1::bigint[], n); $1::int[] IS NULL; n = ANY($1) OR $1 IS NULL; ARRAY[n] && $1; n <> ALL($1)"},
 			{[]byte(`{"X": 1}`), "j @> $1; j || $1; $1::jsonb -> 'X'"},
 		},

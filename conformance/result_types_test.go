@@ -56,7 +56,7 @@ var typedColumns = map[*kind][]string{
 	},
 	my: {
 		"tinyint=1", "bool=true", "tinyint unsigned=1", "smallint=1", "smallint unsigned=1", "mediumint=1", "mediumint unsigned=1", "int=1", "int unsigned=1",
-		"bigint=1", "bigint unsigned=18446744073709551615", "float=0.7", "double=0.7", "double(6,2)=0.7", "decimal(9,3)=1.5", "bit(1)=1", "bit(12)=258", "year=2022",
+		"bigint=1", "bigint unsigned=18446744073709551615", "float=0.7", "double=0.7", "double(6,2)=0.7", "decimal(9,3)=1.5", "decimal(5,2) zerofill=1.5", "bit(1)=1", "bit(12)=258", "year=2022",
 		"char(4)='a'", "varchar(9)='a'", "tinytext='a'", "text='a'", "longtext='a'", "binary(2)='a'", "varbinary(9)='a'", "blob='a'", "mediumblob='a'",
 		"enum('a','b')='a'", "set('a','b')='a,b'", `json='{"a": 1}'`, "date='2022-03-01'", "time='12:00:01'", "time(3)='-30:00:01.5'",
 		"datetime='2022-03-01 12:00'", "datetime(3)='2022-03-01 12:00:00.5'", "timestamp='2022-03-01 12:00'", "point=point(1,2)",

@@ -179,6 +179,9 @@ func (m manner) asMySQL(t *value.Type, v *value.Vector, i int, plain driver.Valu
 	switch {
 	case t.Kind == value.Time:
 		return []byte(mysqlClock(v.Get(i), int(t.Scale)))
+	case t.Name == "decimal" && t.Quirks.Has(value.OwnText):
+		digits, width := v.Get(i).String(), int(t.Precision+min(t.Scale, 1))
+		return []byte(strings.Repeat("0", max(0, width-len(digits))) + digits) // ZEROFILL
 	case t.Name == "bit" && t.Length > 0:
 		n := uint64(v.Get(i).Int)
 		if big := v.Get(i).Big; big != nil {

@@ -68,6 +68,10 @@ func convertTimeArgument(v value.Value, to value.Type) (value.Value, error) {
 		return parseInput(to, v.String())
 	}
 	local := v.Time().In(time.FixedZone("", int(v.Scale)))
+	if to.Kind == value.Time {
+		// The server drops the date, also the one by which lib/pq delivers 24:00.
+		local = time.Date(1970, 1, 1, local.Hour(), local.Minute(), local.Second(), local.Nanosecond(), time.UTC)
+	}
 	if to.Kind.IsCalendar() || to.Kind == value.Time {
 		return value.OfTime(to.Kind, local), nil
 	}
