@@ -66,14 +66,16 @@ func (q *query) zoneOf(m *manner, t *value.Type) error {
 		m.location = nil
 		return nil
 	}
-	z, err := q.env.TimeZone()
-	switch {
-	case err == nil:
-		m.zone = z.Location()
-	case m.mysql:
-		return err
+	if !m.mysql {
+		// The instant is right in any zone, so no member is asked for one.
+		m.zone = q.zone.location()
+		return nil
 	}
-	return nil
+	z, err := q.env.TimeZone()
+	if err == nil {
+		m.zone = z.Location()
+	}
+	return err
 }
 
 // usesPgx reports whether pgx reaches the named PostgreSQL member, or else the first.
