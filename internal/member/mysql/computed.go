@@ -12,9 +12,12 @@ import (
 
 func (*dialect) Text(s string) string { return textLiteral(s) }
 
+// notText is the coercibility of what is only shown as text, such as MariaDB's addresses.
+const notText = 5
+
 // TypeOf reads the type from the result's metadata.
 func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _ []any) (member.Column, error) {
-	rows, err := q.QueryContext(ctx, "SELECT "+subquery+", COLLATION("+subquery+"), COALESCE(@@character_set_results, ' ')")
+	rows, err := q.QueryContext(ctx, "SELECT "+subquery+", COLLATION("+subquery+"), COERCIBILITY("+subquery+"), COALESCE(@@character_set_results, ' ')")
 	if err != nil {
 		return member.Column{}, err
 	}
@@ -24,7 +27,8 @@ func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string,
 		return member.Column{}, cmp.Or(err, rows.Err(), sql.ErrNoRows)
 	}
 	c, s := columnRow{declared: strings.ToLower(types[0].DatabaseTypeName()), fraction: 6}, d.remembered()
-	if err := rows.Scan(new([]byte), &c.collation, &s.charset); err != nil {
+	var coercibility int
+	if err := rows.Scan(new([]byte), &c.collation, &coercibility, &s.charset); err != nil {
 		return member.Column{}, err
 	}
 	// An integer may exceed the width that its metadata gives.
@@ -33,8 +37,13 @@ func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string,
 	}
 	if _, scale, ok := types[0].DecimalSize(); ok && c.Type.Name == "decimal" {
 		c.precision, c.scale = maxPrecision, scale
+	} else if ok && scale < int64(c.fraction) {
+		c.fraction = int(scale)
 	}
 	column := c.column(s)
+	if s.mariaDB() && column.Type.Kind == value.Text && coercibility == notText {
+		return member.Column{Type: value.Type{Kind: value.Opaque, Name: column.Type.Name}}, nil
+	}
 	if s.mariaDB() && column.Type.Kind == value.Text && strings.Contains(subquery, "json_") {
 		column.Type.Quirks |= value.MaybeDocument
 	}
