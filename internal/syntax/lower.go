@@ -1,6 +1,9 @@
 package syntax
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // lowering writes one expression as canonical text for sqlparser, which would
 // misread the user's own. No name or literal appears in that text:
@@ -84,7 +87,7 @@ func (l *lowering) operand() {
 	case numberToken:
 		l.number()
 	case stringToken:
-		l.leaf(stringLiteral(l.next().text))
+		l.leaf(l.quotedString(l.next()))
 	case bytesToken:
 		l.leaf(&Literal{Kind: BytesLiteral, Form: l.bytesForm(t), Text: l.next().text})
 	case bitsToken:
@@ -100,6 +103,14 @@ func (l *lowering) operand() {
 	default:
 		l.parenthesized()
 	}
+}
+
+// quotedString heeds that PostgreSQL's N'...' is a bpchar, whose last spaces do not count.
+func (l *lowering) quotedString(t token) Expr {
+	if l.dialect == Postgres && strings.HasSuffix(t.text, " ") && foldASCII(l.text[t.start:t.start+1]) == "n" {
+		return &Cast{Arg: stringLiteral(t.text), Type: TypeName{Name: "bpchar"}}
+	}
+	return stringLiteral(t.text)
 }
 
 func (l *lowering) number() {
