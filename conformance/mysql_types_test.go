@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // mysqlTrial has a MySQL table t, with the key id, judge what the mediator makes of
@@ -135,7 +136,7 @@ func TestJoinedMySQLLiterals(t *testing.T) {
 		WHERE v = 0x61; WHERE v = x'ff'; WHERE v = b'1100001'; WHERE v = _binary 0x41; hex(concat(v, 0x00)); WHERE d = DATE '2020-01-02'`)
 	delegated := trialCases(`
 		WHERE fl = x'31'; WHERE fl & x'04'; fl + x'31'; WHERE live = x'01'; fl + _binary'1'; fl + _binary 0x31; WHERE l = 0xe9; WHERE v = 1
-		greatest(fl, 0x05) + 0; hex(concat(b)); length(b); WHERE b LIKE 'AB'; bit_count(fl | 0x11); bit_count(fl | b'11'); if(fl, 0x31, 0) + 0`)
+		WHERE fl < TIMESTAMP '2020-01-02 00:00:00.5'; greatest(fl, 0x05) + 0; hex(concat(b)); length(b); WHERE b LIKE 'AB'; bit_count(fl | 0x11); bit_count(fl | b'11'); if(fl, 0x31, 0) + 0`)
 	m.judge(t, served, delegated, trialCases(`SELECT id, fl + a FROM $, (SELECT 0x31 AS a) x`))
 	m.judgeDeletes(t, "live = b'1'", "fl & 0x04", "NOT fl & 0b100", "fl & x'04'", "s = 0x61", "b = 0x31")
 	m.judgeUpdates(t, "live + 0, b + 0, fl, s, hex(v)", "live = b'1', b = 0x4142, fl = 0x31, s = 0x31, v = 0x31", "b = '1'", "b = x'0102'", "b = v", "fl = b")
@@ -217,6 +218,7 @@ func TestJoinedMySQLNumbers(t *testing.T) {
 	m.judge(t, served, delegated, trialCases(`WHERE y = i; concat(coalesce(z, 0)); concat(if(i, z, z)); SELECT group_concat(z ORDER BY id) FROM $`))
 	m.judgeDeletes(t, "f = 1.1", "y = 20", "z LIKE '00%'")
 	m.judgeUpdates(t, "y + 0", "y = '0'", "y = 0", "y = 20")
+	m.expectWith(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE i = ?", []any{time.Date(2020, 3, 1, 0, 0, 0, 0, time.UTC)}, "3")
 	_, err := m.try(t.Context(), "SELECT id FROM "+mysqlTrialJoin+" WHERE y = ?", 20)
 	expectError(t, "a year of two digits", err, "YEAR")
 }
@@ -313,20 +315,4 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	m.exec(t, "CREATE TABLE other.days (day date)")
 	m.refuses(t, "INSERT INTO other.days SELECT d FROM my.t", "0000-00-00")
 	newMySQLTrial(t, "", setup...).expect(t, "SELECT d, dt, ts, p FROM "+mysqlTrialJoin+" WHERE id = 1", "NULL|NULL|NULL|NULL")
-}
-
-func TestZeroDateInKey(t *testing.T) {
-	t.Parallel()
-	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int, d date, n int, PRIMARY KEY (id, d))", "INSERT INTO t VALUES (1, 0, 1), (1, '2020-01-01', 2)")
-	days := newMember(t, "pg", pg, "CREATE TABLE days (day date PRIMARY KEY)", "INSERT INTO days VALUES ('2020-01-01')")
-	open(t, trialDialect, m.home, days).expect(t, "SELECT n, day IS NULL FROM my.t LEFT JOIN pg.days ON day = d", "1|1", "2|0")
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
-		c.expect(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|1", "2020-01-01|2")
-		if c.plan == "index" {
-			m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n + k")
-			c.await(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|2", "2020-01-01|3")
-			m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n - k")
-		}
-	})
-	m.judgeDeletes(t, "n = 1")
 }

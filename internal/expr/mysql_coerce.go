@@ -164,7 +164,7 @@ func mysqlStrings(list []*Expr) ([]*Expr, error) {
 
 // mysqlComparands converts the operands that PostgreSQL's rules would refuse to compare.
 func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
-	l, r = meeting(l, r.Type), meeting(r, l.Type)
+	l, r = meeting(l, sentAgainst(r.Type)), meeting(r, sentAgainst(l.Type))
 	pair, err := quirkyComparands(asString(l), asString(r))
 	if err != nil {
 		return nil, nil, err
@@ -191,6 +191,15 @@ func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
 		return nil, nil, err
 	}
 	return amongDates(l, r), amongDates(r, l), nil
+}
+
+// sentAgainst is the type that a time argument meets when it is compared with one of
+// type t. The driver sends text, which a number then reads as a number.
+func sentAgainst(t value.Type) value.Type {
+	if isNumber(t.Kind) {
+		return textType
+	}
+	return t
 }
 
 // againstText converts text to what it is compared with. A constant keeps every
@@ -243,7 +252,7 @@ func mysqlAlike(list []*Expr) ([]*Expr, error) {
 	met := make([]*Expr, len(list))
 	for i, e := range list {
 		if column >= 0 {
-			e = meeting(e, list[column].Type)
+			e = meeting(e, sentAgainst(list[column].Type))
 		}
 		met[i] = asString(e)
 	}

@@ -122,7 +122,7 @@ func (s *speller) expr(e Expr) {
 		s.choice(e)
 	case *Cast:
 		s.format("CAST(@ AS ", e.Arg)
-		s.text(s.typeName(e.Type) + ")")
+		s.text(s.typeName(s.castType(e)) + ")")
 	case *Collate:
 		quote := map[bool]string{false: `"`, true: "`"}[s.dialect == MySQL]
 		s.format("(@ COLLATE ", e.Arg)
@@ -189,6 +189,17 @@ func (s *speller) choice(e *Case) {
 		s.format(" ELSE @", e.Else)
 	}
 	s.text(" END)")
+}
+
+// castType spells MySQL's literal TIMESTAMP '...' as a cast that the server has.
+func (s *speller) castType(e *Cast) TypeName {
+	text, ok := e.Arg.(*Literal)
+	if !ok || s.dialect != MySQL || e.Type.Name != "timestamp" {
+		return e.Type
+	}
+	const mostDigits = 6
+	_, fraction, _ := strings.Cut(text.Text, ".")
+	return TypeName{Name: "datetime", Args: []int{min(len(fraction), mostDigits)}}
 }
 
 func (s *speller) typeName(t TypeName) string {
