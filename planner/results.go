@@ -142,6 +142,11 @@ func (o origins) shared(values []*expr.Expr) (shared declaration) {
 // delivered is t as a server of the application's dialect would have it. A type
 // that comes from a member of that dialect is so already.
 func (b *binder) delivered(t value.Type) value.Type {
+	if t.Kind == value.Opaque && t.Name == "any" {
+		// SQLite's mixture of values is held as their text.
+		t.Name = b.typed.Translated(value.TextType).Name
+		return t
+	}
 	native := slices.ContainsFunc(b.scans, func(s *scan) bool {
 		return s.member != nil && s.member.Name == t.Home && s.member.Syntax == b.req.Dialect
 	})
