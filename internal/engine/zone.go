@@ -105,10 +105,10 @@ func (e *Engine) zoneOf(ctx context.Context, m *member.Member, q member.Querier)
 	setting, err := m.SessionZone(asking, q)
 	now := &sessionZone{zone: last.zone, answered: err == nil, asked: time.Now()}
 	if err == nil {
-		now.zone = setting.Zone(m.Syntax)
+		now.zone = setting.Zone(m.Syntax).AsInherited()
 		e.rememberZone(ctx, m, setting)
 	} else if last.zone == nil {
-		now.zone = zone.Unknown("", fmt.Errorf("the statement depends on the time zone, and mediator.timezone names none: %w", err))
+		now.zone = zone.Unknown("", fmt.Errorf("the statement depends on the time zone, and mediator.timezone names none: %w", err)).AsInherited()
 	}
 	e.zones.sessions[m].Store(now)
 	return now.zone
@@ -127,7 +127,7 @@ func (e *Engine) rememberedZone(ctx context.Context, m *member.Member) *zone.Zon
 	if record, err := e.store.Get(ctx, zoneRecord(m)); err != nil || json.Unmarshal(record, &setting) != nil {
 		return nil
 	}
-	return setting.Zone(m.Syntax)
+	return setting.Zone(m.Syntax).AsInherited()
 }
 
 func (e *Engine) rememberZone(ctx context.Context, m *member.Member, setting zone.Setting) {

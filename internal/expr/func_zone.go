@@ -9,8 +9,10 @@ import (
 )
 
 var zoneFunctions = map[string]function{
-	"timezone":      {trial: 1, run: atTimeZone},
-	"date_trunc_in": {trial: 3, run: truncateInNamedZone},
+	"timezone":        {trial: 1, run: atTimeZone},
+	"date_trunc_in":   {trial: 3, run: truncateInNamedZone},
+	foreignWall:       {safe: true, run: toForeignWall},
+	"foreign_instant": {run: toForeignInstant},
 	// MySQL moves a time that has an offset to the session's clock.
 	"mysql_datetime": {run: func(c *call) (value.Value, error) {
 		v, err := value.ParseMoment(c.str(0))

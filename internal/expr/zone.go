@@ -163,6 +163,9 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 	if !convertsByZone(converted) || converted.IsConstant() || len(constants) == 0 || !all(constants, (*Expr).IsConstant) {
 		return e, nil
 	}
+	if converted.Name == foreignWall {
+		env = env.forForeign()
+	}
 	operand := converted.Args[0]
 	if operand.Type.Kind == value.Date {
 		operand = castOf(operand, timestampType)
@@ -190,7 +193,7 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 }
 
 func convertsByZone(e *Expr) bool {
-	return e.Op == OpCast && e.readsZoneItself() && e.Args[0].Type.Kind.IsCalendar() && e.Type.Kind.IsCalendar() && e.Type.Kind != value.Date
+	return (e.Op == OpCast || e.Name == foreignWall) && e.readsZoneItself() && e.Args[0].Type.Kind.IsCalendar() && e.Type.Kind.IsCalendar() && e.Type.Kind != value.Date
 }
 
 // compareUnconverted moves the constant in place of the operand. Near a change
@@ -241,9 +244,14 @@ func wallsIfMixed(list ...*Expr) []*Expr {
 	if all(list, func(e *Expr) bool { return e.Type.Kind == value.TimestampTZ || e.Type.Kind == value.Null }) {
 		return list
 	}
+	amongText := all(list, func(e *Expr) bool {
+		return isForeignInstant(e.Type) || e.Type.Kind == value.Text || e.Type.Kind == value.Null
+	})
 	walls := make([]*Expr, len(list))
 	for i, e := range list {
-		walls[i] = asWall(e)
+		if walls[i] = asWall(e); amongText && isForeignInstant(e.Type) {
+			walls[i] = apply(foreignWall, walls[i].Type, e)
+		}
 	}
 	return walls
 }

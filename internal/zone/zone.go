@@ -11,7 +11,7 @@ import (
 )
 
 // Zone is a time zone, or the reason why we do not have one. It is immutable.
-// Only Err and String may be called on one that has an error.
+// Only Err, String and Inherited may be called on one that has an error.
 type Zone struct {
 	name     string
 	location *time.Location
@@ -19,6 +19,7 @@ type Zone struct {
 	// fixed is set if the offset never changes, and periodic if it follows one
 	// rule in all years.
 	fixed, periodic bool
+	inherited       bool
 	// postgres and mysql are the values of those servers' settings.
 	postgres, mysql string
 	// dialect decides what a time means that a change skips or repeats.
@@ -53,8 +54,15 @@ func (z *Zone) For(d syntax.Dialect) *Zone {
 	return &out
 }
 
-// Fixed is the offset, if that never changes.
-func (z *Zone) Fixed() (offset int64, ok bool) { return z.Offset(0), z.fixed }
+// AsInherited is z as a member's own zone, which the application did not choose.
+func (z *Zone) AsInherited() *Zone {
+	out := *z
+	out.inherited = true
+	return &out
+}
+
+// Inherited reports whether z came of AsInherited.
+func (z *Zone) Inherited() bool { return z.inherited }
 
 // Same reports whether both zones are known to show the same clock at all times.
 func (z *Zone) Same(other *Zone) bool {
