@@ -208,12 +208,12 @@ func TestJoinedMySQLNumbers(t *testing.T) {
 	served := trialCases(`
 		u - 6; ti - 1; u + i; u * i; u * u; u + 1; -u; u + 1 - 2; u DIV 2 - 3; u % 3 - 3; i % ti; u DIV -1; abs(ti) - 1; coalesce(ti, u) - 1; coalesce(ti, i) - 1
 		CAST(u AS SIGNED) - 6; u - 0.5; u / 2 - 6; SELECT max(ti) - 300 FROM $; SELECT sum(ti) - 300 FROM $; SELECT sum(u * 2), sum(u + ti) FROM $; WHERE u > -1
-		z; z + 0; WHERE z = '5'; zd + 0; virt + 1; b + 0; WHERE b = 0xffffffffffffffff; b >> 60
+		z; z + 0; WHERE z = '5'; zd + 0; virt + 1; b + 0; WHERE b = 0xffffffffffffffff; b >> 60; -b; field(f, 1.1, 2.25)
 		y + 0; y - 3000; concat(y); WHERE y = 2020; WHERE y = '2020'; WHERE y > 0; WHERE y = 0; WHERE y BETWEEN 1960 AND 2000; SELECT id FROM $ ORDER BY y
 		WHERE f = 1.1; WHERE f > 1.1; WHERE f <= -0.7; WHERE f IN (2.25, 3); WHERE f IN (1.1, 2.25); WHERE f BETWEEN 1 AND 1.1; WHERE g = 0.1; WHERE g * 3 = 0.3; WHERE f > g
 		f + 0; f * 2; f / 3; g * 3; g + f; -f; abs(f); f * 1e0; concat(f); concat(g); concat(g * 2); coalesce(f, 0); round(f, 1); f + 0.0001
 		SELECT sum(f), avg(f), sum(g), avg(g), sum(g * 3), max(g) FROM $; sum(g) OVER (ORDER BY id)`)
-	delegated := trialCases(`concat(z); length(z); WHERE z LIKE '000%'; CAST(zd AS CHAR); WHERE y = 20; WHERE y = '70'; WHERE y IN (20, 70); WHERE y > 70; WHERE y = '0'
+	delegated := trialCases(`concat(z); length(z); WHERE z LIKE '000%'; CAST(zd AS CHAR); WHERE y = 20; WHERE y = '70'; WHERE y IN (20, 70); WHERE y > 70; WHERE y = '0'; WHERE y = TRUE; WHERE y = 0x14; WHERE b < 1e1
 		WHERE f = '1.1'; WHERE f = 1.1e0`)
 	m.judge(t, served, delegated, trialCases(`WHERE y = i; concat(coalesce(z, 0)); concat(if(i, z, z)); SELECT group_concat(z ORDER BY id) FROM $`))
 	m.judgeDeletes(t, "f = 1.1", "y = 20", "z LIKE '00%'")
@@ -239,7 +239,7 @@ func TestJoinedMySQLText(t *testing.T) {
 		SELECT count(DISTINCT b), count(DISTINCT lb), count(DISTINCT c) FROM $; SELECT min(id) FROM $ GROUP BY b; strcmp(b, 'a'); WHERE b = upper(g); WHERE l = upper(g)
 		WHERE lb = 'a'; WHERE lb > 'é'; SELECT id FROM $ ORDER BY lb, id; SELECT id FROM $ ORDER BY l, id; WHERE c = 'a '; length(c); WHERE g = 'a' COLLATE utf8mb4_bin
 		length(l); hex(l); md5(l); crc32(lb); ascii(l); bit_length(l); hex(CAST(l AS BINARY)); char_length(w); hex(concat(l, 'é')); hex(concat(l, g))
-		upper(g); lower(g); upper(b); upper(l); lower(l); hex(bin); WHERE bin = 'a'; WHERE bin = 0x61000000; length(bin)`)
+		locate('e', g); locate('E', l); locate('É', g); upper(g); lower(g); upper(b); upper(l); lower(l); hex(bin); WHERE bin = 'a'; WHERE bin = 0x61000000; length(bin)`)
 	delegated := trialCases(`WHERE cs = 'a'; WHERE cs < 'B'; WHERE tr = 'I'; upper(tr); length(w); hex(w); WHERE w = 'A'; WHERE cs LIKE 'a%'`)
 	m.judge(t, served, delegated, trialCases(`SELECT id FROM $ ORDER BY cs, id; SELECT id FROM $ ORDER BY tr, id; SELECT count(DISTINCT cs) FROM $`))
 	m.judgeDeletes(t, "b = 'a'", "cs < 'B'", "length(l) = 1")

@@ -9,7 +9,8 @@ func TestJoinedPostgresLiterals(t *testing.T) {
 	m := open(t, "", home, newMember(t, "other", sq, "CREATE TABLE ids (k integer PRIMARY KEY)", "INSERT INTO ids VALUES (1), (2), (16)"))
 	const joined = "SELECT id FROM pg.t JOIN other.ids ON k = id WHERE "
 	for _, cond := range []string{
-		"b = B'0101'", "b = X'A'", "(b & x'2') = b'0010'", "v = B'10'", "id = x'10'::int", `s = U&'\00e9'`, `s = U&'!00e9' UESCAPE '!'`, "s = N'a '", "s = 'a'\n' '",
+		"b = B'0101'", "b = X'A'", "(b & x'2') = b'0010'", "v = B'10'", "id = x'10'::int", `s = U&'\00e9'`, `s = U&'!00e9' UESCAPE '!'`, "s = N'a '",
+		"position(B'1' IN b) = 2", "s = 'a'\n' '",
 	} {
 		m.expectSame(t, home.direct().query(t, "SELECT id FROM t WHERE "+cond), joined+cond)
 	}

@@ -124,8 +124,11 @@ func substringIndex(c *call) value.Value {
 func locate(c *call) (value.Value, error) {
 	order, err := findCollation(c.str(0))
 	needle, haystack, start := []rune(c.str(1)), []rune(c.str(2)), c.intOr(3, 1)
+	// The server tries as many bytes as the needle has, so a is not found in á.
+	multibyte := strings.HasPrefix(c.str(0), "utf8")
 	for at := start; at >= 1 && at-1 <= int64(len(haystack)-len(needle)); at++ {
-		if slices.EqualFunc(needle, haystack[at-1:][:len(needle)], order.sameLetter) {
+		part := haystack[at-1:][:len(needle)]
+		if slices.EqualFunc(needle, part, order.sameLetter) && (!multibyte || len(string(part)) == len(c.str(1))) {
 			return value.OfInt(at), err
 		}
 	}

@@ -129,6 +129,9 @@ func mysqlAsNumber(e *Expr, to value.Type) (*Expr, error) {
 	if isExtracted(e) {
 		e = apply("mysql_json_number", textType, e)
 	}
+	if isWidestBit(e.Type) && to.Kind == value.Float {
+		return nil, errWidestBit
+	}
 	e, err := ownNumber(e)
 	if err != nil {
 		return nil, err

@@ -114,13 +114,10 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 // quotedAmong is what IN and BETWEEN compare with a list. Unlike =, they leave
 // the quotes on a JSON string, and see all the digits of a FLOAT(m,d).
 func quotedAmong(e *Expr, list []*Expr) *Expr {
-	if e.Type.Quirks.Has(value.FixedScale) {
-		return castOf(unrounded(e), floatType)
-	}
 	if isExtracted(e) && slices.ContainsFunc(list, func(item *Expr) bool { return asString(item).Type.Kind == value.Text }) {
 		return jsonAsText(e)
 	}
-	return e
+	return allDigits(e)
 }
 
 // nested is e as a value inside a document, where MariaDB's JSON is not a string.

@@ -30,6 +30,9 @@ func mysqlSigned(name string, e *Expr) (*Expr, error) {
 	if e.Type.Quirks.Has(value.FixedScale) {
 		return fixedFloat(apply(name, t, unrounded(fixedFloat(e, 0))), e.Type.Scale), nil
 	}
+	if name == "negate" && e.Type.Unsigned && !e.IsConstant() {
+		return castOf(apply(name, t, e), value.Int8Type), nil
+	}
 	if name == "abs" {
 		t.Quirks = e.Type.Quirks & value.NonNegative
 	}

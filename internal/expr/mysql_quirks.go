@@ -36,11 +36,13 @@ func quirkyComparands(l, r *Expr) ([]*Expr, error) {
 	pair, err := adoptLiterals(l, r)
 	for i := 0; i < 2 && err == nil; i++ {
 		switch e, other := pair[i], pair[1-i].Type; {
-		case other.Name == "year" && other.Kind == value.Int && e.IsConstant() && !isBytesLiteral(e):
+		case other.Name == "year" && other.Kind == value.Int && e.IsConstant():
 			pair[i], err = fullYear(e)
 		case other.Quirks.Has(value.FixedScale) && other.Size == 4 && e.IsConstant() && (e.Type.Kind == value.Text || e.Type.Kind == value.Float):
 			// MySQL rounds it as it would for the column, and MariaDB does not.
 			err = unsupportedf("comparing a FLOAT(m,d) with text or a float is not supported; write a decimal")
+		case isWidestBit(other) && e.Type.Kind == value.Float:
+			err = errWidestBit
 		case isNumber(other.Kind) || other.Kind == value.Bool:
 			pair[i], err = ownNumber(e)
 		}
@@ -61,6 +63,12 @@ func quirkyComparands(l, r *Expr) ([]*Expr, error) {
 
 // fullYear refuses a constant of two digits, to which a YEAR adds a century in some places.
 func fullYear(e *Expr) (*Expr, error) {
+	if isBytesLiteral(e) || e.Type.Kind == value.Bool {
+		var err error
+		if e, err = mysqlNumber(e); err != nil {
+			return nil, err
+		}
+	}
 	if k := e.Type.Kind; !isNumber(k) && k != value.Text {
 		return e, nil
 	}
@@ -69,6 +77,19 @@ func fullYear(e *Expr) (*Expr, error) {
 		return nil, err
 	}
 	return checked, nil
+}
+
+// MariaDB takes a BIT(64) for signed when it makes a float of it.
+var errWidestBit = unsupportedf("using a BIT(64) as a float is not supported")
+
+func isWidestBit(t value.Type) bool { return t.Name == "bit" && t.Unsigned }
+
+// allDigits is a FLOAT(m,d) as any other float, and leaves all else.
+func allDigits(e *Expr) *Expr {
+	if !e.Type.Quirks.Has(value.FixedScale) {
+		return e
+	}
+	return castOf(unrounded(e), floatType)
 }
 
 // isUnsigned reports whether MySQL takes e for an unsigned integer.

@@ -138,7 +138,7 @@ type Collate struct {
 
 // Call is a function or aggregate call, its name in lower case. Keyword forms
 // arrive as plain calls: extract('year', x), substring(x, from, count),
-// btrim, ltrim and rtrim(x, chars), strpos(haystack, needle),
+// btrim, ltrim and rtrim(x, chars), position(haystack, needle) or in MySQL strpos,
 // timezone(zone, x), current_date(). MySQL's TRIM(... FROM x), which removes a
 // string and not a set, is trim_both, trim_leading or trim_trailing(x, what),
 // its INTERVAL n unit is interval(n, 'unit'), and the last argument of its

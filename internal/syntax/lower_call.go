@@ -215,8 +215,12 @@ func (l *lowering) position() marker {
 	if !l.argumentAfter("in") {
 		l.expected("IN")
 	}
+	name := "strpos"
+	if l.dialect == Postgres {
+		name = "position" // It differs from strpos for citext and bytea.
+	}
 	return func(args []Expr) term {
-		t := reversed(callOf("strpos"))(args)
+		t := reversed(callOf(name))(args)
 		l.labels[t.operand] = strongLabel("position")
 		return t
 	}

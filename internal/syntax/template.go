@@ -241,6 +241,8 @@ func (s *speller) call(e *Call) {
 		s.format("extract("+s.word(args[0])+" FROM @)", args[1])
 	case len(args) == 0 && !mysql && niladic[Postgres][name]:
 		s.text(name)
+	case !mysql && name == "position" && len(args) == 2:
+		s.format("pg_catalog.position(@, @)", args[0], args[1])
 	case mysql && name == "interval" && len(args) == 2:
 		s.format("INTERVAL @ "+s.word(args[1]), args[0])
 	case mysql && name == "strpos" && len(args) == 2:
