@@ -211,6 +211,9 @@ func coded(err error) error {
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, member.ErrNoTable) {
 		return member.UnknownTable.Mark(err)
 	}
+	if _, ok := errors.AsType[*expr.LabelError](err); ok {
+		return member.BadText.Mark(err)
+	}
 	if e, ok := errors.AsType[*syntax.Error](err); ok && (strings.HasPrefix(e.Msg, "syntax error") || strings.HasPrefix(e.Msg, "unterminated")) {
 		return member.BadSyntax.Mark(err)
 	}

@@ -17,7 +17,7 @@ var states = map[member.Fault]string{
 	member.NullValue: "23502", member.TooLong: "22001", member.OutOfRange: "22003", member.Deadlock: "40P01",
 	member.Serialization: "40001", member.LockTimeout: "55P03", member.ReadOnly: "25006", member.Aborted: "25P02",
 	member.UnknownTable: "42P01", member.UnknownColumn: "42703", member.AmbiguousColumn: "42702", member.BadSyntax: "42601",
-	member.Timeout: "57014",
+	member.Timeout: "57014", member.BadText: "22P02",
 }
 
 // stateOf reads the code from the errors of lib/pq and of pgx.
