@@ -68,7 +68,7 @@ func (b *build) basis() string {
 		parts = append(parts, fmt.Sprint(r.First, r.Stored, b.feedOf[i]), b.watch(i).Tag, b.watch(i).Fingerprint+r.Table.Particulars())
 	}
 	if b.def.Zone != nil {
-		parts = append(parts, b.def.Zone.String())
+		parts = append(parts, fmt.Sprint(b.def.Zone, b.def.Zone.Inherited()))
 	}
 	for _, cond := range b.def.Conds {
 		parts = append(parts, cond.Key())
