@@ -18,20 +18,25 @@ import (
 // one of its literals or arguments as another value, and say nothing.
 func (x *execution) checkGivens(ctx context.Context, r *route) error {
 	rounder := r.member.Rounder()
-	if rounder == nil || x.Kind != syntax.KindWrite || len(r.targets) != 1 {
+	if rounder == nil || len(r.targets) == 0 {
 		return nil
 	}
-	var table *member.Table
+	tables := map[string]*member.Table{}
 	for _, g := range x.Givens() {
 		v := x.given(g)
 		if !rounder.Doubts(v) {
 			continue
 		}
-		if table == nil {
+		table, known := tables[g.Table]
+		if !known {
 			var err error
-			if table, err = x.currentTarget(ctx, r); table == nil {
+			if table, err = x.currentTarget(ctx, r, g.Table); err != nil {
 				return err
 			}
+			tables[g.Table] = table
+		}
+		if table == nil {
+			continue
 		}
 		// Inside an expression, only a decimal column makes every digit count.
 		c, ok := givenColumn(table, g)
@@ -79,9 +84,13 @@ func givenColumn(t *member.Table, g syntax.Given) (member.Column, bool) {
 	return listed[g.Position], true
 }
 
-// currentTarget describes the table that r writes. It is nil for one that only the session sees.
-func (x *execution) currentTarget(ctx context.Context, r *route) (*member.Table, error) {
-	place := catalog.Place{Member: r.member, TableName: r.targets[0]}
+// currentTarget describes a table that r writes. It is nil for a temporary one, or one that a script has yet to create.
+func (x *execution) currentTarget(ctx context.Context, r *route, name string) (*member.Table, error) {
+	at := slices.IndexFunc(r.targets, func(t member.TableName) bool { return strings.EqualFold(t.Name, name) })
+	if at < 0 {
+		return nil, nil
+	}
+	place := catalog.Place{Member: r.member, TableName: r.targets[at]}
 	holds, err := x.catalog().Holds(ctx, x.heldOrPool, place, x.began)
 	if err != nil {
 		return nil, err

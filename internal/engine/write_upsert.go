@@ -14,7 +14,8 @@ import (
 // An upsert is not turned into the member's own, which would fire on other keys,
 // compute in its own way and count otherwise. The member's unique indexes say
 // whether a row conflicts; the row in its way is then locked, read, and written
-// by key. The result is that of taking the rows one by one.
+// by key. The result is that of taking the rows one by one, which is how they
+// are taken where a trigger has a say in what conflicts.
 
 // upsert takes together the neighbours that seem new, and those that seem stored.
 func (w *writer) upsert(ctx context.Context, rows []member.Row) error {

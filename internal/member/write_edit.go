@@ -171,7 +171,7 @@ func (r *renderer) computed(c Column, e *expr.Expr) string {
 	}
 	if source.Op == expr.OpColumn && source.Type.Kind == c.Type.Kind {
 		from, ref, ok := r.column(source.Index)
-		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || c.Type.Kind == value.Text && from.Type.Enum == nil && c.Type.Enum == nil) {
+		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || r.takesAnyText(c) && from.Type.Enum == nil) {
 			return ref
 		}
 	}
@@ -180,4 +180,10 @@ func (r *renderer) computed(c Column, e *expr.Expr) string {
 		r.refuse("compute", e)
 	}
 	return o.Sort
+}
+
+// takesAnyText reports whether c stores whatever text it is given as it is.
+func (r *renderer) takesAnyText(c Column) bool {
+	rounder, rounds := r.d.(Rounder)
+	return c.Type.Kind == value.Text && c.Type.Enum == nil && (!rounds || rounder.Keeps(c, value.OfText("007")) == nil)
 }

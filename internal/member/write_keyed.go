@@ -44,17 +44,25 @@ func (r *writeRenderer) is(key []int, row Row) string {
 		case row[c].Default:
 			parts[i] = ref + " = " + r.t.Writing.Defaults[r.t.Columns[c].Name]
 		default:
-			parts[i] = ref + " = " + r.stored(c, row[c])
+			parts[i] = ref + " = " + r.keyValue(c, row[c])
 		}
 	}
 	return strings.Join(parts, " AND ")
+}
+
+// keyValue is stored for a comparison, in which a strict MySQL rejects a zero date's text.
+func (r *writeRenderer) keyValue(column int, cell Cell) string {
+	if r.zeroDates && cell.IsZeroDate() {
+		return r.d.Value(&r.params, cell.Value)
+	}
+	return r.stored(column, cell)
 }
 
 func (r *writeRenderer) among(key []int, rows []Row) string {
 	parts := make([]string, len(rows))
 	if len(key) == 1 && len(rows) > 1 && !slices.ContainsFunc(rows, func(row Row) bool { return !row.Has(key) }) {
 		for i, row := range rows {
-			parts[i] = r.stored(key[0], row[key[0]])
+			parts[i] = r.keyValue(key[0], row[key[0]])
 		}
 		_, ref, _ := r.column(key[0])
 		return " WHERE " + ref + " IN (" + strings.Join(parts, ", ") + ")"

@@ -2,6 +2,8 @@ package syntax
 
 // Given is a number, a string or a placeholder in a value that a write stores.
 type Given struct {
+	// Table is the last part of the name of the table written.
+	Table string
 	// Column is the value's, or else empty, and Position then counts the table's columns from 0.
 	Column   string
 	Position int
@@ -14,17 +16,37 @@ type Given struct {
 }
 
 // Givens lists what an INSERT's rows and the assignments of SET are made of,
-// without their subqueries. It takes the forms that SQLite has.
+// without their subqueries. It takes the forms that SQLite has, in scripts too.
 func (o *Outline) Givens() (all []Given) {
-	if o.Kind != KindWrite || o.script {
-		return nil
+	for c := o.src.cursor(o.body); !c.done(); c.next() {
+		table, givens := c.until(";").givens()
+		for _, g := range givens {
+			g.Table = table
+			all = append(all, g)
+		}
+	}
+	return all
+}
+
+func (c cursor) givens() (table string, all []Given) {
+	if !c.peek().is("insert", "replace", "update", "with") {
+		return "", nil
+	}
+	target := func() {
+		if name := c.dottedName(); name != nil {
+			table = name.Last().Text
+		}
 	}
 	var columns []string
-	inserts := false
-	for c := o.src.cursor(o.body); !c.done(); {
+	for inserts := false; !c.done(); {
 		switch {
+		case !inserts && c.accept("update"):
+			if c.accept("or") {
+				c.next()
+			}
+			target()
 		case c.accept("into"):
-			if c.dottedName(); c.accept("as") {
+			if target(); c.accept("as") {
 				c.next()
 			}
 			if inserts = true; c.sees("(") {
@@ -48,7 +70,7 @@ func (o *Outline) Givens() (all []Given) {
 			c.step()
 		}
 	}
-	return all
+	return table, all
 }
 
 // until takes the tokens before one of the given ones.

@@ -14,6 +14,7 @@ func TestGivens(t *testing.T) {
 		`INSERT INTO t VALUES (1, 2) ON CONFLICT (a) WHERE a > 3 DO UPDATE SET b = b + 4 WHERE b = 5`:        "0=1 1=2 b~4",
 		`WITH c AS (SELECT 9) INSERT INTO t SELECT 1 AS a, c.*, 2 FROM c WHERE 3`:                            "0=1",
 		`UPDATE t SET (a, b) = (1, $1), c = '2' FROM u JOIN v ON 3 = 4`:                                      "a=1 b=$1 c=2",
+		`UPDATE OR IGNORE t SET a = 1; SELECT 2; INSERT INTO t VALUES (3)`:                                   "a=1 0=3",
 		`DELETE FROM t WHERE a = 1`: "",
 	} {
 		o, err := syntax.Scan(text, syntax.Postgres)
@@ -22,6 +23,9 @@ func TestGivens(t *testing.T) {
 		}
 		var got []string
 		for _, g := range o.Givens() {
+			if g.Table != "t" {
+				t.Errorf("%s\nwrites %q", text, g.Table)
+			}
 			sign := "~"
 			if g.Alone {
 				sign = "="

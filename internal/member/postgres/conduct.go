@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lib/pq"
 
@@ -109,9 +110,9 @@ func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid in
 
 // replacedSQL compares the catalog's rows, which it reads in the transaction's
 // snapshot, with its functions, which tell the present. A relation that the
-// snapshot lacks has no rows in it either.
-const replacedSQL = `WITH RECURSIVE named AS (
- SELECT s, n, pg_catalog.to_regclass(pg_catalog.format('%I.%I', s, n))::oid FROM unnest($1::text[], $2::text[]) u(s, n)
+// snapshot lacks has no rows in it either. It follows a query asked(s, n) of schemas and names.
+const replacedSQL = `, named AS (
+ SELECT s, n, pg_catalog.to_regclass(pg_catalog.format('%I.%I', s, n))::oid FROM asked
 ), part(oid) AS (SELECT to_regclass FROM named` + partsSQL + `
 SELECT EXISTS (SELECT FROM named JOIN pg_catalog.pg_namespace ns ON ns.nspname = s::name
   JOIN pg_catalog.pg_class c ON c.relnamespace = ns.oid AND c.relname = n::name WHERE c.oid <> to_regclass)
@@ -124,11 +125,13 @@ SELECT EXISTS (SELECT FROM named JOIN pg_catalog.pg_namespace ns ON ns.nspname =
 
 // Replaced implements member.Verifier.
 func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*member.Table) (bool, error) {
-	var schemas, names pq.StringArray
-	for _, t := range tables {
-		schemas, names = append(schemas, t.Schema), append(names, t.Name)
+	// Arguments would cost a second round trip.
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = "(" + pq.QuoteLiteral(t.Schema) + ", " + pq.QuoteLiteral(t.Name) + ")"
 	}
-	answers, err := member.Collect(ctx, q, func(replaced *bool) []any { return []any{replaced} }, replacedSQL, schemas, names)
+	query := "WITH RECURSIVE asked(s, n) AS (VALUES " + strings.Join(names, ", ") + ")" + replacedSQL
+	answers, err := member.Collect(ctx, q, func(replaced *bool) []any { return []any{replaced} }, query)
 	return slices.Contains(answers, true), err
 }
 
