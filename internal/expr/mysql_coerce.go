@@ -398,6 +398,8 @@ func mysqlStored(e *Expr, to value.Type) (*Expr, error) {
 	switch {
 	case to.Kind.IsCalendar() && isZeroLiteral(e):
 		return zeroDateOf(to), nil
+	case isForeignInstant(to) && e.Type.Kind == value.Text:
+		return apply("foreign_instant", instantType, e), nil
 	case to.Kind == value.Text || to.Kind == value.Bytes, to.Kind.IsCalendar() && (e.Type.Kind == value.Text || e.Type.Kind == value.Date):
 		return mysqlAs(e, bare(to))
 	case to.Kind == value.Opaque && e.Type.Kind == value.Text && (e.Op == OpConst || e.Op == OpParam):
