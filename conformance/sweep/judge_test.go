@@ -24,8 +24,16 @@ const (
 )
 
 // extensions are the documented forms that have an answer although the server has
-// none, by the form and the name of the type. They let members' types meet.
-var extensions = []struct{ form, typeName *regexp.Regexp }{}
+// none, by the name of the type and the server's error. They stand in for what other
+// members lack: MySQL's booleans are integers, its UUIDs and JSON are text, and
+// SQLite's integers are all bigints.
+var extensions = []struct{ typeName, failure *regexp.Regexp }{
+	{regexp.MustCompile(`^(boolean|smallint|integer|bigint)$`), regexp.MustCompile(`boolean|bool_or|"true"`)},
+	{regexp.MustCompile(`^uuid$`), regexp.MustCompile(`uuid.*(does not exist|cannot be matched|text)|does not exist.*uuid`)},
+	{regexp.MustCompile(`^bytea$`), regexp.MustCompile(`function (min|max)`)},
+	{regexp.MustCompile(`^date$`), regexp.MustCompile(`date \+ (bigint|unknown)`)},
+	{regexp.MustCompile(`^json$`), regexp.MustCompile(`json (@>|\?) |jsonb_typeof`)},
+}
 
 var (
 	refusalWords = regexp.MustCompile(`(?i)not supported|unsupported|cannot|does not exist|can only|refuse|no meaning|only if`)
@@ -51,7 +59,7 @@ func (r *run) judge(tr trial, text string, got, want answer) verdict {
 		return refused
 	case got.err != nil:
 		return wrong
-	case want.err != nil && tr.isExtension():
+	case want.err != nil && tr.isExtension(want.err):
 		return extension
 	case tr.stray && !r.sparesStray(tr, text, got):
 		return wrong
@@ -100,9 +108,9 @@ func (r *run) convertsStray(sub *subject) bool {
 	return err == nil
 }
 
-func (tr trial) isExtension() bool {
+func (tr trial) isExtension(err error) bool {
 	for _, e := range extensions {
-		if e.form.MatchString(tr.form.String()) && slices.ContainsFunc(tr.names, e.typeName.MatchString) {
+		if e.failure.MatchString(err.Error()) && slices.ContainsFunc(tr.names, e.typeName.MatchString) {
 			return true
 		}
 	}

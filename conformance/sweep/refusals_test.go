@@ -12,7 +12,7 @@ import (
 // refusing everything would pass.
 type refusals map[string][]string
 
-const refusalsHeading = "# The forms that core types refuse, for some sample or under some plan. -sweep.update adds to it.\n"
+const refusalsHeading = "# The forms that core types refuse, under some plan. -sweep.update adds to it.\n"
 
 func refusalsFile(s *server) string { return s.name + "_refusals.txt" }
 

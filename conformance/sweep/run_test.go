@@ -148,7 +148,7 @@ func (r *run) record(tr trial, text, where string, s statement, got answer) {
 	r.counts[v]++
 	name := tr.declaration + "\t" + tr.form.String()
 	switch {
-	case (v == refused || v == liveOnly) && tr.core && r.known.add(tr) && !*update:
+	case (v == refused || v == liveOnly) && tr.core && !valueError.MatchString(got.err.Error()) && r.known.add(tr) && !*update:
 		r.t.Errorf("%s\t%s\tis newly refused: %v\t%s", name, where, got.err, s.text)
 	case v == wrong && !r.reported[name]:
 		r.reported[name] = true

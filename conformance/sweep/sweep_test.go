@@ -72,6 +72,9 @@ func sweep(t *testing.T, s *server) {
 			r.sweepStored(tab, stored)
 		}
 		exec(t, s.db, "DROP TABLE "+tab.name)
+		if *update {
+			r.known.write(t, s)
+		}
 	}
 	checks := 0
 	for _, n := range r.counts {
@@ -79,9 +82,6 @@ func sweep(t *testing.T, s *server) {
 	}
 	t.Logf("%s lists %d, of which apart %v; swept %d declarations with %d forms in %d checks: %v",
 		s.name, s.listed, s.apart, len(types), len(forms), checks, r.counts)
-	if *update {
-		r.known.write(t, s)
-	}
 }
 
 // groups deals types to tables. A stray value keeps a whole table from being copied.
