@@ -64,6 +64,6 @@ func TestSQLiteCustomCollationIsOnlySelected(t *testing.T) {
 	file := newMember(t, "sq", sq, "CREATE TABLE t (id integer PRIMARY KEY, s text COLLATE folded)", "INSERT INTO t VALUES (1, 'É')")
 	m := open(t, "", file)
 	m.expect(t, "SELECT s FROM sq.t", "É")
-	m.refuses(t, "SELECT id FROM sq.t WHERE s = 'é'", "custom collation")
-	m.refuses(t, "SELECT id FROM sq.t ORDER BY s", "custom collation")
+	m.refuses(t, "SELECT id FROM sq.t WHERE s = 'é'", "collation.*custom")
+	m.refuses(t, "SELECT id FROM sq.t ORDER BY s", "collation.*custom")
 }

@@ -12,7 +12,11 @@ import (
 
 var opposite = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
+// computing lists the operators that give no boolean.
+var computing = []string{"+", "-", "*", "/", "%", "^", "&", "|", "#", "||", "->", "->>", "#>", "#>>"}
+
 // asQuantified returns e as a comparison with ANY or ALL of a subquery, or nil.
+// It also returns an operator that no ANY or ALL can follow, for quantified to reject.
 func asQuantified(e syntax.Expr) *syntax.Quantified {
 	switch e := e.(type) {
 	case *syntax.In:
@@ -20,7 +24,7 @@ func asQuantified(e syntax.Expr) *syntax.Quantified {
 			return &syntax.Quantified{Op: map[bool]string{false: "=", true: "<>"}[e.Not], All: e.Not, Arg: e.Arg, Query: e.Query}
 		}
 	case *syntax.Quantified:
-		if e.Query != nil {
+		if e.Query != nil || slices.Contains(computing, e.Op) {
 			return e
 		}
 	}
@@ -38,6 +42,9 @@ func (x *exprBinder) operands(e *syntax.Quantified) (args []*expr.Expr, rel *rel
 // quantified binds a comparison with ANY or ALL of a subquery.
 func (x *exprBinder) quantified(e *syntax.Quantified) (*expr.Expr, error) {
 	op := e.Op
+	if slices.Contains(computing, op) {
+		return nil, fmt.Errorf("ANY and ALL need an operator that gives a boolean, not %s", op)
+	}
 	if opposite[op] == "" {
 		return nil, unsupported(fmt.Sprintf("the operator %s with ANY or ALL of a subquery", op))
 	}

@@ -16,6 +16,13 @@ type querier interface {
 	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 }
 
+// preparedQuery is a querier that has its text already.
+type preparedQuery struct{ *sql.Stmt }
+
+func (p preparedQuery) QueryContext(ctx context.Context, _ string, args ...any) (*sql.Rows, error) {
+	return p.Stmt.QueryContext(ctx, args...)
+}
+
 // read returns a query's values as its driver delivers them.
 func read(ctx context.Context, q querier, query string, args ...any) (all [][]any, err error) {
 	rows, err := q.QueryContext(ctx, query, args...)

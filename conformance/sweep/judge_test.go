@@ -28,9 +28,11 @@ const (
 // members lack: MySQL's booleans are integers, its UUIDs and JSON are text, and
 // SQLite's integers are all bigints.
 var extensions = []struct{ typeName, failure *regexp.Regexp }{
-	{regexp.MustCompile(`^(boolean|smallint|integer|bigint)$`), regexp.MustCompile(`boolean|bool_or|"true"`)},
+	{regexp.MustCompile(`^(boolean|smallint|integer|bigint)$`), regexp.MustCompile(`boolean|flag|bool_or|"true"`)},
 	{regexp.MustCompile(`^uuid$`), regexp.MustCompile(`uuid.*(does not exist|cannot be matched|text)|does not exist.*uuid`)},
-	{regexp.MustCompile(`^bytea$`), regexp.MustCompile(`function (min|max)`)},
+	{regexp.MustCompile(`^(bytea|jsonb)$`), regexp.MustCompile(`function (min|max)`)},
+	// An enum meets another member's text or enum as text.
+	{regexp.MustCompile(`^(level|other\.text|other\.int4)$`), regexp.MustCompile(`and text cannot be matched|[^:] [=>] text|grade = grade`)},
 	{regexp.MustCompile(`^date$`), regexp.MustCompile(`date \+ (bigint|unknown)`)},
 	{regexp.MustCompile(`^json$`), regexp.MustCompile(`json (@>|\?) |jsonb_typeof`)},
 }
@@ -65,6 +67,8 @@ func (r *run) judge(tr trial, text string, got, want answer) verdict {
 		return wrong
 	case got.equals(want) || r.picks(tr, got, reading{alone: true}):
 		return equal
+	case want.err == nil && tr.table.server.dialect == "mysql" && got.equals(r.prepared(tr.fill(text, reading{alone: true}))):
+		return equal
 	case want.err != nil || tr.byCodePoint == "" || !ordering.MatchString(tr.form.String()):
 		return wrong
 	}
@@ -73,6 +77,14 @@ func (r *run) judge(tr trial, text string, got, want answer) verdict {
 		return excepted
 	}
 	return wrong
+}
+
+// prepared asks in MySQL's binary protocol, which does not round a FLOAT to six digits.
+func (r *run) prepared(s statement) answer {
+	stmt, err := r.server.db.PrepareContext(r.t.Context(), s.text)
+	check(r.t, err)
+	defer stmt.Close()
+	return ask(r.t.Context(), preparedQuery{stmt}, s)
 }
 
 // picks reports whether got is one of several values that are equal, but print differently.

@@ -105,7 +105,9 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 		if t, ok := sampledTypes[classes]; ok {
 			c.Type, c.Traits = t, 0
 		} else if strings.Contains(classes, ",") {
-			c.Type.Kind = value.Opaque // No one order holds for numbers and text.
+			// It is delivered as text, but as text 10 would sort before 9.
+			c.Type.Loose, c.Type.Collation = true, "mixed storage classes"
+			return nil
 		}
 	}
 	if !enforced {
@@ -126,7 +128,7 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 	case err != nil && strings.Contains(err.Error(), "no such collation"):
 		return nil // Another program's, so SQLite too can only compare it as BINARY.
 	case collation == "other":
-		c.Type = value.Type{Kind: value.Opaque, Name: c.Type.Name + " with a custom collation"}
+		c.Type.Loose, c.Type.Collation, c.Traits = true, "custom", mixed
 	default:
 		c.Type.Collation, c.Family = collation, collation
 	}
