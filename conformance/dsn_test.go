@@ -67,7 +67,7 @@ func TestQueryOfAMissingSQLiteFileNamesItAndCreatesNothing(t *testing.T) {
 		file := filepath.Join(dir, "typo.db")
 		db := open(t, "geo="+prefix+file+"?_pragma=journal_mode(WAL)", other)
 		check(t, db.db.Ping())
-		for _, query := range []string{"SELECT * FROM geo.city", "SELECT * FROM geo.city JOIN other.one USING (id)"} {
+		for _, query := range []string{"SELECT * FROM geo.city", "SELECT * FROM geo.city JOIN other.one USING (id)", "SELECT * FROM city"} {
 			db.refuses(t, query, `typo\.db does not exist`)
 		}
 		db.verbatim("geo").refuses(t, "SELECT * FROM city", `typo\.db does not exist`)

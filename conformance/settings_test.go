@@ -109,9 +109,10 @@ func (w settingsWorld) work(t *testing.T, db mediator, writer *sql.DB, excuse st
 	if run("UPDATE m.t SET s = 'Josè' WHERE n IN (SELECT k FROM side.one) AND id > 0") {
 		w.m.direct().expect(t, "SELECT count(*) FROM t WHERE "+w.exactly("s", "Josè"), "50")
 	}
-	// The triggers log the same under the writer's settings. It may be kept from writing at all.
-	_, _ = writer.Exec("UPDATE t SET id = 51 WHERE id = 1")
-	_, _ = writer.Exec("COMMIT")
+	// The triggers must neither fail under the writer's settings, nor log anything else.
+	other := w.m
+	other.DB = writer
+	excused("another program's write", other.commit("UPDATE t SET id = 51 WHERE id = 1"))
 	w.m.Exec(t, "UPDATE t SET s = 'Josy' WHERE id = 2")
 	agrees(db.live())
 	if indexed {

@@ -85,7 +85,7 @@ var hostileSettings = []hostileSetting{
 	{kind: my, name: "system_versioning_asof", value: "'2001-01-01 00:00:00'"},
 	{kind: my, name: "binlog_format", value: "'STATEMENT'", stops: "binlog_format"},
 
-	{kind: sq, name: "read_uncommitted", value: "1", stops: "read_uncommitted"},
+	{kind: sq, name: "read_uncommitted", value: "1"},
 	{kind: sq, name: "case_sensitive_like", value: "1"},
 	{kind: sq, name: "reverse_unordered_selects", value: "1"},
 	{kind: sq, name: "count_changes", value: "1"},

@@ -45,6 +45,10 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	if !strings.Contains(strings.ToLower(query), "timeout") {
 		addBusyTimeout(names[i], params)
 	}
+	if params.Get("cache") != "shared" {
+		// It does nothing here, but a connection cannot tell us so, and would be refused.
+		params["_pragma"] = slices.DeleteFunc(params["_pragma"], func(p string) bool { return strings.Contains(strings.ToLower(p), "read_uncommitted") })
+	}
 	memory := path == ":memory:" || path == "file::memory:" || params.Get("mode") == "memory"
 	if memory && params.Get("cache") != "shared" {
 		// Each connection would have a database of its own.
