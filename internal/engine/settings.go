@@ -25,10 +25,15 @@ type heededSettings struct {
 // departures returns the unsafe settings of the connection by which the session
 // reaches m. With offline it asks only a connection that the session holds.
 func (s *Session) departures(ctx context.Context, m *member.Member, offline bool) (member.Departures, error) {
+	last, known := m.LastSettings()
 	if offline && (s.private == nil || s.held(m) == nil) {
-		return m.LastSettings(), nil
+		return last, nil
 	}
 	if s.private == nil {
+		// An index may answer while m is stalled. Describing a table renews last.
+		if known && s.tx == nil && last.Fatal() == nil {
+			return last, nil
+		}
 		return m.PoolSettings(ctx, s.via(m))
 	}
 	if version := s.private.Version(); s.heeded.catalog != s.private || s.heeded.version != version {

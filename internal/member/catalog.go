@@ -34,6 +34,12 @@ func (m *Member) Describe(ctx context.Context, q Querier, schema, name string) (
 	if err := m.CheckSettings(ctx, q); err != nil {
 		return nil, err
 	}
+	// Plans that need no member rest on this, as they do on the description.
+	if IsPool(q) {
+		if _, err := m.PoolSettings(ctx, q); err != nil {
+			return nil, err
+		}
+	}
 	var t *Table
 	if Portable(schema) && Portable(name) {
 		var err error

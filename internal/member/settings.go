@@ -214,12 +214,12 @@ func (m *Member) PoolSettings(ctx context.Context, q Querier) (Departures, error
 	return departures, err
 }
 
-// LastSettings is what PoolSettings last gave, for plans that do not reach the member.
-func (m *Member) LastSettings() Departures {
+// LastSettings is what PoolSettings last gave, for plans that may not reach the member.
+func (m *Member) LastSettings() (_ Departures, known bool) {
 	if seen := m.settings.seen.Load(); seen != nil {
-		return seen.departures
+		return seen.departures, true
 	}
-	return nil
+	return nil, false
 }
 
 // CheckSettings fails if no read on q is safe. It asks a pool that we do not pin
