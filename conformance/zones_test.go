@@ -274,6 +274,20 @@ func TestMySQLWritesAndSettingsUseTheZone(t *testing.T) {
 	open(t, "mediator.dialect=mysql; mediator.timezone=Asia/Tokyo", a, one).expect(t, "SELECT CONCAT(at) FROM "+zoneJoin, "2022-03-01 05:30:00")
 }
 
+func TestMySQLTextMeetsAForeignInstantInUTCUnlessAZoneIsChosen(t *testing.T) {
+	t.Parallel()
+	first, a, one := newMember(t, "first", my), newEvents(t, "a"), newOneRow(t)
+	for option, text := range map[string]string{"": "2022-03-01 02:00:00", "; mediator.timezone=+05:30": "2022-03-01 07:30:00"} {
+		m := open(t, "mediator.dialect=mysql"+option, first, a, one)
+		m.exec(t, "UPDATE "+zoneJoin+" SET at = '"+text+"' WHERE id = 2")
+		a.direct().expect(t, "SELECT at FROM e WHERE id = 2", "2022-03-01 02:00:00")
+		m.forPlans(t, zoneJoin, func(t *testing.T, c client) {
+			c.expect(t, "SELECT id FROM "+zoneJoin+" WHERE at = '"+text+"'", "1", "2")
+			c.expectWith(t, "SELECT at BETWEEN ? AND ?, at IN (?, '2001-01-01') FROM "+zoneJoin+" WHERE id = 1", []any{text, text, text}, "1|1")
+		})
+	}
+}
+
 func TestMySQLComputesOnItsSessionsClock(t *testing.T) {
 	t.Parallel()
 	checkMySQLZone(t, newMember(t, "a", my))
