@@ -240,7 +240,7 @@ func TestJoinedMySQLText(t *testing.T) {
 		WHERE lb = 'a'; WHERE lb > 'é'; SELECT id FROM $ ORDER BY lb, id; SELECT id FROM $ ORDER BY l, id; WHERE c = 'a '; length(c); WHERE g = 'a' COLLATE utf8mb4_bin
 		length(l); hex(l); md5(l); crc32(lb); ascii(l); bit_length(l); hex(CAST(l AS BINARY)); char_length(w); hex(concat(l, 'é')); hex(concat(l, g))
 		locate('e', g); locate('E', l); locate('É', g); upper(g); lower(g); upper(b); upper(l); lower(l); hex(bin); WHERE bin = 'a'; WHERE bin = 0x61000000; length(bin)`)
-	delegated := trialCases(`WHERE cs = 'a'; WHERE cs < 'B'; WHERE tr = 'I'; upper(tr); length(w); hex(w); WHERE w = 'A'; WHERE cs LIKE 'a%'`)
+	delegated := trialCases(`WHERE cs = 'a'; WHERE cs < 'B'; WHERE tr = 'I'; upper(tr); length(w); hex(w); WHERE w = 'A'; WHERE bin > 'a' COLLATE utf8mb4_general_ci; WHERE cs LIKE 'a%'`)
 	m.judge(t, served, delegated, trialCases(`SELECT id FROM $ ORDER BY cs, id; SELECT id FROM $ ORDER BY tr, id; SELECT count(DISTINCT cs) FROM $`))
 	m.judgeDeletes(t, "b = 'a'", "cs < 'B'", "length(l) = 1")
 }
@@ -253,8 +253,8 @@ func TestJoinedMariaDBTypes(t *testing.T) {
 	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, u uuid, a inet6, c text COMPRESSED, p point)",
 		`INSERT INTO t VALUES (1, '00000001-0000-1000-8000-000000000002', '::10', 'b', point(1, 2)), (2, '00000002-0000-1000-8000-000000000001', '::9', 'A', point(3, 4))`)
 	m.judge(t, trialCases(`WHERE u = '00000001000010008000000000000002'; SELECT count(DISTINCT u) FROM $; WHERE c = 'a'; SELECT id FROM $ ORDER BY c; a`),
-		trialCases(`WHERE u > '00000002-0000-1000-8000-000000000001'; WHERE a > '::9'; WHERE a = '0::9'; WHERE coalesce(a, '::1') < '::a'; st_x(p); hex(u); length(u)`),
-		trialCases(`SELECT id FROM $ ORDER BY u; SELECT max(u) FROM $; SELECT id FROM $ ORDER BY a`))
+		trialCases(`WHERE u > '00000002-0000-1000-8000-000000000001'; WHERE a > '::9'; WHERE a = '0::9'; WHERE coalesce(a, '::1') < '::a'; st_x(p); ifnull(nullif(u, u), 'x'); hex(u); length(u)`),
+		trialCases(`SELECT id FROM $ ORDER BY u; SELECT id FROM $ ORDER BY coalesce(u, u); SELECT max(u) FROM $; SELECT id FROM $ ORDER BY a`))
 }
 
 func TestJoinedMySQLDocuments(t *testing.T) {
@@ -315,4 +315,20 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	m.exec(t, "CREATE TABLE other.days (day date)")
 	m.refuses(t, "INSERT INTO other.days SELECT d FROM my.t", "0000-00-00")
 	newMySQLTrial(t, "", setup...).expect(t, "SELECT d, dt, ts, p FROM "+mysqlTrialJoin+" WHERE id = 1", "NULL|NULL|NULL|NULL")
+}
+
+func TestZeroDateInKey(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int, d date, n int, PRIMARY KEY (id, d))", "INSERT INTO t VALUES (1, 0, 1), (1, '2020-01-01', 2)")
+	days := newMember(t, "pg", pg, "CREATE TABLE days (day date PRIMARY KEY)", "INSERT INTO days VALUES ('2020-01-01')")
+	open(t, trialDialect, m.home, days).expect(t, "SELECT n, day IS NULL FROM my.t LEFT JOIN pg.days ON day = d", "1|1", "2|0")
+	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
+		c.expect(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|1", "2020-01-01|2")
+		if c.plan == "index" {
+			m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n + k")
+			c.await(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|2", "2020-01-01|3")
+			m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n - k")
+		}
+	})
+	m.judgeDeletes(t, "n = 1")
 }

@@ -13,7 +13,7 @@ var jsonType = value.Type{Kind: value.JSON}
 // asJSON also takes a text column, which is how MariaDB and SQLite store JSON.
 func asJSON(e *Expr) (*Expr, bool) {
 	switch {
-	case isOpen(e):
+	case isOpen(e), e.Type.Enum.IsPostgres():
 		return nil, false
 	case e.Type.Kind == value.Text && e.Type.Home != "":
 		return castOf(e, jsonType), true

@@ -282,7 +282,7 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 		return asString(e), nil
 	})
 	if err == nil {
-		err = checkExtremes(what, list)
+		err = checkChoice(what, list)
 	}
 	if err != nil {
 		return nil, value.Type{}, err

@@ -41,6 +41,8 @@ func quirkyComparands(l, r *Expr) ([]*Expr, error) {
 		case other.Quirks.Has(value.FixedScale) && other.Size == 4 && e.IsConstant() && (e.Type.Kind == value.Text || e.Type.Kind == value.Float):
 			// MySQL rounds it as it would for the column, and MariaDB does not.
 			err = unsupportedf("comparing a FLOAT(m,d) with text or a float is not supported; write a decimal")
+		case other.Kind == value.Bytes && e.Type.Collated:
+			err = unsupportedf("comparing bytes with text that has a COLLATE is not supported")
 		case isWidestBit(other) && e.Type.Kind == value.Float:
 			err = errWidestBit
 		case isNumber(other.Kind) || other.Kind == value.Bool:
@@ -185,6 +187,8 @@ func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
 	switch {
 	case t.Kind == value.Int || t.Kind == value.Decimal:
 		return every&value.OwnText | every&value.NonNegative
+	case t.Kind == value.UUID:
+		return some & value.OwnOrder
 	case t.Kind.IsCalendar():
 		return some & value.ZeroDates
 	case t.Kind != value.Text:
@@ -195,9 +199,13 @@ func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
 	return every&value.Document | some&(value.OwnNumber|value.MaybeDocument)
 }
 
-// checkExtremes refuses GREATEST and LEAST of numbers and of what hasNumber, on which
-// MySQL and MariaDB differ.
-func checkExtremes(what string, list []*Expr) error {
+// checkChoice refuses the lists whose common type only their member knows.
+func checkChoice(what string, list []*Expr) error {
+	// MariaDB makes a UUID of whatever stands beside one.
+	uuid := slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Quirks.Has(value.OwnOrder) })
+	if uuid && slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) || e.Type.Kind == value.Text && e.IsConstant() }) {
+		return unsupportedf("%s of MariaDB's uuid and another type is not supported; cast it", what)
+	}
 	numeric := slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) })
 	if (what == "GREATEST" || what == "LEAST") && numeric && slices.ContainsFunc(list, hasNumber) {
 		return unsupportedf("%s of a number and an enum, a set or a binary literal is not supported", what)

@@ -48,6 +48,9 @@ func sha2(e, bits *Expr) (*Expr, error) {
 
 // field is the position of args[0] among the rest, or 0.
 func (b Builder) field(args []*Expr) (*Expr, error) {
+	if hasClock(args[0].Type.Kind) {
+		return nil, noFunction("field", args) // The server compares its text.
+	}
 	args, err := mysqlAlike(args)
 	if err != nil {
 		return nil, err
