@@ -82,7 +82,8 @@ func (m *Member) Stamp(ctx context.Context, q Querier, t TableName) (string, err
 		return stamp, nil
 	}
 	// A fault, such as a deadlock, may have ended q's transaction.
-	if fault := m.dialect.Fault(err); m.Unreachable(err) || ctx.Err() != nil || fault != 0 && fault != UnknownTable && fault != UnknownColumn {
+	harmless := slices.Contains([]Fault{0, UnknownTable, UnknownColumn, BadSyntax}, m.dialect.Fault(err))
+	if m.Unreachable(err) || ctx.Err() != nil || !harmless {
 		return "", m.Wrap(err)
 	}
 	return stamp, nil
