@@ -32,8 +32,8 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 		Remedy: "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", Pinning: member.Always,
 	},
 	{Name: "sql_auto_is_null", Ask: "@@sql_auto_is_null + 0", Safe: member.OneOf("0"), Remedy: "SET sql_auto_is_null = 0", Pinning: member.Always},
-	// Only a warning tells that the catalog has left out a table.
-	{Name: "max_error_count", Ask: "@@max_error_count", Safe: atLeast(1), Remedy: "SET max_error_count = 64", Pinning: member.Always},
+	// Only a warning tells that MariaDB's catalog has left out a table. On MySQL it takes a privilege to set.
+	{Name: "max_error_count", Ask: onMariaDB("@@max_error_count", "64"), Safe: atLeast(1), Remedy: "SET max_error_count = 64", Pinning: member.Always},
 	{Name: "character_set_connection", Ask: "@@character_set_connection", Safe: extendsASCII, Remedy: setNames, Pinning: member.Always},
 	{Name: "character_set_results", Ask: "@@character_set_results", Safe: extendsASCII, Remedy: setNames, Pinning: member.Always},
 
