@@ -285,6 +285,7 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 		my: {
 			{noon, "date(?); hour(?); timestampdiff(HOUR, at, ?); datediff(?, day); concat(s, ?); CAST(? AS datetime); CAST(unix_timestamp(?) AS signed); date_format(?, '%H'); " +
 				"s = ?; at < ? + INTERVAL 1 HOUR; at = date_sub(?, INTERVAL 1 HOUR); greatest(at, ?) = at; day < ?; tz BETWEEN ? AND tz; convert_tz(?, '+00:00', '+01:00') > at"},
+			{[]byte("green"), "soundex(s) = soundex(?); charset(coalesce(?, soundex(s)))"},
 			{time.Time{}, "at > ?; tz > ?; ? IS NULL"},
 			{true, "n + ?; concat(s, ?)"}, {uint64(math.MaxUint64), "? - 1; n < ?"}, {time.Second, "n + ?"}, {float32(0.7), "f - ?"},
 		},

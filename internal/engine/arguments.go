@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/lib/pq"
 
@@ -204,6 +205,12 @@ func (x *execution) plainArgument(given any) (a argument, err error) {
 	switch v := converted.(type) {
 	case time.Time:
 		return x.timeArgument(v)
+	case []byte:
+		if x.Dialect == syntax.MySQL && v != nil && utf8.Valid(v) {
+			a.value, a.hint = value.OfBytes(string(v)), value.BytesType
+			a.encode = textIfOpen(a.value)
+			return a, nil
+		}
 	case float64:
 		if math.IsNaN(v) && x.Dialect == syntax.MySQL {
 			return a, errors.New("NaN is not supported: MySQL has no such number")
@@ -211,6 +218,16 @@ func (x *execution) plainArgument(given any) (a argument, err error) {
 	}
 	a.value, a.hint, err = value.FromDriver(converted)
 	return a, err
+}
+
+// textIfOpen gives a member's own SQL bytes as MySQL's driver sends them, as a string.
+func textIfOpen(bytes value.Value) encoder {
+	return func(to value.Type) (value.Value, error) {
+		if to.Untyped {
+			return value.OfText(bytes.Str), nil
+		}
+		return bytes, nil
+	}
 }
 
 func driverValue(given any) (driver.Value, error) {

@@ -73,7 +73,9 @@ func ToDriver(t Type, v *Vector, i int) driver.Value {
 	case x.IsZeroDate() && x.Int == ZeroDate:
 		return time.Time{}
 	case x.IsZeroDate():
-		return []byte(x.ZeroDateString())
+		// MySQL's driver takes a month or a day of 0 for the one before the first.
+		year, month, day, clock := x.ZeroDateParts()
+		return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Add(time.Duration(clock) * time.Microsecond)
 	case x.Kind == Interval || x.IsInfinite() || x.Kind == Time && (x.Int < 0 || x.Int > Day):
 		return []byte(x.String())
 	}
