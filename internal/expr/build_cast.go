@@ -142,7 +142,7 @@ func (b Builder) textCast(e *Expr, to value.Type) (*Expr, error) {
 		}
 	case !castable(from.Kind, value.Text):
 		return nil, cannotCast(from, to)
-	case from.Kind == value.Text && from.Name == to.Name && from.Length == to.Length:
+	case from.Kind == value.Text && from.Enum == nil && from.Name == to.Name && from.Length == to.Length:
 		return e, nil
 	}
 	return castOf(e, t), nil

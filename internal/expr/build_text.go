@@ -15,7 +15,7 @@ import (
 var spacedType = value.Type{Kind: value.Text, Name: "bpchar"}
 
 func isSpaced(t value.Type) bool {
-	return t.Kind == value.Text && t.Name == spacedType.Name && !t.Padded
+	return t.Kind == value.Text && t.Name == spacedType.Name && !t.Padded && t.Enum == nil
 }
 
 func isChar(t value.Type) bool { return t.Padded || isSpaced(t) }

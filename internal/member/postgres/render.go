@@ -68,7 +68,7 @@ func textOperand(c member.Column, ref string) member.Operand {
 		return o
 	}
 	o.Equal = ref
-	isChar := c.Type.Name == "bpchar"
+	isChar := c.Type.Name == "bpchar" && c.Type.Enum == nil
 	switch {
 	case isChar && !c.Type.Padded:
 		// It keeps its trailing spaces, which a cast would drop.
