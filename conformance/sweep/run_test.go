@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -38,20 +40,24 @@ func (r *run) under(plan string) context.Context {
 	return driver.WithOptions(r.t.Context(), "plan = "+plan)
 }
 
-// sweepStored runs trials on both shapes of index and on snapshots.
+// sweepStored runs trials on snapshots and on both shapes of index.
 func (r *run) sweepStored(tab *table, trials []trial) {
+	r.sweepSnapshots(tab, trials)
 	for _, shape := range []string{"", " INCLUDE (*)"} {
 		if _, ok := r.create(tab, "CREATE JOIN INDEX trial ON db."+tab.name+" t JOIN away.one o ON o.id = t.k"+shape); !ok {
 			continue
 		}
 		for _, tr := range trials {
 			// An index answers only a statement that reads its tables once.
-			if !ownTables.MatchString(tr.text) {
+			if !tr.dropped && !ownTables.MatchString(tr.text) {
 				_ = r.queries(tr, "index", "index"+shape)
 			}
 		}
 		exec(r.t, r.mediator, "DROP JOIN INDEX trial")
 	}
+}
+
+func (r *run) sweepSnapshots(tab *table, trials []trial) {
 	members := []string{"db"}
 	if slices.ContainsFunc(trials, func(tr trial) bool { return strings.Contains(tr.text, "{twin}") }) {
 		members = append(members, "twin")
@@ -64,22 +70,40 @@ func (r *run) sweepStored(tab *table, trials []trial) {
 		defer exec(r.t, r.mediator, "DROP SNAPSHOT "+id)
 	}
 	for _, tr := range trials {
-		_ = r.queries(tr, "snapshot", "snapshot")
+		if !tr.dropped {
+			_ = r.queries(tr, "snapshot", "snapshot")
+		}
 	}
 }
 
-// create makes an index or a snapshot, which only a stray value may prevent.
+// refusedColumn finds the column that keeps a table from being captured or copied.
+var refusedColumn = regexp.MustCompile(`cannot capture .* its column [vw](\d+) |: [vw](\d+): .* not supported`)
+
+// create makes an index or a snapshot. A type that is refused by name leaves the
+// table, so that it does not hide the others.
 func (r *run) create(tab *table, statement string) (id string, ok bool) {
 	rows, err := read(r.t.Context(), r.mediator, statement)
-	switch {
-	case err != nil && tab.subjects[0].stray && strings.Contains(err.Error(), "member db: "):
-		r.counts[refused]++
-	case err != nil:
-		r.t.Errorf("%s, of %s and others: %v", statement, tab.subjects[0].declaration, err)
-	case len(rows) > 0:
-		id = cell(rows[0][0])
+	if err == nil {
+		if len(rows) > 0 {
+			id = cell(rows[0][0])
+		}
+		return id, true
 	}
-	return id, err == nil
+	if tab.subjects[0].stray && strayError.MatchString(err.Error()) {
+		r.counts[refused]++
+		return "", false
+	}
+	if match := refusedColumn.FindStringSubmatch(err.Error()); match != nil {
+		n, _ := strconv.Atoi(match[1] + match[2])
+		if sub := tab.subjects[n]; !sub.core && !sub.dropped {
+			r.counts[refused]++
+			sub.dropped = true
+			exec(r.t, r.server.db, "ALTER TABLE "+tab.name+" DROP "+sub.v+", DROP "+sub.w)
+			return r.create(tab, statement)
+		}
+	}
+	r.t.Errorf("%s, of %s and others: %v", statement, tab.subjects[0].declaration, err)
+	return "", false
 }
 
 // live runs a trial live and in deletions, and returns what is worth trying under

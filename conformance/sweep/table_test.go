@@ -24,6 +24,8 @@ type subject struct {
 	v, w  string
 	// read is what the driver reads from v.
 	read []any
+	// dropped is set once its columns have left the table.
+	dropped bool
 }
 
 func (s *server) createTable(t *testing.T, name string, types []*columnType) *table {
