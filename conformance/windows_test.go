@@ -168,7 +168,6 @@ var refusedWindowCalls = map[string]string{
 
 	"string_agg(small, ',')":  "string_agg",
 	"array_agg(host)":         "array_agg.*inet",
-	"jsonb_agg(doc)":          "jsonb_agg",
 	"array_agg(DISTINCT doc)": "json",
 	"bit_or(exact)":           "bit_or",
 	"stddev(span)":            "stddev",

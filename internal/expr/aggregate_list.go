@@ -82,7 +82,7 @@ func (b Builder) listed(name string, e *Expr) (*Expr, value.Type, error) {
 		return e, value.Type{Kind: value.Opaque, Name: "_" + arrayElementName(t)}, nil
 	case name == "json_agg":
 		return e, value.Type{Kind: value.JSON}, nil
-	case name == "jsonb_agg" && (t.Kind != value.JSON || t.Name == "jsonb"):
+	case name == "jsonb_agg":
 		return e, value.Type{Kind: value.JSON, Name: "jsonb"}, nil
 	case name == "json_arrayagg" && (t.Kind == value.Int || t.Kind == value.Decimal || t.Kind == value.JSON):
 		return e, value.Type{Kind: value.JSON}, nil

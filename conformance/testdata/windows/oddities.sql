@@ -14,7 +14,7 @@ FROM {oddities};
 
 -- jsonb
 SELECT jsonb_agg(exact ORDER BY o.id), jsonb_agg(single ORDER BY o.id), jsonb_agg(wide ORDER BY o.id), jsonb_agg(instant ORDER BY o.id),
-  jsonb_agg(code ORDER BY o.id), jsonb_agg(words ORDER BY o.id), jsonb_agg(bin ORDER BY o.id)
+  jsonb_agg(code ORDER BY o.id), jsonb_agg(words ORDER BY o.id), jsonb_agg(bin ORDER BY o.id), jsonb_agg(doc ORDER BY o.id)
 FROM {oddities};
 
 -- strings
