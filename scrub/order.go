@@ -35,7 +35,7 @@ func (s *side) orderBy(position int) order {
 		lazy.made.Store(true)
 		rows := slices.DeleteFunc(sequence(0, int32(s.rows.N)), func(row int32) bool { return col.IsNull(int(row)) })
 		s.orderBytes.Add(4 * int64(len(rows)))
-		if col.Kind.InInts() && len(rows) > 0 {
+		if col.SortsAsInts() && len(rows) > 0 {
 			lazy.rows = sortByInts(rows, col.Ints)
 			return
 		}
@@ -57,7 +57,7 @@ func (o order) row(at int32) int32 {
 func (o order) firstFrom(v value.Value, beyond bool) int32 {
 	compare := func(row int) int { return value.Compare(o.column.Get(row), v) }
 	switch {
-	case o.column.Kind.InInts():
+	case o.column.Kind.InInts() && o.column.Kind != value.Timestamp && !v.IsDisplaced():
 		compare = func(row int) int { return cmp.Compare(o.column.Ints[row], v.Int) }
 	case o.column.Kind == value.Text:
 		compare = func(row int) int { return cmp.Compare(o.column.Str(row), v.Str) }

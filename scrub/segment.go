@@ -56,7 +56,7 @@ func compareKeys(a *value.Batch, i int, b *value.Batch, j, width int) int {
 // intKeys returns b's keys as plain integers, if they are.
 func intKeys(b *value.Batch, width int) ([]int64, bool) {
 	col := b.Cols[0]
-	plain := col.Kind.InInts() && col.Kind != value.Decimal || col.Kind == value.Decimal && col.Bigs == nil && col.Scale == 0
+	plain := col.Kind.InInts() && col.Kind != value.Timestamp || col.Kind == value.Decimal && col.Bigs == nil && col.Scale == 0
 	return col.Ints, width == 1 && plain
 }
 

@@ -96,7 +96,7 @@ func (e *extreme) add(groups []int32, args []*value.Vector) error {
 		switch {
 		case best.Kind == value.Null:
 			order = e.sign
-		case ints && best.Big == nil && best.Scale == key.Scale:
+		case ints && best.Big == nil && best.Scale == key.Scale && !best.IsDisplaced():
 			order = cmp.Compare(key.Ints[i], best.Int)
 		case strs:
 			order = strings.Compare(key.Str(i), best.Str)

@@ -12,7 +12,7 @@ import (
 
 // holdsInts reports whether v's values are in Ints, and ordered as those are.
 func holdsInts(v *value.Vector) bool {
-	return v.Kind.InInts() || v.Kind == value.Decimal && v.Bigs == nil
+	return v.SortsAsInts() || v.Kind == value.Decimal && v.Bigs == nil
 }
 
 // comparer returns the quickest way to compare a value of a with one of b,

@@ -116,7 +116,7 @@ func (d *dictionaryIDs) use(v *value.Vector) []int32 {
 }
 
 func (t *columnTable) asInts(v *value.Vector, n int, add bool) []int64 {
-	if holdsInts(v) && (v.Kind != value.Decimal || v.Scale == t.scale && !slices.ContainsFunc(v.Ints, isReserved)) {
+	if v.Kind.InInts() || holdsInts(v) && v.Scale == t.scale && !slices.ContainsFunc(v.Ints, isReserved) {
 		return v.Ints
 	}
 	t.ints = resized(t.ints, n)

@@ -19,7 +19,7 @@ func matching(op Op, l, r operand) []int32 {
 		op, l, r = mirrored(op), r, l
 	}
 	v, c := l.vec, r.val
-	if v.Kind.InInts() || v.Kind == value.Decimal {
+	if v.Kind == value.Decimal || v.SortsAsInts() && !c.IsDisplaced() && (r.vec == nil || r.vec.SortsAsInts()) {
 		if xs, ys, ok := aligned(l, r); ok && r.vec == nil {
 			return matchConstant(op, xs, ys[0])
 		} else if ok {

@@ -136,6 +136,8 @@ func (env *Env) CompareShifted(v, base, distance value.Value, sign int) (int, er
 	var limit value.Value
 	var err error
 	switch {
+	case base.IsZeroDate() && base.Int != value.ZeroDate:
+		return 0, unsupportedf("a RANGE around the date %s is not supported", base.ZeroDateString())
 	case distance.Kind == value.Float:
 		limit = value.OfFloat(base.Float + float64(sign)*distance.Float)
 		if math.IsNaN(limit.Float) && !math.IsNaN(base.Float) {

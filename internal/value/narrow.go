@@ -28,8 +28,10 @@ func Narrow(v Value, to Type) (Value, bool) {
 		return Value{Kind: UUID, Str: v.Str}, isCanonicalUUID(v.Str)
 	case to.Kind == Text && (v.Kind == Text || v.Kind == UUID):
 		return OfText(v.Str), !to.Padded || !strings.HasSuffix(v.Str, " ")
+	case to.Kind.IsCalendar() && v.IsZeroDate():
+		return narrowZeroDate(v, to.Kind)
 	case to.Kind.IsCalendar() && v.Kind.IsCalendar():
-		return Value{Kind: to.Kind, Int: v.Int}, to.Kind != Date || v.IsInfinite() || v.Int%Day == 0 || v.Kind == Date && v.IsZeroDate()
+		return Value{Kind: to.Kind, Int: v.Int}, to.Kind != Date || v.IsInfinite() || v.Int%Day == 0
 	}
 	return v, v.Kind == to.Kind
 }

@@ -145,6 +145,9 @@ func (v *Vector) Get(i int) Value {
 func CompareAt(a *Vector, i int, b *Vector, j int) int {
 	switch storages[a.Kind] {
 	case inInts:
+		if a.Kind == Timestamp {
+			return CompareTimestamps(a.Ints[i], b.Ints[j])
+		}
 		return cmp.Compare(a.Ints[i], b.Ints[j])
 	case inFloats:
 		return CompareFloats(a.Floats[i], b.Floats[j])
