@@ -65,6 +65,10 @@ func cell(value any) string {
 		return "NULL"
 	case []byte:
 		return string(v)
+	case float64:
+		if v == 0 {
+			return "0" // To a Go program -0 is 0. Casts to text still show the sign.
+		}
 	case time.Time:
 		return v.UTC().Format("2006-01-02 15:04:05.999999999")
 	}
