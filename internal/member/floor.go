@@ -16,6 +16,12 @@ const IntDigits = 19
 func floor(d Renderer, o *Operand, v value.Value) (value.Value, bool, error) {
 	equal := true
 	switch t := o.Type; {
+	case v.IsDisplaced() && t.Kind == value.Date && t.Quirks.Has(value.ZeroDates):
+		v, equal = value.Narrow(v, t)
+	case v.IsDisplaced() && (t.Kind != value.Timestamp || !t.Quirks.Has(value.ZeroDates)):
+		// The column cannot hold a time such as 2020-00-00 10:00.
+		below, _, err := floor(d, o, v.RealBefore())
+		return below, false, err
 	case v.IsZeroDate() && !t.Quirks.Has(value.ZeroDates):
 		// It equals no real date.
 		if v.Int < value.MinTimestamp {
