@@ -26,6 +26,8 @@ type link struct {
 	unique bool
 	// doubted is set after a failure, which may have ended it.
 	doubted bool
+	// prepared has what the statements that PREPARE has named there may set.
+	prepared map[string]syntax.Routine
 }
 
 func (s *Session) link(m *member.Member) *link {
@@ -108,6 +110,8 @@ func (s *Session) tell(ctx context.Context, m *member.Member, c *logged) error {
 	switch {
 	case c.unrepeatable != nil:
 		return m.Wrap(c.unrepeatable)
+	case c.routines != "":
+		return nil // See admitGuarded.
 	case c.Name == syntax.Constraints:
 		return s.tellConstraints(ctx, m, s.held(m), c)
 	}

@@ -51,6 +51,7 @@ type Engine struct {
 
 	queue       queue.Queue
 	statements  statementCache
+	effects     *effectsCache
 	definitions definitions
 	// syncing is held while definitions are taken over from the store.
 	syncing chan struct{}

@@ -28,6 +28,7 @@ func (e *Engine) setMemory(limit int64) {
 	}
 	e.memory = memory.NewBudget(limit)
 	e.statements = newStatementCache(e.memory)
+	e.effects = newEffectsCache(e.memory)
 }
 
 // account opens the statement's account at first use, which comes before any

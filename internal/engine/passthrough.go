@@ -86,6 +86,9 @@ func (x *execution) send(ctx context.Context, o outgoing) (out outcome, err erro
 }
 
 func (x *execution) sendNow(ctx context.Context, o outgoing) (outcome, error) {
+	if err := x.watchRoutines(ctx, o.member, o.outline); err != nil {
+		return outcome{}, err
+	}
 	q, done, err := x.connection(ctx, o)
 	if err != nil {
 		return outcome{}, err

@@ -38,6 +38,8 @@ type Session struct {
 	log     setLog
 	changes int
 	links   map[*member.Member]*link
+	// watches are the calls of functions whose settings the log may yet lack.
+	watches []*watch
 	// limits are those of the statement under way.
 	limits member.Limits
 	// spent is set when the session's state is to end before its next statement.
@@ -271,6 +273,9 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 	r, err := x.findRoute(ctx)
 	if err == nil {
 		r, err = x.followRecall(r)
+	}
+	if err == nil {
+		err = x.admitGuarded(ctx, r)
 	}
 	switch {
 	case err != nil:

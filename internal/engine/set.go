@@ -221,6 +221,7 @@ func (s *Session) settle(ctx context.Context) {
 	if s.tx != nil && s.tx.failure != nil {
 		return
 	}
+	s.settleWatches(ctx)
 	for _, c := range s.log {
 		if c.Computed && c.unrepeatable == nil {
 			s.readBack(ctx, c)

@@ -19,6 +19,8 @@ type logged struct {
 	addressed bool
 	// unrepeatable is why no other connection can be given it.
 	unrepeatable error
+	// routines names the functions that have made it, if they compute its name.
+	routines string
 }
 
 // setLog lists the changes in force, oldest first. It is never altered, so a
@@ -36,6 +38,8 @@ func (l setLog) without(void func(*logged) bool) setLog {
 
 func (c *logged) overrides(old *logged) bool {
 	switch {
+	case c.routines != "":
+		return c.routines == old.routines && c.source == old.source && c.addressed == old.addressed && c.Local == old.Local
 	case old.Name == "", c.Local && !old.Local, c.addressed && (!old.addressed || old.source != c.source):
 		return false
 	case c.Name == syntax.AllState:
@@ -65,9 +69,9 @@ func (l setLog) latest(names ...string) *logged {
 func (c *logged) identifies() bool { return c.Name == "role" || c.Name == "session_authorization" }
 
 // custom reports whether the setting is the application's own invention.
-func (c *logged) custom() bool {
-	return strings.Contains(c.Name, ".") || strings.HasPrefix(c.Name, "@")
-}
+func (c *logged) custom() bool { return isCustom(c.Name) }
+
+func isCustom(name string) bool { return strings.Contains(name, ".") || strings.HasPrefix(name, "@") }
 
 // restricts reports whether members may show other rows because of c.
 func (c *logged) restricts() bool {

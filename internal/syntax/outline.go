@@ -57,6 +57,13 @@ type Outline struct {
 	Sets, OnlySets bool
 	// MayWrite is set if the statement calls a function that may write.
 	MayWrite bool
+	// Routines names the functions, other than well-known ones, that PostgreSQL's
+	// queries, CALL and DO call.
+	Routines []string
+	// Prepares has what each of PostgreSQL's PREPAREs holds, and Executes names
+	// those that it runs.
+	Prepares map[string]Routine
+	Executes []string
 	// Unsupported names the text's first statement about transactions that we
 	// do not understand.
 	Unsupported string

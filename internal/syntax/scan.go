@@ -139,6 +139,7 @@ func (o *Outline) describe(statements []span) error {
 		settings, only := o.src.settings(statement, nil)
 		o.Sets, o.OnlySets = o.Sets || settings != nil && (!o.Explain || o.Analyze), o.OnlySets && only && !o.Explain
 		o.MayWrite, o.Unsupported = o.MayWrite || s.calls, cmp.Or(o.Unsupported, o.src.cursor(statement).unsupported())
+		o.noteRoutines(statement, s.facts)
 		if !o.script {
 			o.Kind, o.ReadOnly, o.Savepoint, o.TxModes = s.kind, s.readOnly, s.savepoint, s.txModes
 			break
@@ -167,6 +168,8 @@ func (o *Outline) describe(statements []span) error {
 			o.Kind = KindDDL
 		}
 	}
+	slices.Sort(o.Routines)
+	o.Routines = slices.Compact(o.Routines)
 	o.setTables(mentions)
 	return nil
 }

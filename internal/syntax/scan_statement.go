@@ -17,6 +17,7 @@ type facts struct {
 	writes, creates bool
 	impure          bool           // takes a lock, or calls a function that we do not know
 	calls           bool           // calls such a function
+	called          []string       // those that may be a user's
 	ctes            map[string]int // how many CTEs of each name are in scope
 }
 

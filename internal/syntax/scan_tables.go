@@ -77,6 +77,9 @@ func (s *scanner) noteCall() {
 	s.impure = s.impure || foreign || !pureCalls[name]
 	s.calls = s.calls || foreign || !pureCalls[name] && !sessionFunctions[name]
 	s.session = s.session || sessionFunctions[name]
+	if s.callsUnknown() {
+		s.called = append(s.called, name)
+	}
 }
 
 func (s *scanner) fromItem(l *level) {

@@ -17,10 +17,23 @@ func (c *cursor) postgresSettings(arg Argument) (found []Setting, only bool) {
 		found = c.postgresSet(sql())
 	case c.accept("do"):
 		return c.blockSettings(), false
+	case c.accept("update", "pg_settings"), c.accept("update", "pg_catalog", ".", "pg_settings"):
+		return []Setting{c.updatedSetting(arg)}, false
 	default:
 		return c.configCalls(arg)
 	}
 	return found, found != nil
+}
+
+// updatedSetting reads an UPDATE of pg_settings, which is a SET of the rows that it finds.
+func (c *cursor) updatedSetting(arg Argument) Setting {
+	s := Setting{Computed: true}
+	if c.seek("where") && c.accept("where", "name", "=") {
+		if name, ok := c.plainText(arg); ok {
+			s.Name = foldASCII(name)
+		}
+	}
+	return s
 }
 
 // phrases are the parameters that have a syntax of their own.
@@ -114,25 +127,11 @@ func (c *cursor) blockSettings() (found []Setting) {
 		return nil
 	}
 	all := body.cursor(span{0, len(body.tokens)})
-	for at := all; !at.done(); at.next() {
-		before, rest := at.ahead(-1), at
-		switch t := at.peek(); {
-		case t.is("set", "reset") && before.is("begin", ";", "then", "else", "loop") && !at.ahead(1).is("constraints"):
-			rest.seek(";")
-			statement := body.cursor(span{at.pos, rest.pos})
-			made, _ := statement.postgresSettings(nil)
-			found = append(found, made...)
-		case t.kind == stringToken && (before.is("execute") || at.ahead(-3).is("execute")) && strings.HasPrefix(foldASCII(t.text), "set "):
-			found = append(found, Setting{Local: strings.HasPrefix(foldASCII(t.text), "set local ")})
-		}
-	}
+	found = all.setStatements()
 	calls, _ := all.configCalls(nil)
 	found = append(found, calls...)
 	for i := range found {
 		found[i].Computed = true
-		if found[i].Name == AllSettings {
-			found[i].Name = ""
-		}
 	}
 	return found
 }

@@ -38,7 +38,8 @@ var settingCases = map[syntax.Dialect]map[string]string{
 		`SET local."A" TO 'x', 'y'`:               "local.a=x",
 		"SET SCHEMA 'app'; RESET ALL":             "search_path=app, reset all settings",
 		"DO $$ BEGIN UPDATE t SET a = 1; IF b THEN SET LOCAL ROLE r; END IF; END $$": "local role=?, and more",
-		"DO $$ BEGIN EXECUTE format('SET ROLE %I', r); END $$":                       "=?, and more",
+		"DO $$ BEGIN EXECUTE format('SET ROLE %I', r); END $$":                       "role=?, and more",
+		"DO $$ BEGIN EXECUTE format('SET %I = 1', r); END $$":                        "=?, and more",
 		"SET work_mem = $1":                             "work_mem=?",
 		"SET TRANSACTION READ ONLY":                     "",
 		"SELECT set_config('A.b', $1, $2) x":            "local a.b=t",
@@ -78,6 +79,47 @@ func TestSettings(t *testing.T) {
 			}
 		}
 	}
+}
+
+var routineCases = map[string]string{
+	"BEGIN PERFORM pg_catalog.set_config('App.T', $1, true); PERFORM app.log(x); END":    "local app.t; log",
+	"SET ROLE r; SELECT set_config('a.b', v, scope)":                                     "role, a.b; ",
+	"BEGIN EXECUTE 'SET LOCAL ROLE ' || quote_ident(r); END":                             "local role; ",
+	"BEGIN q := format('SET SESSION AUTHORIZATION %I', r); EXECUTE q; END":               "session_authorization; ",
+	"BEGIN EXECUTE format('SET LOCAL app.%I = %L', k, v); EXECUTE 'SET app.x' || k; END": "local , ; ",
+	"BEGIN EXECUTE 'SELECT set_config(''a.b'', $1, false), f()' USING v; END":            "a.b; f",
+	"BEGIN UPDATE t SET a = 1; EXECUTE 'UPDATE t ' || 'SET a.b = 1'; END":                "; ",
+	"BEGIN PERFORM set_config('app.' || k, v, true); RESET ALL; END":                     ", local ; ",
+}
+
+func TestScanRoutine(t *testing.T) {
+	for body, want := range routineCases {
+		r := syntax.ScanRoutine(body)
+		var names []string
+		for _, s := range r.Settings {
+			if s.Local {
+				s.Name = "local " + s.Name
+			}
+			names = append(names, s.Name)
+		}
+		if got := strings.Join(names, ", ") + "; " + strings.Join(r.Calls, ", "); got != want {
+			t.Errorf("%s\ngave %q, want %q", body, got, want)
+		}
+	}
+}
+
+// FuzzScanRoutine requires that any body can be read, and gives no nameless call.
+func FuzzScanRoutine(f *testing.F) {
+	for body := range routineCases {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		for _, name := range syntax.ScanRoutine(body).Calls {
+			if name == "" {
+				t.Errorf("%q calls a function without a name", body)
+			}
+		}
+	})
 }
 
 // FuzzSettings requires the SQL that repeats a setting to be one statement.
