@@ -40,7 +40,7 @@ var extensions = []struct{ typeName, failure *regexp.Regexp }{
 var (
 	refusalWords = regexp.MustCompile(`(?i)not supported|unsupported|cannot|does not exist|can only|refuse|no meaning|only if`)
 	// namesCause finds a cause by a name that we have for it, such as bytea for a blob.
-	namesCause   = regexp.MustCompile(`\b(type|collation|character set|function|operator) \S`)
+	namesCause   = regexp.MustCompile(`\b(type|collation|character set|function|operator) \S|subtract infinite dates`)
 	leftToMember = regexp.MustCompile(`only a member can compute|no member can compute it: a query on snapshots`)
 	strayError   = regexp.MustCompile(`member \w+: .*(cannot read .* as |invalid input|out of range)`)
 	// valueError is our answer to a value that MySQL would clip or take for NULL, with a warning.
