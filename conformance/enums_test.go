@@ -102,13 +102,16 @@ func TestEnumsMeetOtherMembers(t *testing.T) {
 	levels := func(name, labels string) member {
 		return newMember(t, name, pg, "CREATE TYPE level AS ENUM ("+labels+")", "CREATE TABLE t (s level PRIMARY KEY)", "INSERT INTO t VALUES ('low'), ('high')")
 	}
-	m := open(t, "", levels("a", "'low', 'high'"), levels("b", "'low', 'high'"), levels("c", "'high', 'low'"),
+	m := open(t, "", levels("a", "'low', 'high'"), levels("b", "'low', 'high'"), levels("c", "'high', 'low'"), levels("more", "'low', 'mid', 'high'"),
 		newMember(t, "d", my, "CREATE TABLE t (s varchar(9), e enum('low', 'high'))", "INSERT INTO t VALUES ('low', 'high'), ('none', 'low')"))
 	m.expect(t, "SELECT x.s, y.s FROM a.t x JOIN b.t y ON x.s < y.s", "low|high")
 	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM b.t ORDER BY 1", "low", "high")
 	m.expect(t, "SELECT count(*) FROM a.t x JOIN c.t y ON x.s = y.s", "2")
 	m.expect(t, "SELECT x.s FROM a.t x JOIN d.t y ON x.s = y.s", "low")
 	m.expect(t, "SELECT y.e FROM a.t x JOIN d.t y ON x.s = y.e ORDER BY y.e", "low", "high")
-	m.refuses(t, "SELECT 1 FROM a.t x JOIN c.t y ON x.s < y.s", "level < level")
+	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM more.t ORDER BY 1", "low", "high")
+	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM c.t", "low", "high")
+	m.refuses(t, "SELECT s FROM a.t UNION SELECT s FROM c.t ORDER BY 1", "level", "labels differ")
+	m.refuses(t, "SELECT 1 FROM a.t x JOIN c.t y ON x.s < y.s", "level < level", "labels differ")
 	m.refuses(t, "SELECT 1 FROM a.t x JOIN d.t y ON x.s < y.s", "level < text")
 }

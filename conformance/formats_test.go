@@ -17,7 +17,7 @@ import (
 )
 
 // writtenFormat is the folder of the fixtures that this release must write too.
-const writtenFormat = "v1"
+const writtenFormat = "v2"
 
 func fixture(t *testing.T, format, name string) []byte {
 	t.Helper()
@@ -33,8 +33,8 @@ func storeOf(t *testing.T, data []byte) string {
 	return path
 }
 
-func recordedAnswers(t *testing.T, flavour string) (answers []recorded) {
-	for line := range bytes.Lines(fixture(t, "v1", flavour+".jsonl")) {
+func recordedAnswers(t *testing.T, format, flavour string) (answers []recorded) {
+	for line := range bytes.Lines(fixture(t, format, flavour+".jsonl")) {
 		var a recorded
 		check(t, json.Unmarshal(line, &a))
 		answers = append(answers, a)
@@ -59,12 +59,16 @@ func restoreSampled(t *testing.T, format string, k *kind) (x, side member) {
 	return x, side
 }
 
-func TestStoreOfFormat1Answers(t *testing.T) {
+func TestStoreOfFormat1Answers(t *testing.T) { expectStoresAnswer(t, "v1") }
+
+func TestStoreOfFormat2Answers(t *testing.T) { expectStoresAnswer(t, "v2") }
+
+func expectStoresAnswer(t *testing.T, format string) {
 	t.Parallel()
 	for _, flavour := range []string{"postgres", "mariadb", "mysql", "sqlite"} {
 		t.Run(flavour, func(t *testing.T) {
-			m := openAlone(t, flavour, storeOf(t, fixture(t, "v1", flavour+".store")))
-			for _, a := range recordedAnswers(t, flavour) {
+			m := openAlone(t, flavour, storeOf(t, fixture(t, format, flavour+".store")))
+			for _, a := range recordedAnswers(t, format, flavour) {
 				if diff := diffRows(typedRows(t, m.client, a.Query), a.Rows, true); diff != "" {
 					t.Errorf("%s\n%s", a.Query, diff)
 				}
@@ -195,7 +199,7 @@ func TestWhatIsWrittenChangesOnlyWithItsVersion(t *testing.T) {
 func TestDamagedStoreGivesAnErrorOrTheRightAnswer(t *testing.T) {
 	t.Parallel()
 	const page = 4096
-	whole, answers := fixture(t, "v1", "postgres.store"), recordedAnswers(t, "postgres")
+	whole, answers := fixture(t, "v1", "postgres.store"), recordedAnswers(t, "v1", "postgres")
 	refusals := 0
 	for at := 0; at < len(whole); at += page {
 		data := slices.Clone(whole)

@@ -137,9 +137,9 @@ func TestStoreInAMembersDatabaseStaysOutOfSight(t *testing.T) {
 	m.expect(t, "SELECT name FROM mediator.tables", "parent", "child")
 	m.expect(t, "SELECT rows FROM mediator.snapshots", "2")
 
-	f.away.Exec(t, "UPDATE _mediator_store.mediator_meta SET value = '2' WHERE name = 'format'")
-	m.refuses(t, kinView, "store", "version 2", "newer release")
-	expectError(t, "a newer store", open(t, storeOption+f.away.URL, f.home).db.Ping(), "version 2", "newer release")
+	f.away.Exec(t, "UPDATE _mediator_store.mediator_meta SET value = '3' WHERE name = 'format'")
+	m.refuses(t, kinView, "store", "version 3", "newer release")
+	expectError(t, "a newer store", open(t, storeOption+f.away.URL, f.home).db.Ping(), "version 3", "newer release")
 	f.away.direct().expect(t, "SELECT count(*) FROM _mediator_store.mediator_definitions", "0")
 }
 

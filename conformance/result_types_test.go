@@ -151,7 +151,7 @@ func TestResultsOfOtherMembersHaveTheTypesOfTheDialect(t *testing.T) {
 		"INSERT INTO t VALUES (1, 1, 'a', 'a', 1, NULL, 1.5, 'a')")
 	server := newMember(t, "server", pg).direct()
 	h.forPlans(t, habitatJoin, func(t *testing.T, c client) {
-		for column, twin := range map[string]string{"c": "'a'::char(4)", "s": "'a'::varchar(9)", "n": "1", "d": "1.5::numeric(9,3)", "b": "'a'::bytea"} {
+		for column, twin := range map[string]string{"c": "'a'::char(4)", "s": "'a'::text", "n": "1", "d": "1.5::numeric(9,3)", "b": "'a'::bytea"} {
 			want, err := describeColumn(t, server, "SELECT "+twin)
 			check(t, err)
 			got, err := describeColumn(t, c, "SELECT "+column+" FROM "+habitatJoin)

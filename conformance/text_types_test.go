@@ -68,6 +68,9 @@ func TestCitextAcrossMembersAndDialects(t *testing.T) {
 	a, b := newMails(t, "", locales["libc"]), newMails(t, "", locales["libc"])
 	b.own.name = "twin"
 	open(t, "", a.own, b.own).expect(t, "SELECT x.id, y.id FROM own.t x JOIN twin.t y ON x.c = y.d", "1|1", "3|1", "2|2", "5|5")
+	plain, twin := newMails(t, "", locales["ascii"]).own, newMails(t, "", locales["ascii"]).own
+	twin.name = "twin"
+	open(t, "", plain, twin).expect(t, "SELECT c FROM own.t WHERE id = 5 UNION SELECT d FROM twin.t WHERE id = 5", "ÉVA", "éva")
 	inMySQL := open(t, inMySQL, a.own)
 	inMySQL.expect(t, "SELECT id FROM t WHERE c = 'ida@EX.org'", "1", "3")
 	inMySQL.expect(t, "SELECT id FROM t WHERE c LIKE 'I%' AND c = d", "1")
@@ -142,6 +145,17 @@ func TestTheDefaultCollation(t *testing.T) {
 	unset.expect(t, joined("SELECT name FROM t WHERE id < 5 ORDER BY name"), "Zack", "adam", "zoe", "Émile")
 	if plan := strings.Join(unset.query(t, "EXPLAIN "+joined("SELECT id FROM t ORDER BY name")).rows, "\n"); !strings.Contains(plan, "by code point") {
 		t.Errorf("EXPLAIN does not point out the order:\n%s", plan)
+	}
+}
+
+func TestTheDefaultCollationJoinsMySQLMembers(t *testing.T) {
+	t.Parallel()
+	a := newMember(t, "a", my, "CREATE TABLE t (email varchar(20))", "INSERT INTO t VALUES ('Ann@x.org'), ('bob@x.org')")
+	b := newMember(t, "b", my, "CREATE TABLE t (email varchar(20))", "INSERT INTO t VALUES ('ann@x.org'), ('BOB@x.org '), ('cy@x.org')")
+	const strangers = "SELECT email FROM b.t WHERE email NOT IN (SELECT email FROM a.t)"
+	open(t, inMySQL+"; mediator.collation=utf8mb4_general_ci", a, b).expect(t, strangers, "cy@x.org")
+	if plan := strings.Join(open(t, inMySQL, a, b).query(t, "EXPLAIN "+strangers).rows, "\n"); !strings.Contains(plan, "by code point") {
+		t.Errorf("EXPLAIN does not point out the comparison:\n%s", plan)
 	}
 }
 

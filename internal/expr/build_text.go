@@ -122,7 +122,9 @@ func (b Builder) unifyText(what string, t value.Type, list []*Expr) ([]*Expr, va
 	if err != nil {
 		return nil, t, err
 	}
-	t, err = b.sharedType(t, list)
+	if t, err = b.sharedType(t, list); t.Caseless && t.Home == "" {
+		t.Letters = typed[0].Type.Letters // Its members share no collation, but it must have letters.
+	}
 	return list, t, err
 }
 

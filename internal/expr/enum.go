@@ -64,7 +64,8 @@ func (e *Expr) UsesLabels() bool {
 
 func checkLabels(t value.Type) error {
 	if t.Enum.Labels == nil {
-		return unsupportedf("the order of the enum %s is not supported on a snapshot from before labels were kept; take a new one", t.Name)
+		return unsupportedf("the order of the enum %s is not known: two members' labels differ, "+
+			"or its snapshot is from before labels were kept and you can take a new one", t.Name)
 	}
 	return nil
 }
@@ -141,10 +142,28 @@ func enumComparands(op string, e, other *Expr) (e2, other2 *Expr, err error) {
 	case isOpen(other) && (ordering || t.Enum.IsPostgres()):
 		other, err = asLabel(other, t)
 	case sameLabels(t, other.Type):
+	case across && ordering && t.Enum.IsPostgres() && other.Type.Enum != nil:
+		err = fmt.Errorf("%w, since their labels differ", noOperator(op, e, other))
 	case !meetsAsText(t, other), ordering && t.Enum.IsPostgres():
 		err = noOperator(op, e, other)
 	}
 	return e, other, err
+}
+
+// widestEnum is the enum of list that has the labels of all the others in their
+// order, as while a migration adds one member by member. Without one, the result
+// has no order.
+func widestEnum(list []*Expr) value.Type {
+	t := slices.MaxFunc(list, func(a, b *Expr) int { return len(a.Type.Enum.Labels) - len(b.Type.Enum.Labels) }).Type
+	for _, e := range list {
+		labels := e.Type.Enum.Labels
+		shared := slices.DeleteFunc(slices.Clone(t.Enum.Labels), func(label string) bool { return !slices.Contains(labels, label) })
+		if labels == nil || !slices.Equal(shared, labels) {
+			t.Enum = value.NewEnum(value.PostgresEnum, t.Enum.Name, nil)
+			break
+		}
+	}
+	return t
 }
 
 // unifyEnums is unify for a list of text that has an enum. It returns nil if the
@@ -162,7 +181,10 @@ func unifyEnums(what string, list []*Expr) ([]*Expr, value.Type, error) {
 		}
 	}
 	if !sharedEnum(typed) {
-		return nil, t, nil
+		if !t.Enum.IsPostgres() || !all(typed, func(e *Expr) bool { return e.Type.Enum != nil }) {
+			return nil, t, nil
+		}
+		t = widestEnum(typed)
 	}
 	labels, err := each(list, func(e *Expr) (*Expr, error) {
 		if isOpen(e) {

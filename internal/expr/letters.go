@@ -63,6 +63,12 @@ func (b Builder) caseFunction(name string, t value.Type) (string, error) {
 	return "", unsupportedf("%s in the collation %s is not supported", name, t.Collation)
 }
 
+// ordersByLanguage reports whether the default collation is another than code points.
+func (b Builder) ordersByLanguage() bool {
+	order, _ := findCollation(b.Collation) // It was checked when it was chosen.
+	return order.key != nil
+}
+
 // Citext begins the name of an OpCollate that compares citext. Its letters
 // follow, and then any collation that orders the lower case.
 const Citext = "citext "

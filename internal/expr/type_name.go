@@ -28,6 +28,9 @@ func (b Builder) Translated(t value.Type) value.Type {
 		t.Name = "JSON"
 	case t.Kind == value.Text && own == "char" && t.Length > 0:
 		t.Name, t.Padded = "BPCHAR", true
+	case own == "varchar" && t.Home != "":
+		// Programs know another dialect's varchar as TEXT.
+		t.Name, t.Length = "TEXT", 0
 	case t.Kind == value.Text && !t.Padded && (own == "varchar" || t.Length > 0):
 		t.Name = "VARCHAR"
 	case t.Kind == value.Opaque || t.IsJSONB():

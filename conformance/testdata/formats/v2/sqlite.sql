@@ -1,0 +1,78 @@
+CREATE TABLE _mediator_state (k INTEGER PRIMARY KEY, version INTEGER NOT NULL, installation TEXT NOT NULL);
+
+CREATE TABLE _mediator_mark (taken INTEGER PRIMARY KEY, head TEXT NOT NULL);
+
+CREATE TABLE _mediator_lease (holder TEXT, schema_name TEXT, table_name TEXT, tag TEXT NOT NULL,
+			trigger_state TEXT NOT NULL, notifies INTEGER NOT NULL, expires INTEGER NOT NULL,
+			PRIMARY KEY (holder, schema_name, table_name)) WITHOUT ROWID;
+
+CREATE TABLE _mediator_log (id INTEGER PRIMARY KEY, tag TEXT, op TEXT, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10);
+
+CREATE TABLE _mediator_conflict (tag TEXT, writer, victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10);
+
+CREATE INDEX _mediator_conflict_writer ON _mediator_conflict (tag, writer);
+
+CREATE INDEX _mediator_conflict_victim ON _mediator_conflict (tag, victim);
+
+CREATE TRIGGER _mediator_c94c9fa4qcbsl7tn_before_insert BEFORE INSERT ON `sample` BEGIN
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = '';
+	INSERT INTO _mediator_conflict (tag, writer, victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10)
+		SELECT 'c94c9fa4qcbsl7tn', '', _mediator_row._rowid_, _mediator_row.`id`, _mediator_row.`name`, _mediator_row.`v1`, _mediator_row.`v2`, _mediator_row.`v3`, _mediator_row.`v4`, _mediator_row.`v5`, _mediator_row.`v6`, _mediator_row.`v7`, _mediator_row.`v8`, _mediator_row.`v9` FROM `sample` AS _mediator_row WHERE (_mediator_row._rowid_ = NEW._rowid_) AND _mediator_row._rowid_ IS NOT '';
+END;
+
+CREATE TRIGGER _mediator_c94c9fa4qcbsl7tn_before_update BEFORE UPDATE ON `sample` BEGIN
+	SELECT NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9` WHERE 0;
+	INSERT INTO _mediator_log (tag, op) SELECT 'c94c9fa4qcbsl7tn', 'X' FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_ AND NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim);
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_;
+	INSERT INTO _mediator_conflict (tag, writer, victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10)
+		SELECT 'c94c9fa4qcbsl7tn', OLD._rowid_, _mediator_row._rowid_, _mediator_row.`id`, _mediator_row.`name`, _mediator_row.`v1`, _mediator_row.`v2`, _mediator_row.`v3`, _mediator_row.`v4`, _mediator_row.`v5`, _mediator_row.`v6`, _mediator_row.`v7`, _mediator_row.`v8`, _mediator_row.`v9` FROM `sample` AS _mediator_row WHERE (_mediator_row._rowid_ = NEW._rowid_) AND _mediator_row._rowid_ IS NOT OLD._rowid_;
+END;
+
+CREATE TRIGGER _mediator_c94c9fa4qcbsl7tn_insert AFTER INSERT ON `sample` BEGIN
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) SELECT 'c94c9fa4qcbsl7tn', 'D', c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10 FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = '' AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim));
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND victim IN (SELECT victim FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = '' AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim)));
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = '';
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('c94c9fa4qcbsl7tn', 'I', NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`);
+END;
+
+CREATE TRIGGER _mediator_c94c9fa4qcbsl7tn_update AFTER UPDATE ON `sample` BEGIN
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) SELECT 'c94c9fa4qcbsl7tn', 'D', c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10 FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_ AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim));
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND victim IN (SELECT victim FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_ AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim)));
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_;
+	UPDATE _mediator_conflict SET (victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) = (NEW._rowid_, NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`) WHERE tag = 'c94c9fa4qcbsl7tn' AND victim = OLD._rowid_;
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('c94c9fa4qcbsl7tn', 'D', OLD.`id`, OLD.`name`, OLD.`v1`, OLD.`v2`, OLD.`v3`, OLD.`v4`, OLD.`v5`, OLD.`v6`, OLD.`v7`, OLD.`v8`, OLD.`v9`);
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('c94c9fa4qcbsl7tn', 'N', NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`);
+END;
+
+CREATE TRIGGER _mediator_c94c9fa4qcbsl7tn_delete AFTER DELETE ON `sample` BEGIN
+	INSERT INTO _mediator_log (tag, op) SELECT 'c94c9fa4qcbsl7tn', 'X' FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_ AND NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim);
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND victim = OLD._rowid_;
+	DELETE FROM _mediator_conflict WHERE tag = 'c94c9fa4qcbsl7tn' AND writer = OLD._rowid_;
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('c94c9fa4qcbsl7tn', 'D', OLD.`id`, OLD.`name`, OLD.`v1`, OLD.`v2`, OLD.`v3`, OLD.`v4`, OLD.`v5`, OLD.`v6`, OLD.`v7`, OLD.`v8`, OLD.`v9`);
+END;
+
+INSERT INTO _mediator_lease VALUES ('JLNMQLN4NQQZBOWRKLOOBXMD2R/history 8bcb5ea7f7fe8ca983d9ba81e5e8c24c', 'main', 'sample', 'c94c9fa4qcbsl7tn', '16fe278794820d692264000f35bee2ff', 0, 4952143562755000);
+
+INSERT INTO _mediator_lease VALUES ('JLNMQLN4NQQZBOWRKLOOBXMD2R/kept', 'main', 'sample', 'c94c9fa4qcbsl7tn', '16fe278794820d692264000f35bee2ff', 0, 4952143562616000);
+
+INSERT INTO _mediator_log VALUES (0, '', '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+INSERT INTO _mediator_log VALUES (1, 'c94c9fa4qcbsl7tn', 'I', 1, 'ann', -9223372036854775808, 0.1, -0.1, 1, '', X'', '2024-02-29', 1717243200, 1);
+
+INSERT INTO _mediator_log VALUES (2, 'c94c9fa4qcbsl7tn', 'I', 2, 'bob', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
+
+INSERT INTO _mediator_log VALUES (3, 'c94c9fa4qcbsl7tn', 'I', 3, 'ann', -9223372036854775808, 3.0, -0.1, 1, 'a''\ 🙂', X'', '2024-02-29', 1717243200, 1.5);
+
+INSERT INTO _mediator_log VALUES (4, 'c94c9fa4qcbsl7tn', 'I', 4, 'cy', 9223372036854775807, 0.1, 12, 0, CAST(X'610062' AS TEXT), X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', X'31');
+
+INSERT INTO _mediator_log VALUES (5, 'c94c9fa4qcbsl7tn', 'D', 2, 'bob', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
+
+INSERT INTO _mediator_log VALUES (6, 'c94c9fa4qcbsl7tn', 'N', 2, 'di', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
+
+INSERT INTO _mediator_log VALUES (7, 'c94c9fa4qcbsl7tn', 'D', 0, 'nulls', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+INSERT INTO _mediator_log VALUES (8, 'c94c9fa4qcbsl7tn', 'I', 5, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+INSERT INTO _mediator_log VALUES (9, 'c94c9fa4qcbsl7tn', 'D', 3, 'ann', -9223372036854775808, 3.0, -0.1, 1, 'a''\ 🙂', X'', '2024-02-29', 1717243200, 1.5);
+
+INSERT INTO _mediator_state VALUES (1, 1, 'tmoyy34py2it32pu');
