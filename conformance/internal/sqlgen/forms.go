@@ -80,10 +80,13 @@ const codePoints = " COLLATE utf8mb4_nopad_bin"
 // planned query.
 func collations(dialect, e Engine) []string {
 	switch {
+	case e == Postgres && dialect == Postgres:
+		// Under "C" only ASCII has a case.
+		return []string{"", ` COLLATE "en-x-icu"`}
 	case e == Postgres:
 		return []string{"", ` COLLATE "C"`, ` COLLATE "en-x-icu"`}
 	case e == MySQL && dialect == MySQL:
-		return []string{codePoints, " COLLATE utf8mb4_bin"}
+		return []string{codePoints}
 	case e == MySQL:
 		return []string{"", " COLLATE utf8mb4_bin", " COLLATE utf8mb4_unicode_ci"}
 	case dialect == MySQL:
