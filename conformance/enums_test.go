@@ -61,6 +61,17 @@ func TestEnumsDeleteTheirOwnRows(t *testing.T) {
 	a.own.direct().expect(t, "SELECT id, s, d FROM t", "1|mid|high", "4|high|NULL", "5|mid|high")
 }
 
+func TestAnEnumWithACastOfItsOwnIsLeftToItsMember(t *testing.T) {
+	t.Parallel()
+	a := newLevels(t, "")
+	a.own.Exec(t, "CREATE FUNCTION loud(mood) RETURNS text IMMUTABLE STRICT LANGUAGE sql AS 'SELECT upper(concat($1))'",
+		"CREATE CAST (mood AS text) WITH FUNCTION loud(mood)")
+	a.forPlans(t, func(t *testing.T, c client) {
+		a.same(t, c, "SELECT id, m FROM t")
+		a.sameOrRefused(t, c, "mood", "SELECT id, m::text FROM t WHERE m > 'low'")
+	})
+}
+
 func TestEnumsAreComparedInTheirMember(t *testing.T) {
 	t.Parallel()
 	plan := strings.Join(newLevels(t, "").query(t, "EXPLAIN "+joined("SELECT id FROM t WHERE s > 'low' AND zero = 0")).rows, "\n")
@@ -110,6 +121,8 @@ func TestEnumsMeetOtherMembers(t *testing.T) {
 	m.expect(t, "SELECT x.s FROM a.t x JOIN d.t y ON x.s = y.s", "low")
 	m.expect(t, "SELECT y.e FROM a.t x JOIN d.t y ON x.s = y.e ORDER BY y.e", "low", "high")
 	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM more.t ORDER BY 1", "low", "high")
+	m.expect(t, "SELECT greatest(x.s, y.s), least(y.s, x.s) FROM a.t x, more.t y WHERE coalesce(x.s, y.s) < 'mid' AND x.s <> y.s", "high|low")
+	m.refuses(t, "SELECT greatest(x.s, y.s) FROM a.t x, c.t y", "labels differ")
 	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM c.t", "low", "high")
 	m.refuses(t, "SELECT s FROM a.t UNION SELECT s FROM c.t ORDER BY 1", "level", "labels differ")
 	m.refuses(t, "SELECT 1 FROM a.t x JOIN c.t y ON x.s < y.s", "level < level", "labels differ")

@@ -1,6 +1,9 @@
 package conformance
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // Format 1 stored enums, citext and the like as plain text.
 func TestSnapshotsOfFormat1RefuseWhatTheyCannotKnow(t *testing.T) {
@@ -18,5 +21,8 @@ func TestSnapshotsOfFormat1RefuseWhatTheyCannotKnow(t *testing.T) {
 		c.refuses(t, query, "take a new one")
 	}
 	c.refuses(t, "SELECT id FROM pg.t WHERE word IN (SELECT word FROM my.t)", "word")
+	if plan := strings.Join(c.query(t, "EXPLAIN SELECT id FROM my.t").rows, "\n"); !strings.Contains(plan, "take a new one") {
+		t.Errorf("EXPLAIN does not say what the snapshot lacks:\n%s", plan)
+	}
 	c.refuses(t, "SELECT json_agg(j) FROM my.t", "json")
 }

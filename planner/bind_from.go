@@ -156,6 +156,9 @@ func (b *binder) table(t *syntax.Table) (*relation, source, error) {
 func (b *binder) scan(m *member.Member, t *member.Table, alias string) *relation {
 	s := &scan{member: m, table: t, first: len(b.columns), copied: b.req.Bands != nil}
 	b.scans = append(b.scans, s)
+	if t.Caveat != "" {
+		b.note(t.Caveat)
+	}
 	rel := &relation{node: s}
 	for i, c := range t.Columns {
 		b.columns = append(b.columns, column{label: alias + "." + c.Name, typ: c.Type, scan: s})

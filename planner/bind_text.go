@@ -56,7 +56,11 @@ func (b *binder) noteCodePoints(e *expr.Expr, ordering bool) {
 	if e.Op != expr.OpColumn || e.Type.Kind != value.Text || e.Type.Collation == "" {
 		return
 	}
-	note := fmt.Sprintf("%s is compared by code point, not by its collation %s", b.format(e), e.Type.Collation)
+	b.note(fmt.Sprintf("%s is compared by code point, not by its collation %s", b.format(e), e.Type.Collation))
+}
+
+// note adds a line to EXPLAIN, once.
+func (b *binder) note(note string) {
 	if !slices.Contains(b.notes, note) {
 		b.notes = append(b.notes, note)
 	}

@@ -14,6 +14,9 @@ import (
 // What the names of its types cannot tell is refused when a statement needs it.
 func upgrade(t *member.Table, d syntax.Dialect) {
 	t.Partial = d == syntax.MySQL // Its invisible columns were left out.
+	if d != syntax.SQLite {
+		t.Caveat = "the snapshot of " + t.Name + " is from before locales, ZEROFILL and zero dates were kept; take a new one"
+	}
 	for i := range t.Columns {
 		switch c := &t.Columns[i]; d {
 		case syntax.Postgres:

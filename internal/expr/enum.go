@@ -190,6 +190,9 @@ func unifyEnums(what string, list []*Expr) ([]*Expr, value.Type, error) {
 		if isOpen(e) {
 			return asLabel(e, t)
 		}
+		if !sameLabels(e.Type, t) {
+			return castOf(e, enumType(t)), nil
+		}
 		return e, nil
 	})
 	// MySQL's are text too, which an argument need not be a label of.

@@ -35,6 +35,8 @@ type Table struct {
 	Unsealed bool
 	// Unversioned is set when a transaction does not keep it in one state: MyISAM, a foreign table, a view of one.
 	Unversioned bool
+	// Caveat, if set, is what EXPLAIN says of any read of it.
+	Caveat string
 	// Partial is set when it may have columns that the catalog does not show us.
 	Partial bool
 	// Letters is how its database changes the case of constants.

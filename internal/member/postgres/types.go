@@ -53,7 +53,11 @@ const databaseSQL = `db AS (
 )`
 
 // typeFactsSQL selects from the type t, the collation k, db, and a typmod and a domain.
-const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = t.typnamespace), typmod, t.typtype = 'e', t.typtype = 'c' OR t.typname = 'record', domain,
+// An enum whose text comes from a function of the user's is not taken for one.
+const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = t.typnamespace), typmod,
+ t.typtype = 'e' AND NOT EXISTS (SELECT FROM pg_catalog.pg_cast WHERE castsource = t.oid AND castmethod = 'f'
+  AND casttarget IN ('text'::regtype, 'varchar'::regtype, 'bpchar'::regtype, 'json'::regtype)),
+ t.typtype = 'c' OR t.typname = 'record', domain,
  ARRAY(SELECT enumlabel::text FROM pg_catalog.pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
  t.typname = 'citext' AND EXISTS (SELECT FROM pg_catalog.pg_proc WHERE pronamespace = t.typnamespace AND proname = 'citext_eq'),
  pg_catalog.pg_type_is_visible(t.oid),
@@ -133,7 +137,11 @@ func (c *columnRow) describeText(rel *relationRow) {
 		c.Traits |= foreign | loose
 		// Its equality takes the database's letters, and its patterns the column's.
 		t.Caseless = true
-		if !t.Loose && (!c.visible || t.Letters != rel.locale.letters() || t.Letters == value.UnknownLetters) {
+		switch {
+		case t.Loose:
+		case !c.visible:
+			t.Loose, t.Collation = true, "citext (add its schema, "+c.schema+", to search_path)"
+		case t.Letters != rel.locale.letters(), t.Letters == value.UnknownLetters:
 			t.Loose, t.Collation = true, strings.TrimSpace("citext "+t.Collation)
 		}
 	case t.Loose:
