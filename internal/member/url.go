@@ -33,7 +33,7 @@ func ParseURL(dsn string) (*url.URL, error) {
 	case badEscape:
 		return nil, errors.New("the URL has an invalid % escape" + advice)
 	case err != nil && strings.Contains(err.Error(), "invalid userinfo"):
-		return nil, errors.New("the URL's user name or password holds a character that needs a percent escape: " +
+		return nil, errors.New("the URL is malformed: its user name or password holds a character that needs a percent escape: " +
 			"write ^ as %5E, and likewise spaces, letters beyond ASCII and any of \" < > [ \\ ] ` { | }" + advice)
 	case err != nil && strings.Contains(err.Error(), "invalid port"):
 		return nil, errors.New("the URL has an invalid port" + advice)
