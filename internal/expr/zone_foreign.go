@@ -11,8 +11,9 @@ import (
 
 const foreignWall = "foreign_wall"
 
+// isForeignInstant knows a choice among MySQL's timestamps, which has no name, by its zero dates.
 func isForeignInstant(t value.Type) bool {
-	return t.Kind == value.TimestampTZ && t.Home != "" && t.Name != "timestamp"
+	return t.Kind == value.TimestampTZ && t.Home != "" && t.Name != "timestamp" && !t.Quirks.Has(value.ZeroDates)
 }
 
 // forForeign is env with the zone of text that meets a foreign instant.

@@ -68,3 +68,11 @@ func TestUsingGivesTheCommonType(t *testing.T) {
 		}
 	})
 }
+
+func TestChoiceAmongMySQLTimestampsKeepsTheZone(t *testing.T) {
+	m, _ := newSplit(t, my, "CREATE TABLE a (id integer, at timestamp NULL)", "CREATE TABLE b (id integer)",
+		"INSERT INTO a VALUES (1, '2024-03-01 00:00:00'), (2, '2024-03-01 05:30:00')", "INSERT INTO b VALUES (1)")
+	for _, choice := range []string{"CASE WHEN b.id = 1 THEN at END", "coalesce(at, at)", "if(b.id = 1, at, NULL)", "greatest(at, at)", "(SELECT min(at) FROM x.a c WHERE c.id = a.id)"} {
+		m.expect(t, "SELECT a.id FROM x.a, y.b WHERE "+choice+" = '2024-03-01 00:00:00'", "1")
+	}
+}
