@@ -41,14 +41,23 @@ func (c *joinChain) extend(kind exec.JoinKind, right *part, s step, need, keep c
 	leftKeys, rightKeys, rest := equalities(s.conds, c.part.provides, right.provides)
 	l := c.seal(c.part, need)
 	var values, keys []*expr.Expr
+	// zoned is the one key, if any, that the zone converts.
+	zoned := -1
 	for i := 0; s.bind && i < len(rightKeys); i++ {
 		key := c.keyColumn(right.remote, rightKeys[i])
-		if key != nil && !c.fixed[key.Index] && !columnsOf(keys...)[key.Index] {
-			values, keys = append(values, leftKeys[i]), append(keys, key)
+		if key == nil || c.fixed[key.Index] || columnsOf(keys...)[key.Index] {
+			continue
 		}
+		if right.remote.inTables(rightKeys[i]).BareColumn() == nil {
+			if zoned >= 0 {
+				continue
+			}
+			zoned = len(keys)
+		}
+		values, keys = append(values, leftKeys[i]), append(keys, key)
 	}
 	if keys != nil {
-		l = c.sendKeys(l, values)
+		l = c.sendKeys(l, values, zoned)
 		right.rows = min(right.rows, s.rows)
 	}
 	r := c.sealBound(right, need, keys)
@@ -93,14 +102,19 @@ func (c *joinChain) finishJoin(op *exec.Join, label string, ids []int, keep colu
 // sendKeys feeds values from l to the plan's next read. If the last Bind has
 // them too, and few rows have dropped out since, that one sends them, and the
 // two reads run in parallel.
-func (c *joinChain) sendKeys(l stream, values []*expr.Expr) stream {
+func (c *joinChain) sendKeys(l stream, values []*expr.Expr, zoned int) stream {
 	if c.bind == nil || c.bound.rows > max(fewKeys, 2*c.part.rows) ||
 		slices.ContainsFunc(values, func(e *expr.Expr) bool { return !c.bound.provides.covers(e) || e.CanFail() }) {
 		c.bind, c.bound = &exec.Bind{Input: l.node}, l.part(c.part.rows)
 		l.node = c.labelled(c.bind, "send keys")
 	}
 	c.plan.Labels[c.bind] += " (" + c.list(values) + ")"
-	c.bind.Targets = append(c.bind.Targets, exec.Target{Slot: len(c.plan.Reads), Keys: c.bound.locateAll(values)})
+	target := exec.Target{Slot: len(c.plan.Reads), Keys: c.bound.locateAll(values)}
+	if zoned >= 0 {
+		target.Twins = slices.Clone(target.Keys)
+		target.Keys[zoned], target.Twins[zoned] = expr.Unconverted(target.Keys[zoned])
+	}
+	c.bind.Targets = append(c.bind.Targets, target)
 	return l
 }
 

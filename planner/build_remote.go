@@ -150,10 +150,12 @@ func (p *builder) keyColumn(r *remote, e *expr.Expr) *expr.Expr {
 	if r == nil || r.sel.Limit != nil || p.iterating {
 		return nil
 	}
-	if e = r.inTables(e); e != nil {
-		e = e.BareColumn()
+	if e = r.inTables(e); e == nil {
+		return nil
 	}
-	if e == nil {
+	if zoned := e.ZonedColumn(p.req.Dialect); zoned != nil && p.upkeep == nil {
+		e = zoned
+	} else if e = e.BareColumn(); e == nil {
 		return nil
 	}
 	if c, ok := p.stored(e.Index); !ok || c.Computed != nil || r.copied && !p.indexed(e) || !r.copied && !r.member.Binds(c) {

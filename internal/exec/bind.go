@@ -18,6 +18,8 @@ type Bind struct {
 type Target struct {
 	Slot int
 	Keys []*expr.Expr
+	// Twins, if any, compute a second key from each row.
+	Twins []*expr.Expr
 }
 
 // Inputs implements Node.
@@ -29,15 +31,20 @@ func (n *Bind) open(ctx context.Context, r *run) (Iterator, error) {
 	sets := make([]keySet, len(n.Targets))
 	err := r.drain(ctx, n.Input, func(b *value.Batch) error {
 		for i, t := range n.Targets {
-			keys, err := evalAll(r.Env, t.Keys, b)
-			if err != nil {
-				return err
-			}
-			if sel, some := withoutNulls(keys); some {
-				keys = keys.Gather(sel)
-			}
-			if _, err := sets[i].add(keys, &charge); err != nil {
-				return err
+			for _, exprs := range [...][]*expr.Expr{t.Keys, t.Twins} {
+				if exprs == nil {
+					continue
+				}
+				keys, err := evalAll(r.Env, exprs, b)
+				if err != nil {
+					return err
+				}
+				if sel, some := withoutNulls(keys); some {
+					keys = keys.Gather(sel)
+				}
+				if _, err := sets[i].add(keys, &charge); err != nil {
+					return err
+				}
 			}
 		}
 		return held.Add(b)

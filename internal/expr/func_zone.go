@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -9,16 +10,19 @@ import (
 )
 
 var zoneFunctions = map[string]function{
-	"timezone":        {trial: 1, run: atTimeZone},
-	"date_trunc_in":   {trial: 3, run: truncateInNamedZone},
-	foreignWall:       {safe: true, run: toForeignWall},
-	"foreign_instant": {run: toForeignInstant},
+	"timezone":         {trial: 1, run: atTimeZone},
+	"date_trunc_in":    {trial: 3, run: truncateInNamedZone},
+	foreignWall:        {safe: true, run: toForeignWall},
+	"foreign_instant":  {run: toForeignInstant},
+	"by_offset_before": byOffset(func(c zone.Change) int64 { return c.Before }),
+	"by_offset_after":  byOffset(func(c zone.Change) int64 { return c.After }),
 	// MySQL moves a time that has an offset to the session's clock.
 	"mysql_datetime": {run: func(c *call) (value.Value, error) {
 		v, err := value.ParseMoment(c.str(0))
-		if err == nil {
-			v, err = c.env.wall(v)
+		if err != nil {
+			return value.Value{}, fmt.Errorf("incorrect DATETIME value: %.80q", c.str(0))
 		}
+		v, err = c.env.wall(v)
 		return value.Value{Kind: value.Timestamp, Int: v.Int}, err
 	}},
 	"utc_datetime": {run: func(c *call) (value.Value, error) {
