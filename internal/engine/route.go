@@ -57,6 +57,7 @@ func (x *execution) findRoute(ctx context.Context) (r *route, err error) {
 	if x.Kind == syntax.KindQuery && !r.userTables && r.member != nil {
 		return x.followSubject(ctx, r)
 	}
+	r = x.plannedIfMisread(ctx, r)
 	return r, x.checkDescriptions(ctx, r, !known)
 }
 

@@ -32,7 +32,8 @@ func (x *execution) several(ctx context.Context, parts []syntax.Part) (outcome, 
 		if r == nil {
 			return outcome{}, err
 		}
-		if err == nil && x.passes(r) && r.member.TakesScripts() && x.mayGoWhole(r.member) {
+		if err == nil && x.passes(r) && r.member.TakesScripts() && x.mayGoWhole(r.member) &&
+			(x.wantRows || len(x.args) > 0 || !x.sqliteMisreads(ctx, r)) {
 			return x.dispatch(ctx)
 		}
 	}
@@ -53,10 +54,14 @@ func (x *execution) mayGoWhole(m *member.Member) bool {
 		return true
 	case x.concerns(x.Outline), x.Sets && m.Syntax != x.Dialect:
 		return false
+	case x.Control.Any && slices.ContainsFunc(x.Settings(nil), resetsAll):
+		return false // No member can be asked whether that was rolled back.
 	}
 	// SET CONSTRAINTS concerns the members that are in the transaction already.
 	return x.tx == nil || x.wantRows || len(x.args) > 0 || !slices.ContainsFunc(x.Settings(nil), defers)
 }
+
+func resetsAll(s syntax.Setting) bool { return s.Name == syntax.AllSettings }
 
 // findTables keeps a script from starting if it names a table that it cannot have.
 func (x *execution) findTables(ctx context.Context) error {
