@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
@@ -66,9 +67,11 @@ func (x *exprBinder) argumentElements(e *syntax.Param) (items []*expr.Expr, null
 }
 
 // settleAgainst makes text of the strings in an ARRAY[...] without a cast, as
-// the server does. Only citext and enums can tell.
+// the server does. Only citext, char and enums can tell.
 func (x *exprBinder) settleAgainst(arg *expr.Expr, array syntax.Expr, items []*expr.Expr) (err error) {
-	if _, bare := array.(*syntax.Array); !bare || !arg.Type.Caseless && !arg.Type.Enum.IsPostgres() {
+	tells := func(e *expr.Expr) bool { return e.Type.Caseless || e.Type.Padded || e.Type.Enum.IsPostgres() }
+	// An element of such a type gives the array its own.
+	if _, bare := array.(*syntax.Array); !bare || !tells(arg) || slices.ContainsFunc(items, tells) {
 		return nil
 	}
 	for i := 0; i < len(items) && err == nil; i++ {

@@ -65,7 +65,11 @@ func originsOf(root node) origins {
 				o[id] = origin{values: n.groups[i : i+1]}
 			}
 			for i, id := range n.callIDs {
-				o[id] = origin{function: n.calls[i].Name}
+				if call := n.calls[i]; call.Name == "first" {
+					o[id] = origin{values: call.Args} // It stands for a subquery, or a column that its group's key decides.
+				} else {
+					o[id] = origin{function: call.Name}
+				}
 			}
 		case *window:
 			for i, id := range n.ids {
@@ -109,7 +113,9 @@ func (o origins) declaration(e *expr.Expr) declaration {
 	case e.Op == expr.OpCase:
 		values = []*expr.Expr{e.Args[len(e.Args)-1]}
 		for i := 1; i < len(e.Args); i += 2 {
-			values = append(values, e.Args[i])
+			if e.Args[i].Name != "fail" {
+				values = append(values, e.Args[i])
+			}
 		}
 	case e.Op == expr.OpFunc && (e.Name == "coalesce" || e.Name == "greatest" || e.Name == "least"):
 		values = e.Args

@@ -14,7 +14,7 @@ import (
 var grants = map[string]string{
 	"database": "connecting needs GRANT CONNECT, and making a schema CREATE",
 	"schema":   "using it needs GRANT USAGE, and making a table in it CREATE",
-	"table":    "reading it needs GRANT SELECT, and writing it INSERT, UPDATE or DELETE",
+	"table":    "reading it needs GRANT SELECT, and writing it INSERT, UPDATE or DELETE; locking its rows, as a planned DELETE does, needs UPDATE",
 	"sequence": "inserting with it needs GRANT USAGE",
 }
 
