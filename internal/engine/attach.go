@@ -107,6 +107,9 @@ func (s *Session) catchUp(ctx context.Context, m *member.Member, log setLog) err
 }
 
 func (s *Session) tell(ctx context.Context, m *member.Member, c *logged) error {
+	if c.unread() && c.variable() {
+		s.readBack(ctx, c)
+	}
 	switch {
 	case c.unrepeatable != nil:
 		return m.Wrap(c.unrepeatable)
@@ -143,6 +146,11 @@ func (s *Session) replaceIfLost(ctx context.Context, m *member.Member) {
 	l.doubted = false
 	if conn.PingContext(ctx) == nil {
 		return
+	}
+	for _, c := range s.log {
+		if c.unread() && c.source == m {
+			c.unrepeatable = fmt.Errorf("the value of %s was lost with the connection to member %s", c.Name, m.Name)
+		}
 	}
 	s.discard(m, conn)
 	delete(s.pinned, m)

@@ -238,6 +238,7 @@ func (x *execution) dispatch(ctx context.Context) (outcome, error) {
 	}
 	switch {
 	case x.Explain:
+		x.readVariables(ctx)
 		return x.explain(ctx)
 	case x.Kind == syntax.KindMediator:
 		return x.defineIfWritable(ctx)
@@ -276,6 +277,9 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 	}
 	if err == nil {
 		err = x.admitGuarded(ctx, r)
+	}
+	if err == nil && !x.passes(r) {
+		x.readVariables(ctx) // A plan's reads will have the connections.
 	}
 	switch {
 	case err != nil:

@@ -130,6 +130,10 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []sy
 			continue
 		}
 		c := &logged{Setting: setting, source: source}
+		if s.mayBeLocal(setting) {
+			c.Local, s.link(source).unique = true, true
+			s.watches = append(s.watches, &watch{member: source, names: "set_config", settings: []syntax.Setting{setting}, tx: s.tx, logged: true})
+		}
 		if source != nil && !c.Reset && s.vet(setting) != nil {
 			c.Computed = true // The member spells it as we can read it.
 		}
@@ -145,6 +149,13 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []sy
 		s.link(source).upTo = s.changes
 	}
 	return nil
+}
+
+// mayBeLocal reports whether reading a lasting change back would give a SET LOCAL's
+// value if the member has skipped the change. It is then read again after the transaction.
+func (s *Session) mayBeLocal(setting syntax.Setting) bool {
+	return setting.Computed && !setting.Local && setting.Name != "" && s.tx != nil &&
+		slices.ContainsFunc(s.log, func(c *logged) bool { return c.Local && c.Name == setting.Name })
 }
 
 // modeOf reads a setting that is a mode of PostgreSQL's current transaction.
@@ -223,7 +234,17 @@ func (s *Session) settle(ctx context.Context) {
 	}
 	s.settleWatches(ctx)
 	for _, c := range s.log {
-		if c.Computed && c.unrepeatable == nil {
+		if c.unread() && !c.variable() {
+			s.readBack(ctx, c)
+		}
+	}
+}
+
+// readVariables reads MySQL's user variables back. That waits until another
+// connection may need them, since it changes FOUND_ROWS() and ROW_COUNT().
+func (s *Session) readVariables(ctx context.Context) {
+	for _, c := range s.log {
+		if c.unread() {
 			s.readBack(ctx, c)
 		}
 	}
@@ -258,7 +279,11 @@ func (s *Session) readBack(ctx context.Context, c *logged) {
 // connections see, to a session that may see others.
 func (s *Session) admitCopies() error {
 	if at := slices.IndexFunc(s.log, (*logged).restricts); at >= 0 {
-		return fmt.Errorf("snapshots would bypass the setting %q of this connection: read live, or reset it", s.log[at].Name)
+		remedy := "reset it"
+		if s.log[at].variable() {
+			remedy = "set it to NULL"
+		}
+		return fmt.Errorf("snapshots would bypass the setting %q of this connection: read live, or %s", s.log[at].Name, remedy)
 	}
 	return nil
 }

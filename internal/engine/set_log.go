@@ -68,6 +68,12 @@ func (l setLog) latest(names ...string) *logged {
 
 func (c *logged) identifies() bool { return c.Name == "role" || c.Name == "session_authorization" }
 
+// unread reports whether the value is yet to be read from its member.
+func (c *logged) unread() bool { return c.Computed && c.unrepeatable == nil }
+
+// variable reports whether c sets one of MySQL's user variables.
+func (c *logged) variable() bool { return strings.HasPrefix(c.Name, "@") }
+
 // custom reports whether the setting is the application's own invention.
 func (c *logged) custom() bool { return isCustom(c.Name) }
 

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/syntax"
 )
@@ -77,6 +78,8 @@ func readVariable(ctx context.Context, q Querier, s syntax.Setting) (syntax.Sett
 	case number && (kind == "DOUBLE" || kind == "DECIMAL" || strings.HasSuffix(kind, "INT")):
 	case !nameText.MatchString(charset) || !nameText.MatchString(collation):
 		return s, fmt.Errorf("%s has the unknown collation %q", v, collation)
+	case strings.HasPrefix(charset, "utf8") && !utf8.Valid(bytes):
+		literal = "_binary X'" + digits.String + "'" // An argument's bytes are taken for text unchecked, and a literal's are not.
 	default:
 		literal = fmt.Sprintf("_%s X'%s' COLLATE `%s`", charset, digits.String, collation)
 	}

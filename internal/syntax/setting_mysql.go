@@ -51,11 +51,12 @@ func (c *cursor) assignments() (all []assignment) {
 		start, first := item.pos, item.peek()
 		value, constant := item.constant()
 		// A word may be a function, unless it is the value of a server's variable.
-		word := first.isName() && (strings.HasPrefix(a.Name, "@") || first.in(niladic[MySQL]))
+		clears := strings.HasPrefix(a.Name, "@") && first.is("null")
+		word := first.isName() && !clears && (strings.HasPrefix(a.Name, "@") || first.in(niladic[MySQL]))
 		a.Conditional = c.executable >= 0
 		constant = constant && item.done() && !word
 		if constant {
-			a.Value, a.Reset = value, first.is("default")
+			a.Value, a.Reset = value, clears || first.is("default")
 		}
 		if a.Computed = !constant || a.Conditional; !a.Computed {
 			a.SQL = "SET " + MySQLVariable(a.Name) + " = " + c.spelled(span{start, item.end})

@@ -192,8 +192,19 @@ func (c cursor) configCall(arg Argument) Setting {
 	return Setting{Name: foldASCII(name), Local: local, Value: value, Computed: !named || !valued}
 }
 
-// plainText reads an expression that is one string, truth value or argument.
+// plainText reads an expression of strings, truth values and arguments, joined by ||.
 func (c *cursor) plainText(arg Argument) (text string, ok bool) {
+	for more := true; more; more = c.accept("||") {
+		piece, ok := c.plainPiece(arg)
+		if !ok {
+			return "", false
+		}
+		text += piece
+	}
+	return text, c.done()
+}
+
+func (c *cursor) plainPiece(arg Argument) (text string, ok bool) {
 	switch t := c.next(); {
 	case t.kind == stringToken || t.is("true", "false"):
 		text, ok = t.text, true
@@ -203,5 +214,5 @@ func (c *cursor) plainText(arg Argument) (text string, ok bool) {
 	if c.accept("::") && !c.acceptAny("text", "varchar", "bool", "boolean") {
 		return "", false
 	}
-	return text, ok && c.done()
+	return text, ok
 }
