@@ -1,6 +1,10 @@
 package member
 
-import "slices"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // Writing is what a write needs to know of a table. Its zero value suits a
 // table without defaults or triggers on an ordinary server.
@@ -20,6 +24,8 @@ type Writing struct {
 
 	// Keys lists the unique keys, where there is more to them than Indexes says.
 	Keys []UniqueKey
+	// Compared is set when a unique index does not compare as its columns do.
+	Compared []KeyComparison
 	// Parent is set when other tables inherit from it, for which Keys do not hold.
 	Parent bool
 	// Deferrable is set when a unique or exclusion constraint can be deferred.
@@ -59,6 +65,30 @@ type UniqueKey struct {
 	Columns []int
 	// NullsEqual is set when NULL repeats NULL.
 	NullsEqual, Deferrable bool
+}
+
+// KeyComparison says how a unique index compares, in its member's SQL: each of its
+// columns maps to what must follow the column, such as a COLLATE, or to "".
+type KeyComparison map[int]string
+
+// comparison is how the index on key compares, or nil if it does as the columns do.
+func (t *Table) comparison(key []int) KeyComparison {
+	for _, k := range t.Writing.Compared {
+		lacks := func(c int) bool { _, has := k[c]; return !has }
+		if len(k) == len(key) && !slices.ContainsFunc(key, lacks) {
+			return k
+		}
+	}
+	return nil
+}
+
+// NoteComparisons takes those of all of t's unique indexes, the loosest first. Of
+// several on the same columns, a new row conflicts on the loosest.
+func (t *Table) NoteComparisons(all []KeyComparison) {
+	differs := func(k KeyComparison) bool { return strings.Join(slices.Collect(maps.Values(k)), "") != "" }
+	if slices.ContainsFunc(all, differs) {
+		t.Writing.Compared = all
+	}
 }
 
 // UniqueKeys lists the keys that a new row may repeat.

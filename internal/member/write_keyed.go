@@ -33,7 +33,7 @@ func (t *Table) isNull(c int, row Row) bool {
 }
 
 func (r *writeRenderer) is(key []int, row Row) string {
-	parts := make([]string, len(key))
+	parts, as := make([]string, len(key)), r.t.comparison(key)
 	for i, c := range key {
 		switch _, ref, _ := r.column(c); {
 		case r.t.isNull(c, row):
@@ -42,9 +42,9 @@ func (r *writeRenderer) is(key []int, row Row) string {
 				parts[i] = ref + " IS NOT DISTINCT FROM NULL" // A row of NULLs IS NULL too.
 			}
 		case row[c].Default:
-			parts[i] = ref + " = " + r.t.Writing.Defaults[r.t.Columns[c].Name]
+			parts[i] = ref + as[c] + " = " + r.t.Writing.Defaults[r.t.Columns[c].Name]
 		default:
-			parts[i] = ref + " = " + r.keyValue(c, row[c])
+			parts[i] = ref + as[c] + " = " + r.keyValue(c, row[c])
 		}
 	}
 	return strings.Join(parts, " AND ")
@@ -65,7 +65,7 @@ func (r *writeRenderer) among(key []int, rows []Row) string {
 			parts[i] = r.keyValue(key[0], row[key[0]])
 		}
 		_, ref, _ := r.column(key[0])
-		return " WHERE " + ref + " IN (" + strings.Join(parts, ", ") + ")"
+		return " WHERE " + ref + r.t.comparison(key)[key[0]] + " IN (" + strings.Join(parts, ", ") + ")"
 	}
 	for i, row := range rows {
 		parts[i] = r.is(key, row)

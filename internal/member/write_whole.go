@@ -45,7 +45,7 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 	}
 	for _, column := range c.Key {
 		_, ref, _ := r.column(column)
-		tests = append(tests, r.cast(column, ref)+" = "+pass(column, before))
+		tests = append(tests, r.cast(column, ref)+r.t.comparison(c.Key)[column]+" = "+pass(column, before))
 	}
 	head := "DELETE FROM " + w.target(r) + " USING "
 	if len(c.Columns) > 0 {

@@ -42,9 +42,20 @@ FROM pg_catalog.pg_class c, parts WHERE c.oid = $1::int8::oid`
 const keysSQL = `SELECT coalesce((to_jsonb(i)->>'indnullsnotdistinct')::bool, false), NOT i.indimmediate,
  NOT EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = i.indrelid AND attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) AND NOT attnotnull),
  ARRAY(SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, n)
-  JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum WHERE k.n <= i.indnkeyatts ORDER BY k.n)
-FROM pg_catalog.pg_index i WHERE i.indrelid = $1::int8::oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+  JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum WHERE k.n <= i.indnkeyatts ORDER BY k.n),
+ part.suffixes, part.loose
+FROM pg_catalog.pg_index i, LATERAL (` + comparisonSQL + `) part WHERE i.indrelid = $1::int8::oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
 ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indexrelid`
+
+// comparisonSQL tells how the index i compares each column otherwise than the column
+// does: citext as text, or in another collation. It also counts where it ignores something.
+const comparisonSQL = `SELECT array_agg(
+  CASE WHEN o.opcintype = 'pg_catalog.text'::regtype AND t.typname <> 'text' AND t.typname <> 'varchar' THEN '::pg_catalog.text' ELSE '' END ||
+  CASE WHEN k.coll NOT IN (0, a.attcollation) THEN pg_catalog.format(' COLLATE %s.%I', c.collnamespace::regnamespace, c.collname) ELSE '' END ORDER BY k.n) AS suffixes,
+  count(*) FILTER (WHERE NOT c.collisdeterministic OR pg_catalog.format_type(o.opcintype, NULL) LIKE '%citext') AS loose
+ FROM unnest(i.indkey::int2[], i.indcollation::oid[], i.indclass::oid[]) WITH ORDINALITY k(attnum, coll, class, n)
+ JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+ JOIN pg_catalog.pg_opclass o ON o.oid = k.class LEFT JOIN pg_catalog.pg_collation c ON c.oid = k.coll`
 
 // castsSQL passes over domains, since a cast to one cuts a value that is too long.
 const castsSQL = `WITH RECURSIVE col(name, type) AS (
@@ -86,14 +97,16 @@ var address = []member.Column{
 type keyRow struct {
 	member.UniqueKey
 	declaredNotNull bool
-	names           []string
+	names, suffixes []string
+	loose           int
 }
 
 func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid int64) error {
 	keys, err := member.Collect(ctx, q, func(k *keyRow) []any {
-		return []any{&k.NullsEqual, &k.Deferrable, &k.declaredNotNull, pq.Array(&k.names)}
+		return []any{&k.NullsEqual, &k.Deferrable, &k.declaredNotNull, pq.Array(&k.names), pq.Array(&k.suffixes), &k.loose}
 	}, keysSQL, oid)
-	for _, k := range keys {
+	for i := range keys {
+		k := &keys[i]
 		for _, name := range k.names {
 			k.Columns = append(k.Columns, slices.IndexFunc(t.Columns, func(c member.Column) bool { return c.Name == name }))
 		}
@@ -105,7 +118,20 @@ func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid in
 			t.Writing.Address = address
 		}
 	}
+	t.NoteComparisons(comparisons(keys))
 	return err
+}
+
+func comparisons(keys []keyRow) []member.KeyComparison {
+	slices.SortStableFunc(keys, func(a, b keyRow) int { return b.loose - a.loose })
+	all := make([]member.KeyComparison, len(keys))
+	for n, k := range keys {
+		all[n] = member.KeyComparison{}
+		for i, c := range k.Columns {
+			all[n][c] = k.suffixes[i]
+		}
+	}
+	return all
 }
 
 // replacedSQL compares the catalog's rows, which it reads in the transaction's
