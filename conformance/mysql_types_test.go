@@ -317,6 +317,39 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	newMySQLTrial(t, "", setup...).expect(t, "SELECT d, dt, ts, p FROM "+mysqlTrialJoin+" WHERE id = 1", "NULL|NULL|NULL|NULL")
 }
 
+func TestPartlyZeroDatetimes(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, dt datetime(6), d date, n int, KEY (dt))",
+		`INSERT INTO t VALUES (1, '2020-00-00 10:00:00', '2020-00-00', 0), (2, '2020-03-00', '2020-03-00', 0), (3, '2020-02-29 23:59:59.999999', '2020-03-00', 0),
+			(4, '2020-03-01', '2020-03-01', 0), (5, 0, 0, 0), (6, NULL, NULL, 0), (7, '2019-12-31 23:59:59.999999', '2020-01-01', 0), (8, '2020-01-01', '2020-00-15', 0),
+			(9, '2020-00-15 01:02:03.5', '2019-12-31', 0), (10, '2020-00-00 10:00:00', NULL, 0), (11, '2020-01-00 09:00:00', '2020-01-01', 0), (12, '0000-00-15', 0, 0)`)
+	served := trialCases(`
+		n; concat(dt); WHERE dt IS NULL; WHERE dt > '2019-06-01'; WHERE dt < '2020-01-01'; WHERE dt >= '2020-02-01'; WHERE dt <= '2020-02-29 23:59:59.999999'
+		WHERE dt BETWEEN '2019-12-31' AND '2020-02-01'; WHERE dt > '2020-02-29 23:59:59.999999' OR n = 6; WHERE dt <> 0; dt > '2019-06-01'; dt = d; dt > d
+		SELECT id FROM $ ORDER BY dt, id; SELECT id FROM $ ORDER BY dt DESC, id LIMIT 3; SELECT id FROM $ ORDER BY dt, id LIMIT 5; SELECT count(*) FROM $ GROUP BY dt
+		SELECT concat(min(dt)), concat(max(dt)) FROM $ WHERE id IN (1, 2, 3, 7, 9); SELECT concat(max(dt)) FROM $ WHERE id <> 4; SELECT count(DISTINCT dt) FROM $
+		year(dt); month(dt); day(dt); hour(dt); concat(dt + INTERVAL 1 DAY); concat(coalesce(dt, dt))`)
+	doubtful := trialCases(`concat(CAST(d AS DATETIME)); concat(coalesce(dt, d)); to_days(dt)`)
+	if isMariaDB(t, m.home) { // MySQL's default sql_mode forbids these literals, and trips over such dates.
+		served = append(served, trialCases(`
+			WHERE dt = '2020-00-00 10:00:00'; WHERE dt >= '2020-03-00'; WHERE dt < '2020-00-15 02:00'; WHERE dt IN ('2020-03-00', '2020-03-01'); rank() OVER (ORDER BY dt)
+			concat(date(dt)); concat(time(dt)); date_format(dt, '%Y %m %d %T'); concat(greatest(dt, TIMESTAMP '2020-01-01 00:00:00'))
+			SELECT a.id, b.id FROM (SELECT id, dt FROM $) a JOIN (SELECT id, d FROM $) b ON a.dt = b.d`)...)
+		m.judgeUpdates(t, "concat(dt), n", "n = id", "dt = if(id > 3, dt, NULL)")
+	}
+	m.judge(t, served, nil, doubtful)
+	m.judgeDeletes(t, "dt < '2020-01-01' OR n = 6", "dt > '2020-02-29'")
+	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
+		const query = "SELECT dt FROM $ WHERE id < 3"
+		c.expect(t, strings.ReplaceAll(query, "$", mysqlTrialJoin), "2019-11-30 10:00:00", "2020-02-29 00:00:00") // As the driver has them.
+	})
+	days := newMember(t, "pg", pg, "CREATE TABLE days (at timestamp PRIMARY KEY)", "INSERT INTO days VALUES ('2019-12-31 23:59:59.999999'), ('2020-01-01')")
+	both := open(t, trialDialect, m.home, days)
+	both.expect(t, "SELECT id FROM my.t JOIN pg.days ON at = dt", "7", "8")
+	both.expect(t, "SELECT id FROM my.t JOIN pg.days ON at = dt WHERE at > '2020-00-00'", "8")
+	both.refuses(t, "INSERT INTO pg.days SELECT dt FROM my.t WHERE id = 1", "2020-00-00")
+}
+
 func TestZeroDateInKey(t *testing.T) {
 	t.Parallel()
 	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int, d date, n int, PRIMARY KEY (id, d))", "INSERT INTO t VALUES (1, 0, 1), (1, '2020-01-01', 2)")

@@ -27,7 +27,7 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	order, err := inner.sortKeys(x.byArguments(e))
+	order, err := inner.callOrder(e)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,11 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 		return nil, fmt.Errorf("aggregates are not allowed in %s", x.clause)
 	}
 	g.from.attached = append(g.from.attached, inner.marks...)
+	if e.Name == "group_concat" {
+		for i, arg := range args {
+			args[i] = expr.Concatenated(arg, e.Distinct || order != nil)
+		}
+	}
 	args, shown := x.typed.Totalling(e.Name, args)
 	call := func(name string) (expr.Aggregate, error) {
 		a, err := x.typed.Aggregate(name, args, e.Distinct)
@@ -85,6 +90,21 @@ func (x *exprBinder) checkDistinctOrder(e *syntax.Call, args []*expr.Expr) error
 		}
 	}
 	return nil
+}
+
+// callOrder binds the ORDER BY of an aggregate.
+func (x *exprBinder) callOrder(e *syntax.Call) (keys []expr.SortKey, _ error) {
+	if e.Name != "group_concat" {
+		return x.sortKeys(x.byArguments(e))
+	}
+	for _, item := range x.byArguments(e) {
+		key, err := x.then(item.Expr, func(e *expr.Expr) (*expr.Expr, error) { return x.ordered(expr.NullAsZero(e)) })
+		if err != nil {
+			return nil, fmt.Errorf("ORDER BY: %w", err)
+		}
+		keys = append(keys, expr.SortKey{Expr: key, Desc: item.Desc, NullsFirst: item.NullsFirst})
+	}
+	return keys, nil
 }
 
 // byArguments returns a call's ORDER BY, where in MySQL a number means an argument.

@@ -56,6 +56,9 @@ func (x *execution) timeArgument(t time.Time) (a argument, err error) {
 // mysqlTime follows go-sql-driver/mysql, which sends a wall clock as text.
 func (x *execution) mysqlTime(t time.Time, instant value.Value, to value.Type) (value.Value, error) {
 	clock := x.clockAt(to.Home)
+	if to.Untyped {
+		to = value.TextType // It stands in a member's own SQL.
+	}
 	switch {
 	case clock.Location == nil && to.Kind == value.TimestampTZ:
 		return instant, nil

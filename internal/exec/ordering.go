@@ -20,6 +20,8 @@ type sortColumn struct {
 	expr.SortKey
 	a, b   *value.Vector
 	values func(i, j int32) int
+	// ints is holdsInts of a.
+	ints bool
 }
 
 func (c *sortColumn) compare(i, j int32) int {
@@ -59,7 +61,7 @@ func (o ordering) before(n int, row int32) []int32 {
 	c := &o[0]
 	var ints []int64
 	var flip, bound int64
-	if holdsInts(c.a) && holdsInts(c.b) && c.a.Scale == c.b.Scale && !c.b.IsNull(int(row)) {
+	if c.ints && holdsInts(c.b) && c.a.Scale == c.b.Scale && !c.b.IsNull(int(row)) {
 		flip = c.flip()
 		ints, bound = c.a.Ints, c.b.Ints[row]^flip
 	}
@@ -184,7 +186,7 @@ func (c *sortColumn) abbreviate(rows []int32, items []sortItem) (exact bool) {
 	if v.Bigs != nil && abbreviateBigs(v, flip, rows, items) {
 		return true
 	}
-	ints, strs, shared := holdsInts(v), v.Kind.InStrs(), 0
+	ints, strs, shared := c.ints, v.Kind.InStrs(), 0
 	if strs {
 		shared = sharedPrefix(v, rows)
 	}

@@ -115,7 +115,7 @@ func (s *sortBuffer) ordering(a, b *value.Batch) ordering {
 			c = computed
 			computed++
 		}
-		o[i] = sortColumn{SortKey: k, a: a.Cols[c], b: b.Cols[c], values: comparer(a.Cols[c], b.Cols[c])}
+		o[i] = sortColumn{SortKey: k, a: a.Cols[c], b: b.Cols[c], values: comparer(a.Cols[c], b.Cols[c]), ints: holdsInts(a.Cols[c])}
 	}
 	return o
 }

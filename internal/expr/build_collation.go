@@ -29,6 +29,9 @@ func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
 		return nil, unsupportedf("collations are not supported by type %s", e.Type)
 	}
 	t := e.Type
+	if err := checkCharset(t, name); err != nil && b.mysql() {
+		return nil, err
+	}
 	t.Collated, t.Collation, t.Enum = true, name, nil
 	t.Caseless = t.Caseless && !b.mysql()
 	if !t.Padded {
@@ -100,13 +103,13 @@ func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
 		return x, nil
 	case x.Collated:
 		return x, fmt.Errorf("illegal mix of collations %s and %s", x.Collation, y.Collation)
-	case x.Home == y.Home && x.OwnCollation != y.OwnCollation:
+	case (x.Home == y.Home || !b.mysql()) && x.OwnCollation != y.OwnCollation:
 		// In PostgreSQL the database's collation gives way to a column's.
 		if y.OwnCollation {
 			x = y
 		}
 		return x, nil
-	case x.Collation == y.Collation && x.Home == y.Home, x.Loose:
+	case x.Collation == y.Collation && (x.Home == y.Home || x.OwnCollation && !b.mysql()), x.Loose:
 		return x, nil
 	case y.Loose:
 		return y, nil
@@ -132,6 +135,9 @@ func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error)
 	for _, e := range operands {
 		if ordering && b.mysql() && e.Type.Quirks.Has(value.OwnOrder) {
 			return "", unsupportedf("the order of MariaDB's %s is not supported", e.Type)
+		}
+		if ordering && e.Type.IsJSONB() && b.ordersByLanguage() {
+			return "", unsupportedf("the order of jsonb under the collation %s is not supported", b.Collation)
 		}
 	}
 	if operands[0].Type.Kind != value.Text {
@@ -167,6 +173,8 @@ func cannotCompare(t value.Type) error {
 // chosenCollation is the collation of text of type t, or empty.
 func (b Builder) chosenCollation(t value.Type, ordering bool) string {
 	switch {
+	case t.Collated && t.Collation == "default":
+		return b.Collation
 	case t.Collated, b.mysql() && isMySQLCollation(t.Collation):
 		return t.Collation
 	case b.Collation == "", t.OwnCollation && !ordering:

@@ -137,6 +137,9 @@ func (b Builder) Count(e *Expr) (*Expr, error) {
 	if !isOpen(e) && !isNumber(e.Type.Kind) {
 		return nil, fmt.Errorf("a count of rows must be of type bigint, not %s", e.Type)
 	}
+	if b.mysql() && e.Op == OpParam && e.Type.Unsigned {
+		return apply("row_count", value.Int8Type, mysqlTyped(e)), nil
+	}
 	return coerce(e, value.Int8Type)
 }
 
@@ -159,7 +162,7 @@ func (b Builder) Settle(e *Expr) (*Expr, error) {
 // Ordered is what to sort e by.
 func (b Builder) Ordered(e *Expr) (*Expr, error) {
 	if e.Type.Kind == value.Text && e.Type.Enum != nil {
-		keys, err := byLabels(e.Type, e)
+		keys, err := byLabels(e.Type, unmistakable(e))
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,8 @@ func (f frame) cast(e *Expr, arg operand) (operand, error) {
 			floats[i] = float64(n)
 		}
 		return operand{vec: &value.Vector{Kind: value.Float, Floats: floats, Nulls: v.Nulls}}, nil
+	case from.Kind == value.Date && to.Kind == value.Timestamp && slices.ContainsFunc(v.Ints, isBetweenDays):
+		// A partly zero date has another form as a timestamp.
 	case lossless(from, to) && (from.Kind != value.Int || to.Kind != value.Float):
 		relabelled := *v
 		relabelled.Kind = to.Kind

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ var mysqlQuirkFunctions = map[string]function{
 	"full_year": {run: func(c *call) (value.Value, error) {
 		v := c.args[0]
 		n, _ := strconv.ParseFloat(leadingNumber(v.String()), 64) // Out of range, it is infinite.
-		if n > 0 && n < 100 || n == 0 && v.Kind == value.Text && v.Str != "0000" {
+		if n > 0 && n < 100 || n == 0 && v.Kind == value.Text && v.Str != "0000" && strings.Contains(v.Str, "0") {
 			return value.Value{}, unsupportedf("comparing a YEAR with %s is not supported; write four digits", v)
 		}
 		return v, nil
@@ -33,6 +34,25 @@ var mysqlQuirkFunctions = map[string]function{
 			return value.Value{}, outOfRange(unsignedType)
 		}
 		return value.OfUnsigned(n), nil
+	}},
+	"bit_bytes": safely(bitBytes),
+	"pad_binary": safely(func(c *call) value.Value {
+		return value.OfBytes(c.str(0) + strings.Repeat("\x00", max(0, int(c.args[1].Int)-len(c.str(0)))))
+	}),
+	"json_year": {run: func(c *call) (value.Value, error) {
+		if c.args[0].Int == 0 {
+			return value.Value{}, unsupportedf("the year 0000, which MariaDB writes as invalid JSON, is not supported inside a document")
+		}
+		return c.args[0], nil
+	}},
+	"wholly_number": {run: whollyNumber},
+	// The largest count stands for all rows.
+	"row_count": safely(func(c *call) value.Value { return value.OfInt(int64(min(bitsOf(c.args[0]), math.MaxInt64))) }),
+	"filled_label": {run: func(c *call) (value.Value, error) {
+		if c.str(0) == "" {
+			return value.Value{}, unsupportedf("sorting the label '' of an enum is not supported unless it is the first; sort by the column + 0")
+		}
+		return c.args[0], nil
 	}},
 	"enum_label": {run: enumLabel},
 	"latin1_bytes": {run: func(c *call) (value.Value, error) {

@@ -12,7 +12,15 @@ import (
 )
 
 var mysqlZeroDateFunctions = map[string]function{
-	"zero_date":  {run: func(c *call) (value.Value, error) { return parseZeroDate(c.str(0), c.expr.Type.Kind) }},
+	"compared_zero_date": {run: func(c *call) (value.Value, error) { return parseZeroDate(c.str(0), c.expr.Type.Kind) }},
+	"zero_date": {run: func(c *call) (value.Value, error) {
+		v, err := parseZeroDate(c.str(0), c.expr.Type.Kind)
+		if v.IsDisplaced() {
+			// Under some sql_modes a conversion makes it NULL.
+			return value.Value{}, zeroPartRefusal(c.str(0))
+		}
+		return v, err
+	}},
 	"whole_date": {run: func(c *call) (value.Value, error) { return c.args[0], nil }},
 	"real_date": safely(func(c *call) value.Value {
 		if v := c.args[0]; v.IsInfinite() || v.Time().Year() > 0 {
@@ -29,7 +37,7 @@ var mysqlZeroDateFunctions = map[string]function{
 	}),
 }
 
-var dateText = regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:[ T]00?:00?(?::00?(?:\.0*)?)?)?$`)
+var dateText = regexp.MustCompile(`^(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?:\d\d?(?::\d\d?(?:\.\d{0,6})?)?))?$`)
 
 // parseZeroDate reads a date whose year, month or day is 0. It is NULL for any other text.
 func parseZeroDate(s string, kind value.Kind) (value.Value, error) {
@@ -48,17 +56,27 @@ func parseZeroDate(s string, kind value.Kind) (value.Value, error) {
 		return n
 	}
 	year, month, day := number(1), number(2), number(3)
+	if year*month*day != 0 || month > 12 || day > 31 {
+		return value.Value{}, nil
+	}
+	clock, err := value.ParseTimeOfDay(cmp.Or(parts[4], "0:0"))
 	switch {
-	case year*month*day != 0 || month > 12 || day > 31:
+	case err != nil || clock.Int >= value.Day || kind != value.Timestamp && clock.Int != 0:
 		return value.Value{}, nil
 	case month*day != 0 && day <= value.DaysIn(1, time.Month(month)):
-		return value.OfTime(kind, time.Date(0, time.Month(month), day, 0, 0, 0, 0, time.UTC)), nil
+		return value.OfTime(kind, time.Date(0, time.Month(month), day, 0, 0, 0, 0, time.UTC).Add(time.Duration(clock.Int)*time.Microsecond)), nil
 	case month*day != 0:
 		return value.Value{}, nil
-	case kind != value.Date && year+month+day != 0:
-		return value.Value{}, unsupportedf("the date %s is not supported here, since its month or day is zero", s)
 	}
-	return value.Value{Kind: kind, Int: value.PartlyZeroDate(year, month, day).Int}, nil
+	v, ok := value.Narrow(value.PartlyZeroTimestamp(year, month, day, clock.Int), value.Type{Kind: kind})
+	if !ok {
+		return value.Value{}, zeroPartRefusal(s)
+	}
+	return v, nil
+}
+
+func zeroPartRefusal(text string) error {
+	return unsupportedf("the date %s is not supported here, since its month or day is zero", text)
 }
 
 // onZeroDate computes a call of which the argument zero is one of MySQL's zero dates.
@@ -75,13 +93,15 @@ func onZeroDate(fn function, c *call, zero value.Value) (value.Value, error) {
 		return zeroDateField(c.str(0), zero), nil
 	case name == "date_format":
 		return formatZeroDate(c.str(1), zero)
-	case !whole:
-	case name == "unix_timestamp" && zero.Kind == value.TimestampTZ:
-		return value.OfDecimal(0, c.expr.Type.Scale), nil
 	case c.expr.Op == OpCast && to == value.Time:
 		return value.Value{Kind: to, Int: clock}, nil
 	case c.expr.Op == OpCast && to == value.Date:
-		return value.Value{Kind: to, Int: value.ZeroDate}, nil
+		return value.PartlyZeroDate(year, month, day), nil
+	case to == value.Timestamp && (c.expr.Op == OpCast || name == "trunc_seconds" && clock%value.Second == 0):
+		return value.PartlyZeroTimestamp(year, month, day, clock), nil
+	case !whole:
+	case name == "unix_timestamp" && zero.Kind == value.TimestampTZ:
+		return value.OfDecimal(0, c.expr.Type.Scale), nil
 	case to.IsCalendar() && (c.expr.Op == OpCast || name == "whole_date" || name == "among_dates" || name == "trunc_seconds"):
 		return value.Value{Kind: to, Int: zero.Int}, nil
 	}

@@ -62,6 +62,9 @@ func (b Builder) mysqlCall(name string, args []*Expr) (*Expr, error) {
 	case name == "concat" && n > 0, name == "concat_ws" && n > 1:
 		return b.mysqlConcat(name, args)
 	case mysqlRegexCalls[name] != nil:
+		if at := slices.IndexFunc(args, regexIgnoresCase); at >= 0 {
+			return nil, unsupportedf("%s in the collation %s is not supported", name, args[at].Type.Collation)
+		}
 		return b.mysqlRegexCall(name, args)
 	case mysqlJSONCalls[name] != nil:
 		return b.mysqlJSONCall(name, args)

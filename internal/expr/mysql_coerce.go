@@ -136,6 +136,10 @@ func mysqlAsNumber(e *Expr, to value.Type) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if to.Kind != value.Float && isWideText(e.Type) {
+		// The servers differ on how they read its digits.
+		return nil, unsupportedf("using text in the collation %s as an exact number is not supported", e.Type.Collation)
+	}
 	if e.Type.Kind != value.Text || to.Kind == value.Float {
 		if e, err = mysqlNumber(e); err != nil {
 			return nil, err
@@ -220,7 +224,7 @@ func againstText(e, text *Expr) (e2, text2 *Expr, err error) {
 		return e, partlyZeroLiteral(text), nil
 	case to.Kind.IsCalendar():
 		e = asWall(e)
-		return e, narrowed(orZeroDate(text, apply("mysql_datetime", timestampType, text)), e.Type), nil
+		return e, narrowed(orZeroDate("compared_zero_date", text, apply("mysql_datetime", timestampType, text)), e.Type), nil
 	case !hasOrder(to.Kind) || to.Kind == value.UUID && !text.IsConstant():
 		return e, text, nil
 	}
@@ -284,6 +288,9 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 	if err == nil {
 		err = checkChoice(what, list)
 	}
+	if err == nil {
+		list, err = alikeBinaries(what, list)
+	}
 	if err != nil {
 		return nil, value.Type{}, err
 	}
@@ -323,6 +330,11 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 	})
 	if err == nil {
 		t, err = b.sharedType(t, list)
+	}
+	for _, e := range given {
+		if hasClock(t.Kind) && hasClock(e.Type.Kind) {
+			t.Scale = max(t.Scale, e.Type.Scale)
+		}
 	}
 	return list, t, err
 }

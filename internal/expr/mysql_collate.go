@@ -1,9 +1,12 @@
 package expr
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mediator/mediator/internal/value"
 )
 
 // mysqlCollationName is the form of all of MySQL's: a character set comes first.
@@ -83,6 +86,28 @@ func prevailing(x, y string) string {
 		}
 	}
 	return ""
+}
+
+// regexIgnoresCase finds the case-sensitive collations of MariaDB in which some of
+// its versions match regular expressions without case.
+func regexIgnoresCase(e *Expr) bool {
+	return strings.Contains(e.Type.Collation, "_uca1400_") && strings.HasSuffix(e.Type.Collation, "_cs")
+}
+
+// isWideText reports whether t spends more than a byte on a character of ASCII.
+func isWideText(t value.Type) bool {
+	charset := charsetOf(t.Collation)
+	return t.Kind == value.Text && isWide(charset) && charset != "utf8mb4"
+}
+
+// checkCharset rejects a COLLATE that is not of the character set of a column's text.
+func checkCharset(t value.Type, collation string) error {
+	own, asked := charsetOf(t.Collation), charsetOf(collation)
+	aliases := own == "utf8" && asked == "utf8mb3" || own == "utf8mb3" && asked == "utf8"
+	if own == asked || aliases || t.Home == "" || !mysqlCollationName.MatchString(t.Collation) || !mysqlCollationName.MatchString(collation) {
+		return nil
+	}
+	return fmt.Errorf("COLLATION '%s' is not valid for CHARACTER SET '%s'", collation, own)
 }
 
 func isWide(charset string) bool {

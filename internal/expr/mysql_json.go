@@ -89,12 +89,15 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 	for i, arg := range args {
 		var err error
 		switch arg = asString(arg); {
+		case isWideText(arg.Type):
+			// MariaDB then quotes the numbers beside it.
+			err = unsupportedf("text in the collation %s is not supported inside a document", arg.Type.Collation)
 		case name == "json_object" && i%2 == 0:
 			args[i], err = mysqlAs(arg, textType)
 		case arg.Type.Quirks.Has(value.Document | value.MaybeDocument):
 			args[i], err = nested(arg, false)
 		case isNumber(arg.Type.Kind):
-			if arg, err = mysqlAs(arg, textType); err == nil {
+			if arg, err = mysqlAs(documentNumber(arg), textType); err == nil {
 				args[i] = castOf(arg, jsonType)
 			}
 		case arg.Type.Kind == value.Bool && arg.Op != OpParam, arg.Type.Kind == value.JSON:
@@ -109,6 +112,21 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 		}
 	}
 	return apply("mysql_"+name, value.Type{Kind: value.JSON, Collation: mysqlTextType.Collation}, args...), nil
+}
+
+// documentNumber drops the leading zeros of a YEAR or ZEROFILL column, which only
+// MariaDB writes into a document.
+func documentNumber(e *Expr) *Expr {
+	switch t := e.Type; {
+	case t.Name == "year" && t.Quirks.Has(value.MariaDB):
+		return apply("json_year", value.Int8Type, e)
+	case t.Name == "year":
+		return castOf(e, value.Int8Type)
+	case t.Quirks.Has(value.OwnText) && !t.Quirks.Has(value.MariaDB) && t.Name != "" && t.Name != "bit" && t.Kind != value.Float:
+		t.Name, t.Quirks = "", 0
+		return castOf(e, t)
+	}
+	return e
 }
 
 // quotedAmong is what IN and BETWEEN compare with a list. Unlike =, they leave

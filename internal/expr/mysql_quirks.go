@@ -28,7 +28,20 @@ func ownNumber(e *Expr) (*Expr, error) {
 	case e.Type.Quirks.Has(value.OwnNumber):
 		return nil, unsupportedf("using a choice among enums or sets as a number is not supported")
 	}
+	if e.Type.Enum.Kind == value.MySQLEnum && slices.Contains(e.Type.Enum.Labels, "") {
+		// What an invalid value is stored as reads the same, and has the number 0.
+		return nil, unsupportedf("using an enum that has the label '' as a number is not supported")
+	}
 	return enumNumber(e)
+}
+
+// unmistakable fails where the enum e is empty and has an empty label after others:
+// an invalid value reads the same, and sorts first.
+func unmistakable(e *Expr) *Expr {
+	if enum := e.Type.Enum; enum.Kind != value.MySQLEnum || slices.Index(enum.Labels, "") < 1 {
+		return e
+	}
+	return apply("filled_label", e.Type, e)
 }
 
 // quirkyComparands converts two operands for which one of them has rules of its own.
@@ -143,6 +156,9 @@ func (b Builder) Totalling(name string, args []*Expr) (taken []*Expr, shown func
 	if b.mysql() && len(args) > 0 && args[0].Type.Enum != nil && name != "group_concat" {
 		return args, func(e *Expr) *Expr { return PickedLabel(e, args[0].Type) }
 	}
+	if b.mysql() && (name == "min" || name == "max") && len(args) == 1 && isBitColumn(args[0].Type) && args[0].Type.Quirks.Has(value.MariaDB) {
+		return args, bitNumber
+	}
 	scale, fixed := fixedScale(args...)
 	if strings.HasPrefix(name, "std") || strings.HasPrefix(name, "var") || name == "avg" {
 		scale += mysqlExtraScale
@@ -211,6 +227,29 @@ func checkChoice(what string, list []*Expr) error {
 		return unsupportedf("%s of a number and an enum, a set or a binary literal is not supported", what)
 	}
 	return nil
+}
+
+// alikeBinaries pads the BINARY(n) columns of a set operation to the longest, as the
+// server's column of the result does unless another operand varies in length.
+func alikeBinaries(what string, list []*Expr) ([]*Expr, error) {
+	isBinary := func(e *Expr) bool { return e.Type.Kind == value.Bytes && e.Type.Name == "binary" }
+	varies := func(e *Expr) bool { return e.Type.Kind.InStrs() && !isBinary(e) }
+	if what != "UNION" && what != "INTERSECT" && what != "EXCEPT" || !slices.ContainsFunc(list, isBinary) || slices.ContainsFunc(list, varies) {
+		return list, nil
+	}
+	var longest int32
+	for _, e := range list {
+		if !isBinary(e) && e.Type.Kind != value.Null {
+			return nil, unsupportedf("%s of a BINARY(n) column and a value of type %s is not supported; cast one", what, e.Type)
+		}
+		longest = max(longest, e.Type.Length)
+	}
+	return each(list, func(e *Expr) (*Expr, error) {
+		if !isBinary(e) || e.Type.Length == longest {
+			return e, nil
+		}
+		return apply("pad_binary", value.BytesType, e, intConst(int64(longest))), nil
+	})
 }
 
 // quirkyStored prepares e for a column that reads it in a way of its own. It returns

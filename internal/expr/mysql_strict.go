@@ -1,11 +1,20 @@
 package expr
 
-import "github.com/mediator/mediator/internal/value"
+import (
+	"fmt"
+	"strings"
 
-// Strictly makes MySQL's divisions in e fail on zero, as they do in a value
-// that is to be stored. Elsewhere they give NULL.
+	"github.com/mediator/mediator/internal/value"
+)
+
+// Strictly makes e fail on a division by zero and on text that is not wholly a
+// number, as MySQL does in a value that is to be stored.
 func Strictly(e *Expr) *Expr {
 	return e.Rewrite(func(n *Expr) *Expr {
+		if readsNumber(n) {
+			text := Strictly(n.Args[0])
+			return apply(n.Name, n.Type, apply("wholly_number", text.Type, text))
+		}
 		if n.Op != OpFunc || len(n.Args) != 2 {
 			return nil
 		}
@@ -20,6 +29,21 @@ func Strictly(e *Expr) *Expr {
 		}
 		return &Expr{Op: OpFunc, Name: name, Type: n.Type, Args: []*Expr{Strictly(n.Args[0]), Strictly(divisor)}}
 	})
+}
+
+// readsNumber reports whether e takes the number that text starts with.
+func readsNumber(e *Expr) bool {
+	if e.Op != OpFunc || e.Name != "mysql_double" && e.Name != "mysql_decimal" && e.Name != "mysql_integer" {
+		return false
+	}
+	return e.Args[0].Type.Kind == value.Text && e.Args[0].Name != "mysql_json_number"
+}
+
+func whollyNumber(c *call) (value.Value, error) {
+	if s := strings.TrimSpace(c.str(0)); value.NumberPrefix(s) != s {
+		return value.Value{}, fmt.Errorf("truncated incorrect number value: %.80q", c.str(0))
+	}
+	return c.args[0], nil
 }
 
 func mysqlDivideStrictly(c *call) (value.Value, error) {

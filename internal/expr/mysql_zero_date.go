@@ -12,15 +12,15 @@ func mysqlAsDate(e *Expr, to value.Type) (*Expr, error) {
 	if err != nil || e.Type.Kind != value.Text {
 		return converted, err
 	}
-	return orZeroDate(e, converted), nil
+	return orZeroDate("zero_date", e, converted), nil
 }
 
-// orZeroDate is the date converted from text, unless that spells a zero date.
-func orZeroDate(text, converted *Expr) *Expr {
+// orZeroDate is the date converted from text, unless the function named reads a zero date in it.
+func orZeroDate(function string, text, converted *Expr) *Expr {
 	if converted.Op == OpConst {
 		return converted
 	}
-	zero := apply("zero_date", converted.Type, text)
+	zero := apply(function, converted.Type, text)
 	switch {
 	case zero.Op != OpConst:
 		return apply("coalesce", converted.Type, zero, converted)
@@ -29,6 +29,8 @@ func orZeroDate(text, converted *Expr) *Expr {
 	}
 	return zero
 }
+
+func isBetweenDays(date int64) bool { return date%value.Day != 0 }
 
 // partlyZeroLiteral is the Date that text spells, if it is a literal with a zero month or day.
 func partlyZeroLiteral(text *Expr) *Expr {

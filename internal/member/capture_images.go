@@ -91,6 +91,9 @@ func (r *imageReader) value(t *Table, column int) (value.Value, error) {
 	switch {
 	case err != nil:
 		return value.Value{}, fmt.Errorf("column %s: %w", c.Name, err)
+	case field == nil && c.Type.Kind == value.TimestampTZ && c.Type.Quirks.Has(value.ZeroDates) && c.Traits.Has(StoredNotNull):
+		// In MariaDB's triggers the zero TIMESTAMP has no UNIX_TIMESTAMP.
+		return value.Value{Kind: value.TimestampTZ, Int: value.ZeroDate}, nil
 	case field == nil:
 		return value.Value{}, nil
 	}

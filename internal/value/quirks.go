@@ -11,8 +11,8 @@ const (
 	OwnText
 	// OwnNumber marks a Text whose number only its member knows: a choice among enums.
 	OwnNumber
-	// MariaDB marks a column of that server, where it matters: an enum, a set, and
-	// one with ZeroDates.
+	// MariaDB marks a column of that server, where it matters: an enum, a set, a
+	// YEAR, and one with OwnText or ZeroDates.
 	MariaDB
 	// FixedScale marks a Float that is shown and compared with Scale decimals.
 	FixedScale

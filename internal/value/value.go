@@ -70,6 +70,9 @@ func Compare(a, b Value) int {
 	case inDecimals:
 		return compareDecimals(a, b)
 	}
+	if a.Kind == Timestamp {
+		return CompareTimestamps(a.Int, b.Int)
+	}
 	return cmp.Compare(a.Int, b.Int)
 }
 

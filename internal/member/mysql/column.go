@@ -40,11 +40,14 @@ func (c columnRow) column(s settings) member.Column {
 	c.Type, c.Hidden = t, strings.Contains(c.extra, "INVISIBLE")
 	switch t.Kind {
 	case value.Int, value.Decimal, value.Float:
-		c.describeNumber()
+		c.describeNumber(s)
 	case value.Date, value.Time, value.Timestamp, value.TimestampTZ:
 		c.describeTime(s)
 	case value.Text:
 		c.describeText(s)
+	}
+	if name == "binary" {
+		c.Type.Length = int32(c.length)
 	}
 	// A sort key spends up to 4 bytes on its length.
 	if t.Kind.InStrs() && c.length+4 > s.sortLength {
@@ -56,7 +59,7 @@ func (c columnRow) column(s settings) member.Column {
 	return c.Column
 }
 
-func (c *columnRow) describeNumber() {
+func (c *columnRow) describeNumber(s settings) {
 	t := &c.Type
 	unsigned := strings.Contains(c.declared, "unsigned") || t.Name == "bit" || t.Name == "year"
 	switch {
@@ -80,6 +83,9 @@ func (c *columnRow) describeNumber() {
 	}
 	if t.Name == "bit" || strings.Contains(c.declared, "zerofill") {
 		t.Quirks |= value.OwnText
+	}
+	if t.Name == "year" || t.Quirks.Has(value.OwnText) {
+		t.Quirks |= s.flavor()
 	}
 }
 

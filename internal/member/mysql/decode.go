@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"bytes"
-	"fmt"
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
@@ -116,11 +115,12 @@ func decodeDate(t value.Type, b []byte, into *value.Vector) error {
 	case !t.Quirks.Has(value.ZeroDates):
 		into.AppendNull()
 		return nil
-	case month*day == 0 && (t.Kind == value.Date || year+month+day == 0):
-		into.AppendInt(value.PartlyZeroDate(int(year), int(month), int(day)).Int + clock)
+	case month*day == 0 && t.Kind == value.Date:
+		into.AppendInt(value.PartlyZeroDate(int(year), int(month), int(day)).Int)
 		return nil
 	case month*day == 0:
-		return fmt.Errorf("the DATETIME %s, whose month or day is zero, is not supported", b)
+		into.AppendInt(value.PartlyZeroTimestamp(int(year), int(month), int(day), clock).Int)
+		return nil
 	}
 	date := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
 	if !valid || day > 28 && date.Day() != int(day) {

@@ -1,0 +1,67 @@
+package conformance
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestJoinedGroupConcat(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect,
+		"CREATE TABLE t (id int PRIMARY KEY, n int, s varchar(5), d date, f double, x decimal(4,1), c time, e enum('b','a'), b bit(12), w bit(64))",
+		`INSERT INTO t VALUES (1, 2, 'b', '2020-01-01', 1, 0.5, '01:00', 'a', 5, 5), (2, -1, '', 0, -1, -0.5, '-01:00', 'none', 5, 5),
+			(3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL), (4, 0, 'A', '2019-01-01', 0, 0, 0, 'b', 5, 5)`)
+	served := trialCases(`SELECT group_concat(b ORDER BY id), group_concat(DISTINCT b), group_concat(w ORDER BY id) FROM $; SELECT hex(group_concat(b)) FROM $
+		SELECT max(b), min(w) FROM $`)
+	for _, key := range trialCases("n; n DESC; n + 1; s; d; f; x; c; e") {
+		served = append(served, "SELECT group_concat(id ORDER BY "+key+", id) FROM $")
+	}
+	m.judge(t, served, nil, nil)
+}
+
+func TestJoinedMySQLHabits(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect,
+		`CREATE TABLE t (id int PRIMARY KEY, e enum('z','10','','x'), y year, z int(4) zerofill, c time(1), b3 binary(3), b5 binary(5), v varbinary(5),
+			l varchar(5) CHARSET latin1, w varchar(5) CHARSET utf16, cs varchar(20) COLLATE latin7_general_cs, s varchar(5), n int)`,
+		`INSERT INTO t VALUES (1, '', 0, 7, '10:00:00', 'a', 'a', 'a', 'a', '10', '3', 'a', 0), (2, 'bad', 2002, 8, '10:00:00.5', 'b', 'c', 'b', 'B', '9', '1', ' 1.5 ', 0),
+			(3, 'z', 2024, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '2e1', 0)`)
+	served := trialCases(`if(n, c, c); greatest(c, c); WHERE y = ''; WHERE y > 'x'; WHERE l COLLATE utf8mb4_bin = 'a'; WHERE l COLLATE latin1_bin = 'b'
+		SELECT b3 FROM $ UNION SELECT b5 FROM $; SELECT b3 FROM $ UNION SELECT v FROM $; SELECT b3 FROM $ UNION SELECT NULL; SELECT json_array(y, id) FROM $ WHERE id > 1`)
+	doubtful := trialCases(`SELECT b3 FROM $ UNION SELECT id FROM $; SELECT id FROM $ ORDER BY e, id`)
+	if isMariaDB(t, m.home) {
+		doubtful = append(doubtful, "json_array(y)")
+	} else {
+		served = append(served, "json_array(y, z)")
+	}
+	m.judge(t, served, trialCases(`e + 0; WHERE e = 0; WHERE e > 2; CAST(w AS UNSIGNED); json_array(w, id)`), doubtful)
+	m.judgeDeletes(t, "e = 0")
+
+	m.refuses(t, "UPDATE "+mysqlTrialJoin+" SET n = s + k", "incorrect number", `"a"`)
+	m.refuses(t, "UPDATE "+mysqlTrialJoin+" SET n = CAST(s AS SIGNED) + k WHERE id = 1", "incorrect number")
+	m.judgeUpdates(t, "n", "n = if(id > 1, s * 2, 0)")
+
+	for _, c := range []struct {
+		query string
+		args  []any
+	}{
+		{"SELECT id FROM $ ORDER BY id LIMIT ? OFFSET ?", []any{uint64(math.MaxUint64), 1}},
+		{"SELECT id FROM $ WHERE ? = '' OR y = ?", []any{"", ""}},
+		{"SELECT id FROM $ WHERE cs >= ?", []any{time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)}},
+	} {
+		want := m.home.direct().query(t, strings.ReplaceAll(c.query, "$", "t"), c.args...)
+		m.expectWith(t, strings.ReplaceAll(c.query, "$", mysqlTrialJoin), c.args, want.rows...)
+	}
+}
+
+func TestCapturedZeroTimestamp(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, ts timestamp(3) NOT NULL, dt datetime)")
+	m.exec(t, "CREATE JOIN INDEX whole ON "+mysqlTrialJoin+" INCLUDE (*)")
+	const query = "SELECT id, concat(ts), concat(dt) FROM " + mysqlTrialJoin
+	m.indexed().await(t, query)
+	check(t, m.home.commit("SET sql_mode = ''", "INSERT INTO t VALUES (1, 0, '2020-00-00 10:00:00')", "SET sql_mode = DEFAULT"))
+	m.indexed().await(t, query, "1|0000-00-00 00:00:00.000|2020-00-00 10:00:00")
+}

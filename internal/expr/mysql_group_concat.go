@@ -1,0 +1,49 @@
+package expr
+
+import (
+	"encoding/binary"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+// NullAsZero is e as GROUP_CONCAT sorts by it: the server compares its keys
+// without asking whether they are NULL, and finds the type's zero there.
+func NullAsZero(e *Expr) *Expr {
+	t := e.Type
+	zero := value.Value{Kind: t.Kind}
+	switch {
+	case e.IsConstant() || t.Enum.IsPostgres():
+		return e
+	case t.Kind.IsCalendar() && t.Quirks.Has(value.ZeroDates):
+		zero.Int = value.ZeroDate
+	case !isNumber(t.Kind) && t.Kind != value.Bool && t.Kind != value.Time && t.Kind != value.Text && t.Kind != value.Bytes:
+		return e
+	}
+	return apply("coalesce", t, e, Const(zero, t))
+}
+
+// Concatenated is e as GROUP_CONCAT lists it. A BIT column shows its digits if the
+// call sorts or has DISTINCT, and else its bytes.
+func Concatenated(e *Expr, sorted bool) *Expr {
+	switch {
+	case !isBitColumn(e.Type):
+		return e
+	case sorted:
+		return bitNumber(e)
+	}
+	return apply("bit_bytes", value.BytesType, e, intConst(int64(e.Type.Length)))
+}
+
+func isBitColumn(t value.Type) bool { return t.Name == "bit" && isNumber(t.Kind) && t.Length > 0 }
+
+func bitNumber(e *Expr) *Expr {
+	if e.Type.Unsigned {
+		return castOf(e, unsignedType)
+	}
+	return castOf(e, nonNegativeType)
+}
+
+func bitBytes(c *call) value.Value {
+	all := binary.BigEndian.AppendUint64(nil, bitsOf(c.args[0]))
+	return value.OfBytes(string(all[8-(c.args[1].Int+7)/8:]))
+}
