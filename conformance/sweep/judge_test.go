@@ -45,7 +45,7 @@ var (
 	leftToMember = regexp.MustCompile(`only a member can compute|no member can compute it: a query on snapshots`)
 	strayError   = regexp.MustCompile(`member \w+: .*(cannot read .* as |invalid input|out of range)`)
 	// valueError is our answer to a value that MySQL would clip or take for NULL, with a warning.
-	valueError = regexp.MustCompile(`(invalid input syntax|out of range) for type \w+|\w+ out of range|numeric field overflow|computing with the date`)
+	valueError = regexp.MustCompile(`(invalid input syntax|out of range) for type \w+|\w+ out of range|numeric field overflow|computing with the date|(?i:incorrect date(time)? value)`)
 	// operations finds a form's functions, operators and keywords.
 	operations = regexp.MustCompile(`[a-z_][a-z0-9_]{2,}|[-+*/%<>=~^@|&?]+`)
 	scaffold   = regexp.MustCompile(`\{\$?[a-z]+\}|\b(select|from|where|as|[tous]\.\w+)\b`)

@@ -17,6 +17,10 @@ var unmended = []fault{
 	{regexp.MustCompile(`^value json_(object|array)\(`), regexp.MustCompile(`^(double|real)`)},
 	// NULLIF of a YEAR is text.
 	{regexp.MustCompile(`^value nullif\(`), regexp.MustCompile(`^year`)},
+	// A literal in the member's SQL has another collation than the connection, which the server rejects.
+	{regexp.MustCompile(`^where lower\(`), regexp.MustCompile(`^float`)},
+	// CASE makes NULL of a zero timestamp.
+	{regexp.MustCompile(`^where CASE `), regexp.MustCompile(`^timestamp null default null`)},
 	// An argument takes the type of the time beside it, and a literal in the member's SQL does not.
 	{regexp.MustCompile(`\{\$(int|float|bool)\}`), regexp.MustCompile(`^(date|time)`)},
 }
