@@ -83,7 +83,7 @@ func (b Builder) mysqlBinary(op string, l, r *Expr) (*Expr, error) {
 	case bitwise:
 		return mysqlBits(name, l, r)
 	case op == "regexp":
-		return b.mysqlRegexCall(op, []*Expr{l, r})
+		return b.mysqlCall(op, []*Expr{l, r})
 	case op == "->" || op == "->>":
 		return b.mysqlArrow(op, l, r)
 	case op == "||":
