@@ -69,7 +69,7 @@ func (e *explanation) copied(ctx context.Context, x *execution) (err error) {
 	if e.query, err = x.newQuery(true); err != nil {
 		return err
 	}
-	e.query.useZone(ctx)
+	e.useZone(ctx)
 	cut, err := e.cut(ctx, !x.Analyze)
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func (e *explanation) planned(ctx context.Context, x *execution, r *route) (err 
 	if e.query, err = x.newQuery(r.userTables); err != nil {
 		return err
 	}
-	e.query.useZone(ctx)
+	e.useZone(ctx)
 	if x.Analyze {
 		err = e.analyze(ctx, e.start)
 	} else {

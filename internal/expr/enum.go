@@ -53,10 +53,10 @@ var enumKey = function{run: func(c *call) (value.Value, error) {
 
 // UsesLabels reports whether e's value depends on the places of an enum's labels.
 func (e *Expr) UsesLabels() bool {
-	switch {
-	case e.Name == EnumOrder, e.Name == "enum_number":
+	switch e.Name {
+	case EnumOrder, "enum_number":
 		return true
-	case e.Name == "greatest", e.Name == "least":
+	case "greatest", "least":
 		return e.Type.Enum != nil
 	}
 	return slices.ContainsFunc(e.Args, (*Expr).UsesLabels)
