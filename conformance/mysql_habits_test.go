@@ -36,7 +36,7 @@ func TestJoinedMySQLHabits(t *testing.T) {
 	} else {
 		served = append(served, "json_array(y, z)")
 	}
-	m.judge(t, served, trialCases(`e + 0; WHERE e = 0; WHERE e > 2; CAST(w AS UNSIGNED); json_array(w, id)`), doubtful)
+	m.judge(t, served, trialCases(`e + 0; WHERE e = 0; WHERE e > 2; CAST(w AS UNSIGNED); json_array(w, id); json_unquote(y); json_type(n)`), doubtful)
 	m.judgeDeletes(t, "e = 0")
 
 	m.refuses(t, "UPDATE "+mysqlTrialJoin+" SET n = s + k", "incorrect number", `"a"`)
@@ -58,10 +58,44 @@ func TestJoinedMySQLHabits(t *testing.T) {
 
 func TestCapturedZeroTimestamp(t *testing.T) {
 	t.Parallel()
-	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, ts timestamp(3) NOT NULL, dt datetime)")
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, ts timestamp(3) NOT NULL, opt timestamp(3) NULL, dt datetime)")
 	m.exec(t, "CREATE JOIN INDEX whole ON "+mysqlTrialJoin+" INCLUDE (*)")
-	const query = "SELECT id, concat(ts), concat(dt) FROM " + mysqlTrialJoin
+	const zero = "0000-00-00 00:00:00.000"
+	const query = "SELECT id, concat(ts), concat(opt), concat(dt) FROM " + mysqlTrialJoin
 	m.indexed().await(t, query)
-	check(t, m.home.commit("SET sql_mode = ''", "INSERT INTO t VALUES (1, 0, '2020-00-00 10:00:00')", "SET sql_mode = DEFAULT"))
-	m.indexed().await(t, query, "1|0000-00-00 00:00:00.000|2020-00-00 10:00:00")
+	check(t, m.home.commit("SET sql_mode = ''", "INSERT INTO t VALUES (1, 0, 0, '2020-00-00 10:00:00'), (2, 0, NULL, NULL)", "SET sql_mode = DEFAULT"))
+	m.indexed().await(t, query, "1|"+zero+"|"+zero+"|2020-00-00 10:00:00", "2|"+zero+"|NULL|NULL")
+}
+
+func TestStoredDateFollowsRounding(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, d date, at datetime(3), s varchar(30))",
+		"INSERT INTO t VALUES (1, NULL, '2024-01-01 23:59:59.7', '2024-01-01 23:59:59.5'), (2, NULL, '2024-01-01 23:59:59.4', '2024-01-01'), (3, NULL, NULL, NULL)")
+	m.judgeUpdates(t, "concat(d)", "d = at + INTERVAL 0 * id SECOND", "d = at", "d = concat(s)", "d = '2024-12-31 23:59:59.999'")
+}
+
+// In cp932, two codes stand for the character ≒.
+func TestKeysThatUnicodeConfuses(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (v varchar(5) CHARSET cp932 PRIMARY KEY, id int, n int)",
+		"INSERT INTO t VALUES (0x81E0, 1, 0), ('a', 2, 0)")
+	const update = "UPDATE " + mysqlTrialJoin + " SET n = n + k"
+	m.exec(t, update)
+	m.home.Exec(t, "INSERT INTO t VALUES (0x8790, 3, 0)")
+	m.refuses(t, update, "column v", "Unicode")
+	m.refuses(t, "DELETE t FROM "+mysqlTrialJoin+" WHERE k = 3", "column v", "Unicode")
+	m.exec(t, update+" WHERE id = 2")
+	m.home.direct().expect(t, "SELECT id, n FROM t", "1|1", "2|4", "3|0")
+}
+
+func TestConnectionCollationOfChoices(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+	conn, err := m.db.Conn(t.Context())
+	check(t, err)
+	defer conn.Close()
+	c := client{on: conn}
+	c.exec(t, "SET collation_connection = utf8mb4_bin")
+	c.refuses(t, "SELECT if(k = 0, 'x', 'a') = 'A' FROM "+mysqlTrialJoin, "collation_connection")
+	c.expect(t, "SELECT if(k = 0, 'x', 'a') FROM "+mysqlTrialJoin, "a")
 }

@@ -21,7 +21,8 @@ var mysqlZeroDateFunctions = map[string]function{
 		}
 		return v, err
 	}},
-	"whole_date": {run: func(c *call) (value.Value, error) { return c.args[0], nil }},
+	"carried_date": safely(carriedDate),
+	"whole_date":   {run: func(c *call) (value.Value, error) { return c.args[0], nil }},
 	"real_date": safely(func(c *call) value.Value {
 		if v := c.args[0]; v.IsInfinite() || v.Time().Year() > 0 {
 			return v
@@ -86,7 +87,7 @@ func onZeroDate(fn function, c *call, zero value.Value) (value.Value, error) {
 	switch name := c.expr.Name; {
 	case c.expr.Op == OpCast && to == value.Text, name == "mysql_text", name == "greatest", name == "least":
 		return fn.run(c)
-	case name == "real_date", name == "mysql_date_add", name == "mysql_date_sub", name == "difference", name == "timestampdiff",
+	case name == "real_date", name == "carried_date", name == "mysql_date_add", name == "mysql_date_sub", name == "difference", name == "timestampdiff",
 		name == "mysql_week", name == "mysql_yearweek", name == "convert_tz", name == "last_day" && month == 0:
 		return value.Value{}, nil
 	case name == "mysql_field":

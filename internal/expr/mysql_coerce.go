@@ -412,6 +412,12 @@ func mysqlStored(e *Expr, to value.Type) (*Expr, error) {
 		return zeroDateOf(to), nil
 	case isForeignInstant(to) && e.Type.Kind == value.Text:
 		return apply("foreign_instant", instantType, e), nil
+	case roundsIntoDays(to) && (e.Type.Kind == value.Text || e.Type.Kind == value.Timestamp):
+		date, err := mysqlAs(e, dateType)
+		if err != nil {
+			return nil, err
+		}
+		return apply("coalesce", dateType, apply("carried_date", dateType, e), date), nil
 	case to.Kind == value.Text || to.Kind == value.Bytes, to.Kind.IsCalendar() && (e.Type.Kind == value.Text || e.Type.Kind == value.Date):
 		return mysqlAs(e, bare(to))
 	case to.Kind == value.Opaque && e.Type.Kind == value.Text && (e.Op == OpConst || e.Op == OpParam):

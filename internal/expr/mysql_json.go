@@ -28,6 +28,10 @@ func (b Builder) mysqlJSONCall(name string, args []*Expr) (*Expr, error) {
 	if fitting == nil || name == "json_quote" && !isOpen(args[0]) && args[0].Type.Kind != value.Text {
 		return nil, noFunction(name, args)
 	}
+	if k := args[0].Type.Kind; !args[0].IsConstant() && (k != value.Text && k != value.JSON || args[0].Type.Enum != nil && name != "json_quote") {
+		// MySQL rejects what MariaDB turns into text.
+		return nil, unsupportedf("%s of a value of type %s is not supported", name, args[0].Type)
+	}
 	s := fitting[0]
 	args, err := each(args, func(e *Expr) (*Expr, error) { return mysqlAs(e, textType) })
 	if err != nil {

@@ -30,6 +30,24 @@ func orZeroDate(function string, text, converted *Expr) *Expr {
 	return zero
 }
 
+// roundsIntoDays reports whether t is a DATE of MySQL, which unlike MariaDB rounds
+// a time to seconds before it drops it.
+func roundsIntoDays(t value.Type) bool {
+	return t.Kind == value.Date && t.Quirks.Has(value.ZeroDates) && !t.Quirks.Has(value.MariaDB)
+}
+
+// carriedDate is the next day if a time rounds up to it, and else NULL.
+func carriedDate(c *call) value.Value {
+	v := c.args[0]
+	if v.Kind == value.Text {
+		v, _ = value.Parse(timestampType, v.Str) // What is no time is NULL, and fails elsewhere.
+	}
+	if days, clock := value.SplitDays(v.Int); clock >= value.Day-value.Second/2 && !v.IsInfinite() {
+		return value.Value{Kind: value.Date, Int: (days + 1) * value.Day}
+	}
+	return value.Value{}
+}
+
 func isBetweenDays(date int64) bool { return date%value.Day != 0 }
 
 // partlyZeroLiteral is the Date that text spells, if it is a literal with a zero month or day.

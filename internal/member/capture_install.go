@@ -138,8 +138,14 @@ func (job *installation) mend(ctx context.Context, q Querier, t *Table, row leas
 	if err != nil {
 		return row, err
 	}
-	prefix := Digest(append(definition, job.identity)...)[:tagDigestLength]
-	if strings.HasPrefix(row.tag, prefix) {
+	prefix := job.tagPrefix(definition)
+	current := strings.HasPrefix(row.tag, prefix)
+	if !current && row.tag != "" {
+		if current, err = job.isFormer(ctx, q, t, row.tag); err != nil {
+			return row, err
+		}
+	}
+	if current {
 		if state, err := job.triggerState(ctx, q, row); err != nil || state == row.triggers {
 			return row, err
 		}
@@ -155,6 +161,29 @@ func (job *installation) mend(ctx context.Context, q Querier, t *Table, row leas
 		job.made[row.tableID] = row
 	}
 	return row, err
+}
+
+func (job *installation) tagPrefix(definition []string) string {
+	return Digest(append(definition, job.identity)...)[:tagDigestLength]
+}
+
+// Reviser is an Installer whose earlier triggers stay in use, since programs of two
+// versions would otherwise replace each other's without end.
+type Reviser interface {
+	// Former describes t so that Definition gives those triggers. It is nil if they are the same.
+	Former(t *Table) *Table
+}
+
+func (job *installation) isFormer(ctx context.Context, q Querier, t *Table, tag string) (bool, error) {
+	reviser, ok := job.Installer.(Reviser)
+	if !ok {
+		return false, nil
+	}
+	if t = reviser.Former(t); t == nil {
+		return false, nil
+	}
+	definition, err := job.Installer.Definition(ctx, q, t, "")
+	return err == nil && strings.HasPrefix(tag, job.tagPrefix(definition)), err
 }
 
 func (job *installation) triggerState(ctx context.Context, q Querier, row leaseRow) (string, error) {

@@ -27,6 +27,9 @@ type TableWriter struct {
 	Cuts bool
 	// Asked is told of each statement, and of the rows that it returned.
 	Asked func(m *Member, rows int)
+
+	// faithful lists the key columns whose values were found to survive Unicode.
+	faithful []int
 }
 
 // Written is what a write did.

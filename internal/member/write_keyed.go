@@ -152,6 +152,9 @@ func (w *TableWriter) WriteByKey(ctx context.Context, c ByKey, before, after []R
 	if slices.ContainsFunc(before, func(row Row) bool { return !w.Table.Identifies(c.Key, row) }) {
 		return all, w.lost()
 	}
+	if err := w.checkSpellings(ctx, c.Key, before); err != nil {
+		return all, err
+	}
 	// An assignment may see those before it, so the key changes last.
 	keyed := slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return !slices.Contains(c.Key, at) })
 	c.Columns = append(slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return slices.Contains(c.Key, at) }), keyed...)

@@ -59,14 +59,17 @@ func (o *Outline) NegatesBarely() bool {
 }
 
 // ComparesStrings reports whether a comparison may have no column on either
-// side, but strings, arguments or the end of a CASE.
+// side, but strings, arguments or the end of a CASE or an IF.
 func (o *Outline) ComparesStrings() bool {
 	constant := func(t token) bool { return t.kind == stringToken || t.kind == paramToken }
+	chooses := o.Calls("if")
 	for c := o.head(); !c.done(); {
 		if left := c.next(); left.is("case") && constant(c.peek()) {
 			return true
 		} else if !constant(left) && !left.is("end") {
 			continue
+		} else if left.kind == stringToken && c.peek().is(")") && chooses && c.ahead(1).is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "in") {
+			return true
 		}
 		if c.peek().is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "between", "regexp", "rlike") && constant(c.ahead(1)) ||
 			c.peek().is("in", "not") {

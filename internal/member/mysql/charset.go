@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mediator/mediator/internal/member"
 )
 
 // In these character sets, a character's second byte may be that of a backtick.
@@ -20,4 +22,16 @@ func (s settings) checkName(name string, ours bool) error {
 		return fmt.Errorf("the name %q cannot be quoted in the connection's character set, %s: connect with charset=utf8mb4", name, s.charset)
 	}
 	return nil
+}
+
+// These character sets have two codes for some characters of Unicode.
+var ambiguous = []string{"big5", "cp932", "eucjpms", "sjis", "ujis"}
+
+// Respelled implements member.Respeller.
+func (*dialect) Respelled(c member.Column, ref string) string {
+	set := charset(c)
+	if !slices.Contains(ambiguous, set) {
+		return ""
+	}
+	return fmt.Sprintf("HEX(%[1]s) <> HEX(CONVERT(CONVERT(%[1]s USING utf8mb4) USING %[2]s))", ref, set)
 }

@@ -101,6 +101,9 @@ func (c *columnRow) describeTime(s settings) {
 	if s.zeroDates && c.NotNull && t.Kind != value.TimestampTZ {
 		t.Quirks |= value.ZeroIsNull
 	}
+	if !c.NotNull && t.Kind == value.TimestampTZ && s.mariaDB() {
+		c.Traits |= hidesZero
+	}
 	if c.NotNull {
 		c.NotNull, c.Traits = false, c.Traits|member.StoredNotNull
 	}

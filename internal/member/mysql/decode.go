@@ -20,6 +20,8 @@ func readExpr(c member.Column, ref string) string {
 		return "(" + ref + " * 1e0)"
 	case c.Type.Kind == value.Date, c.Type.Kind == value.Timestamp, c.Type.Kind == value.UUID:
 		return "CAST(" + ref + " AS CHAR)"
+	case c.Traits.Has(hidesZero):
+		return "COALESCE(UNIX_TIMESTAMP(" + ref + "), IF(" + ref + " IS NULL, NULL, 0))"
 	case c.Type.Kind == value.TimestampTZ:
 		return "UNIX_TIMESTAMP(" + ref + ")"
 	case c.Traits.Has(recoded):

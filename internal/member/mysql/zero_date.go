@@ -1,11 +1,16 @@
 package mysql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
+
+// hidesZero marks a TIMESTAMP of MariaDB that may be NULL, as its UNIX_TIMESTAMP is
+// in a trigger if it is the zero date.
+const hidesZero member.Traits = 1 << 13
 
 // floorZeroDate is Floor for a value before the calendar, or between its days.
 func floorZeroDate(o member.Operand, v value.Value) (floor value.Value, equal, applies bool) {
@@ -43,4 +48,17 @@ func zeroDateOperand(c member.Column, ref string) member.Operand {
 		o.Present = "COALESCE(" + ref + ")"
 	}
 	return o
+}
+
+// Former implements member.Reviser. Earlier triggers log a zero TIMESTAMP as NULL.
+func (*installer) Former(t *member.Table) *member.Table {
+	if !slices.ContainsFunc(t.Columns, func(c member.Column) bool { return c.Traits.Has(hidesZero) }) {
+		return nil
+	}
+	former := *t
+	former.Columns = slices.Clone(t.Columns)
+	for i := range former.Columns {
+		former.Columns[i].Traits &^= hidesZero
+	}
+	return &former
 }
