@@ -70,7 +70,7 @@ func (r *run) judge(tr trial, text string, got, want answer) verdict {
 		return equal
 	case want.err == nil && tr.table.server.dialect == "mysql" && got.equals(r.prepared(tr.fill(text, reading{alone: true}))):
 		return equal
-	case want.err != nil || tr.byCodePoint == "" || !ordering.MatchString(tr.form.String()):
+	case want.err != nil || tr.byCodePoint == "" || !ordering.MatchString(tr.String()):
 		return wrong
 	}
 	sorted := reading{alone: true, byCodePoint: true}
@@ -96,7 +96,7 @@ func (r *run) picks(tr trial, got answer, how reading) bool {
 // sparesStray reports whether got owes nothing to SQLite's order of storage
 // classes, by which any text is greater than any number.
 func (r *run) sparesStray(tr trial, text string, got answer) bool {
-	if !ordering.MatchString(tr.form.String()) || class(tr.read[0]) == class(tr.read[1]) {
+	if !ordering.MatchString(tr.String()) || class(tr.read[0]) == class(tr.read[1]) {
 		return true
 	}
 	return got.equals(r.oracle(tr.fill(text, reading{alone: true, withoutStray: true})))

@@ -27,7 +27,7 @@ func readRefusals(t *testing.T, s *server) refusals {
 
 // add reports whether the refusal is new.
 func (known refusals) add(tr trial) bool {
-	form := tr.form.String()
+	form := tr.String()
 	if slices.Contains(known[form], tr.declaration) {
 		return false
 	}

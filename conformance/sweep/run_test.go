@@ -173,7 +173,7 @@ func (r *run) record(tr trial, text, where string, s statement, got answer) {
 		v = knownWrong
 	}
 	r.counts[v]++
-	name := tr.declaration + "\t" + tr.form.String()
+	name := tr.declaration + "\t" + tr.String()
 	switch {
 	case (v == refused || v == liveOnly) && tr.core && !valueError.MatchString(got.err.Error()) && r.known.add(tr) && !*update:
 		r.t.Errorf("%s\t%s\tis newly refused: %v\t%s", name, where, got.err, s.text)

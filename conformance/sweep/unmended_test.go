@@ -27,6 +27,6 @@ var unmended = []fault{
 
 func (tr trial) isUnmended() bool {
 	return tr.table.server.name == "mysql" && slices.ContainsFunc(unmended, func(u fault) bool {
-		return u.form.MatchString(tr.form.String()) && u.declaration.MatchString(tr.declaration)
+		return u.form.MatchString(tr.String()) && u.declaration.MatchString(tr.declaration)
 	})
 }
