@@ -142,6 +142,10 @@ func (w *writeBinder) copied(x *exprBinder, column int, e syntax.Expr) (from int
 	if from, ok = w.local(bound.Columns()[0]); !ok {
 		return 0, false
 	}
+	// The name may stand for what was computed from the column.
+	if bound.Op != expr.OpColumn && bound != w.target.fields[from].expr {
+		return 0, false
+	}
 	a, b := w.out.Table.Columns[from], w.out.Table.Columns[column]
 	return from, a.Type == b.Type && a.Tick == b.Tick
 }

@@ -76,8 +76,10 @@ func (s *Session) commitBranches() error {
 	var committed []*member.Member
 	order := t.commitOrder()
 	for i, b := range order {
-		changes := t.wrote(b.member) || b.touched && b.called
-		err := s.endBranch(b, true)
+		changes, err := t.changes(b, i == len(order)-1)
+		if ended := s.endBranch(b, err == nil); err == nil {
+			err = ended
+		}
 		if err == nil {
 			if changes {
 				committed = append(committed, b.member)
@@ -104,6 +106,22 @@ func (s *Session) commitBranches() error {
 		return s.final(ErrPartialCommit, what, err)
 	}
 	return nil
+}
+
+// changes reports whether b's commit may change its member. A call of a function
+// seldom does, so the member is asked if a later commit could fail.
+func (t *transaction) changes(b *branch, last bool) (bool, error) {
+	switch {
+	case t.wrote(b.member):
+		return true, nil
+	case !b.touched || !b.called:
+		return false, nil
+	case last:
+		return true, nil
+	}
+	ctx, cancel := afterwards(t.ctx)
+	defer cancel()
+	return b.member.CallsWrote(ctx, b.tx)
 }
 
 // causeOf replaces the error of a branch that was cancelled with the transaction.
@@ -183,7 +201,10 @@ func (s *Session) rollback() error {
 
 func (s *Session) leaveTransaction() {
 	s.goBack(s.log.without(func(c *logged) bool { return c.Local }))
-	if s.tx = nil; !s.stateful() {
+	ctx := s.tx.ctx
+	s.tx = nil
+	s.unpinLimited(ctx)
+	if !s.stateful() {
 		s.private = nil
 	}
 }

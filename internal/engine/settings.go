@@ -44,6 +44,9 @@ func (s *Session) departures(ctx context.Context, m *member.Member, offline bool
 	}
 	found, err := m.AskSettings(ctx, s.via(m))
 	if err == nil {
+		if m.Pinned() {
+			found = slices.DeleteFunc(found, func(d member.Departure) bool { return d.Optional })
+		}
 		s.heeded.members[m] = found
 	}
 	return found, err

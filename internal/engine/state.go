@@ -63,6 +63,35 @@ func (s *Session) pin(ctx context.Context, m *member.Member) (err error) {
 	return nil
 }
 
+// unpinLimited gives back the connections that had only the limits of a
+// transaction that has ended.
+func (s *Session) unpinLimited(ctx context.Context) {
+	for m, conn := range s.pinned {
+		l := s.links[m]
+		if m.Syntax == s.engine.dialect || l == nil || l.unique || l.doubted || s.limitsLast() {
+			continue
+		}
+		var err error
+		if l.limits.Limits != (member.Limits{}) {
+			later, cancel := afterwards(ctx)
+			err = m.Limit(later, conn, &l.limits, member.Limits{})
+			cancel()
+		}
+		delete(s.pinned, m)
+		delete(s.links, m)
+		if err != nil {
+			s.discard(m, conn)
+		} else {
+			s.put(m, conn)
+		}
+	}
+}
+
+// limitsLast reports whether the log has a setting that may bind members of other dialects.
+func (s *Session) limitsLast() bool {
+	return slices.ContainsFunc(s.log, func(c *logged) bool { return c.addressed || !c.Reset && s.honours(c.Name) })
+}
+
 // Release ends the session's state, as it goes back to the application's pool.
 func (s *Session) Release() {
 	// BEGIN sent to the sql.DB itself comes back after each statement. Ending it

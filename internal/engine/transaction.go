@@ -298,6 +298,10 @@ func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *syntax
 	if writes && t.options.ReadOnly && !b.readOnly {
 		return nil, errReadOnly(m)
 	}
+	if o.MayWrite && t.options.ReadOnly && !b.readOnly && m.Syntax == syntax.MySQL && !m.Mock {
+		return nil, member.ReadOnly.New("cannot call a function that may write in member " + m.Name +
+			", which joined the transaction before it became read-only: begin it as READ ONLY")
+	}
 	if writes && !slices.Contains(t.writers, m) {
 		t.writers = append(t.writers, m)
 	}

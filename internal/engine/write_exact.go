@@ -24,7 +24,8 @@ func (x *execution) checkGivens(ctx context.Context, r *route) error {
 	tables := map[string]*member.Table{}
 	for _, g := range x.Givens() {
 		v := x.given(g)
-		if !rounder.Doubts(v) {
+		// A product is a float whatever its factors are, and none of them is stored.
+		if g.Factor && v.Kind != value.Float || !rounder.Doubts(v) {
 			continue
 		}
 		table, known := tables[g.Table]

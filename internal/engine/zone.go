@@ -33,7 +33,14 @@ type zones struct {
 	source *member.Member
 	fixed  *zone.Zone
 	// sessions has an entry for each member that HasZone.
-	sessions map[*member.Member]*atomic.Pointer[sessionZone]
+	sessions map[*member.Member]*poolZone
+}
+
+// poolZone is what is known of the zone in which a member's pool opens sessions.
+type poolZone struct {
+	atomic.Pointer[sessionZone]
+	// renewing is set while one statement asks again. The others use the last answer.
+	renewing atomic.Bool
 }
 
 // sessionZone is the outcome of asking a member for the zone of its sessions.
@@ -49,11 +56,14 @@ func (s *sessionZone) stands() bool {
 	return s != nil && s.answered && time.Since(s.asked) < catalog.MaxAge
 }
 
+// missing reports whether the member has given no zone, now or earlier.
+func (s *sessionZone) missing() bool { return s == nil || !s.answered && s.zone.Err() != nil }
+
 func newZones(configured *zone.Zone, d syntax.Dialect, members catalog.Members) zones {
-	z := zones{configured: configured, fixed: zone.UTC.For(d), sessions: map[*member.Member]*atomic.Pointer[sessionZone]{}}
+	z := zones{configured: configured, fixed: zone.UTC.For(d), sessions: map[*member.Member]*poolZone{}}
 	for _, m := range members.All {
 		if m.HasZone() {
-			z.sessions[m] = new(atomic.Pointer[sessionZone])
+			z.sessions[m] = new(poolZone)
 		}
 	}
 	candidates := append([]*member.Member{members.Default}, members.All...)
@@ -85,10 +95,18 @@ func hasRoom(m *member.Member) bool {
 }
 
 // zoneOf is the zone of m's sessions, or if m does not answer, the one it had last.
+// All sessions share the answer, so q must be as its pool made it.
 func (e *Engine) zoneOf(ctx context.Context, m *member.Member, q member.Querier) *zone.Zone {
-	last := e.zones.sessions[m].Load()
+	pool := e.zones.sessions[m]
+	last := pool.Load()
 	if last.stands() {
 		return last.zone
+	}
+	if !last.missing() {
+		if !pool.renewing.CompareAndSwap(false, true) {
+			return last.zone
+		}
+		defer pool.renewing.Store(false)
 	}
 	if last == nil || last.zone.Err() != nil {
 		last = &sessionZone{zone: e.rememberedZone(ctx, m)}
@@ -110,7 +128,7 @@ func (e *Engine) zoneOf(ctx context.Context, m *member.Member, q member.Querier)
 	} else if last.zone == nil {
 		now.zone = zone.Unknown("", fmt.Errorf("the statement depends on the time zone, and mediator.timezone names none: %w", err)).AsInherited()
 	}
-	e.zones.sessions[m].Store(now)
+	pool.Store(now)
 	return now.zone
 }
 
@@ -193,41 +211,4 @@ func (r *runZone) location() *time.Location {
 		return time.UTC
 	}
 	return z.Location()
-}
-
-// useZone gives the query's expressions their zone. It asks now where it could
-// not later, when the statement's reads have the connections.
-func (q *query) useZone(ctx context.Context) {
-	q.zone.ctx, q.zone.engine, q.env.Zone = ctx, q.engine, &q.zone
-	if text, set := q.chosenZone(); set {
-		q.zone.early = q.zoneSetTo(ctx, text)
-		return
-	}
-	m := q.engine.zones.source
-	if m == nil || q.engine.zones.sessions[m].Load().stands() || !m.Bounded() {
-		return
-	}
-	if held := q.held(m); held != nil {
-		q.zone.early = q.engine.zoneOf(ctx, m, held)
-	} else if hasRoom(m) {
-		q.engine.learnZone(ctx)
-	}
-}
-
-// zoneSetTo reads what the connection has set. A member knows what we cannot read.
-func (s *Session) zoneSetTo(ctx context.Context, text string) *zone.Zone {
-	z := zone.OfSetting(s.engine.dialect, text)
-	if z.Err() == nil {
-		return z
-	}
-	for _, m := range append([]*member.Member{s.engine.catalog.Default}, s.engine.catalog.All...) {
-		if held := s.held(m); held != nil && m.Syntax == s.engine.dialect && m.HasZone() {
-			setting, err := m.SessionZone(ctx, held)
-			if err != nil {
-				return zone.Unknown(text, fmt.Errorf("the statement depends on the time zone: %w", err))
-			}
-			return setting.Zone(m.Syntax)
-		}
-	}
-	return z
 }

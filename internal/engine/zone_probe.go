@@ -38,10 +38,11 @@ func mayReadZone(c *member.Computed, result value.Type) bool {
 // checkZoneOf fails unless the session's connections to m are in the statement's zone.
 func (q *query) checkZoneOf(ctx context.Context, m *member.Member) error {
 	_, set := q.chosenZone()
-	if !m.HasZone() || m.Syntax == q.engine.dialect && (set || m == q.engine.zones.source) {
+	addressed := slices.ContainsFunc(q.log, func(c *logged) bool { return c.addressed && c.source == m })
+	if !m.HasZone() || m.Syntax == q.engine.dialect && (set && !addressed || !set && m == q.engine.zones.source) {
 		return nil
 	}
-	ours, theirs := q.zone.TimeZone(), q.engine.zoneOf(ctx, m, q.via(m))
+	ours, theirs := q.zone.TimeZone(), q.zoneOn(ctx, m, q.via(m))
 	// Two zones that we cannot read may still have one name.
 	if ours.Same(theirs) || ours.String() == theirs.String() && ours.String() != "" {
 		return nil

@@ -78,6 +78,9 @@ func (m *Member) Arguments(ctx context.Context, q Querier, text string, args []a
 	if m.Syntax != syntax.Postgres || !slices.ContainsFunc(args, OnlyPostgresTakes) || m.UsesPgx() {
 		return args, nil
 	}
+	if wrapped, err := m.wrapsPgx(ctx, q); wrapped || err != nil {
+		return args, m.Wrap(err)
+	}
 	spelled := slices.Clone(args)
 	var documents []int
 	for i, arg := range args {
@@ -102,6 +105,26 @@ func (m *Member) Arguments(ctx context.Context, q Querier, text string, args []a
 		}
 	}
 	return spelled, m.Wrap(err)
+}
+
+// wrapsPgx finds pgx behind a wrapper, such as one that traces, by an argument
+// that database/sql refuses for any other driver before it sends anything.
+func (m *Member) wrapsPgx(ctx context.Context, q Querier) (bool, error) {
+	if m.pool.Wired || m.Mock {
+		return false, nil
+	}
+	if known := m.wrapped.Load(); known != nil {
+		return *known, nil
+	}
+	if db, ok := q.(*sql.DB); ok && db == m.DB {
+		q = m.Pooled()
+	}
+	_, err := q.ExecContext(ctx, "SELECT $1::pg_catalog.inet", netip.IPv6Loopback())
+	if err != nil && !strings.HasPrefix(err.Error(), "sql: converting argument") {
+		return false, err
+	}
+	m.wrapped.Store(new(err == nil))
+	return err == nil, nil
 }
 
 // textParameters tells which of a statement's parameters would take JSON for

@@ -91,6 +91,8 @@ type Member struct {
 	// isolation is the level at which the pool's connections begin, once known.
 	isolation *atomic.Pointer[sql.IsolationLevel]
 	settings  *poolSettings
+	// wrapped is whether pgx is behind the handle's driver, once known.
+	wrapped *atomic.Pointer[bool]
 	// declared stands for a mock's catalog.
 	declared   []*Table
 	pool       Pool
@@ -107,6 +109,7 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 		dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
+	m.wrapped = new(atomic.Pointer[bool])
 	m.capture = sync.OnceValue(func() Capture {
 		own := *m
 		own.DB, own.statements, own.closers = m.captureDB, nil, nil

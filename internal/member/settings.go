@@ -26,6 +26,8 @@ type Setting struct {
 	Changes func(Use) bool
 	// AnyDialect is set when Changes also holds for statements in other dialects.
 	AnyDialect bool
+	// Optional is set when an application that SETs an unsafe value has asked for what follows.
+	Optional bool
 }
 
 // Pinning says when our own connections run a Setting's Remedy.
@@ -222,6 +224,9 @@ func (m *Member) LastSettings() (_ Departures, known bool) {
 	return nil, false
 }
 
+// Pinned reports whether the pool's connections get safe settings as they open.
+func (m *Member) Pinned() bool { return m.pool.Pinned }
+
 // CheckSettings fails if no read on q is safe. It asks a pool that we do not pin
 // at most once a second, and any other never.
 func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
@@ -239,6 +244,9 @@ func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
 	if err := departures.Fatal(); err != nil {
 		return m.Wrap(err)
 	}
-	m.settings.sound.Store(&now)
+	// A session may have mended its own connection, which says nothing of the others.
+	if last, known := m.LastSettings(); IsPool(q) || known && last.Fatal() == nil {
+		m.settings.sound.Store(&now)
+	}
 	return nil
 }

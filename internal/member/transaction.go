@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"strings"
+
+	"github.com/mediator/mediator/internal/syntax"
 )
 
 // Transactor is how a kind of database runs transactions.
@@ -95,6 +97,21 @@ func (m *Member) Discard(conn *sql.Conn) {
 // Alive reports whether the server still has tx open and usable.
 func (m *Member) Alive(ctx context.Context, tx *sql.Tx) bool {
 	return m.Mock || m.dialect.Alive(ctx, tx)
+}
+
+// WriteWitness is a Dialect that can tell whether a transaction's functions have written.
+type WriteWitness interface {
+	CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error)
+}
+
+// CallsWrote reports whether the functions that tx has called may have written.
+func (m *Member) CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error) {
+	witness, ok := m.dialect.(WriteWitness)
+	if !ok || m.Mock {
+		return m.Syntax != syntax.SQLite, nil // SQLite has no stored functions.
+	}
+	wrote, err := witness.CallsWrote(ctx, tx)
+	return wrote, m.Wrap(err)
 }
 
 // KeepsSavepoint is Alive for servers that forget a savepoint, or refuse it,

@@ -33,6 +33,8 @@ type Trap struct {
 	// Caught selects the wanted columns of the row that conflicted, if one did.
 	// It is empty where triggers cannot change a row.
 	Caught string
+	// Clear, if set, takes that row off the connection, which others will use.
+	Clear string
 	// Again and AgainGuard, where Guard fails the statement and so undoes the
 	// triggers' work, begin and end an INSERT that repeats that work and skips the row.
 	Again, AgainGuard string
@@ -82,7 +84,7 @@ func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Ro
 	return out, conflicting, err
 }
 
-func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Row) (Written, Row, error) {
+func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Row) (_ Written, _ Row, failure error) {
 	r, rows := w.renderer(), []Row{row}
 	p := Proposal{
 		Table: r.table, Alias: r.qualifier, Key: r.names(in.Arbiter), Column: r.name(o.Assigned), Reads: r.reads(o.Wanted), Serial: rand.Uint64(),
@@ -94,6 +96,13 @@ func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Ro
 	in.guard = trap.Guard
 	out, err := w.Insert(ctx, in, rows)
 	tripped := err != nil && w.Member.writer().Guarded(err)
+	if err != nil && trap.Clear != "" {
+		defer func() {
+			if _, err := w.exec(ctx, w.renderer(), trap.Clear); failure == nil {
+				failure = err
+			}
+		}()
+	}
 	if !tripped && (err != nil || out.Count > 0 || trap.Again != "") {
 		return out, nil, err
 	}

@@ -13,6 +13,8 @@ type Given struct {
 	Arg    int
 	// Alone is set when it is the whole value, but for a sign.
 	Alone bool
+	// Factor is set when it is an operand of * or /.
+	Factor bool
 }
 
 // Givens lists what an INSERT's rows and the assignments of SET are made of,
@@ -120,6 +122,7 @@ func (c cursor) givenValue(all []Given, place Given) []Given {
 			continue
 		}
 		g := place
+		g.Factor = c.ahead(-1).is("*", "/") || c.ahead(1).is("*", "/")
 		switch t := c.next(); t.kind {
 		case paramToken:
 			g.Arg = int(t.link)

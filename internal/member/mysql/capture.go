@@ -88,9 +88,6 @@ func inlineValue(v value.Value) string {
 	return inlineText(v.Str)
 }
 
-// inlineText means the same under every sql_mode and character set.
-func inlineText(s string) string { return fmt.Sprintf("_utf8mb4 X'%x'", s) }
-
 func (c *capture) Fence(since member.Position, watches []*member.Watch) member.Fence {
 	return c.fence(since, watches)
 }

@@ -44,10 +44,9 @@ WHERE table_schema = DATABASE() AND CAST(table_name AS BINARY) NOT IN (SELECT CA
 	return names, err
 }
 
-// settingsSQL names the isolation level as each server does: either skips the
-// other's comment. Blanks stand for NULL, since one sql_mode has no empty text.
+// settingsSQL has blanks for NULL, since one sql_mode has no empty text.
 const settingsSQL = `SELECT COALESCE(DATABASE(), ' '), @@max_sort_length, @@sql_mode LIKE '%PAD_CHAR%', COALESCE(@@character_set_results, ' '),
- @@sql_mode NOT LIKE '%STRICT%', @@version, @@lower_case_table_names = 1, /*!50720 @@transaction_isolation */ /*M! @@tx_isolation */`
+ @@sql_mode NOT LIKE '%STRICT%', @@version, @@lower_case_table_names = 1, ` + isolationVariable
 
 type settings struct {
 	database, charset, isolation, version string

@@ -25,9 +25,12 @@ var errEncoding = errors.New("text that is not valid UTF-8 cannot be sent")
 
 func (*dialect) Placeholder(int) (string, bool) { return "?", false }
 
+// inlineText means the same under every sql_mode and character set.
+func inlineText(s string) string { return "_utf8mb4 " + bytesLiteral(s) }
+
 func textLiteral(s string) string {
 	if s == "" || strings.Trim(s, alphanumeric+" !$%&()*+,-./:<=>@[]^_{|}~") != "" {
-		return "_utf8mb4 " + bytesLiteral(s)
+		return inlineText(s)
 	}
 	return "_utf8mb4'" + s + "'"
 }

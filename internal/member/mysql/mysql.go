@@ -19,6 +19,7 @@ type dialect struct {
 	catalogState
 	// repeatable is whether the default level was, when a table was last described.
 	repeatable atomic.Bool
+	system     atomic.Pointer[systemZone]
 }
 
 // New returns the dialect for one member.

@@ -29,7 +29,7 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 	{Name: "completion_type", Ask: "@@completion_type", Safe: member.OneOf("NO_CHAIN"), Remedy: "SET completion_type = 'NO_CHAIN'", Pinning: member.Always},
 	{
 		Name: "transaction_isolation (tx_isolation)", Ask: isolationVariable, Safe: member.OneOf("READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE"),
-		Remedy: "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", Pinning: member.Always,
+		Remedy: "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", Pinning: member.Always, Optional: true,
 	},
 	{Name: "sql_auto_is_null", Ask: "@@sql_auto_is_null + 0", Safe: member.OneOf("0"), Remedy: "SET sql_auto_is_null = 0", Pinning: member.Always},
 	// Only a warning tells that MariaDB's catalog has left out a table. On MySQL it takes a privilege to set.

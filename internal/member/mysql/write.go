@@ -37,11 +37,15 @@ func (d *dialect) Trap(p member.Proposal) member.Trap {
 		variables[i] = fmt.Sprint("@_mediator_", i)
 		sum += fmt.Sprintf(" + ((%s := CONCAT(%s)) IS NULL)", variables[i], d.Read(c, "VALUES("+quote(c.Name)+")"))
 	}
-	return member.Trap{
+	trap := member.Trap{
 		Guard:  " ON DUPLICATE KEY UPDATE " + p.Column + " = " + tripwire + " + (" + sum + ")",
 		Caught: "SELECT " + strings.Join(variables, ", "),
 		Again:  "INSERT IGNORE",
 	}
+	if len(variables) > 0 {
+		trap.Clear = "SET " + strings.Join(variables, " = NULL, ") + " = NULL"
+	}
+	return trap
 }
 
 func (*dialect) Repeats(err error) bool { return member.FaultOf(err) == member.Duplicate }

@@ -5,15 +5,27 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
 )
 
-func (*dialect) SessionZone(ctx context.Context, q member.Querier) (zone.Setting, error) {
-	rows, err := member.Collect(ctx, q, func(names *[2]string) []any { return []any{&names[0], &names[1]} },
-		"SELECT @@session.time_zone, @@global.system_time_zone LIMIT 1")
+// systemZoneAge bounds the use of rules that new zone files of the server's may have changed.
+const systemZoneAge = time.Hour
+
+// systemZone is the server's own zone, which takes it some work to list.
+type systemZone struct {
+	// name and offset are what it had when it was listed.
+	name, offset string
+	listed       time.Time
+	setting      zone.Setting
+}
+
+func (d *dialect) SessionZone(ctx context.Context, q member.Querier) (zone.Setting, error) {
+	rows, err := member.Collect(ctx, q, func(names *[3]string) []any { return []any{&names[0], &names[1], &names[2]} },
+		"SELECT @@session.time_zone, @@global.system_time_zone, TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()) LIMIT 1")
 	switch {
 	case err != nil:
 		return zone.Setting{}, err
@@ -24,8 +36,19 @@ func (*dialect) SessionZone(ctx context.Context, q member.Querier) (zone.Setting
 	case rows[0][1] == "UTC":
 		return zone.Setting{Text: "UTC"}, nil
 	}
-	// An abbreviation such as CST does not tell a zone's rules, so they are read off.
-	return listChanges(ctx, q)
+	return d.systemRules(ctx, q, rows[0][1], rows[0][2])
+}
+
+// systemRules reads the rules off the server, since an abbreviation such as CST does not tell them.
+func (d *dialect) systemRules(ctx context.Context, q member.Querier, name, offset string) (zone.Setting, error) {
+	if z := d.system.Load(); z != nil && z.name == name && z.offset == offset && time.Since(z.listed) < systemZoneAge {
+		return z.setting, nil
+	}
+	setting, err := listChanges(ctx, q)
+	if err == nil {
+		d.system.Store(&systemZone{name: name, offset: offset, listed: time.Now(), setting: setting})
+	}
+	return setting, err
 }
 
 // offsetAt is the session's offset, in seconds, at a Unix time.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cockroachdb/apd/v3"
+
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -77,13 +79,31 @@ func (dialect) Keeps(c member.Column, v value.Value) (err error) {
 		_, err = storable(c, v)
 	case kind == value.Float, v.Kind == value.Text && !convertsText(c):
 	case v.Kind == value.Decimal:
-		_, err = number(v)
+		err = keepsNumber(c, v)
 	case kind == value.Text, kind == value.Bytes:
 		err = keepsNumeral(c, v.Str)
 	default:
 		if v, err = value.Parse(value.DecimalType, strings.TrimSpace(v.Str)); err == nil {
-			_, err = number(v)
+			err = keepsNumber(c, v)
 		}
+	}
+	return err
+}
+
+// keepsNumber fails unless v reads back as it is, or as c's declared scale rounds it.
+func keepsNumber(c member.Column, v value.Value) error {
+	_, err := number(v)
+	if err == nil || c.Type.Kind != value.Decimal || c.Type.Precision == 0 {
+		return err
+	}
+	var rounded apd.Decimal
+	if _, failure := apd.BaseContext.WithPrecision(uint32(c.Type.Precision)).Quantize(&rounded, v.Decimal(), -c.Type.Scale); failure != nil {
+		return err
+	}
+	given, _ := v.Decimal().Float64() // Both are within a float's range, or differ.
+	meant, _ := rounded.Float64()
+	if _, exact := floorStored(value.OfBig(&rounded)); exact && given == meant {
+		return nil
 	}
 	return err
 }
