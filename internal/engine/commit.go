@@ -62,7 +62,7 @@ func (s *Session) prepareCommit() error {
 	s.settle(t.ctx)
 	for _, b := range t.branches {
 		// Deferred triggers run with the settings of the transaction's end.
-		if b.member.Syntax == s.engine.dialect && b.member.Syntax == syntax.Postgres && t.wrote(b.member) {
+		if s.engine.dialect == syntax.Postgres && b.member.Syntax == syntax.Postgres && t.wrote(b.member) {
 			if err := s.catchUp(t.ctx, b.member, s.log); err != nil {
 				return err
 			}
