@@ -152,3 +152,22 @@ func TestWrappedDriversKeepTheirArguments(t *testing.T) {
 	}
 	p.direct().expect(t, "SELECT count(*) FROM t", "3")
 }
+
+func TestUnlockReachesTheLockedMember(t *testing.T) {
+	t.Parallel()
+	_, own := open(t, inMySQL, newMember(t, "a", my), newMember(t, "b", my, "CREATE TABLE t (n int)", "CREATE TABLE u (n int)")).conn(t)
+	own.execAll(t, "LOCK TABLES b.t WRITE", "UNLOCK TABLES")
+	own.expect(t, "SELECT count(*) FROM b.u", "0")
+}
+
+func TestUpkeepThatCommitsIsReported(t *testing.T) {
+	t.Parallel()
+	a := newMember(t, "a", my, "CREATE TABLE t (n int)")
+	m := open(t, inMySQL, a, justOne(t))
+	for _, verb := range []string{"ANALYZE", "CHECK", "OPTIMIZE"} {
+		tx, inside := m.begin(t)
+		inside.execAll(t, "INSERT INTO a.t VALUES (1)", verb+" TABLE a.t", "INSERT INTO a.t VALUES (2)")
+		expectFinal(t, tx.Rollback(), driver.ErrPartialCommit, "partial rollback")
+	}
+	a.direct().expect(t, "SELECT n FROM t", "1", "1", "1")
+}

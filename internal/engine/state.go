@@ -167,11 +167,17 @@ func (s *Session) recalls(m *member.Member, o *syntax.Outline) (bool, error) {
 	return s.last.member == m, nil
 }
 
-// followRecall sends a query without tables about the last write to its member.
+// followRecall sends a query without tables about the last write to its member,
+// and UNLOCK TABLES to the member that has the locks.
 func (x *execution) followRecall(r *route) (*route, error) {
-	if m := x.last.member; m == nil || m == r.member || len(x.Tables) > 0 || !x.Recalls() {
+	m := x.last.member
+	_, unlocks := x.TableLocks()
+	if unlocks {
+		m = x.locking
+	}
+	if m == nil || m == r.member || len(x.Tables) > 0 || !unlocks && !x.Recalls() {
 		return r, nil
 	}
-	followed := &route{members: []*member.Member{x.last.member}}
+	followed := &route{members: []*member.Member{m}}
 	return followed, x.aim(followed, nil)
 }

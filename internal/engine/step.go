@@ -74,10 +74,13 @@ func (st *step) use(ctx context.Context, b *branch) error {
 func (st *step) sends(b *branch, o *syntax.Outline) {
 	// A script that commits what it did not begin counts as session state.
 	script := o.Session && o.Writes()
-	if script || b.member.Habits().CommitsItself && (isDDL(o) || o.Kind == syntax.KindOther && !o.ReadOnly) {
-		st.risky, st.ddl = b, isDDL(o) && !o.Session
+	if script || b.member.Habits().CommitsItself && (isDDL(o) || o.Maintains() || o.Kind == syntax.KindOther && !o.ReadOnly) {
+		st.risky, st.ddl = b, commitsFirst(o)
 	}
 }
+
+// commitsFirst reports whether a member that CommitsItself does so for o.
+func commitsFirst(o *syntax.Outline) bool { return (isDDL(o) || o.Maintains()) && !o.Session }
 
 // end takes the statement's error, and returns the one to report.
 func (st *step) end(err error) error {

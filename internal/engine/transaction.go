@@ -322,7 +322,7 @@ func (s *Session) mayWrite(m *member.Member, o *syntax.Outline) error {
 			"could not commit as one: use a transaction for each, or accept partial commits with mediator.multiwrite=besteffort; "+
 			"if GORM is saving associations, Omit(clause.Associations) leaves them out", memberNames(others), m.Name)
 	// Applications written for such a server expect it to commit its own part.
-	case habits.CommitsItself && isDDL(o) && !o.Session && (len(others) > 0 || len(t.writers) > 0 && m.Syntax != s.engine.dialect):
+	case habits.CommitsItself && commitsFirst(o) && (len(others) > 0 || len(t.writers) > 0 && m.Syntax != s.engine.dialect):
 		return fmt.Errorf("member %s commits on DDL, which would split the transaction's writes: run the statement outside it", m.Name)
 	}
 	return nil

@@ -35,6 +35,13 @@ func (o *Outline) Writes() bool {
 
 var connectionVerbs = words("set reset use lock unlock declare fetch move close prepare deallocate listen unlisten discard")
 
+// Maintains reports whether it is one of MySQL's statements of upkeep, which commit as DDL does.
+func (o *Outline) Maintains() bool {
+	c := o.head()
+	return o.Kind == KindOther && !o.script && (c.sees("flush") ||
+		c.peek().is("analyze", "optimize", "check", "repair") && c.ahead(1).is("table", "tables", "local", "no_write_to_binlog"))
+}
+
 // TableLocks reports whether the statement takes or ends MySQL's table locks,
 // which a BEGIN would also end.
 func (o *Outline) TableLocks() (takes, ends bool) {
