@@ -171,3 +171,14 @@ func TestUpkeepThatCommitsIsReported(t *testing.T) {
 	}
 	a.direct().expect(t, "SELECT n FROM t", "1", "1", "1")
 }
+
+func TestNoMemberCountsAPlannedStatement(t *testing.T) {
+	t.Parallel()
+	_, own := open(t, inMySQL, newMember(t, "a", my, "CREATE TABLE t (n int)"), justOne(t)).conn(t)
+	own.exec(t, "INSERT INTO a.t SELECT id FROM o.one")
+	own.refuses(t, "SELECT ROW_COUNT()", "ROW_COUNT.*planned")
+	own.exec(t, "INSERT INTO a.t VALUES (1), (1)")
+	own.expect(t, "SELECT ROW_COUNT()", "2")
+	own.query(t, "SELECT n FROM a.t JOIN o.one ON id = n")
+	own.refuses(t, "SELECT FOUND_ROWS()", "FOUND_ROWS.*planned")
+}

@@ -49,6 +49,8 @@ type Session struct {
 	// calls counts those since the application took the session from its pool.
 	calls int
 	last  lastWrite
+	// uncounted is set while no member knows the row count of the last statement.
+	uncounted bool
 }
 
 // Call is one execution of a statement.
@@ -243,6 +245,7 @@ func (x *execution) dispatch(ctx context.Context) (outcome, error) {
 	case x.Kind == syntax.KindMediator:
 		return x.defineIfWritable(ctx)
 	case x.usesSnapshots():
+		x.uncounted = true
 		rows, err := x.fromCopies(ctx)
 		return outcome{rows: rows}, err
 	case x.statement.options.Plan == config.PlanSnapshot && x.Kind != syntax.KindQuery:
@@ -284,9 +287,13 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 	switch {
 	case err != nil:
 		return outcome{}, err
+	case x.uncounted && x.RecallsCount():
+		return outcome{}, errUncounted
 	case x.passes(r):
+		x.uncounted = false
 		return x.passAndNote(ctx, r)
 	case x.Kind == syntax.KindQuery:
+		x.uncounted = true
 		rows, err := x.planned(ctx, r)
 		return outcome{rows: rows}, err
 	case x.Kind == syntax.KindCreateView || x.Kind == syntax.KindDropView && r.member == nil:

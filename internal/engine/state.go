@@ -152,6 +152,9 @@ func (s *Session) remember(m *member.Member) {
 	s.last = lastWrite{member: m}
 }
 
+var errUncounted = errors.New("ROW_COUNT() and FOUND_ROWS() are not supported after a statement that the mediator has planned, " +
+	"since no member has its count: use Result.RowsAffected, or count(*)")
+
 // recalls reports whether o asks about the last write, and fails unless m's
 // answer would be about that.
 func (s *Session) recalls(m *member.Member, o *syntax.Outline) (bool, error) {

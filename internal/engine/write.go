@@ -55,6 +55,7 @@ func (x *execution) write(ctx context.Context, r *route) (outcome, error) {
 		return outcome{}, err
 	}
 	x.tracker.planned(w.planName(), "")
+	x.uncounted = w.planName() != config.PlanPassthrough
 	done, err := w.connect(ctx)
 	if err != nil {
 		return outcome{}, err

@@ -64,6 +64,11 @@ func (o *Outline) Recalls() bool {
 	return o.calls(func(name token, bare bool) bool { return name.text == "currval" || bare && name.in(recallers) })
 }
 
+// RecallsCount reports whether it asks how many rows the statement before it found or changed.
+func (o *Outline) RecallsCount() bool {
+	return o.Dialect == MySQL && o.calls(func(name token, bare bool) bool { return bare && name.is("found_rows", "row_count") })
+}
+
 // Advances reports whether the statement sets what Recalls asks about, though
 // it need write no table.
 func (o *Outline) Advances() bool {
