@@ -192,12 +192,12 @@ func TestWritesLetMembersComputeWhatWeLack(t *testing.T) {
 	s.refuses(t, "UPDATE item SET qty = 1 WHERE id IN (SELECT item FROM supply) RETURNING pg_column_size(qty)", "pg_column_size")
 }
 
-func TestKeyThatMeetsOtherRowsWritesNothing(t *testing.T) {
+func TestKeyIsComparedAsItsIndexDoes(t *testing.T) {
 	m := newMember(t, "odd", sq, "CREATE TABLE t (k text COLLATE NOCASE NOT NULL, n integer)",
 		"CREATE UNIQUE INDEX exact ON t (k COLLATE BINARY)", "INSERT INTO t VALUES ('a', 1), ('A', 2)")
 	db := open(t, "", m)
-	db.refuses(t, "DELETE FROM t WHERE n::text = '1'", "does not tell its rows apart")
-	db.expect(t, "SELECT n FROM t", "1", "2")
+	affects(t, 1)(db.db.Exec("DELETE FROM t WHERE n::text = '1'"))
+	db.expect(t, "SELECT k, n FROM t", "A|2")
 }
 
 func TestRowsThatCannotBeReturnedAreNotInserted(t *testing.T) {
