@@ -21,6 +21,16 @@ func TestAssignmentReadsWhatAnEarlierOneComputed(t *testing.T) {
 	}
 }
 
+func TestAssignmentDoesNotReadDigitsThatAnEarlierOneDropped(t *testing.T) {
+	t.Parallel()
+	a := newMember(t, "a", my, "CREATE TABLE t (id int PRIMARY KEY, a datetime, b datetime(6), c datetime(6))",
+		"INSERT INTO t VALUES (1, NULL, NULL, '2024-01-01 10:00:00.25')")
+	m := open(t, inMySQL, a, justOne(t))
+	m.refuses(t, "UPDATE a.t SET a = c, b = a WHERE id IN (SELECT id FROM o.one)", "reading a after this assignment")
+	m.exec(t, "UPDATE a.t SET b = c, a = b WHERE id IN (SELECT id FROM o.one)")
+	a.direct().expect(t, "SELECT concat(a), concat(b) FROM t", "2024-01-01 10:00:00|2024-01-01 10:00:00.250000")
+}
+
 func TestUpsertLeavesNoRowOnItsConnection(t *testing.T) {
 	t.Parallel()
 	a := newMember(t, "a", my, "CREATE TABLE t (id int PRIMARY KEY, n int, s varchar(20))", "INSERT INTO t VALUES (1, 1, 'old')",

@@ -119,7 +119,7 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 		}
 		switch {
 		case !inTurn:
-		case e == nil || joined || size(e) > maxAssigned:
+		case e == nil || joined || size(e) > maxAssigned || w.dropsDigits(c):
 			fields[column].expr = expr.Fail(unsupported("reading "+c.Name+" after this assignment to it").Error(), c.Type)
 		default:
 			fields[column].expr = w.asColumn(e, c.Type)
@@ -128,6 +128,15 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 	// The member may assign in turn, and in another order.
 	maps.DeleteFunc(set.Copies, func(to, from int) bool { return to != from && slices.Contains(set.Columns, from) })
 	return set, nil
+}
+
+// dropsDigits reports whether the member cuts or rounds a time that is stored in c
+// to fewer digits than another of the table's columns would keep.
+func (w *writeBinder) dropsDigits(c member.Column) bool {
+	return slices.ContainsFunc(w.out.Table.Columns, func(other member.Column) bool {
+		timed := other.Type.Kind == value.Time || other.Type.Kind.IsCalendar() && other.Type.Kind != value.Date
+		return timed && c.Type.Kind != value.Date && max(other.Tick, 1) < c.Tick
+	})
 }
 
 // copied finds the target's column that e names, if that is declared as column is.

@@ -70,7 +70,7 @@ func TestMySQLServerWithHostileSettings(t *testing.T) {
 
 	for global, want := range map[[2]string]string{
 		{"read_only = 1", "read_only = 0"}:                         "primary, with read_only",
-		{"binlog_format = 'STATEMENT'", "binlog_format = 'MIXED'"}: "binlog_format to ROW or MIXED",
+		{"binlog_format = 'STATEMENT'", "binlog_format = 'MIXED'"}: "binlog_format = ROW or MIXED",
 	} {
 		check(t, execAll(s.admin, "SET GLOBAL "+global[0]))
 		db := mediate(t, plain, "")

@@ -56,7 +56,7 @@ func loggingRefusal(ctx context.Context, q member.Querier) (string, error) {
 	if len(rows) == 0 {
 		return "", err
 	}
-	return "its server has binlog_format = STATEMENT; set binlog_format to ROW or MIXED", nil
+	return "its server has binlog_format = STATEMENT; set binlog_format = ROW or MIXED", nil
 }
 
 // examineZone finds a server that does not know the zone by its name.
