@@ -99,3 +99,12 @@ func TestConnectionCollationOfChoices(t *testing.T) {
 	c.refuses(t, "SELECT if(k = 0, 'x', 'a') = 'A' FROM "+mysqlTrialJoin, "collation_connection")
 	c.expect(t, "SELECT if(k = 0, 'x', 'a') FROM "+mysqlTrialJoin, "a")
 }
+
+func TestJoinedHabitsOfEitherServer(t *testing.T) {
+	t.Parallel()
+	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, ts timestamp NULL, dt datetime(3), g double, f float, s text)",
+		"INSERT INTO t VALUES (1, '2024-03-01', '2024-03-01', 1, 1, '[1]'), (2, 0, NULL, 2.5, NULL, ''), (3, '2001-01-01', NULL, NULL, NULL, NULL)")
+	m.judge(t, trialCases(`json_array(g, dt); json_type(s)
+		WHERE CASE WHEN id > 0 THEN ts END = '2024-03-01 00:00:00'; WHERE CASE WHEN id > 0 THEN ts END < '2024-03-01 00:00:00'`),
+		trialCases(`WHERE lower(f) = 'é'`), nil)
+}

@@ -40,11 +40,11 @@ var mysqlJSONFunctions = map[string]function{
 		_, err := jsondoc.Parse(c.str(0))
 		return value.OfInt(int64(bit(err == nil)))
 	}),
-	"mysql_json_type": atPath(1, false, func(_ *call, found []jsondoc.Doc, _ bool) (value.Value, error) {
+	"mysql_json_type": atPath(1, false, func(c *call, found []jsondoc.Doc, _ bool) (value.Value, error) {
 		switch d := found[0]; {
 		case d.Kind() != jsondoc.Number:
 			return value.OfText(strings.ToUpper(d.Kind().String())), nil
-		case strings.Contains(string(d), "."):
+		case strings.Contains(string(d), "."), isOfMySQL8(c.expr.Args[0]) && strings.ContainsAny(string(d), "eE"):
 			return value.OfText("DOUBLE"), nil
 		}
 		return value.OfText("INTEGER"), nil
@@ -85,6 +85,8 @@ func atPath(at int, extracts bool, run func(c *call, found []jsondoc.Doc, wild b
 			return value.Value{}, unsupportedError(err.Error())
 		case path.IsWild() && !extracts:
 			return value.Value{}, unsupportedf("a * in a JSON path is not supported outside JSON_EXTRACT")
+		case c.str(0) == "" && isOfMySQL8(c.expr.Args[0]):
+			return value.Value{}, errEmptyDocument
 		case c.str(0) == "":
 			return value.Value{}, nil
 		}

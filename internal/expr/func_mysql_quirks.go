@@ -54,6 +54,7 @@ var mysqlQuirkFunctions = map[string]function{
 		}
 		return c.args[0], nil
 	}},
+	"with_point": safely(withPoint),
 	"enum_label": {run: enumLabel},
 	"latin1_bytes": {run: func(c *call) (value.Value, error) {
 		out := make([]byte, 0, len(c.str(0)))

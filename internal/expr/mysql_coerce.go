@@ -171,7 +171,10 @@ func mysqlStrings(list []*Expr) ([]*Expr, error) {
 
 // mysqlComparands converts the operands that PostgreSQL's rules would refuse to compare.
 func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
-	l, r = meeting(l, sentAgainst(r.Type)), meeting(r, sentAgainst(l.Type))
+	if err := checkBesideTime(l, r); err != nil {
+		return nil, nil, err
+	}
+	l, r = comparedCase(meeting(l, sentAgainst(r.Type))), comparedCase(meeting(r, sentAgainst(l.Type)))
 	pair, err := quirkyComparands(asString(l), asString(r))
 	if err != nil {
 		return nil, nil, err

@@ -101,7 +101,7 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 		case arg.Type.Quirks.Has(value.Document | value.MaybeDocument):
 			args[i], err = nested(arg, false)
 		case isNumber(arg.Type.Kind):
-			if arg, err = mysqlAs(documentNumber(arg), textType); err == nil {
+			if arg, err = documentText(arg); err == nil {
 				args[i] = castOf(arg, jsonType)
 			}
 		case arg.Type.Kind == value.Bool && arg.Op != OpParam, arg.Type.Kind == value.JSON:
@@ -109,7 +109,7 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 		case arg.Type.Kind == value.Bool:
 			args[i], err = mysqlNumber(arg)
 		default:
-			args[i], err = mysqlAs(arg, textType)
+			args[i], err = documentText(arg)
 		}
 		if err != nil {
 			return nil, err

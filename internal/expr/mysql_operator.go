@@ -78,6 +78,9 @@ func mysqlResultType(l, r *Expr) value.Type {
 }
 
 func (b Builder) mysqlBinary(op string, l, r *Expr) (*Expr, error) {
+	if err := checkBesideTime(l, r); err != nil {
+		return nil, err
+	}
 	_, arithmetic := arithmeticOps[op]
 	switch name, bitwise := mysqlBitOperators[op]; {
 	case bitwise:

@@ -206,7 +206,7 @@ func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
 	case t.Kind == value.UUID:
 		return some & value.OwnOrder
 	case t.Kind.IsCalendar():
-		return some & value.ZeroDates
+		return some & (value.ZeroDates | value.MySQL8)
 	case t.Kind != value.Text:
 		return 0
 	case some.Has(value.Document) && !every.Has(value.Document):

@@ -27,6 +27,8 @@ const (
 	// ZeroIsNull marks a DATE or DATETIME that is NOT NULL, and whose zero date the
 	// condition IS NULL finds.
 	ZeroIsNull
+	// MySQL8 marks a column of that server, for an application that speaks MySQL.
+	MySQL8
 )
 
 // Has reports whether any of the quirks is set.

@@ -46,6 +46,9 @@ func (c columnRow) column(s settings) member.Column {
 	case value.Text:
 		c.describeText(s)
 	}
+	if s.zeroDates && !s.mariaDB() {
+		c.Type.Quirks |= value.MySQL8
+	}
 	if name == "binary" {
 		c.Type.Length = int32(c.length)
 	}
@@ -84,7 +87,7 @@ func (c *columnRow) describeNumber(s settings) {
 	if t.Name == "bit" || strings.Contains(c.declared, "zerofill") {
 		t.Quirks |= value.OwnText
 	}
-	if t.Name == "year" || t.Quirks.Has(value.OwnText) {
+	if s.zeroDates && (t.Name == "year" || t.Quirks.Has(value.OwnText)) {
 		t.Quirks |= s.flavor()
 	}
 }

@@ -167,6 +167,10 @@ func (*dialect) Collated(o member.Operand, collation string, values []value.Valu
 		return o, false
 	}
 	sql := o.Present
+	if o.Computed != nil {
+		// It may be as weak as the literal that it meets, whose collation is another.
+		sql += " COLLATE " + collation
+	}
 	// An enum sorts by position, and the padding of a CHAR may show.
 	if o.Type.Name == "enum" || o.Type.Name == "set" || o.Type.Name == "char" {
 		sql = "RTRIM(" + sql + ")"

@@ -1,0 +1,74 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+// We compute as MariaDB does. This file has what differs for a column of MySQL 8.
+
+func isOfMySQL8(e *Expr) bool { return e.Type.Quirks.Has(value.MySQL8) }
+
+func isTemporal(k value.Kind) bool { return k.IsCalendar() || k == value.Time }
+
+var errEmptyDocument = errors.New("invalid JSON text: the document is empty")
+
+// documentText is the text of a number or a time inside a document.
+func documentText(e *Expr) (*Expr, error) {
+	switch {
+	case !isOfMySQL8(e):
+	case e.Type.Kind == value.Time:
+		return nil, unsupportedf("a TIME, whose hours MySQL wraps there, is not supported inside a document")
+	case e.Type.Kind == value.Float && (e.Type.Size != 4 || e.Type.Quirks.Has(value.FixedScale)):
+		text, err := mysqlAs(allDigits(e), textType)
+		if err != nil {
+			return nil, err
+		}
+		return apply("with_point", text.Type, text), nil
+	case hasClock(e.Type.Kind):
+		e = asWall(e)
+		t := e.Type
+		t.Scale = 6
+		return mysqlAs(apply("trunc_seconds", t, e, intConst(6)), textType)
+	}
+	return mysqlAs(documentNumber(e), textType)
+}
+
+func withPoint(c *call) value.Value {
+	if strings.ContainsAny(c.str(0), ".e") {
+		return c.args[0]
+	}
+	return value.OfText(c.str(0) + ".0")
+}
+
+// keptByNullIf is what NULLIF returns of e: of a YEAR, a date or a time, its text.
+func keptByNullIf(e *Expr) (*Expr, error) {
+	if isOfMySQL8(e) && (e.Type.Name == "year" || isTemporal(e.Type.Kind)) {
+		return mysqlAs(e, textType)
+	}
+	return e, nil
+}
+
+// comparedCase is e as it is compared: a CASE makes NULL of a zero TIMESTAMP.
+func comparedCase(e *Expr) *Expr {
+	if e.Op == OpCase && e.Type.Kind == value.TimestampTZ && isOfMySQL8(e) {
+		return apply("real_date", e.Type, e)
+	}
+	return e
+}
+
+// checkBesideTime refuses a numeric argument beside a time. The server gives it a type
+// that follows the time's, which it does not do for the literal that we would send.
+// So this is no ErrUnsupported, which would leave it to the member.
+func checkBesideTime(l, r *Expr) error {
+	for _, pair := range [][2]*Expr{{l, r}, {r, l}} {
+		e, k := pair[0], pair[1].Type.Kind
+		if isOfMySQL8(e) && isTemporal(e.Type.Kind) && pair[1].Op == OpParam && (isNumber(k) || k == value.Bool) {
+			return fmt.Errorf("a numeric argument beside a value of type %s is not supported; pass text or a time", e.Type)
+		}
+	}
+	return nil
+}
