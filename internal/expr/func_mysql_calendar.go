@@ -51,6 +51,9 @@ var mysqlCalendarFunctions = map[string]function{
 		if v = c.args[0]; v.Kind != value.TimestampTZ {
 			v, err = c.env.instant(v)
 		}
+		if err == nil && (v.Int < value.Second || v.Int > lastUnixTime) && readsMySQL8(c.expr) {
+			return secondsOf(unixTimeOfMySQL8(v.Int), c.expr.Type), nil
+		}
 		if err != nil || v.Int < 0 || v.Int > lastUnixTime {
 			return value.Value{}, err
 		}

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/value"
@@ -60,8 +61,8 @@ func comparedCase(e *Expr) *Expr {
 	return e
 }
 
-// checkBesideTime refuses a numeric argument beside a time. The server gives it a type
-// that follows the time's, which it does not do for the literal that we would send.
+// checkBesideTime refuses some arguments beside a time or a document. The server types
+// them by that neighbour, which it does not do for the literal that we would send.
 // So this is no ErrUnsupported, which would leave it to the member.
 func checkBesideTime(l, r *Expr) error {
 	for _, pair := range [][2]*Expr{{l, r}, {r, l}} {
@@ -69,6 +70,31 @@ func checkBesideTime(l, r *Expr) error {
 		if isOfMySQL8(e) && isTemporal(e.Type.Kind) && pair[1].Op == OpParam && (isNumber(k) || k == value.Bool) {
 			return fmt.Errorf("a numeric argument beside a value of type %s is not supported; pass text or a time", e.Type)
 		}
+		if isOfMySQL8(e) && e.Type.Kind == value.JSON && pair[1].Op == OpParam && (k == value.Bool || k.IsCalendar()) {
+			return errors.New("a boolean or a time as an argument beside a JSON column is not supported; pass text")
+		}
 	}
 	return nil
+}
+
+// staysFloat reports whether a choice among list is a FLOAT: it is beside any
+// integer but an INT.
+func staysFloat(list []*Expr) bool {
+	isFloat := func(e *Expr) bool { return isOfMySQL8(e) && e.Type.Kind == value.Float && e.Type.Size == 4 }
+	return slices.ContainsFunc(list, isFloat) && all(list, func(e *Expr) bool {
+		t := e.Type
+		return isFloat(e) || t.Kind == value.Null || t.Kind == value.Int && (e.Op == OpConst || t.Name != "int" && t.Size != 4)
+	})
+}
+
+// readsMySQL8 reports whether e is computed from a column of that server.
+func readsMySQL8(e *Expr) bool { return isOfMySQL8(e) || slices.ContainsFunc(e.Args, readsMySQL8) }
+
+// unixTimeOfMySQL8 is 0 for an instant out of range, which ends in the year 3001.
+func unixTimeOfMySQL8(micros int64) int64 {
+	const last = 32536771200*value.Second - 1
+	if micros < value.Second || micros > last {
+		return 0
+	}
+	return micros
 }

@@ -306,6 +306,8 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 			return nil, t, err
 		}
 		t = bare(list[0].Type)
+	case t.Kind == value.Float && staysFloat(list):
+		t = float4Type
 	case t.Kind == value.Float && !all(list, func(e *Expr) bool { return isOpen(e) || e.Type.Kind == value.Float }):
 		t = floatType
 	}
