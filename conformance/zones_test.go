@@ -3,6 +3,7 @@ package conformance
 import (
 	"database/sql"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -248,6 +249,23 @@ func TestViewsFollowTheZoneOfTheirReader(t *testing.T) {
 	c.expect(t, first, "2022-02-28")
 	check(t, tx.Commit())
 	m.expect(t, first, "2022-03-01")
+}
+
+func TestViewsKeepTheLiteralsOfTheirMaker(t *testing.T) {
+	t.Parallel()
+	a, one := newEvents(t, "a"), newOneRow(t)
+	west := inZone(t, a, "America/New_York")
+	settings := "mediator.store=" + filepath.Join(t.TempDir(), "store.db")
+	const body = " AS SELECT id, at FROM %s WHERE at < '2022-03-01' AND at > '2022-02-20'::timestamptz UNION ALL SELECT 0, '2022-03-01'"
+	const query = "SELECT id, extract(epoch FROM at)::bigint FROM early ORDER BY 1"
+	maker := open(t, settings, west, one)
+	maker.exec(t, "CREATE VIEW early"+fmt.Sprintf(body, zoneJoin))
+	west.Exec(t, "CREATE VIEW own"+fmt.Sprintf(body, "e"))
+
+	want := []string{"0|1646110800", "1|1646100000"}
+	a.direct().expect(t, strings.Replace(query, "early", "own", 1), want...)
+	maker.expect(t, query, want...)
+	open(t, settings+"; mediator.timezone=Asia/Tokyo", a, one).expect(t, query, want...)
 }
 
 func TestMySQLWritesAndSettingsUseTheZone(t *testing.T) {

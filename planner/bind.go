@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 // binder resolves one statement's names and types.
@@ -23,6 +24,8 @@ type binder struct {
 	// ctes are those in sight, innermost last; views are those being expanded.
 	ctes  []*cte
 	views []*syntax.CreateView
+	// literalZone is that of the innermost view, or nil.
+	literalZone func() *zone.Zone
 	notes []string
 	// beforeAggregate are the CTEs declared outside the aggregate being bound.
 	beforeAggregate []*cte
@@ -121,16 +124,28 @@ func (b *binder) query(q *syntax.Query, outer *scope) (*relation, error) {
 }
 
 // view binds a mediator view's body, which sees none of the statement's names.
-func (b *binder) view(name string, v *syntax.CreateView, d syntax.Dialect) (*relation, error) {
+func (b *binder) view(name string, found plan.Relation) (*relation, error) {
+	v := found.View
 	if slices.Contains(b.views, v) {
 		return nil, fmt.Errorf("view %q refers to itself", name)
 	}
-	defer func(saved binder) { b.typed, b.ctes, b.views = saved.typed, saved.ctes, saved.views }(*b)
-	b.typed, b.ctes, b.views = b.typing(d), nil, append(b.views, v)
+	defer func(saved binder) {
+		b.typed, b.ctes, b.views, b.literalZone = saved.typed, saved.ctes, saved.views, saved.literalZone
+	}(*b)
+	b.typed, b.ctes, b.views, b.literalZone = b.typing(found.Dialect), nil, append(b.views, v), found.LiteralZone
 	rel, err := b.query(v.Query, nil)
 	if err != nil {
 		return nil, fmt.Errorf("view %s: %w", name, err)
 	}
 	rel.fields, err = renamed(name, rel.fields, v.Columns)
 	return rel, err
+}
+
+// readLiterals gives the literals of a view the meaning that they had when it was made.
+// MySQL keeps them as text, and so reads them in the zone of each query.
+func (b *binder) readLiterals(e *expr.Expr) (*expr.Expr, error) {
+	if b.literalZone == nil || b.typed.Dialect != syntax.Postgres {
+		return e, nil
+	}
+	return e.WithLiteralsIn(b.literalZone)
 }

@@ -35,7 +35,7 @@ func (x *exprBinder) bind(e syntax.Expr) (*expr.Expr, error) {
 	bound, lacking := x.bindHere(e)
 	if lacking == nil {
 		x.usesLabels = x.usesLabels || bound.UsesLabels()
-		return expr.Homed(bound), nil
+		return x.readLiterals(expr.Homed(bound))
 	}
 	if !errors.Is(lacking, expr.ErrUnsupported) || !x.delegates {
 		return bound, lacking

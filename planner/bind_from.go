@@ -142,7 +142,7 @@ func (b *binder) table(t *syntax.Table) (*relation, source, error) {
 		return nil, src, err
 	}
 	if found.View != nil {
-		rel, err := b.view(t.Name.String(), found.View, found.Dialect)
+		rel, err := b.view(t.Name.String(), found)
 		return rel, src, err
 	}
 	if t.Alias.Text == "" {

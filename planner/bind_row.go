@@ -44,6 +44,11 @@ func (x *exprBinder) compareRows(op string, l, r []*expr.Expr) (_ *expr.Expr, er
 	if len(l) != len(r) {
 		return nil, fmt.Errorf("a row of %d values can only be compared with another list of %[1]d values", len(l))
 	}
+	if len(l) > 1 {
+		if err := expr.CheckListed(slices.Concat(l, r)...); err != nil {
+			return nil, err
+		}
+	}
 	each := func(op string) []*expr.Expr {
 		tests := make([]*expr.Expr, len(l))
 		for i := 0; i < len(l) && err == nil; i++ {

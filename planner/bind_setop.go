@@ -131,7 +131,9 @@ func (b *binder) unified(what string, names []string, rows [][]*expr.Expr) ([]fi
 			return nil, err
 		}
 		for r, row := range rows {
-			row[i] = column[r]
+			if row[i], err = b.readLiterals(column[r]); err != nil {
+				return nil, err
+			}
 		}
 		fields[i] = field{name: name, expr: b.newColumn(name, t)}
 	}

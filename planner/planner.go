@@ -128,7 +128,7 @@ func bestLive(b *binder, rel *relation) (*builder, error) {
 func View(req plan.Request, v *syntax.CreateView) error {
 	b := newBinder(req)
 	b.delegates = req.Probe != nil
-	rel, err := b.view(v.Name.String(), v, req.Dialect)
+	rel, err := b.view(v.Name.String(), plan.Relation{View: v, Dialect: req.Dialect, LiteralZone: req.LiteralZone})
 	if err != nil {
 		return err
 	}

@@ -14,14 +14,13 @@ import (
 type verdict string
 
 const (
-	equal      verdict = "equal"
-	refused    verdict = "refused"
-	liveOnly   verdict = "refused but for the live plan"
-	bothFail   verdict = "errors on both sides"
-	excepted   verdict = "in code-point order"
-	extension  verdict = "documented extensions"
-	knownWrong verdict = "known to be wrong"
-	wrong      verdict = "wrong"
+	equal     verdict = "equal"
+	refused   verdict = "refused"
+	liveOnly  verdict = "refused but for the live plan"
+	bothFail  verdict = "errors on both sides"
+	excepted  verdict = "in code-point order"
+	extension verdict = "documented extensions"
+	wrong     verdict = "wrong"
 )
 
 // extensions are the documented forms that have an answer although the server has

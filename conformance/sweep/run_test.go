@@ -169,9 +169,6 @@ func (r *run) removed(tab *table, s statement) (a answer) {
 func (r *run) record(tr trial, text, where string, s statement, got answer) {
 	want := r.oracle(tr.fill(text, reading{alone: true}))
 	v := r.judge(tr, text, got, want)
-	if v == wrong && tr.isUnmended() {
-		v = knownWrong
-	}
 	r.counts[v]++
 	name := tr.declaration + "\t" + tr.String()
 	switch {

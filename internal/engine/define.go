@@ -15,6 +15,7 @@ import (
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/zone"
 	"github.com/mediator/mediator/planner"
 )
 
@@ -137,9 +138,10 @@ func (x *execution) createView(ctx context.Context, tree *syntax.CreateView, old
 	req := x.request(ctx, x.Dialect, x.began)
 	req.Probe, req.Memory = x.prober(ctx, &expr.Env{}), x.account()
 	resolve := req.Resolve
+	req.LiteralZone = func() *zone.Zone { return x.noteLiteralZone(ctx, d) }
 	req.Resolve = func(name syntax.Name) (plan.Relation, error) {
 		if old != nil && x.engine.definitions.view(name) == old {
-			return plan.Relation{View: tree, Dialect: x.Dialect}, nil
+			return plan.Relation{View: tree, Dialect: x.Dialect, LiteralZone: req.LiteralZone}, nil
 		}
 		return resolve(name)
 	}

@@ -134,7 +134,7 @@ func (s *Session) request(ctx context.Context, d syntax.Dialect, since time.Time
 			return plan.Relation{Table: t}, err
 		}
 		if v := s.engine.definitions.view(name); v != nil {
-			return plan.Relation{View: v.tree.(*syntax.CreateView), Dialect: v.dialect}, nil
+			return plan.Relation{View: v.tree.(*syntax.CreateView), Dialect: v.dialect, LiteralZone: v.literalZone}, nil
 		}
 		f, err := s.locate(ctx, syntax.TableRef{Name: name})
 		if err != nil {

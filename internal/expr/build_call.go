@@ -100,6 +100,9 @@ func (b Builder) Call(name string, args []*Expr) (*Expr, error) {
 	case name == "nullif" && len(args) == 2:
 		return b.nullIf(args[0], args[1])
 	case (name == "greatest" || name == "least") && len(args) > 0:
+		if err := CheckListed(args...); err != nil {
+			return nil, err
+		}
 		return b.extreme(name, args)
 	case name == "version" && len(args) == 0:
 		t, err := b.inherit(textType)
@@ -218,6 +221,9 @@ func (b Builder) nullIf(e, other *Expr) (*Expr, error) {
 	// PostgreSQL returns e as it was compared, and compares dates and timestamps as they are.
 	if t := equal.Args[0].Type; !b.mysql() && (isOpen(e) && t.Kind != value.Bytes || isNumber(e.Type.Kind) && isNumber(t.Kind)) {
 		e = equal.Args[0]
+	}
+	if e, err = keptByNullIf(e); err != nil {
+		return nil, err
 	}
 	return b.Case([]*Expr{equal}, []*Expr{nullOf(value.Type{})}, e)
 }

@@ -105,6 +105,9 @@ func (b Builder) In(e *Expr, list []*Expr) (*Expr, error) {
 		return boolConst(false), nil
 	}
 	if b.mysql() && len(list) > 1 {
+		if err := CheckListed(e); err != nil {
+			return nil, err
+		}
 		e = quotedAmong(e, list)
 	} else if len(list) > 1 {
 		var err error

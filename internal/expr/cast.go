@@ -70,7 +70,7 @@ func literalAs(text string, to value.Type) (*Expr, error) {
 	v, err := (*Env)(nil).parseInput(to, text)
 	if errors.Is(err, errNoZone) {
 		wall, err := value.ParseMoment(text)
-		return castOf(Const(wall, timestampType), to), err
+		return &Expr{Op: OpCast, Name: zonedLiteral, Type: to, Args: []*Expr{Const(wall, timestampType)}}, err
 	}
 	return Const(v, to), err
 }

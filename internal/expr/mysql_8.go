@@ -77,6 +77,22 @@ func checkBesideTime(l, r *Expr) error {
 	return nil
 }
 
+// CheckListed refuses a TIME in a list or a row, where the server compares negative ones as text.
+func CheckListed(list ...*Expr) error {
+	if slices.ContainsFunc(list, func(e *Expr) bool { return isOfMySQL8(e) && e.Type.Kind == value.Time }) {
+		return unsupportedf("a value of MySQL's type time is not supported in IN, a row, LEAST or GREATEST; use separate comparisons")
+	}
+	return nil
+}
+
+// besideDecimal gives an integer argument the type that the server finds for it beside e.
+func besideDecimal(argument, e *Expr) *Expr {
+	if argument.Op == OpParam && argument.Type.Kind == value.Int && isOfMySQL8(e) && e.Type.Kind == value.Decimal && !e.Type.Unsigned {
+		return castOf(argument, value.Type{Kind: value.Decimal, Precision: 65, Scale: 30})
+	}
+	return argument
+}
+
 // staysFloat reports whether a choice among list is a FLOAT: it is beside any
 // integer but an INT.
 func staysFloat(list []*Expr) bool {

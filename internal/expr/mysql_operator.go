@@ -104,7 +104,7 @@ func (b Builder) mysqlBinary(op string, l, r *Expr) (*Expr, error) {
 	if err != nil {
 		return nil, fmt.Errorf("operator %s: %w", op, err)
 	}
-	return mysqlArithmetic(op, args[0], args[1])
+	return mysqlArithmetic(op, besideDecimal(args[0], args[1]), besideDecimal(args[1], args[0]))
 }
 
 func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {

@@ -123,6 +123,28 @@ func withOffset(wall int64, offset string) string {
 	return text + offset
 }
 
+// zonedLiteral names the cast that reads a literal without an offset as an instant.
+const zonedLiteral = "literal"
+
+// WithLiteralsIn reads e's literals now, in a zone that need not be that of the run.
+func (e *Expr) WithLiteralsIn(find func() *zone.Zone) (*Expr, error) {
+	if !e.hasZonedLiteral() {
+		return e, nil
+	}
+	if e.Name == zonedLiteral {
+		v, err := e.Constant(&Env{Zone: InZone{find()}})
+		return Const(v, e.Type), err
+	}
+	args, err := each(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })
+	read := *e
+	read.Args = args
+	return &read, err
+}
+
+func (e *Expr) hasZonedLiteral() bool {
+	return e.Op == OpCast && e.Name == zonedLiteral || slices.ContainsFunc(e.Args, (*Expr).hasZonedLiteral)
+}
+
 // ReadsZone reports whether e may depend on the time zone.
 func (e *Expr) ReadsZone() bool {
 	return e.readsZoneItself() || slices.ContainsFunc(e.Args, (*Expr).ReadsZone)

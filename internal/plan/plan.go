@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/trino"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 // ErrNoIndex is the failure of plan = index on a query that no index serves.
@@ -24,6 +25,8 @@ type Request struct {
 	Collation string
 	// Resolve finds what a name in FROM means.
 	Resolve func(syntax.Name) (Relation, error)
+	// LiteralZone is that of a view that is being created.
+	LiteralZone func() *zone.Zone
 	// Args holds the types of the statement's arguments.
 	Args []value.Type
 	// Arrays says where in Args the elements of each array argument follow.
@@ -62,6 +65,8 @@ type Relation struct {
 	Table   *member.Table
 	View    *syntax.CreateView
 	Dialect syntax.Dialect
+	// LiteralZone gives the zone in which a view's literals without an offset are read.
+	LiteralZone func() *zone.Zone
 }
 
 // Plan is a planned query. It is immutable, and many statements may run it.

@@ -174,34 +174,34 @@ BEGIN
 		UNION ALL SELECT concat(tag, op, o, n) FROM _mediator.log WHERE xid >= pg_snapshot_xmax(p) AND tag = ANY (tags);
 END$function$;
 
-CREATE TRIGGER _mediator_2bb70386qz3imwhl_row AFTER INSERT OR DELETE OR UPDATE ON public.sample FOR EACH ROW EXECUTE FUNCTION _mediator.capture('2bb70386qz3imwhl');
-ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_2bb70386qz3imwhl_row;
+CREATE TRIGGER _mediator_ef3459d3lff6kahf_row AFTER INSERT OR DELETE OR UPDATE ON public.sample FOR EACH ROW EXECUTE FUNCTION _mediator.capture('ef3459d3lff6kahf');
+ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_ef3459d3lff6kahf_row;
 
-CREATE TRIGGER _mediator_2bb70386qz3imwhl_truncate AFTER TRUNCATE ON public.sample FOR EACH STATEMENT EXECUTE FUNCTION _mediator.capture('2bb70386qz3imwhl');
-ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_2bb70386qz3imwhl_truncate;
+CREATE TRIGGER _mediator_ef3459d3lff6kahf_truncate AFTER TRUNCATE ON public.sample FOR EACH STATEMENT EXECUTE FUNCTION _mediator.capture('ef3459d3lff6kahf');
+ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_ef3459d3lff6kahf_truncate;
 
-INSERT INTO _mediator.state VALUES (1, 1, 'lba73xmsxqgdmejq', '_mediator.log'::regclass, NULL, NULL);
+INSERT INTO _mediator.state VALUES (1, 1, '32mqojk3tmpdpflu', '_mediator.log'::regclass, NULL, NULL);
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'I', '', E'(1,ann,-32768,-9223372036854775808,t,0.7,-0,1.500,-0.10,"","ab  ","\\\\x",infinity,-infinity,"2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'I', '', E'(1,ann,-32768,-9223372036854775808,t,0.7,-0,1.500,-0.10,"","ab  ","\\\\x",infinity,-infinity,"2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'I', '', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'I', '', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'I', '', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'I', '', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'I', '', E'(4,cy,0,9223372036854775807,f,0.7,0.1,Infinity,9999999999.99,"1e3 ","    ","\\\\x00ff80",infinity,-infinity,"1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'I', '', E'(4,cy,0,9223372036854775807,f,0.7,0.1,Infinity,9999999999.99,"1e3 ","    ","\\\\x00ff80",infinity,-infinity,"1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'U', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")', E'(2,di,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'U', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")', E'(2,di,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'D', '(0,nulls,,,,,,,,,,,,,,,,,,,,,)', '');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'D', '(0,nulls,,,,,,,,,,,,,,,,,,,,,)', '');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'I', '', '(5,,,,,,,,,,,,,,,,,,,,,,)');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'I', '', '(5,,,,,,,,,,,,,,,,,,,,,,)');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('2bb70386qz3imwhl', 'D', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")', '');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('ef3459d3lff6kahf', 'D', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")', '');
 
-INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('IWH7L6LOOWKBTPSLPJQ65MBL6S/history c33fe989a157da41bddc1b5683f02a56', 'public', 'sample', '2bb70386qz3imwhl', (
+INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('XUNL46CFXT25S2HDEN6HJLILPV/history c33fe989a157da41bddc1b5683f02a56', 'public', 'sample', 'ef3459d3lff6kahf', (
   SELECT left(encode(sha256(string_agg(concat('6:public6:sample', length(s), ':', s), '' ORDER BY oid)::bytea), 'hex'), 32)
-  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952145336697224);
+  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952288295546137);
 
-INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('IWH7L6LOOWKBTPSLPJQ65MBL6S/kept', 'public', 'sample', '2bb70386qz3imwhl', (
+INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('XUNL46CFXT25S2HDEN6HJLILPV/kept', 'public', 'sample', 'ef3459d3lff6kahf', (
   SELECT left(encode(sha256(string_agg(concat('6:public6:sample', length(s), ':', s), '' ORDER BY oid)::bytea), 'hex'), 32)
-  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952145336415748);
+  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952288295482547);

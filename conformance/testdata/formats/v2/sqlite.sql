@@ -14,65 +14,65 @@ CREATE INDEX _mediator_conflict_writer ON _mediator_conflict (tag, writer);
 
 CREATE INDEX _mediator_conflict_victim ON _mediator_conflict (tag, victim);
 
-CREATE TRIGGER _mediator_6d0c5b4e3onmpeeo_before_insert BEFORE INSERT ON `sample` BEGIN
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = '';
+CREATE TRIGGER _mediator_69cf8a70dlv3b7xg_before_insert BEFORE INSERT ON `sample` BEGIN
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = '';
 	INSERT INTO _mediator_conflict (tag, writer, victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10)
-		SELECT '6d0c5b4e3onmpeeo', '', _mediator_row._rowid_, _mediator_row.`id`, _mediator_row.`name`, _mediator_row.`v1`, _mediator_row.`v2`, _mediator_row.`v3`, _mediator_row.`v4`, _mediator_row.`v5`, _mediator_row.`v6`, _mediator_row.`v7`, _mediator_row.`v8`, _mediator_row.`v9` FROM `sample` AS _mediator_row WHERE (_mediator_row._rowid_ = NEW._rowid_) AND _mediator_row._rowid_ IS NOT '';
+		SELECT '69cf8a70dlv3b7xg', '', _mediator_row._rowid_, _mediator_row.`id`, _mediator_row.`name`, _mediator_row.`v1`, _mediator_row.`v2`, _mediator_row.`v3`, _mediator_row.`v4`, _mediator_row.`v5`, _mediator_row.`v6`, _mediator_row.`v7`, _mediator_row.`v8`, _mediator_row.`v9` FROM `sample` AS _mediator_row WHERE (_mediator_row._rowid_ = NEW._rowid_) AND _mediator_row._rowid_ IS NOT '';
 END;
 
-CREATE TRIGGER _mediator_6d0c5b4e3onmpeeo_before_update BEFORE UPDATE ON `sample` BEGIN
+CREATE TRIGGER _mediator_69cf8a70dlv3b7xg_before_update BEFORE UPDATE ON `sample` BEGIN
 	SELECT NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9` WHERE 0;
-	INSERT INTO _mediator_log (tag, op) SELECT '6d0c5b4e3onmpeeo', 'X' FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_ AND NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim);
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_;
+	INSERT INTO _mediator_log (tag, op) SELECT '69cf8a70dlv3b7xg', 'X' FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_ AND NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim);
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_;
 	INSERT INTO _mediator_conflict (tag, writer, victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10)
-		SELECT '6d0c5b4e3onmpeeo', OLD._rowid_, _mediator_row._rowid_, _mediator_row.`id`, _mediator_row.`name`, _mediator_row.`v1`, _mediator_row.`v2`, _mediator_row.`v3`, _mediator_row.`v4`, _mediator_row.`v5`, _mediator_row.`v6`, _mediator_row.`v7`, _mediator_row.`v8`, _mediator_row.`v9` FROM `sample` AS _mediator_row WHERE (_mediator_row._rowid_ = NEW._rowid_) AND _mediator_row._rowid_ IS NOT OLD._rowid_;
+		SELECT '69cf8a70dlv3b7xg', OLD._rowid_, _mediator_row._rowid_, _mediator_row.`id`, _mediator_row.`name`, _mediator_row.`v1`, _mediator_row.`v2`, _mediator_row.`v3`, _mediator_row.`v4`, _mediator_row.`v5`, _mediator_row.`v6`, _mediator_row.`v7`, _mediator_row.`v8`, _mediator_row.`v9` FROM `sample` AS _mediator_row WHERE (_mediator_row._rowid_ = NEW._rowid_) AND _mediator_row._rowid_ IS NOT OLD._rowid_;
 END;
 
-CREATE TRIGGER _mediator_6d0c5b4e3onmpeeo_insert AFTER INSERT ON `sample` BEGIN
-	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) SELECT '6d0c5b4e3onmpeeo', 'D', c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10 FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = '' AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim));
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND victim IN (SELECT victim FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = '' AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim)));
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = '';
-	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('6d0c5b4e3onmpeeo', 'I', NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`);
+CREATE TRIGGER _mediator_69cf8a70dlv3b7xg_insert AFTER INSERT ON `sample` BEGIN
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) SELECT '69cf8a70dlv3b7xg', 'D', c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10 FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = '' AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim));
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND victim IN (SELECT victim FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = '' AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim)));
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = '';
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('69cf8a70dlv3b7xg', 'I', NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`);
 END;
 
-CREATE TRIGGER _mediator_6d0c5b4e3onmpeeo_update AFTER UPDATE ON `sample` BEGIN
-	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) SELECT '6d0c5b4e3onmpeeo', 'D', c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10 FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_ AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim));
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND victim IN (SELECT victim FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_ AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim)));
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_;
-	UPDATE _mediator_conflict SET (victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) = (NEW._rowid_, NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`) WHERE tag = '6d0c5b4e3onmpeeo' AND victim = OLD._rowid_;
-	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('6d0c5b4e3onmpeeo', 'D', OLD.`id`, OLD.`name`, OLD.`v1`, OLD.`v2`, OLD.`v3`, OLD.`v4`, OLD.`v5`, OLD.`v6`, OLD.`v7`, OLD.`v8`, OLD.`v9`);
-	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('6d0c5b4e3onmpeeo', 'N', NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`);
+CREATE TRIGGER _mediator_69cf8a70dlv3b7xg_update AFTER UPDATE ON `sample` BEGIN
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) SELECT '69cf8a70dlv3b7xg', 'D', c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10 FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_ AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim));
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND victim IN (SELECT victim FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_ AND (victim = NEW._rowid_ OR NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim)));
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_;
+	UPDATE _mediator_conflict SET (victim, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) = (NEW._rowid_, NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`) WHERE tag = '69cf8a70dlv3b7xg' AND victim = OLD._rowid_;
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('69cf8a70dlv3b7xg', 'D', OLD.`id`, OLD.`name`, OLD.`v1`, OLD.`v2`, OLD.`v3`, OLD.`v4`, OLD.`v5`, OLD.`v6`, OLD.`v7`, OLD.`v8`, OLD.`v9`);
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('69cf8a70dlv3b7xg', 'N', NEW.`id`, NEW.`name`, NEW.`v1`, NEW.`v2`, NEW.`v3`, NEW.`v4`, NEW.`v5`, NEW.`v6`, NEW.`v7`, NEW.`v8`, NEW.`v9`);
 END;
 
-CREATE TRIGGER _mediator_6d0c5b4e3onmpeeo_delete AFTER DELETE ON `sample` BEGIN
-	INSERT INTO _mediator_log (tag, op) SELECT '6d0c5b4e3onmpeeo', 'X' FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_ AND NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim);
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND victim = OLD._rowid_;
-	DELETE FROM _mediator_conflict WHERE tag = '6d0c5b4e3onmpeeo' AND writer = OLD._rowid_;
-	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('6d0c5b4e3onmpeeo', 'D', OLD.`id`, OLD.`name`, OLD.`v1`, OLD.`v2`, OLD.`v3`, OLD.`v4`, OLD.`v5`, OLD.`v6`, OLD.`v7`, OLD.`v8`, OLD.`v9`);
+CREATE TRIGGER _mediator_69cf8a70dlv3b7xg_delete AFTER DELETE ON `sample` BEGIN
+	INSERT INTO _mediator_log (tag, op) SELECT '69cf8a70dlv3b7xg', 'X' FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_ AND NOT EXISTS (SELECT 1 FROM `sample` AS _mediator_row WHERE _mediator_row._rowid_ = _mediator_conflict.victim);
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND victim = OLD._rowid_;
+	DELETE FROM _mediator_conflict WHERE tag = '69cf8a70dlv3b7xg' AND writer = OLD._rowid_;
+	INSERT INTO _mediator_log (tag, op, c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10) VALUES ('69cf8a70dlv3b7xg', 'D', OLD.`id`, OLD.`name`, OLD.`v1`, OLD.`v2`, OLD.`v3`, OLD.`v4`, OLD.`v5`, OLD.`v6`, OLD.`v7`, OLD.`v8`, OLD.`v9`);
 END;
 
-INSERT INTO _mediator_lease VALUES ('SAZMSJPDB3AM4BVKY5ITABU2QW/history 8bcb5ea7f7fe8ca983d9ba81e5e8c24c', 'main', 'sample', '6d0c5b4e3onmpeeo', 'dfe1d616b8d4558873c44a4bb5901e3d', 0, 4952145338237000);
+INSERT INTO _mediator_lease VALUES ('Z2FADUMPFIXTDRJCR2OYWNXWJD/history 8bcb5ea7f7fe8ca983d9ba81e5e8c24c', 'main', 'sample', '69cf8a70dlv3b7xg', '3608ec4e5a85fd8bbf94e9c802285132', 0, 4952288295968000);
 
-INSERT INTO _mediator_lease VALUES ('SAZMSJPDB3AM4BVKY5ITABU2QW/kept', 'main', 'sample', '6d0c5b4e3onmpeeo', 'dfe1d616b8d4558873c44a4bb5901e3d', 0, 4952145338169000);
+INSERT INTO _mediator_lease VALUES ('Z2FADUMPFIXTDRJCR2OYWNXWJD/kept', 'main', 'sample', '69cf8a70dlv3b7xg', '3608ec4e5a85fd8bbf94e9c802285132', 0, 4952288295955000);
 
 INSERT INTO _mediator_log VALUES (0, '', '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
-INSERT INTO _mediator_log VALUES (1, '6d0c5b4e3onmpeeo', 'I', 1, 'ann', -9223372036854775808, 0.1, -0.1, 1, '', X'', '2024-02-29', 1717243200, 1);
+INSERT INTO _mediator_log VALUES (1, '69cf8a70dlv3b7xg', 'I', 1, 'ann', -9223372036854775808, 0.1, -0.1, 1, '', X'', '2024-02-29', 1717243200, 1);
 
-INSERT INTO _mediator_log VALUES (2, '6d0c5b4e3onmpeeo', 'I', 2, 'bob', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
+INSERT INTO _mediator_log VALUES (2, '69cf8a70dlv3b7xg', 'I', 2, 'bob', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
 
-INSERT INTO _mediator_log VALUES (3, '6d0c5b4e3onmpeeo', 'I', 3, 'ann', -9223372036854775808, 3.0, -0.1, 1, 'a''\ 🙂', X'', '2024-02-29', 1717243200, 1.5);
+INSERT INTO _mediator_log VALUES (3, '69cf8a70dlv3b7xg', 'I', 3, 'ann', -9223372036854775808, 3.0, -0.1, 1, 'a''\ 🙂', X'', '2024-02-29', 1717243200, 1.5);
 
-INSERT INTO _mediator_log VALUES (4, '6d0c5b4e3onmpeeo', 'I', 4, 'cy', 9223372036854775807, 0.1, 12, 0, CAST(X'610062' AS TEXT), X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', X'31');
+INSERT INTO _mediator_log VALUES (4, '69cf8a70dlv3b7xg', 'I', 4, 'cy', 9223372036854775807, 0.1, 12, 0, CAST(X'610062' AS TEXT), X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', X'31');
 
-INSERT INTO _mediator_log VALUES (5, '6d0c5b4e3onmpeeo', 'D', 2, 'bob', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
+INSERT INTO _mediator_log VALUES (5, '69cf8a70dlv3b7xg', 'D', 2, 'bob', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
 
-INSERT INTO _mediator_log VALUES (6, '6d0c5b4e3onmpeeo', 'N', 2, 'di', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
+INSERT INTO _mediator_log VALUES (6, '69cf8a70dlv3b7xg', 'N', 2, 'di', 9223372036854775807, 9.0e+999, 12, 0, '007', X'00FF80', '2024-02-29', '2024-06-02 08:00:00.000001', '1');
 
-INSERT INTO _mediator_log VALUES (7, '6d0c5b4e3onmpeeo', 'D', 0, 'nulls', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO _mediator_log VALUES (7, '69cf8a70dlv3b7xg', 'D', 0, 'nulls', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
-INSERT INTO _mediator_log VALUES (8, '6d0c5b4e3onmpeeo', 'I', 5, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO _mediator_log VALUES (8, '69cf8a70dlv3b7xg', 'I', 5, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
-INSERT INTO _mediator_log VALUES (9, '6d0c5b4e3onmpeeo', 'D', 3, 'ann', -9223372036854775808, 3.0, -0.1, 1, 'a''\ 🙂', X'', '2024-02-29', 1717243200, 1.5);
+INSERT INTO _mediator_log VALUES (9, '69cf8a70dlv3b7xg', 'D', 3, 'ann', -9223372036854775808, 3.0, -0.1, 1, 'a''\ 🙂', X'', '2024-02-29', 1717243200, 1.5);
 
-INSERT INTO _mediator_state VALUES (1, 1, 'xg2rf4ujrqgqwo4s');
+INSERT INTO _mediator_state VALUES (1, 1, 'umxycs6ifkmwc6jr');
