@@ -304,7 +304,12 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	m.judge(t, served, nil, trialCases(`date_format(p, '%Y'); concat(CAST(p AS DATETIME)); WHERE p < dt`))
 	m.judgeDeletes(t, "d = 0", "p < '2020-01-01'", "d IS NULL", "ts IS NULL")
 	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
-		c.expect(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE d <> '0000-00-00'", "2", "3", "5", "6")
+		if query := "SELECT id FROM " + mysqlTrialJoin + " WHERE d <> '0000-00-00'"; isMariaDB(t, m.home) {
+			c.expect(t, query, "2", "3", "5", "6")
+		} else {
+			m.home.direct().refuses(t, "SELECT id FROM t WHERE d <> '0000-00-00'", "0000-00-00")
+			c.refuses(t, query, "0000-00-00|only a member can compute")
+		}
 		c.expectWith(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE dt = ?", []any{"0000-00-00 00:00:00"}, "1", "5")
 	})
 	const all = "SELECT id, concat(d), concat(dt), concat(ts), concat(p) FROM t"

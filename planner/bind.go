@@ -26,7 +26,7 @@ type binder struct {
 	views []*syntax.CreateView
 	// literalZone is that of the innermost view, or nil.
 	literalZone func() *zone.Zone
-	notes []string
+	notes       []string
 	// beforeAggregate are the CTEs declared outside the aggregate being bound.
 	beforeAggregate []*cte
 	// stepping is the CTE that may mention itself here.
@@ -93,7 +93,8 @@ func (b *binder) format(e *expr.Expr) string {
 
 // query binds a query, which may read the columns of outer.
 func (b *binder) query(q *syntax.Query, outer *scope) (*relation, error) {
-	defer func(ctes []*cte) { b.ctes = ctes }(b.ctes)
+	defer func(ctes []*cte, nested bool) { b.ctes, b.typed.Nested = ctes, nested }(b.ctes, b.typed.Nested)
+	b.typed.Nested = q != b.root
 	defer b.meet(q)()
 	defer b.ascend()
 	if err := b.descend(); err != nil {

@@ -20,6 +20,7 @@ const (
 	bothFail  verdict = "errors on both sides"
 	excepted  verdict = "in code-point order"
 	extension verdict = "documented extensions"
+	serverBug verdict = "where the server contradicts itself"
 	wrong     verdict = "wrong"
 )
 
@@ -35,6 +36,31 @@ var extensions = []struct{ typeName, failure *regexp.Regexp }{
 	{regexp.MustCompile(`^(level|other\.text|other\.int4)$`), regexp.MustCompile(`and text cannot be matched|[^:] [=>] text|grade = grade`)},
 	{regexp.MustCompile(`^date$`), regexp.MustCompile(`date \+ (bigint|unknown)`)},
 	{regexp.MustCompile(`^json$`), regexp.MustCompile(`json (@>|\?) |jsonb_typeof`)},
+}
+
+// serverBugs are answers of a server that are at odds with its own comparisons of the
+// same values. Ours follow those comparisons, which the other forms check.
+var serverBugs = []struct {
+	server            string
+	declaration, form *regexp.Regexp
+}{
+	// It pads such a CHAR to sort it, and not to compare it.
+	{"mariadb", regexp.MustCompile(`^char\(\d+\) collate \w+_nopad_bin$`), regexp.MustCompile(`^order \{v\}|ORDER BY \{v\}`)},
+	// It puts all values in one group.
+	{"mariadb", regexp.MustCompile(`^tinyblob$`), regexp.MustCompile(`GROUP BY CASE`)},
+	// It counts 0 and 1<<63 as one.
+	{"mysql", regexp.MustCompile(`^bit\(64\)$`), regexp.MustCompile(`count\(DISTINCT`)},
+	// It sorts a zero TIMESTAMP as NULL, and selects it as zero.
+	{"mysql", regexp.MustCompile(`^timestamp null default null$`), regexp.MustCompile(`^order coalesce`)},
+}
+
+func (tr trial) meetsServerBug() bool {
+	for _, bug := range serverBugs {
+		if bug.server == tr.table.server.name && bug.declaration.MatchString(tr.declaration) && bug.form.MatchString(tr.String()) {
+			return true
+		}
+	}
+	return false
 }
 
 var (
@@ -69,6 +95,8 @@ func (r *run) judge(tr trial, text string, got, want answer) verdict {
 		return equal
 	case want.err == nil && tr.table.server.dialect == "mysql" && got.equals(r.prepared(tr.fill(text, reading{alone: true}))):
 		return equal
+	case want.err == nil && tr.meetsServerBug():
+		return serverBug
 	case want.err != nil || tr.byCodePoint == "" || !ordering.MatchString(tr.String()):
 		return wrong
 	}

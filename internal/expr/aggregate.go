@@ -234,7 +234,7 @@ func (b Builder) totalType(average bool, t value.Type) value.Type {
 	case t.Kind == value.Float:
 		return bare(t)
 	case b.mysql():
-		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: leastScale(t) + int32(mysqlExtraScale*bit(average))}
+		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: leastScale(t) + int32(mysqlExtraScale*bit(average)), Quirks: t.Quirks & value.MySQL8}
 	case t.Kind == value.Int && width(t) < 8 && !average:
 		return value.Int8Type
 	}

@@ -105,7 +105,7 @@ func (b Builder) In(e *Expr, list []*Expr) (*Expr, error) {
 		return boolConst(false), nil
 	}
 	if b.mysql() && len(list) > 1 {
-		if err := CheckListed(e); err != nil {
+		if err := CheckListed(append([]*Expr{e}, list...)...); err != nil {
 			return nil, err
 		}
 		e = quotedAmong(e, list)

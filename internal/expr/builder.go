@@ -16,6 +16,8 @@ type Builder struct {
 	Collation string
 	// Letters is how text that comes from no column changes case.
 	Letters value.Letters
+	// Nested is set in a subquery, whose results a server may store before it shows them.
+	Nested bool
 	// TypeNamed, if set, finds a member's enum or citext for a cast.
 	TypeNamed func(name string) (value.Type, bool)
 }

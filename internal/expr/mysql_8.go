@@ -24,7 +24,7 @@ func documentText(e *Expr) (*Expr, error) {
 	case e.Type.Kind == value.Time:
 		return nil, unsupportedf("a TIME, whose hours MySQL wraps there, is not supported inside a document")
 	case e.Type.Kind == value.Float && (e.Type.Size != 4 || e.Type.Quirks.Has(value.FixedScale)):
-		text, err := mysqlAs(allDigits(e), textType)
+		text, err := mysqlAs(AllDigits(e), textType)
 		if err != nil {
 			return nil, err
 		}
@@ -47,15 +47,23 @@ func withPoint(c *call) value.Value {
 
 // keptByNullIf is what NULLIF returns of e: of a YEAR, a date or a time, its text.
 func keptByNullIf(e *Expr) (*Expr, error) {
+	if isOfMySQL8(e) && e.Type.Quirks.Has(value.OwnText) {
+		return nil, errors.New("NULLIF of a BIT or ZEROFILL column is not supported; add 0 to it")
+	}
 	if isOfMySQL8(e) && (e.Type.Name == "year" || isTemporal(e.Type.Kind)) {
 		return mysqlAs(e, textType)
 	}
 	return e, nil
 }
 
-// comparedCase is e as it is compared: a CASE makes NULL of a zero TIMESTAMP.
+// comparedCase is e as it is compared: a CASE makes NULL of a zero TIMESTAMP, and
+// GREATEST and LEAST of any date that the sql_mode rejects.
 func comparedCase(e *Expr) *Expr {
-	if e.Op == OpCase && e.Type.Kind == value.TimestampTZ && isOfMySQL8(e) {
+	if e.Op != OpCase || !isOfMySQL8(e) {
+		return e
+	}
+	last := e.Args[len(e.Args)-1].Name
+	if e.Type.Kind == value.TimestampTZ || (last == "greatest" || last == "least") && e.Type.Quirks.Has(value.RejectsZeros) {
 		return apply("real_date", e.Type, e)
 	}
 	return e
@@ -73,22 +81,87 @@ func checkBesideTime(l, r *Expr) error {
 		if isOfMySQL8(e) && e.Type.Kind == value.JSON && pair[1].Op == OpParam && (k == value.Bool || k.IsCalendar()) {
 			return errors.New("a boolean or a time as an argument beside a JSON column is not supported; pass text")
 		}
+		if isOfMySQL8(e) && e.Type.Kind == value.Time && pair[1].Op == OpParam && k.IsCalendar() {
+			return errors.New("a time.Time as an argument beside a value of type time is not supported; pass text")
+		}
+		if isOfMySQL8(e) && e.Type.Quirks.Has(value.FixedScale) && e.Type.Size == 4 && pair[1].Op == OpParam && k == value.Text {
+			return errors.New("text as an argument beside a FLOAT(m,d) is not supported; write a decimal")
+		}
 	}
 	return nil
 }
 
-// CheckListed refuses a TIME in a list or a row, where the server compares negative ones as text.
+// CheckListed refuses a TIME beside text in a list or a row, where the server compares both as text.
 func CheckListed(list ...*Expr) error {
-	if slices.ContainsFunc(list, func(e *Expr) bool { return isOfMySQL8(e) && e.Type.Kind == value.Time }) {
-		return unsupportedf("a value of MySQL's type time is not supported in IN, a row, LEAST or GREATEST; use separate comparisons")
+	hasText := slices.ContainsFunc(list, func(e *Expr) bool { return asString(e).Type.Kind == value.Text })
+	if hasText && slices.ContainsFunc(list, func(e *Expr) bool { return isOfMySQL8(e) && e.Type.Kind == value.Time }) {
+		const refusal = "a value of MySQL's type time is not supported beside text in IN, a row, LEAST or GREATEST; use separate comparisons"
+		if slices.ContainsFunc(list, func(e *Expr) bool { return e.Op == OpParam }) {
+			return errors.New(refusal) // The member would be sent a literal, which it types otherwise.
+		}
+		return unsupportedf(refusal)
 	}
 	return nil
+}
+
+// checkBesideText refuses text that the server does not simply read as the time beside it.
+func checkBesideText(list ...*Expr) error {
+	for _, text := range list {
+		if text.Type.Kind != value.Text {
+			continue
+		}
+		zero, err := parseZeroDate(text.Value.Str, value.Timestamp)
+		for _, e := range list {
+			if e.Type.Quirks.Has(value.RejectsZeros) && (err != nil || !zero.IsNull()) {
+				return unsupportedf("the value %s of type date is not supported under an sql_mode with NO_ZERO_DATE or NO_ZERO_IN_DATE", text.Value.Str)
+			}
+			if e.Type.Kind == value.Time && readsMySQL8(e) && (e.Op != OpColumn || !text.IsConstant()) {
+				return unsupportedf("comparing MySQL's type time with text is not supported, but for a column and a constant; cast the text")
+			}
+			if _, fraction, _ := strings.Cut(text.Value.Str, "."); e.Type.Kind == value.Time && isOfMySQL8(e) && len(strings.TrimRight(fraction, "0")) > int(e.Type.Scale) {
+				return unsupportedf("comparing MySQL's type time with more decimals than it holds is not supported")
+			}
+		}
+	}
+	return nil
+}
+
+// pickedType is the type of a CASE among columns of one ZEROFILL type, which keeps their zeros.
+func pickedType(t value.Type, list []*Expr) value.Type {
+	columns := slices.DeleteFunc(slices.Clone(list), isNullConst)
+	if len(columns) > 0 && isOfMySQL8(columns[0]) && t.Quirks.Has(value.OwnText) && all(columns, func(e *Expr) bool { return e.Type == columns[0].Type }) {
+		return columns[0].Type
+	}
+	return t
+}
+
+// withoutRejectedZero is e as a cast reads it: a zero TIMESTAMP is NULL where the sql_mode rejects it.
+func withoutRejectedZero(e *Expr) *Expr {
+	if e.Type.Kind == value.TimestampTZ && e.Type.Quirks.Has(value.RejectsZeros) {
+		return apply("real_date", e.Type, e)
+	}
+	return e
+}
+
+// mysql8MaxScale stands in for mysqlMaxScale, and mysql8Digits is what its arithmetic has room for.
+const mysql8MaxScale, mysql8Digits = 30, 81
+
+// mostDecimals is the greatest scale that a result of arithmetic shows.
+func mostDecimals(l, r *Expr) int64 {
+	if readsMySQL8(l) || readsMySQL8(r) {
+		return mysql8MaxScale
+	}
+	return mysqlMaxScale
+}
+
+func isUnsignedDecimal(e *Expr) bool {
+	return e.Type.Kind == value.Decimal && e.Type.Quirks.Has(value.NonNegative)
 }
 
 // besideDecimal gives an integer argument the type that the server finds for it beside e.
 func besideDecimal(argument, e *Expr) *Expr {
 	if argument.Op == OpParam && argument.Type.Kind == value.Int && isOfMySQL8(e) && e.Type.Kind == value.Decimal && !e.Type.Unsigned {
-		return castOf(argument, value.Type{Kind: value.Decimal, Precision: 65, Scale: 30})
+		return castOf(argument, value.Type{Kind: value.Decimal, Precision: 65, Scale: mysql8MaxScale})
 	}
 	return argument
 }

@@ -65,6 +65,9 @@ func (b Builder) mysqlCall(name string, args []*Expr) (*Expr, error) {
 		if at := slices.IndexFunc(args, regexIgnoresCase); at >= 0 {
 			return nil, unsupportedf("%s in the collation %s is not supported", name, args[at].Type.Collation)
 		}
+		if at := slices.IndexFunc(args, lacksCharacters); at >= 0 && slices.ContainsFunc(args, mayBeForeign) {
+			return nil, unsupportedf("%s beyond ASCII in the collation %s is not supported", name, args[at].Type.Collation)
+		}
 		return b.mysqlRegexCall(name, args)
 	case mysqlJSONCalls[name] != nil:
 		return b.mysqlJSONCall(name, args)
@@ -207,6 +210,10 @@ func mysqlRound(name string, args []*Expr) (*Expr, error) {
 		return castOf(apply(name, decimalType, e, digits), value.Int8Type), nil
 	case !digits.IsConstant():
 		return nil, unsupportedf("rounding a decimal to a number of digits that varies by row is not supported")
+	case readsMySQL8(e):
+		// It never pads a decimal with zeros.
+		t.Scale, t.Quirks = int32(min(max(digits.Value.Int, 0), int64(leastScale(e.Type)))), value.MySQL8
+		return apply(name, t, unrounded(e), leastInt(digits, shownScale(e))), repeatable(e)
 	default:
 		t.Scale = int32(min(max(digits.Value.Int, 0), mysqlMaxScale))
 		return apply(name, t, unrounded(e), digits), nil

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mediator/mediator/internal/syntax"
@@ -171,7 +172,7 @@ func mysqlStrings(list []*Expr) ([]*Expr, error) {
 
 // mysqlComparands converts the operands that PostgreSQL's rules would refuse to compare.
 func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
-	if err := checkBesideTime(l, r); err != nil {
+	if err := cmp.Or(checkBesideTime(l, r), checkBesideText(l, r)); err != nil {
 		return nil, nil, err
 	}
 	l, r = comparedCase(meeting(l, sentAgainst(r.Type))), comparedCase(meeting(r, sentAgainst(l.Type)))
@@ -255,7 +256,7 @@ func narrowed(e *Expr, t value.Type) *Expr {
 // BETWEEN, GREATEST and LEAST compare all their operands in one way.
 func mysqlAlike(list []*Expr) ([]*Expr, error) {
 	list, err := adoptLiterals(list...)
-	if err != nil {
+	if err := cmp.Or(err, checkBesideText(list...)); err != nil {
 		return nil, err
 	}
 	column := slices.IndexFunc(list, func(e *Expr) bool { return !e.IsConstant() })
@@ -341,6 +342,9 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 			t.Scale = max(t.Scale, e.Type.Scale)
 		}
 	}
+	if what == "CASE" {
+		t = pickedType(t, given)
+	}
 	return list, t, err
 }
 
@@ -380,6 +384,9 @@ func (b Builder) mysqlCast(e *Expr, name syntax.TypeName) (*Expr, error) {
 	}
 	if isExtracted(e) && (t.Kind == value.Int || t.Unsigned) {
 		e = jsonAsText(e)
+	}
+	if t.Kind.IsCalendar() {
+		e = withoutRejectedZero(e)
 	}
 	plain := bare(t)
 	if plain.Unsigned = t.Unsigned; t.Kind == value.Decimal {

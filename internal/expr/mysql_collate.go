@@ -91,7 +91,18 @@ func prevailing(x, y string) string {
 // regexIgnoresCase finds the case-sensitive collations of MariaDB in which some of
 // its versions match regular expressions without case.
 func regexIgnoresCase(e *Expr) bool {
-	return strings.Contains(e.Type.Collation, "_uca1400_") && strings.HasSuffix(e.Type.Collation, "_cs")
+	return strings.Contains(e.Type.Collation, "_uca1400_") && strings.HasSuffix(e.Type.Collation, "_cs") || strings.HasSuffix(e.Type.Collation, "_w2")
+}
+
+// lacksCharacters reports whether e is in a character set that a constant may not fit.
+func lacksCharacters(e *Expr) bool {
+	charset := charsetOf(e.Type.Collation)
+	return e.Type.Kind == value.Text && e.Type.Collation != "" && charset != "latin1" && !isWide(charset) && !strings.HasPrefix(charset, "utf8")
+}
+
+// mayBeForeign reports whether e is a literal with characters beyond ASCII.
+func mayBeForeign(e *Expr) bool {
+	return e.Op == OpConst && strings.ContainsFunc(e.Value.Str, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // isWideText reports whether t spends more than a byte on a character of ASCII.

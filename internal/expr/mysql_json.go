@@ -139,7 +139,7 @@ func quotedAmong(e *Expr, list []*Expr) *Expr {
 	if isExtracted(e) && slices.ContainsFunc(list, func(item *Expr) bool { return asString(item).Type.Kind == value.Text }) {
 		return jsonAsText(e)
 	}
-	return allDigits(e)
+	return AllDigits(e)
 }
 
 // nested is e as a value inside a document, where MariaDB's JSON is not a string.

@@ -112,6 +112,12 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 	switch {
 	case op == "div":
 		return mysqlDiv(l, r)
+	case t.Kind == value.Float && (isWidestBit(l.Type) || isWidestBit(r.Type)):
+		return nil, errWidestBit
+	case op == "*" && (isOfMySQL8(l) || isOfMySQL8(r)) && l.Op != OpCast && r.Op != OpCast && l.Type.Precision+r.Type.Precision > mysql8Digits:
+		return nil, unsupportedf("a product of type decimal with more than %d digits, which MySQL cuts, is not supported", mysql8Digits)
+	case op == "-" && t.Kind == value.Decimal && !t.Unsigned && isOfMySQL8(l) && isUnsignedDecimal(l) && isUnsigned(r):
+		return nil, unsupportedf("subtracting from a DECIMAL UNSIGNED is not supported; cast it")
 	case op == "/" && t.Kind != value.Float:
 		t = decimalType
 	case op == "%" && t.Unsigned && !l.Type.Unsigned:
@@ -125,8 +131,13 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	most, exceeds := mostDecimals(l, r), false
 	if t.Kind == value.Decimal {
-		t.Scale = int32(combineScales(op, intConst(int64(leastScale(l.Type))), intConst(int64(leastScale(r.Type)))).Value.Int)
+		scale := combineScales(op, intConst(int64(leastScale(l.Type))), intConst(int64(leastScale(r.Type)))).Value.Int
+		t.Scale, exceeds = int32(min(scale, most)), scale > most
+		if most == mysql8MaxScale && !t.Unsigned {
+			t.Quirks |= value.MySQL8
+		}
 	}
 	var e *Expr
 	switch {
@@ -137,13 +148,17 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 	default:
 		e = fold(&Expr{Op: arithmeticOps[op], Type: t, Args: args})
 	}
-	if scale, fixed := fixedScale(l, r); fixed {
+	if scale, fixed := fixedScale(l, r); fixed && l.Op != OpParam && r.Op != OpParam {
 		return fixedFloat(e, scale+int32(mysqlExtraScale*bit(op == "/"))), nil
 	}
-	if t.Kind != value.Decimal || op != "/" && !isRounded(l) && !isRounded(r) {
+	if t.Kind != value.Decimal || op != "/" && !isRounded(l) && !isRounded(r) && !exceeds {
 		return e, nil
 	}
-	shown := &Expr{Op: OpFunc, Name: "mysql_shown", Type: t, Args: []*Expr{e, combineScales(op, shownScale(l), shownScale(r))}}
+	scale := combineScales(op, shownScale(l), shownScale(r))
+	if most == mysql8MaxScale {
+		scale = leastInt(scale, intConst(most))
+	}
+	shown := &Expr{Op: OpFunc, Name: "mysql_shown", Type: t, Args: []*Expr{e, scale}}
 	return shown, repeatable(l, r)
 }
 
@@ -178,6 +193,8 @@ func combineScales(op string, l, r *Expr) *Expr {
 	}
 	return fold(&Expr{Op: OpAdd, Type: value.Int8Type, Args: []*Expr{l, r}})
 }
+
+func leastInt(l, r *Expr) *Expr { return apply("least", value.Int8Type, textConst(""), l, r) }
 
 func mysqlDiv(l, r *Expr) (*Expr, error) {
 	t := value.Int8Type

@@ -26,7 +26,7 @@ func ownNumber(e *Expr) (*Expr, error) {
 	case isBytesLiteral(e):
 		return literalNumber(e)
 	case e.Type.Quirks.Has(value.OwnNumber):
-		return nil, unsupportedf("using a choice among enums or sets as a number is not supported")
+		return nil, unsupportedf("using a choice among enums or sets, or a compressed column, as a number is not supported")
 	}
 	if e.Type.Enum.Kind == value.MySQLEnum && slices.Contains(e.Type.Enum.Labels, "") {
 		// What an invalid value is stored as reads the same, and has the number 0.
@@ -99,8 +99,8 @@ var errWidestBit = unsupportedf("using a BIT(64) as a float is not supported")
 
 func isWidestBit(t value.Type) bool { return t.Name == "bit" && t.Unsigned }
 
-// allDigits is a FLOAT(m,d) as any other float, and leaves all else.
-func allDigits(e *Expr) *Expr {
+// AllDigits is a FLOAT(m,d) as any other float, and leaves all else.
+func AllDigits(e *Expr) *Expr {
 	if !e.Type.Quirks.Has(value.FixedScale) {
 		return e
 	}
@@ -156,8 +156,12 @@ func (b Builder) Totalling(name string, args []*Expr) (taken []*Expr, shown func
 	if b.mysql() && len(args) > 0 && args[0].Type.Enum != nil && name != "group_concat" {
 		return args, func(e *Expr) *Expr { return PickedLabel(e, args[0].Type) }
 	}
-	if b.mysql() && (name == "min" || name == "max") && len(args) == 1 && isBitColumn(args[0].Type) && args[0].Type.Quirks.Has(value.MariaDB) {
+	if b.mysql() && (name == "min" || name == "max") && len(args) == 1 && isBitColumn(args[0].Type) && args[0].Type.Quirks.Has(value.MariaDB) && !b.Nested {
 		return args, bitNumber
+	}
+	if (name == "min" || name == "max") && len(args) == 1 && args[0].Type.Kind == value.Time && isOfMySQL8(args[0]) {
+		// The result is no column, and so meets text otherwise.
+		return args, func(e *Expr) *Expr { return castOf(e, args[0].Type) }
 	}
 	scale, fixed := fixedScale(args...)
 	if strings.HasPrefix(name, "std") || strings.HasPrefix(name, "var") || name == "avg" {
@@ -202,11 +206,11 @@ func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
 	every &= some
 	switch {
 	case t.Kind == value.Int || t.Kind == value.Decimal:
-		return every&value.OwnText | every&value.NonNegative
+		return every&value.OwnText | every&value.NonNegative | some&value.MySQL8
 	case t.Kind == value.UUID:
 		return some & value.OwnOrder
 	case t.Kind.IsCalendar():
-		return some & (value.ZeroDates | value.MySQL8)
+		return some & (value.ZeroDates | value.MySQL8 | value.RejectsZeros)
 	case t.Kind != value.Text:
 		return 0
 	case some.Has(value.Document) && !every.Has(value.Document):
@@ -221,6 +225,9 @@ func checkChoice(what string, list []*Expr) error {
 	uuid := slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Quirks.Has(value.OwnOrder) })
 	if uuid && slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) || e.Type.Kind == value.Text && e.IsConstant() }) {
 		return unsupportedf("%s of MariaDB's uuid and another type is not supported; cast it", what)
+	}
+	if what == "CASE" && slices.ContainsFunc(list, func(e *Expr) bool { return isOfMySQL8(e) && isBitColumn(e.Type) }) {
+		return errors.New("IF or CASE of a BIT column is not supported; add 0 to it")
 	}
 	numeric := slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) })
 	if (what == "GREATEST" || what == "LEAST") && numeric && slices.ContainsFunc(list, hasNumber) {

@@ -55,7 +55,7 @@ func (b Builder) field(args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	args[0] = allDigits(args[0])
+	args[0] = AllDigits(args[0])
 	var conds, positions []*Expr
 	for i, arg := range args[1:] {
 		equal, err := b.compare("=", args[0], arg)

@@ -73,6 +73,8 @@ func (b Builder) Window(spec WindowSpec) (c WindowCall, err error) {
 		c.Aggregate, err = b.Aggregate(spec.Name, spec.Args, false)
 	case spec.Filter != nil:
 		err = fmt.Errorf("%s is not an aggregate, so it takes no FILTER", spec.Name)
+	case b.mysql() && len(spec.Args) > 0 && spec.Args[0].Type.Quirks.Has(value.OwnText):
+		err = fmt.Errorf("%s of a BIT or ZEROFILL column is not supported; add 0 to it", spec.Name)
 	default:
 		c.Name = spec.Name
 		c.Args, c.Type, err = b.windowFunction(spec.Name, spec.Args)

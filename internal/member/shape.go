@@ -15,7 +15,13 @@ import (
 // columns and key, whatever their statistics.
 func (t *Table) SameShape(other *Table) bool {
 	return t.Member == other.Member && t.Schema == other.Schema && t.Name == other.Name && slices.Equal(t.Key, other.Key) &&
-		slices.EqualFunc(t.Columns, other.Columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type })
+		slices.EqualFunc(t.Columns, other.Columns, sameColumn)
+}
+
+// sameColumn leaves out the quirk that comes from the session that described it.
+func sameColumn(a, b Column) bool {
+	a.Type.Quirks, b.Type.Quirks = a.Type.Quirks&^value.RejectsZeros, b.Type.Quirks&^value.RejectsZeros
+	return a.Name == b.Name && a.Type == b.Type
 }
 
 // Particulars is a digest of the columns whose values version 1 of the store held

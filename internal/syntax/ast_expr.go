@@ -120,6 +120,8 @@ type When struct{ Cond, Result Expr }
 type Cast struct {
 	Arg  Expr
 	Type TypeName
+	// Using is set for CONVERT(x USING utf8mb4), which takes more types than a cast to CHAR.
+	Using bool
 }
 
 // TypeName is a type as written: its words in lower case with single spaces

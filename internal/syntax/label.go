@@ -68,7 +68,7 @@ func firstLabel(body Body) Ident {
 var internalTypeNames = map[string]string{
 	"smallint": "int2", "int": "int4", "integer": "int4", "bigint": "int8",
 	"real": "float4", "float": "float8", "double precision": "float8",
-	"dec": "numeric", "decimal": "numeric", "boolean": "bool", "bit varying": "varbit", `"char"`: "char",
+	"dec": "numeric", "decimal": "numeric", "boolean": "bool", "bit varying": "varbit", `"char"`: "char", `"bit"`: "bit",
 	"char": "bpchar", "character": "bpchar", "nchar": "bpchar", "national char": "bpchar", "national character": "bpchar",
 	"char varying": "varchar", "character varying": "varchar", "nchar varying": "varchar",
 	"national char varying": "varchar", "national character varying": "varchar",

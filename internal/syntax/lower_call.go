@@ -122,7 +122,9 @@ func (l *lowering) argumentAfter(keyword string) bool {
 func (l *lowering) cast(separator string) marker {
 	l.expression()
 	if separator == "," && l.accept("using", "utf8mb4") {
-		return castTo(TypeName{Name: "char"})
+		return func(args []Expr) term {
+			return term{operand: &Cast{Arg: args[0], Type: TypeName{Name: "char"}, Using: true}}
+		}
 	}
 	if l.sees("using") {
 		l.refuse(l.peek(), "CONVERT ... USING a character set other than utf8mb4")

@@ -74,8 +74,8 @@ func (c *cursor) typeWord() (string, bool) {
 	switch {
 	case c.dialect == MySQL:
 		return foldASCII(name.String()), true
-	case name[0] == Ident{Text: "char", Quoted: true}: // not the type that char is
-		return `"char"`, true
+	case name[0].Quoted && (name[0].Text == "char" || name[0].Text == "bit"): // Without quotes they have a length of 1.
+		return `"` + name[0].Text + `"`, true
 	}
 	return name.String(), true
 }

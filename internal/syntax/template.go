@@ -121,6 +121,10 @@ func (s *speller) expr(e Expr) {
 	case *Case:
 		s.choice(e)
 	case *Cast:
+		if e.Using {
+			s.format("CONVERT(@ USING utf8mb4)", e.Arg)
+			return
+		}
 		s.format("CAST(@ AS ", e.Arg)
 		s.text(s.typeName(s.castType(e)) + ")")
 	case *Collate:

@@ -5,11 +5,11 @@ type Quirks uint16
 
 // The quirks.
 const (
-	// NonNegative marks an Int that is UNSIGNED, which arithmetic on it is too.
+	// NonNegative marks an Int that is UNSIGNED, which arithmetic on it is too, and such a DECIMAL of MySQL 8.
 	NonNegative Quirks = 1 << iota
 	// OwnText marks a number whose text only its member knows, as under ZEROFILL.
 	OwnText
-	// OwnNumber marks a Text whose number only its member knows: a choice among enums.
+	// OwnNumber marks a Text whose number only its member knows: a choice among enums, or a COMPRESSED column.
 	OwnNumber
 	// MariaDB marks a column of that server, where it matters: an enum, a set, a
 	// YEAR, and one with OwnText or ZeroDates.
@@ -29,6 +29,8 @@ const (
 	ZeroIsNull
 	// MySQL8 marks a column of that server, for an application that speaks MySQL.
 	MySQL8
+	// RejectsZeros marks a date of MySQL 8 whose sql_mode takes no literal with a zero part.
+	RejectsZeros
 )
 
 // Has reports whether any of the quirks is set.

@@ -46,12 +46,12 @@ WHERE table_schema = DATABASE() AND CAST(table_name AS BINARY) NOT IN (SELECT CA
 
 // settingsSQL has blanks for NULL, since one sql_mode has no empty text.
 const settingsSQL = `SELECT COALESCE(DATABASE(), ' '), @@max_sort_length, @@sql_mode LIKE '%PAD_CHAR%', COALESCE(@@character_set_results, ' '),
- @@sql_mode NOT LIKE '%STRICT%', @@version, @@lower_case_table_names = 1, ` + isolationVariable
+ @@sql_mode NOT LIKE '%STRICT%', @@sql_mode LIKE '%NO_ZERO%', @@version, @@lower_case_table_names = 1, ` + isolationVariable
 
 type settings struct {
-	database, charset, isolation, version string
-	sortLength                            int64
-	pads, lax, lowersNames, zeroDates     bool
+	database, charset, isolation, version      string
+	sortLength                                 int64
+	pads, lax, lowersNames, zeroDates, noZeros bool
 }
 
 func (s settings) mariaDB() bool { return strings.Contains(s.version, "MariaDB") }
@@ -96,7 +96,7 @@ func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name s
 
 func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
 	all, err := member.Collect(ctx, q, func(s *settings) []any {
-		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.version, &s.lowersNames, &s.isolation}
+		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.noZeros, &s.version, &s.lowersNames, &s.isolation}
 	}, settingsSQL)
 	if err != nil || len(all) == 0 {
 		return nil, err

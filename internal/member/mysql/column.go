@@ -48,6 +48,12 @@ func (c columnRow) column(s settings) member.Column {
 	}
 	if s.zeroDates && !s.mariaDB() {
 		c.Type.Quirks |= value.MySQL8
+		if t.Kind.IsCalendar() && s.noZeros {
+			c.Type.Quirks |= value.RejectsZeros
+		}
+		if t.Kind == value.Decimal && strings.Contains(c.declared, "unsigned") {
+			c.Type.Quirks |= value.NonNegative
+		}
 	}
 	if name == "binary" {
 		c.Type.Length = int32(c.length)
@@ -125,6 +131,9 @@ func (c *columnRow) describeText(s settings) {
 			labels = nil // A value's text does not show whether it has that one.
 		}
 		t.Enum, t.Quirks = value.NewEnum(value.MySQLSet, "", labels), s.flavor()
+	}
+	if s.zeroDates && t.Enum == nil && strings.Contains(c.declared, "COMPRESSED") {
+		t.Quirks |= value.OwnNumber // MariaDB reads the number from the compressed bytes.
 	}
 	c.length *= 4
 	c.Family = collation

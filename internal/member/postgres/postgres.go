@@ -106,6 +106,10 @@ func (dialect) Classify(err error) member.Failure {
 		return member.Changed
 	case "26000":
 		return member.Stale
+	case "XX000":
+		if strings.Contains(err.Error(), "could not open relation with OID") { // It was dropped as the statement began.
+			return member.Changed
+		}
 	case "0A000":
 		if e, ok := errors.AsType[*pq.Error](err); ok && e.Routine == "RevalidateCachedQuery" {
 			return member.Stale
