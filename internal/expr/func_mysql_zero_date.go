@@ -23,6 +23,8 @@ var mysqlZeroDateFunctions = map[string]function{
 	}},
 	"carried_date": safely(carriedDate),
 	"whole_date":   {run: func(c *call) (value.Value, error) { return c.args[0], nil }},
+	// onZeroDate refuses every zero date for it.
+	"nonzero_date": {run: func(c *call) (value.Value, error) { return c.args[0], nil }},
 	"real_date": safely(func(c *call) value.Value {
 		if v := c.args[0]; v.IsInfinite() || v.Time().Year() > 0 {
 			return v

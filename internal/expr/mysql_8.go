@@ -56,14 +56,16 @@ func keptByNullIf(e *Expr) (*Expr, error) {
 	return e, nil
 }
 
-// comparedCase is e as it is compared: a CASE makes NULL of a zero TIMESTAMP, and
-// GREATEST and LEAST of any date that the sql_mode rejects.
+// comparedCase is e as it is compared: a CASE makes NULL of a zero TIMESTAMP. A zero
+// date from GREATEST or LEAST is only sometimes NULL, so it is refused.
 func comparedCase(e *Expr) *Expr {
 	if e.Op != OpCase || !isOfMySQL8(e) {
 		return e
 	}
-	last := e.Args[len(e.Args)-1].Name
-	if e.Type.Kind == value.TimestampTZ || (last == "greatest" || last == "least") && e.Type.Quirks.Has(value.RejectsZeros) {
+	if last := e.Args[len(e.Args)-1].Name; (last == "greatest" || last == "least") && e.Type.Quirks.Has(value.RejectsZeros) {
+		return apply("nonzero_date", e.Type, e)
+	}
+	if e.Type.Kind == value.TimestampTZ {
 		return apply("real_date", e.Type, e)
 	}
 	return e
