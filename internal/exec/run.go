@@ -68,6 +68,7 @@ func (r *run) both(here, aside func() error) error {
 	}
 	turn := r.keys.startWork()
 	fork.Go(func() {
+		growStack(0)
 		_ = await(r.ctx, turn) // The call reports it.
 		fork.err = call(aside)
 	})
@@ -77,6 +78,15 @@ func (r *run) both(here, aside func() error) error {
 		return err
 	}
 	return fork.err
+}
+
+// growStack makes a new goroutine's stack deep enough for a member's driver while
+// it is still empty. Copying it at each doubling is a tenth of a small join's own time.
+//
+//go:noinline
+func growStack(at int) byte {
+	var room [12 << 10]byte
+	return room[at]
 }
 
 // track has release close s.
