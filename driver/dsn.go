@@ -74,6 +74,8 @@ func setOption(c *Config, key, value string) (err error) {
 		c.Engine = value
 	case "multiwrite":
 		c.Multiwrite = value
+	case "readonly":
+		c.ReadOnly, err = config.ParseSwitch(value)
 	case "timezone":
 		c.TimeZone = value
 	case "collation":
@@ -86,7 +88,7 @@ func setOption(c *Config, key, value string) (err error) {
 		c.Retention, err = positiveDuration(value)
 	default:
 		if !slices.Contains(config.Keys, key) {
-			return fmt.Errorf("unknown option: the mediator's are dialect, default, store, memory, multiwrite, engine, poll, retention, timezone, collation, %s", strings.Join(config.Keys, ", "))
+			return fmt.Errorf("unknown option: the mediator's are dialect, default, store, memory, multiwrite, readonly, engine, poll, retention, timezone, collation, %s", strings.Join(config.Keys, ", "))
 		}
 		if c.Options != "" {
 			c.Options += " AND "
@@ -119,10 +121,14 @@ func setMemberOption(m *Member, key, value string) (err error) {
 		if m.MaxConns, err = strconv.Atoi(value); err != nil || m.MaxConns < 0 {
 			return fmt.Errorf("%q is not a number of connections", value)
 		}
+	case "max_lifetime":
+		m.MaxLifetime, err = positiveDuration(value)
+	case "max_idle_time":
+		m.MaxIdleTime, err = positiveDuration(value)
 	case "tables":
 		m.Tables = splitTables(value)
 	default:
-		return errors.New("unknown option: a member's are dialect, notify, trust_polls, max_conns, tables and catalog")
+		return errors.New("unknown option: a member's are dialect, notify, trust_polls, max_conns, max_lifetime, max_idle_time, tables and catalog")
 	}
 	return err
 }

@@ -39,6 +39,9 @@ type Config struct {
 	// Multiwrite says what happens when a transaction writes to a second member:
 	// "refuse", the default, or "besteffort", which commits one after another.
 	Multiwrite string
+	// ReadOnly rules out any write, DDL or capture in the members, and any change
+	// to the store, so that read rights on both are enough.
+	ReadOnly bool
 	// Options holds default USING keys, such as "freshness = '1s'".
 	Options string
 	// Engine is "trino:" and a DSN of its client, for queries with plan = engine.
@@ -65,6 +68,8 @@ type Member struct {
 	Notify bool
 	// MaxConns bounds the connections that statements use; no bound if zero.
 	MaxConns int
+	// MaxLifetime and MaxIdleTime close the member's connections, as in database/sql.
+	MaxLifetime, MaxIdleTime time.Duration
 	// Tables lists the bare table names that mean this member. For a sqlmock
 	// member, an entry such as "orders (id bigint primary key, note text)" declares
 	// a table, which queries across members need.

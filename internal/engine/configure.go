@@ -29,7 +29,7 @@ const (
 func New(c config.Config) (*Engine, error) {
 	e := &Engine{
 		storePath: c.Store, multiwrite: strings.EqualFold(c.Multiwrite, "besteffort"), born: time.Now(), wrote: map[*member.Member]*atomic.Int64{},
-		settings: member.Following{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention)},
+		settings: member.Following{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly},
 	}
 	e.hub, e.tracing, e.metering, e.syncing = telemetry.NewHub(c.Logger), c.TracerProvider, c.MeterProvider, make(chan struct{}, 1)
 	if c.Poll < 0 || c.Retention < 0 || c.Memory < 0 {
@@ -110,7 +110,7 @@ func openMembers(c config.Config, sessions *zone.Zone) (catalog.Members, error) 
 		seen[name] = true
 		m, err := dialects.Open(member.Spec{
 			Name: spec.Name, DSN: spec.DSN, DB: spec.DB, Dialect: spec.Dialect, MaxConns: spec.MaxConns, Notify: spec.Notify, TrustPolls: spec.TrustPolls,
-			Zone: sessions,
+			Zone: sessions, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly,
 		})
 		if err != nil {
 			return out, err

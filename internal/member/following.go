@@ -27,6 +27,8 @@ type Following struct {
 	KeepCapture bool
 	// Idle is set for a look at the store, which starts and changes nothing.
 	Idle bool
+	// ReadOnly is set when nothing may be captured, and the store may not change.
+	ReadOnly bool
 	// Shared is set when processes on other machines may be reading the store.
 	Shared bool
 	Hub    *telemetry.Hub

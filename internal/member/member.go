@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/zone"
@@ -26,6 +27,10 @@ type Spec struct {
 	Dialect string
 	// MaxConns bounds the connections for statements; 0 is no bound.
 	MaxConns int
+	// MaxLifetime and MaxIdleTime are those of database/sql; 0 is the default.
+	MaxLifetime, MaxIdleTime time.Duration
+	// ReadOnly is mediator.readonly.
+	ReadOnly bool
 	Notify   bool
 	// TrustPolls leaves it to polls to notice DDL that fences would take long to.
 	TrustPolls bool
@@ -81,6 +86,8 @@ type Member struct {
 	Syntax             syntax.Dialect
 	MaxConns           int
 	Notify, TrustPolls bool
+	// ReadOnly is set when the application may write nothing.
+	ReadOnly bool
 	// Mock is set on a sqlmock member, which fails on any statement that its
 	// test does not expect. It gets only those that the application asks for.
 	Mock bool
@@ -106,7 +113,7 @@ type Member struct {
 func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	m := &Member{
 		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Mock: s.Mock,
-		dialect: d, captureDB: s.DB,
+		ReadOnly: s.ReadOnly, dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
 	m.wrapped = new(atomic.Pointer[bool])
