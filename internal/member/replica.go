@@ -2,9 +2,14 @@ package member
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
+
+// ErrReplica is wrapped by the refusal of a server that writes can reach without
+// firing triggers. Its log cannot be trusted, and a write of ours could stop its replication.
+var ErrReplica = errors.New("change capture needs a primary")
 
 // Replay says how far a member has come that copies another server.
 type Replay struct {

@@ -24,15 +24,18 @@ const (
 
 var errCaptureLock = errors.New("another process is changing the capture of this database")
 
-// Exclusive lifts the guards against large statements. It sets short lock timeouts, and a
-// lenient sql_mode, which the triggers keep whatever that of their writers. With wait_timeout, the server takes the
-// lock from a process that stalls.
+// Exclusive refuses a replica, and lifts the guards against large statements. It sets short lock
+// timeouts, and a lenient sql_mode, which the triggers keep whatever that of their writers. With
+// wait_timeout, the server takes the lock from a process that stalls.
 func (in *installer) Exclusive(ctx context.Context, c *member.Contention, step func(member.Querier) error) error {
 	conn, err := in.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
+	if err := in.requirePrimary(ctx, conn); err != nil {
+		return err
+	}
 	const settings = "SET SESSION lock_wait_timeout = %s, innodb_lock_wait_timeout = %s, wait_timeout = %s, sql_mode = %s, sql_safe_updates = %s, sql_big_selects = %s"
 	rows, err := member.TextRows(ctx, conn, "SELECT @@lock_wait_timeout, @@innodb_lock_wait_timeout, @@wait_timeout, @@sql_mode, CONNECTION_ID(),"+
 		" @@sql_safe_updates + 0, @@sql_big_selects + 0")

@@ -16,18 +16,27 @@ type channel map[string]string
 
 var olderNames = strings.NewReplacer("Source", "Master", "Replica_", "Slave_")
 
-func (*dialect) Replay(ctx context.Context, q member.Querier) (member.Replay, error) {
-	const syntaxError, accessDenied = 1064, 1227
-	asked := time.Now()
-	var channels []channel
-	var err error
-	// MariaDB, MySQL from 8.0.22, and MySQL before that.
-	for _, statement := range []string{"SHOW ALL SLAVES STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"} {
-		if channels, err = readChannels(ctx, q, statement); errorNumber(err) != syntaxError {
+const errSyntax = 1064
+
+// channelStatements are for MariaDB, MySQL from 8.0.22, and MySQL before that.
+var channelStatements = []string{"SHOW ALL SLAVES STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"}
+
+// showChannels runs the first of the statements that the server knows, and returns it too.
+func showChannels(ctx context.Context, q member.Querier, statements []string) (channels []channel, statement string, err error) {
+	for _, statement = range statements {
+		if channels, err = readChannels(ctx, q, statement); errorNumber(err) != errSyntax {
 			break
 		}
 	}
-	if n := errorNumber(err); n == accessDenied || n == syntaxError {
+	return channels, statement, err
+}
+
+func channelsHidden(err error) bool { return hasNumber(err, errPrivilegeDenied, errSyntax) }
+
+func (*dialect) Replay(ctx context.Context, q member.Querier) (member.Replay, error) {
+	asked := time.Now()
+	channels, _, err := showChannels(ctx, q, channelStatements)
+	if channelsHidden(err) {
 		return guessReplay(ctx, q)
 	}
 	if err != nil || len(channels) == 0 {
