@@ -71,7 +71,12 @@ func (s *Store) open(ctx context.Context) error {
 	if s.db, err = sql.Open(driver, fileURI(path, "_txlock=immediate")); err != nil {
 		return err
 	}
+	s.file = path
 	s.db.SetMaxIdleConns(8)
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		// If another process comes first, it has done the same.
+		_, _ = s.db.ExecContext(ctx, shrinkable)
+	}
 	if err := s.prepare(ctx, path); err != nil {
 		return err
 	}

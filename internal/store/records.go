@@ -50,6 +50,9 @@ func (s *Store) Names(ctx context.Context, prefix, from string) ([]string, error
 
 // Apply implements Records.
 func (s *Store) Apply(ctx context.Context, e Edit) error {
+	if len(e.Delete) > 0 {
+		defer s.freed.Store(true)
+	}
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for name, want := range e.Expect {
 			var got []byte

@@ -39,9 +39,7 @@ func (s *Store) prepareShared(ctx context.Context, create bool) error {
 	if _, err := tx.ExecContext(ctx, `SELECT pg_catalog.pg_advisory_xact_lock(7882817148054810482)`); err != nil {
 		return err
 	}
-	var hasSchema, hasTables bool
-	err = tx.QueryRowContext(ctx, `SELECT count(*) > 0, count(c.oid) > 0 FROM pg_catalog.pg_namespace n
-		LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = 'mediator_meta' WHERE n.nspname = $1`, sharedSchema).Scan(&hasSchema, &hasTables)
+	hasSchema, hasTables, err := findShared(ctx, tx)
 	version := 0
 	switch {
 	case err != nil:
@@ -58,6 +56,12 @@ func (s *Store) prepareShared(ctx context.Context, create bool) error {
 		return err
 	}
 	return s.upgrade(ctx, tx, version)
+}
+
+func findShared(ctx context.Context, tx *sql.Tx) (hasSchema, hasTables bool, err error) {
+	err = tx.QueryRowContext(ctx, `SELECT count(*) > 0, count(c.oid) > 0 FROM pg_catalog.pg_namespace n
+		LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relname = 'mediator_meta' WHERE n.nspname = $1`, sharedSchema).Scan(&hasSchema, &hasTables)
+	return hasSchema, hasTables, err
 }
 
 // inPostgres adapts a statement that is written for a file. Names sort by byte.

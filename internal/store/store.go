@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mediator/mediator/internal/migrate"
@@ -23,7 +24,8 @@ var schema = []string{
 	`CREATE TABLE mediator_records(name TEXT NOT NULL PRIMARY KEY, value BLOB NOT NULL)`,
 }
 
-// Each kind of store has a step for each format after the first. They share one transaction.
+// Each kind of store has a step for each format after the first. They share one
+// transaction. A read-only process runs none: see identify.
 var (
 	migrations       = migrate.Steps[*sql.Tx]{keepRecords}
 	sharedMigrations = migrate.Steps[*sql.Tx]{keepRecords}
@@ -43,17 +45,38 @@ var ErrNone = errors.New("it does not exist yet")
 type Store struct {
 	db   *sql.DB
 	path string
+	// file is the absolute path of a file.
+	file string
+	// readOnly refuses every change. A file then has resting too: see read.
+	readOnly bool
+	resting  *sql.DB
 	// server is nil for a file.
 	server *Server
 	steps  migrate.Steps[*sql.Tx]
 	// writing queues this process's writers, which SQLite would have poll.
 	writing turn
+	// freed is set when records have been deleted since Reclaim last looked.
+	freed atomic.Bool
 	// ID stays the same for the life of the store.
 	ID string
 }
 
 // turn is a mutex that can be waited for with a context.
 type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) give() { <-t }
 
 // Shared reports whether the store is on a server.
 func (s *Store) Shared() bool { return s.server != nil }
@@ -101,8 +124,13 @@ func (s *Store) initialize(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
+// rowQuerier is a transaction or a connection.
+type rowQuerier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
 // version also keeps other writers out of a shared store, until tx ends.
-func (s *Store) version(ctx context.Context, tx *sql.Tx) (int, error) {
+func (s *Store) version(ctx context.Context, tx rowQuerier) (int, error) {
 	stored, err := s.meta(ctx, tx, "format")
 	if err != nil {
 		return 0, err
@@ -110,9 +138,9 @@ func (s *Store) version(ctx context.Context, tx *sql.Tx) (int, error) {
 	return migrate.Parse(stored, s.steps.Latest())
 }
 
-func (s *Store) meta(ctx context.Context, tx *sql.Tx, name string) (value string, err error) {
+func (s *Store) meta(ctx context.Context, tx rowQuerier, name string) (value string, err error) {
 	query := `SELECT value FROM mediator_meta WHERE name = $1`
-	if s.Shared() {
+	if s.Shared() && !s.readOnly {
 		query += " FOR UPDATE"
 	}
 	if err = tx.QueryRowContext(ctx, s.sql(query), name).Scan(&value); errors.Is(err, sql.ErrNoRows) {
@@ -124,14 +152,13 @@ func (s *Store) meta(ctx context.Context, tx *sql.Tx, name string) (value string
 // write runs a transaction, unless a newer release has migrated the store since
 // it was opened. Once begun it is finished, so that its caller knows whether it was made.
 func (s *Store) write(ctx context.Context, work func(context.Context, *sql.Tx) error) (err error) {
-	select {
-	case s.writing <- struct{}{}:
-		defer func() { <-s.writing }()
-	case <-ctx.Done():
+	if s.readOnly {
+		return s.wrap(errReadOnly)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := s.writing.take(ctx); err != nil {
 		return err
 	}
+	defer s.writing.give()
 	defer func() { err = s.wrap(err) }()
 	ctx, cancel := s.bounded(context.WithoutCancel(ctx))
 	defer cancel()
@@ -160,25 +187,34 @@ func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFun
 func collect[T any](ctx context.Context, s *Store, targets func(*T) []any, query string, args ...any) (all []T, _ error) {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
-	rows, err := s.db.QueryContext(ctx, s.sql(query), args...)
+	err := s.read(func(db *sql.DB) error {
+		rows, err := db.QueryContext(ctx, s.sql(query), args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for all = nil; rows.Next(); {
+			var one T
+			if err := rows.Scan(targets(&one)...); err != nil {
+				return err
+			}
+			all = append(all, one)
+		}
+		return rows.Err()
+	})
 	if err != nil {
 		return nil, s.wrap(err)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var one T
-		if err := rows.Scan(targets(&one)...); err != nil {
-			return nil, s.wrap(err)
-		}
-		all = append(all, one)
-	}
-	return all, s.wrap(rows.Err())
+	return all, nil
 }
 
 // Close closes the file or the connections.
 func (s *Store) Close() error {
 	if s.server != nil {
 		return s.wrap(s.server.Close())
+	}
+	if s.resting != nil {
+		_ = s.resting.Close() // It keeps no connection.
 	}
 	return s.wrap(s.db.Close())
 }
