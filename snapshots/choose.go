@@ -23,6 +23,11 @@ func (m *Manager) Choose(ctx context.Context, q snapdef.Query) (cut *snapdef.Cut
 		return nil, err
 	}
 	c.params.Down = slices.Clone(q.Down)
+	// A refresh would store its snapshot.
+	withheld := m.settings.ReadOnly && c.params.Refresh != None
+	if withheld {
+		c.params.Refresh = None
+	}
 	for _, need := range q.Needs {
 		c.members = append(c.members, need.Member.Name)
 	}
@@ -34,6 +39,9 @@ func (m *Manager) Choose(ctx context.Context, q snapdef.Query) (cut *snapdef.Cut
 		if !errors.Is(err, errStale) && !errors.Is(err, store.ErrConflict) && !errors.Is(err, errDropped) {
 			break
 		}
+	}
+	if withheld && errors.Is(err, ErrNoCut) {
+		err = fmt.Errorf("mediator.readonly is on, so no snapshot is taken or refreshed: %w", err)
 	}
 	return nil, errors.Join(err, c.unreachable)
 }

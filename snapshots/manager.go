@@ -67,7 +67,9 @@ func NewManager(ctx context.Context, records store.Records, members []*member.Me
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
-	m.running.Go(m.sweepLoop)
+	if !s.Idle {
+		m.running.Go(m.sweepLoop)
+	}
 	return m, nil
 }
 
@@ -105,7 +107,7 @@ func (m *Manager) sweepLoop() {
 		case <-m.ctx.Done():
 			return
 		case <-m.shelf.untidy:
-		case <-time.After(abandoned):
+		case <-time.After(m.shelf.untilSweep()):
 		}
 	}
 }
@@ -196,6 +198,7 @@ func (m *Manager) drop(ctx context.Context, chosen func(*snapshot) bool) (n int,
 	if err != nil {
 		return 0, err
 	}
+	defer m.shelf.askForSweep() // The loop comes back when the grace has passed.
 	return n, errors.Join(m.removeUnusedTracks(ctx, members...), m.shelf.sweep(ctx))
 }
 

@@ -13,6 +13,9 @@ import (
 // Sync takes up the schedules and histories that other processes have stored,
 // and ends those that they have dropped. Only one goroutine may call it.
 func (m *Manager) Sync(ctx context.Context) error {
+	if m.settings.ReadOnly {
+		return m.syncSchedules(ctx) // They are only listed.
+	}
 	return errors.Join(m.syncSchedules(ctx), m.syncTracks(ctx))
 }
 

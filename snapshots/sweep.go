@@ -18,8 +18,9 @@ const (
 	abandoned = 15 * time.Minute
 	// sharedGrace is the grace of a store on a server.
 	sharedGrace = 10 * time.Minute
-	// deletesPerEdit keeps each transaction of a sweep short.
-	deletesPerEdit = 1000
+	// These keep each transaction of a sweep short.
+	fewestDeletes, mostDeletes = 2, 1000
+	editTime                   = 250 * time.Millisecond
 )
 
 // sweep deletes the chunks that nothing needs. A chunk passes from its writer
@@ -66,10 +67,33 @@ func (s *shelf) pastGrace(records []string) []string {
 	})
 }
 
+// untilSweep is how long the next sweep can wait, if nothing is dropped meanwhile.
+func (s *shelf) untilSweep() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.grace > 0 && len(s.unneeded) > 0 {
+		return s.grace
+	}
+	return abandoned
+}
+
+// deleteAll starts with few records an edit, since large ones take long to free.
+// After each editTime it pauses, for other processes' writers.
 func deleteAll(ctx context.Context, records store.Records, names []string) error {
-	for some := range slices.Chunk(names, deletesPerEdit) {
+	for count, paused := fewestDeletes, time.Now(); len(names) > 0; {
+		if time.Since(paused) > editTime {
+			time.Sleep(store.Pause)
+			paused = time.Now()
+		}
+		began, some := time.Now(), names[:min(count, len(names))]
 		if err := records.Apply(ctx, store.Edit{Delete: some}); err != nil {
 			return err
+		}
+		names = names[len(some):]
+		if time.Since(began) < editTime/2 {
+			count = min(2*count, mostDeletes)
+		} else {
+			count = max(count/2, fewestDeletes)
 		}
 	}
 	return nil

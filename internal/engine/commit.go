@@ -61,6 +61,9 @@ func (s *Session) prepareCommit() error {
 	t := s.tx
 	s.settle(t.ctx)
 	for _, b := range t.branches {
+		if err := checkUnwritten(t.ctx, b.member, b.tx); err != nil {
+			return err
+		}
 		// Deferred triggers run with the settings of the transaction's end.
 		if s.engine.dialect == syntax.Postgres && b.member.Syntax == syntax.Postgres && t.wrote(b.member) {
 			if err := s.catchUp(t.ctx, b.member, s.log); err != nil {

@@ -28,6 +28,10 @@ func (x *execution) define(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	switch tree.(type) {
+	case *syntax.DropSnapshot, *syntax.DropSnapshots, *syntax.DropIndex:
+		defer x.engine.reclaim(ctx)
+	}
 	switch t := tree.(type) {
 	case *syntax.CreateSnapshot:
 		return x.createSnapshot(ctx, t)

@@ -64,7 +64,7 @@ type Engine struct {
 	starting  sync.Mutex
 	closed    bool
 	store     *store.Store
-	indexes   *scrub.Manager
+	indexes   *indexSet
 	snapshots *snapshots.Manager
 	presence  *presence
 	// stops end what start began, last first.
@@ -91,9 +91,11 @@ func (e *Engine) Connect(ctx context.Context) (*Session, error) {
 }
 
 func (e *Engine) start(ctx context.Context) (err error) {
+	// A read-only process starts as little as a look at the store, but goes on looking.
+	e.settings.Idle = e.settings.Idle || e.settings.ReadOnly
 	settings, records := e.settings, store.Records(&store.Memory{Charge: e.memory.Kept().For("snapshots without a store")})
 	settings.Holder, settings.Hub = rand.Text(), e.hub
-	if e.store, err = openStore(ctx, e.storePath, !settings.Idle); err != nil {
+	if e.store, err = openStore(ctx, e.storePath, settings); err != nil {
 		return err
 	}
 	if e.store != nil {
@@ -106,16 +108,23 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	if e.snapshots, err = snapshots.NewManager(ctx, records, e.catalog.All, settings, e.memory, e.cacheRoom); err != nil {
 		return err
 	}
-	e.indexes = scrub.NewManager(settings, records, e.memory, e.catalog.Touch)
-	if e.stops = append(e.stops, e.snapshots.Close, e.indexes.Close); settings.Idle {
+	e.indexes = &indexSet{Manager: scrub.NewManager(settings, records, e.memory, e.catalog.Touch)}
+	e.stops = append(e.stops, e.snapshots.Close, e.indexes.Close)
+	switch {
+	case settings.ReadOnly:
+		e.indexes.unrun = &e.definitions
+	case settings.Idle:
 		return nil
-	}
-	e.indexes.ExpireIn(e.catalog.All)
-	for _, d := range e.definitions.list(store.Index) {
-		e.indexes.Start(d.Name, e.definer(d))
+	default:
+		e.indexes.ExpireIn(e.catalog.All)
+		for _, d := range e.definitions.list(store.Index) {
+			e.indexes.Start(d.Name, e.definer(d))
+		}
 	}
 	if e.store != nil {
 		e.stops = append(e.stops, e.startFollowing())
+	} else if e.storePath != "" {
+		e.hub.Log.WarnContext(ctx, "the store does not exist, and mediator.readonly creates none")
 	}
 	stop, err := e.hub.Observe(e.metering, e.readings)
 	if err == nil {
@@ -129,6 +138,7 @@ func (e *Engine) startFollowing() (stop func() error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var following sync.WaitGroup
 	following.Go(func() { e.follow(ctx) })
+	following.Go(func() { e.store.KeepSmall(ctx, e.warnOfSpace) })
 	return func() error {
 		cancel()
 		following.Wait()

@@ -52,6 +52,9 @@ func (x *execution) verbatim(ctx context.Context, c Call) (outcome, error) {
 		// Text that we cannot read may do anything.
 		out.outline = &syntax.Outline{Kind: syntax.KindDDL}
 	}
+	if err := x.engine.admitVerbatim(m, out.outline); err != nil {
+		return outcome{}, err
+	}
 	if handled, err := x.control(ctx, out.outline); handled {
 		return outcome{}, err
 	}
@@ -93,6 +96,15 @@ func (x *execution) sendNow(ctx context.Context, o outgoing) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if x.needsGuard(o) {
+		return x.sendGuarded(ctx, o, q, done)
+	}
+	return x.sendOn(ctx, o, q, q == member.Querier(o.member.DB), done)
+}
+
+// sendOn runs a statement on q, and calls done once it has ended. With onPool it
+// only reads, and no transaction or state goes with its connection.
+func (x *execution) sendOn(ctx context.Context, o outgoing, q member.Querier, onPool bool, done func()) (_ outcome, err error) {
 	if o.args, err = o.member.Arguments(ctx, q, o.sql, o.args); err != nil {
 		done()
 		return outcome{}, err
@@ -105,8 +117,7 @@ func (x *execution) sendNow(ctx context.Context, o outgoing) (outcome, error) {
 		span.End(0, err)
 		return outcome{result: result}, o.member.Wrap(err)
 	}
-	// On the pool it only reads, and no transaction or state goes with its connection.
-	result, onPool := &memberRows{member: o.member, tracker: x.tracker, span: span, done: done}, q == member.Querier(o.member.DB)
+	result := &memberRows{member: o.member, tracker: x.tracker, span: span, done: done}
 	if onPool {
 		ctx, result.stopper = o.member.Stoppable(ctx)
 	}
@@ -117,7 +128,7 @@ func (x *execution) sendNow(ctx context.Context, o outgoing) (outcome, error) {
 		done()
 		return outcome{}, o.member.Wrap(err)
 	}
-	if onPool && x.holder != nil {
+	if member.IsPool(q) && x.holder != nil {
 		x.hold(o.member, result)
 		result.done = func() { x.holder.Drop(result); done() }
 	}

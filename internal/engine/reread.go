@@ -39,6 +39,13 @@ func (s *memberState) wasReread() bool {
 // run opens p on one state of each member.
 func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iterator, []exec.Source, error) {
 	defer func() { q.reread = nil }()
+	if q.engine.settings.ReadOnly {
+		end, err := q.guardPinned(ctx, p)
+		defer end()
+		if err != nil {
+			return nil, nil, err
+		}
+	}
 	for round := 0; ; round++ {
 		it, sources, err := q.runOnce(ctx, p, env)
 		// MySQL ends a reader that stands in the way of DDL which it waits for.
@@ -63,6 +70,9 @@ func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 			return nil, nil, torn[0].member.Wrap(member.Serialization.New("the rows to lock kept changing while the query ran"))
 		}
 		for _, s := range torn {
+			if s.member.WritesGuarded() && s.own == nil {
+				continue // Only a new snapshot keeps the next reads from writing.
+			}
 			if err := s.readAsOne(sources, round >= keyedRereads); err != nil {
 				return nil, nil, err
 			}

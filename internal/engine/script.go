@@ -52,6 +52,8 @@ func (x *execution) mayGoWhole(m *member.Member) bool {
 	switch {
 	case m.Mock:
 		return true
+	case m.ReadOnly && x.Control.Any:
+		return false // It would end the transaction that guards it.
 	case x.concerns(x.Outline), x.Sets && m.Syntax != x.Dialect:
 		return false
 	case x.Control.Any && slices.ContainsFunc(x.Settings(nil), resetsAll):

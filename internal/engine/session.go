@@ -157,7 +157,7 @@ func (e *Engine) present(err error) error {
 	if _, final := errors.AsType[*finalError](err); final || err == nil {
 		return err
 	}
-	return dialects.Present(e.dialect, coded(err))
+	return dialects.Present(e.dialect, coded(e.blameReadOnly(err)))
 }
 
 // Exec runs a statement for its effect.
@@ -209,6 +209,9 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 	}
 	if x.Unsupported != "" {
 		return out, errUnsupported(x.Unsupported)
+	}
+	if err := s.engine.admit(x.Outline, x.argumentText); err != nil {
+		return out, err
 	}
 	return x.conclude(x.perform(x.startClock(ctx, x.Kind == syntax.KindQuery)))
 }

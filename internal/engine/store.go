@@ -51,20 +51,50 @@ func storeServer(url string) (store.Server, error) {
 }
 
 // openStore returns nil if there is none, and none is to be made.
-func openStore(ctx context.Context, location string, create bool) (*store.Store, error) {
-	if !postgresURL.MatchString(location) {
-		if _, err := os.Stat(location); location == "" || !create && errors.Is(err, fs.ErrNotExist) {
-			return nil, nil
-		}
-		return store.Open(ctx, location)
+func openStore(ctx context.Context, location string, settings member.Following) (s *store.Store, err error) {
+	if postgresURL.MatchString(location) {
+		s, err = openSharedStore(ctx, location, settings)
+	} else if location != "" {
+		s, err = openFileStore(ctx, location, settings)
 	}
-	server, err := storeServer(location)
-	if err != nil {
-		return nil, err
-	}
-	s, err := store.OpenShared(ctx, server, create)
 	if errors.Is(err, store.ErrNone) {
 		return nil, nil
 	}
 	return s, err
+}
+
+func openFileStore(ctx context.Context, path string, settings member.Following) (*store.Store, error) {
+	if settings.ReadOnly {
+		return store.Read(ctx, path)
+	}
+	if _, err := os.Stat(path); settings.Idle && errors.Is(err, fs.ErrNotExist) {
+		return nil, store.ErrNone
+	}
+	return store.Open(ctx, path)
+}
+
+func openSharedStore(ctx context.Context, url string, settings member.Following) (*store.Store, error) {
+	server, err := storeServer(url)
+	if err != nil {
+		return nil, err
+	}
+	if settings.ReadOnly {
+		return store.ReadShared(ctx, server)
+	}
+	return store.OpenShared(ctx, server, !settings.Idle)
+}
+
+// reclaim follows a statement that drops what the store holds, since the process
+// may end right after it. A failure costs only space.
+func (e *Engine) reclaim(ctx context.Context) {
+	if e.store == nil {
+		return
+	}
+	if err := e.store.Reclaim(ctx); err != nil && ctx.Err() == nil {
+		e.warnOfSpace(err)
+	}
+}
+
+func (e *Engine) warnOfSpace(err error) {
+	e.hub.Log.Warn("the store has not given its free space back", "error", err)
 }

@@ -24,7 +24,11 @@ func (e *Engine) follow(ctx context.Context) {
 		}
 		err := member.Guarded(func() error {
 			_, err := e.syncDefinitions(ctx)
-			return errors.Join(err, e.snapshots.Sync(ctx), e.presence.publish(ctx, e.indexes.Status()))
+			err = errors.Join(err, e.snapshots.Sync(ctx))
+			if e.settings.ReadOnly {
+				return err
+			}
+			return errors.Join(err, e.presence.publish(ctx, e.indexes.Status()))
 		})
 		if err != nil && !failing && ctx.Err() == nil {
 			e.hub.Log.Warn("the store cannot be followed", "error", err)
@@ -80,7 +84,7 @@ func (e *Engine) adopt(ctx context.Context, kind, name string, built *definition
 	e.definitions.replace(old, next)
 	defer e.catalog.Touch()
 	switch {
-	case kind != store.Index, built != nil && built.sameAs(next):
+	case kind != store.Index, e.settings.ReadOnly, built != nil && built.sameAs(next):
 	case next == nil:
 		// This process may have installed capture again since the other removed it.
 		return e.indexes.Drop(context.WithoutCancel(ctx), name)

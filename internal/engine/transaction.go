@@ -87,6 +87,7 @@ func (s *Session) begin(ctx context.Context, modes []string) error {
 		return errors.New("a transaction is already open on this connection")
 	}
 	options, err := withModes(sql.TxOptions{}, slices.Concat(s.lastingModes(s.log), s.nextModes, modes))
+	options.ReadOnly = options.ReadOnly || s.engine.settings.ReadOnly
 	if err == nil {
 		s.tx, s.nextModes = &transaction{ctx: ctx, options: options, log: s.log}, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member/wire"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testhook"
 )
 
@@ -61,9 +62,17 @@ func (q *Query) Beside(tables []*Table) *Query {
 	return &beside
 }
 
+// WritesGuarded reports whether the application's statements must run in read-only
+// transactions, since a function or a view could write. SQLite's cannot.
+func (m *Member) WritesGuarded() bool { return m.ReadOnly && !m.Mock && m.Syntax != syntax.SQLite }
+
 // LocksFirst reports whether a lone statement on the pool, or on q from it, has its
 // locks before it takes its snapshot. In a Holder, only READ COMMITTED does that.
+// A member whose writes are guarded is never read by a lone statement.
 func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
+	if m.WritesGuarded() {
+		return false, nil
+	}
 	if _, ok := m.dialect.(Holder); !ok {
 		return true, nil
 	}

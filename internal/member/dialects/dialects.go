@@ -72,6 +72,9 @@ func connect(s member.Spec) (member.Dialect, *member.Pool, error) {
 	if kinds[scheme] != nil {
 		server = kinds[scheme]()
 	}
+	if s.ReadOnly && server.Syntax() == syntax.SQLite {
+		server = sqlite.NewReadOnly()
+	}
 	pool, err := server.Connect(scheme, s.DSN)
 	return d, pool, err
 }

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,16 +17,19 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 )
 
-type dialect struct{}
+type dialect struct{ readOnly bool }
 
 // New returns the dialect for one member.
 func New() member.Dialect { return dialect{} }
+
+// NewReadOnly returns a dialect that opens files for reading alone.
+func NewReadOnly() member.Dialect { return dialect{readOnly: true} }
 
 func (dialect) Syntax() syntax.Dialect { return syntax.SQLite }
 
 func (dialect) Capture(m *member.Member) member.Capture { return newCapture(m) }
 
-func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
+func (d dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	own := dsn[len(scheme)+1:]
 	if scheme != "sqlite" && scheme != "sqlite3" {
 		return member.Registered(scheme, own)
@@ -56,6 +61,9 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 		params.Del("mode")
 		params.Set("vfs", "memdb")
 	}
+	if d.readOnly && !memory {
+		path = onlyToRead(path, params)
+	}
 	own = path + "?" + params.Encode()
 	pool, err := member.Registered(names[i], own)
 	if err != nil {
@@ -73,6 +81,22 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	}
 	return pool, nil
 }
+
+// onlyToRead returns the path as a URI, since drivers heed the mode only there.
+// It takes out the parameters with which a writer's DSN would fail.
+func onlyToRead(path string, params url.Values) string {
+	params.Set("mode", "ro")
+	for _, name := range []string{"_txlock", "_journal", "_journal_mode", "_vacuum", "_auto_vacuum"} {
+		params.Del(name)
+	}
+	params["_pragma"] = slices.DeleteFunc(params["_pragma"], writingPragma.MatchString)
+	if strings.HasPrefix(path, "file:") {
+		return path
+	}
+	return "file:" + strings.NewReplacer("%", "%25", "#", "%23").Replace(filepath.ToSlash(filepath.Clean(path)))
+}
+
+var writingPragma = regexp.MustCompile(`(?i)journal_mode|auto_vacuum|optimize`)
 
 func addBusyTimeout(driver string, params url.Values) {
 	milliseconds := fmt.Sprint(member.ConnectTimeout.Milliseconds())
