@@ -61,6 +61,9 @@ func removeCapture(cmd *cobra.Command, in *engine.Inspector, names []string, for
 	members, err := in.Members(names...)
 	errs := []error{err}
 	for _, m := range members {
+		if m.ReadOnly {
+			return errors.New("mediator.readonly is on, and capture remove would change the members")
+		}
 		h, err := m.Capture().Holdings(cmd.Context())
 		if err == nil && h.Installed {
 			err = m.Capture().Remove(cmd.Context(), force)

@@ -25,6 +25,8 @@ const (
 	numberCell
 	// literalCell is JSON as it stands: a boolean or a document.
 	literalCell
+	// timeCell is a date or a time, which only a spreadsheet tells from text.
+	timeCell
 )
 
 func text(s string) cell { return cell{s, textCell} }
@@ -41,6 +43,7 @@ func optional(s string) cell {
 
 var (
 	numberType = regexp.MustCompile(`^(UNSIGNED )?(\w*INT\d?|INTEGER|NUMERIC|DECIMAL|FLOAT\d?|DOUBLE|REAL)\b`)
+	timeType   = regexp.MustCompile(`^(DATE|TIME|DATETIME|TIMESTAMP)$`)
 	bytesType  = regexp.MustCompile(`BYTEA|BLOB|BINARY`)
 )
 
@@ -59,7 +62,7 @@ func (s scanner) Scan(src any) error {
 	case bool:
 		*s.into = cell{strconv.FormatBool(v), literalCell}
 	case time.Time:
-		*s.into = text(v.Format(timeLayout(s.typeName)))
+		*s.into = cell{v.Format(timeLayout(s.typeName)), timeCell}
 	case []byte:
 		return s.Scan(string(v))
 	case string:
@@ -70,6 +73,8 @@ func (s scanner) Scan(src any) error {
 			s.into.kind = numberCell
 		case s.typeName == "JSON" || s.typeName == "JSONB":
 			s.into.kind = literalCell
+		case timeType.MatchString(s.typeName):
+			s.into.kind = timeCell
 		}
 	default:
 		*s.into = cell{fmt.Sprint(v), numberCell}

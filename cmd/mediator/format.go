@@ -15,9 +15,10 @@ import (
 type format string
 
 const (
-	tableFormat format = "table"
-	csvFormat   format = "csv"
-	jsonFormat  format = "json"
+	tableFormat       format = "table"
+	csvFormat         format = "csv"
+	jsonFormat        format = "json"
+	spreadsheetFormat format = "spreadsheet"
 )
 
 func (f *format) String() string { return string(*f) }
@@ -26,8 +27,8 @@ func (*format) Type() string { return "FORMAT" }
 
 func (f *format) Set(name string) error {
 	chosen := format(strings.ToLower(name))
-	if chosen != tableFormat && chosen != csvFormat && chosen != jsonFormat {
-		return errors.New("the formats are table, csv and json")
+	if !slices.Contains([]format{tableFormat, csvFormat, spreadsheetFormat, jsonFormat}, chosen) {
+		return errors.New("the formats are table, csv, spreadsheet and json")
 	}
 	*f = chosen
 	return nil
@@ -43,11 +44,34 @@ type printer interface {
 func (f format) printer(out io.Writer) printer {
 	switch w := bufio.NewWriter(out); f {
 	case csvFormat:
-		return &csvPrinter{w}
+		return &csvPrinter{w, exactField}
+	case spreadsheetFormat:
+		return &csvPrinter{w, spreadsheetField}
 	case jsonFormat:
 		return &jsonPrinter{w: w}
 	default:
 		return &tablePrinter{w: w, counts: true}
+	}
+}
+
+// output is a format, with what is done only once for all the results of a run.
+type output struct {
+	format format
+	// notes takes all that is not rows.
+	notes io.Writer
+	// marked is set once the encoding is marked, and warned once csv has shown a formula.
+	marked, warned bool
+}
+
+// printer returns one for the next result.
+func (o *output) printer(out io.Writer) printer {
+	switch o.format {
+	case csvFormat:
+		return &csvPrinter{bufio.NewWriter(out), o.watchedField}
+	case spreadsheetFormat:
+		return &csvPrinter{bufio.NewWriter(out), o.markedField}
+	default:
+		return o.format.printer(out)
 	}
 }
 
@@ -60,30 +84,6 @@ func printAll(p printer, names []string, rows [][]cell) error {
 	}
 	return p.end()
 }
-
-// csvPrinter quotes an empty text to tell it from NULL, as encoding/csv cannot.
-type csvPrinter struct{ w *bufio.Writer }
-
-func (p *csvPrinter) begin(names []string) {
-	header := make([]cell, len(names))
-	for i, name := range names {
-		header[i] = text(name)
-	}
-	_ = p.add(header) // The writer keeps its error.
-}
-
-func (p *csvPrinter) add(row []cell) error {
-	fields := make([]string, len(row))
-	for i, c := range row {
-		if fields[i] = c.text; c.kind != nullCell && (c.text == "" || strings.ContainsAny(c.text, ",\"\r\n") || strings.TrimSpace(c.text) != c.text) {
-			fields[i] = `"` + strings.ReplaceAll(c.text, `"`, `""`) + `"`
-		}
-	}
-	_, err := p.w.WriteString(strings.Join(fields, ",") + "\n")
-	return err
-}
-
-func (p *csvPrinter) end() error { return p.w.Flush() }
 
 // jsonPrinter prints an array with an object for each row, in the columns' order.
 type jsonPrinter struct {
@@ -126,7 +126,7 @@ func (c cell) json() string {
 	switch {
 	case c.kind == nullCell:
 		return "null"
-	case c.kind != textCell && json.Compact(&b, []byte(c.text)) == nil:
+	case (c.kind == numberCell || c.kind == literalCell) && json.Compact(&b, []byte(c.text)) == nil:
 		return b.String()
 	}
 	encoder := json.NewEncoder(&b)

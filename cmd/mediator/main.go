@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -50,7 +51,12 @@ func newCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Index a join of three SQLite databases, and query it under a writer",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), cmd.OutOrStdout()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.readOnly {
+				return errors.New("the demo writes to databases of its own, which mediator.readonly forbids: leave out --readonly")
+			}
+			return runDemo(cmd.Context(), cmd.OutOrStdout())
+		},
 	})
 	return root
 }

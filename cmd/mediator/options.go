@@ -22,8 +22,8 @@ const dsnVariable = "MEDIATOR_DSN"
 // options are the flags of every subcommand.
 type options struct {
 	dsn, dsnFile string
-	format       format
-	verbose      bool
+	output
+	verbose, readOnly bool
 }
 
 func (o *options) addFlags(root *cobra.Command) {
@@ -31,8 +31,10 @@ func (o *options) addFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&o.dsn, "dsn", "", "the `DSN`, in place of $"+dsnVariable+"; other users of this machine can see it")
 	flags.StringVar(&o.dsnFile, "dsn-file", "", "read the DSN from this `FILE`")
-	flags.Var(&o.format, "format", "print rows as table, csv or json")
+	flags.Var(&o.format, "format", "print rows as table, csv, spreadsheet or json")
+	flags.BoolVar(&o.readOnly, "readonly", false, "change nothing in the members or the store, as mediator.readonly=on")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "log builds, snapshots and failures")
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { o.notes = cmd.ErrOrStderr() }
 	root.MarkFlagsMutuallyExclusive("dsn", "dsn-file")
 }
 
@@ -52,6 +54,7 @@ func (o *options) config(cmd *cobra.Command) (driver.Config, error) {
 		}
 	}
 	c, err := driver.ParseDSN(dsn)
+	c.ReadOnly = c.ReadOnly || o.readOnly
 	if o.verbose {
 		c.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}

@@ -26,9 +26,8 @@ type session struct {
 	db      *sql.DB
 	conn    *sql.Conn
 	dialect syntax.Dialect
-	format  format
-	// notes takes all that is not rows.
-	out, notes    io.Writer
+	output
+	out           io.Writer
 	inTransaction bool
 }
 
@@ -47,7 +46,7 @@ func (o *options) runSQL(cmd *cobra.Command, statements, files []string) (err er
 	if err != nil {
 		return err
 	}
-	s := &session{db: sql.OpenDB(connector), format: o.format, out: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()}
+	s := &session{db: sql.OpenDB(connector), output: o.output, out: cmd.OutOrStdout()}
 	defer func() { err = errors.Join(err, s.db.Close()) }()
 	s.dialect, _ = engine.ParseDialect(cmp.Or(c.Dialect, "postgres")) // The connector has checked it.
 	interactive := len(statements)+len(files) == 0 && terminalWidth(cmd.InOrStdin()) > 0
@@ -163,7 +162,7 @@ func (s *session) run(ctx context.Context, statement string) error {
 	if err != nil {
 		return err
 	}
-	return printRows(s.format.printer(s.out), rows)
+	return printRows(s.printer(s.out), rows)
 }
 
 func counted[N int | int64](n N, noun string) string {

@@ -10,7 +10,7 @@ import (
 const commandHelp = `\d            list tables and views
 \d NAME       describe one, as in \d crm.customers
 \di  \ds  \dm list join indexes, snapshots, members
-\format F     print rows as table, csv or json
+\format F     print rows as table, csv, spreadsheet or json
 \timing       show or hide the time that statements take
 \q            quit
 `
@@ -66,5 +66,5 @@ func (sh *shell) describe(ctx context.Context, name string) error {
 		}
 		rows = append(rows, []cell{text(c.Name()), text(kind)})
 	}
-	return printAll(sh.format.printer(sh.out), []string{"column", "type"}, rows)
+	return printAll(sh.printer(sh.out), []string{"column", "type"}, rows)
 }
