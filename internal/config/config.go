@@ -66,9 +66,11 @@ type Member struct {
 	Dialect string
 	// Notify makes a PostgreSQL member announce changes between polls.
 	Notify bool
-	// MaxConns bounds the connections that statements use; no bound if zero.
+	// MaxConns bounds the connections that statements use. If it is zero, they
+	// keep to a share of what the server allows.
 	MaxConns int
 	// MaxLifetime and MaxIdleTime close the member's connections, as in database/sql.
+	// If they are zero, a server's connections close after 30 seconds of idleness.
 	MaxLifetime, MaxIdleTime time.Duration
 	// Tables lists the bare table names that mean this member. For a sqlmock
 	// member, an entry such as "orders (id bigint primary key, note text)" declares

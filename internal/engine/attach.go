@@ -94,7 +94,7 @@ func (s *Session) catchUp(ctx context.Context, m *member.Member, log setLog) err
 			continue
 		}
 		if !c.Local {
-			if err := s.pin(ctx, m); err != nil {
+			if err := s.pin(ctx, m, settingsNeed(c.Setting)); err != nil {
 				return err
 			}
 		}
@@ -130,7 +130,7 @@ func (s *Session) limit(ctx context.Context, m *member.Member) error {
 	if want == s.progressOf(m).limits.Limits {
 		return nil
 	}
-	if err := s.pin(ctx, m); err != nil {
+	if err := s.pin(ctx, m, limitsNeed(want)); err != nil {
 		return err
 	}
 	return m.Limit(ctx, s.held(m), &s.link(m).limits, want)

@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/trino"
@@ -96,7 +97,7 @@ func openMembers(c config.Config, sessions *zone.Zone) (catalog.Members, error) 
 	if len(c.Members) == 0 {
 		return out, errors.New("there are no members: list at least one, as in crm=postgres://host/db")
 	}
-	seen := map[string]bool{}
+	seen, shared := map[string]bool{}, new(gate.Gate)
 	for i, spec := range c.Members {
 		name := strings.ToLower(spec.Name)
 		switch {
@@ -110,7 +111,7 @@ func openMembers(c config.Config, sessions *zone.Zone) (catalog.Members, error) 
 		seen[name] = true
 		m, err := dialects.Open(member.Spec{
 			Name: spec.Name, DSN: spec.DSN, DB: spec.DB, Dialect: spec.Dialect, MaxConns: spec.MaxConns, Notify: spec.Notify, TrustPolls: spec.TrustPolls,
-			Zone: sessions, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly,
+			Zone: sessions, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly, Gate: shared,
 		})
 		if err != nil {
 			return out, err

@@ -91,7 +91,7 @@ func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *synt
 	w := &watch{member: m, names: strings.Join(slices.Concat(o.Routines, o.Executes), ", "), addressed: x.statement == nil, tx: x.tx}
 	if lasts {
 		x.replaceIfLost(ctx, m)
-		if err := x.pin(ctx, m); err != nil {
+		if err := x.pin(ctx, m, routinesNeed(w.names, settings)); err != nil {
 			return err
 		}
 		x.link(m).unique = true

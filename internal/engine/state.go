@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -23,9 +24,10 @@ func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax
 	if !addressed {
 		arguments = x.argumentText
 	}
-	lasts := o.Session && (!o.OnlySets || o.MayWrite) || slices.ContainsFunc(o.Settings(arguments), lasting)
+	settings := o.Settings(arguments)
+	lasts := o.Session && (!o.OnlySets || o.MayWrite) || slices.ContainsFunc(settings, lasting)
 	if lasts {
-		if err := s.pin(ctx, m); err != nil {
+		if err := s.pin(ctx, m, cmp.Or(settingsNeed(settings...), stateNeed(o))); err != nil {
 			return err
 		}
 		if addressed || !o.OnlySets || o.MayWrite {
@@ -45,15 +47,22 @@ func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax
 
 func lasting(s syntax.Setting) bool { return !s.Local }
 
-// pin keeps the session's connection to m until the application lets go.
-func (s *Session) pin(ctx context.Context, m *member.Member) (err error) {
-	if s.pinned[m] != nil {
-		return nil
+// pin keeps the session's connection to m until the application lets go. It
+// fails if there is a need that a pooler would not meet.
+func (s *Session) pin(ctx context.Context, m *member.Member, need sessionNeed) (err error) {
+	if need != (sessionNeed{}) {
+		m.LookForPooler(ctx)
+	}
+	if err := need.refusal(m); err != nil || s.pinned[m] != nil {
+		return err
 	}
 	var conn *sql.Conn
 	if b := s.tx.branchOf(m); b != nil {
 		conn = b.conn
 	} else if conn, err = s.takeChecked(ctx, m); err != nil {
+		return err
+	} else if err := need.refusal(m); err != nil { // It may be the first to have met the pooler.
+		s.put(m, conn)
 		return err
 	}
 	if s.pinned == nil {

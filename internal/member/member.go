@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -25,8 +28,10 @@ type Spec struct {
 	DB *sql.DB
 	// Dialect overrides what the scheme or the driver implies.
 	Dialect string
-	// MaxConns bounds the connections for statements; 0 is no bound.
+	// MaxConns bounds the connections for statements; 0 leaves it to the gate.
 	MaxConns int
+	// Gate is shared by the members whose connections count together. It may be nil.
+	Gate *gate.Gate
 	// MaxLifetime and MaxIdleTime are those of database/sql; 0 is the default.
 	MaxLifetime, MaxIdleTime time.Duration
 	// ReadOnly is mediator.readonly.
@@ -45,6 +50,11 @@ type Pool struct {
 	// Open makes a handle, whose sessions are in the zone unless that is nil. It
 	// may be called more than once.
 	Open func(*zone.Zone) (*sql.DB, error)
+	// Connector stands in place of Open for a Wired pool, whose server is at Address.
+	Connector func(*zone.Zone) (*wire.Connector, error)
+	Address   gate.Address
+	// Pooler is where the Connector notes what its connections have found, or nil.
+	Pooler *Pooler
 	// DSN is the driver's own, for an Announcer.
 	DSN      string
 	Password string
@@ -76,9 +86,6 @@ func Registered(driver, dsn string) (*Pool, error) {
 	return &Pool{Open: func(*zone.Zone) (*sql.DB, error) { return sql.Open(driver, dsn) }}, nil
 }
 
-// idleConns is enough that parallel fetches of busy callers do not reconnect.
-const idleConns = 32
-
 // Member is one database behind the mediator. It is safe for concurrent use.
 type Member struct {
 	Name               string
@@ -100,6 +107,7 @@ type Member struct {
 	settings  *poolSettings
 	// wrapped is whether pgx is behind the handle's driver, once known.
 	wrapped *atomic.Pointer[bool]
+	pooler  *Pooler
 	// declared stands for a mock's catalog.
 	declared   []*Table
 	pool       Pool
@@ -116,7 +124,7 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 		ReadOnly: s.ReadOnly, dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
-	m.wrapped = new(atomic.Pointer[bool])
+	m.wrapped, m.pooler = new(atomic.Pointer[bool]), new(Pooler)
 	m.capture = sync.OnceValue(func() Capture {
 		own := *m
 		own.DB, own.statements, own.closers = m.captureDB, nil, nil
@@ -129,22 +137,21 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 		return m, nil
 	}
 	m.pool, m.GivenZone = *pool, s.Zone
-	if err := m.open(); err != nil {
+	m.pooler = cmp.Or(pool.Pooler, m.pooler)
+	s.Gate = cmp.Or(s.Gate, new(gate.Gate))
+	if err := m.open(s); err != nil {
 		return nil, m.Wrap(errors.Join(err, m.Close()))
 	}
 	return m, nil
 }
 
-func (m *Member) open() (err error) {
+func (m *Member) open(s Spec) (err error) {
 	if m.pool.Closer != nil {
 		m.closers = append(m.closers, m.pool.Closer)
 	}
-	if m.DB, err = m.pool.Open(m.GivenZone); err != nil {
+	if m.DB, err = m.openHandle(s, m.MaxConns, max(idleConns, m.MaxConns)); err != nil {
 		return err
 	}
-	m.closers = append(m.closers, m.DB)
-	m.DB.SetMaxIdleConns(max(idleConns, m.MaxConns))
-	m.DB.SetMaxOpenConns(m.MaxConns)
 	if !m.Mock {
 		m.statements = newStatementCache(m.DB, m.pool.Statements)
 	}
@@ -153,11 +160,8 @@ func (m *Member) open() (err error) {
 		return nil
 	}
 	// Capture has connections of its own, so that a full pool cannot starve it.
-	if m.captureDB, err = m.pool.Open(m.GivenZone); err != nil {
-		return err
-	}
-	m.closers = append(m.closers, m.captureDB)
-	return nil
+	m.captureDB, err = m.openHandle(s, 0, idleCaptureConns)
+	return err
 }
 
 // Close closes what the member opened.
@@ -189,7 +193,7 @@ func (m *Member) Capture() Capture { return m.capture() }
 // Listen blocks until ctx ends and calls wake whenever the member announces a
 // change. It returns at once unless Notify is set and the member can do so.
 func (m *Member) Listen(ctx context.Context, wake func()) {
-	if n, ok := m.dialect.(Announcer); ok && m.Notify && m.pool.DSN != "" {
+	if n, ok := m.dialect.(Announcer); ok && m.Notify && m.pool.DSN != "" && m.mayListen(ctx) {
 		n.Listen(ctx, m.pool.DSN, wake)
 	}
 }

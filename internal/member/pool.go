@@ -3,11 +3,65 @@ package member
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"github.com/mediator/mediator/internal/member/queue"
+	"github.com/mediator/mediator/internal/syntax"
 )
 
-// Bounded reports whether a statement may have to wait for a connection.
+const (
+	// idleConns is enough that parallel fetches of busy callers do not reconnect.
+	idleConns = 32
+	// idleCaptureConns is for a handle that only capture uses.
+	idleCaptureConns = 2
+	// idleTime is the default of max_idle_time, for a server's connections.
+	idleTime = 30 * time.Second
+)
+
+// openHandle opens one that has at most so many connections, unless that is 0,
+// and so many idle ones.
+func (m *Member) openHandle(s Spec, most, idle int) (db *sql.DB, err error) {
+	if m.pool.Wired {
+		db, err = m.openWired(s, most > 0, idle)
+	} else {
+		db, err = m.pool.Open(m.GivenZone)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.closers = append(m.closers, db)
+	db.SetMaxIdleConns(idle)
+	db.SetMaxOpenConns(most)
+	if m.Mock {
+		return db, nil // It ends with its last connection.
+	}
+	if s.MaxIdleTime == 0 && m.Syntax != syntax.SQLite {
+		s.MaxIdleTime = idleTime
+	}
+	db.SetConnMaxIdleTime(s.MaxIdleTime)
+	db.SetConnMaxLifetime(s.MaxLifetime)
+	return db, nil
+}
+
+func (m *Member) openWired(s Spec, bounded bool, idle int) (*sql.DB, error) {
+	connector, err := m.pool.Connector(m.GivenZone)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	connector.Lifetime = s.MaxLifetime
+	connector.Door = s.Gate.Door(m.pool.Address, bounded, func() {
+		// database/sql has no other way to close an idle connection.
+		if n := db.Stats().Idle; n > 0 {
+			db.SetMaxIdleConns(n - 1)
+			db.SetMaxIdleConns(idle)
+		}
+	})
+	return db, nil
+}
+
+// Bounded reports whether the pool has a hard limit. The gate's share is none,
+// since it gives way to a wait that might not end.
 func (m *Member) Bounded() bool {
 	if m.Borrowed() {
 		return m.DB.Stats().MaxOpenConnections > 0
@@ -16,7 +70,7 @@ func (m *Member) Bounded() bool {
 }
 
 // Borrowed reports whether the pool is the application's, which may bound it at any time.
-func (m *Member) Borrowed() bool { return m.pool.Open == nil }
+func (m *Member) Borrowed() bool { return m.pool.Open == nil && !m.pool.Wired }
 
 // Wait notes that ctx's statement needs one of the pool's connections until done.
 func (m *Member) Wait(ctx context.Context) (done func()) { return queue.Wait(ctx, m.Name, m.DB) }

@@ -73,6 +73,8 @@ func OneOf(values ...string) func(string) bool {
 type Departure struct {
 	*Setting
 	Value string
+	// shared is set behind a pooler, where the Remedy would not last.
+	shared bool
 }
 
 // Departures are those of one connection.
@@ -81,7 +83,7 @@ type Departures []Departure
 func (s Settings) departures(values []string) (found Departures) {
 	for i := range s.List {
 		if !s.List[i].Safe(values[i]) {
-			found = append(found, Departure{&s.List[i], values[i]})
+			found = append(found, Departure{Setting: &s.List[i], Value: values[i]})
 		}
 	}
 	return found
@@ -152,7 +154,11 @@ func (ds Departures) Refusal(u Use) error {
 }
 
 func (d Departure) refusal(why string) error {
-	return fmt.Errorf("its connection has %s = '%s', under which %s; its connections need %s", d.Name, d.Value, why, d.Remedy)
+	remedy := d.Remedy
+	if d.shared {
+		remedy = "ALTER ROLE ... " + remedy + ", since a pooler shares them"
+	}
+	return fmt.Errorf("its connection has %s = '%s', under which %s; its connections need %s", d.Name, d.Value, why, remedy)
 }
 
 func (ds Departures) findings() (all []Finding) {
@@ -199,7 +205,11 @@ func (m *Member) AskSettings(ctx context.Context, q Querier) (Departures, error)
 	if len(rows) == 0 {
 		return nil, m.Wrap(fmt.Errorf("its connection gives no row for %.40s", settings.Query()))
 	}
-	return settings.departures(rows[0]), nil
+	found := settings.departures(rows[0])
+	for i := range found {
+		found[i].shared = m.pooler.Shares()
+	}
+	return found, nil
 }
 
 // PoolSettings is AskSettings for a connection that is as its pool made it. It seldom asks.
@@ -225,12 +235,15 @@ func (m *Member) LastSettings() (_ Departures, known bool) {
 }
 
 // Pinned reports whether the pool's connections get safe settings as they open.
-func (m *Member) Pinned() bool { return m.pool.Pinned }
+func (m *Member) Pinned() bool {
+	// Until one has opened, there may be a pooler in the way.
+	return m.pool.Pinned && (m.pool.Pooler == nil || m.pooler.Known() && !m.pooler.Shares())
+}
 
 // CheckSettings fails if no read on q is safe. It asks a pool that we do not pin
 // at most once a second, and any other never.
 func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
-	if m.pool.Pinned || m.Mock {
+	if m.Pinned() || m.Mock {
 		return nil
 	}
 	if at := m.settings.sound.Load(); at != nil && time.Since(*at) < soundAge {

@@ -51,7 +51,7 @@ func (m *Member) Query(ctx context.Context, q Querier, text string, args []any, 
 func (m *Member) queryPrepared(ctx context.Context, q Querier, text string, args []any) (*sql.Rows, error) {
 	c := m.statements
 	tx, inTx := q.(*sql.Tx)
-	if c == nil || !inTx && q != Querier(c.db) && q != m.Pooled() {
+	if c == nil || m.pooler.Shares() || !inTx && q != Querier(c.db) && q != m.Pooled() {
 		return nil, errUnprepared
 	}
 	if !inTx {

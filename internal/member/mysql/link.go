@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
 )
@@ -25,8 +27,12 @@ type identity struct {
 // The high bits of UUID_SHORT() hold the time at which the server started.
 const identitySQL = "SELECT CONCAT(CONNECTION_ID()), CONCAT_WS(':', HEX(@@hostname), @@port, UUID_SHORT() >> 24), VERSION() LIMIT 1"
 
+// maxKillers bounds the connections that end others, lest a wave of timeouts fill the server.
+const maxKillers = 4
+
 // newConnector calls prepare on each new connection.
-func newConnector(base driver.Connector, prepare func(context.Context, member.Fresh) error) driver.Connector {
+func newConnector(base driver.Connector, prepare func(context.Context, member.Fresh) error) *wire.Connector {
+	killers := semaphore.NewWeighted(maxKillers)
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
 		conn, who, err := connect(ctx, base)
 		if err != nil {
@@ -36,8 +42,19 @@ func newConnector(base driver.Connector, prepare func(context.Context, member.Fr
 			conn.Close()
 			return nil, err
 		}
-		return &wire.Link{Driver: conn, Stop: func(ctx context.Context) { kill(ctx, base, who) }, Cut: cutter(conn)}, nil
-	})
+		capacity, err := askCapacity(func(query string) ([]string, error) { return member.FirstRow(ctx, conn, query) })
+		if err != nil && !conn.IsValid() {
+			conn.Close()
+			return nil, err
+		}
+		stop := func(ctx context.Context) {
+			if killers.Acquire(ctx, 1) == nil {
+				defer killers.Release(1)
+				kill(ctx, base, who)
+			}
+		}
+		return &wire.Link{Driver: conn, Stop: stop, Cut: cutter(conn), Capacity: capacity}, nil
+	}, isFull)
 }
 
 // connect gives no identity where the server will not tell it.

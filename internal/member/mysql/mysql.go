@@ -11,6 +11,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -54,10 +56,9 @@ func (*dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	}
 	// The server's limit on prepared statements is shared with all its clients.
 	return &member.Pool{
-		Open: func(z *zone.Zone) (*sql.DB, error) {
-			return sql.OpenDB(newConnector(connector, preparer(cfg, z))), nil
-		},
-		Wired: true, Pinned: true,
+		Connector: func(z *zone.Zone) (*wire.Connector, error) { return newConnector(connector, preparer(cfg, z)), nil },
+		Address:   gate.Address{Server: cfg.Addr, User: cfg.User, Database: cfg.DBName},
+		Wired:     true, Pinned: true,
 		Password: cfg.Passwd, PrepareLookups: true, Statements: 32,
 		OneStatement: !cfg.MultiStatements, Clock: clockOf(cfg),
 	}, nil
@@ -71,11 +72,11 @@ func errorNumber(err error) uint16 {
 }
 
 func (*dialect) Classify(err error) member.Failure {
-	if errors.Is(err, mysql.ErrInvalidConn) {
+	if errors.Is(err, mysql.ErrInvalidConn) || isFull(err) {
 		return member.Down
 	}
 	switch errorNumber(err) {
-	case 1040, 1053, 1927, 4031: // Full, shutting down, killed, idle for too long.
+	case 1053, 1927, 4031: // Shutting down, killed, idle for too long.
 		return member.Down
 	case 1049, 1054, 1146, 1267, 1356, 1412: // Unknown names, a changed collation, view or table.
 		return member.Changed

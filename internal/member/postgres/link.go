@@ -3,8 +3,8 @@ package postgres
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"net"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +12,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/member/wire"
 )
 
@@ -33,15 +34,21 @@ type link struct {
 	told     chan struct{}
 }
 
-// newConnector calls prepare on each new connection.
-func newConnector(base *pq.Connector, prepare func(member.Fresh) error) driver.Connector {
+func newLink() *link {
+	l := &link{told: make(chan struct{}, wire.Stops)}
+	l.life, l.end = context.WithCancel(context.Background())
+	return l
+}
+
+// newConnector calls pin on each new connection that has a session of its own.
+func newConnector(base *pq.Connector, s *sensor, pin func(member.Fresh) error) *wire.Connector {
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
-		l := &link{told: make(chan struct{}, wire.Stops)}
-		l.life, l.end = context.WithCancel(context.Background())
+		l := newLink()
 		spare := context.AfterFunc(ctx, l.end)
+		made := &wire.Link{Driver: l, Stop: l.stop, Cut: func() { l.socket.Close() }, SlowClose: true}
 		err := l.connect(ctx, *base)
 		if err == nil {
-			if err = prepare(l); err != nil {
+			if made.Capacity, err = l.prepare(ctx, base, s, pin); err != nil {
 				l.Close()
 			}
 		}
@@ -53,8 +60,8 @@ func newConnector(base *pq.Connector, prepare func(member.Fresh) error) driver.C
 			l.end()
 			return nil, err
 		}
-		return &wire.Link{Driver: l, Stop: l.stop, Cut: func() { l.socket.Close() }, SlowClose: true}, nil
-	})
+		return made, nil
+	}, isFull)
 }
 
 func (l *link) connect(ctx context.Context, connector pq.Connector) error {
@@ -66,14 +73,49 @@ func (l *link) connect(ctx context.Context, connector pq.Connector) error {
 	var ok bool
 	if l.Driver, ok = conn.(wire.Driver); !ok {
 		conn.Close()
-		return errors.New("this version of lib/pq is not supported")
+		return errVersion
 	}
+	return nil
+}
+
+// prepare learns what is at the other end, and fits the link to it.
+func (l *link) prepare(ctx context.Context, base *pq.Connector, s *sensor, pin func(member.Fresh) error) (gate.Capacity, error) {
+	own, err := internalsOf(l.Driver)
+	if err != nil {
+		return gate.Capacity{}, err
+	}
+	pid, capacity, err := askCapacity(l.firstRow)
+	if err != nil && !l.IsValid() {
+		return capacity, err
+	}
+	if err != nil {
+		pid, _ = l.backend(ctx) // A server that will not tell is taken for no pooler.
+	}
+	// A pooler greets its clients with a number of its own making.
+	if err := s.look(ctx, l, base, pid != "" && pid != strconv.Itoa(*own.pid)); err != nil {
+		return capacity, err
+	}
+	if s.Shares() {
+		// Its clients are not the server's, and it queues them itself.
+		capacity = gate.Capacity{Server: gate.Usage{Limit: capacity.Server.Limit}}
+		l.Driver = share(l.Driver, own)
+	} else if err := pin(l); err != nil {
+		return capacity, err
+	}
+	return capacity, l.watch()
+}
+
+// firstRow needs no context: the link itself ends with that of its caller.
+func (l *link) firstRow(query string) ([]string, error) {
+	return member.FirstRow(context.Background(), l, query)
+}
+
+func (l *link) watch() error {
 	for range wire.Stops {
 		watched, cancel := context.WithCancel(context.Background())
 		l.cancels = append(l.cancels, cancel)
 		watch, err := l.QueryContext(watched, ";", nil)
 		if err != nil {
-			l.Close()
 			return err
 		}
 		l.watches = append(l.watches, watch)

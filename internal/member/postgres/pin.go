@@ -15,8 +15,8 @@ import (
 // Poolers pass on few startup parameters, among them the encoding and the zone.
 // Other settings are pinned by SET.
 
-// pinner pins nothing behind a pooler, where a SET would stay with one of the
-// server's connections and reach other clients.
+// pinner pins nothing under binary_parameters, which may mean a pooler that we
+// cannot notice. There a SET would reach other clients.
 func pinner(cfg pq.Config) func(member.Fresh) error {
 	named := cfg.Options
 	for name := range cfg.Runtime {

@@ -2,15 +2,19 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -50,15 +54,18 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	if cfg.ConnectTimeout == 0 && !strings.Contains(own, "connect_timeout") {
 		cfg.ConnectTimeout = member.ConnectTimeout
 	}
+	sensor := newSensor()
 	return &member.Pool{
-		Open: func(z *zone.Zone) (*sql.DB, error) {
+		Connector: func(z *zone.Zone) (*wire.Connector, error) {
 			connector, err := pq.NewConnectorConfig(inZone(cfg, z))
 			if err != nil {
 				return nil, err
 			}
-			return sql.OpenDB(newConnector(connector, pinner(cfg))), nil
+			return newConnector(connector, sensor, pinner(cfg)), nil
 		},
-		Wired: true, Pinned: !cfg.BinaryParameters,
+		Address: gate.Address{Server: fmt.Sprint(cfg.Host, ":", cfg.Port), User: cfg.User, Database: cmp.Or(cfg.Database, cfg.User)},
+		Pooler:  &sensor.Pooler,
+		Wired:   true, Pinned: !cfg.BinaryParameters,
 		DSN: own, Password: cfg.Password,
 		// Poolers that cannot keep prepared statements call for this setting.
 		Prepare: !cfg.BinaryParameters,
@@ -99,8 +106,11 @@ func (dialect) Classify(err error) member.Failure {
 	if !errors.As(err, &coded) {
 		return member.Other
 	}
+	if isFull(err) {
+		return member.Down
+	}
 	switch state := coded.SQLState(); state {
-	case "57P01", "57P02", "57P03", "57P05", "53300": // Shutting down, starting or full.
+	case "57P01", "57P02", "57P03", "57P05": // Shutting down or starting.
 		return member.Down
 	case "42P01", "42703", "3F000", "42883", "42804", "22P02": // Unknown names, and types that no longer suit.
 		return member.Changed

@@ -20,21 +20,27 @@ var grants = map[string]string{
 
 // Advise keeps a *pq.Error one, for the sake of type assertions.
 func (dialect) Advise(err error) error {
+	if lostToPooler(err) {
+		return withAdvice(err, poolerAdvice)
+	}
 	if !hasState(err, "42501") {
 		return err
 	}
 	for object, grant := range grants {
-		if !strings.Contains(err.Error(), "permission denied for "+object) {
-			continue
+		if strings.Contains(err.Error(), "permission denied for "+object) {
+			return withAdvice(err, grant)
 		}
-		if own, ok := err.(*pq.Error); ok { //nolint:errorlint // A wrapper's text is already made.
-			advised := *own
-			advised.Message += "; " + grant
-			return &advised
-		}
-		return fmt.Errorf("%w; %s", err, grant)
 	}
 	return err
+}
+
+func withAdvice(err error, advice string) error {
+	if own, ok := err.(*pq.Error); ok { //nolint:errorlint // A wrapper's text is already made.
+		advised := *own
+		advised.Message += "; " + advice
+		return &advised
+	}
+	return fmt.Errorf("%w; %s", err, advice)
 }
 
 // hiddenSQL finds a table in a schema that search_path names, but that the

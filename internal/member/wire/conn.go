@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/mediator/mediator/internal/member/gate"
 )
 
 // Stops is how often a Link may be stopped, each time after the last has returned.
@@ -19,9 +21,10 @@ var unwatched = context.Background()
 type conn struct {
 	*Link
 	connector *Connector
+	seat      *gate.Seat
 	inTx      bool
-	// unwanted statements are closed by the next call, which has a context.
-	unwanted []driver.Stmt
+	// leaving is set once the link is to go to one who waits for a connection.
+	leaving bool
 
 	// aborted is set as soon as abort is sure to run, and aborting when it does.
 	aborted, aborting atomic.Bool
@@ -107,7 +110,9 @@ func within[T any](ctx context.Context, c *conn, do func() (T, error)) (out T, e
 	if err != nil {
 		return out, err
 	}
+	c.seat.Beat()
 	out, err = do()
+	c.seat.Beat()
 	return out, k.end(err)
 }
 
@@ -116,7 +121,9 @@ func (c *conn) query(ctx context.Context, do func() (driver.Rows, error)) (drive
 	if err != nil {
 		return nil, err
 	}
+	c.seat.Beat()
 	result, err := do()
+	c.seat.Beat()
 	if err != nil {
 		return nil, k.end(err)
 	}
@@ -137,14 +144,14 @@ func (c *conn) ExecContext(ctx context.Context, text string, args []driver.Named
 }
 
 func (c *conn) Ping(ctx context.Context) error {
-	k, err := c.start(ctx)
-	if err != nil {
-		return err
-	}
-	return k.end(c.Driver.Ping(unwatched))
+	_, err := within(ctx, c, func() (struct{}, error) { return struct{}{}, c.Driver.Ping(unwatched) })
+	return err
 }
 
 func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, error) {
+	if inherited := c.inherit(text); inherited != nil {
+		return &stmt{driverStmt: inherited, conn: c, text: text}, nil
+	}
 	prepared, err := within(ctx, c, func() (driver.Stmt, error) { return c.Driver.PrepareContext(unwatched, text) })
 	if err != nil {
 		return nil, err
@@ -154,7 +161,7 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 		prepared.Close()
 		return nil, errors.New("the statement cannot be prepared")
 	}
-	return &stmt{full, c}, nil
+	return &stmt{driverStmt: full, conn: c, text: text}, nil
 }
 
 func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
@@ -166,7 +173,16 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 	return &tx{begun, c, ctx}, nil
 }
 
-func (c *conn) IsValid() bool { return !c.aborted.Load() && c.Driver.IsValid() }
+// IsValid is asked as a connection returns to its pool. A no is the one way to
+// take it out again, for one who waits at the gate: see Close.
+func (c *conn) IsValid() bool {
+	// database/sql would count the age from when the link was last passed on.
+	if life := c.connector.Lifetime; c.aborted.Load() || !c.Driver.IsValid() || life > 0 && time.Since(c.opened) > life {
+		return false
+	}
+	c.leaving = c.seat.Wanted()
+	return !c.leaving
+}
 
 func (c *conn) ResetSession(ctx context.Context) error {
 	if c.aborted.Load() {
@@ -176,13 +192,18 @@ func (c *conn) ResetSession(ctx context.Context) error {
 }
 
 func (c *conn) Close() error {
+	if c.leaving && c.seat.Pass(c.Link) {
+		return nil
+	}
 	if !c.aborted.Load() {
+		defer c.seat.Leave()
 		return c.Driver.Close()
 	}
 	// Stop may need the driver's connection, and may wait for a stalled server.
 	go func() {
 		<-c.stopped
 		c.Driver.Close()
+		c.seat.Leave()
 	}()
 	return nil
 }
@@ -201,6 +222,8 @@ func (t *tx) Commit() error {
 		_ = t.Rollback()
 		return err
 	}
+	t.conn.seat.Beat()
+	defer t.conn.seat.Beat()
 	return k.end(t.Tx.Commit())
 }
 

@@ -12,6 +12,8 @@ import (
 	"database/sql/driver"
 	"sync"
 	"time"
+
+	"github.com/mediator/mediator/internal/member/gate"
 )
 
 const (
@@ -43,12 +45,25 @@ type Link struct {
 	Cut func()
 	// SlowClose is set when closing a prepared statement waits for the server.
 	SlowClose bool
+	// Capacity is what the server said of its limits as the connection opened.
+	Capacity gate.Capacity
+
+	opened time.Time
+	// unwanted statements are closed by the next call, which has a context.
+	unwanted []driver.Stmt
+	// bequeathed has the statements that earlier holders of the link had prepared.
+	bequeathed map[string]bequest
 }
 
 // Connector is a driver.Connector for one sql.DB, which closes it.
 type Connector struct {
+	// Door and Lifetime are set before the first Connect. A zero Lifetime has no end.
+	Door     *gate.Door
+	Lifetime time.Duration
+
 	driver driver.Driver
 	dial   func(context.Context) (*Link, error)
+	full   func(error) bool
 	// ctx ends the requests to stop that are under way.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -56,10 +71,11 @@ type Connector struct {
 	stopping sync.RWMutex
 }
 
-// NewConnector takes a dial that returns as soon as its context ends.
-func NewConnector(d driver.Driver, dial func(context.Context) (*Link, error)) *Connector {
+// NewConnector takes a dial that returns as soon as its context ends. full
+// knows the error of a server that has no room for another connection.
+func NewConnector(d driver.Driver, dial func(context.Context) (*Link, error), full func(error) bool) *Connector {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Connector{driver: d, dial: dial, ctx: ctx, cancel: cancel}
+	return &Connector{driver: d, dial: dial, full: full, ctx: ctx, cancel: cancel}
 }
 
 // Driver implements driver.Connector.
@@ -68,17 +84,48 @@ func (c *Connector) Driver() driver.Driver { return c.driver }
 // Connect implements driver.Connector.
 func (c *Connector) Connect(ctx context.Context) (driver.Conn, error) {
 	ctx = heeded(ctx)
-	link, err := c.dial(ctx)
-	if err != nil && ctx.Err() != nil {
-		return nil, ctx.Err()
-	} else if err != nil {
-		return nil, err
+	for began := time.Now(); ; {
+		seat, err := c.Door.Enter(ctx, began)
+		if err != nil {
+			return nil, err
+		}
+		if link, passed := seat.Conn.(*Link); passed {
+			return c.newConn(link, seat), nil
+		}
+		link, err := c.dial(ctx)
+		switch {
+		case err == nil:
+			link.opened = time.Now()
+			seat.Opened(link.Capacity)
+			return c.newConn(link, seat), nil
+		case ctx.Err() != nil:
+			seat.Failed(nil)
+			return nil, ctx.Err()
+		case !c.full(err):
+			seat.Failed(shareable(ctx, err))
+			return nil, err
+		case !seat.Refused(err):
+			return nil, err
+		}
 	}
-	return &conn{Link: link, connector: c, quiet: make(chan struct{}), stopped: make(chan struct{})}, nil
+}
+
+// shareable returns a dial's error, unless the caller's own deadline may be its
+// cause: a socket can notice that just before the context does.
+func shareable(ctx context.Context, err error) error {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		return nil
+	}
+	return err
+}
+
+func (c *Connector) newConn(link *Link, seat *gate.Seat) *conn {
+	return &conn{Link: link, connector: c, seat: seat, quiet: make(chan struct{}), stopped: make(chan struct{})}
 }
 
 // Close gives the requests to stop a moment to arrive, and ends them.
 func (c *Connector) Close() error {
+	c.Door.Close()
 	defer c.cancel()
 	defer time.AfterFunc(Grace, c.cancel).Stop()
 	c.stopping.Lock()

@@ -14,20 +14,29 @@ type driverStmt interface {
 type stmt struct {
 	driverStmt
 	conn *conn
+	text string
+	// failed is set once a run has, perhaps because the statement is outdated.
+	failed bool
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	return s.conn.query(ctx, func() (driver.Rows, error) { return s.driverStmt.QueryContext(unwatched, args) })
+	rows, err := s.conn.query(ctx, func() (driver.Rows, error) { return s.driverStmt.QueryContext(unwatched, args) })
+	s.failed = s.failed || err != nil
+	return rows, err
 }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	return within(ctx, s.conn, func() (driver.Result, error) { return s.driverStmt.ExecContext(unwatched, args) })
+	result, err := within(ctx, s.conn, func() (driver.Result, error) { return s.driverStmt.ExecContext(unwatched, args) })
+	s.failed = s.failed || err != nil
+	return result, err
 }
 
 // Close must not wait: database/sql calls it with the whole pool locked.
 func (s *stmt) Close() error {
 	switch c := s.conn; {
 	case c.aborted.Load():
+	case c.leaving && !s.failed:
+		c.bequeath(s.text, s.driverStmt)
 	case c.SlowClose:
 		c.unwanted = append(c.unwanted, s.driverStmt)
 	default:
@@ -48,7 +57,13 @@ type rows struct {
 	call call
 }
 
-func (r *rows) Next(dest []driver.Value) error { return r.explain(r.driverRows.Next(dest)) }
+func (r *rows) Next(dest []driver.Value) error {
+	seat := r.call.conn.seat
+	seat.Beat()
+	err := r.driverRows.Next(dest)
+	seat.Beat()
+	return r.explain(err)
+}
 
 func (r *rows) NextResultSet() error { return r.explain(r.driverRows.NextResultSet()) }
 
