@@ -28,13 +28,17 @@ func (n sessionNeed) refusal(m *member.Member) error {
 // portableSettings are those that a pooler carries from session to session for
 // each client, and those that leave nothing behind.
 var portableSettings = []string{
-	"application_name", "client_encoding", "datestyle", "standard_conforming_strings", "timezone",
+	"client_encoding", "datestyle", "standard_conforming_strings", "timezone",
 	"transaction_isolation", "transaction_read_only", "transaction_deferrable", syntax.AllSettings, syntax.AllState, syntax.Constraints,
 }
 
 func settingsNeed(settings ...syntax.Setting) sessionNeed {
 	for _, s := range settings {
-		if !s.Local && !s.Reset && !slices.Contains(portableSettings, s.Name) {
+		switch {
+		case s.Local || s.Reset || slices.Contains(portableSettings, s.Name):
+		case s.Name == "application_name": // PgBouncer leaves it to the next client that has none.
+			return sessionNeed{"the setting application_name", "put it in the member's URL"}
+		default:
 			return sessionNeed{"the setting " + cmp.Or(s.Name, "made by set_config"), "use SET LOCAL or set_config(..., true) in a transaction"}
 		}
 	}
