@@ -33,6 +33,9 @@ func (s *Session) queues() bool {
 
 // runQueued is run, except that no wait for a bounded pool is endless.
 func (s *Session) runQueued(ctx context.Context, c Call, wantRows bool) (outcome, error) {
+	if len(s.pinned) == 0 && (s.tx == nil || len(s.tx.branches) == 0) {
+		ctx = s.engine.catalog.Default.Gate.Ticket(ctx)
+	}
 	if !s.queues() {
 		return s.run(ctx, c, wantRows)
 	}

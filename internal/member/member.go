@@ -100,6 +100,8 @@ type Member struct {
 	Mock bool
 	// GivenZone is the zone that its connections are given, or nil.
 	GivenZone *zone.Zone
+	// Gate is that of all the mediator's members.
+	Gate *gate.Gate
 
 	dialect Dialect
 	// isolation is the level at which the pool's connections begin, once known.
@@ -121,7 +123,7 @@ type Member struct {
 func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	m := &Member{
 		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Mock: s.Mock,
-		ReadOnly: s.ReadOnly, dialect: d, captureDB: s.DB,
+		ReadOnly: s.ReadOnly, Gate: cmp.Or(s.Gate, new(gate.Gate)), dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
 	m.wrapped, m.pooler = new(atomic.Pointer[bool]), new(Pooler)
@@ -138,7 +140,6 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	}
 	m.pool, m.GivenZone = *pool, s.Zone
 	m.pooler = cmp.Or(pool.Pooler, m.pooler)
-	s.Gate = cmp.Or(s.Gate, new(gate.Gate))
 	if err := m.open(s); err != nil {
 		return nil, m.Wrap(errors.Join(err, m.Close()))
 	}

@@ -50,7 +50,7 @@ func (m *Member) openWired(s Spec, bounded bool, idle int) (*sql.DB, error) {
 	}
 	db := sql.OpenDB(connector)
 	connector.Lifetime = s.MaxLifetime
-	connector.Door = s.Gate.Door(m.pool.Address, bounded, func() {
+	connector.Door = m.Gate.Door(m.pool.Address, bounded, func() {
 		// database/sql has no other way to close an idle connection.
 		if n := db.Stats().Idle; n > 0 {
 			db.SetMaxIdleConns(n - 1)

@@ -101,6 +101,8 @@ func (d *Door) Close() {
 type waiter struct {
 	began  time.Time
 	urgent bool
+	// ticket is nil unless its statement began while there was a line.
+	ticket *ticket
 	// answer has room for the one answer.
 	answer chan answer
 }
@@ -110,16 +112,12 @@ type answer struct {
 	err  error
 }
 
-type urgentKey struct{}
-
-// Urgent marks upkeep that must not wait behind the application's statements.
-func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
-
 // Enter waits for a seat. If that has no Conn, the caller dials and then calls
 // Opened, Refused or Failed. began is when it first asked.
 func (d *Door) Enter(ctx context.Context, began time.Time) (*Seat, error) {
 	g := d.gate
 	w := &waiter{began: began, urgent: ctx.Value(urgentKey{}) != nil, answer: make(chan answer, 1)}
+	w.ticket, _ = ctx.Value(ticketKey{}).(*ticket)
 	g.mu.Lock()
 	if d.closed {
 		g.mu.Unlock()
@@ -153,6 +151,9 @@ func (d *Door) Enter(ctx context.Context, began time.Time) (*Seat, error) {
 func (d *Door) answerLocked(w *waiter, a answer) {
 	d.line = slices.DeleteFunc(d.line, func(other *waiter) bool { return other == w })
 	d.gate.waiting.Add(-1)
+	if w.ticket != nil && a.seat != nil {
+		w.ticket.served = true
+	}
 	w.answer <- a
 }
 
@@ -209,21 +210,6 @@ func (d *Door) dialLocked(w *waiter, now time.Time) {
 	d.seats[s], d.retry = true, now.Add(refusalPause)
 	d.dials++
 	d.answerLocked(w, answer{seat: s})
-}
-
-// nextLocked picks one from the line. After a stall the newest go first, since
-// one who holds a connection and wants a second has only just asked.
-func (d *Door) nextLocked(now time.Time) *waiter {
-	const oldestEvery = 4
-	d.turns++
-	d.served = now
-	if at := slices.IndexFunc(d.line, func(w *waiter) bool { return w.urgent }); at >= 0 {
-		return d.line[at]
-	}
-	if d.turns%oldestEvery != 0 && slices.ContainsFunc(d.scopes[:], func(s *scope) bool { return now.Sub(s.stalled) < stallMemory }) {
-		return d.line[len(d.line)-1]
-	}
-	return d.line[0]
 }
 
 // blockerLocked returns the scope in which those in line wait for room, or nil.

@@ -58,6 +58,22 @@ func TestSlowStatementsKeepToTheShare(t *testing.T) {
 	})
 }
 
+func TestStatementThatHasBegunGoesFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, seats := fill(t)
+		enter(t.Context(), d)
+		join, later := d.gate.Ticket(t.Context()), d.gate.Ticket(t.Context())
+		firstRead, fresh := enter(join, d), enter(later, d)
+		seats[0].Pass("for the head of the line")
+		seats[1].Pass("first")
+		secondRead := enter(join, d)
+		seats[2].Pass("second")
+		if synctest.Wait(); len(firstRead) == 0 || len(secondRead) == 0 || len(fresh) > 0 {
+			t.Error("a new statement overtook one that has a connection")
+		}
+	})
+}
+
 func TestFullServerFailsAWaitThatCannotEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, _ := fill(t)

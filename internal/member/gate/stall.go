@@ -118,12 +118,24 @@ func (s *scope) relieve(now time.Time) {
 		}
 	case s.stuck(min(still, now.Sub(s.stalled)), quiet, working, unused):
 		s.stalled = now
+		d, w = s.likeliestHolder(d, w)
 		d.dialLocked(w, now)
 	case s.others > 0 && now.Sub(s.measured) > measureAge && s.open() <= s.share():
 		// The others may have left, which only a new connection would tell.
 		s.measured = now
 		d.dialLocked(d.nextLocked(now), now)
 	}
+}
+
+// likeliestHolder prefers to the newest in line one whose statement already has a seat.
+func (s *scope) likeliestHolder(door *Door, newest *waiter) (*Door, *waiter) {
+	for _, d := range s.doors {
+		at := slices.IndexFunc(d.line, func(w *waiter) bool { return w.ticket != nil && w.ticket.served })
+		if at >= 0 && d.blockerLocked() == s {
+			return d, d.line[at]
+		}
+	}
+	return door, newest
 }
 
 // stuck is the slower to say yes, the less room is left and the likelier the wait ends by itself.
