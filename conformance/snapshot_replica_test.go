@@ -223,6 +223,7 @@ func TestSnapshotOfAStandbyIsDatedByItsReplay(t *testing.T) {
 	r := newReplication(t, primary, standby)
 	r.catchesUp(t)
 	r.refuses(t, "CREATE SNAPSHOT OF copy"+withHistory, "replica", "history")
+	t.Run("capture", func(t *testing.T) { checkCaptureBesideAStandby(t, primary, standby) })
 
 	standby.Exec(t, "SELECT pg_wal_replay_pause()")
 	standby.direct().await(t, "SELECT pg_get_wal_replay_pause_state()", "paused")
@@ -243,6 +244,7 @@ func TestSnapshotOfAStandbyIsDatedByItsReplay(t *testing.T) {
 func TestMySQLReplicaAndSystemZone(t *testing.T) {
 	t.Parallel()
 	source, replica := startReplica(t)
+	t.Run("capture", func(t *testing.T) { checkCaptureBesideAReplica(t, source, replica) })
 	t.Run("a snapshot is dated by its replay", func(t *testing.T) {
 		r := newReplication(t, source, replica)
 		r.catchesUp(t)

@@ -18,6 +18,9 @@ func (in *installer) Refusal(ctx context.Context, q member.Querier, t *member.Ta
 	if err != nil {
 		return "", err
 	}
+	if err := in.requirePrimary(ctx, q); err != nil {
+		return "", err
+	}
 	if why, err := loggingRefusal(ctx, q); why != "" || err != nil {
 		return why, err
 	}

@@ -52,16 +52,35 @@ func (a account) grant(privileges []string, on string) []string {
 	return []string{fmt.Sprintf("GRANT %s ON %s.* TO %s", strings.Join(privileges, ", "), on, a.sql)}
 }
 
+// Examine offers no SQL for a replica, since even a GRANT there can stop its replication.
+func (c *capture) Examine(ctx context.Context, tables []*member.Table) ([]member.Finding, error) {
+	found, err := c.installer.askRole(ctx, c.Member.DB)
+	if err != nil {
+		return nil, c.Member.Wrap(err)
+	}
+	if found.refusal == "" {
+		return c.Keeper.Examine(ctx, tables)
+	}
+	findings, err := c.Keeper.Examine(ctx, nil)
+	for i, f := range findings {
+		if len(f.Mend) > 0 && !found.writable {
+			findings[i] = member.Finding{Text: f.Text + "; run doctor on the primary to mend that", Advice: true}
+		}
+	}
+	refusal := member.Finding{Text: "join indexes and history are refused: " + found.refusal, Advice: len(tables) == 0}
+	return append([]member.Finding{refusal}, findings...), err
+}
+
 func (in *installer) Examine(ctx context.Context, q member.Querier) (findings []member.Finding, _ error) {
 	mariaDB, err := in.mariaDB(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := member.TextRows(ctx, q, "SELECT CURRENT_USER(), DATABASE(), @@log_bin + 0, @@binlog_format, @@log_bin_trust_function_creators + 0, @@read_only + 0")
+	rows, err := member.TextRows(ctx, q, "SELECT CURRENT_USER(), DATABASE(), @@log_bin + 0, @@binlog_format, @@log_bin_trust_function_creators + 0")
 	if err != nil {
 		return nil, err
 	}
-	own, database, logged, format, trusts, readOnly := accountNamed(rows[0][0]), rows[0][1], rows[0][2] == "1", rows[0][3], rows[0][4] == "1", rows[0][5] == "1"
+	own, database, logged, format, trusts := accountNamed(rows[0][0]), rows[0][1], rows[0][2] == "1", rows[0][3], rows[0][4] == "1"
 	if own.grants, err = member.TextColumn(ctx, q, "SHOW GRANTS"); err != nil {
 		return nil, err
 	}
@@ -88,13 +107,27 @@ func (in *installer) Examine(ctx context.Context, q member.Querier) (findings []
 		Text: "with the binary log on, the account cannot create triggers", Mend: []string{"SET GLOBAL log_bin_trust_function_creators = 1"}, ForCapture: true,
 	})
 	add(logged && format == "STATEMENT", member.Finding{Text: "binlog_format is STATEMENT", Mend: []string{"SET GLOBAL binlog_format = 'ROW'"}, ForCapture: true})
-	add(readOnly, member.Finding{Text: "the server is read-only", ForCapture: true})
+	found, err := in.askRole(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	monitor := "REPLICATION CLIENT"
+	if mariaDB {
+		monitor = "SLAVE MONITOR"
+	}
+	add(found.guessed, member.Finding{
+		Text: "without " + monitor + ", a replica can be taken for a primary, and a former replica for one still", Mend: own.grant([]string{monitor}, "*"), Advice: true,
+	})
 	zones, err := in.examineZone(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	definers, err := examineDefiners(ctx, q, own, database, mariaDB)
-	return slices.Concat(findings, zones, definers), err
+	if err != nil {
+		return nil, err
+	}
+	backups, err := in.examineBackups(ctx, q, database)
+	return slices.Concat(findings, zones, definers, backups), err
 }
 
 // examineDefiners checks the accounts that the triggers run as.

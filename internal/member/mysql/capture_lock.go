@@ -33,7 +33,7 @@ func (in *installer) Exclusive(ctx context.Context, c *member.Contention, step f
 		return err
 	}
 	defer conn.Close()
-	if err := in.requirePrimary(ctx, conn); err != nil {
+	if err := in.requireWritable(ctx, conn); err != nil {
 		return err
 	}
 	const settings = "SET SESSION lock_wait_timeout = %s, innodb_lock_wait_timeout = %s, wait_timeout = %s, sql_mode = %s, sql_safe_updates = %s, sql_big_selects = %s"

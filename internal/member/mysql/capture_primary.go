@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ import (
 const replicaSignSQL = "CONCAT(@@global.read_only, ' ' /*M! , @@global.gtid_slave_pos */)"
 
 const (
-	usePrimary = "connect to the primary, or use live joins and snapshots without history"
+	useLive    = "use live joins and snapshots without history"
+	usePrimary = "connect to the primary, or " + useLive
 	// monitorGrants let an account see the channels.
 	monitorGrants = "REPLICATION CLIENT, or in MariaDB, SLAVE MONITOR"
 )
@@ -89,51 +91,69 @@ func replicated(sign string) string {
 // requirePrimary fails with member.ErrReplica unless all writes fire triggers, as far as the server tells.
 func (in *installer) requirePrimary(ctx context.Context, q member.Querier) error {
 	found, err := in.askRole(ctx, q)
-	if err != nil || found.refusal != "" {
-		found.probe = ""
+	return cmp.Or(found.err(), err)
+}
+
+// requireWritable lets the nodes of a cluster pass too, so that capture can be removed from them.
+func (in *installer) requireWritable(ctx context.Context, q member.Querier) error {
+	found, err := in.askRole(ctx, q)
+	if found.writable {
+		return err
 	}
-	in.role().setProbe(found.probe)
-	if found.refusal != "" {
-		return fmt.Errorf("%w: %s", member.ErrReplica, found.refusal)
-	}
-	return err
+	return cmp.Or(found.err(), err)
 }
 
 // verdict is what a server tells of its role.
 type verdict struct {
 	// refusal says why it is no primary, and the way out.
 	refusal string
+	// writable is set if our writes do it no harm.
+	writable bool
 	// guessed is set if the account may not see the channels.
 	guessed bool
 	probe   string
 }
 
+func (v verdict) err() error {
+	if v.refusal == "" {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", member.ErrReplica, v.refusal)
+}
+
+// askRole leaves the next poll its probe, or none if that must ask in full.
 func (in *installer) askRole(ctx context.Context, q member.Querier) (verdict, error) {
 	found, err := in.askChannels(ctx, q)
-	if err != nil || found.refusal != "" && !found.guessed {
-		return found, err
+	var rows [][]string
+	if err == nil {
+		rows, err = member.TextRows(ctx, q, roleVariablesSQL)
 	}
-	rows, err := member.TextRows(ctx, q, roleVariablesSQL)
 	variables := map[string]string{}
 	for _, row := range rows {
 		variables[row[0]] = row[1]
 	}
-	if why := roleRefusal(variables); why != "" {
-		found.refusal = why
+	if found.refusal == "" && (isOn(variables["read_only"]) || isOn(variables["innodb_read_only"])) {
+		found.refusal = "the server is read-only, and capture writes to it; connect to the primary, with read_only off, or " + useLive
 	}
+	found.writable = err == nil && found.refusal == ""
+	if cluster := clusterOf(variables); cluster != "" {
+		found.refusal = "the server is a node of " + cluster + ", and the writes of other nodes fire no triggers; " + useLive
+	}
+	if err != nil || found.refusal != "" {
+		found.probe = ""
+	}
+	in.role().setProbe(found.probe)
 	return found, err
 }
 
-func roleRefusal(variables map[string]string) string {
-	on := func(name string) bool { return variables[name] != "" && variables[name] != "OFF" }
-	const cluster = "the server is a node of %s, and the writes of other nodes fire no triggers; use live joins and snapshots without history"
+func isOn(variable string) bool { return variable != "" && variable != "OFF" }
+
+func clusterOf(variables map[string]string) string {
 	switch {
-	case on("wsrep_on") && variables["wsrep_provider"] != "none":
-		return fmt.Sprintf(cluster, "a Galera cluster")
+	case isOn(variables["wsrep_on"]) && variables["wsrep_provider"] != "none":
+		return "a Galera cluster"
 	case variables["group_replication_group_name"] != "":
-		return fmt.Sprintf(cluster, "Group Replication")
-	case on("read_only") || on("innodb_read_only"):
-		return "the server has read_only on, as a replica has, and capture writes to it; " + usePrimary
+		return "Group Replication"
 	}
 	return ""
 }
@@ -158,7 +178,7 @@ func (in *installer) askChannels(ctx context.Context, q member.Querier) (verdict
 	found := verdict{guessed: true, probe: traces}
 	rows, err := member.TextRows(ctx, q, traces)
 	if len(rows) > 0 {
-		found.refusal = "the server is or was a replica, and replicated writes fire no triggers; " + usePrimary +
+		found.refusal = "the server looks like a replica, and replicated writes fire no triggers; " + usePrimary +
 			". If it is the primary now, let our account see that: grant it " + monitorGrants
 	}
 	return found, err

@@ -72,6 +72,7 @@ func rowTriggers(t *member.Table, tag string, mariaDB bool) []string {
 		rejected = fmt.Sprintf(rejectedSQL, quote(t.Name), strings.Join(sameKey, " AND "), imageSQL(t, "r"))
 	}
 	trigger := func(event, images, check string) string {
+		check += ifOversize(tag, "SET _mediator_images = NULL")
 		return fmt.Sprintf(triggerSQL, member.TriggerName(tag, strings.ToLower(event)), event, quote(t.Name), images, check, logWrite(mariaDB), tag, event[:1])
 	}
 	before, after := imageSQL(t, "OLD"), imageSQL(t, "NEW")
@@ -102,8 +103,13 @@ func (in *installer) Attach(ctx context.Context, q member.Querier, t *member.Tab
 // triggerState is a row of information_schema.triggers.
 const triggerState = "CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement))"
 
+// mendableState also marks the triggers that an earlier release began with a comment, and
+// that no dump restores. They no longer match their lease, and are made anew. That
+// release takes the new ones for its own, so the two do not replace each other's.
+const mendableState = "CONCAT(" + triggerState + ", IF(action_statement LIKE 'BEGIN /*%', ' commented', ''))"
+
 func (*installer) Triggers(ctx context.Context, q member.Querier) ([]member.Trigger, error) {
-	rows, err := catalogRows(ctx, q, `SELECT trigger_name, event_object_schema, event_object_table, `+triggerState+`
+	rows, err := catalogRows(ctx, q, `SELECT trigger_name, event_object_schema, event_object_table, `+mendableState+`
 		FROM information_schema.triggers WHERE event_object_schema = DATABASE() ORDER BY 1`)
 	var triggers []member.Trigger
 	for _, r := range rows {

@@ -31,7 +31,7 @@ END;`
 // FOR UPDATE fails with error 1442 on a table that the writer's statement uses.
 // A trigger opens each alias once, for the strongest of its uses, so this
 // statement makes the reads that say LOCK IN SHARE MODE exclusive.
-const proposeSQL = `CREATE TRIGGER %[1]s BEFORE %[2]s ON %[3]s FOR EACH ROW BEGIN /* %[7]s */
+const proposeSQL = `CREATE TRIGGER %[1]s BEFORE %[2]s ON %[3]s FOR EACH ROW BEGIN%[7]s
 DECLARE _mediator_token, _mediator_images LONGBLOB DEFAULT '';
 DECLARE _mediator_rows BIGINT;
 IF FALSE THEN %[4]s END IF;
@@ -46,7 +46,7 @@ BEGIN
 	DECLARE EXIT HANDLER FOR NOT FOUND BEGIN END;
 	OPEN _mediator_found;
 	LOOP
-		FETCH _mediator_found INTO _mediator_images;
+		FETCH _mediator_found INTO _mediator_images;%s
 		%s ('%s', '%c', CONCAT(_mediator_token, ':', _mediator_images));
 	END LOOP;
 END;
@@ -139,8 +139,16 @@ func (s *cascadeSQL) name(timing string) string {
 func (s *cascadeSQL) variable() string { return "@" + member.TriggerName(s.tag, fmt.Sprint(s.number)) }
 
 // propose must see what the application's earlier triggers did, and the newest
-// trigger runs last. So its text changes with those, and it is then made anew.
+// trigger runs last. So the text that the tag is drawn from names those in a
+// comment, and the trigger is made anew when they change.
+//
+// The trigger itself must hold no comment. A dump wraps it in one, and a client
+// that strips comments takes the end of the inner for that of the outer.
 func (s *cascadeSQL) propose(earlier []string) string {
+	var comment string
+	if s.tag == "" {
+		comment = " /* " + member.Digest(earlier...) + " */"
+	}
 	body := s.follow(s.written(), s.steps)
 	if !s.deletes {
 		body = "SET " + s.variable() + "_key = " + s.newKey() + ";\n" + body
@@ -150,7 +158,7 @@ func (s *cascadeSQL) propose(earlier []string) string {
 		locks += "SELECT 1 INTO _mediator_rows FROM " + alias + " FOR UPDATE; "
 	}
 	return fmt.Sprintf(proposeSQL, s.name("before"), s.event(), quote(s.table.name), locks, s.variable(),
-		fmt.Sprintf(guardedSQL, "IF "+s.acts()+" THEN\n"+body+"END IF;"), member.Digest(earlier...))
+		fmt.Sprintf(guardedSQL, "IF "+s.acts()+" THEN\n"+body+"END IF;"), comment)
 }
 
 // confirm checks that an update wrote the key that the BEFORE trigger saw: the
@@ -219,7 +227,8 @@ func (s *cascadeSQL) follow(r reach, steps []*step) (sql string) {
 		case next.frontier:
 			sql += "SET _mediator_token = 'X';\n"
 		case k.child == s.target:
-			sql += fmt.Sprintf(proposeRowsSQL, s.images(children), children.sql(), logWrite(s.mariaDB), s.tag, proposed)
+			sql += fmt.Sprintf(proposeRowsSQL, s.images(children), children.sql(),
+				ifOversize(s.tag, "SIGNAL SQLSTATE '45000'"), logWrite(s.mariaDB), s.tag, proposed)
 		}
 		sql += s.follow(children, next.next) + "END IF;\n"
 	}
