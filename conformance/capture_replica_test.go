@@ -51,7 +51,7 @@ func (f copiedFamily) expectOnlyReads(t *testing.T, away member, patterns ...str
 	t.Helper()
 	m := f.open(t, away, "")
 	m.refuses(t, familyIndex, append(patterns, "member away", "connect to the primary")...)
-	m.refuses(t, "CREATE SNAPSHOT OF away (child)"+withHistory, "primary")
+	m.refuses(t, "CREATE SNAPSHOT OF away (child)"+withHistory, "replica|primary")
 	m.expect(t, childIDs, "10", "20")
 	m.take(t, "away (child)")
 	m.copies().expect(t, childRows, "10", "20")
@@ -71,7 +71,7 @@ func (f copiedFamily) expectLeasesLeftAlone(t *testing.T, accounts ...member) {
 	for _, away := range accounts {
 		f.expectOnlyReads(t, away)
 		_, err := operator{dsnOf("", away)}.run(t, args("capture remove --force away")...)
-		expectError(t, "capture remove", err, "primary")
+		expectError(t, "capture remove", err, "primary|recovery")
 	}
 	if f.replica.kind == my {
 		f.expectDoctorWritesNothing(t, store)

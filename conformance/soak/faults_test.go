@@ -33,13 +33,19 @@ func (r *run) faults() (all []fault) {
 		add("drop trigger", r.dropTrigger)
 		add("restore", func(random *rand.Rand, at int) error { return r.restore(random, at, false) })
 		add("restore and write", func(random *rand.Rand, at int) error { return r.restore(random, at, true) })
+		add("bulk write", r.bulkWrite)
+		if m.plainDump != nil {
+			add("restore by default", r.restoreByDefault)
+		}
 		if m.server != nil {
+			add("long transaction", r.longTransaction)
+			add("statement timeout", r.timeOut)
 			add("kill server", r.killServer)
 			add("cut", func(random *rand.Rand, at int) error { return r.disturb(random, at, "cut", (*proxy).cut) })
 			add("stall", func(random *rand.Rand, at int) error { return r.disturb(random, at, "stall", (*proxy).stall) })
 		}
 	}
-	return all
+	return slices.DeleteFunc(all, func(f fault) bool { return !r.chosen.MatchString(f.kind + " " + f.target) })
 }
 
 // severance is a time when a process could not reach a member.

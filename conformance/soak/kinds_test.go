@@ -6,11 +6,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	_ "github.com/go-sql-driver/mysql"
 	_ "github.com/lib/pq"
@@ -41,12 +43,13 @@ func newPostgres(t *testing.T) *member {
 	url := func(address, database string) string {
 		return "postgres://admin:" + s.password + "@" + address + "/" + database + "?sslmode=disable"
 	}
-	s.admin = open(t, "postgres", url(s.address(), "postgres"), 0)
+	const unlimited = "&statement_timeout=0"
+	s.admin = open(t, "postgres", url(s.address(), "postgres")+unlimited, 0)
 	check(t, s.start())
 	check(t, execAll(s.admin, "CREATE DATABASE soak"))
 	client := []string{"-h", "127.0.0.1", "-p", s.port, "-U", "admin", "-d", "soak"}
 	return &member{
-		name: "pg", server: s, db: open(t, "postgres", url(s.address(), "soak"), lanes),
+		name: "pg", server: s, db: open(t, "postgres", url(s.address(), "soak")+unlimited, lanes),
 		url:    func(address string) string { return url(address, "soak") },
 		prefix: "_mediator.", truncate: "TRUNCATE items", alter: replaceStamps,
 		// A commit that drops a table is written at once.
@@ -55,6 +58,9 @@ func newPostgres(t *testing.T) *member {
 		objects:     `SELECT nspname FROM pg_namespace WHERE nspname = '_mediator' UNION ALL SELECT tgname FROM pg_trigger`,
 		connections: `SELECT query FROM pg_stat_activity WHERE datname = 'soak' AND backend_type = 'client backend'`,
 		dump:        func() (string, error) { return s.tool("", append([]string{bin + "pg_dump"}, client...)...) },
+		limitStatements: func(d time.Duration) []string {
+			return []string{fmt.Sprint("ALTER SYSTEM SET statement_timeout = ", d.Milliseconds()), "SELECT pg_reload_conf()"}
+		},
 		load: func(dump string) error {
 			if err := execAll(s.admin, "DROP DATABASE soak WITH (FORCE)", "CREATE DATABASE soak"); err != nil {
 				return err
@@ -75,7 +81,9 @@ func newMySQL(t *testing.T) *member {
 	check(t, err)
 	options := []string{"--no-defaults", "--datadir=" + s.path("data"), "--tmpdir=" + s.dir, "--innodb-buffer-pool-size=64M",
 		"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-use-native-aio=0", "--skip-name-resolve"}
+	timeout, unit := "max_execution_time", time.Millisecond
 	if strings.Contains(version, "MariaDB") {
+		timeout, unit = "max_statement_time", time.Second
 		_, err = s.tool("", slices.Concat([]string{findProgram(t, near, "mariadb-install-db")}, options, []string{"--skip-test-db"})...)
 	} else {
 		options = append(options, "--mysqlx=OFF", "--performance-schema=OFF")
@@ -87,13 +95,14 @@ func newMySQL(t *testing.T) *member {
 	s.command = slices.Concat([]string{mysqld}, options, []string{"--bind-address=127.0.0.1", "--port=" + s.port, "--socket=" + s.path("socket"),
 		"--pid-file=" + s.path("pid"), "--init-file=" + s.path("init.sql"), "--skip-log-bin", "--character-set-server=utf8mb4"})
 	dsn := "admin:" + s.password + "@tcp(" + s.address() + ")/"
-	s.admin = open(t, "mysql", dsn, 0)
+	unlimited := "?" + timeout + "=0"
+	s.admin = open(t, "mysql", dsn+unlimited, 0)
 	check(t, s.start())
 	check(t, execAll(s.admin, "CREATE DATABASE soak"))
 	client := []string{"--no-defaults", "-h", "127.0.0.1", "-P", s.port, "-u", "admin", "soak"}
 	dumper, loader := findProgram(t, near, "mariadb-dump", "mysqldump"), findProgram(t, near, "mariadb", "mysql")
 	return &member{
-		name: "my", server: s, db: open(t, "mysql", dsn+"soak", lanes),
+		name: "my", server: s, db: open(t, "mysql", dsn+"soak"+unlimited, lanes),
 		url:    func(address string) string { return "mysql://admin:" + s.password + "@" + address + "/soak" },
 		prefix: "_mediator_", truncate: "TRUNCATE items", alter: replaceStamps, flush: []string{"FLUSH ENGINE LOGS"},
 		triggers: `SELECT CONCAT('DROP TRIGGER IF EXISTS ', trigger_name) FROM information_schema.triggers
@@ -104,6 +113,10 @@ func newMySQL(t *testing.T) *member {
 		connections: `SELECT command FROM information_schema.processlist WHERE db = 'soak'`,
 		dump: func() (string, error) {
 			return s.tool("", slices.Concat([]string{dumper}, client, []string{"--single-transaction", "--routines"})...)
+		},
+		plainDump: func() (string, error) { return s.tool("", append([]string{dumper}, client...)...) },
+		limitStatements: func(d time.Duration) []string {
+			return []string{fmt.Sprintf("SET GLOBAL %s = %g", timeout, float64(d)/float64(unit))}
 		},
 		load: func(dump string) error {
 			_, err := s.tool("DROP DATABASE soak; CREATE DATABASE soak; USE soak;\n"+dump, append([]string{loader}, client...)...)

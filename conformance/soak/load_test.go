@@ -48,6 +48,8 @@ func (r *run) write(random *rand.Rand, m *member, lane int, prefix string, commi
 func (r *run) writeDirectly(random *rand.Rand, m *member, lane int) {
 	m.writing.RLock()
 	defer m.writing.RUnlock()
+	m.turns[lane].Lock()
+	defer m.turns[lane].Unlock()
 	began, outages := time.Now(), m.outages.Load()
 	_, err := r.write(random, m, lane, "", func(statements []string) error { return transact(m.db, statements) })
 	switch {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // member is one database, and what differs between the kinds.
@@ -30,10 +31,16 @@ type member struct {
 	objects, connections string
 	dump                 func() (string, error)
 	load                 func(dump string) error
+	// plainDump is set where dump has flags, and has none.
+	plainDump func() (string, error)
+	// limitStatements sets the timeout of all sessions but those of db and admin. 0 lifts it.
+	limitStatements func(time.Duration) []string
 
 	lanes *[lanes]history
 	// writing is shared by the writers, and held by a fault that changes rows.
 	writing sync.RWMutex
+	// turns lets a fault stand in for the writer of a lane.
+	turns [lanes]sync.Mutex
 	// unsure marks the lanes whose last write failed, and may have committed.
 	unsure [lanes]bool
 	// outages is odd while the server is down.

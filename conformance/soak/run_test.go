@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,6 +37,10 @@ type run struct {
 	figures   figures
 	// pause is the mean time between a writer's or a reader's statements.
 	pause, longestOutage time.Duration
+	// bulkRows is the most rows of a bulk write.
+	bulkRows int
+	// chosen matches the faults that strike.
+	chosen *regexp.Regexp
 	// unscrubbed is set once wrong answers are expected, and caught counts them.
 	unscrubbed atomic.Bool
 	caught     atomic.Int64

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"regexp"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 var (
 	duration = flag.Duration("soak.duration", -1, "how long faults strike; each does at least once")
 	seed     = flag.Uint64("soak.seed", 1, "the seed of the faults, the writes and the queries")
+	chosen   = flag.String("soak.faults", "", "a regular expression for the faults that strike, such as 'bulk write|restore my'")
 )
 
 func TestMain(m *testing.M) {
@@ -31,10 +33,15 @@ func TestSoak(t *testing.T) {
 	if *duration < 0 {
 		t.Skip("it starts servers of its own; make test and make soak run it")
 	}
+	pattern, err := regexp.Compile(*chosen)
+	check(t, err)
 	r := newRun(t, *seed)
-	r.pause, r.longestOutage = 100*time.Millisecond, 2*poll
+	if r.chosen = pattern; len(r.faults()) == 0 {
+		t.Fatalf("no fault matches %q", pattern)
+	}
+	r.pause, r.longestOutage, r.bulkRows = 100*time.Millisecond, 2*poll, 4000
 	if *duration > 0 {
-		r.longestOutage = 3 * time.Second
+		r.longestOutage, r.bulkRows = 3*time.Second, 50_000
 	}
 	began := time.Now()
 	defer func() { t.Logf("seed %d, %s\n%s", r.seed, time.Since(began).Round(time.Second), &r.figures) }()
