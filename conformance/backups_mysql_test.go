@@ -135,6 +135,7 @@ func TestMySQLDumpsRestore(t *testing.T) {
 	})
 }
 
+// A server with a small max_allowed_packet cannot make such a row at all.
 func TestLogHoldsNoRowTooLongForADump(t *testing.T) {
 	t.Parallel()
 	f := newFamily(t, my, rarePolls)

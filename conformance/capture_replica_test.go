@@ -125,9 +125,8 @@ func checkCaptureBesideAReplica(t *testing.T, source, replica member) {
 			"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, TRIGGER, CREATE ROUTINE, ALTER ROUTINE, EXECUTE ON d.* TO "+account)
 	}
 	source.Exec(t, "GRANT PROCESS ON *.* TO documented")
-	for _, m := range []member{source, replica} {
-		m.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 1", "SET GLOBAL binlog_format = 'ROW'")
-	}
+	source.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 1", "SET GLOBAL binlog_format = 'ROW'")
+	replica.Exec(t, "SET GLOBAL log_bin_trust_function_creators = 1")
 	f := newCopiedFamily(t, source, replica)
 	accounts := []member{f.replica, f.replica.as(t, "documented"), f.replica.as(t, "least")}
 
