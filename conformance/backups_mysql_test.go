@@ -1,3 +1,5 @@
+//go:build linux
+
 package conformance
 
 import (
@@ -28,7 +30,7 @@ func (m member) mysqlTool(t *testing.T, names []string, input string, words ...s
 			}
 			u, complaints := m.url(t), new(strings.Builder)
 			password, _ := u.User.Password()
-			login := []string{"--no-defaults", "-h", u.Hostname(), "-P", u.Port(), "-u", u.User.Username(), m.Name}
+			login := []string{"--no-defaults", "-h", u.Hostname(), "-P", u.Port(), "-u", u.User.Username(), u.Path[1:]}
 			cmd := exec.CommandContext(t.Context(), path, append(login, words...)...)
 			cmd.Env, cmd.Stdin, cmd.Stderr = append(os.Environ(), "MYSQL_PWD="+password), strings.NewReader(input), complaints
 			output, err := cmd.Output()
@@ -135,16 +137,20 @@ func TestMySQLDumpsRestore(t *testing.T) {
 	})
 }
 
-// A server with a small max_allowed_packet cannot make such a row at all.
-func TestLogHoldsNoRowTooLongForADump(t *testing.T) {
-	t.Parallel()
-	f := newFamily(t, my, rarePolls)
-	f.away.Exec(t, withAncestors...)
-	f.away.Exec(t, "UPDATE child SET `/* ;; \\n` = REPEAT('x', 6300000) WHERE id = 10")
-	f.exec(t, familyIndex)
-	f.away.Exec(t, "UPDATE child SET pid = 2 WHERE id = 10", "UPDATE sponsor SET id = 3 WHERE id = 1")
-	f.away.direct().expect(t, "SELECT id FROM _mediator_log WHERE LENGTH(images) > 24 << 20")
-	f.indexed().expect(t, "SELECT p.id, c.sponsor FROM "+familyJoin, "2|3", "2|2")
+// checkLongRowsAreDumped needs a server of its own. An update's images are four times as long as its row.
+func checkLongRowsAreDumped(t *testing.T, server member) {
+	server.name = "away"
+	server.Exec(t, "SET GLOBAL max_allowed_packet = 64 << 20", "CREATE TABLE sponsor (id integer PRIMARY KEY)", "INSERT INTO sponsor VALUES (1)",
+		"CREATE TABLE child (id integer PRIMARY KEY, pid integer, b longblob, FOREIGN KEY (pid) REFERENCES sponsor (id) ON UPDATE CASCADE)",
+		"INSERT INTO child VALUES (10, 1, REPEAT('x', 6300000))")
+	defer server.Exec(t, "DROP TABLE child, sponsor")
+	m := open(t, rarePolls, server, newMember(t, "home", sq, "CREATE TABLE parent (id integer PRIMARY KEY)", "INSERT INTO parent VALUES (2)"))
+	m.exec(t, familyIndex)
+	// A new session has the new limit.
+	check(t, server.mysqlLoad(t, "UPDATE child SET id = 20; UPDATE sponsor SET id = 2;"))
+	server.mysqlDump(t)
+	m.indexed().expect(t, childIDs, "20")
+	check(t, m.db.Close())
 }
 
 // commentTriggers gives the BEFORE triggers the comment that the last release began

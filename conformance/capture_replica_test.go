@@ -180,7 +180,7 @@ func (f copiedFamily) checkTurningReplica(t *testing.T) {
 		}
 		return diffRows(a.rows, []string{"10", "20", "30"}, false)
 	})
-	// MySQL shows the other account only that it has been a replica.
+	// To the other account the server still looks like a replica.
 	if err := guessing.db.Close(); err != nil && !errors.Is(err, members.ErrReplica) {
 		t.Error(err)
 	}

@@ -276,6 +276,7 @@ func TestMySQLReplicaAndSystemZone(t *testing.T) {
 		reader.URL = "mysql://reader:reads@" + replica.url(t).Host + "/d"
 		open(t, "", reader).refuses(t, "SELECT * FROM copy.t USING max_age = '1h'", "cannot tell how far", "REPLICATION CLIENT")
 	})
+	t.Run("long rows are dumped", func(t *testing.T) { checkLongRowsAreDumped(t, source) })
 	t.Run("the zone SYSTEM", func(t *testing.T) {
 		source.name = "a"
 		checkMySQLZone(t, source)

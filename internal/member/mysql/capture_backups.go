@@ -16,13 +16,28 @@ import (
 // The images of an update are four times as long as the row.
 const longestImages = 24_000_000
 
-// ifOversize is a trigger's statement that gives up images which would fail a dump.
-// The text that the tag is drawn from lacks it, so that earlier triggers stay in use.
-func ifOversize(tag, giveUp string) string {
-	if tag == "" {
+// imageLimit is the length beyond which triggers give images up, or 0 for none.
+type imageLimit int
+
+// limitImages sets a limit where the server could make longer images than its dumps read.
+// The text that the tag is drawn from has none, so that earlier triggers stay in use.
+func limitImages(ctx context.Context, q member.Querier, tag string, mariaDB bool) (imageLimit, error) {
+	if tag == "" || !mariaDB {
+		return 0, nil
+	}
+	rows, err := member.TextRows(ctx, q, fmt.Sprint("SELECT 1 FROM DUAL WHERE @@global.max_allowed_packet > ", longestImages))
+	if len(rows) == 0 {
+		return 0, err
+	}
+	return longestImages, err
+}
+
+// beyond is a trigger's statement that runs giveUp for images over the limit.
+func (l imageLimit) beyond(giveUp string) string {
+	if l == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\n\tIF LENGTH(_mediator_images) > %d THEN %s; END IF;", longestImages, giveUp)
+	return fmt.Sprintf("\n\tIF LENGTH(_mediator_images) > %d THEN %s; END IF;", l, giveUp)
 }
 
 // examineBackups gives the flags for the dumps that cannot work beside triggers.

@@ -47,8 +47,12 @@ func (in *installer) Definition(ctx context.Context, q member.Querier, t *member
 	if c.refusal != "" {
 		return nil, errors.New(c.refusal)
 	}
-	ancestors, err := c.definition(ctx, q, t, tag, mariaDB)
-	return append(ancestors, rowTriggers(t, tag, mariaDB)...), err
+	limit, err := limitImages(ctx, q, tag, mariaDB)
+	if err != nil {
+		return nil, err
+	}
+	ancestors, err := c.definition(ctx, q, t, tag, mariaDB, limit)
+	return append(ancestors, rowTriggers(t, tag, mariaDB, limit)...), err
 }
 
 // logWrite starts a statement that logs a tag, a letter and images.
@@ -62,7 +66,7 @@ func logWrite(mariaDB bool) string {
 // rowRoles are those of the triggers that log a table's own writes.
 var rowRoles = []string{"insert", "update", "delete"}
 
-func rowTriggers(t *member.Table, tag string, mariaDB bool) []string {
+func rowTriggers(t *member.Table, tag string, mariaDB bool, limit imageLimit) []string {
 	var rejected string
 	if mariaDB {
 		sameKey := make([]string, len(t.Key))
@@ -72,7 +76,7 @@ func rowTriggers(t *member.Table, tag string, mariaDB bool) []string {
 		rejected = fmt.Sprintf(rejectedSQL, quote(t.Name), strings.Join(sameKey, " AND "), imageSQL(t, "r"))
 	}
 	trigger := func(event, images, check string) string {
-		check += ifOversize(tag, "SET _mediator_images = NULL")
+		check += limit.beyond("SET _mediator_images = NULL")
 		return fmt.Sprintf(triggerSQL, member.TriggerName(tag, strings.ToLower(event)), event, quote(t.Name), images, check, logWrite(mariaDB), tag, event[:1])
 	}
 	before, after := imageSQL(t, "OLD"), imageSQL(t, "NEW")

@@ -63,14 +63,14 @@ END IF;
 END`
 
 // definition is the SQL that creates the triggers of the ancestors.
-func (c cascades) definition(ctx context.Context, q member.Querier, t *member.Table, tag string, mariaDB bool) ([]string, error) {
+func (c cascades) definition(ctx context.Context, q member.Querier, t *member.Table, tag string, mariaDB bool, limit imageLimit) ([]string, error) {
 	var proofs, triggers []string
 	for i, o := range c.origins {
 		others, err := ancestorTriggers(ctx, q, o.table.name)
 		if err != nil {
 			return nil, err
 		}
-		s := &cascadeSQL{origin: o, target: c.target, described: t, tag: tag, number: i, mariaDB: mariaDB, aliases: map[string]bool{}}
+		s := &cascadeSQL{origin: o, target: c.target, described: t, tag: tag, number: i, mariaDB: mariaDB, limit: limit, aliases: map[string]bool{}}
 		proofs, triggers = append(proofs, readProof(o.table.name)), append(triggers, s.propose(others.before), s.confirm())
 	}
 	return append(proofs, triggers...), nil
@@ -84,6 +84,7 @@ type cascadeSQL struct {
 	tag       string
 	number    int
 	mariaDB   bool
+	limit     imageLimit
 	// aliases holds the tables that the BEFORE trigger reads, with their aliases.
 	aliases map[string]bool
 }
@@ -228,7 +229,7 @@ func (s *cascadeSQL) follow(r reach, steps []*step) (sql string) {
 			sql += "SET _mediator_token = 'X';\n"
 		case k.child == s.target:
 			sql += fmt.Sprintf(proposeRowsSQL, s.images(children), children.sql(),
-				ifOversize(s.tag, "SIGNAL SQLSTATE '45000'"), logWrite(s.mariaDB), s.tag, proposed)
+				s.limit.beyond("SIGNAL SQLSTATE '45000'"), logWrite(s.mariaDB), s.tag, proposed)
 		}
 		sql += s.follow(children, next.next) + "END IF;\n"
 	}
