@@ -123,7 +123,7 @@ func TestMySQLDumpsRestore(t *testing.T) {
 		})
 	}
 	t.Run("with the doctor's flags", func(t *testing.T) {
-		output := operator{dsnOf("", f.away)}.expect(t, args("doctor"), "advice: a whole dump")
+		output := operator{dsnOf("", f.away)}.expect(t, args("doctor"), "note: a whole dump")
 		flags := strings.Fields(regexp.MustCompile("--skip-triggers.*").FindString(output))
 		restored := newMember(t, "away", my)
 		check(t, restored.granted(t, "ALL").mysqlLoad(t,

@@ -64,7 +64,7 @@ func TestCommandRunsScriptsUpToTheirFirstFailure(t *testing.T) {
 	f.expect(t, childIDs, "10", "20", "30", "40")
 	url := "postgres://app:" + secret + "@" + closedAddress(t) + "/crm"
 	for want, line := range map[string]string{
-		"no DSN": "status", "neither a command nor a file": "statsu --dsn-file " + dsn, "table, csv and json": "--format xml",
+		"no DSN": "status", "neither a command nor a file": "statsu --dsn-file " + dsn, "table, csv, spreadsheet and json": "--format xml",
 		"follows --dsn": "crm=" + url + " --dsn-file " + dsn, "takes a file": "--dsn-file " + url, "member crm": "status --dsn crm=" + url,
 		"the store|store in PostgreSQL": "status --dsn crm=sqlite::memory:;mediator.store=" + url,
 	} {

@@ -12,19 +12,20 @@ const leaseColumns = "holder, schema_name, table_name, tag, trigger_state, notif
 // captureDumps are queries for the statements that make capture's objects again.
 // What a server assigns cannot be restored: ids of tables, triggers and
 // transactions, and times of creation. The statements work that out anew, as
-// format 1 does.
+// the format does.
 var captureDumps = map[*kind][]string{
 	pg: {
 		`SELECT 'CREATE SCHEMA _mediator'`,
-		`SELECT format('CREATE TABLE %s (%s)', c.oid::regclass, array_to_string(
+		`SELECT format('CREATE %sTABLE %s (%s)', CASE relpersistence WHEN 'u' THEN 'UNLOGGED ' END, c.oid::regclass, array_to_string(
 			ARRAY(SELECT concat_ws(' ', attname, format_type(atttypid, atttypmod), CASE WHEN attnotnull THEN 'NOT NULL' END,
 					'DEFAULT ' || pg_get_expr(adbin, adrelid))
 				FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)
 			|| ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = c.oid AND contype <> 'n' ORDER BY 1), ', '))
 		FROM pg_class c WHERE relnamespace = '_mediator'::regnamespace AND relkind = 'r' ORDER BY relname`,
 		`SELECT indexdef FROM pg_indexes WHERE schemaname = '_mediator' AND indexname NOT LIKE '%pkey' ORDER BY 1`,
-		`SELECT format('ALTER TABLE %s REPLICA IDENTITY FULL', oid::regclass) FROM pg_class WHERE relreplident = 'f'`,
-		`SELECT rtrim(pg_get_functiondef(oid), E'\n') FROM pg_proc WHERE pronamespace = '_mediator'::regnamespace ORDER BY oid`,
+		`SELECT format('CREATE TYPE %s AS (%s)', c.oid::regclass, string_agg(attname || ' ' || format_type(atttypid, NULL), ', ' ORDER BY attnum))
+		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relnamespace = '_mediator'::regnamespace AND relkind = 'c' GROUP BY c.oid`,
+		`SELECT rtrim(pg_get_functiondef(oid), E'\n') FROM pg_proc WHERE pronamespace = '_mediator'::regnamespace OR proname ~ '^_mediator' ORDER BY oid`,
 		`SELECT pg_get_triggerdef(oid) || CASE tgenabled WHEN 'A' THEN format(E';\nALTER TABLE sample ENABLE ALWAYS TRIGGER %I', tgname) ELSE '' END
 		FROM pg_trigger WHERE NOT tgisinternal ORDER BY oid`,
 		`SELECT format($$INSERT INTO _mediator.state VALUES (%s, %s, %L, '_mediator.log'::regclass, %L, %L)$$, k, version, installation, pruned, horizon)

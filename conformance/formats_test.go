@@ -136,8 +136,12 @@ func (m member) expectFormat1Places(t *testing.T) {
 		}
 		stored[2] = members.Digest(append(parts, cells("SELECT name, t.* FROM information_schema."+storage+" t WHERE name = '"+m.Name+"/sample'")...)...)
 	}
-	_, deltas, err := own.Capture().Poll(t.Context(), members.Position(stored[1]), []*members.Watch{{Table: table, Tag: stored[0], Fingerprint: stored[2]}})
+	// Any step under the capture lock migrates.
+	check(t, own.Capture().Release(t.Context(), "nobody"))
+	watch := &members.Watch{Table: table, Tag: stored[0], Fingerprint: stored[2]}
+	polled, err := own.Capture().Poll(t.Context(), members.Reading{Since: members.Position(stored[1]), Wants: []members.Want{{Watch: watch}}})
 	check(t, err)
+	deltas := polled.Deltas
 	check(t, deltas[0].Reset)
 	var changes []string
 	for _, c := range deltas[0].Changes {

@@ -28,7 +28,7 @@ type answer struct {
 // answer narrows s's tuples and fetches their rows.
 func (r *reader) answer(ctx context.Context, s *state, quiet []atomic.Bool) (exec.Iterator, error) {
 	a := &answer{
-		fetcher: &fetcher{build: s.build, at: s.progress, env: r.Env, observer: r.Observer, quiet: quiet},
+		fetcher: &fetcher{build: s.build, at: s.progress, level: r.level, env: r.Env, observer: r.Observer, quiet: quiet},
 		scan:    r.Scan, fetched: make([]*value.Batch, len(r.Scan.Access)),
 	}
 	var first, byKey []*indexdef.Fetch

@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -23,12 +24,13 @@ func (ix *index) buildAndMaintain(ctx context.Context) error {
 	defer end(nil)
 	b := &build{index: ix, def: def, arrived: make(chan struct{}, 1), end: end}
 	defer b.openAccount().Close()
+	defer func() {
+		for _, f := range b.feeds {
+			f.Cancel()
+		}
+	}()
 	if err := b.install(ctx); err != nil {
 		return err
-	}
-	for _, f := range b.feeds {
-		f.listener.subscribe(f)
-		defer f.listener.unsubscribe(f)
 	}
 	s, err := b.first(ctx)
 	if err == nil {
@@ -78,6 +80,7 @@ func (b *build) install(ctx context.Context) error {
 		// An install that was cancelled may have gone through.
 		if installed[i] != nil || ctx.Err() != nil {
 			ix.leased[m] = true
+			ix.manager.settings.Followers.Of(m).Hold(ix.lease)
 		}
 	}
 	if err != nil {
@@ -85,34 +88,52 @@ func (b *build) install(ctx context.Context) error {
 	}
 	for i, m := range members {
 		watches := installed[i]
-		l := ix.manager.listenerOf(m)
-		l.hold(ix.lease)
 		for w, t := range tables[i] {
 			if !t.SameShape(watches[w].Table) {
 				return m.Wrap(fmt.Errorf("%w: table %s changed while its capture was installed", member.ErrReset, t.Name))
 			}
 		}
-		b.feeds = append(b.feeds, &feed{
-			listener: l, watches: watches, arrived: b.arrived, broken: b.broken, pending: make([][]member.Change, len(watches)),
-			charge: b.memory.For("the changes that wait for join index " + ix.name),
-		})
+		b.feeds = append(b.feeds, ix.manager.settings.Followers.Of(m).Subscribe(member.Interest{Wants: b.wants(i, watches), Arrived: b.arrived, Broken: b.broken}))
 	}
 	return ix.releaseLeases(ctx, func(m *member.Member) bool { return slices.Contains(members, m) })
 }
 
+// wants asks a feed for the columns that the index holds, joins or filters by.
+func (b *build) wants(feed int, watches []*member.Watch) []member.Want {
+	wants := make([]member.Want, len(watches))
+	for w, watch := range watches {
+		var watched [][]int
+		for i, r := range b.def.Relations {
+			if b.feedOf[i] == feed && b.watchOf[i] == w {
+				watched = append(watched, r.Watched)
+			}
+		}
+		wants[w] = member.Want{Watch: watch, Columns: watch.Table.Needing(watched...), Most: member.Most(b.tableRows())}
+	}
+	return wants
+}
+
+func (b *build) tableRows() (rows float64) {
+	for _, r := range b.def.Relations {
+		rows += r.Table.Rows
+	}
+	return rows
+}
+
 // first computes and publishes the join at the feeds' first positions.
 func (b *build) first(ctx context.Context) (*state, error) {
-	s := &state{phase: indexdef.Ready, def: b.def, build: b, progress: make([]progress, len(b.feeds))}
+	s := &state{phase: indexdef.Ready, def: b.def, build: b, progress: make([]member.Progress, len(b.feeds))}
 	for i := 0; i < len(b.feeds); {
-		p, changes := b.feeds[i].peek()
-		switch {
-		case !p.asOf.IsZero():
-			b.feeds[i].done(changes)
-			s.progress[i] = p
+		switch p, err := b.feeds[i].Peek(); {
+		case err != nil:
+			return nil, err
+		case !p.AsOf.IsZero():
+			b.feeds[i].Done(p)
+			s.progress[i] = p.Progress
 			i++
 			continue
-		case p.err != nil:
-			return nil, p.err
+		case p.Err != nil:
+			return nil, p.Err
 		}
 		select {
 		case <-ctx.Done():
@@ -127,7 +148,7 @@ func (b *build) first(ctx context.Context) (*state, error) {
 	b.index.starts.Add(1)
 	b.index.log().Info("join index is ready", "tuples", s.tuples(), "from_checkpoint", !b.fresh, "took", time.Since(began))
 	b.publish(ctx, s, true)
-	signal(b.arrived)
+	member.Signal(b.arrived)
 	return s, nil
 }
 
@@ -141,13 +162,12 @@ func (b *build) fill(ctx context.Context, s *state) error {
 		}
 		ix.log().Info("join index cannot start from its checkpoint", "reason", err)
 	}
-	var expected float64
-	for _, r := range b.def.Relations {
-		expected += r.Table.Rows
-	}
-	task, end := ix.manager.settings.Hub.Begin("index", ix.name, expected)
+	task, end := ix.manager.settings.Hub.Begin("index", ix.name, b.tableRows())
 	defer end()
-	tuples, err := b.compute(ctx, b.def.Build, s.progress, nil, task)
+	tuples, err := b.compute(ctx, b.def.Build, upkeep{at: s.progress, level: roomyLevel + ix.outrun, task: task}, nil)
+	if errors.Is(err, member.ErrBacklog) {
+		return fmt.Errorf("%w: %w", member.ErrReset, err)
+	}
 	if err != nil {
 		return err
 	}

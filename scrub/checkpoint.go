@@ -106,7 +106,7 @@ func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) e
 	}
 	c := checkpoint{Basis: b.basis(), Tuples: s.tuples(), Bytes: s.memory(), AsOf: time.Now().UnixMicro()}
 	for _, p := range s.progress {
-		c.Positions, c.AsOf = append(c.Positions, p.position), min(c.AsOf, p.asOf.UnixMicro())
+		c.Positions, c.AsOf = append(c.Positions, p.Position), min(c.AsOf, p.AsOf.UnixMicro())
 	}
 	if !b.fresh && old.Basis == c.Basis && old.AsOf >= c.AsOf-slack.Microseconds() {
 		return nil
@@ -180,8 +180,11 @@ func commitCheckpoint(ctx context.Context, records store.Records, index string, 
 
 func deleteRecords(ctx context.Context, records store.Records, prefix string) error {
 	names, err := records.Names(ctx, prefix, "")
-	if err != nil || len(names) == 0 {
-		return err
+	// Other writers of the store wait for each step.
+	const step = 16
+	for len(names) > 0 && err == nil {
+		n := min(step, len(names))
+		err, names = records.Apply(ctx, store.Edit{Delete: names[:n]}), names[n:]
 	}
-	return records.Apply(ctx, store.Edit{Delete: names})
+	return err
 }

@@ -11,23 +11,27 @@ import (
 // have left, even if this one captures nothing. It leaves alone a member that
 // no statement has connected to.
 func (m *Manager) ExpireIn(members []*member.Member) {
+	// Even a read of a SQLite file can fail its writer, so that waits for a lull, though not for ever.
+	const looksWithoutLull = 10
 	m.running.Go(func() {
-		ticker := time.NewTicker(2 * m.settings.TendEvery())
-		defer ticker.Stop()
-		for {
+		ticks := time.Tick(2 * m.settings.TendEvery())
+		for look := 1; ; look++ {
 			select {
 			case <-m.ctx.Done():
 				return
-			case <-ticker.C:
+			case <-ticks:
 			}
 			for _, mem := range members {
-				if mem.Mock || mem.DB.Stats().OpenConnections == 0 {
+				if s := mem.DB.Stats(); mem.Mock || s.OpenConnections == 0 && s.MaxIdleTimeClosed+s.MaxLifetimeClosed+s.MaxIdleClosed == 0 {
 					continue
 				}
 				// An account without the privileges leaves it to another process.
 				_ = member.Guarded(func() error {
 					ctx, cancel := context.WithTimeout(m.ctx, member.ReleaseTimeout)
 					defer cancel()
+					if look%looksWithoutLull != 0 && !mem.Capture().Undisturbed(ctx, m.settings.Lull()) {
+						return nil
+					}
 					return mem.Capture().Expire(ctx)
 				})
 			}

@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -17,8 +18,10 @@ import (
 
 // fetcher reads members as they were at the positions in at.
 type fetcher struct {
-	build       *build
-	at          []progress
+	build *build
+	at    []member.Progress
+	// level is that of its fences' allowance.
+	level       int
 	env         *expr.Env
 	observer    indexdef.Observer
 	maintenance bool
@@ -44,6 +47,9 @@ func (r *fetcher) fetch(ctx context.Context, f *indexdef.Fetch, keys *value.Batc
 		rows, err := r.fetchChunk(ctx, f, chunk)
 		if rel.Member.SchemaChanged(err) {
 			err = fmt.Errorf("%w: %w", member.ErrReset, err)
+		}
+		if errors.Is(err, member.ErrBacklog) {
+			r.build.feeds[r.build.feedOf[f.Relation]].MetBacklog()
 		}
 		if err != nil {
 			return nil, err
@@ -75,10 +81,10 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 			return nil, err
 		}
 	}
-	if len(changes) == 0 {
+	if len(changes.Changes) == 0 {
 		return answer, nil
 	}
-	before, after, err := change.Net(changes, rel.Table, f.Columns)
+	before, after, err := change.Net(rel.Table, f.Columns, changes)
 	if err != nil {
 		return nil, rel.Member.Wrap(err)
 	}
@@ -98,7 +104,7 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 // logged between the position and that answer.
 func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch) (answer []*value.Batch, entries []string, err error) {
 	m := r.build.def.Relations[f.Relation].Member
-	fence := r.fence(f.Relation, r.quiet != nil)
+	fence := r.fence(f, r.quiet != nil)
 	rows, err := f.Query.Run(ctx, m.DB, r.env, keys, fence)
 	if err != nil {
 		return nil, nil, err
@@ -133,21 +139,29 @@ func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 	return answer, entries, nil
 }
 
-// fence covers a relation's table, or with all, every table of its member.
-func (r *fetcher) fence(relation int, all bool) member.Fence {
-	b := r.build
-	feed, own := b.feedOf[relation], b.watchOf[relation]
-	watches := b.feeds[feed].watches
-	if !all {
-		watches = watches[own : own+1]
+// fence covers the columns that f reads, and with all, those that the index watches in
+// the member's other tables. A fence that is to prove the index current covers those
+// of f's own table too.
+func (r *fetcher) fence(f *indexdef.Fetch, all bool) member.Fence {
+	feed, own := r.build.feeds[r.build.feedOf[f.Relation]], r.build.watchOf[f.Relation]
+	want := member.Want{Watch: feed.Wants[own].Watch}
+	if r.quiet != nil {
+		want.Columns = want.Table.Needing(f.Columns, feed.Wants[own].Columns)
+	} else {
+		want.Columns = want.Table.Needing(f.Columns)
 	}
-	return b.def.Relations[relation].Member.Capture().Fence(r.at[feed].position, watches)
+	wants := []member.Want{want}
+	if all {
+		wants = slices.Clone(feed.Wants)
+		wants[own] = want
+	}
+	return feed.Member.Capture().Fence(r.at[r.build.feedOf[f.Relation]].Position, wants, member.AllowanceAt(r.level))
 }
 
 // changes decodes the images of f's table whose keys are wanted, or all if that is nil.
-func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string]int) ([]member.Change, error) {
+func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string]int) (member.Delta, error) {
 	if len(entries) == 0 {
-		return nil, nil
+		return member.Delta{}, nil
 	}
 	var focus *member.Focus
 	if wanted != nil {
@@ -165,11 +179,11 @@ func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string
 			return ok
 		}
 	}
-	deltas, err := r.fence(f.Relation, false).Deltas(entries, focus)
+	deltas, err := r.fence(f, false).Deltas(entries, focus)
 	if err != nil {
-		return nil, err
+		return member.Delta{}, err
 	}
-	return deltas[0].Changes, deltas[0].Reset
+	return deltas[0], deltas[0].Reset
 }
 
 // matching keeps the rows of b whose columns keys are in wanted and that pass

@@ -33,6 +33,8 @@ type index struct {
 	starts, builds, subqueries, scrubbed atomic.Int64
 	// resumes is set until the checkpoint has been tried.
 	resumes atomic.Bool
+	// outrun counts the builds in a row that a backlog has ended. It belongs to the goroutine.
+	outrun int
 
 	// publishing orders the writers of state.
 	publishing sync.Mutex
@@ -110,7 +112,7 @@ func (ix *index) stop() {
 func (ix *index) run(ctx context.Context) {
 	pause, resets := minRetry, 0
 	for {
-		before := ix.starts.Load()
+		before, began := ix.starts.Load(), time.Now()
 		err := member.Guarded(func() error { return ix.buildAndMaintain(ctx) })
 		if ctx.Err() != nil {
 			return
@@ -121,6 +123,7 @@ func (ix *index) run(ctx context.Context) {
 		if resets++; errors.Is(err, member.ErrReset) && resets <= maxResets {
 			ix.log().Warn("join index is built again", "reason", err)
 			ix.enter(indexdef.Building, err)
+			rest(ctx, ix.pauseAfter(err, time.Since(began)))
 			continue
 		}
 		ix.log().Error("join index has failed", "error", err)
@@ -139,12 +142,29 @@ func (ix *index) run(ctx context.Context) {
 	}
 }
 
+// pauseAfter keeps an index that its writers outrun from reading its tables without end.
+func (ix *index) pauseAfter(reset error, lasted time.Duration) time.Duration {
+	if !errors.Is(reset, member.ErrBacklog) || lasted > time.Minute {
+		ix.outrun = 0
+		return 0
+	}
+	ix.outrun++
+	return min(time.Duration(ix.outrun-1)*lasted, 6*maxRetry)
+}
+
+func rest(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
 // settled waits for the index to be ready, or for an attempt to fail. An old
 // failure does not count, since its cause may have been mended.
 func (ix *index) settled(ctx context.Context) error {
 	s := ix.state.Load()
 	if s.phase == indexdef.Failed && !errors.Is(s.err, errDropped) && !memory.Lasting(s.err) {
-		signal(ix.retry)
+		member.Signal(ix.retry)
 	} else if s.phase != indexdef.Building {
 		return s.err
 	}
@@ -174,8 +194,7 @@ func (ix *index) releaseLeases(ctx context.Context, keep func(*member.Member) bo
 	for m := range ix.leased {
 		if keep == nil || !keep(m) {
 			delete(ix.leased, m)
-			ix.manager.listenerOf(m).letGo(ix.lease.Holder)
-			errs = append(errs, m.Capture().Release(ctx, ix.lease.Holder))
+			errs = append(errs, ix.manager.settings.Followers.Of(m).Release(ctx, ix.lease.Holder))
 		}
 	}
 	return errors.Join(errs...)
@@ -187,8 +206,11 @@ func (ix *index) status() indexdef.Status {
 		Name: ix.name, State: s.phase, Definition: s.def, Err: s.err, Tuples: s.tuples(), Bytes: s.memory(),
 		Builds: ix.builds.Load(), Subqueries: ix.subqueries.Load(), Scrubbed: ix.scrubbed.Load(),
 	}
-	for _, p := range s.progress {
-		out.Staleness, out.Err = max(out.Staleness, time.Since(p.asOf)), errors.Join(out.Err, p.err)
+	for i, p := range s.progress {
+		out.Staleness, out.Err = max(out.Staleness, time.Since(p.AsOf)), errors.Join(out.Err, p.Err, s.build.feeds[i].Untended())
+	}
+	if s.stalled {
+		out.State = indexdef.Stalled
 	}
 	return out
 }

@@ -20,9 +20,26 @@ import (
 	"github.com/mediator/mediator/internal/zone"
 )
 
+const (
+	// roomyLevel is the allowance of a build's fences. Its last read brings the changes
+	// of all the time that it has taken.
+	roomyLevel = 2
+	// mostBacklogs is how many attempts in a row may meet a backlog, each with a larger allowance.
+	mostBacklogs = 6
+	// An index is stalled after stallAttempts failures in a row, over at least stallTime.
+	stallAttempts, stallTime = 3, time.Second
+)
+
+// setbacks counts the failures since an index last advanced.
+type setbacks struct {
+	backlogs, failures int
+	since              time.Time
+}
+
 // maintain advances the index with each poll, until the build is broken. When
 // a member fails, the changes stay pending and the next poll tries again.
 func (b *build) maintain(ctx context.Context, s *state) error {
+	var set setbacks
 	for {
 		select {
 		case <-ctx.Done():
@@ -30,45 +47,101 @@ func (b *build) maintain(ctx context.Context, s *state) error {
 		case <-b.arrived:
 		}
 		began := time.Now()
-		next := &state{phase: indexdef.Ready, def: b.def, build: b, segments: s.segments, changedAt: s.changedAt, revision: s.revision}
-		changes := make([][][]member.Change, len(b.feeds))
-		for i, f := range b.feeds {
-			var p progress
-			p, changes[i] = f.peek()
-			next.progress = append(next.progress, p)
-		}
-		changed, err := b.apply(ctx, next, changes)
-		switch {
-		case errors.Is(err, member.ErrReset), memory.Lasting(err):
+		next, changed, err := b.advance(ctx, s, set.backlogs)
+		switch backlog := errors.Is(err, member.ErrBacklog); {
+		case errors.Is(err, member.ErrReset), errors.Is(err, member.ErrReplica), memory.Lasting(err):
 			return err
+		case backlog && set.backlogs == mostBacklogs:
+			return fmt.Errorf("%w: %w", member.ErrReset, err)
+		case backlog:
+			// A later position leaves less to the fence.
+			set.backlogs, next = set.backlogs+1, s.lagging()
 		case err != nil:
-			next.segments, next.progress, changed = s.segments, slices.Clone(s.progress), false
+			next = s.lagging()
+			// An attempt that fails at once is worth a reader's wait for the next.
+			next.behind = time.Since(began) > minRetry
 			for i := range next.progress {
-				next.progress[i].err, next.progress[i].failedAt = err, began
+				next.progress[i].Err, next.progress[i].FailedAt = err, began
 			}
 		default:
-			for i, f := range b.feeds {
-				f.done(changes[i])
-			}
+			set.backlogs = 0
 		}
-		if s = next; changed {
-			s.revision++
+		if b.noteStall(&set, next, began); changed {
+			next.revision++
 		}
+		s = next
 		b.publish(ctx, s, changed)
+		if took := time.Since(began); err != nil && s.behind {
+			rest(ctx, min(took*time.Duration(set.failures), maxRetry))
+		}
 	}
+}
+
+// lagging is a successor of s that has got no further.
+func (s *state) lagging() *state {
+	next := *s
+	next.progress, next.behind = slices.Clone(s.progress), true
+	return &next
+}
+
+func (b *build) noteStall(set *setbacks, s *state, began time.Time) {
+	at := slices.IndexFunc(s.progress, func(p member.Progress) bool { return p.Err != nil })
+	if at < 0 {
+		set.failures, s.stalled = 0, false
+		return
+	}
+	if set.failures++; set.failures == 1 {
+		set.since = began
+	}
+	if !s.stalled && set.failures >= stallAttempts && time.Since(set.since) >= stallTime {
+		s.stalled = true
+		b.index.log().Warn("join index is stalled", "error", s.progress[at].Err)
+	}
+}
+
+// advance returns the state that the pending changes lead to.
+func (b *build) advance(ctx context.Context, s *state, level int) (next *state, changed bool, err error) {
+	next = &state{phase: indexdef.Ready, def: b.def, build: b, segments: s.segments, changedAt: s.changedAt, revision: s.revision, stalled: s.stalled}
+	pending, changes := make([]member.Pending, len(b.feeds)), 0
+	for i, f := range b.feeds {
+		if pending[i], err = f.Peek(); err != nil {
+			return nil, false, err
+		}
+		next.progress, changes = append(next.progress, pending[i].Progress), changes+pending[i].Changes
+		if slices.ContainsFunc(pending[i].Deltas, func(d []member.Delta) bool { return len(d) > 0 }) {
+			next.changedAt = time.Now()
+		}
+	}
+	if changes > member.AllowanceAt(0).Entries {
+		b.publish(ctx, s.lagging(), false)
+		select {
+		case b.index.manager.bulk <- struct{}{}:
+			defer func() { <-b.index.manager.bulk }()
+		case <-ctx.Done():
+			return nil, false, ctx.Err()
+		}
+		// Writers go on meanwhile.
+		level++
+	}
+	if changed, err = b.apply(ctx, next, pending, level); err != nil {
+		return nil, false, err
+	}
+	for i, f := range b.feeds {
+		f.Done(pending[i])
+	}
+	return next, changed, nil
 }
 
 // apply brings s's tuples up to its positions, given each feed's changes since
 // they were last right. It reports whether any row mattered.
-func (b *build) apply(ctx context.Context, s *state, changes [][][]member.Change) (changed bool, err error) {
+func (b *build) apply(ctx context.Context, s *state, changes []member.Pending, level int) (changed bool, err error) {
 	inserted := make([]*value.Batch, len(b.def.Relations))
 	for i, r := range b.def.Relations {
-		own := changes[b.feedOf[i]][b.watchOf[i]]
+		own := changes[b.feedOf[i]].Deltas[b.watchOf[i]]
 		if len(own) == 0 {
 			continue
 		}
-		s.changedAt = time.Now()
-		before, after, err := change.Net(own, r.Table, r.Watched)
+		before, after, err := change.Net(r.Table, r.Watched, own...)
 		if err != nil {
 			return false, r.Member.Wrap(err)
 		}
@@ -83,7 +156,7 @@ func (b *build) apply(ctx context.Context, s *state, changes [][][]member.Change
 		if holdsAny(s.segments, i, inserted[i]) && !testhook.Get().NoScrub {
 			return false, r.Member.Wrap(fmt.Errorf("%w: table %s gained a key that it never lost", member.ErrReset, r.Table.Name))
 		}
-		found, err := b.compute(ctx, r.Extend, s.progress, inserted[i], nil)
+		found, err := b.compute(ctx, r.Extend, upkeep{at: s.progress, level: level}, inserted[i])
 		if err != nil {
 			return false, err
 		}
@@ -95,11 +168,19 @@ func (b *build) apply(ctx context.Context, s *state, changes [][][]member.Change
 	return changed, err
 }
 
+// upkeep says how a program reads: at which positions, with what allowance, and
+// under which task, if any.
+type upkeep struct {
+	at    []member.Progress
+	level int
+	task  *telemetry.Task
+}
+
 // compute runs a program with its members scrubbed to the given positions.
-func (b *build) compute(ctx context.Context, p indexdef.Program, at []progress, rows *value.Batch, task *telemetry.Task) (*value.Batch, error) {
+func (b *build) compute(ctx context.Context, p indexdef.Program, u upkeep, rows *value.Batch) (*value.Batch, error) {
 	work := b.work()
 	defer work.Close()
-	f := &fetcher{build: b, at: at, env: &expr.Env{Zone: expr.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: task}
+	f := &fetcher{build: b, at: u.at, level: u.level, env: &expr.Env{Zone: expr.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: u.task}
 	sources := make([]exec.Source, len(p.Fetches))
 	for slot, fetch := range p.Fetches {
 		sources[slot] = programSource{f, fetch, rows}

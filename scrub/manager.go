@@ -1,7 +1,7 @@
 // Package scrub keeps join indexes exact. Its entry points take the mediator's
 // internal types: they serve the driver, and are not for applications.
 //
-// An index equals its join at one position of each member. A listener for each
+// An index equals its join at one position of each member. A follower for each
 // member polls its change log and feeds the indexes; each index's goroutine
 // turns those changes into a new immutable state, which readers take without a
 // lock. Members always answer from a later state than the index's, so every
@@ -33,10 +33,11 @@ type Manager struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	// bulk is held by the index that applies a backlog, so that they need room for one at a time.
+	bulk chan struct{}
 
-	mu        sync.Mutex
-	indexes   map[string]*index
-	listeners map[*member.Member]*listener
+	mu      sync.Mutex
+	indexes map[string]*index
 }
 
 // NewManager returns a Manager with no indexes, which does nothing yet.
@@ -44,7 +45,7 @@ func NewManager(s member.Following, records store.Records, budget *memory.Budget
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Manager{
 		settings: s, records: records, memory: budget, changed: changed, ctx: ctx, cancel: cancel,
-		indexes: map[string]*index{}, listeners: map[*member.Member]*listener{},
+		indexes: map[string]*index{}, bulk: make(chan struct{}, 1),
 	}
 }
 
@@ -140,27 +141,32 @@ func (m *Manager) Status() []indexdef.Status {
 	return list
 }
 
-// Close stops all work. Unless the settings say to keep capture, it is released;
-// if they do, each index gets a last checkpoint.
+// Touch notes that someone looks at the indexes, so that polls keep their pace.
+func (m *Manager) Touch() {
+	for _, ix := range m.all() {
+		if b := ix.state.Load().build; b != nil {
+			b.touch()
+		}
+	}
+}
+
+// Close stops all work. If the settings say to keep capture, each index gets a
+// last checkpoint. Otherwise the followers release it as they close.
 func (m *Manager) Close() error {
 	m.mu.Lock()
 	m.cancel()
 	m.mu.Unlock()
 	m.running.Wait()
-	var errs []error
 	for _, ix := range m.all() {
 		last := ix.state.Load()
-		ix.stop()
-		if !m.settings.KeepCapture {
-			errs = append(errs, ix.release(context.Background(), nil))
-		} else if last.build != nil {
+		if ix.stop(); m.settings.KeepCapture && last.build != nil {
 			// Without it the next start takes longer, and no more.
 			if err := last.build.checkpoint(context.Background(), last, 0); err != nil {
 				ix.log().Warn("join index has no new checkpoint", "error", err)
 			}
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 func (m *Manager) lookup(name string) *index {
@@ -179,29 +185,4 @@ func (m *Manager) all() []*index {
 	return list
 }
 
-// listenerOf returns mem's listener, starting it at first use.
-func (m *Manager) listenerOf(mem *member.Member) *listener {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	l := m.listeners[mem]
-	if l == nil {
-		l = newListener(mem, m.settings)
-		m.listeners[mem] = l
-		if m.ctx.Err() == nil {
-			m.running.Go(func() { l.pollLoop(m.ctx) })
-			m.running.Go(func() { l.tendLoop(m.ctx) })
-			m.running.Go(func() { mem.Listen(m.ctx, l.wake) })
-		}
-	}
-	return l
-}
-
 var errDropped = errors.New("the join index was dropped")
-
-// signal wakes the one goroutine that waits on c, now or when it next waits.
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -63,14 +62,6 @@ func (b *build) recount(s *state) { b.segmentCharge.Set(s.memory()) }
 func (s *state) memory() (bytes int) {
 	for _, seg := range s.segments {
 		bytes += seg.memory()
-	}
-	return bytes
-}
-
-func changeBytes(changes []member.Change) (bytes int) {
-	const changeSize = 48
-	for _, c := range changes {
-		bytes += changeSize + value.RowBytes(c.Old) + value.RowBytes(c.New)
 	}
 	return bytes
 }

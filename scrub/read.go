@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,17 @@ func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator
 		return nil, err
 	}
 	r.build = s.build
+	s.build.touch()
 	it, err := r.read(ctx, s)
+	// A read that can give way leaves a backlog to the follower. Any other waits for that.
+	for ; errors.Is(err, member.ErrBacklog) && !errors.Is(err, member.ErrReset); it, err = r.read(ctx, s) {
+		if r.level++; r.Patience > 0 || r.level > mostBacklogs {
+			return nil, r.unusable(err)
+		}
+		if s, err = r.await(ctx, slices.Repeat([]time.Time{time.Now()}, len(s.progress))); err != nil {
+			return nil, err
+		}
+	}
 	if errors.Is(err, member.ErrReset) && !errors.Is(err, indexdef.ErrUnusable) {
 		r.build.broken(err)
 		return nil, r.unusable(err)
@@ -53,13 +64,18 @@ type reader struct {
 	indexdef.Request
 	index *index
 	build *build
+	// level is that of its fences' allowance.
+	level int
 }
 
 func (r *reader) unusable(cause error) error {
 	return fmt.Errorf("join index %s %w: %w", r.Scan.Index.Name, indexdef.ErrUnusable, cause)
 }
 
-var errBuilding = errors.New("it is being built")
+var (
+	errBuilding = errors.New("it is being built")
+	errBehind   = errors.New("it is behind a large write")
+)
 
 func (r *reader) usable(s *state) error {
 	switch {
@@ -77,7 +93,7 @@ func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
 	first := make([]time.Time, len(fresh))
 	hopeful := false
 	for i, f := range r.build.feeds {
-		wrote := r.Wrote(f.listener.member)
+		wrote := r.Wrote(f.Member)
 		if fresh[i] = r.Began.Add(-r.Freshness); wrote.After(fresh[i]) {
 			fresh[i] = wrote
 		}
@@ -88,6 +104,9 @@ func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
 	s, err := r.await(ctx, first)
 	if err != nil {
 		return nil, err
+	}
+	if r.Patience > 0 && s.isBehind() && r.fetches(s) {
+		return nil, r.unusable(errBehind)
 	}
 	if hopeful {
 		if it, err := r.answerIfCurrent(ctx, s, fresh); it != nil || err != nil {
@@ -101,10 +120,20 @@ func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
 	}
 	var staleness time.Duration
 	for _, p := range s.progress {
-		staleness = max(staleness, r.Began.Sub(p.asOf))
+		staleness = max(staleness, r.Began.Sub(p.AsOf))
 	}
 	r.Observer.Answered(staleness)
 	return r.answer(ctx, s, nil)
+}
+
+// fetches reports whether the answer needs a member, and so a fence.
+func (r *reader) fetches(s *state) bool {
+	for relation, a := range r.Scan.Access {
+		if a.Fetch != nil || s.build.watch(relation).Blind {
+			return true
+		}
+	}
+	return false
 }
 
 // Busy reports whether an index's tables have just changed, so that a read of
@@ -143,7 +172,7 @@ func (r *reader) answerIfCurrent(ctx context.Context, s *state, fresh []time.Tim
 	proved := true
 	for relation := range quiet {
 		feed := r.build.feedOf[relation]
-		proved = proved && (quiet[relation].Load() || !s.progress[feed].asOf.Before(fresh[feed]))
+		proved = proved && (quiet[relation].Load() || !s.progress[feed].AsOf.Before(fresh[feed]))
 	}
 	if proved {
 		return it, nil
@@ -165,14 +194,17 @@ func (r *reader) await(ctx context.Context, fresh []time.Time) (*state, error) {
 		}
 		behind := false
 		for i, p := range s.progress {
-			if !p.asOf.Before(fresh[i]) {
+			if !p.AsOf.Before(fresh[i]) {
 				continue
 			}
-			if p.err != nil && p.failedAt.After(r.Began) {
-				return nil, r.unusable(p.err)
+			if p.Err != nil && p.FailedAt.After(r.Began) {
+				return nil, r.unusable(p.Err)
+			}
+			if r.Patience > 0 && (s.build.feeds[i].Behind() || s.behind) {
+				return nil, r.unusable(cmp.Or(p.Err, errBehind))
 			}
 			if behind = true; !woken {
-				s.build.feeds[i].listener.wake()
+				s.build.feeds[i].Wake()
 			}
 		}
 		if !behind {
@@ -196,8 +228,7 @@ func (m *Manager) SQL(scan *indexdef.Scan, relation int, env *expr.Env) string {
 	query := scan.Access[relation].Fetch.Query
 	if ix := m.lookup(scan.Index.Name); ix != nil {
 		if s := ix.state.Load(); s.build != nil && s.def == scan.Index {
-			position := s.progress[s.build.feedOf[relation]].position
-			return query.FencedSQL(env, s.def.Relations[relation].Member.Capture().Fence(position, []*member.Watch{s.build.watch(relation)}))
+			return query.FencedSQL(env, (&fetcher{build: s.build, at: s.progress}).fence(scan.Access[relation].Fetch, false))
 		}
 	}
 	return query.SQL(env)

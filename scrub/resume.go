@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/member"
@@ -23,10 +24,11 @@ func (b *build) resume(ctx context.Context, s *state) error {
 	}
 	work := b.work()
 	defer work.Close()
-	changes := make([][][]member.Change, len(b.feeds))
-	err = together(len(b.feeds), func(i int) (err error) {
+	changes := make([]member.Pending, len(b.feeds))
+	err = together(len(b.feeds), func(i int) error {
 		f := b.feeds[i]
-		changes[i], err = f.listener.member.Between(ctx, c.Positions[i], s.progress[i].position, f.watches, work)
+		deltas, err := f.Member.Between(ctx, f.Reading(c.Positions[i], f.Wants, work), s.progress[i].Position)
+		changes[i].Deltas = slices.Collect(slices.Chunk(deltas, 1))
 		return err
 	})
 	if err != nil {
@@ -39,7 +41,7 @@ func (b *build) resume(ctx context.Context, s *state) error {
 	if s.segments, err = b.extend(nil, tuples); err != nil {
 		return err
 	}
-	changed, err := b.apply(ctx, s, changes)
+	changed, err := b.apply(ctx, s, changes, roomyLevel)
 	if err == nil && !changed {
 		b.saved = saved{c.Writer, s.revision}
 	}

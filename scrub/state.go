@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/mediator/mediator/internal/indexdef"
@@ -23,7 +24,9 @@ type state struct {
 	build    *build
 	segments []*segment
 	// progress has an entry for each of build's feeds.
-	progress []progress
+	progress []member.Progress
+	// behind is set while the next state is far off, and stalled once attempts at it keep failing.
+	behind, stalled bool
 	// changedAt is when a state last took in changes.
 	changedAt time.Time
 	// revision counts the build's states that had other tuples than the one before.
@@ -34,7 +37,8 @@ type state struct {
 type build struct {
 	index *index
 	def   *indexdef.Definition
-	feeds []*feed
+	// feeds has one subscription for each member.
+	feeds []*member.Subscription
 	// feedOf and watchOf place each relation among feeds and their watches.
 	feedOf, watchOf []int
 	arrived         chan struct{}
@@ -50,7 +54,18 @@ type build struct {
 }
 
 func (b *build) watch(relation int) *member.Watch {
-	return b.feeds[b.feedOf[relation]].watches[b.watchOf[relation]]
+	return b.feeds[b.feedOf[relation]].Wants[b.watchOf[relation]].Watch
+}
+
+func (b *build) touch() {
+	for _, f := range b.feeds {
+		f.Touch()
+	}
+}
+
+// isBehind reports whether a fence from s, or a wait for the next state, would meet a backlog.
+func (s *state) isBehind() bool {
+	return s.behind || slices.ContainsFunc(s.build.feeds, (*member.Subscription).Behind)
 }
 
 // broken takes the index out of use at once, and has it built again.

@@ -10,7 +10,7 @@ import (
 )
 
 func (m *Manager) startTrack(ctx context.Context, mem *member.Member, tables series) (*track, error) {
-	t := &track{id: tables.id(), member: mem, records: m.shelf.records, settings: m.settings, turn: newTurn()}
+	t := &track{id: tables.id(), member: mem, records: m.shelf.records, settings: m.settings, turn: newTurn(), open: m.ctx, arrived: make(chan struct{}, 1)}
 	if err := t.load(ctx, tables); err != nil {
 		return nil, err
 	}
@@ -126,11 +126,9 @@ func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(m
 			return err
 		}
 		defer t.turn.give()
-		// Without fingerprints, the next poll starts a new epoch.
-		h := *t.history.Load()
-		h.Fingerprints, t.watches = nil, nil
-		t.history.Store(&h)
-		if err := mem.Capture().Release(ctx, t.lease().Holder); err != nil {
+		t.forget()
+		defer member.Signal(t.arrived)
+		if err := t.follower().Release(ctx, t.lease().Holder); err != nil {
 			return err
 		}
 	}

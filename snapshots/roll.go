@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -54,60 +55,77 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 		tables[i] = next.Tables[i].describe(base.Series.Member)
 	}
 	from := base.History.Tick
-	changes, err := l.track.changes(ctx, l.history.between(min(from, to.number), max(from, to.number)), tables)
-	if err != nil {
-		return nil, err
+	ticks := slices.Clone(l.history.between(min(from, to.number), max(from, to.number)))
+	if to.number < from {
+		slices.Reverse(ticks)
 	}
 	w := m.shelf.newWriter()
 	defer w.discard(ctx)
-	for i, table := range tables {
-		removed, added, err := change.Net(changes[i], table, allColumns(table))
-		if to.number < from {
-			removed, added = added, removed
+	for len(ticks) > 0 {
+		work := m.settings.Memory.Statement()
+		changes, n, err := l.track.changes(ctx, ticks, tables, work)
+		for i := 0; i < len(tables) && err == nil; i++ {
+			var removed, added *value.Batch
+			if removed, added, err = change.Net(tables[i], allColumns(tables[i]), changes[i]); to.number < from {
+				removed, added = added, removed
+			}
+			if err == nil {
+				err = w.exchange(ctx, &next.Tables[i], tables[i], removed, added)
+			}
 		}
-		if err == nil {
-			err = w.exchange(ctx, &next.Tables[i], table, removed, added)
-		}
-		if err != nil {
+		if work.Close(); errors.Is(err, errStale) {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("rolling snapshot %d of %s: %w", base.ID, base.Series.Member, err)
 		}
+		ticks = ticks[n:]
 	}
 	defer m.tidy(ctx, base.Series.Member)
 	return w.commit(ctx, next, base, 0)
 }
 
-// changes reads the changes of ticks, for each of the track's tables.
-func (t *track) changes(ctx context.Context, ticks []tick, tables []*member.Table) ([][]member.Change, error) {
+// changes reads, for each of the track's tables, the changes of the first n ticks:
+// as many as make a piece of work.
+func (t *track) changes(ctx context.Context, ticks []tick, tables []*member.Table, work *memory.Account) (_ []member.Delta, n int, _ error) {
+	const share, most = 8, 64 << 20
 	var kinds []value.Kind
 	for _, table := range tables {
 		for _, c := range slices.Repeat(table.Columns, 2) {
 			kinds = append(kinds, c.Type.Kind)
 		}
 	}
-	changes := make([][]member.Change, len(tables))
-	for _, at := range ticks {
-		record, err := t.records.Get(ctx, at.record(t.id))
+	changes := make([]member.Delta, len(tables))
+	for ; n < len(ticks) && work.Held() < min(t.settings.Memory.Limit()/share, most); n++ {
+		name := ticks[n].record(t.id)
+		record, err := t.records.Get(ctx, name)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		if record == nil {
-			return nil, errStale
+			return nil, 0, errStale
 		}
 		vectors, err := columnar.Decode(record, kinds...)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %s", err, at.record(t.id))
+			return nil, 0, fmt.Errorf("%w: %s", err, name)
 		}
 		for i, table := range tables {
-			n := len(table.Columns)
-			went, came := &value.Batch{N: vectors[0].Len(), Cols: vectors[:n]}, &value.Batch{N: vectors[n].Len(), Cols: vectors[n : 2*n]}
+			width, before := len(table.Columns), len(changes[i].Changes)
+			went, came := &value.Batch{N: vectors[0].Len(), Cols: vectors[:width]}, &value.Batch{N: vectors[width].Len(), Cols: vectors[width : 2*width]}
 			for row := range went.N {
-				changes[i] = append(changes[i], member.Change{Old: went.Row(row)})
+				changes[i].Changes = append(changes[i].Changes, member.Change{Old: went.Row(row)})
 			}
 			for row := range came.N {
-				changes[i] = append(changes[i], member.Change{New: came.Row(row)})
+				changes[i].Changes = append(changes[i].Changes, member.Change{New: came.Row(row)})
 			}
-			vectors = vectors[2*n:]
+			bytes := 0
+			for _, c := range changes[i].Changes[before:] {
+				bytes += value.RowBytes(c.Old) + value.RowBytes(c.New)
+			}
+			if err := work.Grow("the changes that a snapshot is rolled by", bytes); err != nil {
+				return nil, 0, err
+			}
+			vectors = vectors[2*width:]
 		}
 	}
-	return changes, nil
+	return changes, n, nil
 }

@@ -11,8 +11,12 @@ import (
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/telemetry"
 )
+
+// widestLevel leaves it to memory to bound the fence of a copy.
+const widestLevel = 3
 
 // order says what to copy.
 type order struct {
@@ -36,7 +40,7 @@ func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap 
 		snap, err = m.takeOnce(ctx, from, o, spoiled)
 		if failed, ok := errors.AsType[*spoiledError](err); ok {
 			spoiled = append(spoiled, failed.view)
-		} else if errors.Is(err, member.ErrReset) || errors.Is(err, member.ErrReplaced) {
+		} else if errors.Is(err, member.ErrReset) || errors.Is(err, member.ErrBacklog) || errors.Is(err, member.ErrReplaced) {
 			resets++
 		} else {
 			break
@@ -66,7 +70,7 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, sp
 	}
 	task, end := m.settings.Hub.Begin("snapshot", from.Name, expected)
 	defer end()
-	c := &copying{from: from, writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest}
+	c := &copying{from: from, writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest, memory: m.settings.Memory}
 	c.writer.expect = o.expect
 	defer c.writer.discard(ctx)
 	c.manifest = manifest{Series: o.Series, Origin: o.origin, Weight: o.Weight}
@@ -142,6 +146,7 @@ type copying struct {
 	// scrubbed is set once that has changed a table.
 	scrubbed bool
 	oldest   int64
+	memory   *memory.Budget
 }
 
 // connect takes the connection to copy on, and dates the copy if it leads to a
@@ -186,7 +191,7 @@ func (c *copying) run(ctx context.Context, tables, views []*member.Table) error 
 	for i, t := range tables {
 		var fence member.Fence
 		if c.tick != nil {
-			fence = c.from.Capture().Fence(c.tick.Position, c.tick.watches[i:i+1])
+			fence = c.from.Capture().Fence(c.tick.Position, []member.Want{{Watch: c.tick.watches[i]}}, member.AllowanceAt(widestLevel))
 		}
 		stored := storedTableOf(t)
 		if _, err := c.copyTable(ctx, tx, &stored, t, fence, nil); err != nil {
@@ -210,11 +215,20 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 	if err != nil {
 		return n, err
 	}
-	rows, err := q.Stream(ctx, tx, &expr.Env{}, nil, fence)
+	work := c.memory.Statement()
+	defer work.Close()
+	// A batch is held by the driver, as vectors, encoded, and by the store.
+	const copies, share, least, most = 4, 64, 32 << 10, 4 << 20
+	batchBytes, charge := int(min(max(c.memory.Limit()/share, least), most)), work.For("a snapshot")
+	if err := charge.Grow(copies * batchBytes); err != nil {
+		return n, err
+	}
+	rows, err := q.Stream(ctx, tx, &expr.Env{Memory: work}, nil, fence)
 	if err != nil {
 		return n, err
 	}
 	defer rows.Close()
+	rows.Lighten(batchBytes)
 	for {
 		b, err := rows.Next()
 		if err != nil {
@@ -222,6 +236,10 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 		}
 		if b == nil {
 			break
+		}
+		// One row may be larger than a batch should be.
+		if err := charge.Grow(max(0, copies*b.TextBytes()-charge.Bytes())); err != nil {
+			return n, err
 		}
 		if err := c.writer.add(ctx, stored, b); err != nil {
 			return n, err
@@ -237,21 +255,12 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 	}
 	deltas, err := fence.Deltas(rows.Entries(), nil)
 	if err != nil || deltas[0].Reset != nil {
-		return n, c.from.Wrap(errors.Join(err, resetOf(deltas)))
+		return n, c.from.Wrap(errors.Join(err, member.ResetOf(deltas)))
 	}
-	before, after, err := change.Net(deltas[0].Changes, t, allColumns(t))
+	before, after, err := change.Net(t, allColumns(t), deltas[0])
 	if err != nil {
 		return n, c.from.Wrap(err)
 	}
 	c.scrubbed = c.scrubbed || before.N+after.N > 0
 	return n, c.writer.exchange(ctx, stored, t, after, before)
-}
-
-func resetOf(deltas []member.Delta) error {
-	for _, d := range deltas {
-		if d.Reset != nil {
-			return d.Reset
-		}
-	}
-	return nil
 }

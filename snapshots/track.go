@@ -1,19 +1,20 @@
 package snapshots
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/wire"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/store"
-	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -31,11 +32,17 @@ type track struct {
 	// users counts the snapshots being taken on it; the Manager guards it.
 	users int
 	stop  func()
+	// open ends when the Manager closes, and arrived is signalled by each poll.
+	open    context.Context
+	arrived chan struct{}
 
-	// turn is held by whoever polls, and guards the rest.
+	// turn is held by whoever records, and guards the rest.
 	turn    turn
 	watches []*member.Watch
-	saved   time.Time
+	// feed is nil until the watches are installed. Its polls that began before
+	// loaded may lie before the history's position.
+	feed          *member.Subscription
+	loaded, saved time.Time
 	// polled is set once this process has reached the member.
 	polled bool
 }
@@ -102,71 +109,75 @@ func (t *track) load(ctx context.Context, tables series) (err error) {
 		}
 	}
 	t.history.Store(h)
+	t.loaded = time.Now()
 	return nil
 }
 
-// run tends apart from the polls, since tending may wait for a table's lock.
+// run records each of the follower's polls, and forgets old ticks.
 func (t *track) run(ctx context.Context) {
-	// A failure leaves a gap in the history, and the next tick tries again.
-	try := func(work func(context.Context) error) {
+	// A failure leaves a gap in the history, and is tried again.
+	try := func(work func(context.Context) error) error {
 		bounded, cancel := context.WithTimeout(ctx, member.PollTimeout)
 		defer cancel()
-		_ = member.Guarded(func() error { return work(bounded) })
+		return member.Guarded(func() error { return work(bounded) })
 	}
-	repeat := func(every time.Duration, work func(context.Context) error) {
-		ticker := time.NewTicker(every)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticker.C:
-				try(work)
-			}
+	const longestPause = 10 * time.Second
+	tended := time.Now()
+	for pause := time.Duration(0); ctx.Err() == nil; {
+		began, arrived := time.Now(), t.arrived
+		if try(t.keepUp) == nil {
+			pause = 0
+		} else {
+			pause, arrived = min(max(2*pause, time.Since(began), t.settings.Poll), max(20*time.Since(began), time.Second), longestPause), nil
+		}
+		if time.Since(tended) >= t.settings.TendEvery() {
+			tended, _ = time.Now(), try(t.tend)
+		}
+		select {
+		case <-ctx.Done():
+		case <-arrived:
+		case <-time.After(cmp.Or(pause, t.settings.TendEvery())):
 		}
 	}
-	try(t.keepUp)
-	var tending sync.WaitGroup
-	tending.Go(func() { repeat(t.settings.TendEvery(), t.tend) })
-	repeat(t.settings.Poll, t.keepUp)
-	tending.Wait()
 }
 
+// poll records the member as it is now.
 func (t *track) poll(ctx context.Context) error {
 	_, err := t.advance(ctx)
 	return err
 }
 
-// keepUp is poll, for which another process's tick will do.
+// keepUp records what the follower has brought, unless another process has.
 func (t *track) keepUp(ctx context.Context) error {
 	_, err := t.advanceWithin(ctx, 0)
+	if errors.Is(err, store.ErrConflict) {
+		return nil
+	}
 	return err
 }
 
-// advance polls the member now.
+// advance has the member polled now.
 func (t *track) advance(ctx context.Context) (*reached, error) {
 	const patience = 32
 	return t.advanceWithin(ctx, patience)
 }
 
 // advanceWithin polls again when another process came first, at most so many times.
+// With none, it waits for no poll.
 func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err error) {
 	if err := t.turn.take(ctx); err != nil {
 		return nil, err
 	}
 	defer t.turn.give()
-	if hook := testhook.Get().BeforePoll; hook != nil {
-		if err := hook(t.member.Name); err != nil {
-			return nil, t.member.Wrap(err)
-		}
-	}
+	urgent := rivals > 0
 	for broken, resets := false, 0; resets < 4 && rivals >= 0; {
-		switch err = t.step(ctx, broken); {
+		switch err = t.step(ctx, broken, urgent); {
 		case err == nil:
-			t.polled = true
 			return &reached{t.history.Load().trackState, t.watches}, nil
 		case errors.Is(err, member.ErrReset):
-			broken, t.watches, resets = true, nil, resets+1
+			t.settings.Hub.Log.Warn("history starts anew", "member", t.member.Name, "reason", err)
+			broken, resets = true, resets+1
+			t.unsubscribe()
 		case !errors.Is(err, store.ErrConflict):
 			return nil, err
 		default:
@@ -180,6 +191,23 @@ func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err 
 	return nil, err
 }
 
+func (t *track) follower() *member.Follower { return t.settings.Followers.Of(t.member) }
+
+// forget has the next poll start a new epoch, for want of fingerprints.
+func (t *track) forget() {
+	h := *t.history.Load()
+	h.Fingerprints = nil
+	t.history.Store(&h)
+	t.unsubscribe()
+}
+
+func (t *track) unsubscribe() {
+	if t.feed != nil {
+		t.feed.Cancel()
+	}
+	t.feed, t.watches = nil, nil
+}
+
 func (t *track) install(ctx context.Context, names []member.TableName) error {
 	tables, err := describe(ctx, t.member, names, nil)
 	if err != nil {
@@ -190,32 +218,74 @@ func (t *track) install(ctx context.Context, names []member.TableName) error {
 			return t.member.Wrap(fmt.Errorf("table %s has no key, which history needs: list the other tables", table.Name))
 		}
 	}
-	t.watches, err = t.member.Capture().Install(ctx, t.lease(), tables)
-	return err
+	t.follower().Hold(t.lease())
+	if t.watches, err = t.member.Capture().Install(ctx, t.lease(), tables); err != nil {
+		return err
+	}
+	// Reading a backlog beats a new snapshot at any size, since it keeps the history whole.
+	wants := make([]member.Want, len(t.watches))
+	for i, w := range t.watches {
+		wants[i].Watch = w
+	}
+	t.feed = t.follower().Subscribe(member.Interest{Wants: wants, Steady: true, Arrived: t.arrived})
+	return nil
 }
 
-// step polls once and records the result, as a new epoch if the run of changes
-// is broken.
-func (t *track) step(ctx context.Context, broken bool) error {
+// step records one poll, as a new epoch if the run of changes is broken.
+func (t *track) step(ctx context.Context, broken, urgent bool) error {
 	old := t.history.Load()
-	if t.watches == nil {
+	if t.feed == nil {
 		if err := t.install(ctx, old.Series.names()); err != nil {
 			return err
 		}
+		urgent = true
 	}
 	next := *old
 	next.Fingerprints = make([]string, len(t.watches))
 	for i, w := range t.watches {
 		next.Fingerprints[i] = w.Fingerprint + w.Table.Particulars()
 	}
-	if broken = broken || !slices.Equal(next.Fingerprints, old.Fingerprints); broken {
-		next.Position = ""
+	broken = broken || !slices.Equal(next.Fingerprints, old.Fingerprints)
+	p, err := t.feed.Peek()
+	if urgent {
+		p, err = t.feed.Await(ctx)
 	}
-	position, deltas, err := t.member.Capture().Poll(ctx, next.Position, t.watches)
-	if err != nil || resetOf(deltas) != nil {
-		return t.member.Wrap(errors.Join(err, resetOf(deltas)))
+	if _, ended := t.feed.Peek(); ended != nil {
+		t.forget()
+		return t.member.Wrap(ended)
 	}
-	next.Position, next.Seen = position, max(time.Now().UnixMicro(), old.Seen+1)
+	if err != nil || !urgent && (p.AsOf.Before(t.loaded) || p.Taken.UnixMicro() <= old.Seen) {
+		return t.member.Wrap(err)
+	}
+	work := t.settings.Memory.Statement()
+	defer work.Close()
+	deltas, err := t.changesSince(ctx, old.Position, broken, p, work)
+	if err != nil {
+		return t.member.Wrap(err)
+	}
+	next.Position, next.Seen = p.Position, max(p.Taken.UnixMicro(), old.Seen+1)
+	if err := t.record(ctx, old, &next, deltas, broken); err != nil {
+		return err
+	}
+	t.feed.Done(p)
+	t.polled = true
+	return nil
+}
+
+// changesSince leads from a position to p's. The follower has them, unless the history
+// was left there by another process, or by an earlier run.
+func (t *track) changesSince(ctx context.Context, since member.Position, broken bool, p member.Pending, work *memory.Account) ([][]member.Delta, error) {
+	switch {
+	case broken || since == "":
+		return make([][]member.Delta, len(t.watches)), nil
+	case since == p.Base:
+		return p.Deltas, nil
+	}
+	deltas, err := t.member.Capture().Read(ctx, t.feed.Reading(since, t.feed.Wants, work), p.Position)
+	return slices.Collect(slices.Chunk(deltas, 1)), cmp.Or(err, member.ResetOf(deltas))
+}
+
+func (t *track) record(ctx context.Context, old, next *history, deltas [][]member.Delta, broken bool) error {
 	changes, changed, err := t.encodeChanges(deltas)
 	if err != nil {
 		return t.member.Wrap(err)
@@ -229,10 +299,10 @@ func (t *track) step(ctx context.Context, broken bool) error {
 		found.watched = t.polled && !broken && next.Seen-old.Seen <= t.gap()
 		next.ticks, edit.Put = append(next.ticks, found), map[string][]byte{found.record(t.id): changes}
 	} else if time.Since(t.saved) < saveEvery {
-		t.history.Store(&next)
+		t.history.Store(next)
 		return nil
 	}
-	return t.save(ctx, &next, edit)
+	return t.save(ctx, next, edit)
 }
 
 func (t *track) save(ctx context.Context, h *history, e store.Edit) error {
@@ -248,10 +318,10 @@ func (t *track) save(ctx context.Context, h *history, e store.Edit) error {
 
 // encodeChanges gives, for each table, the columns of the rows that went and
 // then of those that came.
-func (t *track) encodeChanges(deltas []member.Delta) (record []byte, changed bool, _ error) {
+func (t *track) encodeChanges(deltas [][]member.Delta) (record []byte, changed bool, _ error) {
 	var vectors []*value.Vector
 	for i, w := range t.watches {
-		before, after, err := change.Net(deltas[i].Changes, w.Table, allColumns(w.Table))
+		before, after, err := change.Net(w.Table, allColumns(w.Table), deltas[i]...)
 		if err != nil {
 			return nil, false, err
 		}
@@ -260,7 +330,7 @@ func (t *track) encodeChanges(deltas []member.Delta) (record []byte, changed boo
 	return columnar.Encode(vectors...), changed, nil
 }
 
-// tend renews the lease, and forgets what is older than the retention.
+// tend forgets what is older than the retention.
 func (t *track) tend(ctx context.Context) error {
 	if err := t.turn.take(ctx); err != nil {
 		return err
@@ -272,7 +342,7 @@ func (t *track) tend(ctx context.Context) error {
 	}
 	t.history.Store(&h)
 	t.turn.give()
-	return errors.Join(deleteAll(ctx, t.records, old), t.member.Capture().Tend(ctx, []member.Lease{t.lease()}, t.settings.Retention))
+	return deleteAll(ctx, t.records, old)
 }
 
 // finish stops the track and stores where it stands, for the next start.
@@ -292,12 +362,24 @@ func (t *track) finish(ctx context.Context) error {
 	return nil
 }
 
-// remove stops the track, and deletes its history and its capture.
+// remove stops the track, and deletes its history and its capture. On Close, the
+// follower releases that.
 func (t *track) remove(ctx context.Context) error {
 	t.stop()
+	if err := t.turn.take(ctx); err != nil {
+		return err
+	}
+	t.unsubscribe()
+	t.turn.give()
 	names, err := t.records.Names(ctx, tickRecords+t.id+"/", "")
 	if err == nil {
 		err = deleteAll(ctx, t.records, append(names, trackRecords+t.id))
 	}
-	return errors.Join(err, t.member.Capture().Release(ctx, t.lease().Holder))
+	if t.open.Err() != nil && !t.settings.KeepCapture {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer wire.After(t.open, member.CloseTimeout, cancel)()
+	return errors.Join(err, t.follower().Release(ctx, t.lease().Holder))
 }

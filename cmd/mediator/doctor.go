@@ -10,13 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mediator/mediator/internal/engine"
+	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 )
 
 func (o *options) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor [MEMBER...]",
-		Short: "Check privileges, settings, trigger definers and orphaned capture",
+		Short: "Check privileges, settings, capture and stalled indexes",
 		Long: "Check each member's privileges, settings, trigger definers and orphaned capture.\n\n" +
 			"It changes nothing. It prints the SQL that mends what it finds, for an administrator of that member to run.",
 		RunE: o.inspecting(runDoctor),
@@ -32,6 +33,12 @@ func runDoctor(cmd *cobra.Command, in *engine.Inspector, names []string) error {
 	findings, errs := askEach(cmd.Context(), members, func(ctx context.Context, m *member.Member) ([]member.Finding, error) {
 		tables := tablesIn(m, captured)
 		found, err := m.Capture().Examine(ctx, tables)
+		if err == nil {
+			found = append(found, m.ReviewPool(ctx)...)
+		}
+		if m.ReadOnly {
+			found = slices.DeleteFunc(found, func(f member.Finding) bool { return f.ForCapture })
+		}
 		// What only capture needs is no problem where nothing is captured.
 		h, _ := m.Capture().Holdings(ctx)
 		for i := range found {
@@ -48,10 +55,24 @@ func runDoctor(cmd *cobra.Command, in *engine.Inspector, names []string) error {
 		}
 		problems += printFindings(cmd.OutOrStdout(), m, findings[i])
 	}
-	if problems > 0 {
+	processes, errIndexes := in.Indexes(cmd.Context())
+	if problems += printTroubledIndexes(cmd.OutOrStdout(), processes); problems > 0 {
 		err = fmt.Errorf("found %s", counted(problems, "problem"))
 	}
-	return errors.Join(errCaptured, err)
+	return errors.Join(errCaptured, errIndexes, err)
+}
+
+// printTroubledIndexes tells what the processes that share the store have reported there.
+func printTroubledIndexes(out io.Writer, processes []engine.Process) (problems int) {
+	for _, p := range processes {
+		for _, ix := range p.Indexes {
+			if ix.Error != "" && ix.State != indexdef.Building {
+				problems++
+				fmt.Fprintf(out, "-- PROBLEM: %s\n", printable(fmt.Sprintf("join index %s is %s in process %s: %s", ix.Name, ix.State, p.Name, ix.Error)))
+			}
+		}
+	}
+	return problems
 }
 
 func tablesIn(m *member.Member, tables []*member.Table) []*member.Table {
@@ -60,10 +81,16 @@ func tablesIn(m *member.Member, tables []*member.Table) []*member.Table {
 
 // printFindings writes a script: all but the mending statements is comments.
 func printFindings(out io.Writer, m *member.Member, findings []member.Finding) (problems int) {
-	fmt.Fprintf(out, "-- %s (%s)%s\n", m.Name, m.Syntax, map[bool]string{true: ": all is well"}[len(findings) == 0])
+	verdict := ": all is well"
+	if slices.ContainsFunc(findings, func(f member.Finding) bool { return !f.Note }) {
+		verdict = ""
+	}
+	fmt.Fprintf(out, "-- %s (%s)%s\n", m.Name, m.Syntax, verdict)
 	for _, f := range findings {
 		weight := "advice"
-		if !f.Advice {
+		if f.Note {
+			weight = "note"
+		} else if !f.Advice {
 			weight, problems = "PROBLEM", problems+1
 		}
 		fmt.Fprintf(out, "-- %s: %s\n", weight, printable(f.Text))

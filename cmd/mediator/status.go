@@ -36,11 +36,11 @@ func (o *options) statusCommand() *cobra.Command {
 func (o *options) printSections(cmd *cobra.Command, sections ...section) (err error) {
 	out := cmd.OutOrStdout()
 	for i, s := range sections {
-		p, lead := o.format.printer(out), map[bool]string{true: "\n"}[i > 0]
+		p, lead := o.printer(out), map[bool]string{true: "\n"}[i > 0]
 		switch o.format {
 		case jsonFormat:
 			fmt.Fprintf(out, "%s%q: ", map[bool]string{true: ",", false: "{"}[i > 0], s.title)
-		case csvFormat:
+		case csvFormat, spreadsheetFormat:
 			fmt.Fprint(out, lead)
 		default:
 			if len(s.rows) == 0 {

@@ -17,36 +17,54 @@ func errInconsistent(t *member.Table) error {
 // include the key. It returns the rows that were there before the changes and are
 // not after them, and the reverse. Counting signed images needs no order, which
 // the log does not have: commits overtake each other, and keys are swapped.
-func Net(changes []member.Change, t *member.Table, columns []int) (before, after *value.Batch, err error) {
+func Net(t *member.Table, columns []int, deltas ...member.Delta) (before, after *value.Batch, err error) {
 	type image struct {
-		row   []value.Value
-		count int
+		row []value.Value
+		// places finds the columns in row.
+		places []int
+		count  int
 	}
 	var images []image
-	byKey := map[string][]int{}
+	byKey, keyAt := map[string][]int{}, KeyPositions(t, columns)
 	var key []byte
-	count := func(row []value.Value, sign int) {
-		if row == nil {
+	same := func(a, b image) bool {
+		for i := range columns {
+			if !value.Identical(a.row[a.places[i]], b.row[b.places[i]]) {
+				return false
+			}
+		}
+		return true
+	}
+	count := func(im image) {
+		if im.row == nil {
 			return
 		}
 		key = key[:0]
-		for _, c := range t.Key {
-			key = value.AppendKey(key, row[c])
+		for _, at := range keyAt {
+			key = value.AppendKey(key, im.row[im.places[at]])
 		}
 		known := byKey[string(key)]
 		for _, at := range slices.Backward(known) {
-			if images[at].count != 0 && !slices.ContainsFunc(columns, func(c int) bool { return !value.Identical(row[c], images[at].row[c]) }) {
-				images[at].count += sign
+			if images[at].count != 0 && same(im, images[at]) {
+				images[at].count += im.count
 				return
 			}
 		}
 		// Dropping cancelled images keeps a much-updated row's list short.
 		known = slices.DeleteFunc(known, func(at int) bool { return images[at].count == 0 })
-		byKey[string(key)], images = append(known, len(images)), append(images, image{row, sign})
+		byKey[string(key)], images = append(known, len(images)), append(images, im)
 	}
-	for _, c := range changes {
-		count(c.Old, -1)
-		count(c.New, +1)
+	for _, d := range deltas {
+		places := make([]int, len(columns))
+		for i, c := range columns {
+			places[i] = member.PlaceOf(d.Columns, c)
+		}
+		for _, c := range d.Changes {
+			if old, next := (image{c.Old, places, -1}), (image{c.New, places, +1}); c.Old == nil || c.New == nil || !same(old, next) {
+				count(old)
+				count(next)
+			}
+		}
 	}
 
 	types := make([]value.Type, len(columns))
@@ -56,8 +74,8 @@ func Net(changes []member.Change, t *member.Table, columns []int) (before, after
 	before, after = value.NewBatch(types, 0), value.NewBatch(types, 0)
 	row := make([]value.Value, len(columns))
 	for _, im := range images {
-		for i, c := range columns {
-			row[i] = im.row[c]
+		for i, at := range im.places {
+			row[i] = im.row[at]
 		}
 		switch im.count {
 		case 0:
@@ -69,8 +87,7 @@ func Net(changes []member.Change, t *member.Table, columns []int) (before, after
 			return nil, nil, errInconsistent(t)
 		}
 	}
-	at := KeyPositions(t, columns)
-	if len(Keys(before.Pick(at), len(at))) < before.N || len(Keys(after.Pick(at), len(at))) < after.N {
+	if len(Keys(before.Pick(keyAt), len(keyAt))) < before.N || len(Keys(after.Pick(keyAt), len(keyAt))) < after.N {
 		return nil, nil, errInconsistent(t)
 	}
 	return before, after, nil

@@ -105,6 +105,9 @@ func (e *Engine) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	settings.Memory = e.memory
+	settings.Followers = member.NewFollowers(settings)
+	e.stops = append(e.stops, settings.Followers.Close)
 	if e.snapshots, err = snapshots.NewManager(ctx, records, e.catalog.All, settings, e.memory, e.cacheRoom); err != nil {
 		return err
 	}
@@ -148,6 +151,9 @@ func (e *Engine) startFollowing() (stop func() error) {
 }
 
 func (e *Engine) stop() error {
+	if e.store != nil {
+		e.store.Hurry()
+	}
 	var errs []error
 	for _, stop := range slices.Backward(e.stops) {
 		errs = append(errs, stop())

@@ -112,9 +112,10 @@ func viewList(_ context.Context, s *Session) (rows [][]value.Value, _ error) {
 }
 
 func indexList(_ context.Context, s *Session) (rows [][]value.Value, _ error) {
+	s.engine.indexes.Touch()
 	for _, ix := range s.engine.indexes.Status() {
 		var staleness, statement value.Value
-		if ix.State == indexdef.Ready {
+		if ix.State == indexdef.Ready || ix.State == indexdef.Stalled {
 			staleness = value.OfInt(ix.Staleness.Milliseconds())
 		}
 		if d := s.engine.indexDefinition(ix.Name); d != nil {

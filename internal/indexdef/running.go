@@ -21,6 +21,8 @@ const (
 	Building = "building"
 	Ready    = "ready"
 	Failed   = "failed"
+	// Stalled is a ready index that has been failing to advance for a while.
+	Stalled = "stalled"
 )
 
 // Status describes an index.
@@ -46,7 +48,8 @@ type Request struct {
 	Freshness time.Duration
 	// Wrote tells when this sql.DB last wrote to a member.
 	Wrote func(*member.Member) time.Time
-	// Patience bounds the wait for the index to catch up; zero is no bound.
+	// Patience bounds the wait for the index to catch up; zero is no bound. A read that has
+	// some does not wait for a backlog at all.
 	Patience time.Duration
 	// Observer hears of the work done.
 	Observer Observer

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -18,13 +19,20 @@ var ErrReset = errors.New("captured changes were interrupted")
 // be stored, and only its Capture reads it.
 type Position string
 
-// Change is one captured row change, with all of the table's columns. An
-// insert has no Old, and a delete no New.
+// ErrBacklog is wrapped by errors which say that more has changed since a
+// position than its reader would take. A later position will do.
+var ErrBacklog = errors.New("too many changes are waiting")
+
+// Change is one captured row change. An insert has no Old, and a delete no New.
 type Change struct{ Old, New []value.Value }
 
 // Delta is what happened to one table. Its Changes are in no given order.
 type Delta struct {
+	// Columns lists the table's columns that the rows have, or is nil for all.
+	Columns []int
 	Changes []Change
+	// Touched is set if any row changed, even in other columns only.
+	Touched bool
 	// Reset wraps ErrReset when Changes cannot be trusted.
 	Reset error
 }
@@ -47,6 +55,56 @@ type Watch struct {
 	Checked atomic.Int64
 }
 
+// Want is what a reader needs of a watched table.
+type Want struct {
+	*Watch
+	// Columns lists those to read, in ascending order and with the key, or is nil for all.
+	Columns []int
+	// Unread is set when only the fingerprint is to be checked.
+	Unread bool
+	// Most, if not 0, is how many changes are worth reading.
+	Most int
+}
+
+// Reading asks for the changes since a position.
+type Reading struct {
+	Since Position
+	Wants []Want
+	// Memory is charged for the changes, up to Room bytes. A Room of 0 is no bound.
+	Memory *memory.Account
+	Room   int
+	// OnPiece, if set, is called before each statement that a backlog adds.
+	OnPiece func()
+}
+
+// Polled is the result of a poll.
+type Polled struct {
+	// Position holds every commit made before the poll, and none made after Taken.
+	// It is empty when the log is gone, and every Delta is then a Reset.
+	Position Position
+	Taken    time.Time
+	// Deltas has one for each Want.
+	Deltas []Delta
+	// Crowded is set while each reading of the log must pass over the rows of a
+	// large open transaction.
+	Crowded bool
+	// Blocking is set where a read can make another program's commit fail.
+	Blocking bool
+}
+
+// Allowance is how much of the log a fence may bring.
+type Allowance struct{ Entries, Bytes int }
+
+// AllowanceAt is that of a small query at level 0, and eight times more at each level.
+func AllowanceAt(level int) Allowance {
+	const highest = 3
+	entries := 1 << 10 << (3 * min(level, highest))
+	return Allowance{Entries: entries, Bytes: entries << 10}
+}
+
+// EntryBytes is the share of one entry, for members that cannot add up their sizes.
+func (a Allowance) EntryBytes() int { return a.Bytes / 16 }
+
 // Lease is one holder's claim on the capture of some tables.
 type Lease struct {
 	Holder string
@@ -63,23 +121,26 @@ type Capture interface {
 	// Install leases capture of the tables, creating or mending whatever is
 	// missing or outdated. When it fails it leaves nothing new behind.
 	Install(ctx context.Context, l Lease, tables []*Table) ([]*Watch, error)
-	// Release ends a holder's leases. A trigger goes with its last lease, and
+	// Release ends some holders' leases. A trigger goes with its last lease, and
 	// the log with its last trigger.
-	Release(ctx context.Context, holder string) error
-	// Poll returns a position that holds every commit made before the call,
-	// and for each watch what happened between since and it. With an empty
-	// since it returns no changes, but still checks the fingerprints. When the
-	// log is gone the position is empty, and every Delta is a Reset.
-	Poll(ctx context.Context, since Position, watches []*Watch) (Position, []Delta, error)
+	Release(ctx context.Context, holders ...string) error
+	// Poll reads up to the present, and checks the fingerprints. With an empty
+	// Since it returns no changes. Its error may be an *Overflow.
+	Poll(ctx context.Context, r Reading) (Polled, error)
+	// Read returns the changes that until has and Since lacks.
+	Read(ctx context.Context, r Reading, until Position) ([]Delta, error)
 	// Tend renews the leases, expires those of others that have run out, and
-	// prunes changes older than retention.
+	// prunes changes older than retention. The renewal stands whatever else fails.
 	Tend(ctx context.Context, leases []Lease, retention time.Duration) error
 	// Expire ends the leases that have run out, and removes what no lease needs.
 	// Unless there is any such thing, it only reads.
 	Expire(ctx context.Context) error
 	// Fence returns the branch that a read adds to its statement in order to
-	// learn what happened to the watches between since and its own answer.
-	Fence(since Position, watches []*Watch) Fence
+	// learn what happened to some tables between since and its own answer.
+	Fence(since Position, wants []Want, a Allowance) Fence
+	// Undisturbed reports whether we can write now at little risk of making
+	// another program's write fail.
+	Undisturbed(ctx context.Context, while time.Duration) bool
 	// BlocksDDL reports whether the triggers make the member refuse some
 	// changes to their tables, so that they must be released around DDL.
 	BlocksDDL() bool
@@ -91,11 +152,13 @@ type Fence interface {
 	// usually has no rows. It calls arg for each value, in order of appearance,
 	// to get its placeholder. The text does not change as positions advance.
 	SQL(arg func(value.Value) string) string
+	// Allowance is what the read may take of its rows. Past that, it fails with ErrBacklog.
+	Allowance() Allowance
 	// Confirm returns the entries of a read that has ended. If they show that a
 	// table may have been altered before it, Confirm asks, and adds the answer.
 	Confirm(ctx context.Context, entries []string) ([]string, error)
-	// Deltas decodes the entries: one Delta for each watch. A focus, if given,
-	// needs all watches to be of one table.
+	// Deltas decodes the entries: one Delta for each Want. A focus, if given,
+	// needs all of them to be of one table.
 	Deltas(entries []string, focus *Focus) ([]Delta, error)
 }
 

@@ -6,21 +6,30 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mediator/mediator/internal/value"
 )
 
-// LostEntry is the entry which says that a position is lost. Any other is a
-// tag, one of these letters, and the images that the letter calls for:
+// An entry is empty for a table that nobody asked for, one of these marks, or
+// else a tag, a letter, and the images that the letter calls for:
 //
 //	I  inserted: the new image
 //	D  deleted: the old image
 //	U  updated: both
 //	N  updated: the new image, when the entry before is a D with the old one
+//	=  updated in other columns than those asked for
 //	T  truncated
 //	A  altered
 //	X  changed in a way that could not be recorded
-const LostEntry = "!"
+const (
+	// LostEntry says that a position is lost.
+	LostEntry = "!"
+	// BacklogEntry stands for more than the statement was allowed to bring.
+	BacklogEntry = ">"
+)
 
 // The causes of a Reset.
 var (
@@ -30,43 +39,49 @@ var (
 	errNoImage     = errors.New("a changed row could not be recorded")
 )
 
-// LogReader turns the entries of a log into deltas. It is a Fence's Deltas.
+// IsVoid reports whether an entry changes nothing that was asked for.
+func IsVoid(entry string) bool {
+	return entry == "" || len(entry) == TagLength+1 && entry[TagLength] == '='
+}
+
+// LogReader turns the entries of a log into deltas. It is most of a Fence.
 type LogReader struct {
 	Member  *Member
-	Watches []*Watch
+	Wants   []Want
 	Format  ImageFormat
+	Allowed Allowance
 }
+
+// Allowance implements Fence.
+func (r LogReader) Allowance() Allowance { return r.Allowed }
 
 // Confirm implements Fence, for entries that leave no doubt.
 func (LogReader) Confirm(_ context.Context, entries []string) ([]string, error) { return entries, nil }
 
 // Deltas implements Fence.
 func (r LogReader) Deltas(entries []string, focus *Focus) ([]Delta, error) {
-	deltas, images := make([]Delta, len(r.Watches)), imageReader{ImageFormat: r.Format, focus: focus}
-	for _, entry := range entries {
-		if entry == LostEntry {
-			return r.Lost(), nil
-		}
-		if len(entry) <= TagLength {
-			return nil, r.Member.Wrap(fmt.Errorf("malformed change log entry %q", entry))
-		}
-		for i, w := range r.Watches {
-			if w.Tag != entry[:TagLength] || deltas[i].Reset != nil {
-				continue
-			}
-			if err := deltas[i].add(&images, w.Table, entry[TagLength], entry[TagLength+1:]); err != nil {
-				deltas[i] = r.reset(w, err)
-			}
-		}
+	c := r.Collect(Reading{})
+	c.images.focus = focus
+	if err := c.AddAll(entries); err != nil {
+		return nil, err
 	}
-	return deltas, nil
+	return c.Deltas, nil
 }
 
-// Lost returns a Reset for every watch.
+// Watches lists those of the wants.
+func (r LogReader) Watches() []*Watch {
+	watches := make([]*Watch, len(r.Wants))
+	for i, w := range r.Wants {
+		watches[i] = w.Watch
+	}
+	return watches
+}
+
+// Lost returns a Reset for every want.
 func (r LogReader) Lost() []Delta {
-	deltas := make([]Delta, len(r.Watches))
-	for i, w := range r.Watches {
-		deltas[i] = r.reset(w, errPosition)
+	deltas := make([]Delta, len(r.Wants))
+	for i, w := range r.Wants {
+		deltas[i] = r.reset(w.Watch, errPosition)
 	}
 	return deltas
 }
@@ -78,32 +93,43 @@ func (r LogReader) reset(w *Watch, cause error) Delta {
 	return Delta{Reset: r.Member.Wrap(fmt.Errorf("%w: table %s: %w", ErrReset, w.Table.Name, cause))}
 }
 
-func (d *Delta) add(images *imageReader, t *Table, op byte, text string) (err error) {
+// add takes the part of an entry after its tag, and returns the bytes that it has kept.
+func (d *Delta) add(images *imageReader, t *Table, op byte, text string) (bytes int, err error) {
 	var c Change
-	switch {
+	switch d.Touched = true; {
+	case op == '=':
+		return 0, nil
 	case op == 'T':
-		return errTruncated
+		return 0, errTruncated
 	case op == 'A':
-		return errFingerprint
+		return 0, errFingerprint
 	case text == "" || !strings.ContainsRune("IDUN", rune(op)):
-		return errNoImage
+		return 0, errNoImage
 	case op == 'D' || op == 'U':
-		c.Old, text, err = images.next(t, text)
+		c.Old, text, err = images.next(t, d.Columns, text)
 	}
 	if op != 'D' && err == nil {
-		c.New, text, err = images.next(t, text)
+		c.New, text, err = images.next(t, d.Columns, text)
 	}
-	switch last := len(d.Changes) - 1; {
-	case err != nil:
-		return err
-	case text != "":
-		return ErrImage
-	case op == 'N' && last >= 0 && d.Changes[last].New == nil:
-		d.Changes[last].New = c.New
-	case c.Old != nil || c.New != nil:
-		d.Changes = append(d.Changes, c)
+	if err == nil && text != "" {
+		err = ErrImage
 	}
-	return nil
+	if err != nil {
+		return 0, err
+	}
+	if last := len(d.Changes) - 1; op == 'N' && last >= 0 && d.Changes[last].New == nil {
+		c.Old, bytes, d.Changes = d.Changes[last].Old, -d.Changes[last].bytes(), d.Changes[:last]
+	}
+	if slices.EqualFunc(c.Old, c.New, value.Identical) {
+		return bytes, nil
+	}
+	d.Changes = append(d.Changes, c)
+	return bytes + c.bytes(), nil
+}
+
+func (c Change) bytes() int {
+	const changeSize = 48
+	return changeSize + value.RowBytes(c.Old) + value.RowBytes(c.New)
 }
 
 // CountedPosition is a position in a log whose entries are numbered.

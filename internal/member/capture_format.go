@@ -5,18 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/mediator/mediator/internal/migrate"
 )
 
 // LogVersion is the format of the objects that capture keeps in a member.
 // Every format has a state table with the columns version and installation.
-const LogVersion = "1"
+const LogVersion = "2"
 
 // Migrations lead one kind of member's objects from format 1 to LogVersion.
 // They run inside Exclusive. Where DDL is not transactional, a step must keep
 // the older format usable until it ends, and be able to start again.
 type Migrations = migrate.Steps[Querier]
+
+// KeepObjects is a step that changes only the version, so that an earlier release
+// does not put its own triggers back.
+func KeepObjects(context.Context, Querier) error { return nil }
 
 var errOlderFormat = errors.New("it has an older format, and awaits migration")
 
@@ -78,9 +83,9 @@ func (k *Keeper) version(ctx context.Context, q Querier) (int, error) {
 
 // Missing is the result of a Poll that missed some of capture's objects. They
 // are lost, unless a newer format has others in their place.
-func (k *Keeper) Missing(ctx context.Context, r LogReader) (Position, []Delta, error) {
+func (k *Keeper) Missing(ctx context.Context, r LogReader) (Polled, error) {
 	if _, err := k.version(ctx, k.Member.DB); errors.Is(err, migrate.ErrNewer) {
-		return "", nil, k.Member.Wrap(fmt.Errorf("its change log: %w", err))
+		return Polled{}, k.Member.Wrap(fmt.Errorf("its change log: %w", err))
 	}
-	return "", r.Lost(), nil
+	return Polled{Taken: time.Now(), Deltas: r.Lost()}, nil
 }

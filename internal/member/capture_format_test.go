@@ -96,10 +96,10 @@ func TestCaptureTakesNoNewerFormatForALostLog(t *testing.T) {
 		r.exec("UPDATE "+r.logTable("state")+" SET version = 99", "UPDATE "+r.logTable("lease")+" SET expires = 0",
 			"ALTER TABLE "+r.logTable("log")+" RENAME TO "+r.pick("journal", "_mediator_journal", "_mediator_journal"))
 		if r.kind == "postgres" {
-			r.exec("DROP FUNCTION _mediator.changes")
+			r.exec("DROP FUNCTION _mediator.entries")
 		}
 		before := r.traces()
-		_, _, polled := r.c.Poll(r.Context(), r.position, r.watches)
+		_, _, polled := pollAll(r.Context(), r.c, r.position, r.watches)
 		_, installed := r.c.Install(r.Context(), hourLease("b"), r.tables("t"))
 		for _, err := range []error{polled, installed, r.c.Expire(r.Context()), r.c.Tend(r.Context(), nil, time.Hour), r.c.Release(r.Context(), "a")} {
 			if r.fails(err, "version 99", "newer release"); errors.Is(err, member.ErrReset) {

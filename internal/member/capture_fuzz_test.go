@@ -26,7 +26,7 @@ func readLog(d syntax.Dialect, kinds []value.Kind, focus *member.Focus, entries 
 	for _, k := range kinds {
 		table.Columns = append(table.Columns, member.Column{Type: value.Type{Kind: k, Size: 8}})
 	}
-	deltas, err := dialects.Pushdown(d).Capture().Fence("", []*member.Watch{{Table: table, Tag: fuzzTag}}).Deltas(entries, focus)
+	deltas, err := dialects.Pushdown(d).Capture().Fence("", []member.Want{{Watch: &member.Watch{Table: table, Tag: fuzzTag}}}, member.Allowance{}).Deltas(entries, focus)
 	if err != nil {
 		return member.Delta{}, err
 	}

@@ -1,8 +1,10 @@
 package member
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/value"
@@ -51,20 +53,21 @@ type imageReader struct {
 	scratch value.Vector
 }
 
-// next decodes text's first image. The row is nil if it is out of focus.
-func (r *imageReader) next(t *Table, text string) (row []value.Value, rest string, err error) {
+// next decodes text's first image, which has the given columns, or all if that
+// is nil. The row is nil if it is out of focus.
+func (r *imageReader) next(t *Table, columns []int, text string) (row []value.Value, rest string, err error) {
 	if r.fields, rest, err = r.Cut(r.fields[:0], text); err != nil {
 		return nil, "", err
 	}
-	if len(r.fields) != len(t.Columns) {
-		return nil, "", fmt.Errorf("a changed row has %d columns, not %d", len(r.fields), len(t.Columns))
+	if width := cmp.Or(len(columns), len(t.Columns)); len(r.fields) != width {
+		return nil, "", fmt.Errorf("a changed row has %d columns, not %d", len(r.fields), width)
 	}
 	if r.focus != nil {
 		if len(r.glance) != len(t.Columns) {
 			r.glance = make([]value.Value, len(t.Columns))
 		}
 		for _, c := range r.focus.Columns {
-			if r.glance[c], err = r.value(t, c); err != nil {
+			if r.glance[c], err = r.value(&t.Columns[c], r.fields[PlaceOf(columns, c)]); err != nil {
 				return nil, "", err
 			}
 		}
@@ -72,18 +75,44 @@ func (r *imageReader) next(t *Table, text string) (row []value.Value, rest strin
 			return nil, rest, nil
 		}
 	}
-	row = make([]value.Value, len(t.Columns))
-	for c := range row {
-		if row[c], err = r.value(t, c); err != nil {
+	row = make([]value.Value, len(r.fields))
+	for i, field := range r.fields {
+		c := i
+		if columns != nil {
+			c = columns[i]
+		}
+		if row[i], err = r.value(&t.Columns[c], field); err != nil {
 			return nil, "", err
 		}
 	}
 	return row, rest, nil
 }
 
-func (r *imageReader) value(t *Table, column int) (value.Value, error) {
-	c, v := &t.Columns[column], &r.scratch
-	field, err := r.Field(r.fields[column])
+// PlaceOf finds a table's column in a row that has the given ones, or all if that is nil.
+func PlaceOf(columns []int, column int) int {
+	if columns == nil {
+		return column
+	}
+	return slices.Index(columns, column)
+}
+
+// Needing returns the Columns of a Want that has all of some lists, of which a nil
+// one stands for all.
+func (t *Table) Needing(lists ...[]int) []int {
+	if slices.ContainsFunc(lists, func(list []int) bool { return list == nil }) {
+		return nil
+	}
+	columns := slices.Concat(lists...)
+	slices.Sort(columns)
+	if columns = slices.Compact(columns); len(columns) == len(t.Columns) {
+		return nil
+	}
+	return columns
+}
+
+func (r *imageReader) value(c *Column, text string) (value.Value, error) {
+	v := &r.scratch
+	field, err := r.Field(text)
 	if field != nil && err == nil {
 		*v = value.Vector{Kind: c.Type.Kind, Ints: v.Ints[:0], Floats: v.Floats[:0], Strs: v.Strs[:0]}
 		err = r.Decode(c.Type, field, v)

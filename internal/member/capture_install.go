@@ -75,6 +75,9 @@ func (job *installation) run(ctx context.Context, q Querier, l Lease, tables []*
 		row.notify = job.Member.Notify
 		watches[i], held[row.tableID] = w, row
 	}
+	if _, err := job.fit(ctx, q, firstPiece); err != nil {
+		return nil, err
+	}
 	// Once begun, the leases are written whole even without a transaction.
 	finish, cancel := context.WithTimeout(context.WithoutCancel(ctx), installPatience)
 	defer cancel()
@@ -174,7 +177,18 @@ type Reviser interface {
 	Former(t *Table) *Table
 }
 
+// Mover is an Installer whose migration has made earlier triggers as good as new ones.
+type Mover interface {
+	// Moved is the Definition that such triggers of t were made by. It is nil if the
+	// migration has not served those of this tag.
+	Moved(ctx context.Context, q Querier, t *Table, tag string) ([]string, error)
+}
+
 func (job *installation) isFormer(ctx context.Context, q Querier, t *Table, tag string) (bool, error) {
+	if mover, ok := job.Installer.(Mover); ok {
+		definition, err := mover.Moved(ctx, q, t, tag)
+		return definition != nil && strings.HasPrefix(tag, job.tagPrefix(definition)), err
+	}
 	reviser, ok := job.Installer.(Reviser)
 	if !ok {
 		return false, nil
@@ -206,8 +220,9 @@ func (job *installation) notify(ctx context.Context, q Querier, w *Watch) error 
 	if err != nil || slices.ContainsFunc(triggers, func(t Trigger) bool { return t.Tag == w.Tag && t.Notifies }) {
 		return err
 	}
-	if err := job.lock(ctx, q, w.Table.TableName, false); err != nil {
+	definition, err := waker.Notifying(ctx, q, w.Table, w.Tag)
+	if err != nil {
 		return err
 	}
-	return ExecAll(ctx, q, waker.Notifying(w.Table, w.Tag)...)
+	return job.Installer.Attach(ctx, q, w.Table, definition)
 }

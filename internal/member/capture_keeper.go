@@ -3,6 +3,7 @@ package member
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,14 +56,22 @@ type Installer interface {
 
 	// Head returns a text that stands for the present end of the log.
 	Head(ctx context.Context, q Querier) (string, error)
-	// Prune deletes the log up to an earlier Head.
-	Prune(ctx context.Context, q Querier, head string) error
+	// Prune deletes at most so many rows of the log up to an earlier Head, and
+	// reports whether more may be left.
+	Prune(ctx context.Context, q Querier, head string, rows int) (more bool, err error)
+}
+
+// Fitter is an Installer with objects or grants that depend on which tables have triggers.
+type Fitter interface {
+	// Fit brings them up to date, deleting at most so many rows of the log to that
+	// end. It reports whether it needs another call.
+	Fit(ctx context.Context, q Querier, rows int) (more bool, err error)
 }
 
 // Waker is an Installer whose member can wake listeners.
 type Waker interface {
 	// Notifying is the SQL that creates a Trigger that Notifies.
-	Notifying(t *Table, tag string) []string
+	Notifying(ctx context.Context, q Querier, t *Table, tag string) ([]string, error)
 }
 
 // Locker is an Installer whose member can lock a table ahead of its DDL.
@@ -91,7 +100,12 @@ type Keeper struct {
 	Ledger    Ledger
 	// Migrations has a step for each format after the first.
 	Migrations Migrations
+	// Reading paces the pieces of backlogs, and pruning those of prunes.
+	Reading, pruning Pace
 }
+
+// Undisturbed implements Capture, for members whose writers do not stand in each other's way.
+func (*Keeper) Undisturbed(context.Context, time.Duration) bool { return true }
 
 // Check implements Capture.
 func (k *Keeper) Check(ctx context.Context, t *Table) error {
@@ -139,13 +153,18 @@ func (k *Keeper) Install(ctx context.Context, l Lease, tables []*Table) ([]*Watc
 	return watches, nil
 }
 
+var errLeftOver = errors.New("its leases have ended, and the next process to connect removes the rest")
+
 // Release implements Capture.
-func (k *Keeper) Release(ctx context.Context, holder string) error {
-	err := k.endLeases(ctx, installPatience, holder)
+func (k *Keeper) Release(ctx context.Context, holders ...string) error {
+	err := k.endLeases(ctx, installPatience, holders...)
 	if err == nil {
-		err = k.sweep(ctx, installPatience)
+		if err = k.sweep(ctx, installPatience); err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("%w: %w", errLeftOver, err)
+		}
 	}
-	if err != nil {
+	// What a replica holds is its primary's to remove.
+	if err != nil && !errors.Is(err, ErrReplica) {
 		return k.explain(fmt.Errorf("remove change capture: %w", err))
 	}
 	return nil
@@ -169,54 +188,27 @@ func (k *Keeper) withLeases(ctx context.Context, patience time.Duration, step fu
 	})
 }
 
-// Tend implements Capture.
-func (k *Keeper) Tend(ctx context.Context, leases []Lease, retention time.Duration) error {
-	err := k.withLeases(ctx, installPatience, func(q Querier, found surveyed) error {
-		if err := k.Ledger.renew(ctx, q, leases); err != nil || found.identity == "" {
-			return err
-		}
-		return k.prune(ctx, q, retention)
-	})
-	if err == nil {
-		if err = k.sweep(ctx, tidyPatience); k.Installer.Busy(err) {
-			return nil
-		}
-	}
-	return k.explain(err)
-}
-
-// prune marks the end of the log with the time, and deletes what lies before
-// the newest mark that is older than retention.
-func (k *Keeper) prune(ctx context.Context, q Querier, retention time.Duration) error {
-	head, err := k.Installer.Head(ctx, q)
-	if err != nil {
-		return err
-	}
-	if err := k.Ledger.mark(ctx, q, head); err != nil {
-		return err
-	}
-	old, err := k.Ledger.rows(ctx, q, "SELECT taken, head FROM {mark} WHERE taken <= {now} - ? ORDER BY taken DESC LIMIT 1",
-		retention.Microseconds())
-	if err != nil || len(old) == 0 {
-		return err
-	}
-	if err := k.Installer.Prune(ctx, q, old[0][1]); err != nil {
-		return err
-	}
-	return k.Ledger.exec(ctx, q, "DELETE FROM {mark} WHERE taken <= ?", old[0][0])
-}
-
 // surveyed is what a member holds. Its identity is empty unless the log is
 // fit for use.
 type surveyed struct {
 	objects  []string
 	identity string
+	older    bool
 }
 
 func (s surveyed) has(object string) bool { return slices.Contains(s.objects, object) }
 
 // survey fails on another format, so that no step touches one.
-func (k *Keeper) survey(ctx context.Context, q Querier) (found surveyed, err error) {
+func (k *Keeper) survey(ctx context.Context, q Querier) (surveyed, error) {
+	found, err := k.look(ctx, q)
+	if err == nil && found.older {
+		err = fmt.Errorf("its change log: %w", errOlderFormat)
+	}
+	return found, err
+}
+
+// look is survey for those who only read the ledger, which all formats so far share.
+func (k *Keeper) look(ctx context.Context, q Querier) (found surveyed, err error) {
 	if found.objects, err = k.Installer.Objects(ctx, q); err != nil || !found.has("state") {
 		return found, err
 	}
@@ -224,10 +216,15 @@ func (k *Keeper) survey(ctx context.Context, q Querier) (found surveyed, err err
 	if err != nil || len(state) == 0 {
 		return found, err
 	}
-	if err := checkVersion(state[0][0], k.Migrations.Latest()); err != nil {
+	err = checkVersion(state[0][0], k.Migrations.Latest())
+	if found.older = errors.Is(err, errOlderFormat); err != nil && !found.older {
 		return found, err
 	}
 	if !found.has("log") || !found.has("lease") || !found.has("mark") {
+		return found, nil
+	}
+	if found.older {
+		found.identity = state[0][1]
 		return found, nil
 	}
 	sound, err := k.Installer.Sound(ctx, q)

@@ -113,7 +113,7 @@ func TestCapturePostgresPrivileges(t *testing.T) {
 	r.create("t")
 	ownerName, owner := r.account()
 	writerName, writer := r.account()
-	r.exec("GRANT ALL ON t TO " + ownerName + ", " + writerName)
+	r.exec("GRANT ALL ON t TO "+ownerName, "GRANT INSERT, UPDATE ON t TO "+writerName)
 	_, err := owner.c.Install(t.Context(), hourLease("a"), owner.tables("t"))
 	r.fails(err, "GRANT", ownerName)
 	r.exec("ALTER TABLE t OWNER TO " + ownerName)

@@ -42,6 +42,8 @@ type Finding struct {
 	// Advice marks one that stops nothing, and ForCapture one that stops only
 	// join indexes and history.
 	Advice, ForCapture bool
+	// Note marks what is good to know, though nothing is amiss.
+	Note bool
 }
 
 // Preparer is an Installer whose log must be fitted to a table.
@@ -59,7 +61,10 @@ type Scripter interface {
 func (k *Keeper) Holdings(ctx context.Context) (h Holdings, err error) {
 	defer func() { err = k.explain(err) }()
 	q := k.Member.DB
-	found, err := k.survey(ctx, q)
+	found, err := k.look(ctx, q)
+	if errors.Is(err, ErrReplica) {
+		return h, nil
+	}
 	if err != nil {
 		return h, err
 	}
@@ -96,6 +101,10 @@ func (k *Keeper) Examine(ctx context.Context, tables []*Table) ([]Finding, error
 			findings = append(findings, Finding{Text: text, Mend: map[bool][]string{true: {"GRANT " + grant}}[hasGrant]})
 		}
 	}
+	// What a replica holds is its primary's to mend.
+	if r, err := k.Member.Replay(ctx, k.Member.DB); err != nil || r.Replica {
+		return findings, err
+	}
 	orphans, err := k.orphans(ctx)
 	if err != nil {
 		orphans = []Finding{{Text: "its capture cannot be examined: " + errors.Unwrap(k.explain(err)).Error(), ForCapture: true}}
@@ -106,7 +115,7 @@ func (k *Keeper) Examine(ctx context.Context, tables []*Table) ([]Finding, error
 // orphans finds the capture that only leases which have run out hold, or none.
 func (k *Keeper) orphans(ctx context.Context) ([]Finding, error) {
 	q := k.Member.DB
-	found, err := k.survey(ctx, q)
+	found, err := k.look(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +155,7 @@ func (k *Keeper) orphans(ctx context.Context) ([]Finding, error) {
 func (k *Keeper) Preview(ctx context.Context, tables []*Table) (_ string, err error) {
 	defer func() { err = k.explain(err) }()
 	q := &rehearsal{Querier: k.Member.DB}
-	found, err := k.survey(ctx, q)
+	found, err := k.look(ctx, q)
 	if err == nil && found.identity == "" {
 		err = k.Installer.Create(ctx, q, strings.Repeat("0", TagLength))
 	}
@@ -170,8 +179,10 @@ func (k *Keeper) Preview(ctx context.Context, tables []*Table) (_ string, err er
 		}
 		tag := fmt.Sprintf("%0*d", TagLength, i+1)
 		definition, err := k.Installer.Definition(ctx, q, t, tag)
-		if waker, ok := k.Installer.(Waker); ok && k.Member.Notify {
-			definition = append(definition, waker.Notifying(t, tag)...)
+		if waker, ok := k.Installer.(Waker); ok && k.Member.Notify && err == nil {
+			var waking []string
+			waking, err = waker.Notifying(ctx, q, t, tag)
+			definition = append(definition, waking...)
 		}
 		if q.statements = append(q.statements, definition...); err != nil {
 			return "", err

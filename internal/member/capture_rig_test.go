@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
@@ -24,9 +26,10 @@ type captureRig struct {
 	m    *member.Member
 	c    member.Capture
 
-	watches  []*member.Watch
-	position member.Position
-	copies   []rowBag
+	watches    []*member.Watch
+	position   member.Position
+	copies     []rowBag
+	narrowings int
 }
 
 func eachCapture(t *testing.T, test func(*captureRig)) {
@@ -121,9 +124,19 @@ func (r *captureRig) install(holder string, names ...string) {
 	}
 }
 
+// pollAll asks for every column.
+func pollAll(ctx context.Context, c member.Capture, since member.Position, watches []*member.Watch) (member.Position, []member.Delta, error) {
+	r := member.Reading{Since: since}
+	for _, w := range watches {
+		r.Wants = append(r.Wants, member.Want{Watch: w})
+	}
+	polled, err := c.Poll(ctx, r)
+	return polled.Position, polled.Deltas, err
+}
+
 func (r *captureRig) poll() []member.Delta {
 	r.Helper()
-	position, deltas, err := r.c.Poll(r.Context(), r.position, r.watches)
+	position, deltas, err := pollAll(r.Context(), r.c, r.position, r.watches)
 	r.must(err)
 	r.position = position
 	return deltas
@@ -132,12 +145,55 @@ func (r *captureRig) poll() []member.Delta {
 // follow replays a poll onto the copies, and returns the number of changes.
 func (r *captureRig) follow() (changes int) {
 	r.Helper()
-	for i, d := range r.poll() {
+	since, deltas := r.position, r.poll()
+	for i, d := range deltas {
 		r.must(d.Reset)
 		r.must(r.copies[i].apply(d, 1))
 		changes += len(d.Changes)
 	}
+	if changes > 0 {
+		r.expectFewerColumns(since, deltas)
+	}
 	return changes
+}
+
+// expectFewerColumns reads a poll's changes again as a backlog, with the key and
+// some other columns, which change from call to call.
+func (r *captureRig) expectFewerColumns(since member.Position, all []member.Delta) {
+	r.Helper()
+	r.narrowings++
+	reading := member.Reading{Since: since}
+	for _, w := range r.watches {
+		want := member.Want{Watch: w, Unread: w.Table.Key == nil}
+		some := slices.Clone(w.Table.Key)
+		for c := range w.Table.Columns {
+			if (c+r.narrowings)%3 == 0 {
+				some = append(some, c)
+			}
+		}
+		want.Columns = w.Table.Needing(some)
+		reading.Wants = append(reading.Wants, want)
+	}
+	narrow, err := r.c.Read(r.Context(), reading, r.position)
+	r.must(errors.Join(err, member.ResetOf(narrow)))
+	for i, w := range reading.Wants {
+		if w.Unread || w.Columns == nil {
+			continue
+		}
+		net := func(d member.Delta) rowBag {
+			before, after, err := change.Net(w.Table, w.Columns, d)
+			r.must(err)
+			bag := rowBag{}
+			for row := range before.N {
+				bag.add(before.Row(row), -1)
+			}
+			for row := range after.N {
+				bag.add(after.Row(row), 1)
+			}
+			return bag
+		}
+		r.must(net(narrow[i]).differs(net(all[i]), fmt.Sprint("in the columns ", w.Columns)))
+	}
 }
 
 // agree runs each statement, and checks that the copies follow it.
@@ -200,7 +256,7 @@ func (r *captureRig) read(ctx context.Context, t *member.Table, fence member.Fen
 
 // scrubbed reads a table as it was at the rig's position.
 func (r *captureRig) scrubbed(w *member.Watch) (rowBag, error) {
-	fence := r.c.Fence(r.position, []*member.Watch{w})
+	fence := r.c.Fence(r.position, []member.Want{{Watch: w}}, member.AllowanceAt(3))
 	rows, entries, err := r.read(r.Context(), w.Table, fence)
 	if err != nil {
 		return nil, err

@@ -97,7 +97,7 @@ func TestCaptureSQLiteConflicts(t *testing.T) {
 
 // interrupted reports whether the next poll is a reset.
 func (r *captureRig) interrupted() bool {
-	_, deltas, err := r.c.Poll(r.Context(), r.position, r.watches)
+	_, deltas, err := pollAll(r.Context(), r.c, r.position, r.watches)
 	r.must(err)
 	return deltas[0].Reset != nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/mediator/mediator/internal/member/gate"
 )
 
 const (
@@ -26,12 +28,20 @@ type answering struct {
 	stalled atomic.Bool
 }
 
-func (a *answering) Poll(ctx context.Context, since Position, watches []*Watch) (next Position, deltas []Delta, err error) {
+func (a *answering) Poll(ctx context.Context, r Reading) (p Polled, err error) {
 	err = a.watch(ctx, silence, func(ctx context.Context) error {
-		next, deltas, err = a.Capture.Poll(ctx, since, watches)
+		p, err = a.Capture.Poll(ctx, r)
 		return err
 	})
-	return next, deltas, err
+	return p, err
+}
+
+func (a *answering) Read(ctx context.Context, r Reading, until Position) (deltas []Delta, err error) {
+	err = a.watch(ctx, silence, func(ctx context.Context) error {
+		deltas, err = a.Capture.Read(ctx, r, until)
+		return err
+	})
+	return deltas, err
 }
 
 func (a *answering) Tend(ctx context.Context, leases []Lease, retention time.Duration) error {
@@ -40,16 +50,16 @@ func (a *answering) Tend(ctx context.Context, leases []Lease, retention time.Dur
 
 func (a *answering) Expire(ctx context.Context) error { return a.watch(ctx, silence, a.Capture.Expire) }
 
-func (a *answering) Release(ctx context.Context, holder string) error {
+func (a *answering) Release(ctx context.Context, holders ...string) error {
 	limit := silence
 	if a.stalled.Load() {
-		limit /= 4 // Close has a lease to release for each index.
+		limit /= 4 // Several indexes may be dropped in a row.
 	}
-	return a.watch(ctx, limit, func(ctx context.Context) error { return a.Capture.Release(ctx, holder) })
+	return a.watch(ctx, limit, func(ctx context.Context) error { return a.Capture.Release(ctx, holders...) })
 }
 
 func (a *answering) watch(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(gate.Urgent(ctx))
 	defer cancel(nil)
 	defer time.AfterFunc(suspicion, func() {
 		for ctx.Err() == nil {

@@ -11,6 +11,9 @@ import (
 
 // Expire implements Capture.
 func (k *Keeper) Expire(ctx context.Context) error {
+	if r, err := k.Member.Replay(ctx, k.Member.DB); err != nil || r.Replica {
+		return err
+	}
 	if due, err := k.abandoned(ctx); err != nil || !due {
 		return k.explain(err)
 	}
@@ -24,7 +27,7 @@ func (k *Keeper) Expire(ctx context.Context) error {
 // abandoned takes no lock, so it may mistake an install that is under way.
 func (k *Keeper) abandoned(ctx context.Context) (bool, error) {
 	q := k.Member.DB
-	found, err := k.survey(ctx, q)
+	found, err := k.look(ctx, q)
 	if err != nil || len(found.objects) == 0 {
 		return false, err
 	}
@@ -33,7 +36,7 @@ func (k *Keeper) abandoned(ctx context.Context) (bool, error) {
 			return err == nil, err
 		}
 	}
-	spare, unused, err := k.spare(ctx, q)
+	spare, unused, err := k.spareOf(ctx, q, found)
 	return len(spare) > 0 || unused, err
 }
 
@@ -99,7 +102,8 @@ func (k *Keeper) sweepTag(ctx context.Context, q Querier, tag string) error {
 			return fmt.Errorf("table %s: %w", trigger.Table, err)
 		}
 	}
-	return nil
+	_, err = k.fit(ctx, q, 0)
+	return err
 }
 
 // spare lists the triggers that no lease needs, and reports whether there is
@@ -109,6 +113,10 @@ func (k *Keeper) spare(ctx context.Context, q Querier) (spare []Trigger, unused 
 	if err != nil {
 		return nil, false, err
 	}
+	return k.spareOf(ctx, q, found)
+}
+
+func (k *Keeper) spareOf(ctx context.Context, q Querier, found surveyed) (spare []Trigger, unused bool, err error) {
 	var leases []leaseRow
 	if found.has("lease") {
 		if leases, err = k.Ledger.leases(ctx, q); err != nil {

@@ -20,7 +20,7 @@ func TestCaptureFollowsWrites(t *testing.T) {
 		r.create("t", "u")
 		r.install("a", "t", "u")
 		r.exec("UPDATE t SET v = 11 WHERE id = 1")
-		_, deltas, err := r.c.Poll(r.Context(), r.position, r.watches)
+		_, deltas, err := pollAll(r.Context(), r.c, r.position, r.watches)
 		r.must(err)
 		if c := deltas[0].Changes; len(c) != 1 || c[0].Old[1].Int != 10 || c[0].New[1].Int != 11 || len(deltas[1].Changes) != 0 {
 			r.Fatalf("an update gave %v", deltas)
@@ -330,7 +330,7 @@ func TestCaptureFromManyProcesses(t *testing.T) {
 						return err
 					}
 					tended := c.Tend(r.Context(), []member.Lease{lease}, time.Hour)
-					_, deltas, err := c.Poll(r.Context(), "", watches)
+					_, deltas, err := pollAll(r.Context(), c, "", watches)
 					if err != nil {
 						return err
 					}
@@ -384,12 +384,12 @@ func TestCaptureRefusesNewerFormat(t *testing.T) {
 	eachCapture(t, func(r *captureRig) {
 		r.create("t")
 		r.install("a", "t")
-		r.exec("UPDATE " + r.logTable("state") + " SET version = 2")
+		r.exec("UPDATE " + r.logTable("state") + " SET version = 3")
 		before := r.traces()
 		_, installed := r.c.Install(r.Context(), hourLease("b"), r.tables("t"))
-		_, _, polled := r.c.Poll(r.Context(), r.position, r.watches)
+		_, _, polled := pollAll(r.Context(), r.c, r.position, r.watches)
 		for _, err := range []error{installed, polled, r.c.Tend(r.Context(), nil, 0), r.c.Release(r.Context(), "a")} {
-			r.fails(err, "version 2")
+			r.fails(err, "version 3")
 		}
 		if holders := r.column("SELECT holder FROM " + r.logTable("lease")); !slices.Equal(holders, []string{"a"}) || !slices.Equal(before, r.traces()) {
 			r.Fatalf("the newer format was changed: %q, %q", holders, r.traces())
@@ -421,7 +421,7 @@ func TestCaptureUnreachableIsNoReset(t *testing.T) {
 		r.create("t")
 		r.install("a", "t")
 		r.must(r.m.DB.Close())
-		if _, _, err := r.c.Poll(r.Context(), r.position, r.watches); err == nil || errors.Is(err, member.ErrReset) {
+		if _, _, err := pollAll(r.Context(), r.c, r.position, r.watches); err == nil || errors.Is(err, member.ErrReset) {
 			r.Fatalf("got %v", err)
 		}
 	})

@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/testhook"
 )
 
 const (
-	// PollTimeout keeps a stalled connection from stopping a follower for good.
+	// PollTimeout bounds each piece of a poll, so that a stalled connection cannot
+	// stop a follower for good.
 	PollTimeout = 2 * time.Minute
 	// ReleaseTimeout bounds the removal of capture.
 	ReleaseTimeout = time.Minute
+	// CloseTimeout bounds it on Close. What is left has no lease, or one that runs out.
+	CloseTimeout = 3 * time.Second
 	// minLease is how long capture outlives a process that stops renewing it.
 	minLease = 10 * time.Minute
 )
@@ -32,6 +36,9 @@ type Following struct {
 	// Shared is set when processes on other machines may be reading the store.
 	Shared bool
 	Hub    *telemetry.Hub
+	Memory *memory.Budget
+	// Followers are shared by its indexes and histories.
+	Followers *Followers
 }
 
 // Lease returns the lease of one index or history.
@@ -50,6 +57,9 @@ func (f Following) Lease(name string) Lease {
 func (f Following) TendEvery() time.Duration {
 	return min(max(f.Retention/2, 50*time.Millisecond), 30*time.Second)
 }
+
+// Lull is how long a SQLite file must have had no writer before we write to it.
+func (f Following) Lull() time.Duration { return min(10*f.TendEvery(), 2*time.Second) }
 
 // Guarded runs background work, whose panic would otherwise end the process.
 func Guarded(work func() error) (err error) {

@@ -169,7 +169,12 @@ func (q *Query) write(r *renderer, keys string, fence Fence) string {
 		r.fail(errors.New("a read with grouping, an order or a limit cannot be fenced"))
 	}
 	entries := fence.SQL(func(v value.Value) string { return r.d.Value(&r.params, v) })
-	return sql + " UNION ALL SELECT " + strings.Repeat("NULL, ", len(q.list)) + "entry FROM (" + entries + ") f"
+	branch := "SELECT " + strings.Repeat("NULL, ", len(q.list)) + "entry FROM (" + entries + ") f"
+	if q.m.Syntax == syntax.MySQL {
+		// A limit within the fence would have it copied to a temporary table.
+		branch = "(" + branch + " LIMIT " + strconv.Itoa(fence.Allowance().Entries+1) + ")"
+	}
+	return sql + " UNION ALL " + branch
 }
 
 func (r *renderer) tables() string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -31,6 +32,7 @@ func (q *Query) Run(ctx context.Context, on Querier, env *expr.Env, keys *value.
 		return nil, err
 	}
 	if rows.expect(keys); fence != nil {
+		rows.entries = fenceEntries{left: fence.Allowance(), charge: env.Account().For("the changes that a fence brings")}
 		return rows, nil
 	}
 	if err := q.checkNumbers(rows.rows); err != nil {
@@ -69,7 +71,7 @@ func (q *Query) send(ctx context.Context, on Querier, r *renderer, written strin
 }
 
 func (q *Query) decoding(result *sql.Rows, fenced bool, span *telemetry.Span) *Rows {
-	rows := &Rows{q: q, rows: result, span: span, capacity: firstCapacity, cells: make([]cell, len(q.stored))}
+	rows := &Rows{q: q, rows: result, span: span, capacity: firstCapacity, batchBytes: heavyBatch, cells: make([]cell, len(q.stored))}
 	rows.targets = make([]any, 0, len(q.stored)+1)
 	for i, t := range q.stored {
 		c := &rows.cells[i]
@@ -99,10 +101,12 @@ type Rows struct {
 	arena    arena
 	capacity int
 	entry    sql.NullString
-	entries  []string
-	done     bool
-	span     *telemetry.Span
-	count    int
+	entries  fenceEntries
+	// batchBytes is how much text ends a batch early.
+	batchBytes int
+	done       bool
+	span       *telemetry.Span
+	count      int
 }
 
 // expect makes room for a row for each key, or for the read's limit.
@@ -140,7 +144,7 @@ func (r *Rows) fill() (*value.Batch, error) {
 		r.cells[i].into = b.Cols[i]
 	}
 	var fenceRows []int32
-	for ; b.N < value.BatchRows && !heavy(b); b.N++ {
+	for r.arena.seen = 0; b.N < value.BatchRows && r.arena.seen < r.batchBytes; b.N++ {
 		if r.done = !r.rows.Next(); r.done {
 			break
 		}
@@ -148,17 +152,44 @@ func (r *Rows) fill() (*value.Batch, error) {
 			return nil, r.blame(err)
 		}
 		if r.entry.Valid {
-			r.entries, fenceRows = append(r.entries, r.entry.String), append(fenceRows, int32(b.N))
+			if err := r.entries.add(r.entry.String); err != nil {
+				return nil, err
+			}
+			fenceRows = append(fenceRows, int32(b.N))
 		}
 	}
 	r.capacity = value.BatchRows
 	return without(b, fenceRows), r.rows.Err()
 }
 
-// heavy ends a batch of very wide rows early. It weighs at each power of two.
-func heavy(b *value.Batch) bool {
-	const firstWeighed, most = 16, 4 << 20
-	return b.N&(b.N-1) == 0 && b.N >= firstWeighed && b.TextBytes() > most
+// heavyBatch is the default of batchBytes.
+const heavyBatch = 4 << 20
+
+// Lighten ends each batch at about so many bytes of text, if that is sooner.
+func (r *Rows) Lighten(bytes int) { r.batchBytes = min(r.batchBytes, max(bytes, 1)) }
+
+// fenceEntries are those of one read, within its fence's allowance.
+type fenceEntries struct {
+	kept   []string
+	left   Allowance
+	charge memory.Charge
+}
+
+func (e *fenceEntries) add(entry string) error {
+	// An entry's values take several times the room of its text.
+	const entryBytes, expansion = 256, 3
+	e.left.Entries, e.left.Bytes = e.left.Entries-1, e.left.Bytes-len(entry)
+	switch {
+	case entry == BacklogEntry || e.left.Entries < 0 || e.left.Bytes < 0:
+		return ErrBacklog
+	case IsVoid(entry):
+		return nil
+	}
+	if err := e.charge.Grow(entryBytes + expansion*len(entry)); err != nil {
+		return fmt.Errorf("%w: %s", ErrBacklog, err.Error())
+	}
+	e.kept = append(e.kept, entry)
+	return nil
 }
 
 // without drops some rows, which are given in order.
@@ -203,7 +234,7 @@ func (r *Rows) Close() error {
 func (r *Rows) Done() bool { return r.done }
 
 // Entries are the fence's entries, complete once Next has returned nil.
-func (r *Rows) Entries() []string { return r.entries }
+func (r *Rows) Entries() []string { return r.entries.kept }
 
 // cell scans one column straight into its vector.
 type cell struct {
@@ -226,12 +257,12 @@ func (c *cell) Scan(src any) error {
 			return nil
 		}
 	case string:
-		if c.asString {
+		if c.arena.seen += len(v); c.asString {
 			c.into.AppendStr(v)
 			return nil
 		}
 	case []byte:
-		if c.asBytes {
+		if c.arena.seen += len(v); c.asBytes {
 			c.into.AppendStr(c.arena.copy(v))
 			return nil
 		}
@@ -241,7 +272,11 @@ func (c *cell) Scan(src any) error {
 }
 
 // arena makes many strings of one allocation.
-type arena struct{ block strings.Builder }
+type arena struct {
+	block strings.Builder
+	// seen counts the bytes of text that the batch has scanned.
+	seen int
+}
 
 const smallestBlock, largestBlock = 128, 32 << 10
 

@@ -65,6 +65,7 @@ func (s *Store) openToRead(ctx context.Context) error {
 // with no more than the right to read it. It returns ErrNone if there is none.
 func ReadShared(ctx context.Context, server Server) (*Store, error) {
 	s := &Store{db: server.DB, path: "in PostgreSQL", steps: sharedMigrations, server: &server, readOnly: true}
+	s.hurried, s.hurry = context.WithCancel(context.Background())
 	if err := s.identifyShared(ctx); err != nil {
 		_ = server.Close() // The first failure says more.
 		return nil, s.wrap(err)

@@ -22,6 +22,7 @@ type Server struct {
 // if there is none, and otherwise returns ErrNone.
 func OpenShared(ctx context.Context, server Server, create bool) (*Store, error) {
 	s := &Store{db: server.DB, path: "in PostgreSQL", steps: sharedMigrations, server: &server}
+	s.hurried, s.hurry = context.WithCancel(context.Background())
 	if err := s.prepareShared(ctx, create); err != nil {
 		_ = server.Close() // The first failure says more.
 		return nil, s.wrap(err)

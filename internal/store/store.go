@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/migrate"
 )
 
@@ -36,7 +37,7 @@ var (
 func keepRecords(context.Context, *sql.Tx) error { return nil }
 
 // patience bounds each use of a server, which may have stalled.
-const patience = time.Minute
+const patience, closingPatience = time.Minute, 3 * time.Second
 
 // ErrNone is the failure to open a store that has not been created.
 var ErrNone = errors.New("it does not exist yet")
@@ -57,6 +58,10 @@ type Store struct {
 	writing turn
 	// freed is set when records have been deleted since Reclaim last looked.
 	freed atomic.Bool
+	// hurried ends with Hurry. Only a server has it.
+	hurried context.Context
+	hurry   context.CancelFunc
+	givenUp atomic.Bool
 	// ID stays the same for the life of the store.
 	ID string
 }
@@ -180,7 +185,25 @@ func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFun
 	if s.server == nil {
 		return ctx, func() {}
 	}
-	return context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	if s.givenUp.Load() {
+		cancel()
+	}
+	stop := wire.After(s.hurried, closingPatience, func() {
+		s.givenUp.Store(true)
+		cancel()
+	})
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// Hurry is called ahead of Close. A server that then takes long over anything is given up.
+func (s *Store) Hurry() {
+	if s.hurry != nil {
+		s.hurry()
+	}
 }
 
 // collect reads a query's rows into the fields that targets gives.

@@ -132,6 +132,8 @@ func (f echoFence) SQL(arg func(value.Value) string) string {
 	return fmt.Sprintf("SELECT replace(%s, '#', '#') AS entry", arg(value.OfText(string(f))))
 }
 
+func (echoFence) Allowance() member.Allowance { return member.AllowanceAt(0) }
+
 func (echoFence) Deltas([]string, *member.Focus) ([]member.Delta, error) { return nil, nil }
 
 func (x *trial) fence() {

@@ -1,9 +1,7 @@
 package mysql
 
 import (
-	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -20,65 +18,17 @@ const unsealed = "9223372036854775807"
 type capture struct {
 	member.Keeper
 	installer *installer
+	last      lastPoll
 }
 
 func newCapture(m *member.Member) member.Capture {
 	in := &installer{db: m.DB, zone: m.GivenZone}
-	return &capture{installer: in, Keeper: member.Keeper{Member: m, Installer: in, Ledger: member.Ledger{
+	return &capture{installer: in, Keeper: member.Keeper{Member: m, Installer: in, Migrations: member.Migrations{member.KeepObjects}, Ledger: member.Ledger{
 		Prefix: "_mediator_", Now: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
 	}}}
 }
 
 func (*capture) BlocksDDL() bool { return false }
-
-func (c *capture) Poll(ctx context.Context, since member.Position, watches []*member.Watch) (member.Position, []member.Delta, error) {
-	f := c.fence(since, watches)
-	position, deltas, err := c.poll(ctx, f)
-	if hasNumber(err, errNoSuchTable) || errors.Is(err, errNoState) {
-		return c.Missing(ctx, f.LogReader)
-	}
-	if err != nil {
-		return "", nil, c.Member.Wrap(c.installer.Advise(err))
-	}
-	return position, deltas, nil
-}
-
-func (c *capture) poll(ctx context.Context, f logFence) (member.Position, []member.Delta, error) {
-	conn, err := c.Member.DB.Conn(ctx)
-	if err != nil {
-		return "", nil, err
-	}
-	defer conn.Close()
-	if err := c.Member.CheckSettings(ctx, conn); err != nil {
-		return "", nil, err
-	}
-	identity, head, err := sealedHead(ctx, conn)
-	if err != nil {
-		return "", nil, err
-	}
-	position := member.CountedPosition(identity, head)
-	var entries []string
-	if f.since != "" && f.since != position {
-		query := unguarded("SELECT") + strings.TrimPrefix(f.upTo(head, inlineValue, false), "SELECT ")
-		if entries, err = member.TextColumn(ctx, conn, query); err != nil {
-			return "", nil, err
-		}
-	}
-	deltas, err := f.Deltas(entries, nil)
-	if err != nil {
-		return "", nil, err
-	}
-	now, err := c.installer.rewatch(ctx, conn, identity, f.Watches)
-	if err != nil {
-		return "", nil, err
-	}
-	for i, w := range f.Watches {
-		if now[i].Fingerprint != w.Fingerprint {
-			deltas[i] = f.Altered(w)
-		}
-	}
-	return position, deltas, nil
-}
 
 // inlineValue spares polls the round trips of a prepared statement.
 func inlineValue(v value.Value) string {
@@ -88,12 +38,12 @@ func inlineValue(v value.Value) string {
 	return inlineText(v.Str)
 }
 
-func (c *capture) Fence(since member.Position, watches []*member.Watch) member.Fence {
-	return c.fence(since, watches)
+func (c *capture) Fence(since member.Position, wants []member.Want, a member.Allowance) member.Fence {
+	return c.fence(since, wants, a)
 }
 
-func (c *capture) fence(since member.Position, watches []*member.Watch) logFence {
-	return logFence{member.LogReader{Member: c.Member, Watches: watches, Format: imageFormat}, since, c}
+func (c *capture) fence(since member.Position, wants []member.Want, a member.Allowance) logFence {
+	return logFence{member.LogReader{Member: c.Member, Wants: wants, Format: imageFormat, Allowed: a}, since, c}
 }
 
 // imageSQL is a row's image: a field and then a comma for each column. It is

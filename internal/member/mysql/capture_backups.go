@@ -55,12 +55,12 @@ func (in *installer) examineBackups(ctx context.Context, q member.Querier, datab
 	findings := []member.Finding{{
 		Text: "a whole dump restores with the default flags. A dump of some tables, of data alone or with --hex-blob, or one to be restored" +
 			" without SUPER or where the triggers' account is missing, must leave capture out, and with it all other triggers: " + flags,
-		Advice: true,
+		Note: true,
 	}}
 	if slices.Contains(objects, "write") {
 		findings = append(findings, member.Finding{
-			Text:   "a dump with --routines by another account that may execute _mediator_write needs SELECT on mysql.proc; without that, use --skip-routines",
-			Advice: true,
+			Text: "a dump with --routines by another account that may execute _mediator_write needs SELECT on mysql.proc; without that, use --skip-routines",
+			Note: true,
 		})
 	}
 	return findings, nil

@@ -29,40 +29,34 @@ type logFence struct {
 	capture *capture
 }
 
+// SQL is a join, not a union, which the server would copy to a temporary table. It
+// gives a row for each of the log's, so that the read's limit bounds its work.
 func (f logFence) SQL(arg func(value.Value) string) string {
-	return f.upTo(1<<63-1, arg, !f.Member.TrustPolls)
-}
-
-// upTo selects the entries up to a batch. It is a join, not a union, which
-// the server would copy to a temporary table. CONCAT gives NULL for an entry
-// longer than max_allowed_packet.
-func (f logFence) upTo(last int64, arg func(value.Value) string, wary bool) string {
-	identity, batch := f.since.Counted()
-	// A member that has gone back lacks the batch, since their numbers are random.
-	good := func() string {
-		n := func() string { return arg(value.OfInt(batch)) }
-		return fmt.Sprintf("(s.installation = %s AND (%s IN (s.pruned, s.head) OR %s > s.pruned"+
-			" AND EXISTS (SELECT 1 FROM _mediator_log b FORCE INDEX (batch) WHERE b.batch = %s)))", arg(value.OfText(identity)), n(), n(), n())
-	}
+	_, batch := f.since.Counted()
 	sure, status := func() string { return "TRUE" }, ""
-	if wary {
+	if !f.Member.TrustPolls {
 		checked := value.OfInt(f.checked())
 		sure = func() string { return "(CAST(g.variable_value AS SIGNED) <=> " + arg(checked) + ")" }
 		status = " LEFT JOIN " + statusTable + " g ON " + isDefinitions
 	}
-	sql := fmt.Sprintf("SELECT IF(%s, IF(l.id IS NULL, '%s', IFNULL(CONCAT(LEFT('%[2]s', NOT %[3]s), l.tag, l.op, l.images), CONCAT(l.tag, 'X'))), '%[4]s') AS entry"+
-		" FROM _mediator_state s%s LEFT JOIN _mediator_log l FORCE INDEX (batch) ON l.batch > %s AND l.batch <= %d AND l.tag IN (''",
-		good(), doubtMark, sure(), member.LostEntry, status, arg(value.OfInt(batch)), last)
-	for _, w := range f.Watches {
-		sql += ", " + arg(value.OfText(w.Tag))
-	}
-	return sql + ") WHERE s.k = 1 AND (l.id IS NOT NULL OR NOT " + good() + " OR NOT " + sure() + ")"
+	return fmt.Sprintf("SELECT IF(%s, IF(l.id IS NULL, '%s', IFNULL(CONCAT(LEFT('%[2]s', NOT %[3]s), %[4]s), CONCAT(l.tag, 'X'))), '%[5]s') AS entry"+
+		" FROM _mediator_state s%s LEFT JOIN _mediator_log l FORCE INDEX (batch) ON l.batch > %s WHERE s.k = 1 AND (l.id IS NOT NULL OR NOT %s OR NOT %s)",
+		f.leadsOn(arg), doubtMark, sure(), entrySQL(f.Wants, f.Allowed.EntryBytes()), member.LostEntry, status, arg(value.OfInt(batch)), f.leadsOn(arg), sure())
+}
+
+// leadsOn tests, of the state s, that the log leads on from the position. A member
+// that has gone back lacks the batch, since their numbers are random.
+func (f logFence) leadsOn(arg func(value.Value) string) string {
+	identity, batch := f.since.Counted()
+	n := func() string { return arg(value.OfInt(batch)) }
+	return fmt.Sprintf("(s.installation = %s AND (%s IN (s.pruned, s.head) OR %s > s.pruned"+
+		" AND EXISTS (SELECT 1 FROM _mediator_log b FORCE INDEX (batch) WHERE b.batch = %s)))", arg(value.OfText(identity)), n(), n(), n())
 }
 
 // checked is a count at which all the watches held. No server's is ever 0.
 func (f logFence) checked() int64 {
 	least := int64(1<<63 - 1)
-	for _, w := range f.Watches {
+	for _, w := range f.Wants {
 		least = min(least, w.Checked.Load())
 	}
 	return least
@@ -76,8 +70,8 @@ func unmarked(entries []string) []string {
 	}
 	var plain []string
 	for _, entry := range entries {
-		if entry != doubtMark {
-			plain = append(plain, strings.TrimPrefix(entry, doubtMark))
+		if entry = strings.TrimPrefix(entry, doubtMark); !member.IsVoid(entry) {
+			plain = append(plain, entry)
 		}
 	}
 	return plain
@@ -95,24 +89,35 @@ func (f logFence) Confirm(ctx context.Context, entries []string) ([]string, erro
 	// A server that gives none is doubted every time.
 	count, _ := strconv.ParseInt(strings.Join(counts, " "), 10, 64)
 	identity, _ := f.since.Counted()
-	now, err := f.capture.installer.rewatch(ctx, f.Member.DB, identity, f.Watches)
-	if err != nil {
-		return nil, f.Member.Wrap(err)
-	}
+	altered, err := f.capture.recheck(ctx, f.Member.DB, identity, f.Watches(), count)
 	entries = unmarked(entries)
-	for i, w := range f.Watches {
+	for _, w := range altered {
+		entries = append(entries, w.Tag+"A")
+	}
+	return entries, f.Member.Wrap(err)
+}
+
+// recheck returns the watches whose fingerprints no longer hold. The others are
+// known to hold at a count that was read before.
+func (c *capture) recheck(ctx context.Context, q member.Querier, identity string, watches []*member.Watch, count int64) (altered []*member.Watch, _ error) {
+	now, err := c.installer.rewatch(ctx, q, identity, watches)
+	if err != nil {
+		return nil, err
+	}
+	for i, w := range watches {
 		if now[i].Fingerprint == w.Fingerprint {
 			w.Checked.Store(count)
 		} else {
-			entries = append(entries, w.Tag+"A")
+			w.Checked.Store(0)
+			altered = append(altered, w)
 		}
 	}
-	return entries, nil
+	return altered, nil
 }
 
 func (f logFence) Deltas(entries []string, focus *member.Focus) ([]member.Delta, error) {
 	entries = unmarked(entries)
-	if slices.ContainsFunc(f.Watches, func(w *member.Watch) bool { return len(w.Ancestors) > 0 }) {
+	if slices.ContainsFunc(entries, isOfCascade) {
 		entries = settle(entries)
 	}
 	return f.LogReader.Deltas(entries, focus)

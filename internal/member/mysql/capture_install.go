@@ -43,9 +43,13 @@ func hasNumber(err error, numbers ...uint16) bool {
 
 // installer implements member.Installer.
 type installer struct {
-	db      *sql.DB
-	zone    *zone.Zone
-	version atomic.Pointer[string]
+	db       *sql.DB
+	zone     *zone.Zone
+	version  atomic.Pointer[string]
+	role     role
+	sealPace member.Pace
+	// polling counts the polls under way.
+	polling atomic.Int32
 }
 
 func (in *installer) mariaDB(ctx context.Context, q member.Querier) (bool, error) {

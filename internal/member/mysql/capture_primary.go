@@ -69,7 +69,7 @@ func (r *role) note(sign string) (last, probe string) {
 // While nothing changes it sends one statement. It also fails, once, if the server
 // has replicated since the last call, whatever it is now.
 func (in *installer) checkPrimary(ctx context.Context, q member.Querier, sign string) error {
-	last, probe := in.role().note(sign)
+	last, probe := in.role.note(sign)
 	if sign == last && probe != "" {
 		rows, err := member.TextRows(ctx, q, probe)
 		if len(rows) == 0 && !channelsHidden(err) {
@@ -142,7 +142,7 @@ func (in *installer) askRole(ctx context.Context, q member.Querier) (verdict, er
 	if err != nil || found.refusal != "" {
 		found.probe = ""
 	}
-	in.role().setProbe(found.probe)
+	in.role.setProbe(found.probe)
 	return found, err
 }
 

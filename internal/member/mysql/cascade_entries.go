@@ -15,6 +15,10 @@ const (
 	confirmed = 'C'
 )
 
+func isOfCascade(entry string) bool {
+	return len(entry) > member.TagLength+1 && (entry[member.TagLength] == proposed || entry[member.TagLength] == confirmed)
+}
+
 // settle turns confirmed proposals into plain entries, and drops the others. A
 // cascade may reach a row in several ways, and still changes it once.
 func settle(entries []string) []string {

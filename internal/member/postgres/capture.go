@@ -2,19 +2,26 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // capture's positions are snapshots, since transactions commit out of order.
-type capture struct{ member.Keeper }
+type capture struct {
+	member.Keeper
+	// verified is the position and the watches of the last poll that found them all whole.
+	verified atomic.Pointer[string]
+}
 
 func newCapture(m *member.Member) member.Capture {
-	return &capture{member.Keeper{Member: m, Installer: installer{m.DB}, Ledger: member.Ledger{
+	return &capture{Keeper: member.Keeper{Member: m, Installer: installer{m.DB}, Migrations: member.Migrations{toFormat2}, Ledger: member.Ledger{
 		Prefix: "_mediator.", Now: "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint", Numbered: true,
 	}}}
 }
@@ -46,49 +53,68 @@ func lifeOf(p member.Position) string {
 	return itsLife
 }
 
-// pollQuery reads the position, the fingerprints and the log in one snapshot.
-var pollQuery = `
-SELECT version::text, _mediator.epoch(installation) || '/' || ` + moment + ` FROM _mediator.state
-UNION ALL SELECT '', entry FROM _mediator.changes(` + sinceSQL("$1", "$2") + `, $3, true) entry`
-
-func (c *capture) Poll(ctx context.Context, since member.Position, watches []*member.Watch) (member.Position, []member.Delta, error) {
+// Poll reads the position, the fingerprints and the log in one snapshot. A backlog
+// it leaves to Read.
+func (c *capture) Poll(ctx context.Context, r member.Reading) (polled member.Polled, _ error) {
 	if err := c.Member.CheckSettings(ctx, c.Member.DB); err != nil {
-		return "", nil, err
+		return polled, err
 	}
-	f := c.fence(since, watches)
-	rows, err := member.TextRows(ctx, c.Member.DB, pollQuery, string(since), lifeOf(since), f.watchList)
-	if hasState(err, "3F000", "42P01", "42883") { // no such schema, table or function
+	f := c.fence(r.Since, r.Wants, member.AllowanceAt(0))
+	var args []any
+	arg := func(v value.Value) string {
+		args = append(args, v.Str)
+		return "$" + strconv.Itoa(len(args))
+	}
+	verified := c.verified.Load()
+	query := "SELECT version::text, _mediator.epoch(installation) || '/' || " + moment + " FROM _mediator.state UNION ALL SELECT '', entry FROM (" +
+		f.selecting(arg, func() string { return "true" }, verified != nil && *verified == string(r.Since)+f.watchList) + ") f"
+	rows, err := member.TextRows(ctx, c.Member.DB, query, args...)
+	if isMissing(err) {
 		return c.Missing(ctx, f.LogReader)
 	}
 	if err != nil {
-		return "", nil, c.Member.Wrap(c.Installer.Advise(err))
+		return polled, c.Member.Wrap(c.Installer.Advise(err))
 	}
-	var position member.Position
-	entries := make([]string, 0, len(rows))
+	into, backlog := f.Collect(r), false
 	for _, row := range rows {
-		if row[0] == "" {
-			entries = append(entries, row[1])
-			continue
+		switch {
+		case row[0] != "":
+			polled.Position, polled.Taken, err = member.Position(row[1]), time.Now(), member.CheckLogVersion(row[0])
+		case row[1] == member.BacklogEntry:
+			backlog = true
+		default:
+			err = into.Add(row[1])
 		}
-		if err := member.CheckLogVersion(row[0]); err != nil {
-			return "", nil, c.Member.Wrap(err)
+		if err != nil {
+			return polled, c.Member.Wrap(err)
 		}
-		position = member.Position(row[1])
 	}
-	deltas, err := f.Deltas(entries, nil)
-	return position, deltas, err
+	if backlog {
+		if err := c.read(ctx, f, polled.Position, into); err != nil {
+			return polled, c.Member.Wrap(c.Installer.Advise(err))
+		}
+	}
+	if polled.Deltas = into.Deltas; member.ResetOf(polled.Deltas) == nil {
+		c.verified.Store(new(string(polled.Position) + f.watchList))
+	}
+	return polled, nil
 }
 
-func (c *capture) Fence(since member.Position, watches []*member.Watch) member.Fence {
-	return c.fence(since, watches)
+// isMissing finds no such schema, table, function or type, and a standby's refusal to read the log.
+func isMissing(err error) bool { return hasState(err, "3F000", "42P01", "42883", "42704", "0A000") }
+
+func (c *capture) Fence(since member.Position, wants []member.Want, a member.Allowance) member.Fence {
+	return c.fence(since, wants, a)
 }
 
-func (c *capture) fence(since member.Position, watches []*member.Watch) logFence {
-	list := make([]string, len(watches))
-	for i, w := range watches {
-		list[i] = w.Tag + ":" + w.Fingerprint
+func (c *capture) fence(since member.Position, wants []member.Want, a member.Allowance) logFence {
+	list := make([]string, len(wants))
+	for i, w := range wants {
+		if list[i] = w.Tag + ":" + w.Fingerprint; w.Unread {
+			list[i] += ":unread"
+		}
 	}
-	return logFence{member.LogReader{Member: c.Member, Watches: watches, Format: imageFormat}, since, strings.Join(list, ",")}
+	return logFence{member.LogReader{Member: c.Member, Wants: wants, Format: imageFormat, Allowed: a}, since, strings.Join(list, ",")}
 }
 
 type logFence struct {
@@ -97,16 +123,49 @@ type logFence struct {
 	watchList string
 }
 
-// SQL looks no further if the moment is still that of the poll. A stricter
-// isolation takes its snapshot before it waits for a TRUNCATE, so it must look.
 func (f logFence) SQL(arg func(value.Value) string) string {
+	installation, _, _ := strings.Cut(string(f.since), ".")
+	return f.selecting(arg, func() string { return f.columnsTouched(arg) }, strings.Contains(f.watchList, ":"+installation+":"))
+}
+
+// selecting looks no further if the watches held at the position, and the moment is still
+// the same. A stricter isolation takes its snapshot before it waits for a TRUNCATE, so it must look.
+func (f logFence) selecting(arg func(value.Value) string, thorough func() string, held bool) string {
+	text := func(s string) string { return arg(value.OfText(s)) }
 	_, polled, _ := strings.Cut(string(f.since), "/")
-	if installation, _, _ := strings.Cut(string(f.since), "."); !strings.Contains(f.watchList, ":"+installation+":") {
+	if !held {
 		polled = ""
 	}
-	itsLife := arg(value.OfText(lifeOf(f.since)))
-	return "SELECT entry FROM _mediator.changes(" + sinceSQL(arg(value.OfText(string(f.since))), itsLife) + ", " + arg(value.OfText(f.watchList)) + ", " +
-		f.columnsTouched(arg) + ") entry WHERE " + moment + " <> " + arg(value.OfText(polled)) + " OR pg_catalog.current_setting('transaction_isolation') <> 'read committed'"
+	entry, itsLife := f.entrySQL(text), text(lifeOf(f.since))
+	return fmt.Sprintf("SELECT %s AS entry FROM _mediator.entries(%s, %s, %s, %d, %d) e", entry, sinceSQL(text(string(f.since)), itsLife), text(f.watchList),
+		thorough(), f.Allowed.Entries, f.Allowed.Bytes) +
+		" WHERE " + moment + " <> " + text(polled) + " OR pg_catalog.current_setting('transaction_isolation') <> 'read committed'"
+}
+
+// entrySQL is the entry of e, with only the wanted columns. It reads an image as a row
+// of texts, which runs none of the table's own types.
+func (f logFence) entrySQL(text func(string) string) string {
+	const whole = "pg_catalog.concat(e.head, e.old_image, e.new_image)"
+	tag, cases := fmt.Sprintf("pg_catalog.left(e.head, %d)", member.TagLength), ""
+	for _, w := range f.Wants {
+		if w.Unread || w.Columns == nil {
+			continue
+		}
+		cut := func(image string) string {
+			fields := make([]string, len(w.Columns))
+			for i, c := range w.Columns {
+				fields[i] = fmt.Sprintf("(r.%s).c%d", image, c+1)
+			}
+			return fmt.Sprintf("CASE WHEN e.%s <> '' THEN ROW(%s)::text END", image, strings.Join(fields, ", "))
+		}
+		cases += fmt.Sprintf(" WHEN %[1]s THEN (SELECT CASE WHEN o = n THEN %[2]s || '=' ELSE pg_catalog.concat(e.head, o, n) END FROM (SELECT %[3]s, %[4]s"+
+			" FROM (SELECT nullif(e.old_image, '')::%[5]s, nullif(e.new_image, '')::%[5]s OFFSET 0) r (old_image, new_image) OFFSET 0) p (o, n))",
+			text(w.Tag), tag, cut("old_image"), cut("new_image"), imageType+strconv.Itoa(len(w.Table.Columns)))
+	}
+	if cases == "" {
+		return whole
+	}
+	return "CASE " + tag + cases + " ELSE " + whole + " END"
 }
 
 // columnsTouched tests whether a column may have been altered since the
@@ -117,7 +176,7 @@ func (f logFence) columnsTouched(arg func(value.Value) string) string {
 	oldest, err := strconv.ParseUint(xmin, 10, 64)
 	var tables []string
 	labelled := false
-	for _, w := range f.Watches {
+	for _, w := range f.Wants {
 		labelled = labelled || w.Table.HasEnum() || slices.ContainsFunc(w.Table.Columns, isOpaque)
 		if parts := strings.Split(w.Fingerprint, ":"); err == nil && len(parts) > 1 {
 			tables = append(tables, parts[1])
@@ -136,43 +195,3 @@ func (f logFence) columnsTouched(arg func(value.Value) string) string {
 }
 
 func isOpaque(c member.Column) bool { return c.Type.Kind == value.Opaque }
-
-var imageFormat = member.ImageFormat{Cut: cutRecord, Field: recordField, Decode: decode}
-
-// cutRecord cuts a row in its text form. Quoted fields double their quotes and
-// backslashes.
-func cutRecord(fields []string, text string) (_ []string, rest string, _ error) {
-	if !strings.HasPrefix(text, "(") {
-		return nil, "", member.ErrImage
-	}
-	start, quoted := 1, false
-	for i := start; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == ',':
-			fields, start = append(fields, text[start:i]), i+1
-		case c == ')':
-			return append(fields, text[start:i]), text[i+1:], nil
-		}
-	}
-	return nil, "", member.ErrImage
-}
-
-func recordField(field string) (any, error) {
-	if field == "" {
-		return nil, nil
-	}
-	if field[0] != '"' {
-		return []byte(field), nil
-	}
-	plain := make([]byte, 0, len(field))
-	for i := 1; i < len(field)-1; i++ {
-		if field[i] == '"' || field[i] == '\\' {
-			i++
-		}
-		plain = append(plain, field[i])
-	}
-	return plain, nil
-}

@@ -27,16 +27,24 @@ UNION ALL SELECT 'advice', format('the account cannot put triggers on the tables
 	FROM tables t JOIN pg_catalog.pg_class c USING (oid) WHERE NOT pg_has_role(c.relowner, 'USAGE') GROUP BY c.relowner
 UNION ALL SELECT 'problem', format('the triggers run as %s, which cannot write the log, so writes to captured tables fail', p.proowner::regrole),
 	format('GRANT USAGE ON SCHEMA _mediator TO %1$s; GRANT INSERT ON _mediator.log TO %1$s', p.proowner::regrole)
-	FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace JOIN pg_catalog.pg_class l ON l.relnamespace = n.oid AND l.relname = 'log'
-	WHERE n.nspname = '_mediator' AND p.proname = 'capture'
+	FROM pg_catalog.pg_proc p, pg_catalog.pg_namespace n JOIN pg_catalog.pg_class l ON l.relnamespace = n.oid AND l.relname = 'log'
+	WHERE n.nspname = '_mediator' AND p.prosecdef AND ` + isTriggerFunction + `
 		AND NOT (has_schema_privilege(p.proowner, n.oid, 'USAGE') AND has_table_privilege(p.proowner, l.oid, 'INSERT'))
-UNION ALL SELECT 'advice', format('the publication %s has all tables, so its subscribers need capture''s tables too', pubname), ''
-	FROM pg_catalog.pg_publication WHERE puballtables`
+UNION ALL SELECT 'advice', format('the publication %s has all tables, so its subscribers need capture''s tables too', pubname),
+	string_agg(format('ALTER TABLE _mediator.%I SET UNLOGGED', relname), '; ' ORDER BY relname)
+	FROM pg_catalog.pg_publication, pg_catalog.pg_class WHERE puballtables AND relnamespace = to_regnamespace('_mediator') AND relkind = 'r' AND relpersistence = 'p'
+	GROUP BY pubname
+UNION ALL SELECT DISTINCT 'advice', format('a dump of the schema %s alone does not restore, since the function of its triggers is in another',
+		c.relnamespace::regnamespace), format('GRANT CREATE ON SCHEMA %s TO %I', c.relnamespace::regnamespace, current_user)
+	FROM pg_catalog.pg_trigger g JOIN pg_catalog.pg_class c ON c.oid = g.tgrelid JOIN pg_catalog.pg_proc p ON p.oid = g.tgfoid
+	WHERE p.proname = '_mediator_capture' AND p.pronamespace <> c.relnamespace AND g.tgparentid = 0 AND NOT has_schema_privilege(c.relnamespace, 'CREATE')
+UNION ALL SELECT 'note', 'pg_dump --data-only needs --exclude-schema=_mediator. pg_dump --table leaves out the function of any trigger, '
+	'so add --section=pre-data --section=data, or dump its whole --schema', '' WHERE to_regnamespace('_mediator') IS NOT NULL`
 
 func (installer) Examine(ctx context.Context, q member.Querier) (findings []member.Finding, _ error) {
 	rows, err := member.TextRows(ctx, q, examineSQL)
 	for _, r := range rows {
-		f := member.Finding{Text: r[1], Advice: r[0] == "advice", ForCapture: r[0] == "capture"}
+		f := member.Finding{Text: r[1], Advice: r[0] == "advice", Note: r[0] == "note", ForCapture: r[0] == "capture"}
 		if r[2] != "" {
 			f.Mend = []string{r[2]}
 		}

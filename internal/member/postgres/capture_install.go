@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/lib/pq"
+	"strconv"
 
 	"github.com/mediator/mediator/internal/member"
 )
 
-// installer implements member.Installer, member.Waker and member.Locker.
+// installer implements member.Installer, member.Waker, member.Locker, member.Mover and member.Fitter.
 type installer struct{ db *sql.DB }
 
 // hasState works for the errors of lib/pq and of pgx.
@@ -74,88 +73,93 @@ func (installer) Refusal(ctx context.Context, q member.Querier, t *member.Table)
 	return printingRefusal(ctx, q, t)
 }
 
-// Objects includes the functions. It refuses a schema whose owner could read
+// Objects includes the triggers' functions. It refuses a schema whose owner could read
 // the images, or have code run, with more than that owner's own rights.
 func (installer) Objects(ctx context.Context, q member.Querier) ([]string, error) {
 	rows, err := member.TextRows(ctx, q, `
-		SELECT o.name, r.rolname, r.rolname = current_user OR r.rolsuper
+		SELECT relname, r.rolname, r.rolname = current_user OR r.rolsuper
 			OR pg_has_role(r.oid, 'USAGE') AND current_setting('is_superuser') = 'off'
-		FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_roles r ON r.oid = n.nspowner LEFT JOIN LATERAL (
-			SELECT relname FROM pg_catalog.pg_class WHERE relnamespace = n.oid AND relname IN ('log', 'state', 'lease', 'mark')
-			UNION ALL SELECT proname FROM pg_catalog.pg_proc WHERE pronamespace = n.oid AND proname = 'capture') o (name) ON true
-		WHERE n.nspname = '_mediator'`)
+		FROM pg_catalog.pg_namespace n JOIN pg_catalog.pg_roles r ON r.oid = n.nspowner
+			LEFT JOIN pg_catalog.pg_class ON relnamespace = n.oid AND relname IN ('log', 'state', 'lease', 'mark')
+		WHERE n.nspname = '_mediator'
+		UNION ALL SELECT 'capture', '', true FROM pg_catalog.pg_proc p WHERE `+isTriggerFunction+` AND pg_has_role(proowner, 'USAGE')
+		UNION ALL SELECT 'standby', '', true WHERE pg_is_in_recovery() ORDER BY 2`)
 	var objects []string
 	for _, r := range rows {
-		if r[2] != "true" {
+		switch {
+		case r[0] == "standby":
+			return nil, fmt.Errorf("%w: the server is a standby; connect to the primary", member.ErrReplica)
+		case r[2] != "true":
 			return nil, fmt.Errorf("the schema _mediator belongs to %s; connect as that role, or as a plain role with GRANT %s", r[1], quote(r[1]))
-		}
-		if r[0] != "" {
+		case r[0] != "":
 			objects = append(objects, r[0])
 		}
 	}
 	return objects, err
 }
 
+// isTriggerFunction tests the function p. Format 1 had them under other names.
+const isTriggerFunction = `(p.proname IN ` + triggerFunctions + ` OR p.proname IN ('capture', 'wake') AND p.pronamespace = to_regnamespace('_mediator')) AND p.pronargs = 0`
+
+// isTrusted tests that p's owner has the rights of the log's, and so learns nothing from the rows that it sees.
+const isTrusted = `coalesce(pg_has_role(p.proowner, (SELECT nspowner FROM pg_catalog.pg_namespace WHERE nspname = '_mediator'), 'USAGE'), false)`
+
 func (installer) Sound(ctx context.Context, q member.Querier) (bool, error) {
 	functions, err := member.TextRows(ctx, q, `
-		SELECT proname, prosrc FROM pg_catalog.pg_proc, _mediator.state
-		WHERE pronamespace = '_mediator'::regnamespace AND log = '_mediator.log'::regclass
+		SELECT proname, prosrc FROM pg_catalog.pg_proc p, _mediator.state
+		WHERE (pronamespace = '_mediator'::regnamespace OR `+isTriggerFunction+` AND `+isTrusted+`) AND log = '_mediator.log'::regclass
 			AND (pruned IS NULL OR pruned < pg_snapshot_xmax(pg_current_snapshot()))`)
 	for _, f := range logFunctions {
 		if !slices.ContainsFunc(functions, func(row []string) bool { return row[0] == f.name && row[1] == f.body }) {
 			return false, err
 		}
 	}
-	return true, nil
+	return !slices.ContainsFunc(functions, func(row []string) bool { return row[0] == captureFunction.name && row[1] != captureFunction.body }), nil
 }
 
+// Create drops the functions that a restored dump has left under another owner, since
+// their triggers would fail on the new log.
 func (installer) Create(ctx context.Context, q member.Querier, identity string) error {
 	statements := append([]string{`CREATE SCHEMA IF NOT EXISTS _mediator`}, logTables...)
 	for _, f := range logFunctions {
-		statements = append(statements, f.create())
+		statements = append(statements, f.create("_mediator"))
 	}
 	if err := member.ExecAll(ctx, q, append(statements, revokeDefaults)...); err != nil {
 		return err
 	}
-	_, err := q.ExecContext(ctx, `INSERT INTO _mediator.state (k, version, installation, log)
+	err := execFound(ctx, q, `SELECT format('DROP FUNCTION %s CASCADE', p.oid::regprocedure) FROM pg_catalog.pg_proc p
+		WHERE `+isTriggerFunction+` AND (NOT `+isTrusted+` OR p.prosrc NOT IN ($1, $2))`, captureFunction.body, wakeFunction.body)
+	if err != nil {
+		return err
+	}
+	_, err = q.ExecContext(ctx, `INSERT INTO _mediator.state (k, version, installation, log)
 		VALUES (1, $1, $2, '_mediator.log'::regclass)`, member.LogVersion, identity)
 	return err
 }
 
+// execFound runs the statements that a query selects.
+func execFound(ctx context.Context, q member.Querier, query string, args ...any) error {
+	statements, err := member.TextColumn(ctx, q, query, args...)
+	if err != nil {
+		return err
+	}
+	return member.ExecAll(ctx, q, statements...)
+}
+
 // Remove spares the schema if someone has put anything else in it.
 func (installer) Remove(ctx context.Context, q member.Querier) error {
-	statements := []string{`DROP TABLE IF EXISTS _mediator.log, _mediator.state, _mediator.mark, _mediator.lease`}
+	statements := []string{`DROP TABLE IF EXISTS _mediator.log, _mediator.state, _mediator.mark, _mediator.lease`, `DROP FUNCTION IF EXISTS _mediator.changes`}
 	for _, f := range logFunctions {
 		statements = append(statements, "DROP FUNCTION IF EXISTS _mediator."+f.name)
 	}
-	return member.ExecAll(ctx, q, append(statements,
-		`DO $$ BEGIN DROP SCHEMA _mediator; EXCEPTION WHEN dependent_objects_still_exist THEN NULL; END $$`)...)
-}
-
-// createTrigger makes a trigger that also fires for logical replication.
-func createTrigger(t *member.Table, name, events, each, call string) []string {
-	table := quote(t.Schema) + "." + quote(t.Name)
-	return []string{
-		fmt.Sprintf("CREATE TRIGGER %s AFTER %s ON %s FOR EACH %s EXECUTE FUNCTION %s", name, events, table, each, call),
-		fmt.Sprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", table, name),
-	}
-}
-
-func (installer) Definition(_ context.Context, _ member.Querier, t *member.Table, tag string) ([]string, error) {
-	call := "_mediator.capture(" + pq.QuoteLiteral(tag) + ")"
-	return append(createTrigger(t, member.TriggerName(tag, "row"), "INSERT OR UPDATE OR DELETE", "ROW", call),
-		createTrigger(t, member.TriggerName(tag, "truncate"), "TRUNCATE", "STATEMENT", call)...), nil
-}
-
-func (installer) Notifying(t *member.Table, tag string) []string {
-	return createTrigger(t, member.TriggerName(tag, "wake"), "INSERT OR UPDATE OR DELETE OR TRUNCATE", "STATEMENT", "_mediator.wake()")
-}
-
-func (in installer) Attach(ctx context.Context, q member.Querier, t *member.Table, definition []string) error {
-	if err := in.Lock(ctx, q, t.TableName, false); err != nil {
+	rest, err := member.TextColumn(ctx, q, `
+		SELECT format('DROP FUNCTION %s', p.oid::regprocedure) FROM pg_catalog.pg_proc p WHERE `+isTriggerFunction+` AND pg_has_role(proowner, 'USAGE')
+		UNION ALL SELECT format('DROP TYPE _mediator.%I', typname) FROM pg_catalog.pg_type WHERE typnamespace = to_regnamespace('_mediator') AND typname ~ '^image_[0-9]+$'`)
+	if err != nil {
 		return err
 	}
-	return member.ExecAll(ctx, q, definition...)
+	return member.ExecAll(ctx, q, slices.Concat(statements, rest, []string{
+		`DO $$ BEGIN DROP SCHEMA IF EXISTS _mediator; EXCEPTION WHEN dependent_objects_still_exist THEN NULL; END $$`})...)
 }
 
 // Triggers folds the copies that partitions inherit into their original.
@@ -163,7 +167,7 @@ func (installer) Triggers(ctx context.Context, q member.Querier) ([]member.Trigg
 	rows, err := member.TextRows(ctx, q, `
 		WITH ours AS MATERIALIZED (
 			SELECT oid, xmin, tgname, tgrelid, tgparentid, tgenabled FROM pg_catalog.pg_trigger
-			WHERE tgfoid IN (SELECT oid FROM pg_catalog.pg_proc WHERE pronamespace = to_regnamespace('_mediator')))
+			WHERE tgfoid IN (SELECT oid FROM pg_catalog.pg_proc p WHERE `+isTriggerFunction+`))
 		SELECT g.tgname, n.nspname, c.relname,
 			(SELECT string_agg(concat(o.oid, o.tgenabled, o.xmin), ',' ORDER BY o.oid) FROM ours o WHERE o.tgname = g.tgname)
 		FROM ours g JOIN pg_catalog.pg_class c ON c.oid = g.tgrelid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
@@ -204,12 +208,18 @@ func (installer) Head(ctx context.Context, q member.Querier) (string, error) {
 
 // Prune moves the watermark only as far as the rows that it deletes, so that
 // the position of an idle member stays good.
-func (installer) Prune(ctx context.Context, q member.Querier, head string) error {
-	_, err := q.ExecContext(ctx, `
+func (installer) Prune(ctx context.Context, q member.Querier, head string, rows int) (bool, error) {
+	// The log's statistics are stale after a large write, and a scan of it all is no piece.
+	if err := member.ExecAll(ctx, q, "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"); err != nil {
+		return false, err
+	}
+	deleted, err := member.TextColumn(ctx, q, `
 		WITH gone AS (
-			DELETE FROM _mediator.log WHERE xid < pg_snapshot_xmax($1::text::pg_snapshot)
-				AND pg_visible_in_snapshot(xid, $1::text::pg_snapshot) RETURNING xid)
-		UPDATE _mediator.state SET pruned = greatest(pruned, last.xid), horizon = $1::text::pg_snapshot
-		FROM (SELECT xid FROM gone ORDER BY xid DESC LIMIT 1) last`, head)
-	return err
+			DELETE FROM _mediator.log WHERE ctid = ANY (ARRAY(SELECT ctid FROM _mediator.log WHERE xid < pg_snapshot_xmax($1::text::pg_snapshot)
+				AND pg_visible_in_snapshot(xid, $1::text::pg_snapshot) ORDER BY xid LIMIT $2)) RETURNING xid),
+		moved AS (
+			UPDATE _mediator.state SET pruned = greatest(pruned, last.xid), horizon = $1::text::pg_snapshot
+			FROM (SELECT xid FROM gone ORDER BY xid DESC LIMIT 1) last)
+		SELECT count(*) FROM gone`, head, rows)
+	return slices.Contains(deleted, strconv.Itoa(rows)), err
 }

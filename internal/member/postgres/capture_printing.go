@@ -56,7 +56,9 @@ SELECT name, typname::text FROM parts JOIN pg_catalog.pg_type USING (oid) ORDER 
 // printingQuery gives a setting of the session, and that of an installed trigger.
 const printingQuery = `SELECT current_setting($1::text), coalesce((
 	SELECT substr(entry, length($1::text) + 2) FROM pg_catalog.pg_proc, unnest(proconfig) entry
-	WHERE pronamespace = to_regnamespace('_mediator') AND proname = 'capture' AND split_part(entry, '=', 1) = $1::text), current_setting($1::text))`
+	WHERE pronamespace IN (to_regnamespace($2::text), to_regnamespace('_mediator')) AND proname IN ('_mediator_capture', 'capture')
+		AND (proname <> 'capture' OR pronamespace = to_regnamespace('_mediator')) AND split_part(entry, '=', 1) = $1::text
+	ORDER BY pronamespace = to_regnamespace('_mediator') LIMIT 1), current_setting($1::text))`
 
 func printingRefusal(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
 	var opaque pq.StringArray
@@ -77,7 +79,7 @@ func printingRefusal(ctx context.Context, q member.Querier, t *member.Table) (st
 		if at < 0 {
 			continue
 		}
-		values, err := member.TextRows(ctx, q, printingQuery, p.setting)
+		values, err := member.TextRows(ctx, q, printingQuery, p.setting, quote(t.Schema))
 		if err != nil {
 			return "", err
 		}

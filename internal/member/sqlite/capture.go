@@ -5,9 +5,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
@@ -18,6 +22,8 @@ import (
 // ids growing without AUTOINCREMENT, whose table could not be removed again.
 type capture struct {
 	member.Keeper
+	// path is that of the file, once known.
+	path atomic.Pointer[string]
 
 	mu sync.Mutex
 	// verified holds the fingerprints that were good under schema.
@@ -26,7 +32,7 @@ type capture struct {
 }
 
 func newCapture(m *member.Member) member.Capture {
-	return &capture{Keeper: member.Keeper{Member: m, Installer: installer{m.DB}, Ledger: member.Ledger{
+	return &capture{Keeper: member.Keeper{Member: m, Installer: installer{m.DB}, Migrations: member.Migrations{member.KeepObjects}, Ledger: member.Ledger{
 		Prefix: "_mediator_", Now: "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000",
 	}}}
 }
@@ -36,55 +42,120 @@ func (*capture) BlocksDDL() bool { return true }
 
 var errNoState = errors.New("the change log has no state")
 
-func (c *capture) Poll(ctx context.Context, since member.Position, watches []*member.Watch) (member.Position, []member.Delta, error) {
-	f := c.fence(since, watches)
-	position, deltas, err := c.poll(ctx, f)
-	if errors.Is(err, errNoState) || mentions(err, "no such table: _mediator_", "no such column: c") {
+func (c *capture) Poll(ctx context.Context, r member.Reading) (member.Polled, error) {
+	f := c.fence(r.Since, r.Wants, member.Allowance{})
+	polled, err := c.poll(ctx, f, r)
+	if isMissing(err) {
 		return c.Missing(ctx, f.LogReader)
 	}
-	return position, deltas, c.Member.Wrap(err)
+	return polled, c.Member.Wrap(err)
 }
 
-func (c *capture) poll(ctx context.Context, f logFence) (member.Position, []member.Delta, error) {
-	width := witnessWidth(f.Watches)
+func isMissing(err error) bool {
+	return errors.Is(err, errNoState) || mentions(err, "no such table: _mediator_", "no such column: c")
+}
+
+func (c *capture) poll(ctx context.Context, f logFence, r member.Reading) (p member.Polled, _ error) {
+	width := witnessWidth(f.Watches())
 	rows, err := member.TextRows(ctx, c.Member.DB, `SELECT version, installation, (SELECT max(id) FROM _mediator_log),
 		(SELECT schema_version FROM pragma_schema_version),
-		(SELECT `+witnessSQL(width)+` FROM _mediator_log ORDER BY id DESC LIMIT 1) FROM _mediator_state`)
+		(SELECT `+witnessSQL(width)+` FROM _mediator_log ORDER BY id DESC LIMIT 1),
+		(SELECT journal_mode <> 'wal' AND file <> '' FROM pragma_journal_mode, pragma_database_list WHERE name = 'main') FROM _mediator_state`)
 	if err != nil {
-		return "", nil, err
+		return p, err
 	}
 	if len(rows) == 0 {
-		return "", nil, errNoState
+		return p, errNoState
 	}
 	if err := member.CheckLogVersion(rows[0][0]); err != nil {
-		return "", nil, err
+		return p, err
 	}
 	identity, schemaVersion := rows[0][1], rows[0][3]
 	head, err := strconv.ParseInt(rows[0][2], 10, 64)
 	if err != nil {
-		return "", nil, errNoState
+		return p, errNoState
 	}
-	position := place{identity, head, width, rows[0][4], rows[0][3]}.position()
-	var entries []string
-	if f.since != "" && f.since != position {
-		if entries, err = f.read(ctx, head); err != nil {
-			return "", nil, err
+	p = member.Polled{Position: place{identity, head, width, rows[0][4], schemaVersion}.position(), Taken: time.Now(), Blocking: rows[0][5] == "1"}
+	collector := f.Collect(r)
+	if f.since != "" && f.since != p.Position {
+		if err := c.read(ctx, f, head, collector); err != nil {
+			return p, err
 		}
 	}
-	deltas, err := f.Deltas(entries, nil)
-	if err != nil {
-		return "", nil, err
-	}
-	for i, w := range f.Watches {
-		good, err := c.verify(ctx, identity, schemaVersion, w)
+	p.Deltas = collector.Deltas
+	for i, w := range f.Wants {
+		good, err := c.verify(ctx, identity, schemaVersion, w.Watch)
 		if err != nil {
-			return "", nil, err
+			return p, err
 		}
 		if !good {
-			deltas[i] = f.Altered(w)
+			p.Deltas[i] = f.Altered(w.Watch)
 		}
 	}
-	return position, deltas, nil
+	return p, nil
+}
+
+func (c *capture) Read(ctx context.Context, r member.Reading, until member.Position) ([]member.Delta, error) {
+	f := c.fence(r.Since, r.Wants, member.Allowance{})
+	collector := f.Collect(r)
+	err := c.read(ctx, f, placeOf(until).id, collector)
+	if isMissing(err) {
+		return f.Lost(), nil
+	}
+	return collector.Deltas, c.Member.Wrap(err)
+}
+
+// read takes the entries up to an id. It checks the position last, since a prune may
+// come between its pieces.
+func (c *capture) read(ctx context.Context, f logFence, last int64, into *member.Collector) error {
+	var entry string
+	add := func() error { return into.Add(entry) }
+	var args []any
+	arg := func(v value.Value) string {
+		if v.Kind == value.Int {
+			args = append(args, v.Int)
+		} else {
+			args = append(args, v.Str)
+		}
+		return "?"
+	}
+	first := placeOf(f.since).id
+	from := first
+	err := c.Reading.Run(func(rows int) (bool, error) {
+		if from >= last || !into.Reads() {
+			return false, nil
+		}
+		into.After(int(from - first))
+		args = nil
+		query := fmt.Sprintf("SELECT substr(%s, 1, %d) FROM _mediator_log WHERE id > %d AND id <= %d ORDER BY id",
+			f.entrySQL(arg), into.EntryRoom()+1, from, min(from+int64(rows), last))
+		from += int64(rows)
+		_, err := member.ScanEach(ctx, c.Member.DB, query, args, []any{&entry}, add)
+		return true, err
+	})
+	if err != nil {
+		return err
+	}
+	args = nil
+	query := strings.Join(f.checks(arg), " UNION ALL ")
+	_, err = member.ScanEach(ctx, c.Member.DB, query, args, []any{&entry}, add)
+	return err
+}
+
+// Undisturbed goes by the files' times, which it takes no lock to read.
+func (c *capture) Undisturbed(ctx context.Context, while time.Duration) bool {
+	if c.path.Load() == nil {
+		paths, err := member.TextColumn(ctx, c.Member.DB, "SELECT file FROM pragma_database_list WHERE name = 'main'")
+		if err != nil || len(paths) == 0 {
+			return false
+		}
+		c.path.Store(&paths[0])
+	}
+	path := *c.path.Load()
+	return path == "" || !slices.ContainsFunc([]string{path, path + "-wal", path + "-journal"}, func(name string) bool {
+		info, err := os.Stat(name)
+		return err == nil && time.Since(info.ModTime()).Abs() < while
+	})
 }
 
 // verify reads the catalog once for each version of the schema.
@@ -109,12 +180,12 @@ func (c *capture) verify(ctx context.Context, identity, schemaVersion string, w 
 	return true, nil
 }
 
-func (c *capture) Fence(since member.Position, watches []*member.Watch) member.Fence {
-	return c.fence(since, watches)
+func (c *capture) Fence(since member.Position, wants []member.Want, a member.Allowance) member.Fence {
+	return c.fence(since, wants, a)
 }
 
-func (c *capture) fence(since member.Position, watches []*member.Watch) logFence {
-	return logFence{member.LogReader{Member: c.Member, Watches: watches, Format: imageFormat}, since}
+func (c *capture) fence(since member.Position, wants []member.Want, a member.Allowance) logFence {
+	return logFence{member.LogReader{Member: c.Member, Wants: wants, Format: imageFormat, Allowed: a}, since}
 }
 
 type logFence struct {
@@ -122,35 +193,47 @@ type logFence struct {
 	since member.Position
 }
 
-func (f logFence) SQL(arg func(value.Value) string) string { return f.upTo(1<<63-1, arg) }
-
-func (f logFence) read(ctx context.Context, last int64) ([]string, error) {
-	var args []any
-	sql := f.upTo(last, func(v value.Value) string {
-		if v.Kind == value.Int {
-			args = append(args, v.Int)
-		} else {
-			args = append(args, v.Str)
-		}
-		return "?"
-	})
-	return member.TextColumn(ctx, f.Member.DB, sql, args...)
+// SQL needs no bound on bytes: the database computes no row before it is asked for.
+func (f logFence) SQL(arg func(value.Value) string) string {
+	since := func() string { return arg(value.OfInt(placeOf(f.since).id)) }
+	waiting := func() string { return "(SELECT max(id) FROM _mediator_log) - " + since() }
+	branches := append(f.checks(arg),
+		fmt.Sprintf("SELECT '%s' WHERE %s > %d", member.BacklogEntry, waiting(), f.Allowed.Entries),
+		fmt.Sprintf("SELECT substr(%s, 1, %d) FROM _mediator_log WHERE id > %s", f.entrySQL(arg), f.Allowed.Bytes+1, since()))
+	return "SELECT entry FROM (" + strings.Join(branches, " UNION ALL ") + ")"
 }
 
-// upTo selects the entries up to an id.
-func (f logFence) upTo(last int64, arg func(value.Value) string) string {
+// checks are the branches that select an entry if the position is lost, or a table altered.
+func (f logFence) checks(arg func(value.Value) string) []string {
 	since := placeOf(f.since)
 	text := func(s string) string { return arg(value.OfText(s)) }
 	branches := []string{fmt.Sprintf("SELECT '%s' AS entry WHERE NOT EXISTS (SELECT 1 FROM _mediator_state, _mediator_log"+
 		" WHERE installation = %s AND id = %s AND (tag = '' OR %s = %s))",
 		member.LostEntry, text(since.identity), arg(value.OfInt(since.id)), witnessSQL(since.width), text(since.witness))}
-	for _, w := range f.Watches {
-		branches = append(branches,
-			fmt.Sprintf("SELECT %s WHERE (%s) IS NOT %s", text(w.Tag+"A"), outlineSQL(w.Table.Name, w.Tag, text), text(w.Outline)),
-			fmt.Sprintf("SELECT tag || op || %s FROM _mediator_log WHERE id > %s AND id <= %d AND tag = %s",
-				imageSQL(imageColumns(len(w.Table.Columns))), arg(value.OfInt(since.id)), last, text(w.Tag)))
+	for _, w := range f.Wants {
+		branches = append(branches, fmt.Sprintf("SELECT %s WHERE (%s) IS NOT %s", text(w.Tag+"A"), outlineSQL(w.Table.Name, w.Tag, text), text(w.Outline)))
 	}
-	return "SELECT entry FROM (" + strings.Join(branches, " UNION ALL ") + ")"
+	return branches
+}
+
+// entrySQL is the entry of a row of the log.
+func (f logFence) entrySQL(arg func(value.Value) string) string {
+	sql := "CASE tag WHEN '' THEN ''"
+	for _, w := range f.Wants {
+		if w.Unread {
+			continue
+		}
+		all := imageColumns(len(w.Table.Columns))
+		columns := all
+		if w.Columns != nil {
+			columns = nil
+			for _, c := range w.Columns {
+				columns = append(columns, all[c])
+			}
+		}
+		sql += " WHEN " + arg(value.OfText(w.Tag)) + " THEN tag || op || " + imageSQL(columns)
+	}
+	return sql + " ELSE '' END"
 }
 
 // outlineSQL selects a table's definition and the number of its triggers.

@@ -13,7 +13,7 @@ func (in installer) Examine(ctx context.Context, q member.Querier) (findings []m
 	}
 	if mode[0] != "wal" && mode[0] != "memory" {
 		findings = append(findings, member.Finding{
-			Text: "without a write-ahead log, its readers and writers wait for each other", Mend: []string{"PRAGMA journal_mode = WAL"}, Advice: true,
+			Text: "without a write-ahead log, its readers and writers wait for each other, and a writer with no busy timeout fails", Mend: []string{"PRAGMA journal_mode = WAL"}, Advice: true,
 		})
 	}
 	// Only a write shows whether the file takes one. This one is rolled back.

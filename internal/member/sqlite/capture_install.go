@@ -206,11 +206,15 @@ func (installer) Head(ctx context.Context, q member.Querier) (string, error) {
 	return head[0], member.ExecAll(ctx, q, `DELETE FROM _mediator_conflict`)
 }
 
-// Prune leaves an empty row at head, as the watermark.
-func (installer) Prune(ctx context.Context, q member.Querier, head string) error {
-	if _, err := q.ExecContext(ctx, `DELETE FROM _mediator_log WHERE id <= ?`, head); err != nil {
-		return err
+// Prune leaves an empty row where it ends, as the watermark.
+func (installer) Prune(ctx context.Context, q member.Querier, head string, rows int) (bool, error) {
+	last, err := member.TextColumn(ctx, q, `SELECT min(id + ?1, CAST(?2 AS INTEGER)) FROM (SELECT min(id) AS id FROM _mediator_log) WHERE id < CAST(?2 AS INTEGER)`, rows, head)
+	if err != nil || len(last) == 0 {
+		return false, err
 	}
-	_, err := q.ExecContext(ctx, `INSERT INTO _mediator_log (id, tag, op) VALUES (?, '', '')`, head)
-	return err
+	if _, err := q.ExecContext(ctx, `DELETE FROM _mediator_log WHERE id <= ?`, last[0]); err != nil {
+		return false, err
+	}
+	_, err = q.ExecContext(ctx, `INSERT INTO _mediator_log (id, tag, op) VALUES (?, '', '')`, last[0])
+	return last[0] != head, err
 }

@@ -35,7 +35,7 @@ CREATE TABLE `_mediator_state` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci;
 
 SET sql_mode = 'NO_ENGINE_SUBSTITUTION';
-CREATE TRIGGER `_mediator_099478f0e2jclwog_delete` AFTER DELETE ON `sample` FOR EACH ROW BEGIN
+CREATE TRIGGER `_mediator_37a495aasnnb65je_delete` AFTER DELETE ON `sample` FOR EACH ROW BEGIN
 	DECLARE _mediator_old, _mediator_new, _mediator_images LONGBLOB;
 	DECLARE _mediator_unchanged INT DEFAULT 0;
 	DECLARE EXIT HANDLER FOR 1146, 1305 BEGIN END;
@@ -44,12 +44,12 @@ CREATE TRIGGER `_mediator_099478f0e2jclwog_delete` AFTER DELETE ON `sample` FOR 
 		SET _mediator_images = CONCAT(IFNULL(CONCAT('v', OLD.`id`), 'n'), ',', IF(OLD.`name` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`name` USING utf8mb4)))), ',', IFNULL(CONCAT('v', OLD.`v1`), 'n'), ',', IFNULL(CONCAT('v', OLD.`v2`), 'n'), ',', IFNULL(CONCAT('v', OLD.`v3`), 'n'), ',', IF(OLD.`v4` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((OLD.`v4` * 1e0)), '$[0]'))), ',', IF(OLD.`v5` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((OLD.`v5` * 1e0)), '$[0]'))), ',', IFNULL(CONCAT('v', OLD.`v6`), 'n'), ',', IFNULL(CONCAT('v', OLD.`v7`), 'n'), ',', IF(OLD.`v8` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v8` USING utf8mb4)))), ',', IF(OLD.`v9` IS NULL, 'n', CONCAT('x', HEX(CONCAT(OLD.`v9`)))), ',', IFNULL(CONCAT('v', (OLD.`v10` + 0)), 'n'), ',', IFNULL(CONCAT('v', CAST(OLD.`v11` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', CAST(OLD.`v12` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', UNIX_TIMESTAMP(OLD.`v13`)), 'n'), ',', IFNULL(CONCAT('v', OLD.`v14`), 'n'), ',', IFNULL(CONCAT('v', (OLD.`v15` + 0)), 'n'), ',', IF(OLD.`v16` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v16` USING utf8mb4)))), ',', IF(OLD.`v17` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v17` USING utf8mb4)))), ',', IF(OLD.`v18` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v18` USING utf8mb4)))), ',');
 	END;
 	IF _mediator_unchanged = 0 THEN
-		INSERT INTO _mediator_log (tag, op, images) VALUES ('099478f0e2jclwog', 'D', _mediator_images);
+		INSERT INTO _mediator_log (tag, op, images) VALUES ('37a495aasnnb65je', 'D', _mediator_images);
 	END IF;
 END;
 
 SET sql_mode = 'NO_ENGINE_SUBSTITUTION';
-CREATE TRIGGER `_mediator_099478f0e2jclwog_insert` AFTER INSERT ON `sample` FOR EACH ROW BEGIN
+CREATE TRIGGER `_mediator_37a495aasnnb65je_insert` AFTER INSERT ON `sample` FOR EACH ROW BEGIN
 	DECLARE _mediator_old, _mediator_new, _mediator_images LONGBLOB;
 	DECLARE _mediator_unchanged INT DEFAULT 0;
 	DECLARE EXIT HANDLER FOR 1146, 1305 BEGIN END;
@@ -58,12 +58,12 @@ CREATE TRIGGER `_mediator_099478f0e2jclwog_insert` AFTER INSERT ON `sample` FOR 
 		SET _mediator_images = CONCAT(IFNULL(CONCAT('v', NEW.`id`), 'n'), ',', IF(NEW.`name` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`name` USING utf8mb4)))), ',', IFNULL(CONCAT('v', NEW.`v1`), 'n'), ',', IFNULL(CONCAT('v', NEW.`v2`), 'n'), ',', IFNULL(CONCAT('v', NEW.`v3`), 'n'), ',', IF(NEW.`v4` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((NEW.`v4` * 1e0)), '$[0]'))), ',', IF(NEW.`v5` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((NEW.`v5` * 1e0)), '$[0]'))), ',', IFNULL(CONCAT('v', NEW.`v6`), 'n'), ',', IFNULL(CONCAT('v', NEW.`v7`), 'n'), ',', IF(NEW.`v8` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v8` USING utf8mb4)))), ',', IF(NEW.`v9` IS NULL, 'n', CONCAT('x', HEX(CONCAT(NEW.`v9`)))), ',', IFNULL(CONCAT('v', (NEW.`v10` + 0)), 'n'), ',', IFNULL(CONCAT('v', CAST(NEW.`v11` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', CAST(NEW.`v12` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', UNIX_TIMESTAMP(NEW.`v13`)), 'n'), ',', IFNULL(CONCAT('v', NEW.`v14`), 'n'), ',', IFNULL(CONCAT('v', (NEW.`v15` + 0)), 'n'), ',', IF(NEW.`v16` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v16` USING utf8mb4)))), ',', IF(NEW.`v17` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v17` USING utf8mb4)))), ',', IF(NEW.`v18` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v18` USING utf8mb4)))), ',');
 	END;
 	IF _mediator_unchanged = 0 THEN
-		INSERT INTO _mediator_log (tag, op, images) VALUES ('099478f0e2jclwog', 'I', _mediator_images);
+		INSERT INTO _mediator_log (tag, op, images) VALUES ('37a495aasnnb65je', 'I', _mediator_images);
 	END IF;
 END;
 
 SET sql_mode = 'NO_ENGINE_SUBSTITUTION';
-CREATE TRIGGER `_mediator_099478f0e2jclwog_update` AFTER UPDATE ON `sample` FOR EACH ROW BEGIN
+CREATE TRIGGER `_mediator_37a495aasnnb65je_update` AFTER UPDATE ON `sample` FOR EACH ROW BEGIN
 	DECLARE _mediator_old, _mediator_new, _mediator_images LONGBLOB;
 	DECLARE _mediator_unchanged INT DEFAULT 0;
 	DECLARE EXIT HANDLER FOR 1146, 1305 BEGIN END;
@@ -72,34 +72,34 @@ CREATE TRIGGER `_mediator_099478f0e2jclwog_update` AFTER UPDATE ON `sample` FOR 
 		SET _mediator_old = CONCAT(IFNULL(CONCAT('v', OLD.`id`), 'n'), ',', IF(OLD.`name` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`name` USING utf8mb4)))), ',', IFNULL(CONCAT('v', OLD.`v1`), 'n'), ',', IFNULL(CONCAT('v', OLD.`v2`), 'n'), ',', IFNULL(CONCAT('v', OLD.`v3`), 'n'), ',', IF(OLD.`v4` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((OLD.`v4` * 1e0)), '$[0]'))), ',', IF(OLD.`v5` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((OLD.`v5` * 1e0)), '$[0]'))), ',', IFNULL(CONCAT('v', OLD.`v6`), 'n'), ',', IFNULL(CONCAT('v', OLD.`v7`), 'n'), ',', IF(OLD.`v8` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v8` USING utf8mb4)))), ',', IF(OLD.`v9` IS NULL, 'n', CONCAT('x', HEX(CONCAT(OLD.`v9`)))), ',', IFNULL(CONCAT('v', (OLD.`v10` + 0)), 'n'), ',', IFNULL(CONCAT('v', CAST(OLD.`v11` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', CAST(OLD.`v12` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', UNIX_TIMESTAMP(OLD.`v13`)), 'n'), ',', IFNULL(CONCAT('v', OLD.`v14`), 'n'), ',', IFNULL(CONCAT('v', (OLD.`v15` + 0)), 'n'), ',', IF(OLD.`v16` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v16` USING utf8mb4)))), ',', IF(OLD.`v17` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v17` USING utf8mb4)))), ',', IF(OLD.`v18` IS NULL, 'n', CONCAT('x', HEX(CONVERT(OLD.`v18` USING utf8mb4)))), ','), _mediator_new = CONCAT(IFNULL(CONCAT('v', NEW.`id`), 'n'), ',', IF(NEW.`name` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`name` USING utf8mb4)))), ',', IFNULL(CONCAT('v', NEW.`v1`), 'n'), ',', IFNULL(CONCAT('v', NEW.`v2`), 'n'), ',', IFNULL(CONCAT('v', NEW.`v3`), 'n'), ',', IF(NEW.`v4` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((NEW.`v4` * 1e0)), '$[0]'))), ',', IF(NEW.`v5` IS NULL, 'n', CONCAT('v', JSON_EXTRACT(JSON_ARRAY((NEW.`v5` * 1e0)), '$[0]'))), ',', IFNULL(CONCAT('v', NEW.`v6`), 'n'), ',', IFNULL(CONCAT('v', NEW.`v7`), 'n'), ',', IF(NEW.`v8` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v8` USING utf8mb4)))), ',', IF(NEW.`v9` IS NULL, 'n', CONCAT('x', HEX(CONCAT(NEW.`v9`)))), ',', IFNULL(CONCAT('v', (NEW.`v10` + 0)), 'n'), ',', IFNULL(CONCAT('v', CAST(NEW.`v11` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', CAST(NEW.`v12` AS CHAR)), 'n'), ',', IFNULL(CONCAT('v', UNIX_TIMESTAMP(NEW.`v13`)), 'n'), ',', IFNULL(CONCAT('v', NEW.`v14`), 'n'), ',', IFNULL(CONCAT('v', (NEW.`v15` + 0)), 'n'), ',', IF(NEW.`v16` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v16` USING utf8mb4)))), ',', IF(NEW.`v17` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v17` USING utf8mb4)))), ',', IF(NEW.`v18` IS NULL, 'n', CONCAT('x', HEX(CONVERT(NEW.`v18` USING utf8mb4)))), ','), _mediator_images = CONCAT(_mediator_old, ';', _mediator_new), _mediator_unchanged = (_mediator_old = _mediator_new) IS TRUE;
 	END;
 	IF _mediator_unchanged = 0 THEN
-		INSERT INTO _mediator_log (tag, op, images) VALUES ('099478f0e2jclwog', 'U', _mediator_images);
+		INSERT INTO _mediator_log (tag, op, images) VALUES ('37a495aasnnb65je', 'U', _mediator_images);
 	END IF;
 END;
 
-INSERT INTO _mediator_state VALUES (1, 1, 'z7m33h5pbwcg2lut', 15690617, 0);
+INSERT INTO _mediator_state VALUES (1, 2, 'bz2jigxwnvzzuetx', 14098877, 0);
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2535205, '099478f0e2jclwog', 'I', 'v1,x616E6E,v-2,v-9223372036854775808,v18446744073709551615,v0.699999988079071,v0.1,v12345678901234567890123456789012345.000000000000000000000000000001,v-0.10,x,x,v257,v0000-00-00,v1000-01-01 00:00:00.000001,v1717243200,v-838:59:59.000000,v2024,x61,x782C79,x7B2261223A205B312C202278225D7D,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2840257, '37a495aasnnb65je', 'I', 'v1,x616E6E,v-2,v-9223372036854775808,v18446744073709551615,v0.699999988079071,v0.1,v12345678901234567890123456789012345.000000000000000000000000000001,v-0.10,x,x,v257,v0000-00-00,v1000-01-01 00:00:00.000001,v1717243200,v-838:59:59.000000,v2024,x61,x782C79,x7B2261223A205B312C202278225D7D,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2535205, '099478f0e2jclwog', 'I', 'v2,x626F62,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x303037,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2840257, '37a495aasnnb65je', 'I', 'v2,x626F62,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x303037,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2535205, '099478f0e2jclwog', 'I', 'v3,x616E6E,v-2,v-9223372036854775808,v18446744073709551615,v0.699999988079071,v0.1,v12345678901234567890123456789012345.000000000000000000000000000001,v-0.10,x61275C20F09F998220,x,v257,v0000-00-00,v1000-01-01 00:00:00.000001,v1717243200,v-838:59:59.000000,v2024,x61,x782C79,x7B2261223A205B312C202278225D7D,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2840257, '37a495aasnnb65je', 'I', 'v3,x616E6E,v-2,v-9223372036854775808,v18446744073709551615,v0.699999988079071,v0.1,v12345678901234567890123456789012345.000000000000000000000000000001,v-0.10,x61275C20F09F998220,x,v257,v0000-00-00,v1000-01-01 00:00:00.000001,v1717243200,v-838:59:59.000000,v2024,x61,x782C79,x7B2261223A205B312C202278225D7D,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2535205, '099478f0e2jclwog', 'I', 'v4,x6379,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x610062,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (2840257, '37a495aasnnb65je', 'I', 'v4,x6379,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x610062,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (15690617, '099478f0e2jclwog', 'U', 'v2,x626F62,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x303037,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,;v2,x6469,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x303037,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (14098877, '37a495aasnnb65je', 'U', 'v2,x626F62,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x303037,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,;v2,x6469,v5,v9223372036854775807,v7,v9.999999680285692e37,v1.7976931348623157e308,v0.000000000000000000000000000000,v9999999999.99,x303037,x00FF80,v257,v9999-12-31,v1000-01-01 00:00:00.000001,v1717243200,v00:00:00.000001,v2024,x62,x,x7B2261223A205B312C202278225D7D,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (15690617, '099478f0e2jclwog', 'D', 'v0,x6E756C6C73,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (14098877, '37a495aasnnb65je', 'D', 'v0,x6E756C6C73,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (15690617, '099478f0e2jclwog', 'I', 'v5,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (14098877, '37a495aasnnb65je', 'I', 'v5,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,n,');
 
-INSERT INTO _mediator_log (batch, tag, op, images) VALUES (9223372036854775807, '099478f0e2jclwog', 'D', 'v3,x616E6E,v-2,v-9223372036854775808,v18446744073709551615,v0.699999988079071,v0.1,v12345678901234567890123456789012345.000000000000000000000000000001,v-0.10,x61275C20F09F998220,x,v257,v0000-00-00,v1000-01-01 00:00:00.000001,v1717243200,v-838:59:59.000000,v2024,x61,x782C79,x7B2261223A205B312C202278225D7D,');
+INSERT INTO _mediator_log (batch, tag, op, images) VALUES (9223372036854775807, '37a495aasnnb65je', 'D', 'v3,x616E6E,v-2,v-9223372036854775808,v18446744073709551615,v0.699999988079071,v0.1,v12345678901234567890123456789012345.000000000000000000000000000001,v-0.10,x61275C20F09F998220,x,v257,v0000-00-00,v1000-01-01 00:00:00.000001,v1717243200,v-838:59:59.000000,v2024,x61,x782C79,x7B2261223A205B312C202278225D7D,');
 
-INSERT INTO _mediator_lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('C6MPCMOFZWTKDBNMP37SFXK6S2/history e2f85a623435ae56fad02f779a4a0f85', DATABASE(), 'sample', '099478f0e2jclwog', (
+INSERT INTO _mediator_lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('M7QFI2MKCRG4PKOZ3ZTMH7ESCE/history 40acb502e0126e979e4b672172bdde6c', DATABASE(), 'sample', '37a495aasnnb65je', (
   SELECT LEFT(SHA2(GROUP_CONCAT(LENGTH(DATABASE()), ':', DATABASE(), '6:sample', LENGTH(s), ':', s ORDER BY s SEPARATOR ''), 256), 32)
   FROM (SELECT CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement)) AS s
-    FROM information_schema.triggers WHERE trigger_schema = DATABASE()) t), 0, 4952288294787930);
+    FROM information_schema.triggers WHERE trigger_schema = DATABASE()) t), 0, 4952292096567711);
 
-INSERT INTO _mediator_lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('C6MPCMOFZWTKDBNMP37SFXK6S2/kept', DATABASE(), 'sample', '099478f0e2jclwog', (
+INSERT INTO _mediator_lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('M7QFI2MKCRG4PKOZ3ZTMH7ESCE/kept', DATABASE(), 'sample', '37a495aasnnb65je', (
   SELECT LEFT(SHA2(GROUP_CONCAT(LENGTH(DATABASE()), ':', DATABASE(), '6:sample', LENGTH(s), ':', s ORDER BY s SEPARATOR ''), 256), 32)
   FROM (SELECT CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement)) AS s
-    FROM information_schema.triggers WHERE trigger_schema = DATABASE()) t), 0, 4952288294740540);
+    FROM information_schema.triggers WHERE trigger_schema = DATABASE()) t), 0, 4952292096524070);
