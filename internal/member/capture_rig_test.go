@@ -145,7 +145,8 @@ func (r *captureRig) poll() []member.Delta {
 // follow replays a poll onto the copies, and returns the number of changes.
 func (r *captureRig) follow() (changes int) {
 	r.Helper()
-	since, deltas := r.position, r.poll()
+	since := r.position
+	deltas := r.poll()
 	for i, d := range deltas {
 		r.must(d.Reset)
 		r.must(r.copies[i].apply(d, 1))
