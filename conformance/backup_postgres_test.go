@@ -116,10 +116,28 @@ func TestOnlyThoseWhoReadEveryCapturedTableReadTheLog(t *testing.T) {
 	f.away.direct().await(t, mayRead(reader), "true")
 	asReader.direct().expect(t, log, "0")
 
-	f.away.Exec(t, "REVOKE SELECT ON child FROM "+reader, "GRANT SELECT ON child TO "+partial)
+	f.away.Exec(t, "INSERT INTO child VALUES (30, 1, 'hush')", "DELETE FROM child WHERE id = 30", "REVOKE SELECT ON child FROM "+reader, "GRANT SELECT ON child TO "+partial)
 	f.away.direct().await(t, mayRead(reader), "false")
 	f.away.direct().await(t, mayRead(partial), "true")
+	asPartial.direct().expect(t, log, "0")
 	check(t, f.db.Close())
+}
+
+func TestUpgradeMendsTheBackupsOfFormat1(t *testing.T) {
+	t.Parallel()
+	x, side := restoreSampled(t, "v1", pg)
+	name, backup := x.newRole(t)
+	backup.URL, _, _ = strings.Cut(backup.URL, "?") // Only our driver takes settings there.
+	x.Exec(t, "GRANT SELECT ON sample TO "+name, "CREATE PUBLICATION everything FOR ALL TABLES")
+	m := open(t, keptOptions+storeOf(t, fixture(t, "v1", "postgres.store")), x, side)
+	m.indexed().expect(t, "SELECT * FROM labelled", "1|one")
+	// A subscriber would lack its new column.
+	x.direct().expect(t, "SELECT tablename FROM pg_publication_tables WHERE tablename = 'state'")
+	x.Exec(t, "DROP PUBLICATION everything")
+	postgresTool(t, nil, "pg_dump", backup.URL)
+	copied := restore(t, postgresTool(t, nil, "pg_dump", "--schema=public", backup.URL), "DROP SCHEMA public")
+	copied.Exec(t, "INSERT INTO sample (id) VALUES (7)")
+	check(t, m.db.Close())
 }
 
 func TestPublicationOfAllTablesHasNoneOfOurs(t *testing.T) {

@@ -91,7 +91,8 @@ func (d docs) readWhile(b *testing.B, work func()) (auto, live time.Duration) {
 
 // BenchmarkLargeValues takes a snapshot of 100 values of 10 MB, with memory=128MB.
 func BenchmarkLargeValues(b *testing.B) {
-	d := newDocs(b, pg, 100, "mediator.memory=128MB; "+newStore(b))
+	d := newDocs(b, pg, 100, "")
+	d.mediator = open(b, "mediator.memory=128MB; "+newStore(b), d.away)
 	d.away.Exec(b, "UPDATE docs SET body = repeat(md5(id::text), 312500)")
 	resetPeak(b)
 	d.take(b, "away (docs)")

@@ -158,6 +158,10 @@ func (f copiedFamily) checkTurningReplica(t *testing.T) {
 		m.exec(t, familyIndex)
 		m.expectChildren(t, "10", "20")
 	}
+	store := newStore(t)
+	kept := f.open(t, f.primary, store)
+	kept.exec(t, familyIndex)
+	check(t, kept.db.Close())
 	link := "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %s"
 	if f.primary.isMariaDB(t) {
 		link = "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %s"
@@ -172,7 +176,12 @@ func (f copiedFamily) checkTurningReplica(t *testing.T) {
 		})
 		m.expect(t, childIDs, "10", "20")
 	}
+	kept = f.open(t, f.primary, store)
+	kept.await(t, "SELECT state FROM mediator.indexes", "failed")
+	check(t, kept.db.Close())
 	f.primary.Exec(t, "RESET REPLICA ALL", addEd)
+	// Its checkpoint would lack what was replicated.
+	f.open(t, f.primary, store).await(t, "SELECT state, builds FROM mediator.indexes", "ready|1")
 	eventually(t, "the index to return", func() string {
 		a, err := seeing.indexed().try(t.Context(), childIDs)
 		if err != nil {

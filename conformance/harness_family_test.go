@@ -9,7 +9,7 @@ const (
 	childIDs = "SELECT c.id FROM " + familyJoin
 	// familyNames needs a column of each member.
 	familyNames = "SELECT p.name, c.name FROM " + familyJoin
-	// rarePolls leaves a listener idle unless something wakes it.
+	// rarePolls leaves a follower idle unless something wakes it.
 	rarePolls = "mediator.poll=1h"
 )
 

@@ -126,6 +126,11 @@ func (ix *index) run(ctx context.Context) {
 			rest(ctx, ix.pauseAfter(err, time.Since(began)))
 			continue
 		}
+		if errors.Is(err, member.ErrReplica) {
+			// The log of a server that has been a replica looks whole, and is not.
+			ix.resumes.Store(false)
+			err = errors.Join(err, deleteRecords(ctx, ix.manager.records, checkpointRecord(ix.name)))
+		}
 		ix.log().Error("join index has failed", "error", err)
 		ix.enter(indexdef.Failed, err)
 		if memory.Lasting(err) {

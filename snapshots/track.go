@@ -178,6 +178,8 @@ func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err 
 			t.settings.Hub.Log.Warn("history starts anew", "member", t.member.Name, "reason", err)
 			broken, resets = true, resets+1
 			t.unsubscribe()
+		case errors.Is(err, member.ErrReplica):
+			return nil, errors.Join(err, t.disown(ctx))
 		case !errors.Is(err, store.ErrConflict):
 			return nil, err
 		default:
@@ -199,6 +201,20 @@ func (t *track) forget() {
 	h.Fingerprints = nil
 	t.history.Store(&h)
 	t.unsubscribe()
+}
+
+// disown is forget for every process and later run: the log of a server that has been
+// a replica looks whole, and is not.
+func (t *track) disown(ctx context.Context) error {
+	t.forget()
+	h := *t.history.Load()
+	if h.stored == nil || slices.Equal(h.stored, encode(h.trackState)) {
+		return nil
+	}
+	if err := t.save(ctx, &h, store.Edit{}); !errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	return t.load(ctx, h.Series)
 }
 
 func (t *track) unsubscribe() {
@@ -264,12 +280,12 @@ func (t *track) step(ctx context.Context, broken, urgent bool) error {
 		return t.member.Wrap(err)
 	}
 	next.Position, next.Seen = p.Position, max(p.Taken.UnixMicro(), old.Seen+1)
-	if err := t.record(ctx, old, &next, deltas, broken); err != nil {
-		return err
+	// If another process came first, the log leads on from where it has left the history.
+	if err = t.record(ctx, old, &next, deltas, broken); err == nil || errors.Is(err, store.ErrConflict) {
+		t.feed.Done(p)
 	}
-	t.feed.Done(p)
-	t.polled = true
-	return nil
+	t.polled = t.polled || err == nil
+	return err
 }
 
 // changesSince leads from a position to p's. The follower has them, unless the history

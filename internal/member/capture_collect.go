@@ -90,7 +90,9 @@ func (c *Collector) Add(entry string) error {
 		if w.Tag != entry[:TagLength] || c.Deltas[i].Reset != nil || w.Unread && op != 'A' {
 			continue
 		}
-		if c.counts[i]++; w.Most > 0 && c.counts[i] > w.Most {
+		// One in other columns costs a fraction of one that is kept.
+		const fraction = 8
+		if c.counts[i]++; w.Most > 0 && len(c.Deltas[i].Changes)+c.counts[i]/fraction > w.Most {
 			return c.overflow(i, "a rebuild costs less than reading them")
 		}
 		if len(entry) > c.EntryRoom() {

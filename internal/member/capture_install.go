@@ -75,7 +75,7 @@ func (job *installation) run(ctx context.Context, q Querier, l Lease, tables []*
 		row.notify = job.Member.Notify
 		watches[i], held[row.tableID] = w, row
 	}
-	if _, err := job.fit(ctx, q, firstPiece); err != nil {
+	if _, err := job.fit(ctx, q, 0); err != nil {
 		return nil, err
 	}
 	// Once begun, the leases are written whole even without a transaction.

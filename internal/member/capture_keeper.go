@@ -64,11 +64,11 @@ type Installer interface {
 // Fitter is an Installer with objects or grants that depend on which tables have triggers.
 type Fitter interface {
 	// Fit brings them up to date, deleting at most so many rows of the log to that
-	// end. It reports whether it needs another call.
+	// end, which may be none. It reports whether it needs another call.
 	Fit(ctx context.Context, q Querier, rows int) (more bool, err error)
 }
 
-// Waker is an Installer whose member can wake listeners.
+// Waker is an Installer whose member can wake followers.
 type Waker interface {
 	// Notifying is the SQL that creates a Trigger that Notifies.
 	Notifying(ctx context.Context, q Querier, t *Table, tag string) ([]string, error)
@@ -87,7 +87,7 @@ type Trigger struct {
 	State string
 	// Drop is the statement that removes it.
 	Drop string
-	// Notifies marks a trigger that only wakes listeners.
+	// Notifies marks a trigger that only wakes followers.
 	Notifies bool
 	// Ancestral marks one that logs the cascades from its table to the captured one.
 	Ancestral bool
@@ -100,8 +100,8 @@ type Keeper struct {
 	Ledger    Ledger
 	// Migrations has a step for each format after the first.
 	Migrations Migrations
-	// Reading paces the pieces of backlogs, and pruning those of prunes.
-	Reading, pruning Pace
+	// Reading paces the pieces of backlogs, and the others those of Tend.
+	Reading, pruning, fitting Pace
 }
 
 // Undisturbed implements Capture, for members whose writers do not stand in each other's way.

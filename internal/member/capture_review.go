@@ -101,12 +101,8 @@ func (k *Keeper) Examine(ctx context.Context, tables []*Table) ([]Finding, error
 			findings = append(findings, Finding{Text: text, Mend: map[bool][]string{true: {"GRANT " + grant}}[hasGrant]})
 		}
 	}
-	// What a replica holds is its primary's to mend.
-	if r, err := k.Member.Replay(ctx, k.Member.DB); err != nil || r.Replica {
-		return findings, err
-	}
 	orphans, err := k.orphans(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrReplica) {
 		orphans = []Finding{{Text: "its capture cannot be examined: " + errors.Unwrap(k.explain(err)).Error(), ForCapture: true}}
 	}
 	return append(findings, orphans...), ctx.Err()

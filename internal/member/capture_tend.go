@@ -25,7 +25,7 @@ func (k *Keeper) Tend(ctx context.Context, leases []Lease, retention time.Durati
 		errs = append(errs, err)
 	}
 	if _, fits := k.Installer.(Fitter); usable && fits {
-		errs = append(errs, k.inPieces(ctx, func(q Querier, rows int) (bool, error) { return k.fit(ctx, q, rows) }))
+		errs = append(errs, k.inPieces(ctx, &k.fitting, func(q Querier, rows int) (bool, error) { return k.fit(ctx, q, rows) }))
 	}
 	if usable {
 		if err := k.prune(ctx, retention); err != nil {
@@ -43,9 +43,9 @@ func (k *Keeper) fit(ctx context.Context, q Querier, rows int) (more bool, _ err
 }
 
 // inPieces gives each piece a step, for as long as the log is fit for use.
-func (k *Keeper) inPieces(ctx context.Context, piece func(q Querier, rows int) (more bool, err error)) error {
+func (k *Keeper) inPieces(ctx context.Context, pace *Pace, piece func(q Querier, rows int) (more bool, err error)) error {
 	deadline := time.Now().Add(pruneSlice)
-	return k.pruning.Run(func(rows int) (more bool, err error) {
+	return pace.Run(func(rows int) (more bool, err error) {
 		err = k.withLeases(ctx, installPatience, func(q Querier, found surveyed) (err error) {
 			if more = false; found.identity != "" {
 				more, err = piece(q, rows)
@@ -60,7 +60,7 @@ func (k *Keeper) inPieces(ctx context.Context, piece func(q Querier, rows int) (
 // the newest mark that is older than retention.
 func (k *Keeper) prune(ctx context.Context, retention time.Duration) error {
 	marked := false
-	return k.inPieces(ctx, func(q Querier, rows int) (bool, error) {
+	return k.inPieces(ctx, &k.pruning, func(q Querier, rows int) (bool, error) {
 		if !marked {
 			head, err := k.Installer.Head(ctx, q)
 			if err != nil {

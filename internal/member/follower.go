@@ -38,7 +38,7 @@ func (fs *Followers) Of(m *Member) *Follower {
 	f := fs.all[m]
 	if f == nil {
 		f = &Follower{
-			Member: m, settings: fs.settings, woken: make(chan struct{}, 1), born: time.Now(), leases: map[string]Lease{},
+			Member: m, settings: fs.settings, open: fs.ctx, woken: make(chan struct{}, 1), born: time.Now(), leases: map[string]Lease{},
 			// Applying changes takes about as much again.
 			memory: fs.settings.Memory.Kept(), room: int(fs.settings.Memory.Limit() / 2),
 		}
@@ -89,6 +89,8 @@ type Follower struct {
 	Member   *Member
 	settings Following
 	woken    chan struct{}
+	// open ends when it is closed.
+	open context.Context
 	// memory is charged for the changes that subscribers have yet to take, up to room.
 	memory *memory.Account
 	room   int
@@ -146,9 +148,10 @@ func (f *Follower) fallBehind() {
 }
 
 // Most is the Most of a Want whose reader would start anew from so many rows.
+// A change costs more than two of those to read and apply.
 func Most(rows float64) int {
 	const least = 100_000
-	return int(max(least, 2*rows))
+	return int(max(least, rows/2))
 }
 
 // Reading is how a subscriber reads by itself what came before its subscription.

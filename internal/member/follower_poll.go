@@ -213,7 +213,12 @@ func newRound(subscriptions []*Subscription) round {
 			case all.Unread:
 				all.Columns, all.Most, all.Unread = w.Columns, w.Most, false
 			default:
-				all.Columns, all.Most = w.Table.Needing(all.Columns, w.Columns), max(all.Most, w.Most)
+				all.Columns = w.Table.Needing(all.Columns, w.Columns)
+				if all.Most == 0 || w.Most == 0 {
+					all.Most = 0
+				} else {
+					all.Most = max(all.Most, w.Most)
+				}
 			}
 		}
 	}

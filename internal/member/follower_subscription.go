@@ -175,6 +175,8 @@ func (s *Subscription) Await(ctx context.Context) (Pending, error) {
 		}
 		select {
 		case <-news:
+		case <-s.open.Done():
+			return Pending{}, errCancelled
 		case <-ctx.Done():
 			return Pending{}, ctx.Err()
 		}

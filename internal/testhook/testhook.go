@@ -18,7 +18,7 @@ type Hooks struct {
 	// Published runs after a join index has published new tuples, and before
 	// it takes further changes.
 	Published func(index string)
-	// BeforePoll runs before a listener polls. An error fails that poll as a
+	// BeforePoll runs before a follower polls. An error fails that poll as a
 	// lost connection would.
 	BeforePoll func(member string) error
 	// MetLock runs after an attempt to change capture has given way to a lock.

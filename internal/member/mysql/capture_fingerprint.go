@@ -105,7 +105,7 @@ func mysqlTriggers(ctx context.Context, q member.Querier, watches []*member.Watc
 // takes several times as long there. It adds the procedure, and the time of the
 // last ALTER TABLE: nothing else shows a column that was dropped and added again.
 func mariaDBTriggers(ctx context.Context, q member.Querier, watches []*member.Watch) ([][]string, error) {
-	query := "SELECT (SELECT UNIX_TIMESTAMP(created) FROM " + writeProcedure + ")"
+	query := "SELECT (SELECT UNIX_TIMESTAMP(created) FROM " + writeProcedure + "), @@global.gtid_slave_pos"
 	for _, w := range watches {
 		query += fmt.Sprintf(", (SELECT UNIX_TIMESTAMP(create_time) FROM information_schema.tables WHERE table_schema = %s AND table_name = %s)",
 			inlineText(w.Table.Schema), inlineText(w.Table.Name))
@@ -116,7 +116,11 @@ func mariaDBTriggers(ctx context.Context, q member.Querier, watches []*member.Wa
 	}
 	states := make([][]string, len(watches))
 	for i, w := range watches {
-		states[i] = []string{times[0][0], times[0][1+i]}
+		states[i] = []string{times[0][0], times[0][2+i]}
+		// What the server has replicated while nobody polled has fired no trigger.
+		if replicated := times[0][1]; replicated != "" {
+			states[i] = append(states[i], replicated)
+		}
 		for _, role := range rowRoles {
 			rows, err := member.TextRows(ctx, q, "SHOW CREATE TRIGGER "+quote(member.TriggerName(w.Tag, role)))
 			if err != nil && !hasNumber(err, errNoSuchTrigger) {

@@ -238,20 +238,22 @@ func (c *capture) read(ctx context.Context, q member.Querier, f logFence, last i
 		return into.Hold(entry)
 	}
 	_, batch := f.since.Counted()
-	done, n := 0, 0
+	done, n, within := 0, 0, false
 	err := c.Reading.Run(func(rows int) (_ bool, err error) {
 		if n = 0; !into.Reads() {
 			return false, nil
 		}
-		rest := fmt.Sprintf("l.batch > %d AND l.batch <= %d", batch, last)
-		if done > 0 {
-			rest += fmt.Sprintf(" OR l.batch = %d AND l.id > %d", batch, id)
+		// The rest of a batch is read apart. In one statement with later ones, MariaDB would sort it all for each piece.
+		rest := fmt.Sprintf("l.batch > %d AND l.batch <= %d ORDER BY l.batch, l.id", batch, last)
+		if within {
+			rest = fmt.Sprintf("l.batch = %d AND l.id > %d ORDER BY l.id", batch, id)
 		}
 		into.After(done)
-		n, err = member.ScanEach(ctx, q, unguarded("SELECT")+fmt.Sprintf("l.batch, l.id, %s FROM _mediator_log l FORCE INDEX (batch) WHERE %s ORDER BY l.batch, l.id LIMIT %d",
-			entries, rest, rows), nil, []any{&batch, &id, &entry}, add)
-		done += n
-		return n == rows, err
+		n, err = member.ScanEach(ctx, q, unguarded("SELECT")+fmt.Sprintf("l.batch, l.id, %s FROM _mediator_log l FORCE INDEX (batch) WHERE %s LIMIT %d", entries, rest, rows),
+			nil, []any{&batch, &id, &entry}, add)
+		more := n == rows || within && batch < last
+		done, within = done+n, n == rows
+		return more, err
 	})
 	if err == nil && n == 0 {
 		_, err = member.ScanEach(ctx, q, fmt.Sprintf("SELECT IF(%s, '', '%s')", leadsOn, member.LostEntry), nil, []any{&entry}, add)

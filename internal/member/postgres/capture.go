@@ -21,7 +21,7 @@ type capture struct {
 }
 
 func newCapture(m *member.Member) member.Capture {
-	return &capture{Keeper: member.Keeper{Member: m, Installer: installer{m.DB}, Migrations: member.Migrations{toFormat2}, Ledger: member.Ledger{
+	return &capture{Keeper: member.Keeper{Member: m, Installer: installer{m.DB, new(atomic.Pointer[heldGrants])}, Migrations: member.Migrations{toFormat2}, Ledger: member.Ledger{
 		Prefix: "_mediator.", Now: "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint", Numbered: true,
 	}}}
 }

@@ -2,7 +2,7 @@ package postgres
 
 import (
 	"context"
-	"strconv"
+	"slices"
 
 	"github.com/mediator/mediator/internal/member"
 )
@@ -52,38 +52,58 @@ SELECT false, format('REVOKE SELECT ON _mediator.log, _mediator.state, _mediator
 UNION ALL SELECT true, format('GRANT USAGE ON SCHEMA _mediator TO %1$s; GRANT SELECT ON _mediator.log, _mediator.state, _mediator.lease, _mediator.mark TO %1$s', spelled)
 	FROM (TABLE wanted EXCEPT TABLE granted) x JOIN roles USING (oid)`
 
-// strayRowsSQL deletes rows of tables that are captured no more, which a new reader may have no right to.
-const strayRowsSQL = capturedSQL + `,
-gone AS (DELETE FROM _mediator.log WHERE ctid = ANY (ARRAY(SELECT ctid FROM _mediator.log WHERE tag <> ALL (ARRAY(SELECT tag FROM captured)) LIMIT $1)) RETURNING 1)
-SELECT count(*) FROM gone`
+// heldGrants wait until the log has no row from before they fell due. Those may have
+// been deleted from their table, or be of one that the new reader has no right to.
+type heldGrants struct {
+	statements []string
+	// head is the end of the log then, which followers have passed by the next Tend.
+	head string
+}
 
 // Fit implements member.Fitter.
-func (installer) Fit(ctx context.Context, q member.Querier, rows int) (more bool, _ error) {
+func (in installer) Fit(ctx context.Context, q member.Querier, rows int) (more bool, _ error) {
 	logs, err := member.TextRows(ctx, q, "SELECT set_config('jit', 'off', true) WHERE to_regclass('_mediator.log') IS NOT NULL")
 	if len(logs) == 0 {
 		return false, err
 	}
-	if err := execFound(ctx, q, fitObjectsSQL); err != nil {
+	grants, err := fitAllButGrants(ctx, q)
+	if err != nil || grants == nil {
+		in.held.Store(nil)
 		return false, err
+	}
+	if filled, err := member.TextRows(ctx, q, "SELECT FROM _mediator.log LIMIT 1"); err != nil {
+		return false, err
+	} else if len(filled) == 0 {
+		return false, member.ExecAll(ctx, q, grants...)
+	}
+	held := in.held.Load()
+	if held == nil || !slices.Equal(held.statements, grants) {
+		head, err := in.Head(ctx, q)
+		in.held.Store(&heldGrants{grants, head})
+		return false, err
+	}
+	if rows == 0 {
+		return false, nil
+	}
+	if more, err := in.Prune(ctx, q, held.head, rows); more || err != nil {
+		return more, err
+	}
+	return false, member.ExecAll(ctx, q, grants...)
+}
+
+// fitAllButGrants returns the statements that would let new readers in.
+func fitAllButGrants(ctx context.Context, q member.Querier) (grants []string, _ error) {
+	if err := execFound(ctx, q, fitObjectsSQL); err != nil {
+		return nil, err
 	}
 	changes, err := member.TextRows(ctx, q, fitReadersSQL)
-	if err != nil {
-		return false, err
-	}
-	var grants []string
 	for _, change := range changes {
 		if change[0] == "true" {
 			grants = append(grants, change[1])
 		} else if err := member.ExecAll(ctx, q, change[1]); err != nil {
-			return false, err
+			return nil, err
 		}
 	}
-	if grants == nil {
-		return false, nil
-	}
-	deleted, err := member.TextColumn(ctx, q, strayRowsSQL, rows)
-	if err != nil || deleted[0] == strconv.Itoa(rows) {
-		return err == nil, err
-	}
-	return false, member.ExecAll(ctx, q, grants...)
+	slices.Sort(grants)
+	return grants, err
 }

@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/mediator/mediator/internal/member"
 )
 
 // installer implements member.Installer, member.Waker, member.Locker, member.Mover and member.Fitter.
-type installer struct{ db *sql.DB }
+type installer struct {
+	db   *sql.DB
+	held *atomic.Pointer[heldGrants]
+}
 
 // hasState works for the errors of lib/pq and of pgx.
 func hasState(err error, states ...string) bool {

@@ -20,7 +20,14 @@ WHERE p.pronamespace = '_mediator'::regnamespace AND p.proname IN ('capture', 'w
 
 // toFormat2 keeps the log, the positions and the fingerprints.
 func toFormat2(ctx context.Context, q member.Querier) error {
-	err := member.ExecAll(ctx, q, `ALTER TABLE _mediator.state ADD COLUMN released text`,
+	// A subscriber's copy of the state would lack the new column, and stop its replication.
+	err := execFound(ctx, q, `SELECT format('ALTER PUBLICATION %I DROP TABLE _mediator.state', pubname)
+			FROM pg_catalog.pg_publication p JOIN pg_catalog.pg_publication_rel ON prpubid = p.oid WHERE prrelid = '_mediator.state'::regclass
+		UNION ALL SELECT 'ALTER TABLE _mediator.state SET UNLOGGED'`)
+	if err != nil {
+		return err
+	}
+	err = member.ExecAll(ctx, q, `ALTER TABLE _mediator.state ADD COLUMN released text`,
 		`UPDATE _mediator.state SET released = (SELECT xmin::text FROM pg_catalog.pg_proc WHERE oid = to_regprocedure('_mediator.capture()'))`,
 		`DROP FUNCTION IF EXISTS _mediator.changes`)
 	if err != nil {
@@ -34,5 +41,24 @@ func toFormat2(ctx context.Context, q member.Querier) error {
 			return err
 		}
 	}
-	return nil
+	return letBackupsIn(ctx, q)
+}
+
+// letBackupsIn grants at once to those who read the tables already, unless the log has rows of others.
+func letBackupsIn(ctx context.Context, q member.Querier) error {
+	whole, err := member.TextRows(ctx, q, `SELECT WHERE to_regclass('_mediator.log') IS NOT NULL AND to_regclass('_mediator.lease') IS NOT NULL AND to_regclass('_mediator.mark') IS NOT NULL`)
+	if len(whole) == 0 {
+		return err
+	}
+	grants, err := fitAllButGrants(ctx, q)
+	if err != nil || grants == nil {
+		return err
+	}
+	// A log too large to look through is left to Fit.
+	strays, err := member.TextRows(ctx, q, capturedSQL+` SELECT WHERE CASE WHEN pg_relation_size('_mediator.log') > 32 << 20 THEN true
+		ELSE EXISTS (SELECT FROM _mediator.log WHERE tag <> ALL (ARRAY(SELECT tag FROM captured))) END`)
+	if err != nil || len(strays) > 0 {
+		return err
+	}
+	return member.ExecAll(ctx, q, grants...)
 }
