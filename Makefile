@@ -11,13 +11,10 @@ RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/d
 .PHONY: test test-trino test-install matrix lint bench differential sweep fuzz soak
 
 # test runs every test of both modules against throwaway servers, and each fault once.
-# lint vets the code; doing so here would analyse every dependency again. The sweep
-# runs without the race detector, which would slow it several times.
+# With RACE_ALL=1 the long ones have the race detector too.
 test:
 	$(if $(RACE),,@echo "Running without the race detector, which needs cgo and a C compiler.")
-	scripts/with-servers sh -c 'status=0; for module in $(MODULES); do \
-		go test -C $$module $(RACE) -vet=off -count=1 -timeout 20m $(TESTFLAGS) $$(go list -C $$module ./... | grep -v /sweep$$) || status=1; done; \
-		CGO_ENABLED=0 go test -C conformance -vet=off -count=1 -timeout 20m $(TESTFLAGS) ./sweep || status=1; exit $$status'
+	RACE='$(RACE)' scripts/with-servers scripts/test $(TESTFLAGS)
 	$(MAKE) soak DURATION=0
 
 # matrix runs the tests on MySQL 8.4 and the newest PostgreSQL as well.

@@ -85,7 +85,9 @@ func (f copiedFamily) expectLeasesLeftAlone(t *testing.T, accounts ...member) {
 	check(t, stored.db.Close())
 
 	f.replica.direct().expect(t, f.replica.kind.installed, installed...)
-	f.replica.direct().expect(t, "SELECT expires FROM "+leases, "0")
+	if f.replica.kind == my { // A standby has no rows of unlogged tables.
+		f.replica.direct().expect(t, "SELECT expires FROM "+leases, "0")
+	}
 	f.primary.Exec(t, "DELETE FROM child WHERE id = 30")
 	operator{dsnOf("", f.home, f.primary)}.expect(t, args("capture remove --force"))
 	f.catchUp(t)

@@ -36,7 +36,7 @@ func rolledBack(now map[int64]int64, changes []member.Change) (map[int64]int64, 
 	for key, v := range now {
 		rows = append(rows, []int64{key, v})
 	}
-	before, after, err := change.Net(changes, keyed(), []int{0, 1})
+	before, after, err := change.Net(keyed(), []int{0, 1}, member.Delta{Changes: changes})
 	if err != nil {
 		return nil, err
 	}

@@ -62,10 +62,7 @@ func (k *Keeper) Holdings(ctx context.Context) (h Holdings, err error) {
 	defer func() { err = k.explain(err) }()
 	q := k.Member.DB
 	found, err := k.look(ctx, q)
-	if errors.Is(err, ErrReplica) {
-		return h, nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrReplica) {
 		return h, err
 	}
 	triggers, err := k.Installer.Triggers(ctx, q)
