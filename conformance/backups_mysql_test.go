@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	members "github.com/mediator/mediator/internal/member"
 )
@@ -189,4 +190,21 @@ func TestTriggersThatNoDumpRestoresAreMended(t *testing.T) {
 	check(t, restored.mysqlLoad(t, f.away.mysqlDump(t)))
 	restored.Exec(t, "DELETE FROM sponsor")
 	restored.direct().expect(t, "SELECT id FROM child")
+}
+
+// Other tests would keep that list from being renewed, so this one runs alone.
+func TestRemovalSparesTheTablesThatADumpHasListed(t *testing.T) {
+	f := newFamily(t, my, "")
+	f.away.Exec(t, "CREATE TABLE Audit (id integer PRIMARY KEY)")
+	f.exec(t, familyIndex)
+	dump, err := f.away.begin("SELECT * FROM Audit")
+	check(t, err)
+	defer dump.Rollback()
+	time.Sleep(150 * time.Millisecond) // The server renews its list of transactions only after a pause.
+	check(t, f.db.Close())
+	client{on: dump}.expect(t, "SELECT count(*) FROM _mediator_lease", "0")
+	_, err = operator{dsnOf("", f.away)}.run(t, "capture", "remove")
+	expectError(t, "capture remove", err, "may be a dump")
+	check(t, dump.Rollback())
+	f.awaitExpiry(t)
 }

@@ -265,3 +265,18 @@ func TestStoreIsPrivateAndHoldsNoPassword(t *testing.T) {
 	check(t, m.db.Close())
 	expectPrivate("store.db")
 }
+
+func TestLookingAtAStoreDoesNotMigrateIt(t *testing.T) {
+	t.Parallel()
+	x, side := restoreSampled(t, "v1", sq)
+	released := fixture(t, "v1", "sqlite.store")
+	store := storeOf(t, released)
+	for _, command := range []string{"status", "doctor", "capture sql", "bubbles"} {
+		operator{dsnOf(keptOptions+store, x, side)}.expect(t, args(command))
+	}
+	after, err := os.ReadFile(store)
+	if check(t, err); !bytes.Equal(after, released) {
+		t.Error("the store has changed")
+	}
+	x.direct().expect(t, "SELECT version FROM _mediator_state", "1")
+}

@@ -151,6 +151,7 @@ func TestPooler(t *testing.T) {
 			for statement, remedy := range map[string]string{
 				"SET work_mem = '7MB'": "SET LOCAL", "SELECT set_config('app.tenant', '7', false)": "SET LOCAL", "SELECT set_tenant('7')": "set_tenant",
 				"CREATE TEMP TABLE scratch (n int)": "ON COMMIT DROP", "SELECT pg_advisory_lock(7)": "pg_advisory_xact_lock",
+				"DO $$ BEGIN PERFORM pg_advisory_lock(7); END $$": "pg_advisory_xact_lock",
 				"LISTEN news": "session mode", "PREPARE p AS SELECT 1": "session mode", "SELECT 1; SET work_mem = '7MB'": "SET LOCAL",
 				"SET application_name = 'mine'": "URL",
 			} {

@@ -22,7 +22,7 @@ func (ix *index) buildAndMaintain(ctx context.Context) error {
 	ix.update(func(s *state) *state { return &state{phase: indexdef.Building, def: def, err: s.err} })
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	b := &build{index: ix, def: def, arrived: make(chan struct{}, 1), end: end}
+	b := &build{index: ix, def: def, began: time.Now(), arrived: make(chan struct{}, 1), end: end}
 	defer b.openAccount().Close()
 	defer func() {
 		for _, f := range b.feeds {
@@ -142,7 +142,8 @@ func (b *build) first(ctx context.Context) (*state, error) {
 		}
 	}
 	began := time.Now()
-	if err := b.fill(ctx, s); err != nil {
+	err := b.fill(ctx, s)
+	if b.index.took = time.Since(b.began); err != nil {
 		return nil, err
 	}
 	b.index.starts.Add(1)

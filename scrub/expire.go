@@ -13,13 +13,15 @@ import (
 func (m *Manager) ExpireIn(members []*member.Member) {
 	// Even a read of a SQLite file can fail its writer, so that waits for a lull, though not for ever.
 	const looksWithoutLull = 10
+	// A job that runs for a few seconds does its share.
+	const firstLook = 3 * time.Second
 	m.running.Go(func() {
-		ticks := time.Tick(2 * m.settings.TendEvery())
-		for look := 1; ; look++ {
+		every := 2 * m.settings.TendEvery()
+		for look, pause := 1, min(every, firstLook); ; look, pause = look+1, every {
 			select {
 			case <-m.ctx.Done():
 				return
-			case <-ticks:
+			case <-time.After(pause):
 			}
 			for _, mem := range members {
 				if s := mem.DB.Stats(); mem.Mock || s.OpenConnections == 0 && s.MaxIdleTimeClosed+s.MaxLifetimeClosed+s.MaxIdleClosed == 0 {

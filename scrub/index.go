@@ -33,8 +33,10 @@ type index struct {
 	starts, builds, subqueries, scrubbed atomic.Int64
 	// resumes is set until the checkpoint has been tried.
 	resumes atomic.Bool
-	// outrun counts the builds in a row that a backlog has ended. It belongs to the goroutine.
+	// outrun counts the builds in a row that a backlog has soon ended, and took is how
+	// long the last one took. They belong to the goroutine.
 	outrun int
+	took   time.Duration
 
 	// publishing orders the writers of state.
 	publishing sync.Mutex
@@ -149,12 +151,12 @@ func (ix *index) run(ctx context.Context) {
 
 // pauseAfter keeps an index that its writers outrun from reading its tables without end.
 func (ix *index) pauseAfter(reset error, lasted time.Duration) time.Duration {
-	if !errors.Is(reset, member.ErrBacklog) || lasted > time.Minute {
+	if !errors.Is(reset, member.ErrBacklog) || lasted > 4*ix.took {
 		ix.outrun = 0
 		return 0
 	}
 	ix.outrun++
-	return min(time.Duration(ix.outrun-1)*lasted, 6*maxRetry)
+	return min(time.Duration(ix.outrun-1)*ix.took, 6*maxRetry)
 }
 
 func rest(ctx context.Context, d time.Duration) {

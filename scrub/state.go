@@ -37,6 +37,7 @@ type state struct {
 type build struct {
 	index *index
 	def   *indexdef.Definition
+	began time.Time
 	// feeds has one subscription for each member.
 	feeds []*member.Subscription
 	// feedOf and watchOf place each relation among feeds and their watches.

@@ -25,7 +25,7 @@ func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax
 		arguments = x.argumentText
 	}
 	settings := o.Settings(arguments)
-	lasts := o.Session && (!o.OnlySets || o.MayWrite) || slices.ContainsFunc(settings, lasting)
+	lasts := o.Session && (!o.OnlySets || o.MayWrite) || slices.ContainsFunc(settings, lasting) || locksInBlock(o)
 	if lasts {
 		if err := s.pin(ctx, m, cmp.Or(settingsNeed(settings...), stateNeed(o))); err != nil {
 			return err

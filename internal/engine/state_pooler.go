@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
@@ -61,8 +62,21 @@ func limitsNeed(l member.Limits) sessionNeed {
 	return sessionNeed{"the connection's timeouts and read-only mode", "use a context's deadline and a read-only transaction"}
 }
 
+var (
+	lockNeed = sessionNeed{"an advisory lock", "use pg_advisory_xact_lock in a transaction"}
+	// sessionLock finds one in the body of a DO block.
+	sessionLock = regexp.MustCompile(`(?i)\bpg_(try_)?advisory_lock(_shared)?\s*\(`)
+)
+
+func locksInBlock(o *syntax.Outline) bool {
+	return o.Kind == syntax.KindOther && o.Has("do") && sessionLock.MatchString(o.Text)
+}
+
 // stateNeed is for all that a statement leaves other than settings.
 func stateNeed(o *syntax.Outline) sessionNeed {
+	if locksInBlock(o) {
+		return lockNeed
+	}
 	if !o.Session || o.OnlySets {
 		return sessionNeed{}
 	}
@@ -75,7 +89,7 @@ func stateNeed(o *syntax.Outline) sessionNeed {
 	}
 	switch {
 	case o.Calls("pg_advisory_lock*", "pg_try_advisory_lock*"):
-		return sessionNeed{"an advisory lock", "use pg_advisory_xact_lock in a transaction"}
+		return lockNeed
 	case o.Calls("setseed"):
 		return sessionNeed{"the seed", "leave out setseed"}
 	case o.Parts() != nil, o.HasPair("commit", "drop"):

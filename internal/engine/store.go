@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 
@@ -64,11 +62,9 @@ func openStore(ctx context.Context, location string, settings member.Following) 
 }
 
 func openFileStore(ctx context.Context, path string, settings member.Following) (*store.Store, error) {
-	if settings.ReadOnly {
+	// A look must not migrate the store under an earlier release that is running.
+	if settings.Idle {
 		return store.Read(ctx, path)
-	}
-	if _, err := os.Stat(path); settings.Idle && errors.Is(err, fs.ErrNotExist) {
-		return nil, store.ErrNone
 	}
 	return store.Open(ctx, path)
 }
@@ -78,10 +74,10 @@ func openSharedStore(ctx context.Context, url string, settings member.Following)
 	if err != nil {
 		return nil, err
 	}
-	if settings.ReadOnly {
+	if settings.Idle {
 		return store.ReadShared(ctx, server)
 	}
-	return store.OpenShared(ctx, server, !settings.Idle)
+	return store.OpenShared(ctx, server)
 }
 
 // reclaim follows a statement that drops what the store holds, since the process

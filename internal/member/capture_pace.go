@@ -23,8 +23,13 @@ type Pace struct {
 
 // Run calls piece with a number of rows, for as long as it has more to do.
 func (p *Pace) Run(piece func(rows int) (more bool, err error)) error {
+	return p.RunFrom(firstPiece, piece)
+}
+
+// RunFrom is Run for work whose first rows may be very wide.
+func (p *Pace) RunFrom(first int, piece func(rows int) (more bool, err error)) error {
 	ceiling := cmp.Or(int(p.ceiling.Load()), largestPiece)
-	for rows := min(firstPiece, ceiling); ; {
+	for rows := min(first, ceiling); ; {
 		began := time.Now()
 		more, err := piece(rows)
 		took := time.Since(began)
@@ -40,7 +45,7 @@ func (p *Pace) Run(piece func(rows int) (more bool, err error)) error {
 			return nil
 		case took < quickPiece:
 			rows = min(2*rows, ceiling)
-		case took > slowPiece && rows > firstPiece/8:
+		case took > slowPiece && rows > first/8 && rows > 1:
 			rows /= 2
 		}
 	}

@@ -220,6 +220,14 @@ func (k *Keeper) Remove(ctx context.Context, force bool) error {
 	if err == nil {
 		err = k.sweep(ctx, installPatience)
 	}
+	if err == nil {
+		err = k.persist(ctx, installPatience, func(q Querier) error {
+			if _, unused, err := k.spare(ctx, q); err != nil || !unused {
+				return err
+			}
+			return k.Installer.Remove(ctx, q)
+		})
+	}
 	return k.explain(err)
 }
 

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// ErrDumping is an Installer's refusal to remove tables that a dump may have listed.
+var ErrDumping = errors.New("a transaction that may be a dump is open, and would fail if the log's tables went; try again once it has ended")
+
 // Expire implements Capture.
 func (k *Keeper) Expire(ctx context.Context) error {
 	if r, err := k.Member.Replay(ctx, k.Member.DB); err != nil || r.Replica {
@@ -74,7 +77,10 @@ func (k *Keeper) sweepLog(ctx context.Context, q Querier) ([]string, error) {
 		return nil, err
 	}
 	if unused {
-		return nil, k.Installer.Remove(ctx, q)
+		// A log without triggers does no harm until a later sweep.
+		if err := k.Installer.Remove(ctx, q); !errors.Is(err, ErrDumping) {
+			return nil, err
+		}
 	}
 	var tags []string
 	for _, trigger := range spare {

@@ -18,19 +18,18 @@ type Server struct {
 	Close   func() error
 }
 
-// OpenShared opens the store in a PostgreSQL database. With create it makes one
-// if there is none, and otherwise returns ErrNone.
-func OpenShared(ctx context.Context, server Server, create bool) (*Store, error) {
+// OpenShared opens the store in a PostgreSQL database, and makes one if there is none.
+func OpenShared(ctx context.Context, server Server) (*Store, error) {
 	s := &Store{db: server.DB, path: "in PostgreSQL", steps: sharedMigrations, server: &server}
 	s.hurried, s.hurry = context.WithCancel(context.Background())
-	if err := s.prepareShared(ctx, create); err != nil {
+	if err := s.prepareShared(ctx); err != nil {
 		_ = server.Close() // The first failure says more.
 		return nil, s.wrap(err)
 	}
 	return s, nil
 }
 
-func (s *Store) prepareShared(ctx context.Context, create bool) error {
+func (s *Store) prepareShared(ctx context.Context) error {
 	tx, err := s.begin(ctx)
 	if err != nil {
 		return err
@@ -46,8 +45,6 @@ func (s *Store) prepareShared(ctx context.Context, create bool) error {
 	case err != nil:
 	case hasTables:
 		version, err = s.version(ctx, tx)
-	case !create:
-		err = ErrNone
 	case !hasSchema:
 		if _, err = tx.ExecContext(ctx, "CREATE SCHEMA "+sharedSchema); err != nil {
 			err = fmt.Errorf("%w; a new store needs GRANT CREATE ON DATABASE, or a schema %s that the account owns", err, sharedSchema)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mediator/mediator/internal/member"
 )
@@ -38,6 +39,33 @@ func (l imageLimit) beyond(giveUp string) string {
 		return ""
 	}
 	return fmt.Sprintf("\n\tIF LENGTH(_mediator_images) > %d THEN %s; END IF;", l, giveUp)
+}
+
+// dumpsSQL finds what --single-transaction leaves open. It locks no table until it comes to it.
+const dumpsSQL = `SELECT 1 FROM information_schema.innodb_trx t JOIN information_schema.processlist p ON p.id = t.trx_mysql_thread_id
+	WHERE p.db = DATABASE() AND p.id <> CONNECTION_ID() AND t.trx_isolation_level = 'REPEATABLE READ' AND t.trx_rows_modified = 0
+		AND t.trx_rows_locked = 0 AND t.trx_autocommit_non_locking = 0 LIMIT 1`
+
+// awaitNoDump fails if a dump may be under way. Without PROCESS it cannot tell.
+func awaitNoDump(ctx context.Context, q member.Querier) error {
+	// The server renews its list of transactions only after a pause.
+	const looks, pause = 3, 150 * time.Millisecond
+	for look := 1; ; look++ {
+		rows, err := member.TextRows(ctx, q, dumpsSQL)
+		switch {
+		case hasNumber(err, errPrivilegeDenied, errTableDenied):
+			return nil
+		case len(rows) == 0:
+			return err
+		case look == looks:
+			return member.ErrDumping
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
 }
 
 // examineBackups gives the flags for the dumps that cannot work beside triggers.

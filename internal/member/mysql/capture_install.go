@@ -132,6 +132,11 @@ func (in *installer) Create(ctx context.Context, q member.Querier, identity stri
 }
 
 func (*installer) Remove(ctx context.Context, q member.Querier) error {
+	if _, acting := q.(exclusive); acting {
+		if err := awaitNoDump(ctx, q); err != nil {
+			return err
+		}
+	}
 	if err := member.ExecAll(ctx, q, `DROP TABLE IF EXISTS _mediator_log, _mediator_mark, _mediator_lease, _mediator_state`); err != nil {
 		return err
 	}

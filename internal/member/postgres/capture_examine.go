@@ -39,7 +39,8 @@ UNION ALL SELECT DISTINCT 'advice', format('a dump of the schema %s alone does n
 	FROM pg_catalog.pg_trigger g JOIN pg_catalog.pg_class c ON c.oid = g.tgrelid JOIN pg_catalog.pg_proc p ON p.oid = g.tgfoid
 	WHERE p.proname = '_mediator_capture' AND p.pronamespace <> c.relnamespace AND g.tgparentid = 0 AND NOT has_schema_privilege(c.relnamespace, 'CREATE')
 UNION ALL SELECT 'note', 'pg_dump --data-only needs --exclude-schema=_mediator. pg_dump --table leaves out the function of any trigger, '
-	'so add --section=pre-data --section=data, or dump its whole --schema', '' WHERE to_regnamespace('_mediator') IS NOT NULL`
+	'so add --section=pre-data --section=data, or dump its whole --schema. '
+	'A role that cannot read every captured table needs --exclude-schema=_mediator. Before pg_restore --clean, run mediator capture remove', '' WHERE to_regnamespace('_mediator') IS NOT NULL`
 
 func (installer) Examine(ctx context.Context, q member.Querier) (findings []member.Finding, _ error) {
 	rows, err := member.TextRows(ctx, q, examineSQL)

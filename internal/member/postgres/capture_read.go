@@ -59,7 +59,9 @@ func (c *capture) read(ctx context.Context, f logFence, until member.Position, i
 	if err != nil {
 		return err
 	}
-	return c.Reading.Run(func(rows int) (bool, error) {
+	// It may be a backlog for its bytes alone.
+	const first = 4
+	return c.Reading.RunFrom(first, func(rows int) (bool, error) {
 		into.Piece()
 		n, err := member.ScanEach(ctx, tx, fmt.Sprintf("FETCH %d FROM backlog", rows), nil, targets, add)
 		return n == rows && into.Reads(), err
