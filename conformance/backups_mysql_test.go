@@ -202,7 +202,7 @@ func TestRemovalSparesTheTablesThatADumpHasListed(t *testing.T) {
 	defer dump.Rollback()
 	time.Sleep(150 * time.Millisecond) // The server renews its list of transactions only after a pause.
 	check(t, f.db.Close())
-	client{on: dump}.expect(t, "SELECT count(*) FROM _mediator_lease", "0")
+	client{on: dump}.expect(t, "SELECT count(*) FROM _mediator_state", "1")
 	_, err = operator{dsnOf("", f.away)}.run(t, "capture", "remove")
 	expectError(t, "capture remove", err, "may be a dump")
 	check(t, dump.Rollback())

@@ -53,6 +53,9 @@ var mysqlTextFunctions = merged(mysqlQuirkFunctions, mysqlZeroDateFunctions, map
 func mysqlText(c *call) (value.Value, error) {
 	v, digits := c.args[0], int(c.expr.Args[0].Type.Scale)
 	if v.Kind == value.Float {
+		if v.Float == 0 && !readsMySQL8(c.expr) {
+			v.Float = 0 // MariaDB shows no sign of a zero.
+		}
 		if c.expr.Args[0].Type.Quirks.Has(value.FixedScale) {
 			return value.OfText(strconv.FormatFloat(v.Float, 'f', digits, 64)), nil
 		}

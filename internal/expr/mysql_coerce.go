@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/mediator/mediator/internal/syntax"
@@ -108,6 +109,8 @@ func mysqlAsText(e *Expr) (*Expr, error) {
 	switch t := e.Type; {
 	case t.Kind == value.Text:
 		return e, nil
+	case t.Kind == value.Float && e.Op == OpConst && e.Value.Float == 0 && math.Signbit(e.Value.Float):
+		return nil, unsupportedf("using a negative zero of type double as text, on which the servers differ, is not supported")
 	case t.Quirks.Has(value.OwnText):
 		return nil, unsupportedf("using a BIT or ZEROFILL column as text is not supported")
 	case t.Quirks.Has(value.FixedScale):
