@@ -70,7 +70,7 @@ func queryAnomaly(t *testing.T, k *kind, freshness string, noScrub bool) []strin
 	swap := interference{t: t, member: "away", write: func() error {
 		return f.away.commit("DELETE FROM child WHERE id = 10", "INSERT INTO child VALUES (11, 1, 'ed')")
 	}}
-	defer testhook.Set(testhook.Hooks{NoScrub: noScrub, BeforeFetch: swap.beforeFetch})()
+	defer f.setHooks(testhook.Hooks{NoScrub: noScrub, BeforeFetch: swap.beforeFetch})()
 	got := f.indexed().within(freshness).query(t, familyNames)
 	if !swap.started.Load() {
 		t.Fatal("the query fetched no children")
@@ -110,7 +110,7 @@ func maintenanceAnomaly(t *testing.T, kinds []*kind, noScrub bool) (violations [
 		readErr   error
 		isRead    atomic.Bool
 	)
-	defer testhook.Set(testhook.Hooks{NoScrub: noScrub, BeforeFetch: partners.beforeFetch, Published: func(string) {
+	defer c.setHooks(testhook.Hooks{NoScrub: noScrub, BeforeFetch: partners.beforeFetch, Published: func(string) {
 		if partners.started.Load() {
 			once.Do(func() {
 				published, readErr = c.indexed().within("1h").try(t.Context(), chainIDs)

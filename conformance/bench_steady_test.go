@@ -33,7 +33,7 @@ func raceHolding(b *testing.B, m mediator, counter *link) (bare, held *runner) {
 	ask, cases := preparedOn(m.live().context(context.Background()), b, m.db, daybookQuery), []asked{{nil, []string{"7|7"}}}
 	with := func(hooks testhook.Hooks) *runner {
 		return &runner{cases: cases, link: counter, answer: func(args []any) ([]row, error) {
-			defer testhook.Set(hooks)()
+			defer m.setHooks(hooks)()
 			return ask(args)
 		}}
 	}

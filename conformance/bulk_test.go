@@ -184,13 +184,13 @@ func TestIdlePollIsOneOrTwoStatements(t *testing.T) {
 
 func TestPollsBackOffWhileNobodyReads(t *testing.T) {
 	polls := make(chan time.Time, 1<<12)
-	defer testhook.Set(testhook.Hooks{BeforePoll: func(member string) error {
+	d := newDocs(t, sq, 10, "mediator.poll=10ms")
+	defer d.setHooks(testhook.Hooks{BeforePoll: func(member string) error {
 		if member == "away" && len(polls) < cap(polls) {
 			polls <- time.Now()
 		}
 		return nil
 	}})()
-	d := newDocs(t, sq, 10, "mediator.poll=10ms")
 	d.exec(t, docsIndex)
 	// With its pace kept, no gap would come near this, even on a busy machine.
 	for last, gaps := <-polls, 0; gaps < 2; {

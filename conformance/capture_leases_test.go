@@ -34,7 +34,7 @@ func playLeaser(t *testing.T) bool {
 	if !isChild {
 		return false
 	}
-	defer testhook.Set(testhook.Hooks{Lease: 500 * time.Millisecond})()
+	defer m.setHooks(testhook.Hooks{Lease: 500 * time.Millisecond})()
 	m.exec(t, familyIndex)
 	m.take(t, "away (child)"+withHistory)
 	fmt.Println(leaseHeld)

@@ -43,7 +43,7 @@ func TestCaptureQueuesNobodyBehindALongTransaction(t *testing.T) {
 		beside := func(statement string) {
 			var mu sync.Mutex
 			var met []string
-			defer testhook.Set(testhook.Hooks{MetLock: func(_ string, err error) {
+			defer f.setHooks(testhook.Hooks{MetLock: func(_ string, err error) {
 				mu.Lock()
 				defer mu.Unlock()
 				met = append(met, err.Error())

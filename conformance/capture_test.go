@@ -14,10 +14,10 @@ const familyTuples = "SELECT tuples FROM mediator.indexes WHERE name = 'family'"
 
 // cutListener fails every poll of a member, from when it returns until mend is
 // called or the test ends.
-func cutListener(t *testing.T, member string) (mend func()) {
+func (m mediator) cutListener(t *testing.T, member string) (mend func()) {
 	t.Helper()
 	var failed, mended atomic.Bool
-	t.Cleanup(testhook.Set(testhook.Hooks{BeforePoll: func(polled string) error {
+	t.Cleanup(m.setHooks(testhook.Hooks{BeforePoll: func(polled string) error {
 		if polled != member || mended.Load() {
 			return nil
 		}
@@ -69,7 +69,7 @@ func TestUndoneChangesLeaveNoTrace(t *testing.T) {
 
 func TestRowWrittenWhileTheListenerIsDownAppears(t *testing.T) {
 	forIndexedFamilies(t, allKinds, "mediator.poll=10ms", func(t *testing.T, f family) {
-		mend := cutListener(t, "away")
+		mend := f.cutListener(t, "away")
 		f.away.Exec(t, "INSERT INTO child VALUES (30, 1, 'ed')")
 		mend()
 		f.await(t, familyTuples, "3")
@@ -174,7 +174,7 @@ func TestIndexRecoversWhenAnotherPrunesPastItsPosition(t *testing.T) {
 		behind := open(t, "far.trust_polls=on; "+shortRetention, f.home, far)
 		behind.exec(t, "CREATE JOIN INDEX family ON "+join)
 
-		mend := cutListener(t, "far")
+		mend := behind.cutListener(t, "far")
 		check(t, f.away.commit("DELETE FROM child WHERE id = 10", "INSERT INTO child VALUES (30, 1, 'ed')"))
 		awaitEmptyLog(t, f.away)
 		behind.within("1h").expect(t, "SELECT c.name FROM "+join, "di", "ed")

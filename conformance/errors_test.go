@@ -198,7 +198,7 @@ func TestIndexCanceledWhileBuildingLeavesNothing(t *testing.T) {
 		f := newFamily(t, k, "")
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		defer testhook.Set(testhook.Hooks{BeforeFetch: func(testhook.Fetch) { cancel() }})()
+		defer f.setHooks(testhook.Hooks{BeforeFetch: func(testhook.Fetch) { cancel() }})()
 		if _, err := f.tryExec(ctx, familyIndex); !errors.Is(err, context.Canceled) {
 			t.Errorf("error %v, want the context's", err)
 		}

@@ -37,7 +37,7 @@ func TestStaleIndexAnswersOnlyThoseWhoAcceptIt(t *testing.T) {
 	f := newFamily(t, my, "mediator.poll=10ms")
 	f.exec(t, familyIndex+" WITH (freshness = '1h')")
 	f.expectChildren(t, "10", "20")
-	cutListener(t, "away")
+	f.cutListener(t, "away")
 	f.away.Exec(t, "INSERT INTO child VALUES (30, 1, 'ed')")
 
 	if report := f.indexed().expect(t, childIDs, "10", "20").report; report.Staleness <= 0 {

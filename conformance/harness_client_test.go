@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/driver"
+	"github.com/mediator/mediator/internal/engine"
+	"github.com/mediator/mediator/internal/testhook"
 )
 
 // patience turns a hang into a failure. No test depends on being faster.
@@ -244,4 +246,9 @@ func eventually(t testing.TB, what string, complaint func() string) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// setHooks installs test hooks in m's engine, until restore is called.
+func (m mediator) setHooks(h testhook.Hooks) (restore func()) {
+	return engine.Of(m.db.Driver()).Hooks().Set(h)
 }

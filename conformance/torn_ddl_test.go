@@ -158,9 +158,10 @@ var (
 )
 
 func TestDDLTearsALivePlanThatHoldsNothing(t *testing.T) {
-	defer testhook.Set(testhook.Hooks{NoHold: true})()
+	t.Parallel()
 	for _, s := range []daybookShape{truncatedOnPostgres, swappedOnMySQL} {
 		l, m := newDaybook(t, s, "")
+		m.setHooks(testhook.Hooks{NoHold: true})
 		l.gated(t)
 		expectError(t, s.kind.name, l.interrupt(t, s.ddl, func() error { return readDaybook(t, m.live()) }), "torn answer")
 	}

@@ -89,7 +89,7 @@ func TestIndexSeesOneStateOfAMember(t *testing.T) {
 			if noScrub {
 				hooks.BeforeFetch = func(testhook.Fetch) { time.Sleep(2 * writerPause) }
 			}
-			defer testhook.Set(hooks)()
+			defer b.setHooks(hooks)()
 			return b.tornAnswers(t, b.indexed().within("1h"))
 		})
 	})

@@ -212,7 +212,7 @@ func concurrentWriters(t *testing.T, kinds []*kind, s shape, noScrub bool) []str
 		// machine is.
 		hooks.BeforeFetch = func(testhook.Fetch) { time.Sleep(2 * writerPause) }
 	}
-	defer testhook.Set(hooks)()
+	defer b.setHooks(hooks)()
 	builds := b.counter(t, "desks", "builds")
 
 	var writers []func() error

@@ -3,17 +3,7 @@ package driver
 import (
 	"context"
 
-	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/engine"
-)
-
-type (
-	// Report tells what a statement did.
-	Report = config.Report
-	// Traffic is a Report's count of what one member was asked for and gave.
-	Traffic = config.Traffic
-	// SnapshotUse is a Report's account of one snapshot.
-	SnapshotUse = config.SnapshotUse
 )
 
 type callKey struct{}
@@ -45,6 +35,9 @@ func WithOptions(ctx context.Context, keys string) context.Context {
 // Report each.
 func WithReport(ctx context.Context, r *Report) context.Context {
 	call := callOf(ctx)
-	call.Report = r
+	call.OnReport = nil
+	if r != nil {
+		call.OnReport = r.copyFrom
+	}
 	return context.WithValue(ctx, callKey{}, call)
 }

@@ -16,20 +16,16 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/engine"
 )
 
 func init() { sql.Register("mediator", mediator{}) }
 
-type (
-	// Config says in Go what a DSN says in text.
-	Config = config.Config
-	// Member is one database of a Config.
-	Member = config.Member
-)
+// mediator is the driver. That of a Connector knows its engine.
+type mediator struct{ engine *engine.Engine }
 
-type mediator struct{}
+// Engine implements engine.Owner.
+func (d mediator) Engine() *engine.Engine { return d.engine }
 
 func (mediator) OpenConnector(dsn string) (driver.Connector, error) {
 	c, err := openConnector(dsn)
@@ -75,7 +71,7 @@ type Connector struct{ engine *engine.Engine }
 
 // NewConnector checks c and connects to nothing.
 func NewConnector(c Config) (*Connector, error) {
-	e, err := engine.New(c)
+	e, err := engine.New(c.internal())
 	if err != nil {
 		return nil, fmt.Errorf("mediator: %w", err)
 	}
@@ -92,7 +88,7 @@ func (c *Connector) Connect(ctx context.Context) (driver.Conn, error) {
 }
 
 // Driver implements driver.Connector.
-func (c *Connector) Driver() driver.Driver { return mediator{} }
+func (c *Connector) Driver() driver.Driver { return mediator{c.engine} }
 
 // Close stops the join indexes and closes the members that it opened. Without
 // a store it also removes the indexes' triggers.

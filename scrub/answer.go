@@ -10,7 +10,6 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -100,7 +99,7 @@ func (a *answer) loadByKey(ctx context.Context, f *indexdef.Fetch) error {
 	for i, sel := range a.selections {
 		places := placesOf(sel.segment.sides[f.Relation], a.fetched[f.Relation])
 		sel.places[f.Relation] = places
-		if slices.ContainsFunc(used[i], func(row int32) bool { return places.get(row) < 0 }) && !testhook.Get().NoScrub {
+		if slices.ContainsFunc(used[i], func(row int32) bool { return places.get(row) < 0 }) && !a.build.hooks().NoScrub {
 			return rel.Member.Wrap(fmt.Errorf("%w: table %s lost rows without a trace in the log", member.ErrReset, rel.Table.Name))
 		}
 	}
@@ -119,7 +118,7 @@ func distinctRows(b *value.Batch) *value.Batch {
 // applyResidual drops the tuples whose fetched row fails its relation's filter.
 func (a *answer) applyResidual(relation int) error {
 	cond := a.scan.Access[relation].Residual
-	if cond == nil && !testhook.Get().NoScrub {
+	if cond == nil && !a.build.hooks().NoScrub {
 		return nil
 	}
 	for _, sel := range a.selections {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/testhook"
 )
 
 // buildAndMaintain builds the index and follows its members until it cannot.
@@ -189,7 +188,7 @@ func (b *build) publish(ctx context.Context, s *state, newTuples bool) {
 		}
 		return s
 	})
-	if hook := testhook.Get().Published; hook != nil && newTuples {
+	if hook := b.hooks().Published; hook != nil && newTuples {
 		hook(b.index.name)
 	}
 }

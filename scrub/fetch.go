@@ -41,7 +41,7 @@ func (r *fetcher) fetch(ctx context.Context, f *indexdef.Fetch, keys *value.Batc
 	rel := r.build.def.Relations[f.Relation]
 	var all []*value.Batch
 	for _, chunk := range chunks {
-		if hook := testhook.Get().BeforeFetch; hook != nil {
+		if hook := r.build.hooks().BeforeFetch; hook != nil {
 			hook(testhook.Fetch{Index: r.build.def.Name, Member: rel.Member.Name, Table: rel.Table.Name, Maintenance: r.maintenance})
 		}
 		rows, err := r.fetchChunk(ctx, f, chunk)
@@ -127,7 +127,7 @@ func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 		}
 	}
 	r.observer.Asked(m, n)
-	if testhook.Get().NoScrub {
+	if r.build.hooks().NoScrub {
 		return answer, nil, nil
 	}
 	if entries, err = fence.Confirm(ctx, rows.Entries()); err != nil {

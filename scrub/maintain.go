@@ -15,7 +15,6 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/telemetry"
-	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -153,7 +152,7 @@ func (b *build) apply(ctx context.Context, s *state, changes []member.Pending, l
 		if inserted[i] == nil || inserted[i].N == 0 {
 			continue
 		}
-		if holdsAny(s.segments, i, inserted[i]) && !testhook.Get().NoScrub {
+		if holdsAny(s.segments, i, inserted[i]) && !b.hooks().NoScrub {
 			return false, r.Member.Wrap(fmt.Errorf("%w: table %s gained a key that it never lost", member.ErrReset, r.Table.Name))
 		}
 		found, err := b.compute(ctx, r.Extend, upkeep{at: s.progress, level: level}, inserted[i])

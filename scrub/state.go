@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/testhook"
 )
 
 // state is what an index is at one moment. It is immutable once published.
@@ -53,6 +54,8 @@ type build struct {
 	fresh bool
 	saved saved
 }
+
+func (b *build) hooks() testhook.Hooks { return b.index.manager.settings.Hooks.Get() }
 
 func (b *build) watch(relation int) *member.Watch {
 	return b.feeds[b.feedOf[relation]].Wants[b.watchOf[relation]].Watch

@@ -19,12 +19,14 @@ import (
 type claim struct {
 	records store.Records
 	name    string
+	hooks   *testhook.Switch
 	// pulse is the last one seen of another process, first at seen.
 	pulse []byte
 	seen  time.Time
 }
 
-func claimLife() time.Duration { return cmp.Or(testhook.Get().Lease, 30*time.Second) }
+// life is how long a claim outlasts its last pulse.
+func (c *claim) life() time.Duration { return cmp.Or(c.hooks.Get().Lease, 30*time.Second) }
 
 func (c *claim) pulseRecord() string { return c.name + "/pulse" }
 
@@ -38,7 +40,7 @@ func (c *claim) hold(ctx context.Context, work func(expect map[string][]byte) er
 	if !bytes.Equal(pulse, c.pulse) {
 		c.pulse, c.seen = pulse, time.Now()
 	}
-	if pulse != nil && time.Since(c.seen) < claimLife() {
+	if pulse != nil && time.Since(c.seen) < c.life() {
 		return false, nil
 	}
 	ours := map[string][]byte{c.name: []byte(rand.Text())}
@@ -50,7 +52,7 @@ func (c *claim) hold(ctx context.Context, work func(expect map[string][]byte) er
 	beating, stop := context.WithCancel(ctx)
 	var heart sync.WaitGroup
 	heart.Go(func() {
-		for ticks := time.Tick(claimLife() / 5); ; {
+		for ticks := time.Tick(c.life() / 5); ; {
 			select {
 			case <-beating.Done():
 				return

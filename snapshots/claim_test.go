@@ -16,7 +16,7 @@ func TestClaimIsTakenOverOnlyFromASilentHolderWhoseWorkThenFails(t *testing.T) {
 		if held, err := second.hold(t.Context(), commit); held || err != nil {
 			t.Errorf("a claim with a pulse was taken: %v", err)
 		}
-		second.seen = time.Now().Add(-claimLife())
+		second.seen = time.Now().Add(-second.life())
 		if held, err := second.hold(t.Context(), commit); !held || err != nil {
 			t.Errorf("a silent claim was not taken: %v", err)
 		}

@@ -65,7 +65,7 @@ func (m *Manager) dropSchedules(ctx context.Context, name string) error {
 }
 
 func (m *Manager) follow(ctx context.Context, mem *member.Member, s *scheduler) {
-	c := &claim{records: m.shelf.records, name: claimRecords + s.Series.id()}
+	c := &claim{records: m.shelf.records, name: claimRecords + s.Series.id(), hooks: m.settings.Hooks}
 	for ctx.Err() == nil {
 		var wait time.Duration
 		err := member.Guarded(func() (err error) {
@@ -109,7 +109,7 @@ func (m *Manager) takeIfDue(ctx context.Context, mem *member.Member, s schedule,
 		return err
 	})
 	if !held {
-		return min(s.Every, claimLife()/10), err
+		return min(s.Every, c.life()/10), err
 	}
 	if errors.Is(err, store.ErrConflict) {
 		return 0, nil

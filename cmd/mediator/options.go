@@ -68,7 +68,11 @@ func (o *options) inspecting(run func(*cobra.Command, *engine.Inspector, []strin
 		if err != nil {
 			return err
 		}
-		in, err := engine.Inspect(cmd.Context(), c)
+		connector, err := driver.NewConnector(c)
+		if err != nil {
+			return err
+		}
+		in, err := engine.Of(connector.Driver()).Inspect(cmd.Context())
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/driver"
+	"github.com/mediator/mediator/internal/engine"
 	"github.com/mediator/mediator/internal/testhook"
 )
 
@@ -65,7 +66,7 @@ func (c *Child) Open(dsn string, _ *None) (err error) {
 func (c *Child) Close(None, *None) error { return c.db.Close() }
 
 func (c *Child) StopScrubbing(None, *None) error {
-	testhook.Set(testhook.Hooks{NoScrub: true})
+	engine.Of(c.db.Driver()).Hooks().Set(testhook.Hooks{NoScrub: true})
 	return nil
 }
 

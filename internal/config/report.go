@@ -2,51 +2,32 @@ package config
 
 import "time"
 
-// Report tells what a statement did. It is complete once the statement's rows
-// are closed.
+// Report is driver.Report, where its fields are described.
 type Report struct {
-	// Plan is "passthrough", "live", "index", "snapshot" or "engine".
-	Plan string
-	// Index names the join index that answered.
-	Index string
-	// Staleness bounds the age of an answer from an index or from snapshots: it
-	// holds every commit made this long before the statement began.
+	Plan      string
+	Index     string
 	Staleness time.Duration
-	// Fallback says why a join index that matches the query did not answer, or
-	// why snapshots answered in a member's place.
-	Fallback string
-	// Scrubbed counts the rows taken out of members' answers, or put back, to
-	// match the index's positions.
-	Scrubbed int
-	// Cut is the time that Snapshots, one for each member, were chosen for.
-	// Weak is set if one of them lies outside the outer band.
+	Fallback  string
+	Scrubbed  int
 	Cut       time.Time
 	Snapshots []SnapshotUse
 	Weak      bool
-	// Members holds the traffic with each member that was asked.
-	Members map[string]Traffic
-	// MayBeTorn is set when the answer may mix several states of one member: the
-	// engine answered, or a table without transactions was read apart from others.
+	Members   map[string]Traffic
 	MayBeTorn bool
 }
 
 // Traffic is what one member was asked for and gave.
 type Traffic struct {
-	// Statements counts queries and writes, without BEGIN and COMMIT.
 	Statements int
-	// Rows counts the table rows that it returned.
-	Rows int
+	Rows       int
 }
 
 // SnapshotUse is one snapshot that answered a query.
 type SnapshotUse struct {
-	ID      int64
-	Member  string
-	TakenAt time.Time
-	// Band is "inner", "outer" or "outside", and Distance is TakenAt minus the cut.
+	ID       int64
+	Member   string
+	TakenAt  time.Time
 	Band     string
 	Distance time.Duration
-	// Refresh is "exact", "fuzzy" or "full" if the snapshot was made for this
-	// query, or for another at the same time.
-	Refresh string
+	Refresh  string
 }

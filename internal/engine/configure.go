@@ -17,6 +17,7 @@ import (
 	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/telemetry"
+	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/trino"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -30,7 +31,7 @@ const (
 func New(c config.Config) (*Engine, error) {
 	e := &Engine{
 		storePath: c.Store, multiwrite: strings.EqualFold(c.Multiwrite, "besteffort"), born: time.Now(), wrote: map[*member.Member]*atomic.Int64{},
-		settings: member.Following{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly},
+		settings: member.Following{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly, Hooks: new(testhook.Switch)},
 	}
 	e.hub, e.tracing, e.metering, e.syncing = telemetry.NewHub(c.Logger), c.TracerProvider, c.MeterProvider, make(chan struct{}, 1)
 	if c.Poll < 0 || c.Retention < 0 || c.Memory < 0 {
@@ -61,7 +62,7 @@ func New(c config.Config) (*Engine, error) {
 			return nil, err
 		}
 	}
-	members, err := openMembers(c, configured)
+	members, err := openMembers(c, configured, e.Hooks())
 	if err != nil {
 		return nil, errors.Join(err, closeMembers(members.All))
 	}
@@ -92,7 +93,7 @@ func ParseDialect(name string) (syntax.Dialect, error) {
 var memberName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 
 // openMembers returns the members opened so far, also with an error.
-func openMembers(c config.Config, sessions *zone.Zone) (catalog.Members, error) {
+func openMembers(c config.Config, sessions *zone.Zone, hooks *testhook.Switch) (catalog.Members, error) {
 	out := catalog.Members{Explicit: c.Default != "", Listed: map[string]*member.Member{}}
 	if len(c.Members) == 0 {
 		return out, errors.New("there are no members: list at least one, as in crm=postgres://host/db")
@@ -111,7 +112,7 @@ func openMembers(c config.Config, sessions *zone.Zone) (catalog.Members, error) 
 		seen[name] = true
 		m, err := dialects.Open(member.Spec{
 			Name: spec.Name, DSN: spec.DSN, DB: spec.DB, Dialect: spec.Dialect, MaxConns: spec.MaxConns, Notify: spec.Notify, TrustPolls: spec.TrustPolls,
-			Zone: sessions, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly, Gate: shared,
+			Zone: sessions, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly, Gate: shared, Hooks: hooks,
 		})
 		if err != nil {
 			return out, err

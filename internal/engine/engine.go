@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"database/sql/driver"
 	"errors"
 	"slices"
 	"sync"
@@ -22,6 +23,7 @@ import (
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/telemetry"
+	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/trino"
 	"github.com/mediator/mediator/scrub"
 	"github.com/mediator/mediator/snapshots"
@@ -70,6 +72,16 @@ type Engine struct {
 	// stops end what start began, last first.
 	stops []func() error
 }
+
+// Owner is the driver of a sql.DB or a driver.Connector. Through it the command and the
+// tests reach an engine, for which package driver exports no name.
+type Owner interface{ Engine() *Engine }
+
+// Of returns the engine behind the Driver of a sql.DB or a driver.Connector.
+func Of(d driver.Driver) *Engine { return d.(Owner).Engine() }
+
+// Hooks are e's test hooks.
+func (e *Engine) Hooks() *testhook.Switch { return e.settings.Hooks }
 
 var errClosed = errors.New("the mediator is closed")
 

@@ -26,7 +26,7 @@ func (x *execution) explain(ctx context.Context) (outcome, error) {
 		return outcome{}, errors.New("EXPLAIN takes a query or a write, and EXPLAIN ANALYZE a query")
 	}
 	if x.tracker == nil {
-		x.tracker = newTracker(&config.Report{})
+		x.tracker = newOwnTracker()
 	}
 	e := &explanation{}
 	if err := e.describe(ctx, x); err != nil {

@@ -18,12 +18,8 @@ import (
 // index, takes no snapshot and installs nothing. It is for one goroutine at a time.
 type Inspector struct{ session *Session }
 
-// Inspect opens the store, if there is one.
-func Inspect(ctx context.Context, c config.Config) (*Inspector, error) {
-	e, err := New(c)
-	if err != nil {
-		return nil, err
-	}
+// Inspect takes over an engine that has had no Session, and opens its store, if there is one.
+func (e *Engine) Inspect(ctx context.Context) (*Inspector, error) {
 	e.settings.Idle = true
 	s, err := e.Connect(ctx)
 	if err != nil {
@@ -90,7 +86,7 @@ func (in *Inspector) Snapshots(ctx context.Context) ([]snapdef.Info, error) {
 // A snapshot that it would have to make has no ID.
 func (in *Inspector) Cut(ctx context.Context, query string) (config.Report, config.Options, error) {
 	var report config.Report
-	x := &execution{Session: in.session, began: time.Now(), tracker: newTracker(&report)}
+	x := &execution{Session: in.session, began: time.Now(), tracker: newTracker(func(r *config.Report) { report = *r })}
 	defer x.closeAccount(&outcome{})
 	var err error
 	if x.statement, err = x.engine.statements.get(query, x.engine.dialect); err != nil {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/catalog"
-	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
@@ -97,7 +96,7 @@ func (x *execution) fitsSnapshots(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	x.tracker = newTracker(&config.Report{})
+	x.tracker = newOwnTracker()
 	cut, err := q.cut(ctx, true)
 	if err != nil {
 		return false

@@ -63,7 +63,8 @@ type Call struct {
 	Prepared bool
 	// Member, if set, is the one to send Text to verbatim.
 	Member string
-	Report *config.Report
+	// OnReport, if set, is shown the statement's report each time that changes.
+	OnReport func(*config.Report)
 }
 
 // Rows is a result. Close must be called.
@@ -189,7 +190,7 @@ func (s *Session) exec(ctx context.Context, c Call) (driver.Result, error) {
 
 func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, err error) {
 	s.calls++
-	x := &execution{Session: s, began: time.Now(), tracker: newTracker(c.Report), wantRows: wantRows, prepared: c.Prepared}
+	x := &execution{Session: s, began: time.Now(), tracker: newTracker(c.OnReport), wantRows: wantRows, prepared: c.Prepared}
 	defer x.closeAccount(&out)
 	if c.Member != "" {
 		return x.conclude(x.addressed(ctx, c))

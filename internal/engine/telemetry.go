@@ -29,10 +29,14 @@ func (e *Engine) trace(ctx context.Context, c *Call) (context.Context, *recordin
 	if span == nil {
 		return ctx, nil
 	}
-	if c.Report == nil {
-		c.Report = &config.Report{}
+	r, show := &recording{span, &config.Report{}}, c.OnReport
+	c.OnReport = func(report *config.Report) {
+		*r.report = *report
+		if show != nil {
+			show(report)
+		}
 	}
-	return ctx, &recording{span, c.Report}
+	return ctx, r
 }
 
 func (r *recording) end(rows int, err error) {

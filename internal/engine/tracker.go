@@ -11,22 +11,28 @@ import (
 // tracker fills in a caller's Report. A nil one does nothing.
 type tracker struct {
 	mu     sync.Mutex
-	report *config.Report
+	report config.Report
+	show   func(*config.Report)
 }
 
-func newTracker(r *config.Report) *tracker {
-	if r == nil {
+func newTracker(show func(*config.Report)) *tracker {
+	if show == nil {
 		return nil
 	}
-	*r = config.Report{Members: map[string]config.Traffic{}}
-	return &tracker{report: r}
+	t := &tracker{report: config.Report{Members: map[string]config.Traffic{}}, show: show}
+	show(&t.report)
+	return t
 }
+
+// newOwnTracker makes one whose report only we read.
+func newOwnTracker() *tracker { return newTracker(func(*config.Report) {}) }
 
 func (t *tracker) update(change func(*config.Report)) {
 	if t != nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		change(t.report)
+		change(&t.report)
+		t.show(&t.report)
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/mediator/mediator/internal/testhook"
 )
 
 const (
@@ -243,7 +241,7 @@ func (k *Keeper) retry(ctx context.Context, patience time.Duration, attempt func
 	var c Contention
 	err := c.Retry(ctx, patience, k.Installer.Busy, func() error {
 		err := attempt(&c)
-		if hook := testhook.Get().MetLock; hook != nil && k.Installer.Busy(err) {
+		if hook := k.Member.Hooks.Get().MetLock; hook != nil && k.Installer.Busy(err) {
 			hook(k.Member.Name, err)
 		}
 		return err

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/mediator/mediator/internal/testhook"
 )
 
 const (
@@ -134,7 +132,7 @@ func (f *Follower) readLog(ctx context.Context, wants []Want, h *haul) (polled P
 		f.fallBehind()
 	}}
 	err = Guarded(func() (err error) {
-		if hook := testhook.Get().BeforePoll; hook != nil {
+		if hook := f.settings.Hooks.Get().BeforePoll; hook != nil {
 			if err := hook(f.Member.Name); err != nil {
 				return f.Member.Wrap(err)
 			}

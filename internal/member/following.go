@@ -37,13 +37,14 @@ type Following struct {
 	Shared bool
 	Hub    *telemetry.Hub
 	Memory *memory.Budget
+	Hooks  *testhook.Switch
 	// Followers are shared by its indexes and histories.
 	Followers *Followers
 }
 
 // Lease returns the lease of one index or history.
 func (f Following) Lease(name string) Lease {
-	l := Lease{Holder: f.Holder + "/" + name, TTL: cmp.Or(testhook.Get().Lease, minLease)}
+	l := Lease{Holder: f.Holder + "/" + name, TTL: cmp.Or(f.Hooks.Get().Lease, minLease)}
 	if len(l.Holder) > maxHolder {
 		l.Holder = f.Holder + "/" + Digest(name)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/zone"
 )
 
@@ -42,7 +43,8 @@ type Spec struct {
 	// Mock is set when DSN or DB leads to sqlmock.
 	Mock bool
 	// Zone, if set, is that of the sessions that we open.
-	Zone *zone.Zone
+	Zone  *zone.Zone
+	Hooks *testhook.Switch
 }
 
 // Pool is what a Dialect makes of a DSN.
@@ -102,6 +104,8 @@ type Member struct {
 	GivenZone *zone.Zone
 	// Gate is that of all the mediator's members.
 	Gate *gate.Gate
+	// Hooks are its engine's.
+	Hooks *testhook.Switch
 
 	dialect Dialect
 	// isolation is the level at which the pool's connections begin, once known.
@@ -123,7 +127,7 @@ type Member struct {
 func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	m := &Member{
 		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Mock: s.Mock,
-		ReadOnly: s.ReadOnly, Gate: cmp.Or(s.Gate, new(gate.Gate)), dialect: d, captureDB: s.DB,
+		ReadOnly: s.ReadOnly, Gate: cmp.Or(s.Gate, new(gate.Gate)), Hooks: s.Hooks, dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
 	m.wrapped, m.pooler = new(atomic.Pointer[bool]), new(Pooler)

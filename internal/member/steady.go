@@ -8,7 +8,6 @@ import (
 
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
-	"github.com/mediator/mediator/internal/testhook"
 )
 
 // A transaction's snapshot does not cover a table that is truncated, rewritten
@@ -48,7 +47,7 @@ func (q *Query) Tables() []*Table {
 // Beside returns q as one of several reads of tables. In an Opener it locks them all.
 func (q *Query) Beside(tables []*Table) *Query {
 	opener, ok := q.m.dialect.(Opener)
-	if !ok || q.m.Mock || testhook.Get().NoHold {
+	if !ok || q.m.Mock || q.m.Hooks.Get().NoHold {
 		return q
 	}
 	others := slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool {
@@ -86,7 +85,7 @@ func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 // SteadySnapshot is Snapshot for reads of tables, each sent as Beside gives it.
 // Those that it returns must pass Verify after the last read.
 func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*Table) (tx *sql.Tx, unsure []*Table, err error) {
-	if testhook.Get().NoHold {
+	if m.Hooks.Get().NoHold {
 		tx, err = m.Snapshot(ctx, conn)
 		return tx, nil, err
 	}

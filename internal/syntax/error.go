@@ -18,7 +18,7 @@ func (e *Error) Error() string {
 }
 
 func errorAt(text string, offset int, format string, args ...any) error {
-	before := strings.TrimPrefix(text[:offset], byteOrderMark)
+	before := text[:offset]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
 	return &Error{
 		Line:   strings.Count(before, "\n") + 1,

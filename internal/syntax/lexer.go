@@ -10,8 +10,6 @@ const (
 	maxBytes    = 256 << 20
 	maxTokens   = 8 << 20
 	maxBrackets = 1000
-
-	byteOrderMark = "\xef\xbb\xbf"
 )
 
 // lexer cuts a text into tokens. After its first error it stands at the end.

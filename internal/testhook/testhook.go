@@ -1,5 +1,5 @@
 // Package testhook lets tests force interleavings and switch safeguards off.
-// Hooks are process-wide, so tests that set them do not run in parallel.
+// Each engine has its own Switch, which is empty outside tests.
 package testhook
 
 import (
@@ -34,18 +34,21 @@ type Fetch struct {
 	Maintenance bool
 }
 
-var current atomic.Pointer[Hooks]
+// Switch holds the hooks of one engine. A nil one has none.
+type Switch struct{ current atomic.Pointer[Hooks] }
 
 // Set installs h until restore is called.
-func Set(h Hooks) (restore func()) {
-	old := current.Swap(&h)
-	return func() { current.Store(old) }
+func (s *Switch) Set(h Hooks) (restore func()) {
+	old := s.current.Swap(&h)
+	return func() { s.current.Store(old) }
 }
 
-// Get returns the installed hooks, all zero outside tests.
-func Get() Hooks {
-	if h := current.Load(); h != nil {
-		return *h
+// Get returns the installed hooks.
+func (s *Switch) Get() Hooks {
+	if s != nil {
+		if h := s.current.Load(); h != nil {
+			return *h
+		}
 	}
 	return Hooks{}
 }
