@@ -10,6 +10,8 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // Suggest returns the CREATE JOIN INDEX that would serve a query across members.
@@ -139,11 +141,11 @@ func (b *binder) indexText(links []link, quoteAll bool) string {
 
 // serves reports whether the index that text creates could answer q.
 func serves(req plan.Request, text string, q *syntax.Query) bool {
-	outline, err := syntax.Scan(text, req.Dialect)
+	outline, err := outline.Scan(text, req.Dialect)
 	if err != nil {
 		return false
 	}
-	tree, err := outline.Parse()
+	tree, err := parse.Statement(outline)
 	if err != nil {
 		return false
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/mediator/mediator/driver"
 	"github.com/mediator/mediator/internal/engine"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // session runs statements on one connection, and prints what they give.
@@ -34,7 +35,7 @@ type session struct {
 // script is some statements, and where they come from.
 type script struct {
 	source string
-	parts  []syntax.Part
+	parts  []outline.Part
 }
 
 func (o *options) runSQL(cmd *cobra.Command, statements, files []string) (err error) {
@@ -86,7 +87,7 @@ func terminalWidth[S any](stream S) int {
 // readScripts reads all before any runs, so that a slip of the pen changes nothing.
 func readScripts(d syntax.Dialect, statements, files []string, input io.Reader) (scripts []script, _ error) {
 	add := func(source, text string) error {
-		parts, _, err := syntax.Split(text, d)
+		parts, _, err := outline.Split(text, d)
 		if scripts = append(scripts, script{source, parts}); err != nil && source != "" {
 			return fmt.Errorf("%s: %w", source, err)
 		}
@@ -139,11 +140,11 @@ func (s *session) runScript(ctx context.Context, sc script) error {
 var returning = regexp.MustCompile(`(?i)\breturning\b`)
 
 func (s *session) run(ctx context.Context, statement string) error {
-	o, err := syntax.Scan(statement, s.dialect)
+	o, err := outline.Scan(statement, s.dialect)
 	if err != nil {
 		return err
 	}
-	if o.Kind == syntax.KindWrite && !o.Explain && !returning.MatchString(syntax.Redacted(statement, s.dialect, len(statement))) {
+	if o.Kind == outline.KindWrite && !o.Explain && !returning.MatchString(outline.Redacted(statement, s.dialect, len(statement))) {
 		result, err := s.conn.ExecContext(ctx, statement)
 		if err != nil {
 			return err
@@ -156,8 +157,8 @@ func (s *session) run(ctx context.Context, statement string) error {
 	stop := s.showProgress(ctx)
 	rows, err := s.conn.QueryContext(ctx, statement) //nolint:rowserrcheck // printRows checks it.
 	stop()
-	if o.Kind == syntax.KindCommit || o.Kind == syntax.KindRollback || o.Kind == syntax.KindBegin && err == nil {
-		s.inTransaction = o.Kind == syntax.KindBegin
+	if o.Kind == outline.KindCommit || o.Kind == outline.KindRollback || o.Kind == outline.KindBegin && err == nil {
+		s.inTransaction = o.Kind == outline.KindBegin
 	}
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 
 	"github.com/peterh/liner"
 
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // shell reads statements from a terminal.
@@ -90,13 +90,13 @@ func (sh *shell) take(ctx context.Context, line string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	// A command may come in the middle of a statement, but not of a string.
-	_, _, open := syntax.Split(strings.Join(sh.pending, "\n"), sh.dialect)
+	_, _, open := outline.Split(strings.Join(sh.pending, "\n"), sh.dialect)
 	if trimmed := strings.TrimSpace(line); open == nil && strings.HasPrefix(trimmed, `\`) || sh.pending == nil && isPlainCommand(trimmed) {
 		sh.history.add([]string{trimmed})
 		return sh.command(ctx, trimmed)
 	}
 	lines := append(sh.pending, line) //nolint:gocritic // pending is set anew below.
-	parts, ended, err := syntax.Split(strings.Join(lines, "\n"), sh.dialect)
+	parts, ended, err := outline.Split(strings.Join(lines, "\n"), sh.dialect)
 	if sh.pending = lines; !ended {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/engine"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // lookUp returns the rows of a query that the command can do without, or none.
@@ -25,7 +26,7 @@ func (s *session) lookUp(ctx context.Context, query string) [][]string {
 // columnsOf takes a name as the user has typed it.
 func (s *session) columnsOf(ctx context.Context, on member.Querier, name string) ([]*sql.ColumnType, error) {
 	query := "SELECT * FROM " + name + " LIMIT 0 USING plan = live"
-	if o, err := syntax.Scan(query, s.dialect); err != nil || o.Parts() != nil || len(o.Tables) != 1 {
+	if o, err := outline.Scan(query, s.dialect); err != nil || o.Parts() != nil || len(o.Tables) != 1 {
 		return nil, fmt.Errorf("%s is not the name of a table", name)
 	}
 	rows, err := on.QueryContext(ctx, query)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // ErrUnknown is wrapped when no member has a table of the given name.
@@ -38,7 +39,7 @@ func (c *Catalog) Member(id syntax.Ident) *member.Member {
 
 // Locate finds the member that a table's name means. That member need not have
 // the table: it may be new or temporary, and if not, the member will say so.
-func (c *Catalog) Locate(ctx context.Context, via Via, ref syntax.TableRef) (Found, error) {
+func (c *Catalog) Locate(ctx context.Context, via Via, ref outline.TableRef) (Found, error) {
 	name := ref.Name
 	if m := c.Member(name[0]); m != nil && len(name) > 1 {
 		return c.In(ctx, via, m, name[1:])
@@ -83,7 +84,7 @@ func (c *Catalog) Altering(p Place) {
 }
 
 // search asks every member for a name that names none.
-func (c *Catalog) search(ctx context.Context, via Via, ref syntax.TableRef) (*member.Member, error) {
+func (c *Catalog) search(ctx context.Context, via Via, ref outline.TableRef) (*member.Member, error) {
 	var having []*member.Member
 	for _, m := range c.All {
 		listing, err := c.List(ctx, via, m, time.Now())

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // addressed runs a call for one member.
@@ -34,9 +34,9 @@ func (s *Session) admitAddressed(m *member.Member, text string) error {
 	if s.tx == nil && !strings.Contains(text, ";") || m.Mock {
 		return nil
 	}
-	o, err := syntax.Scan(text, m.Syntax.Lexis())
+	o, err := outline.Scan(text, m.Syntax.Lexis())
 	switch {
-	case err != nil && s.tx != nil && syntax.MentionsTransaction(text, m.Syntax.Lexis()):
+	case err != nil && s.tx != nil && outline.MentionsTransaction(text, m.Syntax.Lexis()):
 		return err
 	case err != nil:
 		return nil // The member may understand it.

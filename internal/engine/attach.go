@@ -8,6 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // progress is how much of the session's settings a member's connection has. On
@@ -27,7 +28,7 @@ type link struct {
 	// doubted is set after a failure, which may have ended it.
 	doubted bool
 	// prepared has what the statements that PREPARE has named there may set.
-	prepared map[string]syntax.Routine
+	prepared map[string]outline.Routine
 }
 
 func (s *Session) link(m *member.Member) *link {
@@ -115,7 +116,7 @@ func (s *Session) tell(ctx context.Context, m *member.Member, c *logged) error {
 		return m.Wrap(c.unrepeatable)
 	case c.routines != "":
 		return nil // See admitGuarded.
-	case c.Name == syntax.Constraints:
+	case c.Name == outline.Constraints:
 		return s.tellConstraints(ctx, m, s.held(m), c)
 	}
 	if err := m.RepeatSetting(ctx, s.held(m), c.Setting); err != nil {

@@ -10,6 +10,8 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // definition is a join index or a mediator view. It is immutable.
@@ -17,9 +19,9 @@ type definition struct {
 	store.Definition
 	dialect  syntax.Dialect
 	tree     syntax.Statement
-	tables   []syntax.TableRef
+	tables   []outline.TableRef
 	wildcard bool
-	outline  *syntax.Outline
+	outline  *outline.Outline
 	// options holds an index's WITH.
 	options config.Options
 }
@@ -32,7 +34,7 @@ type definitions struct {
 	busy map[string]chan struct{}
 }
 
-func newDefinition(o *syntax.Outline, tree syntax.Statement) (d *definition, err error) {
+func newDefinition(o *outline.Outline, tree syntax.Statement) (d *definition, err error) {
 	d = &definition{Definition: store.Definition{Dialect: o.Dialect.String(), Statement: o.Text}, dialect: o.Dialect, tree: tree, tables: o.Tables, wildcard: o.Wildcard, outline: o}
 	switch tree := tree.(type) {
 	case *syntax.CreateView:
@@ -74,11 +76,11 @@ func readDefinition(s store.Definition) (d *definition, err error) {
 	if err != nil {
 		return nil, err
 	}
-	outline, err := syntax.Scan(s.Statement, dialect)
+	outline, err := outline.Scan(s.Statement, dialect)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := outline.Parse()
+	tree, err := parse.Statement(outline)
 	if err != nil {
 		return nil, err
 	}

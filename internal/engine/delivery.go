@@ -16,6 +16,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -61,7 +62,7 @@ func (q *query) deliver(columns []plan.Column, it exec.Iterator) (Rows, error) {
 // zoneOf completes the manner of a column of instants. MySQL's driver gets the
 // wall clock of the session's zone; any other keeps the instant.
 func (q *query) zoneOf(m *manner, t *value.Type) error {
-	own := t.Home == "" && slices.ContainsFunc(q.Tables, func(ref syntax.TableRef) bool { return isOwnTable(ref.Name) })
+	own := t.Home == "" && slices.ContainsFunc(q.Tables, func(ref outline.TableRef) bool { return isOwnTable(ref.Name) })
 	if own || m.mysql && m.location == nil {
 		m.location = nil
 		return nil

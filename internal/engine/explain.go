@@ -15,6 +15,7 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/trino"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner"
@@ -22,7 +23,7 @@ import (
 
 // explain answers EXPLAIN: one text column, whose first row names the plan.
 func (x *execution) explain(ctx context.Context) (outcome, error) {
-	if x.Kind != syntax.KindQuery && (x.Kind != syntax.KindWrite || x.Analyze) {
+	if x.Kind != outline.KindQuery && (x.Kind != outline.KindWrite || x.Analyze) {
 		return outcome{}, errors.New("EXPLAIN takes a query or a write, and EXPLAIN ANALYZE a query")
 	}
 	if x.tracker == nil {
@@ -58,7 +59,7 @@ func (e *explanation) describe(ctx context.Context, x *execution) error {
 	switch {
 	case err != nil:
 		return err
-	case x.Kind == syntax.KindQuery && !x.passes(r):
+	case x.Kind == outline.KindQuery && !x.passes(r):
 		return e.planned(ctx, x, r)
 	}
 	return e.sent(ctx, x, r)

@@ -11,7 +11,8 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/store"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // Inspector is an operator's view of a configuration. Unlike a sql.DB it builds no
@@ -150,9 +151,9 @@ func (in *Inspector) tablesOf(ctx context.Context, d *definition) (tables []*mem
 func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*member.Table, _ error) {
 	dialect := in.session.engine.dialect
 	for _, text := range texts {
-		o, err := syntax.Scan(text, dialect)
-		if err == nil && o.Kind == syntax.KindMediator {
-			tree, err := o.Parse()
+		o, err := outline.Scan(text, dialect)
+		if err == nil && o.Kind == outline.KindMediator {
+			tree, err := parse.Statement(o)
 			if err != nil {
 				return nil, err
 			}
@@ -166,7 +167,7 @@ func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*memb
 			}
 			continue
 		}
-		if o, err = syntax.Scan("TABLE "+text, dialect); err != nil || len(o.Tables) != 1 {
+		if o, err = outline.Scan("TABLE "+text, dialect); err != nil || len(o.Tables) != 1 {
 			return nil, fmt.Errorf("%q is neither a table's name nor a CREATE JOIN INDEX", text)
 		}
 		found, err := in.session.request(ctx, dialect, time.Now()).Resolve(o.Tables[0].Name)

@@ -6,7 +6,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -52,7 +52,7 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 	case src.read.Brief && (keys == nil || keys.N <= member.BriefKeys):
 		it.ctx = s.member.Brief(s.ctx, ctx)
 	default:
-		it.stoppable = s.ReadOnly || s.Kind == syntax.KindWrite
+		it.stoppable = s.ReadOnly || s.Kind == outline.KindWrite
 	}
 	if err := it.nextChunk(); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // Options is the USING keys of a context, or why they cannot be read.
@@ -28,7 +29,7 @@ func parseOptions(text string) (config.Options, error) {
 	if strings.TrimSpace(text) == "" {
 		return config.Options{}, nil
 	}
-	list, err := syntax.ParseOptions(text)
+	list, err := outline.ParseOptions(text)
 	if err != nil {
 		return config.Options{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // outgoing is a statement in a member's own SQL.
@@ -17,7 +18,7 @@ type outgoing struct {
 	sql    string
 	args   []any
 	// outline says what kind of statement it is, and targets what it changes.
-	outline *syntax.Outline
+	outline *outline.Outline
 	targets []member.TableName
 }
 
@@ -27,7 +28,7 @@ func (x *execution) passthrough(ctx context.Context, r *route) (outcome, error) 
 		args[i] = x.args[at]
 	}
 	// SQLite would take the text of an array or a map for any value. A plan knows where it may stand.
-	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == syntax.KindWrite && slices.ContainsFunc(args, member.OnlyPostgresTakes) {
+	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == outline.KindWrite && slices.ContainsFunc(args, member.OnlyPostgresTakes) {
 		return x.write(ctx, r)
 	}
 	if err := x.checkGivens(ctx, r); err != nil {
@@ -48,9 +49,9 @@ func (x *execution) verbatim(ctx context.Context, c Call) (outcome, error) {
 			out.args[i] = sql.Named(a.Name, a.Value)
 		}
 	}
-	if out.outline, err = syntax.Scan(c.Text, m.Syntax.Lexis()); err != nil {
+	if out.outline, err = outline.Scan(c.Text, m.Syntax.Lexis()); err != nil {
 		// Text that we cannot read may do anything.
-		out.outline = &syntax.Outline{Kind: syntax.KindDDL}
+		out.outline = &outline.Outline{Kind: outline.KindDDL}
 	}
 	if err := x.engine.admitVerbatim(m, out.outline); err != nil {
 		return outcome{}, err
@@ -66,8 +67,8 @@ func (x *execution) verbatim(ctx context.Context, c Call) (outcome, error) {
 	return x.send(ctx, out)
 }
 
-func isDDL(o *syntax.Outline) bool {
-	return o.Kind == syntax.KindDDL || o.Kind == syntax.KindCreateView || o.Kind == syntax.KindDropView
+func isDDL(o *outline.Outline) bool {
+	return o.Kind == outline.KindDDL || o.Kind == outline.KindCreateView || o.Kind == outline.KindDropView
 }
 
 // send runs a statement in its member.

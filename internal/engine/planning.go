@@ -13,6 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // maxPlans bounds the plans of one text, which differ in their arguments' types
@@ -136,7 +137,7 @@ func (s *Session) request(ctx context.Context, d syntax.Dialect, since time.Time
 		if v := s.engine.definitions.view(name); v != nil {
 			return plan.Relation{View: v.tree.(*syntax.CreateView), Dialect: v.dialect, LiteralZone: v.literalZone}, nil
 		}
-		f, err := s.locate(ctx, syntax.TableRef{Name: name})
+		f, err := s.locate(ctx, outline.TableRef{Name: name})
 		if err != nil {
 			return plan.Relation{}, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner"
 )
@@ -56,7 +57,7 @@ func (x *execution) checkVerbatim(ctx context.Context, c Call) error {
 	if err != nil {
 		return err
 	}
-	o, err := syntax.Scan(c.Text, m.Syntax.Lexis())
+	o, err := outline.Scan(c.Text, m.Syntax.Lexis())
 	if err == nil && !o.Preparable() {
 		return nil
 	}
@@ -68,7 +69,7 @@ func (x *execution) check(ctx context.Context, given *Options) error {
 		x.options = x.options.Over(given.keys)
 	}
 	switch {
-	case x.Kind == syntax.KindMediator && x.Parts() == nil:
+	case x.Kind == outline.KindMediator && x.Parts() == nil:
 		_, err := x.parse()
 		return certain(err)
 	case !x.Preparable():
@@ -113,7 +114,7 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 		return certain(err)
 	case x.passes(r):
 		return x.checkIn(ctx, r.member, r.sql)
-	case x.Kind != syntax.KindQuery && x.Kind != syntax.KindWrite:
+	case x.Kind != outline.KindQuery && x.Kind != outline.KindWrite:
 		return nil
 	}
 	tree, err := x.parse()
@@ -187,8 +188,8 @@ func (x *execution) checkIn(ctx context.Context, m *member.Member, text string) 
 }
 
 // harmless outlines a statement that leaves no trace on its connection.
-var harmless = sync.OnceValue(func() *syntax.Outline {
-	o, _ := syntax.Scan("SELECT 1", syntax.Postgres) // It is valid.
+var harmless = sync.OnceValue(func() *outline.Outline {
+	o, _ := outline.Scan("SELECT 1", syntax.Postgres) // It is valid.
 	return o
 })
 

@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/scrub"
 )
 
@@ -33,7 +34,7 @@ func (e *Engine) blameReadOnly(err error) error {
 }
 
 // admit refuses text that would write, or would lift the read-only mode.
-func (e *Engine) admit(o *syntax.Outline, arguments syntax.Argument) error {
+func (e *Engine) admit(o *outline.Outline, arguments outline.Argument) error {
 	if !e.settings.ReadOnly {
 		return nil
 	}
@@ -41,7 +42,7 @@ func (e *Engine) admit(o *syntax.Outline, arguments syntax.Argument) error {
 		return errForbidden(change)
 	}
 	for _, s := range o.Settings(arguments) {
-		on, _ := syntax.Truth(s.Value)
+		on, _ := outline.Truth(s.Value)
 		switch {
 		case s.Name == "":
 			return errForbidden("a setting whose name is computed")
@@ -57,7 +58,7 @@ func isReadOnlySetting(name string) bool {
 }
 
 // admitVerbatim is admit for text that goes to m as it is.
-func (e *Engine) admitVerbatim(m *member.Member, o *syntax.Outline) error {
+func (e *Engine) admitVerbatim(m *member.Member, o *outline.Outline) error {
 	switch err := e.admit(o, nil); {
 	case err != nil || !m.ReadOnly:
 		return err

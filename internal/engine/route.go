@@ -13,6 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // route says where a statement's tables are. It is immutable.
@@ -54,7 +55,7 @@ func (x *execution) findRoute(ctx context.Context) (r *route, err error) {
 	if !known && x.private == nil {
 		x.route.Store(r)
 	}
-	if x.Kind == syntax.KindQuery && !r.userTables && r.member != nil {
+	if x.Kind == outline.KindQuery && !r.userTables && r.member != nil {
 		return x.followSubject(ctx, r)
 	}
 	r = x.plannedIfMisread(ctx, r)
@@ -134,7 +135,7 @@ func (x *execution) locateAll(ctx context.Context) ([]catalog.Found, error) {
 	keeper := x.catalogKeeper()
 	for i, ref := range x.Tables {
 		// A new view with a bare name goes where its tables are.
-		newView := x.Kind == syntax.KindCreateView && ref.New && len(ref.Name) == 1
+		newView := x.Kind == outline.KindCreateView && ref.New && len(ref.Name) == 1
 		if newView || isOwnTable(ref.Name) || x.engine.definitions.view(ref.Name) != nil {
 			continue
 		}
@@ -150,7 +151,7 @@ func (x *execution) locateAll(ctx context.Context) ([]catalog.Found, error) {
 	}
 	for _, i := range strays {
 		m := x.catalog().Default
-		if x.Kind == syntax.KindDDL {
+		if x.Kind == outline.KindDDL {
 			m = cmp.Or(home, m)
 		}
 		f, err := x.catalog().In(ctx, x.via, m, x.Tables[i].Name)
@@ -165,11 +166,11 @@ func (x *execution) locateAll(ctx context.Context) ([]catalog.Found, error) {
 
 // mayLack reports whether to leave a table that no member has to the member
 // that gets the statement. DDL may create the table, or say IF EXISTS.
-func (x *execution) mayLack(ref syntax.TableRef) bool {
+func (x *execution) mayLack(ref outline.TableRef) bool {
 	switch x.Kind {
-	case syntax.KindDDL, syntax.KindDropView:
+	case outline.KindDDL, outline.KindDropView:
 		return len(ref.Name) <= 2
-	case syntax.KindQuery, syntax.KindCreateView:
+	case outline.KindQuery, outline.KindCreateView:
 		return false
 	}
 	return len(ref.Name) == 1 && ref.Target
@@ -180,7 +181,7 @@ func (x *execution) aim(r *route, names []syntax.Name) (err error) {
 	if r.member = x.catalog().Default; len(r.members) == 1 {
 		r.member = r.members[0]
 	}
-	reads := x.Kind == syntax.KindQuery && (r.userTables || len(x.Tables) == 0) || x.Kind == syntax.KindCreateView && len(x.Tables[0].Name) == 1
+	reads := x.Kind == outline.KindQuery && (r.userTables || len(x.Tables) == 0) || x.Kind == outline.KindCreateView && len(x.Tables[0].Name) == 1
 	if r.member.Understands(x.Dialect, reads) && !x.ForeignTo(r.member.Syntax) {
 		r.sql, r.args, err = x.Rewrite(r.member.Syntax, names)
 	}
@@ -188,7 +189,7 @@ func (x *execution) aim(r *route, names []syntax.Name) (err error) {
 }
 
 // locate finds a table, which may be a temporary one of the session.
-func (s *Session) locate(ctx context.Context, ref syntax.TableRef) (catalog.Found, error) {
+func (s *Session) locate(ctx context.Context, ref outline.TableRef) (catalog.Found, error) {
 	f, err := s.catalog().Locate(ctx, s.via, ref)
 	if errors.Is(err, catalog.ErrUnknown) && len(ref.Name) == 1 {
 		if homes := s.stateHolders(); len(homes) == 1 {
@@ -202,7 +203,7 @@ func (s *Session) locate(ctx context.Context, ref syntax.TableRef) (catalog.Foun
 func (x *execution) passes(r *route) bool {
 	plan := x.settings().Plan
 	forced := plan == config.PlanLive || plan == config.PlanIndex || plan == config.PlanEngine || x.options.Perspective == config.Projection
-	return r.sql != "" && (x.Kind != syntax.KindQuery || !r.userTables || !forced)
+	return r.sql != "" && (x.Kind != outline.KindQuery || !r.userTables || !forced)
 }
 
 func isOwnTable(name syntax.Name) bool {

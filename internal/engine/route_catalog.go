@@ -8,16 +8,17 @@ import (
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // catalogKeeper returns a member of the application's dialect for a query on
 // catalog tables that the default member lacks, such as pg_type in MySQL.
 func (x *execution) catalogKeeper() *member.Member {
 	keeps := func(m *member.Member) bool {
-		return !slices.ContainsFunc(x.Tables, func(ref syntax.TableRef) bool { return !m.IsSystem(ref.Name) })
+		return !slices.ContainsFunc(x.Tables, func(ref outline.TableRef) bool { return !m.IsSystem(ref.Name) })
 	}
 	c := x.catalog()
-	if x.Kind != syntax.KindQuery || keeps(c.Default) {
+	if x.Kind != outline.KindQuery || keeps(c.Default) {
 		return nil
 	}
 	for _, m := range c.All {
@@ -28,7 +29,7 @@ func (x *execution) catalogKeeper() *member.Member {
 	return nil
 }
 
-func (x *execution) locateWith(ctx context.Context, keeper *member.Member, ref syntax.TableRef) (catalog.Found, error) {
+func (x *execution) locateWith(ctx context.Context, keeper *member.Member, ref outline.TableRef) (catalog.Found, error) {
 	if keeper != nil {
 		return x.catalog().In(ctx, x.via, keeper, ref.Name)
 	}
@@ -44,7 +45,7 @@ func (x *execution) followSubject(ctx context.Context, r *route) (*route, error)
 		return r, nil
 	}
 	filters := x.Filters()
-	table, schema := x.sought(filters, syntax.TableSubject), x.sought(filters, syntax.SchemaSubject)
+	table, schema := x.sought(filters, outline.TableSubject), x.sought(filters, outline.SchemaSubject)
 	if table == "" {
 		return r, nil
 	}
@@ -66,11 +67,11 @@ func (x *execution) followSubject(ctx context.Context, r *route) (*route, error)
 	for _, filter := range filters {
 		switch {
 		case filter.Param < 0:
-		case filter.Subject == syntax.TableSubject:
+		case filter.Subject == outline.TableSubject:
 			x.args[filter.Param] = table
-		case filter.Subject == syntax.SchemaSubject:
+		case filter.Subject == outline.SchemaSubject:
 			x.args[filter.Param] = to.Schema
-		case filter.Subject == syntax.DatabaseSubject && x.args[filter.Param] == from.Database:
+		case filter.Subject == outline.DatabaseSubject && x.args[filter.Param] == from.Database:
 			x.args[filter.Param] = to.Database
 		}
 	}
@@ -78,12 +79,12 @@ func (x *execution) followSubject(ctx context.Context, r *route) (*route, error)
 	return followed, x.aim(followed, nil)
 }
 
-func (x *execution) namesMember(ref syntax.TableRef) bool {
+func (x *execution) namesMember(ref outline.TableRef) bool {
 	return len(ref.Name) > 1 && x.catalog().Member(ref.Name[0]) != nil
 }
 
 // sought returns the one name that the filters give for a subject, or "".
-func (x *execution) sought(filters []syntax.Filter, subject syntax.Subject) (name string) {
+func (x *execution) sought(filters []outline.Filter, subject outline.Subject) (name string) {
 	for _, f := range filters {
 		if f.Subject != subject {
 			continue
@@ -118,7 +119,7 @@ func (x *execution) findSubject(ctx context.Context, schema, table string) (f ca
 	if schema == "" || schema == from.Schema {
 		name, named = qualified[1:], false
 	}
-	f, err = c.Locate(ctx, x.via, syntax.TableRef{Name: name})
+	f, err = c.Locate(ctx, x.via, outline.TableRef{Name: name})
 	if err != nil || !named && f.Member == c.Default {
 		// The default member answers for a table that is nowhere, or in several places.
 		return catalog.Found{}, from, ctx.Err()

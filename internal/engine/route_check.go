@@ -8,7 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // checkDescriptions forgets those that other programs' DDL has outdated.
@@ -25,7 +25,7 @@ func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool)
 	}
 	since, settings := x.began, x.settings()
 	switch {
-	case x.Kind != syntax.KindQuery || x.tx != nil:
+	case x.Kind != outline.KindQuery || x.tx != nil:
 	case x.usesLabels.Load() && (settings.Freshness == nil || *settings.Freshness == 0):
 	case settings.Freshness != nil && *settings.Freshness > 0:
 		since = since.Add(-min(*settings.Freshness, catalog.Recheck))
@@ -33,7 +33,7 @@ func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool)
 		since = since.Add(-catalog.Recheck)
 	}
 	var indexes []*indexdef.Definition
-	if x.Kind == syntax.KindQuery && !x.stateful() && settings.Plan != config.PlanLive {
+	if x.Kind == outline.KindQuery && !x.stateful() && settings.Plan != config.PlanLive {
 		indexes = x.engine.indexDefinitions()
 	}
 	labels := since.Equal(x.began) && (first || x.usesLabels.Load())

@@ -8,14 +8,14 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // findDependents gives r the members of the indexes, sequences or triggers that
 // DDL names without any table, as in DROP INDEX.
 func (x *execution) findDependents(ctx context.Context, r *route) error {
 	c := x.catalog()
-	if x.Kind != syntax.KindDDL || len(x.Tables) > 0 || len(c.All) == 1 {
+	if x.Kind != outline.KindDDL || len(x.Tables) > 0 || len(c.All) == 1 {
 		return nil
 	}
 	kind, names := x.Dependents()
@@ -45,13 +45,13 @@ func (x *execution) findDependents(ctx context.Context, r *route) error {
 
 // admitDDL refuses DDL that no one member can run as it is written.
 func (x *execution) admitDDL(r *route, found []catalog.Found) error {
-	if x.Kind == syntax.KindDDL {
+	if x.Kind == outline.KindDDL {
 		if err := x.checkForeignKeys(found); err != nil {
 			return err
 		}
 	}
 	// A view that no member can hold is the mediator's.
-	ownView := x.Kind == syntax.KindCreateView || x.Kind == syntax.KindDropView && r.member == nil
+	ownView := x.Kind == outline.KindCreateView || x.Kind == outline.KindDropView && r.member == nil
 	switch {
 	case ownView:
 		return nil

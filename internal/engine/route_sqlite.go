@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -37,7 +38,7 @@ func (x *execution) plannedIfMisread(ctx context.Context, r *route) *route {
 var dateText = regexp.MustCompile(`^'?\s*\d{4}-\d\d?-\d`)
 
 func (x *execution) sqliteMisreads(ctx context.Context, r *route) bool {
-	if x.Kind != syntax.KindWrite || r.sql == "" || r.member.Syntax != syntax.SQLite || r.member.Mock {
+	if x.Kind != outline.KindWrite || r.sql == "" || r.member.Syntax != syntax.SQLite || r.member.Mock {
 		return false
 	}
 	orders := x.engine.collation != "" &&
@@ -54,7 +55,7 @@ func (x *execution) sqliteMisreads(ctx context.Context, r *route) bool {
 
 // touches reports whether a write names a column of a kind, or fills one by position.
 func (x *execution) touches(ctx context.Context, r *route, kind value.Kind) bool {
-	unlisted := x.Has("insert") && (x.Has("select") || slices.ContainsFunc(x.Givens(), func(g syntax.Given) bool { return g.Column == "" }))
+	unlisted := x.Has("insert") && (x.Has("select") || slices.ContainsFunc(x.Givens(), func(g outline.Given) bool { return g.Column == "" }))
 	return slices.ContainsFunc(r.places, func(p catalog.Place) bool {
 		// SQLite itself reports what is wrong with a table that has no description.
 		t, err := x.catalog().Describe(ctx, x.heldOrPool, p, x.began.Add(-catalog.Recheck))

@@ -10,11 +10,12 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // script is several statements that are yet to run, one after another.
 type script struct {
-	parts []syntax.Part
+	parts []outline.Part
 	// atomic is set when they get a transaction of their own.
 	atomic bool
 	// implicit is set when PostgreSQL would have given them one.
@@ -23,7 +24,7 @@ type script struct {
 
 // several sends statements to their member together, if it can take them so.
 // Otherwise it returns them as a script, for Exec to run.
-func (x *execution) several(ctx context.Context, parts []syntax.Part) (outcome, error) {
+func (x *execution) several(ctx context.Context, parts []outline.Part) (outcome, error) {
 	if x.EndsAutocommit() {
 		return x.dispatch(ctx) // It refuses before any part has run.
 	}
@@ -63,7 +64,7 @@ func (x *execution) mayGoWhole(m *member.Member) bool {
 	return x.tx == nil || x.wantRows || len(x.args) > 0 || !slices.ContainsFunc(x.Settings(nil), defers)
 }
 
-func resetsAll(s syntax.Setting) bool { return s.Name == syntax.AllSettings }
+func resetsAll(s outline.Setting) bool { return s.Name == outline.AllSettings }
 
 // findTables keeps a script from starting if it names a table that it cannot have.
 func (x *execution) findTables(ctx context.Context) error {
@@ -97,7 +98,7 @@ func (x *execution) allOrNothing(ctx context.Context) (bool, error) {
 	return len(written) == 1 || len(written) == 0 && x.Sets, err
 }
 
-func isLocal(s syntax.Setting) bool { return s.Local }
+func isLocal(s outline.Setting) bool { return s.Local }
 
 // runScript stops at the first failure, and returns the last statement's result.
 func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result driver.Result, err error) {

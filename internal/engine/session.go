@@ -17,6 +17,7 @@ import (
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // Session is one connection of the application, for one goroutine at a time.
@@ -96,7 +97,7 @@ type execution struct {
 	memory *memory.Account
 	clock  *statementClock
 	// sent outlines what went to a member as a whole.
-	sent *syntax.Outline
+	sent *outline.Outline
 	// autocommits is set while a lost reply from that member may hide a commit.
 	autocommits *member.Member
 }
@@ -214,7 +215,7 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 	if err := s.engine.admit(x.Outline, x.argumentText); err != nil {
 		return out, err
 	}
-	return x.conclude(x.perform(x.startClock(ctx, x.Kind == syntax.KindQuery)))
+	return x.conclude(x.perform(x.startClock(ctx, x.Kind == outline.KindQuery)))
 }
 
 func (x *execution) perform(ctx context.Context) (out outcome, err error) {
@@ -231,7 +232,7 @@ func (x *execution) perform(ctx context.Context) (out outcome, err error) {
 }
 
 func (x *execution) dispatch(ctx context.Context) (outcome, error) {
-	if x.Kind == syntax.KindCommit {
+	if x.Kind == outline.KindCommit {
 		x.clock.stop() // No server times a commit.
 	}
 	if handled, err := x.control(ctx, x.Outline); handled {
@@ -246,13 +247,13 @@ func (x *execution) dispatch(ctx context.Context) (outcome, error) {
 	case x.Explain:
 		x.readVariables(ctx)
 		return x.explain(ctx)
-	case x.Kind == syntax.KindMediator:
+	case x.Kind == outline.KindMediator:
 		return x.defineIfWritable(ctx)
 	case x.usesSnapshots():
 		x.uncounted = true
 		rows, err := x.fromCopies(ctx)
 		return outcome{rows: rows}, err
-	case x.statement.options.Plan == config.PlanSnapshot && x.Kind != syntax.KindQuery:
+	case x.statement.options.Plan == config.PlanSnapshot && x.Kind != outline.KindQuery:
 		return outcome{}, errors.New("snapshots only answer queries: leave out the USING clause")
 	}
 	out, err := x.inMembers(ctx)
@@ -296,13 +297,13 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 	case x.passes(r):
 		x.uncounted = false
 		return x.passAndNote(ctx, r)
-	case x.Kind == syntax.KindQuery:
+	case x.Kind == outline.KindQuery:
 		x.uncounted = true
 		rows, err := x.planned(ctx, r)
 		return outcome{rows: rows}, err
-	case x.Kind == syntax.KindCreateView || x.Kind == syntax.KindDropView && r.member == nil:
+	case x.Kind == outline.KindCreateView || x.Kind == outline.KindDropView && r.member == nil:
 		return x.defineIfWritable(ctx)
-	case x.Kind == syntax.KindWrite && x.tx == nil && x.readOnly():
+	case x.Kind == outline.KindWrite && x.tx == nil && x.readOnly():
 		// The write's own transaction could be begun as READ WRITE.
 		return outcome{}, member.ReadOnly.New("cannot write in a read-only transaction")
 	}

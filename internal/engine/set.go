@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // A statement that changes settings runs in one member, which vets it, and its
@@ -35,8 +36,8 @@ func (x *execution) set(ctx context.Context) (out outcome, handled bool, err err
 		}
 	}
 	// Without a member, what we cannot vet must wait for one that is only down.
-	vetted := func(s syntax.Setting) bool { return !s.Computed && (err != nil || s.Reset || x.honours(s.Name)) }
-	if x.wantRows && x.Kind == syntax.KindQuery || slices.ContainsFunc(settings, func(s syntax.Setting) bool { return !vetted(s) }) {
+	vetted := func(s outline.Setting) bool { return !s.Computed && (err != nil || s.Reset || x.honours(s.Name)) }
+	if x.wantRows && x.Kind == outline.KindQuery || slices.ContainsFunc(settings, func(s outline.Setting) bool { return !vetted(s) }) {
 		return out, err != nil, err
 	}
 	for _, s := range settings {
@@ -105,16 +106,16 @@ func (x *execution) passAndNote(ctx context.Context, r *route) (outcome, error) 
 }
 
 // readable reports whether a member can be asked for the setting's value.
-func readable(d syntax.Dialect, s syntax.Setting) bool {
+func readable(d syntax.Dialect, s outline.Setting) bool {
 	switch s.Name {
-	case "", "names", "transaction_read_only", "transaction_isolation", syntax.AllSettings, syntax.AllState, syntax.Constraints:
+	case "", "names", "transaction_read_only", "transaction_isolation", outline.AllSettings, outline.AllState, outline.Constraints:
 		return false
 	}
 	return s.Name != "role" || d == syntax.Postgres
 }
 
 // note logs the settings that a statement has made in source, which may be nil.
-func (s *Session) note(ctx context.Context, source *member.Member, settings []syntax.Setting) error {
+func (s *Session) note(ctx context.Context, source *member.Member, settings []outline.Setting) error {
 	// told is whether source has all that the log has.
 	told := source != nil
 	for _, setting := range settings {
@@ -125,14 +126,14 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []sy
 			continue
 		}
 		idle := s.tx == nil && len(s.log) == 0 && s.stateHolders() == nil
-		if setting.Name == syntax.AllState || setting.Name == syntax.AllSettings && idle && len(settings) == 1 {
+		if setting.Name == outline.AllState || setting.Name == outline.AllSettings && idle && len(settings) == 1 {
 			s.spent = true
 			continue
 		}
 		c := &logged{Setting: setting, source: source}
 		if s.mayBeLocal(setting) {
 			c.Local, s.link(source).unique = true, true
-			s.watches = append(s.watches, &watch{member: source, names: "set_config", settings: []syntax.Setting{setting}, tx: s.tx, logged: true})
+			s.watches = append(s.watches, &watch{member: source, names: "set_config", settings: []outline.Setting{setting}, tx: s.tx, logged: true})
 		}
 		if source != nil && !c.Reset && s.vet(setting) != nil {
 			c.Computed = true // The member spells it as we can read it.
@@ -142,7 +143,7 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []sy
 		}
 		s.add(c)
 		if c.Name == "" && s.engine.dialect == syntax.Postgres {
-			s.add(&logged{Setting: syntax.Setting{Name: "timezone", Local: c.Local, Computed: true}, source: source})
+			s.add(&logged{Setting: outline.Setting{Name: "timezone", Local: c.Local, Computed: true}, source: source})
 		}
 	}
 	if told && s.held(source) != nil {
@@ -153,17 +154,17 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []sy
 
 // mayBeLocal reports whether reading a lasting change back would give a SET LOCAL's
 // value if the member has skipped the change. It is then read again after the transaction.
-func (s *Session) mayBeLocal(setting syntax.Setting) bool {
+func (s *Session) mayBeLocal(setting outline.Setting) bool {
 	return setting.Computed && !setting.Local && setting.Name != "" && s.tx != nil &&
 		slices.ContainsFunc(s.log, func(c *logged) bool { return c.Local && c.Name == setting.Name })
 }
 
 // modeOf reads a setting that is a mode of PostgreSQL's current transaction.
-func (s *Session) modeOf(setting syntax.Setting) (mode string, ok bool) {
+func (s *Session) modeOf(setting outline.Setting) (mode string, ok bool) {
 	if s.engine.dialect != syntax.Postgres || setting.Computed || setting.Reset {
 		return "", false
 	}
-	switch on, _ := syntax.Truth(setting.Value); {
+	switch on, _ := outline.Truth(setting.Value); {
 	case setting.Name == "transaction_isolation":
 		return setting.Value, true
 	case setting.Name != "transaction_read_only":
@@ -213,8 +214,8 @@ func (s *Session) restate(before setLog) {
 		return
 	}
 	for _, c := range made {
-		if c.Name != "" && c.Name != syntax.AllSettings {
-			s.add(&logged{Setting: syntax.Setting{Name: c.Name, Reset: true, SQL: "RESET " + syntax.Quote(syntax.Postgres, c.Name)}})
+		if c.Name != "" && c.Name != outline.AllSettings {
+			s.add(&logged{Setting: outline.Setting{Name: c.Name, Reset: true, SQL: "RESET " + syntax.Quote(syntax.Postgres, c.Name)}})
 		}
 	}
 	for _, c := range before {

@@ -7,13 +7,14 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-func defers(s syntax.Setting) bool { return s.Name == syntax.Constraints }
+func defers(s outline.Setting) bool { return s.Name == outline.Constraints }
 
 // setConstraints runs SET CONSTRAINTS in a transaction. The members in it hear at
 // once, since IMMEDIATE checks what they have deferred.
-func (x *execution) setConstraints(ctx context.Context, settings []syntax.Setting) error {
+func (x *execution) setConstraints(ctx context.Context, settings []outline.Setting) error {
 	for _, setting := range settings {
 		if err := x.findConstraint(ctx, setting.Constraint); err != nil {
 			return err

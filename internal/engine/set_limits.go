@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/zone"
 )
 
@@ -83,7 +84,7 @@ func (s *Session) honours(name string) bool {
 }
 
 // vet fails unless we can read the value of a setting that we honour.
-func (s *Session) vet(setting syntax.Setting) error {
+func (s *Session) vet(setting outline.Setting) error {
 	if setting.Reset || setting.Computed || !s.honours(setting.Name) {
 		return nil
 	}
@@ -94,7 +95,7 @@ func (s *Session) vet(setting syntax.Setting) error {
 	case setting.Name == zoneNames[s.engine.dialect]:
 		return zone.OfSetting(s.engine.dialect, setting.Value).Err()
 	case strings.HasSuffix(setting.Name, "read_only"):
-		_, ok = syntax.Truth(setting.Value)
+		_, ok = outline.Truth(setting.Value)
 	default:
 		_, ok = member.IsolationNamed(isolationOf(setting.Value))
 	}
@@ -143,7 +144,7 @@ func (s *Session) lastingReadOnly(log setLog) bool {
 	if c == nil {
 		return false
 	}
-	on, _ := syntax.Truth(c.Value)
+	on, _ := outline.Truth(c.Value)
 	return on
 }
 

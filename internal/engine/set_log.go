@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // logged is a change of a setting that the application has made.
 type logged struct {
-	syntax.Setting
+	outline.Setting
 	// number rises with each change of a session.
 	number int
 	// source is the member that ran the statement, or nil if none could.
@@ -42,11 +42,11 @@ func (c *logged) overrides(old *logged) bool {
 		return c.routines == old.routines && c.source == old.source && c.addressed == old.addressed && c.Local == old.Local
 	case old.Name == "", c.Local && !old.Local, c.addressed && (!old.addressed || old.source != c.source):
 		return false
-	case c.Name == syntax.AllState:
+	case c.Name == outline.AllState:
 		return true
-	case c.Name == syntax.AllSettings:
-		return !old.identifies() && old.Name != syntax.Constraints
-	case c.Name == syntax.Constraints:
+	case c.Name == outline.AllSettings:
+		return !old.identifies() && old.Name != outline.Constraints
+	case c.Name == outline.Constraints:
 		return old.Name == c.Name && (c.Constraint == nil || slices.Equal(c.Constraint, old.Constraint))
 	}
 	return c.Name == old.Name || c.Name == "session_authorization" && old.Name == "role"
@@ -90,7 +90,7 @@ func (c *logged) restricts() bool {
 // shapes reports whether c may change what names mean, or how values are read.
 func (c *logged) shapes() bool {
 	switch c.Name {
-	case syntax.Constraints, "application_name", "work_mem", "idle_in_transaction_session_timeout":
+	case outline.Constraints, "application_name", "work_mem", "idle_in_transaction_session_timeout":
 		return false
 	}
 	_, timeout := timeouts[c.Name]

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // This file follows the settings that PostgreSQL's stored functions make. Their
@@ -63,7 +64,7 @@ func (x *execution) effectsOf(ctx context.Context, m *member.Member, names []str
 type watch struct {
 	member   *member.Member
 	names    string
-	settings []syntax.Setting
+	settings []outline.Setting
 	// before has the values that the server's own settings had.
 	before map[string]string
 	// addressed is set if the call was for its member alone.
@@ -77,7 +78,7 @@ type watch struct {
 var identity = []string{"session_authorization", "role"}
 
 // watchRoutines readies the session for the functions that o is about to call.
-func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *syntax.Outline) error {
+func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *outline.Outline) error {
 	if len(o.Routines)+len(o.Prepares)+len(o.Executes) == 0 || m.Mock || m.Syntax != syntax.Postgres || x.engine.dialect != syntax.Postgres {
 		return nil
 	}
@@ -100,7 +101,7 @@ func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *synt
 		}
 	}
 	w.settings = watched(settings)
-	if slices.ContainsFunc(w.settings, func(s syntax.Setting) bool { return !isCustom(s.Name) }) {
+	if slices.ContainsFunc(w.settings, func(s outline.Setting) bool { return !isCustom(s.Name) }) {
 		if x.tx != nil {
 			if _, err := x.enlist(ctx, m); err != nil {
 				return err
@@ -115,16 +116,16 @@ func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *synt
 }
 
 // routineOf is what o runs in m, with the prepared statements that it executes.
-func (s *Session) routineOf(m *member.Member, o *syntax.Outline) syntax.Routine {
+func (s *Session) routineOf(m *member.Member, o *outline.Outline) outline.Routine {
 	for name, r := range o.Prepares {
 		l := s.link(m)
 		if l.prepared == nil {
-			l.prepared = map[string]syntax.Routine{}
+			l.prepared = map[string]outline.Routine{}
 		}
 		// The member keeps the earlier one, unless that was deallocated.
 		l.prepared[name] = l.prepared[name].With(r)
 	}
-	run := syntax.Routine{Calls: o.Routines}
+	run := outline.Routine{Calls: o.Routines}
 	if l := s.links[m]; l != nil {
 		for _, name := range o.Executes {
 			run = run.With(l.prepared[name])
@@ -135,14 +136,14 @@ func (s *Session) routineOf(m *member.Member, o *syntax.Outline) syntax.Routine 
 
 // watched orders settings so that the role comes last: it may lack the right to
 // make the others, and a session's user resets it.
-func watched(settings []syntax.Setting) []syntax.Setting {
+func watched(settings []outline.Setting) []outline.Setting {
 	settings = slices.Clone(settings)
-	if at := slices.IndexFunc(settings, func(s syntax.Setting) bool { return s.Name == "" }); at >= 0 {
+	if at := slices.IndexFunc(settings, func(s outline.Setting) bool { return s.Name == "" }); at >= 0 {
 		for _, name := range append([]string{"timezone"}, identity...) {
-			settings = append(settings, syntax.Setting{Name: name, Local: settings[at].Local})
+			settings = append(settings, outline.Setting{Name: name, Local: settings[at].Local})
 		}
 	}
-	slices.SortStableFunc(settings, func(a, b syntax.Setting) int {
+	slices.SortStableFunc(settings, func(a, b outline.Setting) int {
 		return slices.Index(identity, a.Name) - slices.Index(identity, b.Name)
 	})
 	return settings
@@ -154,7 +155,7 @@ func (s *Session) settleWatches(ctx context.Context) {
 	var waiting []*watch
 	for _, w := range s.watches {
 		if w.tx != s.tx {
-			w.settings = slices.DeleteFunc(w.settings, func(s syntax.Setting) bool { return s.Local })
+			w.settings = slices.DeleteFunc(w.settings, func(s outline.Setting) bool { return s.Local })
 		}
 		if w.tx != s.tx || !w.logged {
 			s.logWatch(ctx, w)
@@ -178,14 +179,14 @@ func (s *Session) logWatch(ctx context.Context, w *watch) {
 	if err == nil {
 		values, err = m.SettingValues(ctx, s.held(m), w.settings)
 	}
-	var made []syntax.Setting
+	var made []outline.Setting
 	for _, setting := range w.settings {
 		value, has := values[setting.Name]
 		switch {
 		case setting.Name == "":
-			s.add(&logged{Setting: syntax.Setting{Local: local}, source: m, addressed: w.addressed, routines: w.names})
+			s.add(&logged{Setting: outline.Setting{Local: local}, source: m, addressed: w.addressed, routines: w.names})
 		case has && (w.sets(setting.Name, value) || s.log.latest(setting.Name) != nil):
-			made = append(made, syntax.Setting{Name: setting.Name, Local: local, Value: value})
+			made = append(made, outline.Setting{Name: setting.Name, Local: local, Value: value})
 		}
 	}
 	if w.addressed {
@@ -197,7 +198,7 @@ func (s *Session) logWatch(ctx context.Context, w *watch) {
 	}
 	if err != nil {
 		s.add(&logged{
-			Setting: syntax.Setting{Local: local}, source: m, addressed: w.addressed,
+			Setting: outline.Setting{Local: local}, source: m, addressed: w.addressed,
 			unrepeatable: fmt.Errorf("what %s has set is not known: %s", w.names, err.Error()),
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner"
 )
@@ -56,7 +57,7 @@ func (s *Session) departures(ctx context.Context, m *member.Member, offline bool
 type heeding struct {
 	x *execution
 	// texts are the statement and its views.
-	texts   []*syntax.Outline
+	texts   []*outline.Outline
 	members []*departing
 	// target is the member that it writes to, if any.
 	target *member.Member
@@ -73,7 +74,7 @@ type departing struct {
 
 // heed watches the names that req resolves.
 func (x *execution) heed(ctx context.Context, req *plan.Request) *heeding {
-	h, resolve, offline := &heeding{x: x, texts: []*syntax.Outline{x.Outline}}, req.Resolve, req.Bands != nil
+	h, resolve, offline := &heeding{x: x, texts: []*outline.Outline{x.Outline}}, req.Resolve, req.Bands != nil
 	req.Resolve = func(name syntax.Name) (plan.Relation, error) {
 		found, err := resolve(name)
 		if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/snapshots"
 )
 
@@ -32,13 +33,13 @@ func nameKey(name syntax.Name) string { return fmt.Sprint([]syntax.Ident(name)) 
 
 // readsCopies reports whether the statement is a query that snapshots can answer.
 func (x *execution) readsCopies() bool {
-	return x.Kind == syntax.KindQuery && slices.ContainsFunc(x.Tables, func(ref syntax.TableRef) bool {
+	return x.Kind == outline.KindQuery && slices.ContainsFunc(x.Tables, func(ref outline.TableRef) bool {
 		return !isOwnTable(ref.Name) && !slices.ContainsFunc(x.engine.catalog.All, func(m *member.Member) bool { return m.IsSystem(ref.Name) })
 	})
 }
 
 // needs finds the tables that an outline reads, also through views.
-func (q *query) needs(ctx context.Context, tables []syntax.TableRef, holdings catalog.Holdings, needs []snapdef.Need) (_ []snapdef.Need, err error) {
+func (q *query) needs(ctx context.Context, tables []outline.TableRef, holdings catalog.Holdings, needs []snapdef.Need) (_ []snapdef.Need, err error) {
 	for _, ref := range tables {
 		key := nameKey(ref.Name)
 		if _, seen := q.copies.places[key]; seen || ref.New || isOwnTable(ref.Name) {

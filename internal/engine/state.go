@@ -10,17 +10,18 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // This file keeps what statements leave on members' connections with the
 // application's connection, and away from its next user.
 
 // expectState readies the session for what o may leave on its connection to m.
-func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax.Outline) error {
+func (x *execution) expectState(ctx context.Context, m *member.Member, o *outline.Outline) error {
 	s := x.Session
 	// The log can repeat the settings of any statement that is not for one member alone.
 	addressed := x.statement == nil
-	var arguments syntax.Argument
+	var arguments outline.Argument
 	if !addressed {
 		arguments = x.argumentText
 	}
@@ -45,7 +46,7 @@ func (x *execution) expectState(ctx context.Context, m *member.Member, o *syntax
 	return nil
 }
 
-func lasting(s syntax.Setting) bool { return !s.Local }
+func lasting(s outline.Setting) bool { return !s.Local }
 
 // pin keeps the session's connection to m until the application lets go. It
 // fails if there is a need that a pooler would not meet.
@@ -166,7 +167,7 @@ var errUncounted = errors.New("ROW_COUNT() and FOUND_ROWS() are not supported af
 
 // recalls reports whether o asks about the last write, and fails unless m's
 // answer would be about that.
-func (s *Session) recalls(m *member.Member, o *syntax.Outline) (bool, error) {
+func (s *Session) recalls(m *member.Member, o *outline.Outline) (bool, error) {
 	switch {
 	case m.Mock || !o.Recalls():
 		return false, nil

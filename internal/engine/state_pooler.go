@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // This file refuses what would stay in a session that a pooler gives to its next client.
@@ -30,10 +30,10 @@ func (n sessionNeed) refusal(m *member.Member) error {
 // each client, and those that leave nothing behind.
 var portableSettings = []string{
 	"client_encoding", "datestyle", "standard_conforming_strings", "timezone",
-	"transaction_isolation", "transaction_read_only", "transaction_deferrable", syntax.AllSettings, syntax.AllState, syntax.Constraints,
+	"transaction_isolation", "transaction_read_only", "transaction_deferrable", outline.AllSettings, outline.AllState, outline.Constraints,
 }
 
-func settingsNeed(settings ...syntax.Setting) sessionNeed {
+func settingsNeed(settings ...outline.Setting) sessionNeed {
 	for _, s := range settings {
 		switch {
 		case s.Local || s.Reset || slices.Contains(portableSettings, s.Name):
@@ -46,7 +46,7 @@ func settingsNeed(settings ...syntax.Setting) sessionNeed {
 	return sessionNeed{}
 }
 
-func routinesNeed(names string, settings []syntax.Setting) sessionNeed {
+func routinesNeed(names string, settings []outline.Setting) sessionNeed {
 	need := settingsNeed(settings...)
 	if need != (sessionNeed{}) {
 		need.state += ", which " + names + " makes,"
@@ -68,12 +68,12 @@ var (
 	sessionLock = regexp.MustCompile(`(?i)\bpg_(try_)?advisory_lock(_shared)?\s*\(`)
 )
 
-func locksInBlock(o *syntax.Outline) bool {
-	return o.Kind == syntax.KindOther && o.Has("do") && sessionLock.MatchString(o.Text)
+func locksInBlock(o *outline.Outline) bool {
+	return o.Kind == outline.KindOther && o.Has("do") && sessionLock.MatchString(o.Text)
 }
 
 // stateNeed is for all that a statement leaves other than settings.
-func stateNeed(o *syntax.Outline) sessionNeed {
+func stateNeed(o *outline.Outline) sessionNeed {
 	if locksInBlock(o) {
 		return lockNeed
 	}
@@ -81,7 +81,7 @@ func stateNeed(o *syntax.Outline) sessionNeed {
 		return sessionNeed{}
 	}
 	for _, part := range o.Parts() {
-		if one, err := syntax.Scan(part.Text, o.Dialect); err == nil && one.Parts() == nil {
+		if one, err := outline.Scan(part.Text, o.Dialect); err == nil && one.Parts() == nil {
 			if need := stateNeed(one); need != (sessionNeed{}) {
 				return need
 			}
@@ -96,7 +96,7 @@ func stateNeed(o *syntax.Outline) sessionNeed {
 		return sessionNeed{}
 	case isDDL(o) || o.HasPair("into", "temp") || o.HasPair("into", "temporary"):
 		return sessionNeed{"a temporary table or view", "use CREATE TEMPORARY TABLE ... ON COMMIT DROP in a transaction"}
-	case o.Kind == syntax.KindOther && o.Has("listen", "prepare", "load"):
+	case o.Kind == outline.KindOther && o.Has("listen", "prepare", "load"):
 		return sessionNeed{"a LISTEN, PREPARE or LOAD", "do without it"}
 	case o.Has("declare") && o.HasPair("with", "hold"):
 		return sessionNeed{"a cursor WITH HOLD", "declare one without that in a transaction"}

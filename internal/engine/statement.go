@@ -10,12 +10,14 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // statement is one SQL text, with what has been worked out about it. All
 // sessions share it.
 type statement struct {
-	*syntax.Outline
+	*outline.Outline
 	options config.Options
 	tree    func() (syntax.Statement, error)
 	route   atomic.Pointer[route]
@@ -46,12 +48,13 @@ func newStatementCache(budget *memory.Budget) statementCache {
 func (c statementCache) get(text string, d syntax.Dialect) (*statement, error) {
 	st, fresh, known := c.Get(text)
 	if !known {
-		outline, err := syntax.Scan(text, d)
+		o, err := outline.Scan(text, d)
 		if err != nil {
 			return nil, err
 		}
-		st = &statement{Outline: outline, tree: sync.OnceValues(outline.Parse), cached: len(text) <= maxCachedText}
-		if st.options, err = optionsOf(outline.Options); err != nil {
+		tree := sync.OnceValues(func() (syntax.Statement, error) { return parse.Statement(o) })
+		st = &statement{Outline: o, tree: tree, cached: len(text) <= maxCachedText}
+		if st.options, err = optionsOf(o.Options); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // step is one statement of a transaction. It makes the statement's failure mean
@@ -71,16 +72,16 @@ func (st *step) use(ctx context.Context, b *branch) error {
 }
 
 // sends notes a statement that is about to go to b.
-func (st *step) sends(b *branch, o *syntax.Outline) {
+func (st *step) sends(b *branch, o *outline.Outline) {
 	// A script that commits what it did not begin counts as session state.
 	script := o.Session && o.Writes()
-	if script || b.member.Habits().CommitsItself && (isDDL(o) || o.Maintains() || o.Kind == syntax.KindOther && !o.ReadOnly) {
+	if script || b.member.Habits().CommitsItself && (isDDL(o) || o.Maintains() || o.Kind == outline.KindOther && !o.ReadOnly) {
 		st.risky, st.ddl = b, commitsFirst(o)
 	}
 }
 
 // commitsFirst reports whether a member that CommitsItself does so for o.
-func commitsFirst(o *syntax.Outline) bool { return (isDDL(o) || o.Maintains()) && !o.Session }
+func commitsFirst(o *outline.Outline) bool { return (isDDL(o) || o.Maintains()) && !o.Session }
 
 // end takes the statement's error, and returns the one to report.
 func (st *step) end(err error) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // transaction enlists members as its statements reach them. Unless multiwrite
@@ -110,18 +111,18 @@ func withModes(options sql.TxOptions, modes []string) (sql.TxOptions, error) {
 
 // control runs o if it is a statement about the transaction, and refuses any
 // other if the transaction has failed.
-func (s *Session) control(ctx context.Context, o *syntax.Outline) (handled bool, err error) {
-	if s.tx == nil && (o.Kind == syntax.KindCommit || o.Kind == syntax.KindRollback) {
+func (s *Session) control(ctx context.Context, o *outline.Outline) (handled bool, err error) {
+	if s.tx == nil && (o.Kind == outline.KindCommit || o.Kind == outline.KindRollback) {
 		return true, nil // Servers let them pass too.
 	}
 	switch o.Kind {
-	case syntax.KindCommit:
+	case outline.KindCommit:
 		s.tx.ctx = ctx
 		return true, s.commit()
-	case syntax.KindRollback:
+	case outline.KindRollback:
 		s.tx.ctx = ctx
 		return true, s.rollback()
-	case syntax.KindRollbackTo:
+	case outline.KindRollbackTo:
 		return true, s.rollBackTo(ctx, o.Savepoint)
 	}
 	if s.tx != nil && s.tx.failure != nil {
@@ -131,11 +132,11 @@ func (s *Session) control(ctx context.Context, o *syntax.Outline) (handled bool,
 		s.tx.step.calls = o.MayWrite
 	}
 	switch o.Kind {
-	case syntax.KindBegin:
+	case outline.KindBegin:
 		return true, s.begin(context.WithoutCancel(ctx), o.TxModes)
-	case syntax.KindSavepoint:
+	case outline.KindSavepoint:
 		return true, s.setSavepoint(ctx, o.Savepoint)
-	case syntax.KindRelease:
+	case outline.KindRelease:
 		return true, s.releaseSavepoint(ctx, o.Savepoint)
 	}
 	if o.EndsAutocommit() {
@@ -159,7 +160,7 @@ func errUnsupported(statement string) error {
 }
 
 // concerns reports whether a script's statements about transactions reach beyond it.
-func (s *Session) concerns(o *syntax.Outline) bool {
+func (s *Session) concerns(o *outline.Outline) bool {
 	return o.Control.Open || o.Control.Any && s.tx != nil
 }
 
@@ -285,7 +286,7 @@ func (b *branch) exec(ctx context.Context, text string) error {
 }
 
 // inTransaction returns where to run o in m, if the transaction allows that.
-func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *syntax.Outline) (member.Querier, error) {
+func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *outline.Outline) (member.Querier, error) {
 	t, writes := s.tx, o.Writes()
 	if writes {
 		if err := s.mayWrite(m, o); err != nil {
@@ -311,7 +312,7 @@ func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *syntax
 	return b.tx, nil
 }
 
-func (s *Session) mayWrite(m *member.Member, o *syntax.Outline) error {
+func (s *Session) mayWrite(m *member.Member, o *outline.Outline) error {
 	t, habits := s.tx, m.Habits()
 	others := slices.DeleteFunc(slices.Clone(t.writers), func(w *member.Member) bool { return w == m })
 	switch {

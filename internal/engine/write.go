@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -85,7 +86,7 @@ func (x *execution) write(ctx context.Context, r *route) (outcome, error) {
 }
 
 func (x *execution) newWriter(ctx context.Context, r *route) (*writer, error) {
-	if x.Kind != syntax.KindWrite {
+	if x.Kind != outline.KindWrite {
 		return nil, x.refusal(ctx, r, errors.New("only queries, INSERT, UPDATE and DELETE can be planned"))
 	}
 	tree, err := x.parse()
@@ -119,7 +120,7 @@ func (x *execution) refusal(ctx context.Context, r *route, err error) error {
 	case r.member != nil:
 		return fmt.Errorf("member %s speaks %s, not %s: %w; driver.WithMember sends a statement in the member's own SQL",
 			r.member.Name, r.member.Syntax, x.Dialect, err)
-	case x.Kind != syntax.KindWrite:
+	case x.Kind != outline.KindWrite:
 		return errors.New("mediator views and the mediator's own tables can only be queried")
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -52,7 +52,7 @@ func (x *execution) checkGivens(ctx context.Context, r *route) error {
 }
 
 // given is NULL for what the member's driver must judge.
-func (x *execution) given(g syntax.Given) (v value.Value) {
+func (x *execution) given(g outline.Given) (v value.Value) {
 	switch {
 	case g.Number:
 		v, _ = value.Parse(value.DecimalType, g.Text)
@@ -69,7 +69,7 @@ func (x *execution) given(g syntax.Given) (v value.Value) {
 	return v
 }
 
-func givenColumn(t *member.Table, g syntax.Given) (member.Column, bool) {
+func givenColumn(t *member.Table, g outline.Given) (member.Column, bool) {
 	if g.Column != "" {
 		at := slices.IndexFunc(t.Columns, func(c member.Column) bool { return strings.EqualFold(c.Name, g.Column) })
 		return t.Columns[max(at, 0)], at >= 0

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -18,11 +20,11 @@ type binder struct {
 
 func parseExpr(t testing.TB, d syntax.Dialect, text string) syntax.Expr {
 	t.Helper()
-	outline, err := syntax.Scan("SELECT "+text, d)
+	outline, err := outline.Scan("SELECT "+text, d)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-	statement, err := outline.Parse()
+	statement, err := parse.Statement(outline)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}

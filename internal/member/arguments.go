@@ -14,6 +14,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // UsesPgx reports whether the member's driver is pgx, which encodes an argument
@@ -130,7 +131,7 @@ func (m *Member) wrapsPgx(ctx context.Context, q Querier) (bool, error) {
 // textParameters tells which of a statement's parameters would take JSON for
 // text. The others check it themselves. One call does all, so it suits any pooler.
 func (m *Member) textParameters(ctx context.Context, q Querier, text string) ([]bool, error) {
-	if o, err := syntax.Scan(text, syntax.Postgres); err != nil || o.Parts() != nil || o.Explain || o.Kind != syntax.KindQuery && o.Kind != syntax.KindWrite {
+	if o, err := outline.Scan(text, syntax.Postgres); err != nil || o.Parts() != nil || o.Explain || o.Kind != outline.KindQuery && o.Kind != outline.KindWrite {
 		return nil, nil //nolint:nilerr // PREPARE takes no other statement, and the member reports what is wrong.
 	}
 	if db, ok := q.(*sql.DB); ok && db == m.DB {

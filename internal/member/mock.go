@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // Declare gives a mock a table. It must come before any other use of the member.
@@ -24,7 +24,7 @@ func (m *Member) declare(text string) (*Table, error) {
 	if !m.Mock {
 		return nil, errors.New("only a sqlmock member takes columns; any other is asked for its own")
 	}
-	d, err := syntax.ParseDeclaration(text, m.Syntax)
+	d, err := parse.Declaration(text, m.Syntax)
 	if err != nil {
 		return nil, err
 	}

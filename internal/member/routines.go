@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // Effects is what some of a PostgreSQL member's functions may do to settings.
 type Effects struct {
-	syntax.Routine
+	outline.Routine
 	// BuiltIn is set if the functions are all the server's own.
 	BuiltIn bool
 }
@@ -48,9 +48,9 @@ func (m *Member) EffectsOf(ctx context.Context, q Querier, names []string) (e Ef
 		next = nil
 		for _, row := range found {
 			own[row.name], e.BuiltIn = row.own, e.BuiltIn && row.own
-			scan := syntax.ScanForeignRoutine
+			scan := outline.ScanForeignRoutine
 			if row.readable {
-				scan = syntax.ScanRoutine
+				scan = outline.ScanRoutine
 			}
 			r := scan(row.body)
 			e.Routine = e.With(r)
@@ -62,7 +62,7 @@ func (m *Member) EffectsOf(ctx context.Context, q Querier, names []string) (e Ef
 }
 
 // SettingValues reads PostgreSQL's settings on q, leaving out those that it lacks.
-func (m *Member) SettingValues(ctx context.Context, q Querier, settings []syntax.Setting) (map[string]string, error) {
+func (m *Member) SettingValues(ctx context.Context, q Querier, settings []outline.Setting) (map[string]string, error) {
 	names := make([]string, len(settings))
 	for i, s := range settings {
 		names[i] = s.Name

@@ -12,10 +12,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // RepeatSetting makes a change that another connection of m's dialect has seen.
-func (m *Member) RepeatSetting(ctx context.Context, q Querier, s syntax.Setting) (err error) {
+func (m *Member) RepeatSetting(ctx context.Context, q Querier, s outline.Setting) (err error) {
 	if s.SQL != "" {
 		_, err = q.ExecContext(ctx, s.SQL)
 	} else {
@@ -26,7 +27,7 @@ func (m *Member) RepeatSetting(ctx context.Context, q Querier, s syntax.Setting)
 }
 
 // ReadSetting completes a computed setting with the value that it has on q.
-func (m *Member) ReadSetting(ctx context.Context, q Querier, s syntax.Setting) (syntax.Setting, error) {
+func (m *Member) ReadSetting(ctx context.Context, q Querier, s outline.Setting) (outline.Setting, error) {
 	s.Computed, s.SQL = false, ""
 	if m.Syntax == syntax.MySQL {
 		s, err := readVariable(ctx, q, s)
@@ -45,8 +46,8 @@ var (
 )
 
 // readVariable writes a MySQL variable's value as a literal of the same type.
-func readVariable(ctx context.Context, q Querier, s syntax.Setting) (syntax.Setting, error) {
-	v := syntax.MySQLVariable(s.Name)
+func readVariable(ctx context.Context, q Querier, s outline.Setting) (outline.Setting, error) {
+	v := outline.MySQLVariable(s.Name)
 	rows, err := q.QueryContext(ctx, fmt.Sprintf("SELECT %s, HEX(CONCAT(%[1]s)), CHARSET(%[1]s), COLLATION(%[1]s) LIMIT 1", v))
 	if err != nil {
 		return s, err

@@ -3,14 +3,14 @@ package member
 import (
 	"slices"
 
-	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // Use is what a planned statement, or a view in it, does with one member. It
 // errs towards too much.
 type Use struct {
-	*syntax.Outline
+	*outline.Outline
 	// Native is set when it is written in the member's dialect.
 	Native bool
 	// Tables are the member's tables in the statement.
@@ -47,4 +47,4 @@ func (u Use) Returns(kind value.Kind) bool {
 }
 
 // WritesOpaque reports whether it may store a value that travels as its member's text.
-func (u Use) WritesOpaque() bool { return u.Kind == syntax.KindWrite && u.ReadsKind(value.Opaque) }
+func (u Use) WritesOpaque() bool { return u.Kind == outline.KindWrite && u.ReadsKind(value.Opaque) }

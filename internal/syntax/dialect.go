@@ -1,5 +1,3 @@
-// Package syntax turns SQL text into an outline, which is enough to route a
-// statement, and into a tree, which the planner needs.
 package syntax
 
 // Dialect is a flavour of SQL. Applications write Postgres or MySQL; SQLite is
@@ -15,4 +13,27 @@ const (
 
 func (d Dialect) String() string {
 	return [...]string{"postgres", "mysql", "sqlite"}[d]
+}
+
+// CallsBare reports whether a function is called without parentheses, as current_date is.
+func (d Dialect) CallsBare(name string) bool {
+	switch name {
+	case "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp", "current_user":
+		return true
+	case "current_role", "session_user", "user", "current_catalog", "current_schema":
+		return d == Postgres
+	case "utc_date", "utc_time", "utc_timestamp":
+		return d == MySQL
+	}
+	return false
+}
+
+// This file tells what a statement means for its connection and transaction.
+
+// Lexis is the dialect in which to scan text written for a member of dialect d.
+func (d Dialect) Lexis() Dialect {
+	if d == SQLite {
+		return Postgres
+	}
+	return d
 }

@@ -7,14 +7,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 func readStatement(sql string, d syntax.Dialect) (syntax.Statement, error) {
-	o, err := syntax.Scan(sql, d)
+	o, err := outline.Scan(sql, d)
 	if err != nil {
 		return nil, err
 	}
-	return o.Parse()
+	return parse.Statement(o)
 }
 
 // FuzzLowering requires a string and a name to come out of the lexer, the
@@ -53,14 +55,14 @@ func FuzzLowering(f *testing.F) {
 // FuzzFile requires a statement to mean the same amid what a file adds to it,
 // and to be found again in a script.
 func FuzzFile(f *testing.F) {
-	fuzz(f, func(t *testing.T, o *syntax.Outline) {
-		statement, err := o.Parse()
+	fuzz(f, func(t *testing.T, o *outline.Outline) {
+		statement, err := parse.Statement(o)
 		if err != nil || o.Params != nil {
 			return
 		}
 		saved := "\ufeff-- it's a file;\r\n\u00a0" + o.Text + "\r\n;;\r\n/* ; */ "
 		texts := []string{saved}
-		script, err := syntax.Scan(saved+saved, o.Dialect)
+		script, err := outline.Scan(saved+saved, o.Dialect)
 		if err != nil || len(script.Parts()) != 2 {
 			t.Fatalf("twice %q is no script of two: %v", saved, err)
 		}

@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // fuzz runs check on every text that scans.
-func fuzz(f *testing.F, check func(*testing.T, *syntax.Outline)) {
+func fuzz(f *testing.F, check func(*testing.T, *outline.Outline)) {
 	f.Helper()
 	for _, e := range examples(f, files(f, "*.txt")...) {
 		f.Add(e.sql, e.dialect == syntax.MySQL)
@@ -19,7 +21,7 @@ func fuzz(f *testing.F, check func(*testing.T, *syntax.Outline)) {
 		if mysql {
 			d = syntax.MySQL
 		}
-		if o, err := syntax.Scan(sql, d); err == nil {
+		if o, err := outline.Scan(sql, d); err == nil {
 			check(t, o)
 		} else {
 			checkPlaced(t, err)
@@ -36,8 +38,8 @@ func checkPlaced(t *testing.T, err error) {
 
 // FuzzScan requires an outline's Text to be the statement that it describes.
 func FuzzScan(f *testing.F) {
-	fuzz(f, func(t *testing.T, o *syntax.Outline) {
-		again, err := syntax.Scan(o.Text, o.Dialect)
+	fuzz(f, func(t *testing.T, o *outline.Outline) {
+		again, err := outline.Scan(o.Text, o.Dialect)
 		if err != nil || again.Kind != o.Kind || !reflect.DeepEqual(again.Tables, o.Tables) {
 			t.Errorf("%q scans as %+v (%v), not as %+v", o.Text, again, err, o)
 		}
@@ -45,8 +47,8 @@ func FuzzScan(f *testing.F) {
 }
 
 func FuzzParse(f *testing.F) {
-	fuzz(f, func(t *testing.T, o *syntax.Outline) {
-		if statement, err := o.Parse(); err != nil {
+	fuzz(f, func(t *testing.T, o *outline.Outline) {
+		if statement, err := parse.Statement(o); err != nil {
 			checkPlaced(t, err)
 		} else if err := checkTables(o, statement); err != nil {
 			t.Error(err)
@@ -57,7 +59,7 @@ func FuzzParse(f *testing.F) {
 // FuzzRewrite requires a hostile name to stay a name.
 func FuzzRewrite(f *testing.F) {
 	hostile := syntax.Name{{Text: "a\"`'; --", Quoted: true}}
-	fuzz(f, func(t *testing.T, o *syntax.Outline) {
+	fuzz(f, func(t *testing.T, o *outline.Outline) {
 		names := make([]syntax.Name, len(o.Tables))
 		for i := range names {
 			names[i] = hostile
@@ -69,14 +71,14 @@ func FuzzRewrite(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		statement, err := o.Parse()
+		statement, err := parse.Statement(o)
 		if err != nil {
 			return
 		}
 		if d, ok := statement.(*syntax.Delete); ok && len(d.Target) > 1 {
 			names = names[1:] // Once bare, the target only refers to a table of FROM.
 		}
-		again, err := syntax.Scan(sql, o.Dialect)
+		again, err := outline.Scan(sql, o.Dialect)
 		if err != nil || len(again.Params) != len(args) || len(again.Tables) != len(names) {
 			t.Fatalf("%q with %v scans as %+v (%v)", sql, args, again, err)
 		}

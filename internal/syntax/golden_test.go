@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -52,13 +54,13 @@ func examples(tb testing.TB, paths ...string) []example {
 	return all
 }
 
-func golden(t *testing.T, pattern string, show func(*syntax.Outline) (string, error)) {
+func golden(t *testing.T, pattern string, show func(*outline.Outline) (string, error)) {
 	t.Helper()
 	for _, path := range files(t, pattern) {
 		var blocks []string
 		for _, e := range examples(t, path) {
 			var got string
-			o, err := syntax.Scan(e.sql, e.dialect)
+			o, err := outline.Scan(e.sql, e.dialect)
 			if err == nil {
 				got, err = show(o)
 			}
@@ -82,8 +84,10 @@ var kindNames = strings.Fields("other query write ddl mediator create-view drop-
 
 // TestScan marks a target with ! and a new table with +.
 func TestScan(t *testing.T) {
-	table := func(r syntax.TableRef) string { return when(r.New, "+") + when(r.Target && !r.New, "!") + name(r.Name) }
-	golden(t, "scan-*.txt", func(o *syntax.Outline) (string, error) {
+	table := func(r outline.TableRef) string {
+		return when(r.New, "+") + when(r.Target && !r.New, "!") + name(r.Name)
+	}
+	golden(t, "scan-*.txt", func(o *outline.Outline) (string, error) {
 		return kindNames[o.Kind] + clause(" [", o.Tables, table, "]") + when(o.ReadOnly, " read-only") + when(o.Session, " session") +
 			when(o.Explain, " explain") + when(o.Analyze, " analyze") + when(o.Params != nil, fmt.Sprintf(" params%q", o.Params)) +
 			clause(" using(", o.Options, option, ")") + when(o.Savepoint.Text != "", " "+ident(o.Savepoint)) +
@@ -92,8 +96,8 @@ func TestScan(t *testing.T) {
 }
 
 func TestParse(t *testing.T) {
-	golden(t, "parse-*.txt", func(o *syntax.Outline) (string, error) {
-		statement, err := o.Parse()
+	golden(t, "parse-*.txt", func(o *outline.Outline) (string, error) {
+		statement, err := parse.Statement(o)
 		if err != nil {
 			return "", err
 		}
@@ -104,7 +108,7 @@ func TestParse(t *testing.T) {
 // TestRewrite drops the member crm from names, and gives the member shop a
 // quoted schema and quoted, capitalized tables.
 func TestRewrite(t *testing.T) {
-	golden(t, "rewrite-*.txt", func(o *syntax.Outline) (string, error) {
+	golden(t, "rewrite-*.txt", func(o *outline.Outline) (string, error) {
 		names := make([]syntax.Name, len(o.Tables))
 		for i, table := range o.Tables {
 			switch last := table.Name.Last().Text; table.Name[0].Text {
@@ -128,7 +132,7 @@ func TestRewrite(t *testing.T) {
 
 // checkTables compares the two readers of a statement: Scan must find the
 // tables of the tree, apart from CTEs, and no others.
-func checkTables(o *syntax.Outline, statement syntax.Statement) error {
+func checkTables(o *outline.Outline, statement syntax.Statement) error {
 	var p printer
 	printed := p.statement(statement)
 	for _, table := range o.Tables {
@@ -148,7 +152,7 @@ func checkTables(o *syntax.Outline, statement syntax.Statement) error {
 
 func TestCorpus(t *testing.T) {
 	for _, e := range examples(t, files(t, "corpus/*.sql")...) {
-		o, err := syntax.Scan(e.sql, e.dialect)
+		o, err := outline.Scan(e.sql, e.dialect)
 		if err != nil {
 			t.Errorf("%s: %v", e.sql, err)
 			continue
@@ -156,7 +160,7 @@ func TestCorpus(t *testing.T) {
 		if sql, _, err := o.Rewrite(e.dialect, nil); sql != e.sql || err != nil {
 			t.Errorf("%s passes through as %s, %v", e.sql, sql, err)
 		}
-		statement, err := o.Parse()
+		statement, err := parse.Statement(o)
 		switch {
 		case err == nil:
 			err = checkTables(o, statement)

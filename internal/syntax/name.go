@@ -22,3 +22,16 @@ func (n Name) String() string {
 
 // Last is the innermost part.
 func (n Name) Last() Ident { return n[len(n)-1] }
+
+// Quote returns name as a quoted identifier. SQLite gets backticks, because it
+// reads an unknown "name" as a string.
+func Quote(d Dialect, name string) string {
+	if d == Postgres {
+		return Enclose(`"`, name)
+	}
+	return Enclose("`", name)
+}
+
+func Enclose(quote, text string) string {
+	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
+}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/testdb"
 )
 
@@ -57,7 +58,7 @@ func comparePrecedence(t *testing.T, db *sql.DB, d syntax.Dialect, ops operators
 		if err != nil {
 			continue
 		}
-		statement, err := parse("select "+text, d)
+		statement, err := readStatement("select "+text, d)
 		if err != nil {
 			// MariaDB takes runs of predicates that MySQL rejects, as we do.
 			if d != syntax.MySQL || !strings.Contains(err.Error(), "needs parentheses") {
@@ -168,7 +169,7 @@ func TestLiterals(t *testing.T) {
 
 func checkLiteral(t *testing.T, db *sql.DB, query string, from, to syntax.Dialect) {
 	t.Helper()
-	o, err := syntax.Scan(query, from)
+	o, err := outline.Scan(query, from)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,9 +6,10 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-func showSettings(o *syntax.Outline) string {
+func showSettings(o *outline.Outline) string {
 	var shown []string
 	for _, s := range o.Settings(func(int) (string, bool) { return "t", true }) {
 		text := s.Name + "=" + s.Value
@@ -72,7 +73,7 @@ var settingCases = map[syntax.Dialect]map[string]string{
 func TestSettings(t *testing.T) {
 	for d, cases := range settingCases {
 		for text, want := range cases {
-			o, err := syntax.Scan(text, d)
+			o, err := outline.Scan(text, d)
 			if err != nil {
 				t.Errorf("%s: %v", text, err)
 			} else if got := showSettings(o); got != want {
@@ -95,7 +96,7 @@ var routineCases = map[string]string{
 
 func TestScanRoutine(t *testing.T) {
 	for body, want := range routineCases {
-		r := syntax.ScanRoutine(body)
+		r := outline.ScanRoutine(body)
 		var names []string
 		for _, s := range r.Settings {
 			if s.Local {
@@ -115,7 +116,7 @@ func FuzzScanRoutine(f *testing.F) {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, name := range syntax.ScanRoutine(body).Calls {
+		for _, name := range outline.ScanRoutine(body).Calls {
 			if name == "" {
 				t.Errorf("%q calls a function without a name", body)
 			}
@@ -130,9 +131,9 @@ func FuzzSettings(f *testing.F) {
 			f.Add(text, d == syntax.MySQL)
 		}
 	}
-	fuzz(f, func(t *testing.T, o *syntax.Outline) {
+	fuzz(f, func(t *testing.T, o *outline.Outline) {
 		for _, s := range o.Settings(nil) {
-			if parts, _, _ := syntax.Split(s.SQL, o.Dialect); len(parts) > 1 {
+			if parts, _, _ := outline.Split(s.SQL, o.Dialect); len(parts) > 1 {
 				t.Errorf("%q is repeated as %s", o.Text, fmt.Sprint(parts))
 			}
 		}

@@ -7,19 +7,13 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
 )
-
-func parse(sql string, d syntax.Dialect) (syntax.Statement, error) {
-	o, err := syntax.Scan(sql, d)
-	if err != nil {
-		return nil, err
-	}
-	return o.Parse()
-}
 
 func selectItems(tb testing.TB, sql string, d syntax.Dialect) []syntax.SelectItem {
 	tb.Helper()
-	statement, err := parse(sql, d)
+	statement, err := readStatement(sql, d)
 	if err != nil {
 		tb.Fatalf("%.200s: %v", sql, err)
 	}
@@ -68,7 +62,7 @@ func TestLimits(t *testing.T) {
 		"select 1 from a" + strings.Repeat(" join a", 20000):       "nested more than 180 deep",
 		"select 1 from a" + strings.Repeat(" cross join a", 20000): "more than 10000 joins",
 	} {
-		if _, err := parse(sql, syntax.Postgres); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readStatement(sql, syntax.Postgres); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %s", sql, err, want)
 		}
 	}
@@ -76,14 +70,14 @@ func TestLimits(t *testing.T) {
 
 func TestByteOrderMarkAndCRLF(t *testing.T) {
 	for _, d := range []syntax.Dialect{syntax.Postgres, syntax.MySQL} {
-		o, err := syntax.Scan("\ufeffselect é -- c\r\nfrom t\r\nwhere é[1];\r\n", d)
+		o, err := outline.Scan("\ufeffselect é -- c\r\nfrom t\r\nwhere é[1];\r\n", d)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if want := "select é -- c\r\nfrom t\r\nwhere é[1]"; o.Text != want || len(o.Tables) != 1 {
 			t.Errorf("%s: text %q, tables %v", d, o.Text, o.Tables)
 		}
-		_, err = o.Parse()
+		_, err = parse.Statement(o)
 		if e, ok := errors.AsType[*syntax.Error](err); !ok || e.Line != 3 || e.Column != 8 {
 			t.Errorf("%s: got %v, want an error at line 3, column 8", d, err)
 		}
@@ -98,7 +92,7 @@ func TestParseOptions(t *testing.T) {
 		"plan live": `syntax error at "live": expected = (line 1, column 6)`,
 		"using":     "syntax error at the end of the statement: expected an option's name (line 1, column 6)",
 	} {
-		options, err := syntax.ParseOptions(text)
+		options, err := outline.ParseOptions(text)
 		got := each(options, option)
 		if err != nil {
 			got = err.Error()
@@ -118,10 +112,10 @@ func TestQuote(t *testing.T) {
 }
 
 func TestMisuse(t *testing.T) {
-	if _, err := syntax.Scan("select 1", syntax.SQLite); err == nil {
+	if _, err := outline.Scan("select 1", syntax.SQLite); err == nil {
 		t.Error("Scan took the sqlite dialect")
 	}
-	o, err := syntax.Scan("select 1 from t", syntax.Postgres)
+	o, err := outline.Scan("select 1 from t", syntax.Postgres)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -243,7 +243,7 @@ func (s *speller) call(e *Call) {
 	switch {
 	case name == "extract" && len(args) == 2:
 		s.format("extract("+s.word(args[0])+" FROM @)", args[1])
-	case len(args) == 0 && !mysql && niladic[Postgres][name]:
+	case len(args) == 0 && !mysql && Postgres.CallsBare(name):
 		s.text(name)
 	case !mysql && name == "position" && len(args) == 2:
 		s.format("pg_catalog.position(@, @)", args[0], args[1])

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 func TestGivens(t *testing.T) {
@@ -17,7 +18,7 @@ func TestGivens(t *testing.T) {
 		`UPDATE OR IGNORE t SET a = 1; SELECT 2; INSERT INTO t VALUES (3)`:                                   "a=1 0=3",
 		`DELETE FROM t WHERE a = 1`: "",
 	} {
-		o, err := syntax.Scan(text, syntax.Postgres)
+		o, err := outline.Scan(text, syntax.Postgres)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,7 +46,7 @@ func TestGivens(t *testing.T) {
 }
 
 func FuzzGivens(f *testing.F) {
-	fuzz(f, func(t *testing.T, o *syntax.Outline) {
+	fuzz(f, func(t *testing.T, o *outline.Outline) {
 		for _, g := range o.Givens() {
 			if g.Arg >= len(o.Params) || g.Position < 0 {
 				t.Errorf("%q gives %+v", o.Text, g)

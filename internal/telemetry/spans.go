@@ -11,6 +11,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // longestText bounds the SQL in a span.
@@ -51,7 +52,7 @@ func start(ctx context.Context, provider trace.TracerProvider, name, system stri
 	if !span.IsRecording() {
 		return ctx, nil
 	}
-	span.SetAttributes(attribute.String("db.query.text", syntax.Redacted(text, d, longestText)))
+	span.SetAttributes(attribute.String("db.query.text", outline.Redacted(text, d, longestText)))
 	return ctx, &Span{span}
 }
 

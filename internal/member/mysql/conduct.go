@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // Mention implements member.Opener. The server opens the tables before it drops the subqueries.
@@ -52,7 +53,7 @@ func (w *viewWalk) view(ctx context.Context, view member.TableName) error {
 	}
 	w.hidden = w.hidden || len(texts) == 0
 	for _, text := range texts {
-		outline, unread := syntax.Scan(text[0], syntax.MySQL)
+		outline, unread := outline.Scan(text[0], syntax.MySQL)
 		if text[0] == "" || unread != nil {
 			w.hidden = true
 			continue

@@ -1,0 +1,194 @@
+package outline
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
+)
+
+// Routine is what the body of a PostgreSQL function, procedure or DO block may do
+// to its connection's settings.
+type Routine struct {
+	// Settings has a Name and Local for each change. The Name is empty if the
+	// body computes it.
+	Settings []Setting
+	// Calls names the functions that it calls, other than the well-known ones.
+	Calls []string
+}
+
+// With is what either of two routines may do.
+func (r Routine) With(other Routine) Routine {
+	r = Routine{slices.Clone(r.Settings), slices.Concat(r.Calls, other.Calls)}
+	slices.Sort(r.Calls)
+	r.Calls = slices.Compact(r.Calls)
+	for _, s := range other.Settings {
+		if at := slices.IndexFunc(r.Settings, func(known Setting) bool { return known.Name == s.Name }); at >= 0 {
+			r.Settings[at].Local = r.Settings[at].Local && s.Local
+		} else {
+			r.Settings = append(r.Settings, Setting{Name: s.Name, Local: s.Local})
+		}
+	}
+	return r
+}
+
+// mentionsSetting is all that can be learned of a body in another language.
+var mentionsSetting = regexp.MustCompile(`(?i)set_config|set\s+(local\s+|session\s+)?(role|authorization|search_path|\w+\.\w+)\b`)
+
+// ScanRoutine reads a body in SQL or PL/pgSQL. It may find too much.
+func ScanRoutine(body string) (r Routine) {
+	src, err := lex.Tokenize(body, 0, syntax.Postgres)
+	if err != nil {
+		return ScanForeignRoutine(body)
+	}
+	all := src.Over(lex.Span{0, len(src.Tokens)})
+	r.Settings, r.Calls = setStatements(all), unknownCalls(all)
+	executes := slices.ContainsFunc(src.Tokens, func(t lex.Token) bool { return t.Is("execute") })
+	for at := all; !at.Done(); at.Next() {
+		switch t, call := at.Peek(), at; {
+		case acceptConfig(&call) && !at.Ahead(-1).Is("."):
+			r.Settings = append(r.Settings, configTarget(call.Inside()))
+		case t.Kind == lex.String && executes && strings.Contains(t.Text, "("):
+			built := ScanRoutine(t.Text)
+			r.Settings, r.Calls = append(r.Settings, built.Settings...), append(r.Calls, built.Calls...)
+		}
+	}
+	return r
+}
+
+// ScanForeignRoutine reads a body in a language that we do not know.
+func ScanForeignRoutine(body string) (r Routine) {
+	if mentionsSetting.MatchString(body) {
+		r.Settings = []Setting{{}}
+	}
+	return r
+}
+
+// configTarget reads the name and the scope from the arguments of set_config.
+func configTarget(c lex.Cursor) (s Setting) {
+	args := commaParts(&c)
+	if len(args) != 3 {
+		return s
+	}
+	if name, ok := plainText(&args[0], nil); ok {
+		s.Name = lex.FoldASCII(name)
+	}
+	if scope, ok := plainText(&args[2], nil); ok {
+		s.Local, _ = Truth(scope)
+	}
+	return s
+}
+
+// unknownCalls names what stands before a parenthesis, and may be a user's function.
+func unknownCalls(c lex.Cursor) (names []string) {
+	for ; !c.Done(); c.Next() {
+		if c.Peek().IsName() && c.Ahead(1).Is("(") && callsUnknown(&c) {
+			names = append(names, c.Peek().Text)
+		}
+	}
+	return names
+}
+
+// callsUnknown reports whether the call at the cursor may be of a user's function.
+func callsUnknown(c *lex.Cursor) bool {
+	t := c.Peek()
+	if c.Ahead(-1).Is(".") {
+		return c.Ahead(-2).Text != "pg_catalog"
+	}
+	return !lex.PureCalls[t.Text] && !lex.SessionFunctions[t.Text] && !t.In(lex.Reserved[syntax.Postgres])
+}
+
+// setStatements finds a body's SET and RESET, also in text that it executes.
+func setStatements(c lex.Cursor) (found []Setting) {
+	executes := false
+	for at := c; !at.Done(); at.Next() {
+		executes = executes || at.Sees("execute")
+	}
+	for at := c; !at.Done(); at.Next() {
+		before, rest := at.Ahead(-1), at
+		starts := at.Pos == c.Start || before.Is("begin", ";", "then", "else", "loop")
+		switch t := at.Peek(); {
+		case t.Is("set", "reset") && starts && !at.Ahead(1).Is("constraints"):
+			rest.Seek(";")
+			statement := c.Over(lex.Span{at.Pos, rest.Pos})
+			made, _ := postgresSettings(&statement, nil)
+			found = append(found, made...)
+		case t.Kind == lex.String && executes && !before.Is("||"):
+			// Text that is executed later may as well be a piece of an UPDATE.
+			s, ok := builtSetting(t.Text)
+			telling := s.Name == "role" || s.Name == "session_authorization" || s.Name == "search_path" || strings.Contains(s.Name, ".")
+			if ok && (telling || before.Is("execute") || at.Ahead(-3).Is("execute")) {
+				found = append(found, s)
+			}
+		}
+	}
+	for i := range found {
+		if found[i].Name == AllSettings {
+			found[i].Name = ""
+		}
+	}
+	return found
+}
+
+var (
+	builtSet  = regexp.MustCompile(`^\s*(?:re)?set\s+(local\s+)?(.*)`)
+	builtName = regexp.MustCompile(`^(?:session\s+)?("[\w.]+"|\w+(?:\.\w+)*)(?:[\s=;]|$)`)
+)
+
+// builtSetting reads the start of a statement that a body puts together.
+func builtSetting(text string) (s Setting, ok bool) {
+	parts := builtSet.FindStringSubmatch(lex.FoldASCII(text))
+	if parts == nil {
+		return s, false
+	}
+	s.Local = parts[1] != ""
+	rest := strings.Join(strings.Fields(parts[2]), " ")
+	for phrase, name := range phrases {
+		if strings.HasPrefix(strings.TrimPrefix(rest, "session "), strings.TrimPrefix(phrase, "session ")+" ") {
+			s.Name = name
+			return s, true
+		}
+	}
+	name := builtName.FindStringSubmatch(parts[2])
+	switch {
+	case name == nil:
+	case name[1] == "constraints", name[1] == "transaction":
+		return s, false
+	case name[1] == "authorization":
+		s.Name = "session_authorization"
+	case name[1] == "all", name[1] == "session", name[1] == "characteristics", name[1] == "time":
+	case name[1] != "role" && strings.HasSuffix(parts[2], name[1]) && !strings.HasPrefix(lex.FoldASCII(text), "reset"):
+		// The rest of the name may follow.
+	default:
+		s.Name = strings.Trim(name[1], `"`)
+	}
+	return s, true
+}
+
+// noteRoutines finds the code that a statement may run for its effect on settings.
+func (o *Outline) noteRoutines(statement lex.Span, f *facts) {
+	switch c := o.src.Over(statement); {
+	case o.Dialect != syntax.Postgres:
+	case c.Accept("do"):
+		if c.Accept("language") {
+			c.Next()
+		}
+		o.Routines = append(o.Routines, ScanRoutine(c.Peek().Text).Calls...)
+	case c.Accept("prepare"):
+		name := c.Next().Text
+		if !c.Seek("as") || !c.Ahead(1).Is("select", "with", "values", "(") {
+			return
+		}
+		if o.Prepares == nil {
+			o.Prepares = map[string]Routine{}
+		}
+		o.Prepares[name] = ScanRoutine(spelledSpan(o.src, lex.Span{c.Pos + 1, c.End}))
+	case c.Accept("execute"):
+		o.Executes = append(o.Executes, c.Next().Text)
+		o.Routines = append(o.Routines, unknownCalls(c)...)
+	case f.kind == KindQuery || c.Sees("call"):
+		o.Routines = append(o.Routines, f.called...)
+	}
+}

@@ -1,0 +1,201 @@
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
+)
+
+// Scan outlines a statement, or a script of several, from its tokens alone. It
+// therefore accepts whatever syntax a member knows.
+func Scan(text string, d syntax.Dialect) (*Outline, error) {
+	if d != syntax.Postgres && d != syntax.MySQL {
+		return nil, fmt.Errorf("statements are written in the %s or the %s dialect", syntax.Postgres, syntax.MySQL)
+	}
+	src, err := lex.Tokenize(text, 0, d)
+	if err != nil {
+		return nil, err
+	}
+	statements := splitStatements(src)
+	if len(statements) == 0 {
+		return nil, syntax.ErrorAt(text, 0, "the statement is empty")
+	}
+	o := &Outline{Dialect: d, src: src, script: len(statements) > 1}
+	o.body = lex.Span{statements[0].Start, statements[len(statements)-1].End}
+	if err := o.takeOptions(&statements[len(statements)-1]); err != nil {
+		return nil, err
+	}
+	if !o.script {
+		o.takeExplain()
+		statements[0] = o.body
+	}
+	if err := o.describe(statements); err != nil {
+		return nil, err
+	}
+	if o.Params, err = numberParams(src); err != nil {
+		return nil, err
+	}
+	o.findCuts()
+	o.Text = o.splice(nil)
+	return o, nil
+}
+
+// splitStatements splits at semicolons, leaving out empty statements.
+func splitStatements(s *lex.Source) []lex.Span {
+	var found []lex.Span
+	c := s.Over(lex.Span{0, len(s.Tokens)})
+	for c.SkipAny(";"); !c.Done(); c.SkipAny(";") {
+		start := c.Pos
+		if startsRoutine(&c) {
+			skipRoutine(&c)
+		} else {
+			c.Seek(";")
+		}
+		found = append(found, lex.Span{start, c.Pos})
+	}
+	return found
+}
+
+func startsRoutine(c *lex.Cursor) bool {
+	probe := *c
+	return c.Sees("begin", "not", "atomic") ||
+		probe.AcceptAny("create", "alter") && readObject(&probe).kind.Is("trigger", "function", "procedure", "event")
+}
+
+// skipRoutine moves to the first semicolon outside BEGIN ... END.
+func skipRoutine(c *lex.Cursor) {
+	for depth := 0; !c.Done() && (depth > 0 || !c.Sees(";")); {
+		switch {
+		case c.AcceptAny("begin", "case"):
+			depth++
+		case c.Accept("end"):
+			if !c.AcceptAny("if", "loop", "while", "repeat", "for") {
+				c.Accept("case")
+				depth--
+			}
+		default:
+			c.Step()
+		}
+	}
+}
+
+// takeOptions reads the USING comments, and cuts the USING clause off the last
+// statement.
+func (o *Outline) takeOptions(last *lex.Span) error {
+	for _, hint := range o.src.Hints {
+		options, err := optionsFrom(o.src.Text[:hint.End-len("*/")], hint.Start+len("/*+"), o.Dialect)
+		if err != nil {
+			return err
+		}
+		o.Options = append(o.Options, options...)
+	}
+	c := o.src.Over(*last)
+	if c.Next().Is("alter") { // ALTER COLUMN a TYPE boolean USING a = 1
+		return nil
+	}
+	c.Pos = c.After(last.Start)
+	for c.Seek("using") {
+		clause := c.Pos
+		c.Pos++
+		if c.Peek().Kind == lex.Word && c.Ahead(1).Is("=") {
+			last.End, o.body.End = clause, clause
+			o.Options = append(o.Options, ReadOptions(&c)...)
+			c.ExpectEnd()
+		}
+	}
+	return c.Err
+}
+
+var explainable = lex.Words("select with values table insert update delete merge replace create drop refresh")
+
+// takeExplain leaves an EXPLAIN with a member's own options in place.
+func (o *Outline) takeExplain() {
+	c := o.src.Over(o.body)
+	if !c.Accept("explain") {
+		return
+	}
+	analyze := c.AcceptAny("analyze", "analyse")
+	if c.Peek().In(explainable) || c.EnclosesQuery(c.Pos) {
+		o.Explain, o.Analyze = true, analyze
+		o.body.Start = c.Pos
+	}
+}
+
+func (o *Outline) describe(statements []lex.Span) error {
+	var mentions []mention
+	var anyDDL, inTransaction bool
+	o.Plain, o.Atomic, o.OnlySets = o.script, o.script, true
+	for _, statement := range statements {
+		s := scanner{Cursor: o.src.Over(statement), facts: &facts{}}
+		if s.Sees("delimiter") {
+			return syntax.ErrorAt(o.src.Text, s.Peek().Start, "DELIMITER is a command of the mysql client: leave it out, and end each statement with a semicolon")
+		}
+		s.statement()
+		if s.Err != nil {
+			return s.Err
+		}
+		mentions = append(mentions, s.mentions...)
+		o.Session, o.Wildcard = o.Session || s.session, o.Wildcard || s.wildcard
+		settings, only := readSettings(o.src, statement, nil)
+		o.Sets, o.OnlySets = o.Sets || settings != nil && (!o.Explain || o.Analyze), o.OnlySets && only && !o.Explain
+		o.MayWrite, o.Unsupported = o.MayWrite || s.calls, cmp.Or(o.Unsupported, unsupportedForm(o.src.Over(statement)))
+		o.noteRoutines(statement, s.facts)
+		if !o.script {
+			o.Kind, o.ReadOnly, o.Savepoint, o.TxModes = s.kind, s.readOnly, s.savepoint, s.txModes
+			break
+		}
+		o.Plain = o.Plain && !s.session && (s.kind == KindQuery || s.kind == KindWrite)
+		_, lasting, modes := setsTransaction(o.src.Over(statement))
+		modes = modes && !lasting
+		o.Atomic = o.Atomic && (only || modes || s.kind == KindQuery || s.kind == KindWrite)
+		o.Control.Any = o.Control.Any || modes || s.kind >= KindBegin
+		switch s.kind {
+		case KindMediator:
+			o.Apart = true
+		case KindDDL, KindCreateView, KindDropView:
+			anyDDL = true
+		case KindBegin:
+			inTransaction = true
+		case KindCommit, KindRollback:
+			o.Session = o.Session || !inTransaction
+			inTransaction = false
+		default:
+		}
+	}
+	if o.script {
+		o.Kind, o.Session, o.Control.Open = KindWrite, o.Session || inTransaction, inTransaction
+		if anyDDL {
+			o.Kind = KindDDL
+		}
+	}
+	slices.Sort(o.Routines)
+	o.Routines = slices.Compact(o.Routines)
+	o.setTables(mentions)
+	return nil
+}
+
+// setTables orders the mentions. Of two at one place, the first found wins.
+func (o *Outline) setTables(mentions []mention) {
+	slices.SortStableFunc(mentions, func(a, b mention) int { return cmp.Compare(a.tokens.Start, b.tokens.Start) })
+	end := 0
+	for _, m := range mentions {
+		if m.tokens.Start >= end {
+			o.Tables = append(o.Tables, m.TableRef)
+			o.mentions = append(o.mentions, m.tokens)
+			end = m.tokens.End
+		}
+	}
+}
+
+// findCuts lists what is not for a member's eyes: every token outside the
+// body, the USING comments and unusual spaces.
+func (o *Outline) findCuts() {
+	o.cuts = slices.Concat(o.src.Hints, o.src.Strays)
+	for _, t := range slices.Concat(o.src.Tokens[:o.body.Start], o.src.Tokens[o.body.End:]) {
+		o.cuts = append(o.cuts, lex.Span{t.Start, t.End})
+	}
+	slices.SortFunc(o.cuts, func(a, b lex.Span) int { return cmp.Compare(a.Start, b.Start) })
+}

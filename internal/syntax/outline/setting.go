@@ -1,0 +1,135 @@
+package outline
+
+import (
+	"strings"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
+)
+
+// The names of settings that are no variable of a server.
+const (
+	// AllSettings is what RESET ALL resets, and AllState what DISCARD ALL does.
+	AllSettings = "all settings"
+	AllState    = "all state"
+	// Constraints is what SET CONSTRAINTS sets.
+	Constraints = "deferred constraints"
+)
+
+// Setting is one change that a statement makes to its connection's settings.
+type Setting struct {
+	// Name is in lower case, with an @ before a MySQL user variable. It is empty
+	// if the statement computes it.
+	Name string
+	// Local is set if the change ends with the transaction.
+	Local bool
+	// Reset is set if the default returns. Otherwise Value is the new value
+	// without quotes, or the first of a list.
+	Reset bool
+	Value string
+	// SQL makes the same change on another connection. It is empty for
+	// set_config, which Name and Value describe, and if Computed is set.
+	SQL string
+	// Computed is set if only the member that ran the statement knows the value.
+	Computed bool
+	// Conditional is set if that member may have skipped the change.
+	Conditional bool
+	// Constraint is the one that SET CONSTRAINTS names, if any.
+	Constraint syntax.Name
+}
+
+// Argument gives the text of a statement's argument, if it is a plain one.
+type Argument func(index int) (text string, ok bool)
+
+// Settings lists the changes that the statement or script makes, in order.
+func (o *Outline) Settings(arg Argument) (all []Setting) {
+	if !o.Sets {
+		return nil
+	}
+	for _, statement := range splitStatements(o.src) {
+		statement = lex.Span{max(statement.Start, o.body.Start), min(statement.End, o.body.End)}
+		found, _ := readSettings(o.src, statement, arg)
+		all = append(all, found...)
+	}
+	return all
+}
+
+// readSettings reads one statement. With only, it does nothing else.
+func readSettings(s *lex.Source, statement lex.Span, arg Argument) (found []Setting, only bool) {
+	c := s.Over(statement)
+	switch {
+	case c.Peek().Is("create", "alter", "prepare", "declare", "explain"):
+		return nil, false // What they hold does not run now.
+	case s.Dialect == syntax.MySQL:
+		return mysqlSettings(&c)
+	}
+	return postgresSettings(&c, arg)
+}
+
+// spelledSpan is the text of a range of tokens, without comments.
+func spelledSpan(s *lex.Source, over lex.Span) string {
+	var out strings.Builder
+	for i := over.Start; i < over.End; i++ {
+		if i > over.Start && s.Tokens[i-1].End < s.Tokens[i].Start {
+			out.WriteByte(' ')
+		}
+		out.WriteString(s.Spelling(s.Tokens[i]))
+	}
+	return out.String()
+}
+
+// commaParts cuts what is left at its commas.
+func commaParts(c *lex.Cursor) (items []lex.Cursor) {
+	for !c.Done() {
+		start := c.Pos
+		c.Seek(",")
+		items = append(items, c.Over(lex.Span{start, c.Pos}))
+		c.Accept(",")
+	}
+	return items
+}
+
+// readConstant reads a string, a signed number or a name.
+func readConstant(c *lex.Cursor) (text string, ok bool) {
+	sign := ""
+	if c.Peek().Is("-", "+") && c.Ahead(1).Kind == lex.Number {
+		sign = c.Next().Text
+	}
+	t := c.Next()
+	return sign + t.Text, t.Kind == lex.String || t.Kind == lex.Number || t.IsName()
+}
+
+// lastingModes turns the modes of all later transactions into settings, whose
+// names and SQL begin as given.
+func lastingModes(c *lex.Cursor, name, sql string) (found []Setting) {
+	s := scanner{*c, &facts{}}
+	if s.transactionModes(); s.Err != nil {
+		return nil
+	}
+	for _, mode := range s.txModes {
+		switch mode {
+		case "read only":
+			found = append(found, Setting{Name: name + "read_only", Value: "on", SQL: sql + "READ ONLY"})
+		case "read write":
+			found = append(found, Setting{Name: name + "read_only", Value: "off", SQL: sql + "READ WRITE"})
+		case "deferrable":
+			found = append(found, Setting{Name: name + "deferrable", Value: "on", SQL: sql + "DEFERRABLE"})
+		case "not deferrable":
+			found = append(found, Setting{Name: name + "deferrable", Value: "off", SQL: sql + "NOT DEFERRABLE"})
+		default:
+			found = append(found, Setting{Name: name + "isolation", Value: mode, SQL: sql + "ISOLATION LEVEL " + strings.ToUpper(mode)})
+		}
+	}
+	return found
+}
+
+// Truth reads the value of a setting that is on or off.
+func Truth(text string) (on, ok bool) {
+	switch lex.FoldASCII(strings.Trim(text, lex.Spaces)) {
+	case "on", "1", "t", "tr", "tru", "true", "y", "ye", "yes":
+		return true, true
+	case "of", "off", "0", "f", "fa", "fal", "fals", "false", "n", "no":
+		return false, true
+	}
+	return false, false
+}

@@ -1,0 +1,54 @@
+package outline
+
+import (
+	"strings"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
+)
+
+// ForeignTo reports whether the statement is a write with something of its
+// dialect that d, if it is SQLite, would reject or, worse, take for something else.
+func (o *Outline) ForeignTo(d syntax.Dialect) bool {
+	if d != syntax.SQLite || o.Kind != KindWrite || o.script {
+		return false
+	}
+	c := o.src.Over(o.body)
+	if c.Ahead(1).Is("or") {
+		return false // INSERT OR REPLACE and its kin are SQLite's own.
+	}
+	if o.Dialect == syntax.MySQL && mysqlForm(c) || c.Sees("delete") && c.Finds("using") {
+		return true
+	}
+	for returning := false; !c.Done(); c.Next() {
+		switch t := c.Peek(); {
+		case t.Is("default") && !c.Ahead(1).Is("values"), t.Is("::", "ilike"), c.Sees("now", "("),
+			// PostgreSQL's bytes, and a table's alias, which RETURNING does not see there.
+			t.Kind == lex.String && o.Dialect == syntax.Postgres && strings.HasPrefix(t.Text, `\x`), returning && t.Is("."):
+			return true
+		// MySQL's 0x04 and b'1' are numbers or bytes, as their place demands.
+		case t.Kind == lex.Bytes && o.Dialect == syntax.MySQL && o.src.BytesForm(t) != syntax.BinaryString && o.src.BytesForm(t) != syntax.HexString:
+			return true
+		case t.Is("returning"):
+			returning = true
+		}
+	}
+	return false
+}
+
+// mysqlForm reports a write in a form that MySQL alone has.
+func mysqlForm(c lex.Cursor) bool {
+	switch {
+	case c.Accept("update"):
+		return c.Finds("limit") || c.Seek("set", ",", "join") && !c.Sees("set")
+	case c.Accept("delete"):
+		return !c.Sees("from") || c.Finds("limit")
+	case !c.Accept("insert"), c.Finds("conflict"):
+		return false
+	}
+	if !c.Sees("into") || c.Finds("duplicate", "set", "value", "select") {
+		return true
+	}
+	// Of several rows, SQLite tells the id of the last, and MySQL of the first.
+	return c.Seek("values") && (c.Sees("values", "(", ")") || c.At(c.After(c.Pos+1)).Is(","))
+}

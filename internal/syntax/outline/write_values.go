@@ -1,0 +1,139 @@
+package outline
+
+import "github.com/mediator/mediator/internal/syntax/internal/lex"
+
+// Given is a number, a string or a placeholder in a value that a write stores.
+type Given struct {
+	// Table is the last part of the name of the table written.
+	Table string
+	// Column is the value's, or else empty, and Position then counts the table's columns from 0.
+	Column   string
+	Position int
+	// Text is a number as written or a string decoded, unless Arg indexes Params. Else that is -1.
+	Text   string
+	Number bool
+	Arg    int
+	// Alone is set when it is the whole value, but for a sign.
+	Alone bool
+	// Factor is set when it is an operand of * or /.
+	Factor bool
+}
+
+// Givens lists what an INSERT's rows and the assignments of SET are made of,
+// without their subqueries. It takes the forms that SQLite has, in scripts too.
+func (o *Outline) Givens() (all []Given) {
+	for c := o.src.Over(o.body); !c.Done(); c.Next() {
+		table, givens := readGivens(takeUntil(&c, ";"))
+		for _, g := range givens {
+			g.Table = table
+			all = append(all, g)
+		}
+	}
+	return all
+}
+
+func readGivens(c lex.Cursor) (table string, all []Given) {
+	if !c.Peek().Is("insert", "replace", "update", "with") {
+		return "", nil
+	}
+	target := func() {
+		if name := c.DottedName(); name != nil {
+			table = name.Last().Text
+		}
+	}
+	var columns []string
+	for inserts := false; !c.Done(); {
+		switch {
+		case !inserts && c.Accept("update"):
+			if c.Accept("or") {
+				c.Next()
+			}
+			target()
+		case c.Accept("into"):
+			if target(); c.Accept("as") {
+				c.Next()
+			}
+			if inserts = true; c.Sees("(") {
+				columns = readNames(c.Inside())
+				c.Step()
+			}
+		case inserts && c.Accept("values"):
+			for ; c.Sees("("); c.Accept(",") {
+				all = givenRow(c.Inside(), all, columns)
+				c.Step()
+			}
+		case inserts && c.Accept("select"):
+			c.SkipAny("all", "distinct")
+			all = givenRow(takeUntil(&c, "from", "where", "union", "on", "returning"), all, columns)
+		case c.Accept("set"):
+			list := takeUntil(&c, "where", "returning", "on")
+			for _, item := range commaParts(&list) {
+				all = givenAssignment(item, all)
+			}
+		default:
+			c.Step()
+		}
+	}
+	return table, all
+}
+
+// takeUntil takes the tokens before one of the given ones.
+func takeUntil(c *lex.Cursor, texts ...string) lex.Cursor {
+	start := c.Pos
+	c.Seek(texts...)
+	return c.Over(lex.Span{start, c.Pos})
+}
+
+func readNames(c lex.Cursor) (names []string) {
+	for _, item := range commaParts(&c) {
+		names = append(names, item.Peek().Text)
+	}
+	return names
+}
+
+func givenRow(c lex.Cursor, all []Given, columns []string) []Given {
+	for i, item := range commaParts(&c) {
+		place := Given{Position: i}
+		if i < len(columns) {
+			place.Column = columns[i]
+		}
+		if item.Sees("*") || item.At(item.End-1).Is("*") {
+			break // The positions of the rest are not known.
+		}
+		all = givenValue(takeUntil(&item, "as"), all, place)
+	}
+	return all
+}
+
+func givenAssignment(c lex.Cursor, all []Given) []Given {
+	target := takeUntil(&c, "=")
+	switch c.Next(); {
+	case !target.Sees("("):
+		return givenValue(takeUntil(&c, "from"), all, Given{Column: target.At(target.End - 1).Text})
+	case c.Sees("(") && !c.EnclosesQuery(c.Pos):
+		return givenRow(c.Inside(), all, readNames(target.Inside()))
+	}
+	return all
+}
+
+func givenValue(c lex.Cursor, all []Given, place Given) []Given {
+	c.SkipAny("-", "+")
+	for place.Alone = c.Pos+1 == c.End; !c.Done(); {
+		if c.EnclosesQuery(c.Pos) {
+			c.Step()
+			continue
+		}
+		g := place
+		g.Factor = c.Ahead(-1).Is("*", "/") || c.Ahead(1).Is("*", "/")
+		switch t := c.Next(); t.Kind {
+		case lex.Param:
+			g.Arg = int(t.Link)
+		case lex.Number, lex.String:
+			g.Text, g.Number, g.Arg = t.Text, t.Kind == lex.Number, -1
+		default:
+			continue
+		}
+		all = append(all, g)
+	}
+	return all
+}

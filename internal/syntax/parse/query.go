@@ -1,0 +1,291 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
+)
+
+func (p *parser) query() *syntax.Query {
+	defer p.nest()()
+	outer := p.windows
+	p.windows = &windowScope{}
+	q := &syntax.Query{}
+	if p.Accept("with") {
+		q.Recursive = !p.Ahead(1).Is("as", "(") && p.Accept("recursive")
+		names := map[string]bool{}
+		q.With = list(p, func() syntax.CTE {
+			at, c := p.Peek(), p.cte()
+			if names[c.Name.Text] {
+				p.Fail(at, "WITH query name %q specified more than once", c.Name.Text)
+			}
+			names[c.Name.Text] = true
+			return c
+		})
+	}
+	q.Body = p.setOperations(p.intersections, "union", "except")
+	q.OrderBy = p.orderBy()
+	p.queryTail(q)
+	p.windows.resolve(p)
+	p.windows = outer
+	if inner, ok := q.Body.(*syntax.Query); ok && q.Bare() {
+		return inner
+	}
+	return q
+}
+
+func (p *parser) subquery() *syntax.Query {
+	p.Expect("(")
+	defer p.Expect(")")
+	return p.query()
+}
+
+func (p *parser) cte() syntax.CTE {
+	cte := syntax.CTE{Name: p.identifier(), Columns: p.columnList()}
+	p.Expect("as")
+	p.AcceptPhrase("materialized", "not materialized")
+	cte.Query = p.subquery()
+	p.RefuseAny("search", "cycle")
+	return cte
+}
+
+func (p *parser) intersections() syntax.Body { return p.setOperations(p.queryTerm, "intersect") }
+
+func (p *parser) setOperations(operand func() syntax.Body, operators ...string) syntax.Body {
+	left := operand()
+	for n := 1; p.Peek().Is(operators...); n++ {
+		p.limitChain(n, p.Peek(), "set operations")
+		op := &syntax.SetOp{Op: lex.Upper(p.Next()), All: p.Accept("all"), Left: left}
+		if !op.All {
+			p.Accept("distinct")
+		}
+		op.Right = operand()
+		left = op
+	}
+	return left
+}
+
+func (p *parser) queryTerm() syntax.Body {
+	switch t := p.Peek(); {
+	case p.Accept("select"):
+		return p.selectBlock()
+	case p.Accept("values"):
+		return &syntax.Values{Rows: p.rows(p.expr)}
+	case p.Accept("table"):
+		return &syntax.Select{Items: []syntax.SelectItem{{}}, From: []syntax.From{&syntax.Table{Name: p.tableName()}}}
+	case t.Is("("):
+		q := p.subquery()
+		if q.Bare() {
+			return q.Body
+		}
+		return q
+	case t.Is("insert", "update", "delete", "merge"):
+		p.Refuse(t, "WITH ... "+lex.Upper(t))
+	}
+	p.Expected("a query")
+	return &syntax.Select{}
+}
+
+func (p *parser) rows(value func() syntax.Expr) [][]syntax.Expr {
+	width := 0
+	return list(p, func() []syntax.Expr {
+		t := p.Peek()
+		if p.Dialect == syntax.MySQL {
+			p.Accept("row")
+		}
+		p.Expect("(")
+		row := list(p, value)
+		p.Expect(")")
+		if width > 0 && len(row) != width {
+			p.Fail(t, "the rows of VALUES differ in length")
+		}
+		width = len(row)
+		return row
+	})
+}
+
+func (p *parser) selectBlock() *syntax.Select {
+	p.windows.resolve(p)
+	p.windows = &windowScope{}
+	s := &syntax.Select{}
+	p.selectModifiers(s)
+	if p.Sees("from") {
+		p.Refuse(p.Peek(), "SELECT without columns")
+	}
+	s.Items = list(p, p.selectItem)
+	p.refuseInto()
+	if (p.Dialect != syntax.MySQL || !p.Accept("from", "dual")) && p.Accept("from") {
+		s.From = list(p, p.joinTree)
+	}
+	s.Where = p.optional("where")
+	s.GroupBy = p.groupBy()
+	s.Having = p.optional("having")
+	p.windowClause()
+	return s
+}
+
+func (p *parser) refuseInto() {
+	if p.Sees("into") {
+		p.Refuse(p.Peek(), "SELECT ... INTO")
+	}
+}
+
+// selectHints change how MySQL runs a query and never what it returns.
+var selectHints = lex.Words("all high_priority straight_join sql_small_result sql_big_result sql_buffer_result sql_cache sql_no_cache")
+
+func (p *parser) selectModifiers(s *syntax.Select) {
+	switch {
+	case p.Dialect == syntax.MySQL:
+		for p.Peek().In(selectHints) || p.Peek().Is("distinct", "distinctrow") {
+			s.Distinct = !p.Next().In(selectHints) || s.Distinct
+		}
+		p.RefuseAny("sql_calc_found_rows")
+	case p.Accept("distinct", "on", "("):
+		s.DistinctOn = list(p, p.expr)
+		p.Expect(")")
+	case !p.Accept("all"):
+		s.Distinct = p.Accept("distinct")
+	}
+}
+
+func (p *parser) selectItem() syntax.SelectItem {
+	if p.Accept("*") {
+		return syntax.SelectItem{}
+	}
+	if probe := p.Cursor; probe.DottedName() != nil && probe.Sees(".", "*") {
+		defer p.Expect(".", "*")
+		return syntax.SelectItem{Table: p.qualifiedName(tableParts)}
+	}
+	start := p.Pos
+	item := syntax.SelectItem{Expr: p.expr()}
+	named := p.Accept("as")
+	switch t := p.Peek(); {
+	case p.Err != nil:
+	case named && t.IsName(), p.seesAlias(), t.Kind == lex.String && p.Dialect == syntax.MySQL:
+		item.Label, item.Aliased = p.Ident(p.Next()), true
+	case named:
+		p.Expected("an alias")
+	case p.Dialect == syntax.MySQL:
+		item.Label = p.mysqlLabel(item.Expr, lex.Span{start, p.Pos})
+	default:
+		item.Label = p.postgresLabel(item.Expr).Ident
+	}
+	return item
+}
+
+// seesAlias reports a name that can be an alias without AS.
+func (p *parser) seesAlias() bool { return p.seesIdentifier() && !p.Peek().In(lex.NotAliases) }
+
+func (p *parser) groupBy() []syntax.Expr {
+	if !p.Accept("group", "by") {
+		return nil
+	}
+	p.RefuseAny("distinct")
+	p.Accept("all")
+	var keys []syntax.Expr
+	for more := true; more; more = p.Accept(",") {
+		p.RefuseAny("grouping sets")
+		if t := p.Peek(); t.Is("rollup", "cube") && p.Ahead(1).Is("(") {
+			p.Refuse(t, lex.Upper(t))
+		} else if p.Sees("(", ")") {
+			p.Refuse(t, "an empty grouping set")
+		}
+		// PostgreSQL reads GROUP BY (a, b) as GROUP BY a, b.
+		parenthesized, key := p.Sees("("), p.expr()
+		if row, ok := key.(*syntax.Row); ok && parenthesized && p.Dialect == syntax.Postgres {
+			keys = append(keys, row.Items...)
+		} else {
+			keys = append(keys, key)
+		}
+	}
+	p.RefuseAny("with rollup")
+	return keys
+}
+
+func (p *parser) orderBy() []syntax.OrderItem {
+	if !p.Accept("order", "by") {
+		return nil
+	}
+	return list(p, func() syntax.OrderItem {
+		item := syntax.OrderItem{Expr: p.expr()}
+		if p.Sees("using") {
+			p.Refuse(p.Peek(), "ORDER BY ... USING")
+		}
+		item.Desc = !p.Accept("asc") && p.Accept("desc")
+		item.NullsFirst = item.Desc == (p.Dialect == syntax.Postgres)
+		if nulls := p.AcceptPhrase("nulls first", "nulls last"); nulls != "" {
+			item.NullsFirst = nulls == "nulls first"
+		}
+		return item
+	})
+}
+
+// queryTail reads the clauses after ORDER BY, which come in any order.
+func (p *parser) queryTail(q *syntax.Query) {
+	for limited := false; ; {
+		switch {
+		case !limited && p.Accept("limit"):
+			limited = true
+			p.limit(q)
+		case !limited && p.Accept("fetch"):
+			limited = true
+			p.fetch(q)
+		case q.Offset == nil && p.Accept("offset"):
+			q.Offset = p.expr()
+			p.AcceptAny("row", "rows")
+		case q.Locking == "" && p.Peek().Is("for", "lock"):
+			p.locking(q)
+		default:
+			p.refuseInto()
+			return
+		}
+	}
+}
+
+func (p *parser) limit(q *syntax.Query) {
+	if p.Accept("all") {
+		return
+	}
+	q.Limit = p.expr()
+	if p.Dialect == syntax.MySQL && q.Offset == nil && p.Accept(",") {
+		q.Offset, q.Limit = q.Limit, p.expr()
+	}
+}
+
+func (p *parser) fetch(q *syntax.Query) {
+	if !p.AcceptAny("first", "next") {
+		p.Expected("FIRST or NEXT")
+	}
+	q.Limit = &syntax.Literal{Kind: syntax.NumberLiteral, Text: "1"}
+	if !p.Peek().Is("row", "rows") {
+		q.Limit = p.expr()
+	}
+	if !p.AcceptAny("row", "rows") {
+		p.Expected("ROWS")
+	}
+	p.RefuseAny("with ties")
+	p.Expect("only")
+}
+
+// locking reads the locking clause, its keywords in upper case.
+func (p *parser) locking(q *syntax.Query) {
+	q.Locking = strings.ToUpper(p.AcceptPhrase("for update", "for no key update", "for share", "for key share", "lock in share mode"))
+	if q.Locking == "" {
+		p.Next()
+		p.Expected("UPDATE or SHARE")
+	}
+	if p.Accept("of") {
+		q.Locking += " OF " + strings.Join(list(p, func() string {
+			name := p.tableName()
+			q.LockOf = append(q.LockOf, name.Last())
+			return name.String()
+		}), ", ")
+	}
+	if wait := p.AcceptPhrase("nowait", "skip locked"); wait != "" {
+		q.Locking += " " + strings.ToUpper(wait)
+	}
+	if p.Peek().Is("for", "lock") {
+		p.Refuse(p.Peek(), "a second locking clause")
+	}
+}

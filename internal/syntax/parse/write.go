@@ -1,0 +1,207 @@
+package parse
+
+import (
+	"slices"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
+)
+
+func (p *parser) writeStatement() syntax.Statement {
+	var w syntax.Write
+	if p.Accept("with") {
+		w.Recursive = !p.Ahead(1).Is("as", "(") && p.Accept("recursive")
+		w.With = list(p, p.cte)
+	}
+	switch t := p.Next(); {
+	case t.Is("insert"):
+		return p.insert(w)
+	case t.Is("update"):
+		return p.update(w)
+	case t.Is("delete"):
+		return p.delete(w)
+	default:
+		p.Refuse(t, "WITH ... "+lex.Upper(t))
+		return nil
+	}
+}
+
+// hasSubquery looks at the tokens from start up to end.
+func hasSubquery(c *lex.Cursor, start, end int) bool {
+	for i := start; i < end; i++ {
+		if c.At(i).Is("(") && c.StartsQuery(i+1) && (c.Dialect != syntax.MySQL || !c.At(i+1).Is("values")) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *parser) refuseWriteModifiers() {
+	p.RefuseAny("or replace", "or ignore", "or abort", "or fail", "or rollback")
+	if p.Dialect == syntax.MySQL {
+		p.RefuseAny("ignore", "low_priority", "high_priority", "delayed", "quick")
+	}
+}
+
+func (p *parser) insert(w syntax.Write) *syntax.Insert {
+	ignore := p.Dialect == syntax.MySQL && p.Accept("ignore")
+	p.refuseWriteModifiers()
+	if !p.Accept("into") && p.Dialect == syntax.Postgres {
+		p.Expected("INTO")
+	}
+	insert := &syntax.Insert{Write: w, Table: &syntax.Table{Name: p.qualifiedName(tableParts)}}
+	if p.Accept("as") {
+		insert.Table.Alias = p.identifier()
+	}
+	if !p.EnclosesQuery(p.Pos) && !p.acceptEmptyList() {
+		insert.Columns = p.columnList()
+	}
+	p.RefuseAny("overriding", "partition")
+	p.insertSource(insert)
+	if p.Dialect == syntax.MySQL {
+		insert.Conflict = p.onDuplicateKey(ignore)
+	} else {
+		insert.Conflict = p.onConflict()
+	}
+	insert.Returning = p.returning()
+	return insert
+}
+
+func (p *parser) acceptEmptyList() bool { return p.Dialect == syntax.MySQL && p.Accept("(", ")") }
+
+func (p *parser) insertSource(insert *syntax.Insert) {
+	mysql := p.Dialect == syntax.MySQL
+	switch {
+	case insert.Columns == nil && p.Accept("default", "values"):
+		insert.Rows = [][]syntax.Expr{{}}
+	case p.Accept("values") || mysql && p.Accept("value"):
+		if !mysql || !p.Sees("(", ")") {
+			insert.Rows = p.rows(p.valueOrDefault)
+			break
+		}
+		insert.Rows = list(p, func() []syntax.Expr { p.Expect("(", ")"); return nil })
+	case mysql && insert.Columns == nil && p.Accept("set"):
+		var row []syntax.Expr
+		for _, a := range p.assignments() {
+			insert.Columns, row = append(insert.Columns, a.Column.Last()), append(row, a.Value)
+		}
+		insert.Rows = [][]syntax.Expr{row}
+	case p.Peek().Is("select", "with", "table", "("):
+		insert.Query = p.query()
+	default:
+		p.Expected("VALUES")
+	}
+}
+
+func (p *parser) valueOrDefault() syntax.Expr {
+	if !p.Ahead(1).Is("(") && p.Accept("default") {
+		return nil
+	}
+	return p.expr()
+}
+
+func (p *parser) update(w syntax.Write) *syntax.Update {
+	p.refuseWriteModifiers()
+	update := &syntax.Update{Write: w}
+	if p.Dialect == syntax.MySQL {
+		update.From = list(p, p.joinTree)
+		_, alone := update.From[0].(*syntax.Table)
+		update.Joined = !alone || len(update.From) > 1
+	} else {
+		update.From = []syntax.From{p.table()}
+	}
+	p.Expect("set")
+	update.Set = p.assignments()
+	if p.Dialect == syntax.Postgres && p.Accept("from") {
+		update.From = append(update.From, list(p, p.joinTree)...)
+	}
+	p.selection(&update.Selection)
+	update.Returning = p.returning()
+	return update
+}
+
+func (p *parser) assignments() []syntax.Assignment {
+	return slices.Concat(list(p, func() []syntax.Assignment {
+		if p.Dialect == syntax.Postgres && p.Sees("(") {
+			return p.rowAssignment()
+		}
+		t, name := p.Peek(), p.qualifiedName(columnParts)
+		if len(name) > 1 && p.Dialect == syntax.Postgres || p.Sees("[") {
+			p.Refuse(t, "assigning to anything but a column of the table")
+		}
+		p.Expect("=")
+		return []syntax.Assignment{p.assigned(name)}
+	})...)
+}
+
+func (p *parser) assigned(column syntax.Name) syntax.Assignment {
+	return syntax.Assignment{Column: column, Value: p.valueOrDefault()}
+}
+
+// rowAssignment reads (a, b) = (1, 2).
+func (p *parser) rowAssignment() (set []syntax.Assignment) {
+	columns := p.columnList()
+	p.Expect("=")
+	if p.EnclosesQuery(p.Pos) {
+		p.Refuse(p.Peek(), "assigning a subquery to a list of columns")
+	}
+	p.Accept("row")
+	separator := "("
+	for _, column := range columns {
+		p.Expect(separator)
+		set, separator = append(set, p.assigned(syntax.Name{column})), ","
+	}
+	p.Expect(")")
+	return set
+}
+
+func (p *parser) delete(w syntax.Write) *syntax.Delete {
+	p.refuseWriteModifiers()
+	d := &syntax.Delete{Write: w}
+	if p.Dialect == syntax.MySQL {
+		from := p.Accept("from")
+		if d.Joined = !from || p.Finds("using"); d.Joined {
+			d.Target = p.deleteTarget()
+			p.Expect(map[bool]string{true: "using", false: "from"}[from])
+			d.From = list(p, p.joinTree)
+		} else {
+			d.From = []syntax.From{p.table()}
+		}
+	} else {
+		p.Expect("from")
+		if d.From = []syntax.From{p.table()}; p.Accept("using") {
+			d.From = append(d.From, list(p, p.joinTree)...)
+		}
+	}
+	p.selection(&d.Selection)
+	d.Returning = p.returning()
+	return d
+}
+
+func (p *parser) deleteTarget() syntax.Name {
+	name := p.qualifiedName(tableParts)
+	if p.Accept(".", "*"); p.Sees(",") {
+		p.Refuse(p.Peek(), "DELETE from several tables at once")
+	}
+	return name
+}
+
+func (p *parser) selection(s *syntax.Selection) {
+	p.RefuseAny("where current of")
+	s.Where = p.optional("where")
+	if p.Dialect == syntax.MySQL && !s.Joined {
+		s.OrderBy, s.Limit = p.orderBy(), p.optional("limit")
+	}
+}
+
+func (p *parser) returning() []syntax.SelectItem {
+	t, start := p.Peek(), p.Pos
+	if !p.Accept("returning") {
+		return nil
+	}
+	items := list(p, p.selectItem)
+	if hasSubquery(&p.Cursor, start, p.Pos) {
+		p.Refuse(t, "a subquery in RETURNING")
+	}
+	return items
+}

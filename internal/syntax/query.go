@@ -1,0 +1,134 @@
+package syntax
+
+import "strings"
+
+// Query is a query with the clauses that apply to its whole result.
+type Query struct {
+	With      []CTE
+	Recursive bool
+	Body      Body
+	OrderBy   []OrderItem
+	Limit     Expr // nil without one, and for LIMIT ALL
+	Offset    Expr
+	Locking   string  // "FOR UPDATE" and the like
+	LockOf    []Ident // the tables that it names, if any
+}
+
+// Lock is what a locking clause asks for. The zero Lock locks nothing.
+type Lock struct {
+	Shared, Exclusive bool
+	Wait              string // "NOWAIT", "SKIP LOCKED" or empty
+}
+
+// Lock reads q's locking clause. PostgreSQL's weaker key locks count as the
+// plain ones.
+func (q *Query) Lock() (l Lock) {
+	l.Exclusive = strings.HasPrefix(q.Locking, "FOR UPDATE") || strings.HasPrefix(q.Locking, "FOR NO KEY")
+	l.Shared = q.Locking != "" && !l.Exclusive
+	for _, wait := range []string{"NOWAIT", "SKIP LOCKED"} {
+		if strings.HasSuffix(q.Locking, " "+wait) {
+			l.Wait = wait
+		}
+	}
+	return l
+}
+
+// CTE is one item of WITH.
+type CTE struct {
+	Name    Ident
+	Columns []Ident
+	Query   *Query
+}
+
+// Body is a *Select, *SetOp, *Values or a parenthesized *Query.
+type Body interface{ body() }
+
+// Select is one query block.
+type Select struct {
+	Distinct   bool
+	DistinctOn []Expr
+	Items      []SelectItem
+	From       []From
+	Where      Expr
+	GroupBy    []Expr
+	Having     Expr
+}
+
+// SetOp is UNION, INTERSECT or EXCEPT.
+type SetOp struct {
+	Op          string // in upper case
+	All         bool
+	Left, Right Body
+}
+
+// Values is a VALUES list.
+type Values struct{ Rows [][]Expr }
+
+// SelectItem is an expression, or a star when Expr is nil.
+type SelectItem struct {
+	Expr  Expr
+	Table Name // what qualifies a star
+	// Label names the result column: the alias, else what the dialect's own
+	// server would call it.
+	Label   Ident
+	Aliased bool
+}
+
+// OrderItem is one sort key. NullsFirst already holds the dialect's default.
+type OrderItem struct {
+	Expr       Expr
+	Desc       bool
+	NullsFirst bool
+}
+
+// From is a *Table, *Derived or *Join.
+type From interface{ from() }
+
+// Table names a table, a view or a CTE.
+type Table struct {
+	Name    Name
+	Alias   Ident // empty without one
+	Columns []Ident
+}
+
+// Derived is a subquery in FROM.
+type Derived struct {
+	Query   *Query
+	Alias   Ident
+	Columns []Ident
+	Lateral bool
+}
+
+// JoinKind says which side of a join keeps its unmatched rows.
+type JoinKind uint8
+
+// The kinds of join. A cross join is an InnerJoin without a condition.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+)
+
+// Join joins two items of FROM.
+type Join struct {
+	Kind        JoinKind
+	Left, Right From
+	On          Expr
+	Using       []Ident
+	Natural     bool
+}
+
+func (*Query) body()  {}
+func (*Select) body() {}
+func (*SetOp) body()  {}
+func (*Values) body() {}
+
+func (*Table) from()   {}
+func (*Derived) from() {}
+func (*Join) from()    {}
+
+// Bare reports a query that is nothing but its body.
+func (q *Query) Bare() bool {
+	return q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && q.Locking == ""
+}
