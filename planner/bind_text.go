@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -50,7 +51,7 @@ func (b *binder) noteCollation(operands ...*expr.Expr) {
 }
 
 func (b *binder) noteCodePoints(e *expr.Expr, ordering bool) {
-	if ordering && e.Op == expr.OpCollate && strings.HasPrefix(e.Name, expr.Citext) && b.typed.Collation == "" {
+	if ordering && e.Op == expr.OpCollate && strings.HasPrefix(e.Name, kernel.Citext) && b.typed.Collation == "" {
 		e = e.Args[0]
 	}
 	if e.Op != expr.OpColumn || e.Type.Kind != value.Text || e.Type.Collation == "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
@@ -179,7 +180,7 @@ type upkeep struct {
 func (b *build) compute(ctx context.Context, p indexdef.Program, u upkeep, rows *value.Batch) (*value.Batch, error) {
 	work := b.work()
 	defer work.Close()
-	f := &fetcher{build: b, at: u.at, level: u.level, env: &expr.Env{Zone: expr.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: u.task}
+	f := &fetcher{build: b, at: u.at, level: u.level, env: &expr.Env{Zone: kernel.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: u.task}
 	sources := make([]exec.Source, len(p.Fetches))
 	for slot, fetch := range p.Fetches {
 		sources[slot] = programSource{f, fetch, rows}

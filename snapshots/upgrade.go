@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -39,11 +39,11 @@ func upgradePostgres(t *value.Type) {
 		t.Caseless, t.Loose, t.Collation = true, true, "citext"+retake
 	case !slices.Contains([]string{"text", "varchar", "bpchar", "name"}, t.Name):
 		t.Enum = value.NewEnum(value.PostgresEnum, t.Name, nil)
-	case expr.CheckCollation(t.Collation) != nil && !strings.Contains(t.Collation, "."):
+	case kernel.CheckCollation(t.Collation) != nil && !strings.Contains(t.Collation, "."):
 		// A name that is no locale's may be of a collation that is not deterministic.
 		t.Loose, t.Collation = true, t.Collation+retake
 	case t.Collation != "":
-		t.Letters = expr.LettersOf(t.Collation, strings.HasSuffix(t.Collation, "-x-icu"))
+		t.Letters = kernel.LettersOf(t.Collation, strings.HasSuffix(t.Collation, "-x-icu"))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
-	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
 	"github.com/mediator/mediator/internal/member/gate"
@@ -52,7 +52,7 @@ func New(c config.Config) (*Engine, error) {
 		return nil, err
 	}
 	if e.collation = c.Collation; c.Collation != "" {
-		if err := expr.CheckCollation(c.Collation); err != nil {
+		if err := kernel.CheckCollation(c.Collation); err != nil {
 			return nil, fmt.Errorf("collation: %w", err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/plan"
@@ -211,7 +212,7 @@ func coded(err error) error {
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, member.ErrNoTable) {
 		return member.UnknownTable.Mark(err)
 	}
-	if _, ok := errors.AsType[*expr.LabelError](err); ok {
+	if _, ok := errors.AsType[*kernel.LabelError](err); ok {
 		return member.BadText.Mark(err)
 	}
 	if e, ok := errors.AsType[*syntax.Error](err); ok && (strings.HasPrefix(e.Msg, "syntax error") || strings.HasPrefix(e.Msg, "unterminated")) {

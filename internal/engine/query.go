@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
@@ -119,7 +120,7 @@ func (q *query) start(ctx context.Context) (*plan.Plan, exec.Iterator, error) {
 
 // outdated returns the member whose description err calls into doubt, if any.
 func (q *query) outdated(err error) *member.Member {
-	if stale, ok := errors.AsType[*expr.LabelError](err); ok && q.copies == nil {
+	if stale, ok := errors.AsType[*kernel.LabelError](err); ok && q.copies == nil {
 		m, _ := q.member(stale.Type.Home) // The enum may have gained the label since.
 		return m
 	}

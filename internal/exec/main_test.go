@@ -9,12 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mediator/mediator/internal/memory"
-
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
 )
 

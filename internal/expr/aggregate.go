@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -113,7 +114,7 @@ func (b Builder) Aggregate(name string, args []*Expr, distinct bool) (Aggregate,
 		own, aliases = mysqlAggregates, mysqlAggregateAliases
 	}
 	if !slices.Contains(commonAggregates, name) && !slices.Contains(own, name) {
-		return Aggregate{}, unsupportedf("the aggregate %s is not supported", name)
+		return Aggregate{}, kernel.Unsupportedf("the aggregate %s is not supported", name)
 	}
 	a := Aggregate{Name: cmp.Or(aliases[name], name), Type: value.Int8Type, Distinct: distinct, mysql: b.mysql()}
 	var compared []*Expr
@@ -179,7 +180,7 @@ func (b Builder) aggregated(a Aggregate, e *Expr) (*Expr, value.Type, error) {
 	case b.mysql():
 		t.Enum, t.Quirks = nil, t.Quirks|value.OwnNumber
 	case t.Enum.Kind == value.PostgresEnumDomain:
-		return nil, t, unsupportedf("%s of a domain over the enum %s is not supported; cast it to %[2]s", a.Name, t.Name)
+		return nil, t, kernel.Unsupportedf("%s of a domain over the enum %s is not supported; cast it to %[2]s", a.Name, t.Name)
 	}
 	return e, t, nil
 }
@@ -187,7 +188,7 @@ func (b Builder) aggregated(a Aggregate, e *Expr) (*Expr, value.Type, error) {
 func (b Builder) bitAggregated(name string, e *Expr) (*Expr, value.Type, error) {
 	if b.mysql() {
 		e, err := mysqlBits("mysql_or", e, intConst(0))
-		return e, unsignedType, err
+		return e, kernel.UnsignedType, err
 	}
 	e, err := b.Settle(e)
 	switch {
@@ -213,13 +214,13 @@ func (b Builder) totalled(a Aggregate, e *Expr) (*Expr, value.Type, error) {
 	case (k == value.Interval || k == value.Time) && !a.isSpread():
 		e, err = coerce(e, intervalType)
 		return e, intervalType, err
-	case !isNumber(k):
+	case !kernel.IsNumber(k):
 		return nil, value.Type{}, noFunction(a.Name, []*Expr{e})
 	case a.isSpread() && b.mysql():
 		// The type's Scale is the decimals to show, or 0 for all.
 		t := floatType
 		if k != value.Float {
-			t.Scale = leastScale(e.Type) + mysqlExtraScale
+			t.Scale = leastScale(e.Type) + kernel.MySQLExtraScale
 		}
 		e, err = mysqlAs(e, floatType)
 		return e, t, err
@@ -234,8 +235,8 @@ func (b Builder) totalType(average bool, t value.Type) value.Type {
 	case t.Kind == value.Float:
 		return bare(t)
 	case b.mysql():
-		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: leastScale(t) + int32(mysqlExtraScale*bit(average)), Quirks: t.Quirks & value.MySQL8}
-	case t.Kind == value.Int && width(t) < 8 && !average:
+		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: leastScale(t) + int32(kernel.MySQLExtraScale*kernel.OneIf(average)), Quirks: t.Quirks & value.MySQL8}
+	case t.Kind == value.Int && kernel.Width(t) < 8 && !average:
 		return value.Int8Type
 	}
 	return decimalType
@@ -249,10 +250,10 @@ func Average(a Aggregate, sum value.Value, count int64) (value.Value, error) {
 	case sum.Kind == value.Float:
 		return value.OfFloat(sum.Float / float64(count)), nil
 	case sum.Kind == value.Interval:
-		return scaleSpan(sum.Span, func(part float64) float64 { return part / float64(count) })
+		return kernel.ScaleSpan(sum.Span, func(part float64) float64 { return part / float64(count) })
 	case a.mysql:
-		return rescale(mysqlQuotient(sum, n), min(sum.DecimalScale()+mysqlExtraScale, mysqlMaxScale), halfAway), nil
+		return kernel.Rescale(kernel.MySQLQuotient(sum, n), min(sum.DecimalScale()+kernel.MySQLExtraScale, kernel.MySQLMaxScale), kernel.HalfAway), nil
 	default:
-		return divideDecimals(sum, n)
+		return kernel.DivideDecimals(sum, n)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -40,10 +41,10 @@ func (a Aggregate) Add(p *Partial, v value.Value) (err error) {
 	case !a.isSpread():
 	case v.Kind != value.Float:
 		one.total.Kind = value.Decimal
-		if one.squares, err = calculateDecimals(OpMul, one.total, one.total); err != nil {
+		if one.squares, err = kernel.CalculateDecimals(kernel.Times, one.total, one.total); err != nil {
 			return err
 		}
-	case isInf(v.Float) || math.IsNaN(v.Float):
+	case kernel.IsInf(v.Float) || math.IsNaN(v.Float):
 		one.squares.Float = math.NaN()
 	}
 	return a.Merge(p, &one)
@@ -56,19 +57,19 @@ func (a Aggregate) Merge(p, q *Partial) (err error) {
 	case p.count == 0:
 		p.total, p.squares = q.total, q.squares
 	case kind == value.Interval:
-		p.total, err = addSpan(p.total, q.total.Span, 1)
+		p.total, err = kernel.AddSpan(p.total, q.total.Span, 1)
 	case kind == value.Float && a.mysql:
 		p.mergeMeans(q)
 	case kind == value.Float:
 		err = p.mergeSums(q)
 	case a.isSpread():
-		if p.total, err = calculateDecimals(OpAdd, p.total, q.total); err == nil {
-			p.squares, err = calculateDecimals(OpAdd, p.squares, q.squares)
+		if p.total, err = kernel.CalculateDecimals(kernel.Plus, p.total, q.total); err == nil {
+			p.squares, err = kernel.CalculateDecimals(kernel.Plus, p.squares, q.squares)
 		}
 	case a.mysql:
-		p.total = value.OfUnsigned(bitAggregates[a.Name](bitsOf(p.total), bitsOf(q.total)))
+		p.total = value.OfUnsigned(bitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
 	default:
-		p.total.Int = int64(bitAggregates[a.Name](bitsOf(p.total), bitsOf(q.total)))
+		p.total.Int = int64(bitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
 	}
 	p.count += q.count
 	return err
@@ -88,8 +89,8 @@ func (p *Partial) mergeSums(q *Partial) error {
 		spread = pn * qn * d * d / n
 	}
 	squares := p.squares.Float + q.squares.Float + spread
-	if (isInf(sum) || isInf(squares)) && !isInf(p.total.Float) && !isInf(q.total.Float) {
-		return errOverflow
+	if (kernel.IsInf(sum) || kernel.IsInf(squares)) && !kernel.IsInf(p.total.Float) && !kernel.IsInf(q.total.Float) {
+		return kernel.ErrOverflow
 	}
 	p.total.Float, p.squares.Float = sum, squares
 	return nil
@@ -112,7 +113,7 @@ func (a Aggregate) Finish(p *Partial) (value.Value, error) {
 	case !a.isSpread():
 		return p.total, nil
 	}
-	freedom, root := p.count-int64(bit(strings.HasSuffix(a.Name, "_samp"))), strings.HasPrefix(a.Name, "stddev_")
+	freedom, root := p.count-int64(kernel.OneIf(strings.HasSuffix(a.Name, "_samp"))), strings.HasPrefix(a.Name, "stddev_")
 	switch {
 	case freedom == 0:
 		return value.Value{}, nil
@@ -128,21 +129,21 @@ func (a Aggregate) Finish(p *Partial) (value.Value, error) {
 
 // exactSpread is a variance or its root, at the scale that PostgreSQL chooses.
 func (p *Partial) exactSpread(freedom int64, root bool) (value.Value, error) {
-	if !isFinite(p.total) {
-		return decimalNaN, nil
+	if !kernel.IsFinite(p.total) {
+		return kernel.DecimalNaN, nil
 	}
 	n := value.OfDecimal(p.count, 0)
-	scaled, err1 := calculateDecimals(OpMul, n, p.squares)
-	squared, err2 := calculateDecimals(OpMul, p.total, p.total)
-	divisor, err3 := calculateDecimals(OpMul, n, value.OfDecimal(freedom, 0))
+	scaled, err1 := kernel.CalculateDecimals(kernel.Times, n, p.squares)
+	squared, err2 := kernel.CalculateDecimals(kernel.Times, p.total, p.total)
+	divisor, err3 := kernel.CalculateDecimals(kernel.Times, n, value.OfDecimal(freedom, 0))
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return value.Value{}, err
 	}
-	dividend, err := calculateDecimals(OpSub, scaled, squared)
-	if err != nil || signOf(dividend) <= 0 {
+	dividend, err := kernel.CalculateDecimals(kernel.Minus, scaled, squared)
+	if err != nil || kernel.SignOf(dividend) <= 0 {
 		return value.OfDecimal(0, 0), err
 	}
-	variance, err := divideDecimals(dividend, divisor)
+	variance, err := kernel.DivideDecimals(dividend, divisor)
 	if err != nil || !root {
 		return variance, err
 	}
@@ -150,12 +151,12 @@ func (p *Partial) exactSpread(freedom int64, root bool) (value.Value, error) {
 	scale := variance.DecimalScale()
 	deviation := &apd.Decimal{Exponent: -scale - 1}
 	deviation.Coeff.Sqrt(new(apd.BigInt).Mul(&variance.Decimal().Coeff, value.BigPowerOfTen(scale+2)))
-	return rescale(value.OfBig(deviation), scale, halfAway), nil
+	return kernel.Rescale(value.OfBig(deviation), scale, kernel.HalfAway), nil
 }
 
 // shownFloat rounds f as MariaDB shows a double that has so many decimals. With 0 it has all.
 func shownFloat(f float64, decimals int32) value.Value {
-	if decimals > 0 && decimals <= mysqlMaxScale {
+	if decimals > 0 && decimals <= kernel.MySQLMaxScale {
 		f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'f', int(decimals), 64), 64) // FormatFloat's text always parses.
 	}
 	return value.OfFloat(f)

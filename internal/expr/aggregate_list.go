@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mediator/mediator/internal/jsondoc"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -21,9 +21,9 @@ var lists = map[string]List{
 	"string_agg":    {Item: appendPlainItem},
 	"group_concat":  {Item: appendPlainItem},
 	"array_agg":     {"{", ",", "}", appendArrayItem},
-	"json_agg":      {"[", ", ", "]", appendJSONItem},
+	"json_agg":      {"[", ", ", "]", kernel.AppendJSONItem},
 	"jsonb_agg":     {"[", ", ", "]", appendJSONBItem},
-	"json_arrayagg": {"[", ",", "]", appendJSONItem},
+	"json_arrayagg": {"[", ",", "]", kernel.AppendJSONItem},
 }
 
 // IsList reports whether a lists its values.
@@ -35,7 +35,7 @@ func (a Aggregate) List() List { return lists[a.Name] }
 func (a Aggregate) takesSeparator() bool { return a.Name == "string_agg" || a.Name == "group_concat" }
 
 func (b Builder) stringAgg(args []*Expr) ([]*Expr, value.Type, error) {
-	t := textType
+	t := value.TextType
 	if slices.ContainsFunc(args, func(e *Expr) bool { return !isOpen(e) && e.Type.Kind == value.Bytes }) {
 		t = value.BytesType
 	}
@@ -59,7 +59,7 @@ func (b Builder) groupConcat(args []*Expr) ([]*Expr, value.Type, error) {
 	if err != nil {
 		return nil, value.Type{}, fmt.Errorf("group_concat: %w", err)
 	}
-	separator, err := mysqlAs(args[last], textType)
+	separator, err := mysqlAs(args[last], value.TextType)
 	return []*Expr{item, separator}, item.Type, err
 }
 
@@ -88,9 +88,9 @@ func (b Builder) listed(name string, e *Expr) (*Expr, value.Type, error) {
 		return e, value.Type{Kind: value.JSON}, nil
 	case name == "json_arrayagg" && t.Kind != value.Float:
 		if t.Padded {
-			e = castOf(e, textType)
+			e = castOf(e, value.TextType)
 		}
-		e, err = mysqlAs(e, textType)
+		e, err = mysqlAs(e, value.TextType)
 		return e, value.Type{Kind: value.JSON}, err
 	}
 	return nil, value.Type{}, noFunction(name, []*Expr{e})
@@ -105,17 +105,12 @@ func arrayElementName(t value.Type) string {
 	return strings.ToLower(element.DatabaseName())
 }
 
-// outputText is what PostgreSQL's output function writes for v, but for a Bool.
-func outputText(v value.Value, t value.Type) string {
-	return t.Pad(castToText(v, t, textType).Str)
-}
-
 func appendPlainItem(buf []byte, v value.Value, _ value.Type) []byte { return append(buf, v.Str...) }
 
 var arrayEscapes = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 
 func appendArrayItem(buf []byte, v value.Value, t value.Type) []byte {
-	switch s := outputText(v, t); {
+	switch s := kernel.OutputText(v, t); {
 	case v.Kind == value.Bool:
 		return append(buf, s[0])
 	case v.IsNull():
@@ -127,23 +122,10 @@ func appendArrayItem(buf []byte, v value.Value, t value.Type) []byte {
 	}
 }
 
-func appendJSONItem(buf []byte, v value.Value, t value.Type) []byte {
-	switch s := outputText(v, t); {
-	case v.IsNull():
-		return append(buf, "null"...)
-	case v.Kind == value.Bool || v.Kind == value.JSON || isNumber(v.Kind) && value.NumberPrefix(s) == s:
-		return append(buf, s...)
-	case v.Kind == value.Timestamp || v.Kind == value.TimestampTZ:
-		return append(buf, jsondoc.Quote(jsonTimestamp(v))...)
-	default:
-		return append(buf, jsondoc.Quote(s)...)
-	}
-}
-
 // appendJSONBItem writes a float as the numeric that jsonb makes of it.
 func appendJSONBItem(buf []byte, v value.Value, t value.Type) []byte {
 	if v.Kind == value.Float {
-		v, _ = value.Parse(decimalType, outputText(v, t)) // Every float's text is a numeric's.
+		v, _ = value.Parse(value.DecimalType, kernel.OutputText(v, t)) // Every float's text is a numeric's.
 	}
-	return appendJSONItem(buf, v, t)
+	return kernel.AppendJSONItem(buf, v, t)
 }

@@ -3,6 +3,7 @@ package expr
 import (
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -21,7 +22,7 @@ var commonCalls = map[string][]signature{
 }
 
 // Where several signatures fit equally well, the first is taken.
-var postgresCalls = merged(commonCalls, postgresRegexCalls, map[string][]signature{
+var postgresCalls = kernel.Merge(commonCalls, postgresRegexCalls, map[string][]signature{
 	"length":        {sig("length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
 	"octet_length":  {sig("octet_length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
 	"ascii":         {sig("ascii", value.Int4Type, textType)},
@@ -85,7 +86,7 @@ func noFunction(name string, args []*Expr) error {
 	for i, arg := range args {
 		types[i] = arg.Type.String()
 	}
-	return unsupportedf("function %s(%s) is not supported", name, strings.Join(types, ", "))
+	return kernel.Unsupportedf("function %s(%s) is not supported", name, strings.Join(types, ", "))
 }
 
 // Call applies a function that is not an aggregate.
@@ -132,7 +133,7 @@ func (b Builder) postgresCall(name string, args []*Expr) (*Expr, error) {
 		return b.concat(name, args)
 	case strings.HasPrefix(name, "json") || strings.HasPrefix(name, "to_json"):
 		return b.jsonCall(name, args)
-	case name == "abs" && len(args) == 1 && isNumber(args[0].Type.Kind):
+	case name == "abs" && len(args) == 1 && kernel.IsNumber(args[0].Type.Kind):
 		arg, err := b.Settle(args[0])
 		return apply(name, bare(args[0].Type), arg), err
 	case name == "octet_length" && len(args) == 1 && isSpaced(args[0].Type):
@@ -157,7 +158,7 @@ func (b Builder) postgresCall(name string, args []*Expr) (*Expr, error) {
 		if t, _ := operandType(args[0], args[1]); t.Kind == value.Int {
 			return b.invoke(sig(name, value.Type{Kind: value.Int, Size: max(t.Size, 4)}, t, t), args)
 		}
-	case floatCalls[name] != nil:
+	case kernel.FloatCalls[name] != nil:
 		return b.resolve(name, []signature{sig(name, floatType, floatType)}, args)
 	}
 	return b.resolve(name, postgresCalls[name], args)
@@ -219,7 +220,7 @@ func (b Builder) nullIf(e, other *Expr) (*Expr, error) {
 		return nil, err
 	}
 	// PostgreSQL returns e as it was compared, and compares dates and timestamps as they are.
-	if t := equal.Args[0].Type; !b.mysql() && (isOpen(e) && t.Kind != value.Bytes || isNumber(e.Type.Kind) && isNumber(t.Kind)) {
+	if t := equal.Args[0].Type; !b.mysql() && (isOpen(e) && t.Kind != value.Bytes || kernel.IsNumber(e.Type.Kind) && kernel.IsNumber(t.Kind)) {
 		e = equal.Args[0]
 	}
 	if e, err = keptByNullIf(e); err != nil {

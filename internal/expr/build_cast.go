@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -33,11 +34,11 @@ var postgresTypes = map[string]value.Type{
 func noType(name syntax.TypeName) error {
 	switch {
 	case name.Array:
-		return unsupportedf("a cast to %s[] is not supported", name.Name)
+		return kernel.Unsupportedf("a cast to %s[] is not supported", name.Name)
 	case len(name.Args) > 0:
-		return unsupportedf("a cast to %s with the modifiers %v is not supported", name.Name, name.Args)
+		return kernel.Unsupportedf("a cast to %s with the modifiers %v is not supported", name.Name, name.Args)
 	}
-	return unsupportedf("a cast to %s is not supported", name.Name)
+	return kernel.Unsupportedf("a cast to %s is not supported", name.Name)
 }
 
 // declare adds a name's modifiers to its type. It fails on those that t does not take.
@@ -51,12 +52,12 @@ func declare(t value.Type, name syntax.TypeName) (value.Type, bool) {
 	case t.Kind == value.Decimal && !t.Unsigned && len(name.Args) <= 2:
 		scale := modifier(name, 1)
 		t.Precision, t.Scale = int32(n), int32(scale)
-		return t, !name.Array && n >= 1 && max(n, scale) <= maxResultScale
+		return t, !name.Array && n >= 1 && max(n, scale) <= kernel.MaxResultScale
 	case t.Kind == value.Text && name.Name != "text":
 		t.Length, t.Padded = int32(n), isChar(t)
 		return t, single && n >= 1 && n <= maxLength
 	case name.Name == "float":
-		t.Size = uint8(4 + 4*bit(n > 24))
+		t.Size = uint8(4 + 4*kernel.OneIf(n > 24))
 		return t, single && n >= 1 && n <= 53
 	}
 	return t, single && hasClock(t.Kind)
@@ -90,7 +91,7 @@ func (b Builder) Cast(e *Expr, name syntax.TypeName) (*Expr, error) {
 	case t.Kind == value.Text:
 		return b.textCast(e, t)
 	case e.Type.Enum.IsPostgres(), t.Kind == value.Bytes && e.Type.Charset != "":
-		return nil, cannotCast(e.Type, t)
+		return nil, kernel.CannotCast(e.Type, t)
 	}
 	e, err := b.convert(jsonbAs(e, t), t)
 	if err == nil && hasClock(t.Kind) && len(name.Args) == 1 {
@@ -117,7 +118,7 @@ func (b Builder) memberCast(e *Expr, name syntax.TypeName) (*Expr, error) {
 	case sameLabels(e.Type, t):
 		return castOf(e, enumType(t)), nil
 	case !isOpen(e) && (e.Type.Kind != value.Text || e.Type.Enum.IsPostgres() && e.Type.Home == t.Home):
-		return nil, cannotCast(e.Type, t)
+		return nil, kernel.CannotCast(e.Type, t)
 	}
 	return asLabel(asPatternSubject(e), t)
 }
@@ -140,8 +141,8 @@ func (b Builder) textCast(e *Expr, to value.Type) (*Expr, error) {
 		if e, err = coerce(e, textType); err != nil {
 			return nil, err
 		}
-	case !castable(from.Kind, value.Text):
-		return nil, cannotCast(from, to)
+	case !kernel.Castable(from.Kind, value.Text):
+		return nil, kernel.CannotCast(from, to)
 	case from.Kind == value.Text && from.Enum == nil && from.Name == to.Name && from.Length == to.Length:
 		return e, nil
 	}
@@ -166,8 +167,8 @@ func (b Builder) convert(e *Expr, to value.Type) (*Expr, error) {
 		plain.Precision, plain.Scale, plain.Unsigned = to.Precision, to.Scale, to.Unsigned
 	}
 	switch {
-	case !castable(e.Type.Kind, to.Kind) && e.Type.Kind != to.Kind:
-		return nil, cannotCast(e.Type, to)
+	case !kernel.Castable(e.Type.Kind, to.Kind) && e.Type.Kind != to.Kind:
+		return nil, kernel.CannotCast(e.Type, to)
 	case e.Type.Kind == to.Kind && plain.Length == 0 && plain.Precision == 0 && e.Type.Precision == 0 && !e.Type.Padded && !plain.Padded && e.Type.Unsigned == plain.Unsigned:
 		return e, nil
 	}

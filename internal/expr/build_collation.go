@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -13,7 +14,7 @@ var mysqlTextType = value.Type{Kind: value.Text, Collation: "utf8mb4_general_ci"
 
 // Collate asks for a collation. The result is a cast whose type says which.
 func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
-	if err := CheckCollation(name); err != nil {
+	if err := kernel.CheckCollation(name); err != nil {
 		return nil, err
 	}
 	var err error
@@ -26,7 +27,7 @@ func (b Builder) Collate(e *Expr, name string) (*Expr, error) {
 		return nil, err
 	}
 	if e.Type.Kind != value.Text || e.Type.Enum.IsPostgres() && !b.mysql() {
-		return nil, unsupportedf("collations are not supported by type %s", e.Type)
+		return nil, kernel.Unsupportedf("collations are not supported by type %s", e.Type)
 	}
 	t := e.Type
 	if err := checkCharset(t, name); err != nil && b.mysql() {
@@ -66,10 +67,6 @@ func strength(t value.Type) int {
 		return 2
 	}
 	return 1
-}
-
-func ignoresCase(collation string) bool {
-	return strings.HasSuffix(collation, "_ci") || strings.EqualFold(collation, "nocase")
 }
 
 // inherit gives the text type t the collation that args agree on.
@@ -117,7 +114,7 @@ func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
 		return x, nil
 	case !b.mysql() && x.Home == "":
 		return y, nil
-	case !b.mysql() || x.Home != y.Home || !isMySQLCollation(x.Collation) || !isMySQLCollation(y.Collation):
+	case !b.mysql() || x.Home != y.Home || !kernel.IsMySQLCollation(x.Collation) || !kernel.IsMySQLCollation(y.Collation):
 		return value.TextType, nil
 	}
 	switch prevailing(x.Collation, y.Collation) {
@@ -126,7 +123,7 @@ func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
 	case y.Collation:
 		return y, nil
 	}
-	return x, unsupportedf("illegal mix of collations %s and %s", x.Collation, y.Collation)
+	return x, kernel.Unsupportedf("illegal mix of collations %s and %s", x.Collation, y.Collation)
 }
 
 // collationName is the collation that operands compare in, or empty for the
@@ -134,17 +131,17 @@ func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
 func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error) {
 	for _, e := range operands {
 		if ordering && b.mysql() && e.Type.Quirks.Has(value.OwnOrder) {
-			return "", unsupportedf("the order of MariaDB's %s is not supported", e.Type)
+			return "", kernel.Unsupportedf("the order of MariaDB's %s is not supported", e.Type)
 		}
 		if ordering && e.Type.IsJSONB() && b.ordersByLanguage() {
-			return "", unsupportedf("the order of jsonb under the collation %s is not supported", b.Collation)
+			return "", kernel.Unsupportedf("the order of jsonb under the collation %s is not supported", b.Collation)
 		}
 	}
 	if operands[0].Type.Kind != value.Text {
 		return "", nil
 	}
 	if ordering && !b.mysql() && sharedEnum(operands) {
-		return EnumOrder, checkLabels(operands[0].Type)
+		return kernel.EnumOrder, checkLabels(operands[0].Type)
 	}
 	t, err := b.inherit(textType, operands...)
 	if err != nil {
@@ -156,18 +153,18 @@ func (b Builder) collationName(ordering bool, operands ...*Expr) (string, error)
 		return "", cannotCompare(t)
 	}
 	name := b.chosenCollation(t, ordering)
-	order, err := findCollation(name)
-	if err != nil || order.key == nil || !ordering && order.alike == nil {
+	order, err := kernel.FindCollation(name)
+	if err != nil || order.Key == nil || !ordering && order.Alike == nil {
 		name = ""
 	}
 	if citext != nil {
-		name = strings.TrimSpace(CitextCollation(citext.Type.Letters) + " " + name)
+		name = strings.TrimSpace(kernel.CitextCollation(citext.Type.Letters) + " " + name)
 	}
 	return name, err
 }
 
 func cannotCompare(t value.Type) error {
-	return unsupportedf("comparing text in the collation %s is not supported", t.Collation)
+	return kernel.Unsupportedf("comparing text in the collation %s is not supported", t.Collation)
 }
 
 // chosenCollation is the collation of text of type t, or empty.
@@ -175,7 +172,7 @@ func (b Builder) chosenCollation(t value.Type, ordering bool) string {
 	switch {
 	case t.Collated && t.Collation == "default":
 		return b.Collation
-	case t.Collated, b.mysql() && isMySQLCollation(t.Collation):
+	case t.Collated, b.mysql() && kernel.IsMySQLCollation(t.Collation):
 		return t.Collation
 	case b.Collation == "", t.OwnCollation && !ordering:
 		return ""
@@ -202,7 +199,7 @@ func (b Builder) citextAmong(operands []*Expr) (found *Expr) {
 // jsonb gets a key too.
 func (b Builder) collated(ordering bool, operands ...*Expr) ([]*Expr, error) {
 	name, err := b.collationName(ordering, operands...)
-	if name == EnumOrder {
+	if name == kernel.EnumOrder {
 		return byLabels(operands[0].Type, operands...)
 	}
 	return inCollation(name, operands), err

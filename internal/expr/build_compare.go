@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -16,7 +17,7 @@ var comparisons = map[string]Op{
 func orders(op string) bool { return comparisons[op] >= OpLt && comparisons[op] <= OpGe }
 
 func noOperator(op string, l, r *Expr) error {
-	return unsupportedf("operator is not supported: %s %s %s", l.Type, op, r.Type)
+	return kernel.Unsupportedf("operator is not supported: %s %s %s", l.Type, op, r.Type)
 }
 
 // Comparable gives l and r as = compares them.
@@ -144,7 +145,7 @@ func sameConversion(a, b *Expr) bool {
 func withCommonType(e *Expr, list []*Expr) (*Expr, []*Expr, error) {
 	constants := slices.DeleteFunc(slices.Clone(list), func(item *Expr) bool { return !item.IsConstant() })
 	t, mismatch := commonType("IN", append(constants, e))
-	if mismatch != nil || len(constants) < 2 || !isNumber(t.Kind) && !t.Kind.IsCalendar() {
+	if mismatch != nil || len(constants) < 2 || !kernel.IsNumber(t.Kind) && !t.Kind.IsCalendar() {
 		return e, list, nil
 	}
 	list, err := each(list, func(item *Expr) (*Expr, error) {
@@ -171,7 +172,7 @@ func (b Builder) Like(e, pattern, escape *Expr, fold bool) (*Expr, error) {
 	case t.Loose:
 		return nil, cannotCompare(t)
 	case !t.Collated && t.Letters != value.FullLetters && !pattern.Type.Collated:
-		return condition(OpLike, inCollation(CitextCollation(t.Letters), operands)...), nil
+		return condition(OpLike, inCollation(kernel.CitextCollation(t.Letters), operands)...), nil
 	}
 	if fold || e.Type.Caseless {
 		operands, err = b.folded(operands)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -119,7 +120,7 @@ func (b Builder) jsonCall(name string, args []*Expr) (*Expr, error) {
 }
 
 func (b Builder) jsonBuild(name, function string, t value.Type, args []*Expr) (*Expr, error) {
-	_, known := jsonFunctions[function]
+	_, known := kernel.JSONFunctions[function]
 	switch {
 	case !known || function == "to_json" && len(args) != 1 || slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Kind == value.Opaque }):
 		return nil, noFunction(name, args)
@@ -145,7 +146,7 @@ func jsonbAs(e *Expr, to value.Type) *Expr {
 		return e
 	case to.Kind == value.Bool:
 		return apply("jsonb_scalar", value.BoolType, e)
-	case isNumber(to.Kind):
+	case kernel.IsNumber(to.Kind):
 		return apply("jsonb_scalar", decimalType, e)
 	}
 	return e

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -23,7 +24,7 @@ func (b Builder) Unary(op string, e *Expr) (*Expr, error) {
 		return mysqlUnary(op, e)
 	}
 	var err error
-	if isOpen(e) && isNumber(e.Type.Kind) {
+	if isOpen(e) && kernel.IsNumber(e.Type.Kind) {
 		e, err = coerce(e, bare(e.Type))
 	} else if e.Type.Kind == value.Null {
 		e, err = coerce(e, value.Float8Type)
@@ -31,16 +32,16 @@ func (b Builder) Unary(op string, e *Expr) (*Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case op == "+" && isNumber(e.Type.Kind):
+	case op == "+" && kernel.IsNumber(e.Type.Kind):
 		return e, nil
-	case op == "-" && isNumber(e.Type.Kind):
+	case op == "-" && kernel.IsNumber(e.Type.Kind):
 		return apply("negate", bare(e.Type), e), nil
 	case op == "-" && (e.Type.Kind == value.Interval || e.Type.Kind == value.Time):
 		return b.invoke(sig("negate_interval", intervalType, intervalType), []*Expr{e})
 	case op == "~" && e.Type.Kind == value.Int:
 		return apply("bitnot", bare(e.Type), e), nil
 	}
-	return nil, unsupportedf("operator is not supported: %s %s", op, e.Type)
+	return nil, kernel.Unsupportedf("operator is not supported: %s %s", op, e.Type)
 }
 
 // Binary applies an infix operator, named as in syntax.Binary.
@@ -68,7 +69,7 @@ func (b Builder) Binary(op string, l, r *Expr) (*Expr, error) {
 	case slices.Contains(regexOperators, op):
 		return b.regexOperator(op, l, r)
 	}
-	if t, ok := operandType(l, r); ok && isNumber(t.Kind) && op != "^" {
+	if t, ok := operandType(l, r); ok && kernel.IsNumber(t.Kind) && op != "^" {
 		return numberOperator(op, t, l, r)
 	}
 	return b.operator(op, l, r)

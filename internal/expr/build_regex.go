@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -58,7 +59,7 @@ func (b Builder) mysqlRegexCall(name string, args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	flags := ""
-	if ignoresCase(t.Collation) {
+	if kernel.IgnoresCase(t.Collation) {
 		flags = "i"
 	}
 	return b.invoke(s, append(slices.Clip(args), Const(value.OfText(flags), mysqlTextType)))

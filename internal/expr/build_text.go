@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -43,7 +44,7 @@ func withPadding(e *Expr) *Expr {
 	if !e.Type.Padded || e.Type.Length == 0 || isMySQLChar(e.Type) {
 		return e
 	}
-	return apply(PadChar, collatedAs(spacedType, e.Type), e, intConst(int64(e.Type.Length)))
+	return apply(kernel.PadChar, collatedAs(spacedType, e.Type), e, intConst(int64(e.Type.Length)))
 }
 
 // asPatternSubject is e as the text that LIKE and ~ match.
@@ -67,15 +68,6 @@ func withCase(args []*Expr) []*Expr {
 
 // openCollate names the cast of a COLLATE whose operand had no type yet.
 const openCollate = "open collate"
-
-// PadChar names the function that gives a char its trailing spaces.
-const PadChar = "pad_char"
-
-var charFunctions = map[string]function{
-	PadChar: safely(func(c *call) value.Value {
-		return value.OfText(value.Type{Padded: true, Length: int32(c.args[1].Int)}.Pad(c.str(0)))
-	}),
-}
 
 // textComparands converts the operands of a comparison that are text.
 func textComparands(op string, l, r *Expr) (l2, r2 *Expr, err error) {
@@ -140,11 +132,11 @@ func (b Builder) checkTextCall(name string, text value.Type, args []*Expr) error
 	switch {
 	case b.mysql():
 	case searches && text.Loose && !text.Collated:
-		return unsupportedf("%s in the collation %s is not supported", name, text.Collation)
+		return kernel.Unsupportedf("%s in the collation %s is not supported", name, text.Collation)
 	case strings.HasPrefix(name, "regexp_") && b.letters(text) == value.UnknownLetters:
-		return unsupportedf("a regular expression in the collation %s is not supported", text.Collation)
+		return kernel.Unsupportedf("a regular expression in the collation %s is not supported", text.Collation)
 	case slices.Contains(byteFunctions, name) && text.Charset != "":
-		return unsupportedf("%s of text in the encoding %s is not supported", name, text.Charset)
+		return kernel.Unsupportedf("%s of text in the encoding %s is not supported", name, text.Charset)
 	case citextFunctions[name] && slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.Caseless }):
 		return noFunction(name, args)
 	}

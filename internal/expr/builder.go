@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -53,7 +54,7 @@ func (b Builder) numberLiteral(text string) (*Expr, error) {
 	}
 	integers := []value.Type{value.Int4Type, value.Int8Type}
 	if b.mysql() {
-		integers, t.Scale = []value.Type{value.Int8Type, unsignedType}, v.DecimalScale()
+		integers, t.Scale = []value.Type{value.Int8Type, kernel.UnsignedType}, v.DecimalScale()
 	}
 	for _, integer := range integers {
 		if n, ok := value.Narrow(v, integer); ok && !strings.ContainsAny(text, ".eE") {
@@ -136,7 +137,7 @@ func (b Builder) Condition(e *Expr) (*Expr, error) {
 
 // Count is e as an Int8, for LIMIT and OFFSET.
 func (b Builder) Count(e *Expr) (*Expr, error) {
-	if !isOpen(e) && !isNumber(e.Type.Kind) {
+	if !isOpen(e) && !kernel.IsNumber(e.Type.Kind) {
 		return nil, fmt.Errorf("a count of rows must be of type bigint, not %s", e.Type)
 	}
 	if b.mysql() && e.Op == OpParam && e.Type.Unsigned {
@@ -185,7 +186,7 @@ func (b Builder) key(ordering bool, e *Expr) (*Expr, error) {
 		}
 	}
 	if !b.canCompare(e.Type) {
-		return nil, unsupportedf("values of type %s cannot be sorted, grouped or compared", e.Type)
+		return nil, kernel.Unsupportedf("values of type %s cannot be sorted, grouped or compared", e.Type)
 	}
 	if isSpaced(e.Type) {
 		e = trimmed(e)
@@ -213,7 +214,7 @@ func (b Builder) Is(e *Expr, what string, not bool) (*Expr, error) {
 	case isOpen(e):
 		e, err = b.Settle(e)
 	case e.Type.Row && !b.mysql():
-		err = unsupportedf("IS NULL of the composite type %s is not supported", e.Type)
+		err = kernel.Unsupportedf("IS NULL of the composite type %s is not supported", e.Type)
 	}
 	if err != nil {
 		return nil, err

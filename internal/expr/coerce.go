@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -14,7 +16,7 @@ func isOpen(e *Expr) bool { return e.Type.Untyped || e.Type.Kind == value.Null }
 func bare(t value.Type) value.Type {
 	switch t.Kind {
 	case value.Int, value.Float:
-		return value.Type{Kind: t.Kind, Size: width(t)}
+		return value.Type{Kind: t.Kind, Size: kernel.Width(t)}
 	case value.Opaque:
 		return value.Type{Kind: t.Kind, Name: t.Name, Row: t.Row}
 	case value.Time:
@@ -39,10 +41,10 @@ func coerce(e *Expr, to value.Type) (*Expr, error) {
 		return literalAs(e.Value.Str, to)
 	case isSpaced(e.Type) && to.Kind == value.Text && !isSpaced(to):
 		return trimmed(e), nil
-	case e.Type.Kind == to.Kind && width(e.Type) == width(to) && e.Type.IsJSONB() == to.IsJSONB():
+	case e.Type.Kind == to.Kind && kernel.Width(e.Type) == kernel.Width(to) && e.Type.IsJSONB() == to.IsJSONB():
 		return e, nil
-	case !castable(e.Type.Kind, to.Kind):
-		return nil, cannotCast(e.Type, to)
+	case !kernel.Castable(e.Type.Kind, to.Kind):
+		return nil, kernel.CannotCast(e.Type, to)
 	}
 	return castOf(e, to), nil
 }
@@ -68,7 +70,7 @@ func wider(a, b value.Type) (value.Type, bool) {
 	case a.Kind == b.Kind:
 		a.Size, a.Elapsed = max(a.Size, b.Size), a.Elapsed || b.Elapsed
 		return a, a.Name == b.Name
-	case isNumber(a.Kind) && isNumber(b.Kind):
+	case kernel.IsNumber(a.Kind) && kernel.IsNumber(b.Kind):
 		if numberRanks[a.Kind] < numberRanks[b.Kind] {
 			a = b
 		}
@@ -139,7 +141,7 @@ func commonType(what string, list []*Expr) (value.Type, error) {
 		}
 		switch {
 		case !ok && (t.Kind == value.Opaque || e.Type.Kind == value.Opaque):
-			return t, unsupportedf("%s types %s and %s cannot be matched", what, t, e.Type)
+			return t, kernel.Unsupportedf("%s types %s and %s cannot be matched", what, t, e.Type)
 		case !ok:
 			return t, fmt.Errorf("%s types %s and %s cannot be matched", what, t, e.Type)
 		}
@@ -159,7 +161,7 @@ func (b Builder) unify(what string, list []*Expr) ([]*Expr, value.Type, error) {
 	}
 	if t.Kind == value.Opaque && slices.ContainsFunc(list, func(e *Expr) bool { return isOpen(e) && e.Type.Kind != value.Null }) {
 		// Only its member knows how it would print the value.
-		return nil, t, unsupportedf("a constant of type %s in %s is not supported", t, what)
+		return nil, t, kernel.Unsupportedf("a constant of type %s in %s is not supported", t, what)
 	}
 	if t.Kind == value.Text {
 		return b.unifyText(what, t, list)
@@ -200,4 +202,15 @@ func (b Builder) Unify(what string, list []*Expr) ([]*Expr, value.Type, error) {
 		return nil, t, err
 	}
 	return b.unify(what, list)
+}
+
+// literalAs gives a string literal a type. If that takes the time zone, it is
+// left to the run.
+func literalAs(text string, to value.Type) (*Expr, error) {
+	v, err := (*Env)(nil).ParseInput(to, text)
+	if errors.Is(err, kernel.ErrNoZone) {
+		wall, err := value.ParseMoment(text)
+		return &Expr{Op: OpCast, Name: zonedLiteral, Type: to, Args: []*Expr{Const(wall, value.TimestampType)}}, err
+	}
+	return Const(v, to), err
 }

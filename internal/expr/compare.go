@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -46,22 +47,22 @@ func matching(op Op, l, r operand) []int32 {
 // negations of the others, which makes NaN the greatest float.
 func matchConstant[T cmp.Ordered](op Op, xs []T, c T) []int32 {
 	out, n := make([]int32, len(xs)), 0
-	negate := bit(op == OpNe || op == OpGt || op == OpGe)
+	negate := kernel.OneIf(op == OpNe || op == OpGt || op == OpGe)
 	switch op {
 	case OpEq, OpNe:
 		for i, x := range xs {
 			out[n] = int32(i)
-			n += bit(x == c) ^ negate
+			n += kernel.OneIf(x == c) ^ negate
 		}
 	case OpLt, OpGe:
 		for i, x := range xs {
 			out[n] = int32(i)
-			n += bit(x < c) ^ negate
+			n += kernel.OneIf(x < c) ^ negate
 		}
 	default:
 		for i, x := range xs {
 			out[n] = int32(i)
-			n += bit(x <= c) ^ negate
+			n += kernel.OneIf(x <= c) ^ negate
 		}
 	}
 	return out[:n]
@@ -71,7 +72,7 @@ func matchInts(op Op, xs, ys []int64) []int32 {
 	out, n, wanted := make([]int32, len(xs)), 0, outcomes[op]
 	for i, x := range xs {
 		out[n] = int32(i)
-		n += int(wanted >> (bit(x >= ys[i]) + bit(x > ys[i])) & 1)
+		n += int(wanted >> (kernel.OneIf(x >= ys[i]) + kernel.OneIf(x > ys[i])) & 1)
 	}
 	return out[:n]
 }
@@ -80,7 +81,7 @@ func matchEach(count int, match func(i int) bool) []int32 {
 	out, n := make([]int32, count), 0
 	for i := range count {
 		out[n] = int32(i)
-		n += bit(match(i))
+		n += kernel.OneIf(match(i))
 	}
 	return out[:n]
 }
@@ -94,7 +95,7 @@ func matchStrs(v *value.Vector, match func(string) bool) []int32 {
 	}
 	matches := make([]uint8, len(v.Strs))
 	for code, s := range v.Strs {
-		matches[code] = uint8(bit(match(s)))
+		matches[code] = uint8(kernel.OneIf(match(s)))
 	}
 	out, n := make([]int32, len(v.Codes)), 0
 	for i, code := range v.Codes {
@@ -116,7 +117,7 @@ func same(l, r operand, n int) operand {
 	out := truths(matching(OpEq, l, r), nil, n)
 	for i, null := range eitherNull(l, r) {
 		if null {
-			out.vec.Ints[i] = int64(bit(l.isNull(i) && r.isNull(i)))
+			out.vec.Ints[i] = int64(kernel.OneIf(l.isNull(i) && r.isNull(i)))
 		}
 	}
 	return out

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/mediator/mediator/internal/value"
+import (
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
 
 // Column refers to the column at index.
 func Column(index int, t value.Type) *Expr { return &Expr{Op: OpColumn, Type: t, Index: index} }
@@ -88,3 +91,9 @@ func IsNull(e *Expr) *Expr { return condition(OpIsNull, e) }
 func Compare(op Op, l, r *Expr) *Expr { return condition(op, l, r) }
 
 func condition(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Type: value.BoolType, Args: args} }
+
+// Fail raises an error for any row that it is computed for. It is not a
+// constant, so nothing computes it ahead of the rows.
+func Fail(message string, t value.Type) *Expr {
+	return &Expr{Op: OpFunc, Name: kernel.FailName, Type: t, Args: []*Expr{textConst(message)}}
+}

@@ -4,29 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
-	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Env is what one run of a statement gives its expressions. Goroutines share
-// it; nobody changes it once it is in use.
-type Env struct {
-	// Args are the arguments, as value.FromDriver gave them.
-	Args []value.Value
-	Now  time.Time
-	// Zone is nil for UTC.
-	Zone ZoneSource
-	// Encode, if set, gives argument i as its driver would send it for a parameter of a type.
-	Encode func(i int, to value.Type) (value.Value, error)
-	// Memory is charged for all that the run holds. It may be nil.
-	Memory *memory.Account
+// Env is what one run of a statement gives its expressions.
+type Env = kernel.Env
 
-	// sets holds the *valueSet of each long IN list met so far, by *Expr.
-	sets sync.Map
-}
+// ErrUnsupported is in the errors which say that we lack something that a server may have.
+var ErrUnsupported = kernel.ErrUnsupported
 
 // frame is the rows that an expression is computed for. Results are dense:
 // position i of a result belongs to the frame's row i.
@@ -141,7 +128,7 @@ func (f frame) eval(e *Expr) (operand, error) {
 	case OpConst:
 		return operand{val: e.Value}, nil
 	case OpParam:
-		v, err := f.env.argument(e)
+		v, err := argumentOf(f.env, e)
 		return operand{val: v}, err
 	case OpAnd, OpOr:
 		return f.connective(e)
@@ -226,4 +213,16 @@ func zeroNulls[T int64 | float64](slots []T, nulls []bool) []T {
 		}
 	}
 	return slots
+}
+
+// argumentOf is the value of the OpParam e.
+func argumentOf(env *Env, e *Expr) (value.Value, error) {
+	if env == nil || e.Index < 0 || e.Index >= len(env.Args) {
+		return value.Value{}, fmt.Errorf("there is no argument for parameter $%d", e.Index+1)
+	}
+	v, err := env.Argument(e.Index, e.Type)
+	if err != nil {
+		return value.Value{}, fmt.Errorf("parameter $%d: %w", e.Index+1, err)
+	}
+	return v, nil
 }

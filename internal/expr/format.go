@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -55,24 +56,9 @@ func (e *Expr) Key() string {
 		op = mirrored(op)
 		slices.Reverse(args)
 	case OpCast:
-		name = declaration(e.Type)
+		name = kernel.Declaration(e.Type)
 	}
 	return fmt.Sprintf("%d%q(%s):%s", op, name, strings.Join(args, ","), e.Type)
-}
-
-// declaration writes the target of a cast.
-func declaration(t value.Type) string {
-	switch {
-	case t.Collated:
-		return t.String() + " COLLATE " + strconv.Quote(t.Collation)
-	case t.Kind == value.Decimal && t.Precision > 0:
-		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
-	case t.Kind == value.Text && t.Length > 0 && t.Padded:
-		return fmt.Sprintf("char(%d)", t.Length)
-	case t.Kind == value.Text && t.Length > 0:
-		return fmt.Sprintf("varchar(%d)", t.Length)
-	}
-	return t.String()
 }
 
 // Format writes e as SQL for a reader. It is not meant for a server.
@@ -89,7 +75,7 @@ func (f formatter) format(e *Expr) string {
 	case OpParam:
 		return "$" + strconv.Itoa(e.Index+1)
 	case OpCast:
-		return "CAST(" + f.format(e.Args[0]) + " AS " + declaration(e.Type) + ")"
+		return "CAST(" + f.format(e.Args[0]) + " AS " + kernel.Declaration(e.Type) + ")"
 	case OpNot:
 		if arg := e.Args[0]; arg.Op == OpIsNull {
 			return f.operand(arg, arg.Args[0]) + " IS NOT NULL"
@@ -168,10 +154,8 @@ func (f formatter) branches(args []*Expr) string {
 }
 
 func formatConst(v value.Value) string {
-	if v.IsNull() || v.Kind == value.Bool || isNumber(v.Kind) {
+	if v.IsNull() || v.Kind == value.Bool || kernel.IsNumber(v.Kind) {
 		return v.String()
 	}
 	return "'" + strings.ReplaceAll(v.String(), "'", "''") + "'"
 }
-
-func isNumber(k value.Kind) bool { return k == value.Int || k == value.Float || k == value.Decimal }

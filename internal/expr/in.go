@@ -18,7 +18,7 @@ func (f frame) in(e *Expr) (operand, error) {
 		return operand{}, err
 	}
 	if len(e.Args)-1 > shortList && !arg.allNull() && arg.vec != nil {
-		set, err := f.env.set(e)
+		set, err := setOf(f.env, e)
 		if err != nil {
 			return operand{}, err
 		}
@@ -57,19 +57,19 @@ func (f frame) inEach(arg operand, list []*Expr) (operand, error) {
 	return intOperand(value.Bool, found, anyNulls(unknown)), nil
 }
 
-// set hashes the list of the IN e, once for the statement. It is nil if the
+// setOf hashes the list of the IN e, once for the statement. It is nil if the
 // list is not constant.
-func (env *Env) set(e *Expr) (*valueSet, error) {
+func setOf(env *Env, e *Expr) (*valueSet, error) {
 	if env == nil {
 		return newValueSet(env, e.Args[1:])
 	}
-	if known, ok := env.sets.Load(e); ok {
+	if known, ok := env.Sets.Load(e); ok {
 		set, _ := known.(*valueSet)
 		return set, nil
 	}
 	set, err := newValueSet(env, e.Args[1:])
 	if err == nil {
-		env.sets.Store(e, set)
+		env.Sets.Store(e, set)
 	}
 	return set, err
 }

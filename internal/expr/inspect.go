@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -32,7 +33,7 @@ func (e *Expr) Columns() []int {
 
 // IsConstant reports whether e has one value throughout a statement.
 func (e *Expr) IsConstant() bool {
-	return e.Op != OpColumn && e.Name != failName && all(e.Args, (*Expr).IsConstant)
+	return e.Op != OpColumn && e.Name != kernel.FailName && all(e.Args, (*Expr).IsConstant)
 }
 
 func all(args []*Expr, holds func(*Expr) bool) bool {
@@ -122,7 +123,7 @@ func (n nullColumns) makeNull(e *Expr) bool {
 	case OpIn:
 		return len(e.Args) > 1 && n.makeNull(e.Args[0])
 	case OpFunc:
-		if functions[e.Name].seesNulls {
+		if kernel.Functions[e.Name].SeesNulls {
 			return e.Name == "coalesce" && all(e.Args, n.makeNull)
 		}
 	}
@@ -143,9 +144,9 @@ func (e *Expr) failsItself() bool {
 		return !lossless(from, to) && !convertsByZone(e) && to.Kind != value.Text && (from.Kind != value.Int || to.Kind != value.Float && to.Kind != value.Bool)
 	case OpLike:
 		pattern := uncollated(e.Args[1])
-		return !pattern.IsConstant() || endsInEscape(pattern.Value.Str)
+		return !pattern.IsConstant() || kernel.EndsInEscape(pattern.Value.Str)
 	case OpFunc:
-		return !functions[e.Name].safe
+		return !kernel.Functions[e.Name].Safe
 	}
 	return false
 }
@@ -167,9 +168,9 @@ func (e *Expr) BareColumn() *Expr {
 func lossless(from, to value.Type) bool {
 	switch to.Kind {
 	case value.Int:
-		return from.Kind == value.Bool || from.Kind == value.Int && width(from) <= width(to)
+		return from.Kind == value.Bool || from.Kind == value.Int && kernel.Width(from) <= kernel.Width(to)
 	case value.Float:
-		return from.Kind == value.Float && width(from) <= width(to) || from.Kind == value.Int && width(from) < width(to)
+		return from.Kind == value.Float && kernel.Width(from) <= kernel.Width(to) || from.Kind == value.Int && kernel.Width(from) < kernel.Width(to)
 	case value.Decimal:
 		return (from.Kind == value.Int || from.Kind == value.Decimal) && to.Precision == 0 && (!to.Unsigned || from.Unsigned)
 	case value.Text:
@@ -180,10 +181,33 @@ func lossless(from, to value.Type) bool {
 	return from.Kind == to.Kind && (from.IsJSONB() || !to.IsJSONB())
 }
 
-// width is the Size of an Int or a Float, which is 8 unless declared.
-func width(t value.Type) uint8 {
-	if t.Size == 0 {
-		return 8
-	}
-	return t.Size
+// ArgType implements kernel.Site.
+func (e *Expr) ArgType(i int) value.Type { return e.Args[i].Type }
+
+// ReadsMySQL8 reports whether e is computed from a column of that server.
+func (e *Expr) ReadsMySQL8() bool {
+	return isOfMySQL8(e) || slices.ContainsFunc(e.Args, (*Expr).ReadsMySQL8)
 }
+
+// MakesText reports whether e's values are strings that it may have to make.
+func (e *Expr) MakesText() bool { return e.Op > OpParam && e.Type.Kind.InStrs() }
+
+// UsesLabels reports whether e's value depends on the places of an enum's labels.
+func (e *Expr) UsesLabels() bool {
+	switch e.Name {
+	case kernel.EnumOrder, "enum_number":
+		return true
+	case "greatest", "least":
+		return e.Type.Enum != nil
+	}
+	return slices.ContainsFunc(e.Args, (*Expr).UsesLabels)
+}
+
+// ReadsClock reports whether e depends on when it is computed.
+func (e *Expr) ReadsClock() bool {
+	return e.Op == OpFunc && e.Name == "now" || slices.ContainsFunc(e.Args, (*Expr).ReadsClock)
+}
+
+// We compute as MariaDB does. This file has what differs for a column of MySQL 8.
+
+func isOfMySQL8(e *Expr) bool { return e.Type.Quirks.Has(value.MySQL8) }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -65,7 +66,7 @@ func (j judge) cross(t *testing.T, templates string, operands ...[]string) {
 			theirs := j.ask(text)
 			for _, asColumns := range []bool{false, true} {
 				ours := j.compute(t, tree, parsed, choice, asColumns)
-				agreed += bit(ours.err == nil && theirs.err == nil)
+				agreed += kernel.OneIf(ours.err == nil && theirs.err == nil)
 				if !j.agree(ours, theirs, template) && (!j.newer || !changedSince15(text, ours, theirs)) {
 					if failures++; failures <= 6 {
 						ours, theirs := whereTheyPart(ours, theirs)

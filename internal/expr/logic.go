@@ -3,15 +3,9 @@ package expr
 import (
 	"slices"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 // filter lists the positions of f where e is true.
 func (f frame) filter(e *Expr) ([]int32, error) {
@@ -30,7 +24,7 @@ func (f frame) filter(e *Expr) ([]int32, error) {
 			return []int32{}, err
 		}
 		if l.vec == nil && r.vec == nil {
-			return sequence(f.n * bit(holds(e.Op, value.Compare(l.val, r.val)))), nil
+			return sequence(f.n * kernel.OneIf(holds(e.Op, value.Compare(l.val, r.val)))), nil
 		}
 		return withoutNulls(matching(e.Op, l, r), eitherNull(l, r)), nil
 	}
@@ -49,7 +43,7 @@ func (f frame) filter(e *Expr) ([]int32, error) {
 func (f frame) filterNulls(e *Expr, wanted bool) ([]int32, error) {
 	o, err := f.eval(e)
 	if err != nil || o.vec == nil || o.vec.Nulls == nil {
-		return sequence(f.n * bit(wanted == (o.vec == nil && o.val.IsNull()))), err
+		return sequence(f.n * kernel.OneIf(wanted == (o.vec == nil && o.val.IsNull()))), err
 	}
 	kept := []int32{}
 	for i, null := range o.vec.Nulls {
@@ -112,14 +106,14 @@ func nullness(o operand, n int) operand {
 	}
 	out := make([]int64, n)
 	for i, null := range o.vec.Nulls {
-		out[i] = int64(bit(null))
+		out[i] = int64(kernel.OneIf(null))
 	}
 	return intOperand(value.Bool, out, nil)
 }
 
 // connective computes AND or OR, each operand on the rows still undecided.
 func (f frame) connective(e *Expr) (operand, error) {
-	decisive := int64(bit(e.Op == OpOr))
+	decisive := int64(kernel.OneIf(e.Op == OpOr))
 	out := value.Repeat(value.Bool, value.OfBool(e.Op == OpAnd), f.n)
 	nulls := make([]bool, f.n)
 	open := sequence(f.n)
@@ -188,7 +182,7 @@ func (m *merger) close(positions []int32) {
 	kept := 0
 	for _, row := range m.open {
 		m.open[kept] = row
-		kept += bit(row >= 0)
+		kept += kernel.OneIf(row >= 0)
 	}
 	m.open = m.open[:kept]
 }

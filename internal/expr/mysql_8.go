@@ -6,23 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// We compute as MariaDB does. This file has what differs for a column of MySQL 8.
-
-func isOfMySQL8(e *Expr) bool { return e.Type.Quirks.Has(value.MySQL8) }
-
 func isTemporal(k value.Kind) bool { return k.IsCalendar() || k == value.Time }
-
-var errEmptyDocument = errors.New("invalid JSON text: the document is empty")
 
 // documentText is the text of a number or a time inside a document.
 func documentText(e *Expr) (*Expr, error) {
 	switch {
 	case !isOfMySQL8(e):
 	case e.Type.Kind == value.Time:
-		return nil, unsupportedf("a TIME, whose hours MySQL wraps there, is not supported inside a document")
+		return nil, kernel.Unsupportedf("a TIME, whose hours MySQL wraps there, is not supported inside a document")
 	case e.Type.Kind == value.Float && (e.Type.Size != 4 || e.Type.Quirks.Has(value.FixedScale)):
 		text, err := mysqlAs(AllDigits(e), textType)
 		if err != nil {
@@ -36,13 +31,6 @@ func documentText(e *Expr) (*Expr, error) {
 		return mysqlAs(apply("trunc_seconds", t, e, intConst(6)), textType)
 	}
 	return mysqlAs(documentNumber(e), textType)
-}
-
-func withPoint(c *call) value.Value {
-	if strings.ContainsAny(c.str(0), ".e") {
-		return c.args[0]
-	}
-	return value.OfText(c.str(0) + ".0")
 }
 
 // keptByNullIf is what NULLIF returns of e: of a YEAR, a date or a time, its text.
@@ -77,7 +65,7 @@ func comparedCase(e *Expr) *Expr {
 func checkBesideTime(l, r *Expr) error {
 	for _, pair := range [][2]*Expr{{l, r}, {r, l}} {
 		e, k := pair[0], pair[1].Type.Kind
-		if isOfMySQL8(e) && isTemporal(e.Type.Kind) && pair[1].Op == OpParam && (isNumber(k) || k == value.Bool) {
+		if isOfMySQL8(e) && isTemporal(e.Type.Kind) && pair[1].Op == OpParam && (kernel.IsNumber(k) || k == value.Bool) {
 			return fmt.Errorf("a numeric argument beside a value of type %s is not supported; pass text or a time", e.Type)
 		}
 		if isOfMySQL8(e) && e.Type.Kind == value.JSON && pair[1].Op == OpParam && (k == value.Bool || k.IsCalendar()) {
@@ -101,7 +89,7 @@ func CheckListed(list ...*Expr) error {
 		if slices.ContainsFunc(list, func(e *Expr) bool { return e.Op == OpParam }) {
 			return errors.New(refusal) // The member would be sent a literal, which it types otherwise.
 		}
-		return unsupportedf(refusal)
+		return kernel.Unsupportedf(refusal)
 	}
 	return nil
 }
@@ -112,16 +100,16 @@ func checkBesideText(list ...*Expr) error {
 		if text.Type.Kind != value.Text {
 			continue
 		}
-		zero, err := parseZeroDate(text.Value.Str, value.Timestamp)
+		zero, err := kernel.ParseZeroDate(text.Value.Str, value.Timestamp)
 		for _, e := range list {
 			if e.Type.Quirks.Has(value.RejectsZeros) && (err != nil || !zero.IsNull()) {
-				return unsupportedf("the value %s of type date is not supported under an sql_mode with NO_ZERO_DATE or NO_ZERO_IN_DATE", text.Value.Str)
+				return kernel.Unsupportedf("the value %s of type date is not supported under an sql_mode with NO_ZERO_DATE or NO_ZERO_IN_DATE", text.Value.Str)
 			}
-			if e.Type.Kind == value.Time && readsMySQL8(e) && (e.Op != OpColumn || !text.IsConstant()) {
-				return unsupportedf("comparing MySQL's type time with text is not supported, but for a column and a constant; cast the text")
+			if e.Type.Kind == value.Time && e.ReadsMySQL8() && (e.Op != OpColumn || !text.IsConstant()) {
+				return kernel.Unsupportedf("comparing MySQL's type time with text is not supported, but for a column and a constant; cast the text")
 			}
 			if _, fraction, _ := strings.Cut(text.Value.Str, "."); e.Type.Kind == value.Time && isOfMySQL8(e) && len(strings.TrimRight(fraction, "0")) > int(e.Type.Scale) {
-				return unsupportedf("comparing MySQL's type time with more decimals than it holds is not supported")
+				return kernel.Unsupportedf("comparing MySQL's type time with more decimals than it holds is not supported")
 			}
 		}
 	}
@@ -145,15 +133,15 @@ func withoutRejectedZero(e *Expr) *Expr {
 	return e
 }
 
-// mysql8MaxScale stands in for mysqlMaxScale, and mysql8Digits is what its arithmetic has room for.
+// mysql8MaxScale stands in for MySQLMaxScale, and mysql8Digits is what its arithmetic has room for.
 const mysql8MaxScale, mysql8Digits = 30, 81
 
 // mostDecimals is the greatest scale that a result of arithmetic shows.
 func mostDecimals(l, r *Expr) int64 {
-	if readsMySQL8(l) || readsMySQL8(r) {
+	if l.ReadsMySQL8() || r.ReadsMySQL8() {
 		return mysql8MaxScale
 	}
-	return mysqlMaxScale
+	return kernel.MySQLMaxScale
 }
 
 func isUnsignedDecimal(e *Expr) bool {
@@ -176,16 +164,4 @@ func staysFloat(list []*Expr) bool {
 		t := e.Type
 		return isFloat(e) || t.Kind == value.Null || t.Kind == value.Int && (e.Op == OpConst || t.Name != "int" && t.Size != 4)
 	})
-}
-
-// readsMySQL8 reports whether e is computed from a column of that server.
-func readsMySQL8(e *Expr) bool { return isOfMySQL8(e) || slices.ContainsFunc(e.Args, readsMySQL8) }
-
-// unixTimeOfMySQL8 is 0 for an instant out of range, which ends in the year 3001.
-func unixTimeOfMySQL8(micros int64) int64 {
-	const last = 32536771200*value.Second - 1
-	if micros < value.Second || micros > last {
-		return 0
-	}
-	return micros
 }

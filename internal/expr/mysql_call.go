@@ -4,10 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
-var mysqlCalls = merged(commonCalls, mysqlTimeCalls, map[string][]signature{
+var mysqlCalls = kernel.Merge(commonCalls, mysqlTimeCalls, map[string][]signature{
 	"substr":          mysqlSubstr,
 	"substring":       mysqlSubstr,
 	"mid":             mysqlSubstr,
@@ -63,10 +64,10 @@ func (b Builder) mysqlCall(name string, args []*Expr) (*Expr, error) {
 		return b.mysqlConcat(name, args)
 	case mysqlRegexCalls[name] != nil:
 		if at := slices.IndexFunc(args, regexIgnoresCase); at >= 0 {
-			return nil, unsupportedf("%s in the collation %s is not supported", name, args[at].Type.Collation)
+			return nil, kernel.Unsupportedf("%s in the collation %s is not supported", name, args[at].Type.Collation)
 		}
 		if at := slices.IndexFunc(args, lacksCharacters); at >= 0 && slices.ContainsFunc(args, mayBeForeign) {
-			return nil, unsupportedf("%s beyond ASCII in the collation %s is not supported", name, args[at].Type.Collation)
+			return nil, kernel.Unsupportedf("%s beyond ASCII in the collation %s is not supported", name, args[at].Type.Collation)
 		}
 		return b.mysqlRegexCall(name, args)
 	case mysqlJSONCalls[name] != nil:
@@ -105,7 +106,7 @@ func (b Builder) mysqlCallOfOne(name string, e *Expr) (*Expr, error) {
 		return mysqlSigned(name, e)
 	case name == "date":
 		return mysqlAs(e, dateType)
-	case mysqlFields[name] != nil:
+	case kernel.MySQLFields[name] != nil:
 		return mysqlField(name, e)
 	case name == "sign" || isPartial:
 		e, err := mysqlAs(e, floatType)
@@ -116,7 +117,7 @@ func (b Builder) mysqlCallOfOne(name string, e *Expr) (*Expr, error) {
 			return apply(name, value.Int8Type, e), nil
 		}
 		return apply(partial.function, floatType, apply(partial.domain, floatType, e)), nil
-	case floatCalls[name] != nil:
+	case kernel.FloatCalls[name] != nil:
 		return b.invoke(sig(name, floatType, floatType), []*Expr{e})
 	case mysqlByteCalls[name].function != "":
 		return ofBytes(name, mysqlByteCalls[name], e)
@@ -209,13 +210,13 @@ func mysqlRound(name string, args []*Expr) (*Expr, error) {
 	case (name == "floor" || name == "ceil") && fitsBigint(e):
 		return castOf(apply(name, decimalType, e, digits), value.Int8Type), nil
 	case !digits.IsConstant():
-		return nil, unsupportedf("rounding a decimal to a number of digits that varies by row is not supported")
-	case readsMySQL8(e):
+		return nil, kernel.Unsupportedf("rounding a decimal to a number of digits that varies by row is not supported")
+	case e.ReadsMySQL8():
 		// It never pads a decimal with zeros.
 		t.Scale, t.Quirks = int32(min(max(digits.Value.Int, 0), int64(leastScale(e.Type)))), value.MySQL8
 		return apply(name, t, unrounded(e), leastInt(digits, shownScale(e))), repeatable(e)
 	default:
-		t.Scale = int32(min(max(digits.Value.Int, 0), mysqlMaxScale))
+		t.Scale = int32(min(max(digits.Value.Int, 0), kernel.MySQLMaxScale))
 		return apply(name, t, unrounded(e), digits), nil
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -21,13 +22,13 @@ func mysqlTyped(e *Expr) *Expr {
 	case e.Type.Kind == value.Bytes:
 		return e.withType(value.BytesType)
 	case e.Type.Unsigned:
-		return e.withType(unsignedType)
+		return e.withType(kernel.UnsignedType)
 	}
 	return e.withType(bare(e.Type))
 }
 
 func cannotUse(e *Expr, as string) error {
-	return unsupportedf("using a value of type %s as %s is not supported", e.Type, as)
+	return kernel.Unsupportedf("using a value of type %s as %s is not supported", e.Type, as)
 }
 
 // asString takes a byte slice that the application passed for text.
@@ -80,9 +81,9 @@ func mysqlAs(e *Expr, to value.Type) (*Expr, error) {
 		return mysqlAsText(e)
 	case to.Kind == value.Bytes:
 		return mysqlAsBytes(e)
-	case isNumber(to.Kind):
+	case kernel.IsNumber(to.Kind):
 		return mysqlAsNumber(e, to)
-	case isNumber(e.Type.Kind) || e.Type.Kind == value.Bool || !castable(e.Type.Kind, to.Kind):
+	case kernel.IsNumber(e.Type.Kind) || e.Type.Kind == value.Bool || !kernel.Castable(e.Type.Kind, to.Kind):
 		return nil, cannotUse(e, to.String())
 	case to.Kind.IsCalendar():
 		return mysqlAsDate(e, to)
@@ -96,10 +97,10 @@ func mysqlAsBytes(e *Expr) (*Expr, error) {
 	switch collation := e.Type.Collation; {
 	case err != nil:
 		return nil, err
-	case charsetOf(collation) == "latin1":
+	case kernel.CharsetOf(collation) == "latin1":
 		return apply("latin1_bytes", value.BytesType, text), nil
 	case otherCharset.MatchString(collation):
-		return nil, unsupportedf("the bytes of text in the collation %s are not supported", collation)
+		return nil, kernel.Unsupportedf("the bytes of text in the collation %s are not supported", collation)
 	}
 	return apply("mysql_binary", value.BytesType, text), nil
 }
@@ -110,9 +111,9 @@ func mysqlAsText(e *Expr) (*Expr, error) {
 	case t.Kind == value.Text:
 		return e, nil
 	case t.Kind == value.Float && e.Op == OpConst && e.Value.Float == 0 && math.Signbit(e.Value.Float):
-		return nil, unsupportedf("using a negative zero of type double as text, on which the servers differ, is not supported")
+		return nil, kernel.Unsupportedf("using a negative zero of type double as text, on which the servers differ, is not supported")
 	case t.Quirks.Has(value.OwnText):
-		return nil, unsupportedf("using a BIT or ZEROFILL column as text is not supported")
+		return nil, kernel.Unsupportedf("using a BIT or ZEROFILL column as text is not supported")
 	case t.Quirks.Has(value.FixedScale):
 		return apply("mysql_text", mysqlTextType, e), nil
 	case t.Name == "year" && t.Kind == value.Int:
@@ -142,7 +143,7 @@ func mysqlAsNumber(e *Expr, to value.Type) (*Expr, error) {
 	}
 	if to.Kind != value.Float && isWideText(e.Type) {
 		// The servers differ on how they read its digits.
-		return nil, unsupportedf("using text in the collation %s as an exact number is not supported", e.Type.Collation)
+		return nil, kernel.Unsupportedf("using text in the collation %s as an exact number is not supported", e.Type.Collation)
 	}
 	if e.Type.Kind != value.Text || to.Kind == value.Float {
 		if e, err = mysqlNumber(e); err != nil {
@@ -210,7 +211,7 @@ func mysqlComparands(l, r *Expr) (l2, r2 *Expr, err error) {
 // sentAgainst is the type that a time argument meets when it is compared with one of
 // type t. The driver sends text, which a number then reads as a number.
 func sentAgainst(t value.Type) value.Type {
-	if isNumber(t.Kind) {
+	if kernel.IsNumber(t.Kind) {
 		return textType
 	}
 	return t
@@ -223,9 +224,9 @@ func againstText(e, text *Expr) (e2, text2 *Expr, err error) {
 	switch {
 	case to.Kind == value.Bool:
 		return againstText(castOf(e, value.Int8Type), text)
-	case isNumber(to.Kind) && to.Kind != value.Float && text.IsConstant():
+	case kernel.IsNumber(to.Kind) && to.Kind != value.Float && text.IsConstant():
 		to = decimalType
-	case isNumber(to.Kind):
+	case kernel.IsNumber(to.Kind):
 		to = floatType
 	case to.Kind == value.Date && partlyZeroLiteral(text) != nil:
 		return e, partlyZeroLiteral(text), nil
@@ -275,7 +276,7 @@ func mysqlAlike(list []*Expr) ([]*Expr, error) {
 		return e.Type.Kind != value.Text && e.Type.Kind != value.Null
 	})
 	return each(list, func(e *Expr) (*Expr, error) {
-		if at < 0 || e.Type.Kind != value.Text || hasNumber(e) && isNumber(list[at].Type.Kind) {
+		if at < 0 || e.Type.Kind != value.Text || hasNumber(e) && kernel.IsNumber(list[at].Type.Kind) {
 			return e, nil
 		}
 		_, e, err := againstText(mysqlTyped(list[at]), e)
@@ -316,7 +317,7 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 		t = floatType
 	}
 	for _, e := range list {
-		t.Scale = max(t.Scale, leastScale(e.Type)*int32(bit(t.Kind == value.Decimal)))
+		t.Scale = max(t.Scale, leastScale(e.Type)*int32(kernel.OneIf(t.Kind == value.Decimal)))
 	}
 	t.Quirks = sharedQuirks(t, given)
 	if scale, fixed := fixedScale(list...); fixed {
@@ -352,12 +353,14 @@ func (b Builder) mysqlUnify(what string, list []*Expr) ([]*Expr, value.Type, err
 }
 
 // leastScale is how many decimals every value of t is known to have.
-func leastScale(t value.Type) int32 { return max(t.Scale, 0) * int32(bit(t.Kind == value.Decimal)) }
+func leastScale(t value.Type) int32 {
+	return max(t.Scale, 0) * int32(kernel.OneIf(t.Kind == value.Decimal))
+}
 
 var mysqlTypes = map[string]value.Type{
 	"signed": value.Int8Type, "signed integer": value.Int8Type, "signed int": value.Int8Type,
 	"integer": value.Int8Type, "int": value.Int8Type,
-	"unsigned": unsignedType, "unsigned integer": unsignedType, "unsigned int": unsignedType,
+	"unsigned": kernel.UnsignedType, "unsigned integer": kernel.UnsignedType, "unsigned int": kernel.UnsignedType,
 	"decimal": {Kind: value.Decimal, Precision: 10}, "dec": {Kind: value.Decimal, Precision: 10},
 	"double": floatType, "double precision": floatType, "real": floatType, "float": float4Type,
 	"char": textType, "character": textType, "nchar": textType, "varchar": textType, "binary": value.BytesType,
@@ -406,7 +409,7 @@ func (b Builder) mysqlCast(e *Expr, name syntax.TypeName) (*Expr, error) {
 		return castOf(e, text), nil
 	case t.Kind == value.Time && name.Args == nil && e.Value.Int%value.Second != 0:
 		// A literal would keep the fraction and a cast would not, and both arrive so.
-		return nil, unsupportedf("a TIME constant with a fraction of a second is not supported; use CAST('%s' AS TIME(6))", e.Value)
+		return nil, kernel.Unsupportedf("a TIME constant with a fraction of a second is not supported; use CAST('%s' AS TIME(6))", e.Value)
 	case hasClock(t.Kind) && name.Name != "timestamp":
 		// Only the literal TIMESTAMP '...' has that name, and it keeps its digits.
 		t.Scale = int32(min(modifier(name, 0), 6))

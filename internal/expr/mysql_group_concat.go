@@ -1,8 +1,7 @@
 package expr
 
 import (
-	"encoding/binary"
-
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -16,7 +15,7 @@ func NullAsZero(e *Expr) *Expr {
 		return e
 	case t.Kind.IsCalendar() && t.Quirks.Has(value.ZeroDates):
 		zero.Int = value.ZeroDate
-	case !isNumber(t.Kind) && t.Kind != value.Bool && t.Kind != value.Time && t.Kind != value.Text && t.Kind != value.Bytes:
+	case !kernel.IsNumber(t.Kind) && t.Kind != value.Bool && t.Kind != value.Time && t.Kind != value.Text && t.Kind != value.Bytes:
 		return e
 	}
 	return apply("coalesce", t, e, Const(zero, t))
@@ -34,16 +33,13 @@ func Concatenated(e *Expr, sorted bool) *Expr {
 	return apply("bit_bytes", value.BytesType, e, intConst(int64(e.Type.Length)))
 }
 
-func isBitColumn(t value.Type) bool { return t.Name == "bit" && isNumber(t.Kind) && t.Length > 0 }
+func isBitColumn(t value.Type) bool {
+	return t.Name == "bit" && kernel.IsNumber(t.Kind) && t.Length > 0
+}
 
 func bitNumber(e *Expr) *Expr {
 	if e.Type.Unsigned {
-		return castOf(e, unsignedType)
+		return castOf(e, kernel.UnsignedType)
 	}
 	return castOf(e, nonNegativeType)
-}
-
-func bitBytes(c *call) value.Value {
-	all := binary.BigEndian.AppendUint64(nil, bitsOf(c.args[0]))
-	return value.OfBytes(string(all[8-(c.args[1].Int+7)/8:]))
 }

@@ -3,13 +3,12 @@ package expr
 import (
 	"slices"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
-const jsonExtractName = "mysql_json_extract"
-
 var mysqlJSONCalls = map[string][]signature{
-	"json_extract":  {sig(jsonExtractName, jsonType, textType, textType)},
+	"json_extract":  {sig(kernel.JSONExtractName, jsonType, textType, textType)},
 	"json_value":    {sig("mysql_json_value", textType, textType, textType)},
 	"json_keys":     optional(sig("mysql_json_keys", jsonType, textType, textType)),
 	"json_length":   optional(sig("mysql_json_length", value.Int8Type, textType, textType)),
@@ -30,7 +29,7 @@ func (b Builder) mysqlJSONCall(name string, args []*Expr) (*Expr, error) {
 	}
 	if k := args[0].Type.Kind; !args[0].IsConstant() && (k != value.Text && k != value.JSON || args[0].Type.Enum != nil && name != "json_quote") {
 		// MySQL rejects what MariaDB turns into text.
-		return nil, unsupportedf("%s of a value of type %s is not supported", name, args[0].Type)
+		return nil, kernel.Unsupportedf("%s of a value of type %s is not supported", name, args[0].Type)
 	}
 	s := fitting[0]
 	args, err := each(args, func(e *Expr) (*Expr, error) { return mysqlAs(e, textType) })
@@ -59,7 +58,7 @@ func (b Builder) mysqlArrow(op string, l, r *Expr) (*Expr, error) {
 	return b.mysqlJSONCall("json_unquote", []*Expr{e})
 }
 
-func isExtracted(e *Expr) bool { return e.Op == OpFunc && e.Name == jsonExtractName }
+func isExtracted(e *Expr) bool { return e.Op == OpFunc && e.Name == kernel.JSONExtractName }
 
 // jsonAsText keeps the collation of the text that a document was taken from.
 func jsonAsText(e *Expr) *Expr {
@@ -74,7 +73,7 @@ func unextracted(e, other *Expr) *Expr {
 	case k == value.Text:
 		text := jsonAsText(e)
 		return apply("mysql_json_unquote", text.Type, text)
-	case isNumber(k) || k == value.Bool:
+	case kernel.IsNumber(k) || k == value.Bool:
 		return extractedNumber(e)
 	}
 	return e
@@ -95,12 +94,12 @@ func mysqlJSONBuild(name string, args []*Expr) (*Expr, error) {
 		switch arg = asString(arg); {
 		case isWideText(arg.Type):
 			// MariaDB then quotes the numbers beside it.
-			err = unsupportedf("text in the collation %s is not supported inside a document", arg.Type.Collation)
+			err = kernel.Unsupportedf("text in the collation %s is not supported inside a document", arg.Type.Collation)
 		case name == "json_object" && i%2 == 0:
 			args[i], err = mysqlAs(arg, textType)
 		case arg.Type.Quirks.Has(value.Document | value.MaybeDocument):
 			args[i], err = nested(arg, false)
-		case isNumber(arg.Type.Kind):
+		case kernel.IsNumber(arg.Type.Kind):
 			if arg, err = documentText(arg); err == nil {
 				args[i] = castOf(arg, jsonType)
 			}
@@ -146,7 +145,7 @@ func quotedAmong(e *Expr, list []*Expr) *Expr {
 func nested(e *Expr, jsonb bool) (*Expr, error) {
 	switch {
 	case e.Type.Quirks.Has(value.MaybeDocument):
-		return nil, unsupportedf("text that may be MariaDB's JSON is not supported inside a document; cast it")
+		return nil, kernel.Unsupportedf("text that may be MariaDB's JSON is not supported inside a document; cast it")
 	case jsonb && (e.Type.Kind == value.JSON || e.Type.Quirks.Has(value.Document)):
 		return coerce(e, value.JSONBType)
 	case !e.Type.Quirks.Has(value.Document):

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -35,33 +36,26 @@ func isBytesLiteral(e *Expr) bool {
 
 // literalNumber is the unsigned number that a literal of bytes spells.
 func literalNumber(e *Expr) (*Expr, error) {
-	n, fits := bigEndian(e.Value.Str)
+	n, fits := kernel.BigEndian(e.Value.Str)
 	switch {
 	case e.Name == quotedLiteral:
-		return nil, unsupportedf("x'%x' as a number is not supported, since MySQL and MariaDB differ on it; write 0x%[1]x", e.Value.Str)
+		return nil, kernel.Unsupportedf("x'%x' as a number is not supported, since MySQL and MariaDB differ on it; write 0x%[1]x", e.Value.Str)
 	case e.Name != hybridLiteral || !fits:
 		return nil, cannotUse(e, "a number")
 	case int64(n) < 0:
-		return Const(value.OfUnsigned(n), unsignedType), nil
+		return Const(value.OfUnsigned(n), kernel.UnsignedType), nil
 	}
 	return Const(value.OfInt(int64(n)), nonNegativeType), nil
 }
 
-func bigEndian(s string) (n uint64, fits bool) {
-	for i := range len(s) {
-		n = n<<8 | uint64(s[i])
-	}
-	return n, len(strings.TrimLeft(s, "\x00")) <= 8
-}
-
 // literalText reads a literal of bytes in the character set of a column.
 func literalText(e *Expr, column value.Type) (*Expr, error) {
-	s, charset := e.Value.Str, charsetOf(column.Collation)
+	s, charset := e.Value.Str, kernel.CharsetOf(column.Collation)
 	ascii := !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 	if utf8.ValidString(s) && !otherCharset.MatchString(charset) && charset != "ascii" || ascii && (charset == "latin1" || charset == "ascii") {
 		return Const(value.OfText(s), mysqlTextType), nil
 	}
-	return nil, unsupportedf("using the bytes 0x%x as text of that column is not supported", s)
+	return nil, kernel.Unsupportedf("using the bytes 0x%x as text of that column is not supported", s)
 }
 
 // adoptLiterals makes text of the literals of bytes in a list that has a column of
@@ -71,7 +65,7 @@ func adoptLiterals(list ...*Expr) ([]*Expr, error) {
 		return list, nil
 	}
 	at := slices.IndexFunc(list, func(e *Expr) bool {
-		return e.Type.Kind == value.Text && !e.IsConstant() && (isMySQLCollation(e.Type.Collation) || e.Type.Enum != nil)
+		return e.Type.Kind == value.Text && !e.IsConstant() && (kernel.IsMySQLCollation(e.Type.Collation) || e.Type.Enum != nil)
 	})
 	return each(list, func(e *Expr) (*Expr, error) {
 		if at < 0 || !isBytesLiteral(e) {

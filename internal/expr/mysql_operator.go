@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -14,7 +15,7 @@ func mysqlUnary(op string, e *Expr) (*Expr, error) {
 	case "+":
 		return e, nil
 	case "~":
-		return mysqlBits("mysql_xor", e, Const(value.OfUnsigned(math.MaxUint64), unsignedType))
+		return mysqlBits("mysql_xor", e, Const(value.OfUnsigned(math.MaxUint64), kernel.UnsignedType))
 	}
 	return mysqlSigned("negate", e)
 }
@@ -59,7 +60,7 @@ func mysqlBits(name string, l, r *Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return apply(name, unsignedType, args...), nil
+	return apply(name, kernel.UnsignedType, args...), nil
 }
 
 func isInteger(e *Expr) bool { return e.Type.Kind == value.Int || e.Type.Unsigned }
@@ -72,7 +73,7 @@ func mysqlResultType(l, r *Expr) value.Type {
 	case !isInteger(l) || !isInteger(r):
 		return decimalType
 	case l.Type.Unsigned || r.Type.Unsigned:
-		return unsignedType
+		return kernel.UnsignedType
 	}
 	return value.Int8Type
 }
@@ -115,9 +116,9 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 	case t.Kind == value.Float && (isWidestBit(l.Type) || isWidestBit(r.Type)):
 		return nil, errWidestBit
 	case op == "*" && (isOfMySQL8(l) || isOfMySQL8(r)) && l.Op != OpCast && r.Op != OpCast && l.Type.Precision+r.Type.Precision > mysql8Digits:
-		return nil, unsupportedf("a product of type decimal with more than %d digits, which MySQL cuts, is not supported", mysql8Digits)
+		return nil, kernel.Unsupportedf("a product of type decimal with more than %d digits, which MySQL cuts, is not supported", mysql8Digits)
 	case op == "-" && t.Kind == value.Decimal && !t.Unsigned && isOfMySQL8(l) && isUnsignedDecimal(l) && isUnsigned(r):
-		return nil, unsupportedf("subtracting from a DECIMAL UNSIGNED is not supported; cast it")
+		return nil, kernel.Unsupportedf("subtracting from a DECIMAL UNSIGNED is not supported; cast it")
 	case op == "/" && t.Kind != value.Float:
 		t = decimalType
 	case op == "%" && t.Unsigned && !l.Type.Unsigned:
@@ -149,7 +150,7 @@ func mysqlArithmetic(op string, l, r *Expr) (*Expr, error) {
 		e = fold(&Expr{Op: arithmeticOps[op], Type: t, Args: args})
 	}
 	if scale, fixed := fixedScale(l, r); fixed && l.Op != OpParam && r.Op != OpParam {
-		return fixedFloat(e, scale+int32(mysqlExtraScale*bit(op == "/"))), nil
+		return fixedFloat(e, scale+int32(kernel.MySQLExtraScale*kernel.OneIf(op == "/"))), nil
 	}
 	if t.Kind != value.Decimal || op != "/" && !isRounded(l) && !isRounded(r) && !exceeds {
 		return e, nil
@@ -187,7 +188,7 @@ func shownScale(e *Expr) *Expr {
 func combineScales(op string, l, r *Expr) *Expr {
 	switch op {
 	case "/":
-		r = intConst(mysqlExtraScale)
+		r = intConst(kernel.MySQLExtraScale)
 	case "+", "-", "%":
 		return apply("greatest", value.Int8Type, textConst(""), l, r)
 	}
@@ -199,7 +200,7 @@ func leastInt(l, r *Expr) *Expr { return apply("least", value.Int8Type, textCons
 func mysqlDiv(l, r *Expr) (*Expr, error) {
 	t := value.Int8Type
 	if isUnsigned(l) || isUnsigned(r) {
-		t = unsignedType
+		t = kernel.UnsignedType
 	}
 	ints := l.Type.Kind == value.Int && r.Type.Kind == value.Int
 	if ints && t.Unsigned {

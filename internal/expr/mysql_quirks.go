@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -26,11 +27,11 @@ func ownNumber(e *Expr) (*Expr, error) {
 	case isBytesLiteral(e):
 		return literalNumber(e)
 	case e.Type.Quirks.Has(value.OwnNumber):
-		return nil, unsupportedf("using a choice among enums or sets, or a compressed column, as a number is not supported")
+		return nil, kernel.Unsupportedf("using a choice among enums or sets, or a compressed column, as a number is not supported")
 	}
 	if e.Type.Enum.Kind == value.MySQLEnum && slices.Contains(e.Type.Enum.Labels, "") {
 		// What an invalid value is stored as reads the same, and has the number 0.
-		return nil, unsupportedf("using an enum that has the label '' as a number is not supported")
+		return nil, kernel.Unsupportedf("using an enum that has the label '' as a number is not supported")
 	}
 	return enumNumber(e)
 }
@@ -53,12 +54,12 @@ func quirkyComparands(l, r *Expr) ([]*Expr, error) {
 			pair[i], err = fullYear(e)
 		case other.Quirks.Has(value.FixedScale) && other.Size == 4 && e.IsConstant() && (e.Type.Kind == value.Text || e.Type.Kind == value.Float):
 			// MySQL rounds it as it would for the column, and MariaDB does not.
-			err = unsupportedf("comparing a FLOAT(m,d) with text or a float is not supported; write a decimal")
+			err = kernel.Unsupportedf("comparing a FLOAT(m,d) with text or a float is not supported; write a decimal")
 		case other.Kind == value.Bytes && e.Type.Collated:
-			err = unsupportedf("comparing bytes with text that has a COLLATE is not supported")
+			err = kernel.Unsupportedf("comparing bytes with text that has a COLLATE is not supported")
 		case isWidestBit(other) && e.Type.Kind == value.Float:
 			err = errWidestBit
-		case isNumber(other.Kind) || other.Kind == value.Bool:
+		case kernel.IsNumber(other.Kind) || other.Kind == value.Bool:
 			pair[i], err = ownNumber(e)
 		}
 	}
@@ -84,7 +85,7 @@ func fullYear(e *Expr) (*Expr, error) {
 			return nil, err
 		}
 	}
-	if k := e.Type.Kind; !isNumber(k) && k != value.Text {
+	if k := e.Type.Kind; !kernel.IsNumber(k) && k != value.Text {
 		return e, nil
 	}
 	checked := apply("full_year", e.Type, e)
@@ -95,7 +96,7 @@ func fullYear(e *Expr) (*Expr, error) {
 }
 
 // MariaDB takes a BIT(64) for signed when it makes a float of it.
-var errWidestBit = unsupportedf("using a BIT(64) as a float is not supported")
+var errWidestBit = kernel.Unsupportedf("using a BIT(64) as a float is not supported")
 
 func isWidestBit(t value.Type) bool { return t.Name == "bit" && t.Unsigned }
 
@@ -114,9 +115,9 @@ func isUnsigned(e *Expr) bool { return e.Type.Unsigned || e.Type.Quirks.Has(valu
 // stays an Int, which members compute with, where the result needs no check.
 func unsignedResult(op string, l, r *Expr) value.Type {
 	cannotBeNegative := func(e *Expr) bool { return isUnsigned(e) || e.Op == OpConst && e.Value.Int >= 0 }
-	isLarge := func(e *Expr) bool { return width(e.Type) == 8 && (e.Op != OpConst || e.Value.Int >= 1<<31) }
+	isLarge := func(e *Expr) bool { return kernel.Width(e.Type) == 8 && (e.Op != OpConst || e.Value.Int >= 1<<31) }
 	if op == "-" || !cannotBeNegative(l) || !cannotBeNegative(r) || op != "div" && isLarge(l) && isLarge(r) {
-		return unsignedType
+		return kernel.UnsignedType
 	}
 	return nonNegativeType
 }
@@ -165,7 +166,7 @@ func (b Builder) Totalling(name string, args []*Expr) (taken []*Expr, shown func
 	}
 	scale, fixed := fixedScale(args...)
 	if strings.HasPrefix(name, "std") || strings.HasPrefix(name, "var") || name == "avg" {
-		scale += mysqlExtraScale
+		scale += kernel.MySQLExtraScale
 	} else if name != "sum" {
 		fixed = false
 	}
@@ -223,15 +224,15 @@ func sharedQuirks(t value.Type, list []*Expr) value.Quirks {
 func checkChoice(what string, list []*Expr) error {
 	// MariaDB makes a UUID of whatever stands beside one.
 	uuid := slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Quirks.Has(value.OwnOrder) })
-	if uuid && slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) || e.Type.Kind == value.Text && e.IsConstant() }) {
-		return unsupportedf("%s of MariaDB's uuid and another type is not supported; cast it", what)
+	if uuid && slices.ContainsFunc(list, func(e *Expr) bool { return kernel.IsNumber(e.Type.Kind) || e.Type.Kind == value.Text && e.IsConstant() }) {
+		return kernel.Unsupportedf("%s of MariaDB's uuid and another type is not supported; cast it", what)
 	}
 	if what == "CASE" && slices.ContainsFunc(list, func(e *Expr) bool { return isOfMySQL8(e) && isBitColumn(e.Type) }) {
 		return errors.New("IF or CASE of a BIT column is not supported; add 0 to it")
 	}
-	numeric := slices.ContainsFunc(list, func(e *Expr) bool { return isNumber(e.Type.Kind) })
+	numeric := slices.ContainsFunc(list, func(e *Expr) bool { return kernel.IsNumber(e.Type.Kind) })
 	if (what == "GREATEST" || what == "LEAST") && numeric && slices.ContainsFunc(list, hasNumber) {
-		return unsupportedf("%s of a number and an enum, a set or a binary literal is not supported", what)
+		return kernel.Unsupportedf("%s of a number and an enum, a set or a binary literal is not supported", what)
 	}
 	return nil
 }
@@ -247,7 +248,7 @@ func alikeBinaries(what string, list []*Expr) ([]*Expr, error) {
 	var longest int32
 	for _, e := range list {
 		if !isBinary(e) && e.Type.Kind != value.Null {
-			return nil, unsupportedf("%s of a BINARY(n) column and a value of type %s is not supported; cast one", what, e.Type)
+			return nil, kernel.Unsupportedf("%s of a BINARY(n) column and a value of type %s is not supported; cast one", what, e.Type)
 		}
 		longest = max(longest, e.Type.Length)
 	}
@@ -264,15 +265,15 @@ func alikeBinaries(what string, list []*Expr) ([]*Expr, error) {
 func quirkyStored(e *Expr, to value.Type) (*Expr, error) {
 	isString := e.Type.Kind == value.Text || e.Type.Kind == value.Bytes
 	switch {
-	case to.Name == "bit" && isNumber(to.Kind) && isString:
-		return apply("mysql_bits", unsignedType, e), nil
+	case to.Name == "bit" && kernel.IsNumber(to.Kind) && isString:
+		return apply("mysql_bits", kernel.UnsignedType, e), nil
 	case to.Name == "year" && to.Kind == value.Int && e.Type.Kind == value.Text && !hasNumber(e):
 		return apply("stored_year", textType, e), nil
-	case (isNumber(to.Kind) || to.Kind == value.Bool) && hasNumber(e):
+	case (kernel.IsNumber(to.Kind) || to.Kind == value.Bool) && hasNumber(e):
 		return ownNumber(e)
 	case to.Kind == value.Text && isBytesLiteral(e):
 		return literalText(e, to)
-	case to.Enum != nil && !to.Enum.IsPostgres() && (isNumber(e.Type.Kind) || e.Type.Kind == value.Bool):
+	case to.Enum != nil && !to.Enum.IsPostgres() && (kernel.IsNumber(e.Type.Kind) || e.Type.Kind == value.Bool):
 		if !isInteger(e) && e.Type.Kind != value.Bool || to.Enum.Labels == nil {
 			return nil, cannotUse(e, "the number of a label")
 		}

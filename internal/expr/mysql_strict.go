@@ -1,11 +1,6 @@
 package expr
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/mediator/mediator/internal/value"
-)
+import "github.com/mediator/mediator/internal/value"
 
 // Strictly makes e fail on a division by zero and on text that is not wholly a
 // number, as MySQL does in a value that is to be stored.
@@ -37,18 +32,4 @@ func readsNumber(e *Expr) bool {
 		return false
 	}
 	return e.Args[0].Type.Kind == value.Text && e.Args[0].Name != "mysql_json_number"
-}
-
-func whollyNumber(c *call) (value.Value, error) {
-	if s := strings.TrimSpace(c.str(0)); value.NumberPrefix(s) != s {
-		return value.Value{}, fmt.Errorf("truncated incorrect number value: %.80q", c.str(0))
-	}
-	return c.args[0], nil
-}
-
-func mysqlDivideStrictly(c *call) (value.Value, error) {
-	if isZero(c.args[1]) {
-		return value.Value{}, errDivisionByZero
-	}
-	return mysqlQuotient(c.args[0], c.args[1]), nil
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testdb"
 )
@@ -76,7 +77,7 @@ func TestMariaDBJudges(t *testing.T) {
 func TestCollationsOrderAsMariaDB(t *testing.T) {
 	j := mariaDB(t)
 	for _, c := range []struct{ name, charset, last string }{{"utf8mb4_general_ci", "utf8mb4", "55295"}, {"latin1_swedish_ci", "latin1", "255"}} {
-		order, err := findCollation(c.name)
+		order, err := kernel.FindCollation(c.name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -92,7 +93,7 @@ func TestCollationsOrderAsMariaDB(t *testing.T) {
 			if err := rows.Scan(&s, &rank); err != nil {
 				t.Fatal(err)
 			}
-			if previousRank > 0 && strings.Compare(order.key(s), order.key(previous)) != rank-previousRank {
+			if previousRank > 0 && strings.Compare(order.Key(s), order.Key(previous)) != rank-previousRank {
 				t.Fatalf("%s orders %q and %q otherwise", c.name, previous, s)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -24,7 +25,7 @@ func ofBytes(name string, s signature, e *Expr) (*Expr, error) {
 	case name == "hex" && (isInteger(e) || e.Type.Kind == value.Bool):
 		e, _ = mysqlNumber(e) // It is one already.
 		return apply(s.function, s.result, e), nil
-	case name == "hex" && (isNumber(e.Type.Kind) || e.Type.Quirks.Has(value.OwnOrder)):
+	case name == "hex" && (kernel.IsNumber(e.Type.Kind) || e.Type.Quirks.Has(value.OwnOrder)):
 		return nil, noFunction(name, []*Expr{e})
 	case name == "unhex" && e.Type.Kind == value.Text:
 		return apply(s.function, s.result, e), nil
@@ -41,7 +42,7 @@ var otherCharset = regexp.MustCompile(`^(latin|cp|ucs2|utf16|utf32|gb|big5|.jis|
 func sha2(e, bits *Expr) (*Expr, error) {
 	name := "sha" + strconv.FormatInt(cmp.Or(bits.Value.Int, 256), 10)
 	if bits.Op != OpConst || bits.Value.Kind != value.Int || !slices.Contains([]string{"sha224", "sha256", "sha384", "sha512"}, name) {
-		return nil, unsupportedf("SHA2 with a length other than a literal 224, 256, 384 or 512 is not supported")
+		return nil, kernel.Unsupportedf("SHA2 with a length other than a literal 224, 256, 384 or 512 is not supported")
 	}
 	return ofBytes("sha2", sig(name, mysqlTextType), e)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -65,7 +66,7 @@ func secondDigits(e *Expr) int32 {
 	if _, fraction, ok := strings.Cut(e.Value.Str, "."); ok && e.Type.Kind == value.Text {
 		return int32(min(len(fraction), 6))
 	}
-	return e.Type.Scale * int32(bit(hasClock(e.Type.Kind)))
+	return e.Type.Scale * int32(kernel.OneIf(hasClock(e.Type.Kind)))
 }
 
 // mysqlAsClock is mysqlAs, but keeps the digits that e declares.
@@ -77,8 +78,8 @@ func mysqlAsClock(e *Expr, t value.Type) (*Expr, error) {
 }
 
 func (b Builder) inUnit(name, unit string, x, y *Expr) (*Expr, error) {
-	if _, ok := mysqlUnits[unit]; !ok {
-		return nil, unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
+	if _, ok := kernel.MySQLUnits[unit]; !ok {
+		return nil, kernel.Unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
 	}
 	if name == "timestampdiff" {
 		return b.invoke(sig(name, value.Int8Type, textType, timestampType, timestampType), []*Expr{textConst(unit), x, y})
@@ -168,24 +169,24 @@ var oneHour = regexp.MustCompile(`^([HkTr]?|[hIl]p?)$`)
 // strToDate takes its type from what the format reads.
 func (b Builder) strToDate(text, format *Expr) (*Expr, error) {
 	if format.Op != OpConst || format.Type.Kind != value.Text {
-		return nil, unsupportedf("STR_TO_DATE with a format that is not a literal is not supported")
+		return nil, kernel.Unsupportedf("STR_TO_DATE with a format that is not a literal is not supported")
 	}
 	var hasDate, hasTime bool
 	var hours string
 	t := timestampType
-	for _, specifier := range dateSpecifier.FindAllString(format.Value.Str, -1) {
+	for _, specifier := range kernel.DateSpecifier.FindAllString(format.Value.Str, -1) {
 		switch letter := specifier[1:]; {
 		case strings.ContainsAny(letter, "YymcMbdeDWa"):
 			hasDate = true
 		case strings.ContainsAny(letter, "HkhIlisSfpTr"):
-			hasTime, t.Scale = true, max(t.Scale, 6*int32(bit(letter == "f")))
+			hasTime, t.Scale = true, max(t.Scale, 6*int32(kernel.OneIf(letter == "f")))
 			hours += strings.Trim(letter, "isSf")
 		default:
-			return nil, unsupportedf("%s in STR_TO_DATE is not supported", specifier)
+			return nil, kernel.Unsupportedf("%s in STR_TO_DATE is not supported", specifier)
 		}
 	}
 	if !oneHour.MatchString(hours) {
-		return nil, unsupportedf("STR_TO_DATE with two hours, or with %%p but no %%h, is not supported")
+		return nil, kernel.Unsupportedf("STR_TO_DATE with two hours, or with %%p but no %%h, is not supported")
 	}
 	if !hasTime {
 		t.Kind = value.Date
@@ -197,7 +198,7 @@ func (b Builder) strToDate(text, format *Expr) (*Expr, error) {
 }
 
 func mysqlInterval(n *Expr, unit string) (*Expr, error) {
-	if unitsOf(unit) != nil {
+	if kernel.UnitsOf(unit) != nil {
 		text, err := mysqlAs(n, textType)
 		return &Expr{Op: OpFunc, Name: "compound_interval", Type: intervalType, Args: []*Expr{text, textConst(unit)}}, err
 	}
@@ -205,8 +206,8 @@ func mysqlInterval(n *Expr, unit string) (*Expr, error) {
 	if unit == "microsecond" {
 		t.Scale = 6
 	}
-	if _, ok := mysqlUnits[unit]; !ok {
-		return nil, unsupportedf("the interval unit %s is not supported", strings.ToUpper(unit))
+	if _, ok := kernel.MySQLUnits[unit]; !ok {
+		return nil, kernel.Unsupportedf("the interval unit %s is not supported", strings.ToUpper(unit))
 	}
 	if n = asString(n); unit == "second" && n.Type.Kind != value.Int && n.Type.Kind != value.Null {
 		seconds, err := mysqlAs(n, decimalType)
@@ -225,8 +226,8 @@ func mysqlInterval(n *Expr, unit string) (*Expr, error) {
 }
 
 func mysqlField(unit string, e *Expr) (*Expr, error) {
-	if mysqlFields[unit] == nil {
-		return nil, unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
+	if kernel.MySQLFields[unit] == nil {
+		return nil, kernel.Unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
 	}
 	if k := e.Type.Kind; (k == value.Time || k == value.Text) && (unit == "hour" || unit == "minute" || unit == "second") {
 		e = mysqlTyped(e)
@@ -253,7 +254,7 @@ func mysqlDateAdd(name string, e, interval *Expr) (*Expr, error) {
 	if interval.Name == "mysql_interval" || interval.Name == "compound_interval" {
 		unit = interval.Args[1].Value.Str
 	}
-	wholeDays := unit == "year_month" || mysqlUnits[unit].Months+mysqlUnits[unit].Days > 0
+	wholeDays := unit == "year_month" || kernel.MySQLUnits[unit].Months+kernel.MySQLUnits[unit].Days > 0
 	isDate := e.Type.Kind == value.Date || e.Op == OpConst && e.Type.Kind == value.Text && len(e.Value.Str) <= len("2006-01-02")
 	t := value.Type{Kind: value.Timestamp, Scale: max(secondDigits(e), interval.Type.Scale)}
 	if wholeDays && isDate {

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/mediator/mediator/internal/value"
+import (
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
 
 // mysqlAsDate converts text, or another date, to a calendar type.
 func mysqlAsDate(e *Expr, to value.Type) (*Expr, error) {
@@ -36,23 +39,11 @@ func roundsIntoDays(t value.Type) bool {
 	return t.Kind == value.Date && t.Quirks.Has(value.ZeroDates) && !t.Quirks.Has(value.MariaDB)
 }
 
-// carriedDate is the next day if a time rounds up to it, and else NULL.
-func carriedDate(c *call) value.Value {
-	v := c.args[0]
-	if v.Kind == value.Text {
-		v, _ = value.Parse(timestampType, v.Str) // What is no time is NULL, and fails elsewhere.
-	}
-	if days, clock := value.SplitDays(v.Int); clock >= value.Day-value.Second/2 && !v.IsInfinite() {
-		return value.Value{Kind: value.Date, Int: (days + 1) * value.Day}
-	}
-	return value.Value{}
-}
-
 func isBetweenDays(date int64) bool { return date%value.Day != 0 }
 
 // partlyZeroLiteral is the Date that text spells, if it is a literal with a zero month or day.
 func partlyZeroLiteral(text *Expr) *Expr {
-	if v, err := parseZeroDate(text.Value.Str, value.Date); text.Op == OpConst && err == nil && v.IsZeroDate() && v.Int != value.ZeroDate {
+	if v, err := kernel.ParseZeroDate(text.Value.Str, value.Date); text.Op == OpConst && err == nil && v.IsZeroDate() && v.Int != value.ZeroDate {
 		return Const(v, dateType)
 	}
 	return nil

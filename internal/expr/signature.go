@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -15,11 +16,11 @@ var (
 	floatType     = value.Float8Type
 	decimalType   = value.DecimalType
 	textType      = value.TextType
-	dateType      = value.Type{Kind: value.Date}
-	timeType      = value.Type{Kind: value.Time}
-	timestampType = value.Type{Kind: value.Timestamp}
+	dateType      = value.DateType
+	timeType      = value.TimeType
+	timestampType = value.TimestampType
 	instantType   = value.TimestampTZType
-	intervalType  = value.Type{Kind: value.Interval}
+	intervalType  = value.IntervalType
 )
 
 // signature is one way to call a function or an operator.
@@ -151,7 +152,7 @@ func (b Builder) invoke(s signature, args []*Expr) (*Expr, error) {
 // tried refuses a call whose constant pattern or format we lack. It calls the
 // function with zeros for the arguments that are not known yet.
 func tried(e *Expr) (*Expr, error) {
-	at := functions[e.Name].trial - 1
+	at := kernel.Functions[e.Name].Trial - 1
 	if at < 0 || at >= len(e.Args) || !isKnown(e.Args[at]) {
 		return e, nil
 	}

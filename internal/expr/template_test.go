@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/internal/expr/kernel"
 )
 
 const randomTemplateCount = 300
@@ -32,7 +34,7 @@ func (j judge) tryScrambled(t *testing.T, prefix, prefixText, pieces string, cal
 		for _, call := range calls {
 			call = strings.NewReplacer("TEXT", quoted[0], "TEMPLATE", quoted[1]).Replace(call)
 			ours, theirs := j.compute(t, parseExpr(t, j.dialect, call), nil, nil, false), j.ask(call)
-			if answered += bit(ours.err == nil); !j.agree(ours, theirs, call) {
+			if answered += kernel.OneIf(ours.err == nil); !j.agree(ours, theirs, call) {
 				t.Errorf("%s\n\tours   %s\n\ttheirs %s", call, ours, theirs)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -22,7 +23,7 @@ func randomBatch(r *rand.Rand, rows int, awkward bool) (binder, *value.Batch) {
 	}
 	b, batch := binder{names: map[string]*Expr{}}, &value.Batch{N: rows}
 	for i, name := range strings.Fields("i j x y f g s t p q") {
-		pool := pools[i/2][:3+r.IntN(3)*bit(awkward)]
+		pool := pools[i/2][:3+r.IntN(3)*kernel.OneIf(awkward)]
 		kind := pool[0].Kind
 		if awkward && r.IntN(3) > 0 {
 			pool = append(slices.Clone(pool), value.Value{})

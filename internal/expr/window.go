@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -98,7 +99,7 @@ func (b Builder) windowFunction(name string, args []*Expr) ([]*Expr, value.Type,
 		return nil, value.Int8Type, nil
 	case "percent_rank", "cume_dist":
 		t := floatType
-		t.Scale = int32(mysqlShareDecimals * bit(b.mysql()))
+		t.Scale = int32(mysqlShareDecimals * kernel.OneIf(b.mysql()))
 		return nil, t, nil
 	case "ntile":
 		buckets, err := b.windowCount(name, args, 0)

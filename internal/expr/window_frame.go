@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -96,9 +97,9 @@ func (b Builder) rangeOffset(key value.Type, offset *Expr) (*Expr, error) {
 		if open || k == value.Interval {
 			return coerce(offset, intervalType)
 		}
-	case !isNumber(key.Kind):
+	case !kernel.IsNumber(key.Kind):
 		return nil, fmt.Errorf("RANGE with an offset is not supported when ordering by type %s", key)
-	case open || isNumber(k) && numberRanks[k] <= numberRanks[key.Kind]:
+	case open || kernel.IsNumber(k) && numberRanks[k] <= numberRanks[key.Kind]:
 		return coerce(offset, bare(value.Type{Kind: key.Kind}))
 	}
 	return nil, fmt.Errorf("RANGE with an offset of type %s is not supported when ordering by type %s", offset.Type, key)
@@ -119,46 +120,8 @@ func (b FrameBound) Distance(env *Env, key value.Kind) (value.Value, error) {
 	case v.Kind == value.Interval && key == value.Time:
 		v.Span = value.Span{Micros: v.Span.Micros}
 	}
-	if value.Compare(v, value.Value{Kind: v.Kind}) < 0 || isNaN(v) || math.IsNaN(v.Float) {
+	if value.Compare(v, value.Value{Kind: v.Kind}) < 0 || kernel.IsNaN(v) || math.IsNaN(v.Float) {
 		return v, fmt.Errorf("a frame's offset must not be negative or NaN, and is %s", v)
 	}
 	return v, nil
-}
-
-// CompareShifted compares v with base plus sign times distance. None is NULL.
-// An infinity shifted by the opposite one reaches every number, and equals all
-// of them, as in PostgreSQL; NaN stays above.
-func (env *Env) CompareShifted(v, base, distance value.Value, sign int) (int, error) {
-	op := OpAdd
-	if sign < 0 {
-		op = OpSub
-	}
-	var limit value.Value
-	var err error
-	switch {
-	case base.IsZeroDate() && base.Int != value.ZeroDate:
-		return 0, unsupportedf("a RANGE around the date %s is not supported", base.ZeroDateString())
-	case distance.Kind == value.Float:
-		limit = value.OfFloat(base.Float + float64(sign)*distance.Float)
-		if math.IsNaN(limit.Float) && !math.IsNaN(base.Float) {
-			return bit(math.IsNaN(v.Float)), nil
-		}
-	case distance.Kind == value.Decimal:
-		if limit, err = calculateDecimals(op, base, distance); isNaN(limit) && !isNaN(base) {
-			return bit(isNaN(v)), nil
-		}
-	case distance.Kind == value.Int || base.Kind == value.Time:
-		// A time does not wrap at midnight here.
-		n, ok := calculateInts(op, base.Int, distance.Int+distance.Span.Micros)
-		if !ok {
-			return -sign, nil
-		}
-		return cmp.Compare(v.Int, n), nil
-	default:
-		limit, err = env.addSpan(base, distance.Span, int64(sign))
-	}
-	if err != nil {
-		return 0, err
-	}
-	return value.Compare(v, limit), nil
 }

@@ -1,127 +1,12 @@
 package expr
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
 )
-
-// The time zone belongs to a run, as the clock does. Nothing that depends on it
-// is folded, so one plan serves every zone.
-
-// ZoneSource gives a statement's zone. It is asked only when the zone matters,
-// since it may have to ask a member.
-type ZoneSource interface{ TimeZone() *zone.Zone }
-
-// InZone is a ZoneSource that has its answer at hand.
-type InZone struct{ Zone *zone.Zone }
-
-// TimeZone implements ZoneSource.
-func (s InZone) TimeZone() *zone.Zone { return s.Zone }
-
-var errNoZone = errors.New("the time zone cannot be used here")
-
-// TimeZone is the run's zone, or the reason why nothing can be computed in it.
-func (env *Env) TimeZone() (*zone.Zone, error) {
-	switch {
-	case env == nil:
-		return nil, errNoZone
-	case env.Zone == nil:
-		return zone.UTC, nil
-	}
-	z := env.Zone.TimeZone()
-	return z, z.Err()
-}
-
-// isPlaced reports whether a date or timestamp is neither infinite nor a zero date,
-// which are the same in every zone.
-func isPlaced(v value.Value) bool { return !v.IsInfinite() && !v.IsZeroDate() }
-
-func isFiniteInstant(v value.Value) bool { return v.Kind == value.TimestampTZ && isPlaced(v) }
-
-// wall is what the zone's clock shows at an instant. Other values stay as they are.
-func (env *Env) wall(v value.Value) (value.Value, error) {
-	if !isFiniteInstant(v) {
-		return v, nil
-	}
-	z, err := env.TimeZone()
-	if err != nil {
-		return value.Value{}, err
-	}
-	return value.Value{Kind: value.Timestamp, Int: z.Wall(v.Int)}, nil
-}
-
-// instant is when the zone's clock shows a date or a timestamp.
-func (env *Env) instant(wall value.Value) (value.Value, error) {
-	if !isPlaced(wall) {
-		return value.Value{Kind: value.TimestampTZ, Int: wall.Int}, nil
-	}
-	z, err := env.TimeZone()
-	if err != nil {
-		return value.Value{}, err
-	}
-	if z.Doubts(wall.Int) {
-		return value.Value{}, fmt.Errorf("%s comes twice in the time zone SYSTEM, and the server may take either: set mediator.timezone", wall)
-	}
-	return checkTimestamp(value.TimestampTZ, z.Instant(wall.Int), true)
-}
-
-// Shown gives an instant the offset with which the zone writes it as text.
-func (env *Env) Shown(v value.Value) (value.Value, error) {
-	wall, err := env.wall(v)
-	if isFiniteInstant(v) {
-		v.Scale = int32((wall.Int - v.Int) / value.Second)
-	}
-	return v, err
-}
-
-// showing makes a function write its arguments as the zone shows them.
-func showing(fn function) function {
-	run := fn.run
-	fn.run = func(c *call) (_ value.Value, err error) {
-		for i := range c.args {
-			if c.args[i].Kind != value.TimestampTZ {
-				continue
-			}
-			if c.args[i], err = c.env.Shown(c.args[i]); err != nil {
-				return value.Value{}, err
-			}
-		}
-		return run(c)
-	}
-	return fn
-}
-
-// jsonTimestamp writes a timestamp, or an instant that is Shown, as JSON has it.
-func jsonTimestamp(v value.Value) string {
-	if !isPlaced(v) {
-		return v.String()
-	}
-	offset, suffix := int64(0), ""
-	if v.Kind == value.TimestampTZ {
-		offset = int64(v.Scale) * value.Second
-		suffix = zone.OffsetText(offset, false)
-	}
-	return strings.Replace(withOffset(v.Int+offset, suffix), " ", "T", 1)
-}
-
-// instantText writes a finite instant that is Shown.
-func instantText(v value.Value) string {
-	offset := int64(v.Scale) * value.Second
-	return withOffset(v.Int+offset, zone.OffsetText(offset, true))
-}
-
-func withOffset(wall int64, offset string) string {
-	text, bc := strings.CutSuffix(value.Value{Kind: value.Timestamp, Int: wall}.String(), " BC")
-	if bc {
-		return text + offset + " BC"
-	}
-	return text + offset
-}
 
 // zonedLiteral names the cast that reads a literal without an offset as an instant.
 const zonedLiteral = "literal"
@@ -132,7 +17,7 @@ func (e *Expr) WithLiteralsIn(find func() *zone.Zone) (*Expr, error) {
 		return e, nil
 	}
 	if e.Name == zonedLiteral {
-		v, err := e.Constant(&Env{Zone: InZone{find()}})
+		v, err := e.Constant(&Env{Zone: kernel.InZone{find()}})
 		return Const(v, e.Type), err
 	}
 	args, err := each(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })
@@ -185,12 +70,12 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 	if !convertsByZone(converted) || converted.IsConstant() || len(constants) == 0 || !all(constants, (*Expr).IsConstant) {
 		return e, nil
 	}
-	if converted.Name == foreignWall {
-		env = env.forForeign()
+	if converted.Name == kernel.ForeignWall {
+		env = env.ForForeign()
 	}
 	operand := converted.Args[0]
 	if operand.Type.Kind == value.Date {
-		operand = castOf(operand, timestampType)
+		operand = castOf(operand, value.TimestampType)
 	}
 	if op != OpIn {
 		return compareUnconverted(env, op, operand, constants[0])
@@ -215,7 +100,7 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 }
 
 func convertsByZone(e *Expr) bool {
-	return (e.Op == OpCast || e.Name == foreignWall) && e.readsZoneItself() && e.Args[0].Type.Kind.IsCalendar() && e.Type.Kind.IsCalendar() && e.Type.Kind != value.Date
+	return (e.Op == OpCast || e.Name == kernel.ForeignWall) && e.readsZoneItself() && e.Args[0].Type.Kind.IsCalendar() && e.Type.Kind.IsCalendar() && e.Type.Kind != value.Date
 }
 
 // compareUnconverted moves the constant in place of the operand. Near a change
@@ -234,7 +119,7 @@ func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error)
 		return nil, err
 	case v.IsNull():
 		return condition(op, operand, nullOf(t)), nil
-	case !isPlaced(v):
+	case !kernel.IsPlaced(v):
 		return against(op, v.Int), nil
 	}
 	z, err := env.TimeZone()
@@ -272,7 +157,7 @@ func wallsIfMixed(list ...*Expr) []*Expr {
 	walls := make([]*Expr, len(list))
 	for i, e := range list {
 		if walls[i] = asWall(e); amongText && isForeignInstant(e.Type) {
-			walls[i] = apply(foreignWall, walls[i].Type, e)
+			walls[i] = apply(kernel.ForeignWall, walls[i].Type, e)
 		}
 	}
 	return walls
@@ -286,9 +171,9 @@ func InUTC(e *Expr) *Expr {
 	}
 	switch e.Type.Kind {
 	case value.TimestampTZ:
-		return apply("timezone", timestampType, textConst("UTC"), e.withType(instantType))
+		return apply("timezone", value.TimestampType, textConst("UTC"), e.withType(value.TimestampTZType))
 	case value.Text:
-		return apply("utc_datetime", timestampType, e.withType(textType))
+		return apply("utc_datetime", value.TimestampType, e.withType(value.TextType))
 	}
 	return e
 }

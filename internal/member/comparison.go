@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -129,7 +130,7 @@ func (r *renderer) compareOperands(op expr.Op, a, b *expr.Expr) (string, bool) {
 		left, leftOK = r.d.Collated(left, collation, nil)
 		right, rightOK = r.d.Collated(right, collation, nil)
 		// Two enums with the same labels are still two types.
-		leftOK = leftOK && (collation != expr.EnumOrder || left.Type.Enum == right.Type.Enum)
+		leftOK = leftOK && (collation != kernel.EnumOrder || left.Type.Enum == right.Type.Enum)
 	}
 	if !leftOK || !rightOK || left.Type.Kind != right.Type.Kind && (!exactNumber(left.Type) || !exactNumber(right.Type)) {
 		return "", false

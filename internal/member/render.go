@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -83,7 +84,7 @@ func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
 			return Operand{}, false
 		}
 		return r.d.Operand(c, ref), true
-	case e.Op == expr.OpCast && (widens(e) || e.Args[0].Name == expr.PadChar && !e.Type.Padded && e.Type.Length == 0):
+	case e.Op == expr.OpCast && (widens(e) || e.Args[0].Name == kernel.PadChar && !e.Type.Padded && e.Type.Length == 0):
 		return r.operand(e.Args[0])
 	case e.Op == expr.OpCast && e.Type.Kind != value.Bool:
 		return r.conversion(e)
@@ -91,7 +92,7 @@ func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
 		return r.arithmetic(e)
 	case e.Op == expr.OpCase:
 		return r.choice(e)
-	case e.Op == expr.OpFunc && e.Name == expr.PadChar:
+	case e.Op == expr.OpFunc && e.Name == kernel.PadChar:
 		o, ok := r.operand(e.Args[0])
 		return Operand{Column: o.Column, Present: o.Present, Like: o.PaddedLike}, ok
 	case e.Op == expr.OpFunc:

@@ -93,6 +93,10 @@ var (
 	TextType        = Type{Kind: Text}
 	BytesType       = Type{Kind: Bytes}
 	TimestampTZType = Type{Kind: TimestampTZ}
+	DateType        = Type{Kind: Date}
+	TimeType        = Type{Kind: Time}
+	TimestampType   = Type{Kind: Timestamp}
+	IntervalType    = Type{Kind: Interval}
 	JSONBType       = Type{Kind: JSON, Name: "jsonb"}
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -157,7 +157,7 @@ func (*dialect) Probes(o member.Operand, v value.Value) bool {
 }
 
 func (*dialect) Collated(o member.Operand, collation string, values []value.Value) (member.Operand, bool) {
-	if collation == expr.EnumOrder {
+	if collation == kernel.EnumOrder {
 		// Labels would be written as text, which does not compare with a number.
 		return member.Operand{Column: o.Column, Present: o.Present, Sort: "CAST(" + o.Present + " AS UNSIGNED)"}, values == nil && o.Type.Enum != nil
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -102,9 +102,9 @@ func (dialect) Collated(o member.Operand, collation string, _ []value.Value) (me
 	own.Traits |= native
 	switch {
 	case o.Traits.Has(recoded | bytewise):
-	case collation == expr.EnumOrder && t.Enum != nil && t.Enum.Kind == value.PostgresEnum:
+	case collation == kernel.EnumOrder && t.Enum != nil && t.Enum.Kind == value.PostgresEnum:
 		return own, true
-	case t.Caseless && !t.Loose && collation == expr.CitextCollation(t.Letters):
+	case t.Caseless && !t.Loose && collation == kernel.CitextCollation(t.Letters):
 		if own.Like = ref; !o.Traits.Has(codePoint) {
 			own.Sort = "(" + ref + ` COLLATE "C")`
 		}

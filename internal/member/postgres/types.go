@@ -6,7 +6,7 @@ import (
 
 	"github.com/lib/pq"
 
-	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -40,7 +40,7 @@ type locale struct {
 	icu  bool
 }
 
-func (l locale) letters() value.Letters { return expr.LettersOf(l.name, l.icu) }
+func (l locale) letters() value.Letters { return kernel.LettersOf(l.name, l.icu) }
 
 // databaseSQL and typeFactsSQL read locales through to_jsonb because their columns
 // differ between versions.

@@ -1,0 +1,161 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
+
+func (f frame) function(e *Expr) (operand, error) {
+	fn, ok := kernel.Functions[e.Name]
+	switch {
+	case !ok:
+		return operand{}, kernel.Unsupportedf("function %s is not supported", e.Name)
+	case e.Name == "coalesce":
+		return f.coalesce(e)
+	}
+	args := make([]operand, len(e.Args))
+	held := kernel.Scratch{Env: f.env, Name: e.Name}
+	defer held.Release()
+	for i, arg := range e.Args {
+		var err error
+		if args[i], err = f.eval(arg); err == nil && arg.MakesText() {
+			err = held.Grow(args[i].bytes())
+		}
+		if err != nil {
+			return operand{}, err
+		}
+	}
+	return f.rowByRow(e, args, fn)
+}
+
+// rowByRow calls fn for each row: only once if args are all constant, and once
+// for each entry if all that varies is a small dictionary.
+func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, error) {
+	c := &kernel.Call{Env: f.env, Name: e.Name, Result: e.Type, Casts: e.Op == OpCast, Site: e, Args: make([]value.Value, len(args))}
+	var varying []int
+	for i, arg := range args {
+		if c.Args[i] = arg.val; arg.vec != nil {
+			varying = append(varying, i)
+		}
+	}
+	switch {
+	case varying == nil:
+		v, err := fn.Apply(c)
+		return operand{val: v}, err
+	case len(varying) == 1 && fn.Safe && !fn.SeesNulls && hasSmallDictionary(args[varying[0]].vec):
+		return f.entryByEntry(e, args, varying[0], fn)
+	}
+	out, made := value.NewVector(e.Type.Kind, f.n), kernel.Scratch{Env: f.env, Name: e.Name}
+	defer made.Release()
+	for row := range f.n {
+		for _, i := range varying {
+			c.Args[i] = args[i].vec.Get(row)
+		}
+		v, err := fn.Apply(c)
+		if err == nil {
+			err = made.Grow(len(v.Str))
+		}
+		if err != nil {
+			return operand{}, err
+		}
+		out.Append(v)
+	}
+	return operand{vec: out}, nil
+}
+
+func (f frame) entryByEntry(e *Expr, args []operand, coded int, fn kernel.Function) (operand, error) {
+	v := args[coded].vec
+	args[coded].vec = &value.Vector{Kind: v.Kind, Strs: v.Strs}
+	entries, err := frame{env: f.env, n: len(v.Strs)}.rowByRow(e, args, fn)
+	if err != nil {
+		return operand{}, err
+	}
+	codes := v.Codes
+	if v.Nulls != nil {
+		codes = slices.Clone(codes)
+		for i, null := range v.Nulls {
+			codes[i] |= -int32(kernel.OneIf(null))
+		}
+	}
+	return operand{vec: entries.vec.Gather(codes)}, nil
+}
+
+func (f frame) cast(e *Expr, arg operand) (operand, error) {
+	from, to := e.Args[0].Type, e.Type
+	switch v := arg.vec; {
+	case v == nil:
+	case from.Kind == value.Int && to.Kind == value.Float && kernel.Width(to) == 8:
+		floats := make([]float64, len(v.Ints))
+		for i, n := range v.Ints {
+			floats[i] = float64(n)
+		}
+		return operand{vec: &value.Vector{Kind: value.Float, Floats: floats, Nulls: v.Nulls}}, nil
+	case from.Kind == value.Date && to.Kind == value.Timestamp && slices.ContainsFunc(v.Ints, isBetweenDays):
+		// A partly zero date has another form as a timestamp.
+	case lossless(from, to) && (from.Kind != value.Int || to.Kind != value.Float):
+		relabelled := *v
+		relabelled.Kind = to.Kind
+		return operand{vec: &relabelled}, nil
+	}
+	return f.rowByRow(e, []operand{arg}, kernel.Function{Safe: !e.failsItself(), Run: func(c *kernel.Call) (value.Value, error) {
+		return c.Env.Cast(c.Args[0], from, to)
+	}})
+}
+
+func (f frame) collate(e *Expr, arg operand) (operand, error) {
+	if e.Name == kernel.EnumOrder {
+		return f.rowByRow(e, []operand{arg}, kernel.EnumKey)
+	}
+	order, err := kernel.FindCollation(e.Name)
+	if err != nil {
+		return operand{}, err
+	}
+	return f.rowByRow(e, []operand{arg}, kernel.Safely(func(c *kernel.Call) value.Value {
+		if order.Key == nil {
+			return value.OfBytes(c.Str(0))
+		}
+		return value.OfBytes(order.Key(c.Str(0)))
+	}))
+}
+
+// like matches character by character, so under a collation it reads the text
+// beneath OpCollate and not the sort keys.
+func (f frame) like(e *Expr) (operand, error) {
+	text, pattern, err := f.pair(uncollated(e.Args[0]), uncollated(e.Args[1]))
+	if err != nil || text.allNull() || pattern.allNull() {
+		return operand{}, err
+	}
+	m := kernel.LikeMatcher{Bytes: uncollated(e.Args[0]).Type.Kind == value.Bytes}
+	if e.Args[0].Op == OpCollate {
+		c, err := kernel.FindCollation(e.Args[0].Name)
+		if err != nil {
+			return operand{}, err
+		}
+		m.Alike = c.Alike
+	}
+	if text.vec != nil && pattern.vec == nil && !kernel.EndsInEscape(pattern.val.Str) {
+		return truths(matchStrs(text.vec, m.Compile(pattern.val.Str)), text.vec.Nulls, f.n), nil
+	}
+	return f.rowByRow(e, []operand{text, pattern}, kernel.Function{Run: func(c *kernel.Call) (value.Value, error) {
+		if kernel.EndsInEscape(c.Str(1)) {
+			return value.Value{}, kernel.ErrLikeEscape
+		}
+		return value.OfBool(m.Match(c.Str(0), c.Str(1))), nil
+	}})
+}
+
+func uncollated(e *Expr) *Expr {
+	if e.Op == OpCollate {
+		return e.Args[0]
+	}
+	return e
+}
+
+func (o operand) bytes() int {
+	if o.vec == nil {
+		return len(o.val.Str)
+	}
+	return o.vec.Bytes()
+}

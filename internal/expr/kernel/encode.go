@@ -1,0 +1,92 @@
+package kernel
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+var encodingFunctions = map[string]Function{
+	"md5":    digest(md5.New),
+	"sha1":   digest(sha1.New),
+	"sha224": digest(sha256.New224),
+	"sha256": digest(sha256.New),
+	"sha384": digest(sha512.New384),
+	"sha512": digest(sha512.New),
+	"crc32":  Safely(func(c *Call) value.Value { return value.OfInt(int64(crc32.ChecksumIEEE([]byte(c.Str(0))))) }),
+	"encode": {Trial: 2, Run: encode},
+	"decode": {Trial: 2, Run: decode},
+	"to_hex": Safely(func(c *Call) value.Value {
+		spare := 64 - 8*max(Width(c.Site.ArgType(0)), 4)
+		return value.OfText(strconv.FormatUint(uint64(c.Args[0].Int)<<spare>>spare, 16))
+	}),
+	"mysql_hex": Safely(func(c *Call) value.Value {
+		if v := c.Args[0]; IsNumber(v.Kind) {
+			return value.OfText(fmt.Sprintf("%X", BitsOf(v)))
+		}
+		return value.OfText(fmt.Sprintf("%X", c.Str(0)))
+	}),
+	"mysql_unhex": Safely(func(c *Call) value.Value {
+		b, err := hex.DecodeString(strings.Repeat("0", len(c.Str(0))%2) + c.Str(0))
+		if err != nil {
+			return value.Value{}
+		}
+		return value.OfBytes(string(b))
+	}),
+	"to_base64": textMap(func(s string) string { return strings.TrimSuffix(base64Lines(s), "\n") }),
+}
+
+// digest gives bytes, or their hexadecimal digits if the call's type is text.
+func digest(newHash func() hash.Hash) Function {
+	return Safely(func(c *Call) value.Value {
+		h := newHash()
+		h.Write([]byte(c.Str(0)))
+		if c.Result.Kind == value.Text {
+			return value.OfText(hex.EncodeToString(h.Sum(nil)))
+		}
+		return value.OfBytes(string(h.Sum(nil)))
+	})
+}
+
+// base64Lines ends each line that is full.
+func base64Lines(s string) string {
+	const bytesPerLine = 57
+	var out []byte
+	for ; len(s) >= bytesPerLine; s = s[bytesPerLine:] {
+		out = append(base64.StdEncoding.AppendEncode(out, []byte(s[:bytesPerLine])), '\n')
+	}
+	return string(base64.StdEncoding.AppendEncode(out, []byte(s)))
+}
+
+func badEncoding(name string) error { return Unsupportedf("the encoding %.80q is not supported", name) }
+
+func encode(c *Call) (value.Value, error) {
+	switch strings.ToLower(c.Str(1)) {
+	case "hex":
+		return value.OfText(hex.EncodeToString([]byte(c.Str(0)))), nil
+	case "base64":
+		return value.OfText(base64Lines(c.Str(0))), nil
+	}
+	return value.Value{}, badEncoding(c.Str(1))
+}
+
+func decode(c *Call) (value.Value, error) {
+	switch strings.ToLower(c.Str(1)) {
+	case "hex":
+		return value.Parse(value.BytesType, `\x`+c.Str(0))
+	case "base64":
+		b, err := base64.StdEncoding.DecodeString(strings.NewReplacer(" ", "", "\t", "").Replace(c.Str(0)))
+		return value.OfBytes(string(b)), err
+	}
+	return value.Value{}, badEncoding(c.Str(1))
+}

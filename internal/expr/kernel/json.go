@@ -1,0 +1,180 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mediator/mediator/internal/jsondoc"
+	"github.com/mediator/mediator/internal/value"
+)
+
+var JSONFunctions = map[string]Function{
+	"->":                     jsonPart(jsonStep),
+	"->>":                    jsonPart(jsonStep),
+	"#>":                     jsonPart(followListed),
+	"#>>":                    jsonPart(followListed),
+	"json_extract_path":      jsonPart(followArguments),
+	"json_extract_path_text": jsonPart(followArguments),
+	"?":                      ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) { return value.OfBool(d.Has(c.Str(1))), nil }),
+	"?|":                     hasKeys(true),
+	"?&":                     hasKeys(false),
+	"@>":                     {Run: containsJSON},
+	"json_typeof":            ofJSON(func(_ *Call, d jsondoc.Doc) (value.Value, error) { return value.OfText(d.Kind().String()), nil }),
+	"json_array_length": ofJSON(func(_ *Call, d jsondoc.Doc) (value.Value, error) {
+		if d.Kind() != jsondoc.Array {
+			return value.Value{}, fmt.Errorf("cannot get the array length of a JSON %s", d.Kind())
+		}
+		return value.OfInt(int64(len(d.Items()))), nil
+	}),
+	"jsonb_scalar": ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
+		if to := c.Result; d.Kind() == jsondoc.Boolean && to.Kind == value.Bool || d.Kind() == jsondoc.Number && to.Kind != value.Bool {
+			return value.Parse(to, string(d))
+		}
+		return value.Value{}, fmt.Errorf("cannot cast jsonb %s to type %s", d.Kind(), c.Result)
+	}),
+	"jsonb_key": {Run: func(c *Call) (value.Value, error) {
+		d, err := normalJSON(c.Str(0))
+		return value.OfBytes(d.Key()), err
+	}},
+	"to_json":           showing(Safely(func(c *Call) value.Value { return c.text(string(jsonItems(c)[0])) })),
+	"json_build_array":  showing(Function{Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return c.text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
+	"json_build_object": showing(Function{SeesNulls: true, Run: buildObject}),
+}
+
+// normalJSON does not trust a jsonb column to be normal, since SQLite's is not.
+func normalJSON(text string) (jsondoc.Doc, error) {
+	d, err := jsondoc.Parse(text)
+	if err == nil {
+		d, err = d.Normal()
+	}
+	if err != nil {
+		return "", err
+	}
+	return d, nil
+}
+
+func parseJSON(t value.Type, text string) (value.Value, error) {
+	if t.IsJSONB() {
+		d, err := normalJSON(text)
+		return value.Value{Kind: value.JSON, Str: string(d)}, err
+	}
+	_, err := jsondoc.Parse(text)
+	return value.Value{Kind: value.JSON, Str: text}, err
+}
+
+// ofJSON makes a function whose first argument is a document.
+func ofJSON(run func(c *Call, d jsondoc.Doc) (value.Value, error)) Function {
+	return Function{Run: func(c *Call) (value.Value, error) {
+		d, err := jsondoc.Parse(c.Str(0))
+		if err != nil {
+			return value.Value{}, err
+		}
+		return run(c, d)
+	}}
+}
+
+// jsonPart makes a function that returns a part of a document, as JSON or as text.
+func jsonPart(find func(c *Call, d jsondoc.Doc) (jsondoc.Doc, error)) Function {
+	return ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
+		d, err := find(c, d)
+		if err == nil && c.Site.ArgType(0).IsJSONB() {
+			d, err = d.Normal()
+		}
+		switch asText := c.Result.Kind == value.Text; {
+		case err != nil || d == "" || asText && d.Kind() == jsondoc.Null:
+			return value.Value{}, err
+		case asText:
+			text, err := d.Text()
+			return value.OfText(text), err
+		}
+		return c.text(string(d)), nil
+	})
+}
+
+func jsonStep(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
+	if c.Args[1].Kind != value.Int {
+		return d.Field(c.Str(1)), nil
+	}
+	if d.IsScalar() && c.Site.ArgType(0).IsJSONB() {
+		d = jsondoc.ArrayOf([]jsondoc.Doc{d}) // So jsonb stores a scalar, and it shows here.
+	}
+	return d.Item(c.Args[1].Int), nil
+}
+
+var textArrays = memo[string, []value.Value]{make: value.ParseArray}
+
+func followListed(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
+	keys, err := textArrays.get(c.Str(1))
+	return follow(d, keys), err
+}
+
+func followArguments(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) { return follow(d, c.Args[1:]), nil }
+
+func follow(d jsondoc.Doc, keys []value.Value) jsondoc.Doc {
+	for _, key := range keys {
+		switch index, err := strconv.ParseInt(strings.TrimLeft(key.Str, " \t\n\r\v\f"), 10, 32); {
+		case key.IsNull():
+			return ""
+		case err == nil && d.Kind() == jsondoc.Array:
+			d = d.Item(index)
+		default:
+			d = d.Field(key.Str)
+		}
+	}
+	return d
+}
+
+// hasKeys looks for some of the keys of an array, or else for all.
+func hasKeys(some bool) Function {
+	return ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
+		keys, err := textArrays.get(c.Str(1))
+		decided := slices.ContainsFunc(keys, func(key value.Value) bool { return !key.IsNull() && d.Has(key.Str) == some })
+		return value.OfBool(decided == some), err
+	})
+}
+
+func containsJSON(c *Call) (value.Value, error) {
+	whole, err := normalJSON(c.Str(0))
+	if err != nil {
+		return value.Value{}, err
+	}
+	part, err := normalJSON(c.Str(1))
+	return value.OfBool(whole.Contains(part)), err
+}
+
+func jsonItems(c *Call) []jsondoc.Doc {
+	items := make([]jsondoc.Doc, len(c.Args))
+	for i, v := range c.Args {
+		items[i] = jsondoc.Doc(AppendJSONItem(nil, v, c.Site.ArgType(i)))
+	}
+	return items
+}
+
+func buildObject(c *Call) (value.Value, error) {
+	pairs := jsonItems(c)
+	for i := 0; i < len(pairs); i += 2 {
+		if k := c.Args[i].Kind; k == value.Null || k == value.JSON {
+			return value.Value{}, errors.New("the key of a JSON object must be a scalar that is not NULL")
+		}
+		if pairs[i].Kind() != jsondoc.String {
+			pairs[i] = jsondoc.Quote(string(pairs[i]))
+		}
+	}
+	return c.text(string(jsondoc.ObjectOf(pairs, " : "))), nil
+}
+
+func AppendJSONItem(buf []byte, v value.Value, t value.Type) []byte {
+	switch s := OutputText(v, t); {
+	case v.IsNull():
+		return append(buf, "null"...)
+	case v.Kind == value.Bool || v.Kind == value.JSON || IsNumber(v.Kind) && value.NumberPrefix(s) == s:
+		return append(buf, s...)
+	case v.Kind == value.Timestamp || v.Kind == value.TimestampTZ:
+		return append(buf, jsondoc.Quote(jsonTimestamp(v))...)
+	default:
+		return append(buf, jsondoc.Quote(s)...)
+	}
+}

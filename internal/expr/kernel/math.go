@@ -1,0 +1,110 @@
+package kernel
+
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/mediator/mediator/internal/value"
+)
+
+const radiansPerDegree float64 = math.Pi / 180
+
+// FloatCalls take one float in both dialects.
+var FloatCalls = map[string]func(float64) float64{
+	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": arcsine, "acos": arccosine, "atan": math.Atan,
+	"radians": func(x float64) float64 { return x * radiansPerDegree },
+}
+
+// Go's own Asin and Acos lose half their digits near 1, where distances on the globe are computed.
+func arcsine(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
+
+func arccosine(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
+
+var mathFunctions = func() map[string]Function {
+	functions := map[string]Function{
+		"atan2":         Safely(func(c *Call) value.Value { return value.OfFloat(math.Atan2(c.Args[0].Float, c.Args[1].Float)) }),
+		"cbrt":          ofFloat(math.Cbrt),
+		"log2":          ofFloat(math.Log2),
+		"degrees":       ofFloat(func(x float64) float64 { return x / radiansPerDegree }),
+		"mysql_degrees": ofFloat(func(x float64) float64 { return x * (180 / math.Pi) }),
+		"within_one": Safely(func(c *Call) value.Value {
+			if math.Abs(c.Args[0].Float) > 1 {
+				return value.Value{}
+			}
+			return c.Args[0]
+		}),
+		"gcd": {Run: func(c *Call) (value.Value, error) {
+			return magnitudeOf(gcd(c.Args[0].Int, c.Args[1].Int), true, c.Result)
+		}},
+		"lcm":          {Run: lcm},
+		"width_bucket": {Run: widthBucket},
+		"trim_scale": Safely(func(c *Call) value.Value {
+			_, decimals, _ := strings.Cut(c.Args[0].String(), ".")
+			return Rescale(c.Args[0], int32(len(strings.TrimRight(decimals, "0"))), towardZero)
+		}),
+	}
+	for name, f := range FloatCalls {
+		functions[name] = ofFloat(f)
+	}
+	return functions
+}()
+
+func ofFloat(f func(float64) float64) Function {
+	return Function{Run: func(c *Call) (value.Value, error) {
+		x := c.Args[0].Float
+		y, err := checkFloat(f(x), 8, IsInf(x), true)
+		if math.IsNaN(y) && !math.IsNaN(x) {
+			err = errors.New("input is out of range")
+		}
+		return value.OfFloat(y), err
+	}}
+}
+
+// gcd may be negative.
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+func lcm(c *Call) (value.Value, error) {
+	a, b := c.Args[0].Int, c.Args[1].Int
+	if a == 0 || b == 0 {
+		return value.OfInt(0), nil
+	}
+	n, ok := Multiply(a/gcd(a, b), b)
+	return magnitudeOf(n, ok, c.Result)
+}
+
+func magnitudeOf(n int64, ok bool, t value.Type) (value.Value, error) {
+	if !ok || n == math.MinInt64 {
+		return value.Value{}, outOfRange(t)
+	}
+	return fitInt(max(n, -n), t)
+}
+
+func widthBucket(c *Call) (value.Value, error) {
+	x, from, to, count := c.Args[0], c.Args[1], c.Args[2], c.Args[3].Int
+	direction := value.Compare(to, from)
+	switch {
+	case count <= 0 || direction == 0:
+		return value.Value{}, errors.New("width_bucket needs a positive count, and bounds that differ")
+	case !IsFinite(x) || !IsFinite(from) || !IsFinite(to) || math.IsNaN((x.Float+to.Float-from.Float)*0):
+		return value.Value{}, Unsupportedf("width_bucket of numbers that are not finite is not supported")
+	case value.Compare(x, from) == -direction:
+		return value.OfInt(0), nil
+	case value.Compare(x, to) != -direction:
+		return fitInt(count+1, value.Int4Type)
+	case x.Kind == value.Float:
+		return fitInt(int64(float64(count)*(x.Float-from.Float)/(to.Float-from.Float)+1), value.Int4Type)
+	}
+	past, pastErr := CalculateDecimals(Minus, x, from)
+	span, spanErr := CalculateDecimals(Minus, to, from)
+	past, err := CalculateDecimals(Times, past, value.OfDecimal(count, 0))
+	if err = errors.Join(pastErr, spanErr, err); err != nil {
+		return value.Value{}, err
+	}
+	return fitInt(quotient(past, span, 0, towardZero).Int+1, value.Int4Type)
+}

@@ -1,0 +1,32 @@
+package kernel
+
+import "sync"
+
+// memo keeps what is costly to make and is asked for row after row, such as a
+// compiled pattern. It forgets everything when it is full.
+type memo[K comparable, V any] struct {
+	make  func(K) (V, error)
+	mutex sync.RWMutex
+	known map[K]V
+}
+
+func (m *memo[K, V]) get(key K) (V, error) {
+	const capacity = 64
+	m.mutex.RLock()
+	v, ok := m.known[key]
+	m.mutex.RUnlock()
+	if ok {
+		return v, nil
+	}
+	v, err := m.make(key)
+	if err != nil {
+		return v, err
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.known == nil || len(m.known) == capacity {
+		m.known = map[K]V{}
+	}
+	m.known[key] = v
+	return v, nil
+}

@@ -1,0 +1,149 @@
+package kernel
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/mediator/mediator/internal/jsondoc"
+	"github.com/mediator/mediator/internal/value"
+)
+
+var mysqlJSONFunctions = map[string]Function{
+	JSONExtractName: atPath(1, true, func(c *Call, found []jsondoc.Doc, wild bool) (value.Value, error) {
+		if wild {
+			return c.text(string(jsondoc.ArrayOf(found).Spaced())), nil
+		}
+		return c.text(string(found[0].Spaced())), nil
+	}),
+	"mysql_json_value": atPath(1, false, func(_ *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
+		for _, d := range found {
+			if d.Kind() == jsondoc.Null {
+				break
+			} else if d.IsScalar() {
+				return scalarText(d)
+			}
+		}
+		return value.Value{}, nil
+	}),
+	"mysql_json_keys": atPath(1, false, jsonKeys),
+	"mysql_json_length": atPath(1, false, func(_ *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
+		n := len(found[0].Items()) + OneIf(found[0].IsScalar())
+		for range found[0].Fields() {
+			n++
+		}
+		return value.OfInt(int64(n)), nil
+	}),
+	"mysql_json_contains": atPath(2, false, func(c *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
+		part, err := jsondoc.Parse(c.Str(1))
+		return value.OfInt(int64(OneIf(found[0].ContainsMySQL(part)))), err
+	}),
+	"mysql_json_valid": Safely(func(c *Call) value.Value {
+		_, err := jsondoc.Parse(c.Str(0))
+		return value.OfInt(int64(OneIf(err == nil)))
+	}),
+	"mysql_json_type": atPath(1, false, func(c *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
+		switch d := found[0]; {
+		case d.Kind() != jsondoc.Number:
+			return value.OfText(strings.ToUpper(d.Kind().String())), nil
+		case strings.Contains(string(d), "."), c.Site.ArgType(0).Quirks.Has(value.MySQL8) && strings.ContainsAny(string(d), "eE"):
+			return value.OfText("DOUBLE"), nil
+		}
+		return value.OfText("INTEGER"), nil
+	}),
+	"mysql_json_unquote": {Run: func(c *Call) (value.Value, error) {
+		if !strings.HasPrefix(strings.TrimLeft(c.Str(0), " \t\n\r"), `"`) {
+			return c.Args[0], nil
+		}
+		d, err := jsondoc.Parse(c.Str(0))
+		if err != nil {
+			return value.Value{}, err
+		}
+		return scalarText(d)
+	}},
+	"mysql_json_number": ofJSON(func(_ *Call, d jsondoc.Doc) (value.Value, error) { return scalarText(d) }),
+	"mysql_json_quote":  Safely(func(c *Call) value.Value { return value.OfText(string(jsondoc.QuoteMySQL(c.Str(0)))) }),
+	"mysql_json_array": {Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+		return c.text(string(jsondoc.ArrayOf(mysqlJSONItems(c)))), nil
+	}},
+	"mysql_json_object": {Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+		pairs := mysqlJSONItems(c)
+		for i := 0; i < len(pairs); i += 2 {
+			pairs[i] = jsondoc.QuoteMySQL(c.Str(i))
+		}
+		return c.text(string(jsondoc.ObjectOf(pairs, ": "))), nil
+	}},
+}
+
+var jsonPaths = memo[string, jsondoc.Path]{make: jsondoc.ParsePath}
+
+// atPath makes a function of what argument at, a path that may be left out,
+// finds in the first. Only JSON_CONTAINS has an answer if that is nothing.
+func atPath(at int, extracts bool, run func(c *Call, found []jsondoc.Doc, wild bool) (value.Value, error)) Function {
+	return Function{Trial: at + 1, Run: func(c *Call) (value.Value, error) {
+		path, err := jsonPaths.get(c.strOr(at, "$"))
+		switch {
+		case err != nil:
+			return value.Value{}, unsupportedError(err.Error())
+		case path.IsWild() && !extracts:
+			return value.Value{}, Unsupportedf("a * in a JSON path is not supported outside JSON_EXTRACT")
+		case c.Str(0) == "" && c.Site.ArgType(0).Quirks.Has(value.MySQL8):
+			return value.Value{}, errEmptyDocument
+		case c.Str(0) == "":
+			return value.Value{}, nil
+		}
+		d, err := jsondoc.Parse(c.Str(0))
+		if err != nil {
+			return value.Value{}, err
+		}
+		found := path.Find(d, extracts)
+		switch {
+		case found == nil && c.Name == "mysql_json_contains":
+			return value.OfInt(0), nil
+		case found == nil:
+			return value.Value{}, nil
+		}
+		return run(c, found, path.IsWild())
+	}}
+}
+
+// scalarText has 1 and 0 for the booleans.
+func scalarText(d jsondoc.Doc) (value.Value, error) {
+	if d.Kind() == jsondoc.Boolean {
+		return value.OfText(map[jsondoc.Doc]string{"true": "1", "false": "0"}[d]), nil
+	}
+	text, err := d.Text()
+	return value.OfText(text), err
+}
+
+func jsonKeys(c *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
+	if found[0].Kind() != jsondoc.Object {
+		return value.Value{}, nil
+	}
+	var keys []jsondoc.Doc
+	seen := map[jsondoc.Doc]bool{}
+	for key := range found[0].Fields() {
+		if !seen[key] {
+			keys, seen[key] = append(keys, key), true
+		}
+	}
+	return c.text(string(jsondoc.ArrayOf(keys))), nil
+}
+
+func mysqlJSONItems(c *Call) []jsondoc.Doc {
+	items := make([]jsondoc.Doc, len(c.Args))
+	for i, v := range c.Args {
+		switch v.Kind {
+		case value.Null:
+			items[i] = "null"
+		case value.Text:
+			items[i] = jsondoc.QuoteMySQL(v.Str)
+		default:
+			items[i] = jsondoc.Doc(v.String())
+		}
+	}
+	return items
+}
+
+var errEmptyDocument = errors.New("invalid JSON text: the document is empty")
+
+const JSONExtractName = "mysql_json_extract"
