@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
@@ -18,7 +19,7 @@ type binder struct {
 	req plan.Request
 	effort
 	// typed follows the dialect of the text being bound, which a view may change.
-	typed   expr.Builder
+	typed   typing.Builder
 	columns []column
 	scans   []*scan
 	// ctes are those in sight, innermost last; views are those being expanded.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -47,7 +48,7 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	g.from.attached = append(g.from.attached, inner.marks...)
 	if e.Name == "group_concat" {
 		for i, arg := range args {
-			args[i] = expr.Concatenated(arg, e.Distinct || order != nil)
+			args[i] = typing.Concatenated(arg, e.Distinct || order != nil)
 		}
 	}
 	args, shown := x.typed.Totalling(e.Name, args)
@@ -85,7 +86,7 @@ func (x *exprBinder) checkDistinctOrder(e *syntax.Call, args []*expr.Expr) error
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(args, func(arg *expr.Expr) bool { return expr.WithoutCollate(arg).Key() == expr.WithoutCollate(key).Key() }) {
+		if !slices.ContainsFunc(args, func(arg *expr.Expr) bool { return typing.WithoutCollate(arg).Key() == typing.WithoutCollate(key).Key() }) {
 			return errors.New("in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 	}
@@ -98,7 +99,7 @@ func (x *exprBinder) callOrder(e *syntax.Call) (keys []expr.SortKey, _ error) {
 		return x.sortKeys(x.byArguments(e))
 	}
 	for _, item := range x.byArguments(e) {
-		key, err := x.then(item.Expr, func(e *expr.Expr) (*expr.Expr, error) { return x.ordered(expr.NullAsZero(e)) })
+		key, err := x.then(item.Expr, func(e *expr.Expr) (*expr.Expr, error) { return x.ordered(typing.NullAsZero(e)) })
 		if err != nil {
 			return nil, fmt.Errorf("ORDER BY: %w", err)
 		}

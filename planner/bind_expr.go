@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -233,7 +234,7 @@ func (x *exprBinder) caseOf(e *syntax.Case) (*expr.Expr, error) {
 		conds, operand := a[:n], a[2*n+1]
 		for i := 0; operand != nil && i < n; i++ {
 			var err error
-			if conds[i], err = x.typed.Binary("=", expr.AllDigits(operand), expr.AllDigits(conds[i])); err != nil {
+			if conds[i], err = x.typed.Binary("=", typing.AllDigits(operand), typing.AllDigits(conds[i])); err != nil {
 				return nil, err
 			}
 		}

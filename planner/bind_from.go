@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -68,7 +69,7 @@ func (b *binder) findingZeroDates(cond *expr.Expr, plain bool) *expr.Expr {
 	case cond.Op == expr.OpIsNull && cond.Args[0].Op == expr.OpColumn:
 		c, _ := b.stored(cond.Args[0].Index)
 		if q := c.Type.Quirks; q.Has(value.ZeroIsNull) && (plain || q.Has(value.MariaDB)) {
-			return expr.MissingDate(cond.Args[0])
+			return typing.MissingDate(cond.Args[0])
 		}
 	}
 	return cond
@@ -164,7 +165,7 @@ func (b *binder) scan(m *member.Member, t *member.Table, alias string) *relation
 		b.columns = append(b.columns, column{label: alias + "." + c.Name, typ: c.Type, scan: s})
 		e := b.ref(s.first + i)
 		if c.Type.Quirks.Has(value.ZeroDates) && b.typed.Dialect != syntax.MySQL {
-			e = expr.WithoutZeroDates(e) // It is a snapshot or a view that applications of both dialects share.
+			e = typing.WithoutZeroDates(e) // It is a snapshot or a view that applications of both dialects share.
 		}
 		rel.fields = append(rel.fields, field{name: c.Name, expr: e, hidden: c.Hidden})
 	}

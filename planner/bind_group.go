@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -48,7 +49,7 @@ func (g *grouping) add(e *expr.Expr) error {
 	}
 	if result := g.addKey(key); key.Op == expr.OpCollate {
 		e = key.Args[0]
-	} else if text := expr.WithoutCollate(key); g.results[text.Key()] == nil {
+	} else if text := typing.WithoutCollate(key); g.results[text.Key()] == nil {
 		// Comparisons drop a COLLATE that asks for code points.
 		g.remember(text.Key(), result)
 	}

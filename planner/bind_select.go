@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -215,7 +216,7 @@ func rowsNeeded(limit, offset *expr.Expr) (*expr.Expr, error) {
 	if limit == nil || offset == nil {
 		return limit, nil
 	}
-	typed := expr.Builder{Dialect: syntax.Postgres}
+	typed := typing.Builder{Dialect: syntax.Postgres}
 	capped := func(e *expr.Expr) (*expr.Expr, error) {
 		return typed.Call("least", []*expr.Expr{e, expr.Const(value.OfInt(math.MaxInt64/2), value.Int8Type)})
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -91,7 +92,7 @@ func (b *binder) setOp(op *syntax.SetOp, outer *scope, copies bool) (*relation, 
 // counted finishes INTERSECT or EXCEPT, whose branch is 0 on the left and 1 on
 // the right.
 func (b *binder) counted(op *syntax.SetOp, g *grouping, branch *expr.Expr) (node, error) {
-	typed := expr.Builder{Dialect: syntax.Postgres}
+	typed := typing.Builder{Dialect: syntax.Postgres}
 	right := g.call(expr.Aggregate{Name: "sum", Type: value.Int8Type, Args: []*expr.Expr{branch}})
 	left, err := typed.Binary("-", g.call(expr.Aggregate{Name: "count", Type: value.Int8Type}), right)
 	if err != nil {

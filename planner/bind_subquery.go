@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -67,7 +68,7 @@ func (x *exprBinder) scalar(q *syntax.Query, width int) ([]*expr.Expr, error) {
 	return mapped(results[1:], func(e *expr.Expr) *expr.Expr {
 		picked := choice(several, expr.Fail("more than one row returned by a subquery used as an expression", e.Type), e)
 		if x.typed.Dialect == syntax.MySQL {
-			return expr.PickedLabel(picked, e.Type)
+			return typing.PickedLabel(picked, e.Type)
 		}
 		return picked
 	}), nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -14,8 +15,8 @@ import (
 // This file has what binding must know of the members' own kinds of text.
 
 // typing returns the rules for text that is written in dialect d.
-func (b *binder) typing(d syntax.Dialect) expr.Builder {
-	return expr.Builder{Dialect: d, Collation: b.req.Collation, TypeNamed: b.typeNamed}
+func (b *binder) typing(d syntax.Dialect) typing.Builder {
+	return typing.Builder{Dialect: d, Collation: b.req.Collation, TypeNamed: b.typeNamed}
 }
 
 // typeNamed finds an enum or citext among the columns of the tables bound so far.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -129,7 +130,7 @@ func (w *window) sameRows(other *window) bool {
 // numbering returns n with the position of each row in its partition, from 1.
 func (b *binder) numbering(n node, partition []*expr.Expr, order []expr.SortKey) (*window, *expr.Expr) {
 	// A call of row_number with no frame is always valid.
-	call, _ := expr.Builder{Dialect: syntax.Postgres}.Window(expr.WindowSpec{Name: "row_number", Order: order})
+	call, _ := typing.Builder{Dialect: syntax.Postgres}.Window(expr.WindowSpec{Name: "row_number", Order: order})
 	position := b.newColumn("row_number()", value.Int8Type)
 	return &window{input: n, partition: partition, order: order, calls: []expr.WindowCall{call}, ids: []int{position.Index}}, position
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
@@ -75,7 +76,7 @@ func (w *writeBinder) storing(column int, e *expr.Expr) (_ *expr.Expr, err error
 	if e, err = w.typed.Assign(e, c.Type); err != nil {
 		return nil, fmt.Errorf("column %s: %w", c.Name, err)
 	}
-	return expr.Strictly(e), nil
+	return typing.Strictly(e), nil
 }
 
 // stores binds a value for a column. DEFAULT stays nil.

@@ -19,26 +19,26 @@ type Partial struct {
 	total, squares value.Value
 }
 
-var bitAggregates = map[string]func(x, y uint64) uint64{
+var BitAggregates = map[string]func(x, y uint64) uint64{
 	"bit_and": func(x, y uint64) uint64 { return x & y },
 	"bit_or":  func(x, y uint64) uint64 { return x | y },
 	"bit_xor": func(x, y uint64) uint64 { return x ^ y },
 }
 
-func (a Aggregate) isSpread() bool {
+func (a Aggregate) IsSpread() bool {
 	return strings.HasPrefix(a.Name, "var_") || strings.HasPrefix(a.Name, "stddev_")
 }
 
 // Folds reports whether Add, Merge and Finish compute a.
 func (a Aggregate) Folds() bool {
-	return a.isSpread() || bitAggregates[a.Name] != nil || a.Type.Kind == value.Interval && (a.Name == "sum" || a.Name == "avg")
+	return a.IsSpread() || BitAggregates[a.Name] != nil || a.Type.Kind == value.Interval && (a.Name == "sum" || a.Name == "avg")
 }
 
 // Add takes a value that is not NULL into p.
 func (a Aggregate) Add(p *Partial, v value.Value) (err error) {
 	one := Partial{count: 1, total: v}
 	switch {
-	case !a.isSpread():
+	case !a.IsSpread():
 	case v.Kind != value.Float:
 		one.total.Kind = value.Decimal
 		if one.squares, err = kernel.CalculateDecimals(kernel.Times, one.total, one.total); err != nil {
@@ -58,18 +58,18 @@ func (a Aggregate) Merge(p, q *Partial) (err error) {
 		p.total, p.squares = q.total, q.squares
 	case kind == value.Interval:
 		p.total, err = kernel.AddSpan(p.total, q.total.Span, 1)
-	case kind == value.Float && a.mysql:
+	case kind == value.Float && a.MySQL:
 		p.mergeMeans(q)
 	case kind == value.Float:
 		err = p.mergeSums(q)
-	case a.isSpread():
+	case a.IsSpread():
 		if p.total, err = kernel.CalculateDecimals(kernel.Plus, p.total, q.total); err == nil {
 			p.squares, err = kernel.CalculateDecimals(kernel.Plus, p.squares, q.squares)
 		}
-	case a.mysql:
-		p.total = value.OfUnsigned(bitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
+	case a.MySQL:
+		p.total = value.OfUnsigned(BitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
 	default:
-		p.total.Int = int64(bitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
+		p.total.Int = int64(BitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
 	}
 	p.count += q.count
 	return err
@@ -110,7 +110,7 @@ func (a Aggregate) Finish(p *Partial) (value.Value, error) {
 		return a.Empty(), nil
 	case a.Name == "avg":
 		return Average(a, p.total, p.count)
-	case !a.isSpread():
+	case !a.IsSpread():
 		return p.total, nil
 	}
 	freedom, root := p.count-int64(kernel.OneIf(strings.HasSuffix(a.Name, "_samp"))), strings.HasPrefix(a.Name, "stddev_")

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
@@ -32,78 +30,7 @@ func (a Aggregate) IsList() bool { return a.List().Item != nil }
 // List is the form of an aggregate that IsList.
 func (a Aggregate) List() List { return lists[a.Name] }
 
-func (a Aggregate) takesSeparator() bool { return a.Name == "string_agg" || a.Name == "group_concat" }
-
-func (b Builder) stringAgg(args []*Expr) ([]*Expr, value.Type, error) {
-	t := value.TextType
-	if slices.ContainsFunc(args, func(e *Expr) bool { return !isOpen(e) && e.Type.Kind == value.Bytes }) {
-		t = value.BytesType
-	}
-	if !all(args, func(e *Expr) bool { return isOpen(e) || e.Type.Kind == t.Kind && !e.Type.Enum.IsPostgres() }) {
-		return nil, t, noFunction("string_agg", args)
-	}
-	args, err := each(args, func(e *Expr) (*Expr, error) { return coerce(e, t) })
-	if err == nil {
-		t, err = b.inherit(t, args...)
-	}
-	return args, t, err
-}
-
-// groupConcat makes one operand of all the arguments before the separator.
-func (b Builder) groupConcat(args []*Expr) ([]*Expr, value.Type, error) {
-	last := len(args) - 1
-	if err := repeatable(args...); err != nil {
-		return nil, value.Type{}, err
-	}
-	item, err := b.mysqlConcat("concat", args[:last])
-	if err != nil {
-		return nil, value.Type{}, fmt.Errorf("group_concat: %w", err)
-	}
-	separator, err := mysqlAs(args[last], value.TextType)
-	return []*Expr{item, separator}, item.Type, err
-}
-
-// listed is aggregated for arrays and JSON. It refuses the values whose text
-// there it cannot be sure of.
-func (b Builder) listed(name string, e *Expr) (*Expr, value.Type, error) {
-	if b.mysql() && e.Type.Kind == value.Bool {
-		return e, value.Type{Kind: value.JSON}, nil
-	}
-	e, err := b.Settle(e)
-	if err == nil && name != "array_agg" {
-		e, err = nested(e, name == "jsonb_agg")
-	}
-	if err != nil {
-		return nil, value.Type{}, err
-	}
-	switch t := e.Type; {
-	case t.Kind == value.Opaque:
-	case name == "array_agg":
-		return e, value.Type{Kind: value.Opaque, Name: "_" + arrayElementName(t)}, nil
-	case name == "json_agg":
-		return e, value.Type{Kind: value.JSON}, nil
-	case name == "jsonb_agg":
-		return e, value.Type{Kind: value.JSON, Name: "jsonb"}, nil
-	case name == "json_arrayagg" && (t.Kind == value.Int || t.Kind == value.Decimal || t.Kind == value.JSON):
-		return e, value.Type{Kind: value.JSON}, nil
-	case name == "json_arrayagg" && t.Kind != value.Float:
-		if t.Padded {
-			e = castOf(e, value.TextType)
-		}
-		e, err = mysqlAs(e, value.TextType)
-		return e, value.Type{Kind: value.JSON}, err
-	}
-	return nil, value.Type{}, noFunction(name, []*Expr{e})
-}
-
-func arrayElementName(t value.Type) string {
-	if t.Name == "varchar" || t.Name == "jsonb" || isSpaced(t) || t.Caseless || t.Enum.IsPostgres() {
-		return t.Name
-	}
-	element := bare(t)
-	element.Padded = t.Padded
-	return strings.ToLower(element.DatabaseName())
-}
+func (a Aggregate) TakesSeparator() bool { return a.Name == "string_agg" || a.Name == "group_concat" }
 
 func appendPlainItem(buf []byte, v value.Value, _ value.Type) []byte { return append(buf, v.Str...) }
 

@@ -159,3 +159,5 @@ func (o operand) bytes() int {
 	}
 	return o.vec.Bytes()
 }
+
+func isBetweenDays(date int64) bool { return date%value.Day != 0 }

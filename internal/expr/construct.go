@@ -28,22 +28,8 @@ func Homed(e *Expr) *Expr {
 	for _, arg := range e.Args {
 		if arg = Homed(arg); arg.Type.Kind.IsCalendar() && arg.Type.Home != "" {
 			t.Home = arg.Type.Home
-			return e.withType(t)
+			return e.WithType(t)
 		}
-	}
-	return e
-}
-
-// meeting tells a time.Time argument of the MySQL dialect what it is compared
-// with or stored in. The driver sends it as text.
-func meeting(e *Expr, other value.Type) *Expr {
-	switch {
-	case e.Op != OpParam || !e.Type.Kind.IsCalendar():
-		return e
-	case other.Kind == value.Text || other.Kind == value.Bytes:
-		return e.withType(mysqlTextType)
-	case other.Kind.IsCalendar():
-		return e.withType(value.Type{Kind: max(other.Kind, value.Timestamp), Home: other.Home})
 	}
 	return e
 }
@@ -61,7 +47,7 @@ func connect(op Op, conds []*Expr) *Expr {
 	case 1:
 		return args[0]
 	default:
-		return condition(op, args...)
+		return Predicate(op, args...)
 	}
 }
 
@@ -82,18 +68,72 @@ func flatten(op Op, out, conds []*Expr) []*Expr {
 func Conjuncts(e *Expr) []*Expr { return flatten(OpAnd, nil, []*Expr{e}) }
 
 // Not negates a condition.
-func Not(e *Expr) *Expr { return condition(OpNot, e) }
+func Not(e *Expr) *Expr { return Predicate(OpNot, e) }
 
 // IsNull is e IS NULL.
-func IsNull(e *Expr) *Expr { return condition(OpIsNull, e) }
+func IsNull(e *Expr) *Expr { return Predicate(OpIsNull, e) }
 
 // Compare compares operands of one Kind.
-func Compare(op Op, l, r *Expr) *Expr { return condition(op, l, r) }
+func Compare(op Op, l, r *Expr) *Expr { return Predicate(op, l, r) }
 
-func condition(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Type: value.BoolType, Args: args} }
+func Predicate(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Type: value.BoolType, Args: args} }
 
 // Fail raises an error for any row that it is computed for. It is not a
 // constant, so nothing computes it ahead of the rows.
 func Fail(message string, t value.Type) *Expr {
-	return &Expr{Op: OpFunc, Name: kernel.FailName, Type: t, Args: []*Expr{textConst(message)}}
+	return &Expr{Op: OpFunc, Name: kernel.FailName, Type: t, Args: []*Expr{TextConst(message)}}
+}
+
+func NullOf(t value.Type) *Expr { return Const(value.Value{}, t) }
+
+func TextConst(s string) *Expr { return Const(value.OfText(s), value.TextType) }
+
+// Call calls a function, at once if its arguments are known.
+func Call(name string, t value.Type, args ...*Expr) *Expr {
+	return Fold(&Expr{Op: OpFunc, Name: name, Type: t, Args: args})
+}
+
+// Fold leaves what fails, since no row may ever need it.
+func Fold(e *Expr) *Expr {
+	if !All(e.Args, func(arg *Expr) bool { return arg.Op == OpConst }) {
+		return e
+	}
+	const longest = 1024
+	if v, err := e.Constant(nil); err == nil && len(v.Str) <= longest {
+		return Const(v, e.Type)
+	}
+	return e
+}
+
+func CastOf(e *Expr, to value.Type) *Expr { return Fold(&Expr{Op: OpCast, Type: to, Args: []*Expr{e}}) }
+
+// Each changes every expression of a list.
+func Each(list []*Expr, change func(*Expr) (*Expr, error)) ([]*Expr, error) {
+	out := make([]*Expr, len(list))
+	for i, e := range list {
+		var err error
+		if out[i], err = change(e); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+// BareType is t without what a column declares, as a computed value has it.
+func BareType(t value.Type) value.Type {
+	switch t.Kind {
+	case value.Int, value.Float:
+		return value.Type{Kind: t.Kind, Size: kernel.Width(t)}
+	case value.Opaque:
+		return value.Type{Kind: t.Kind, Name: t.Name, Row: t.Row}
+	case value.Time:
+		return value.Type{Kind: t.Kind, Elapsed: t.Elapsed}
+	case value.Date, value.Timestamp, value.TimestampTZ:
+		// An argument meets a wall clock as that member's driver would send it.
+		return value.Type{Kind: t.Kind, Home: t.Home}
+	}
+	if t.IsJSONB() {
+		return value.JSONBType
+	}
+	return value.Type{Kind: t.Kind}
 }

@@ -1,11 +1,15 @@
-// Package expr holds typed expressions: how they are checked, rewritten and
-// computed over batches.
+// Package expr holds typed expressions, and computes them over batches of rows.
+//
+// An Expr is an immutable tree that means the same in every dialect. Package typing
+// builds it by a dialect's rules, and package kernel has the functions that it calls.
+// A constant is an expression without columns; it may still need the statement's
+// arguments or the clock, which an Env gives it.
 package expr
 
 import "github.com/mediator/mediator/internal/value"
 
-// Op is what an Expr computes. An Op means the same in every dialect: Builder
-// turns a dialect's rules into explicit casts and choices of Op or function.
+// Op is what an Expr computes. An Op means the same in every dialect: package
+// typing turns a dialect's rules into explicit casts and choices of Op or function.
 type Op uint8
 
 // The operations. Operands of comparisons, In and arithmetic on numbers have

@@ -75,7 +75,7 @@ func setOf(env *Env, e *Expr) (*valueSet, error) {
 }
 
 func newValueSet(env *Env, list []*Expr) (*valueSet, error) {
-	if !all(list, (*Expr).IsConstant) {
+	if !All(list, (*Expr).IsConstant) {
 		return nil, nil
 	}
 	set := &valueSet{ints: map[int64]struct{}{}, strs: map[string]struct{}{}}

@@ -33,10 +33,10 @@ func (e *Expr) Columns() []int {
 
 // IsConstant reports whether e has one value throughout a statement.
 func (e *Expr) IsConstant() bool {
-	return e.Op != OpColumn && e.Name != kernel.FailName && all(e.Args, (*Expr).IsConstant)
+	return e.Op != OpColumn && e.Name != kernel.FailName && All(e.Args, (*Expr).IsConstant)
 }
 
-func all(args []*Expr, holds func(*Expr) bool) bool {
+func All(args []*Expr, holds func(*Expr) bool) bool {
 	return !slices.ContainsFunc(args, func(e *Expr) bool { return !holds(e) })
 }
 
@@ -53,7 +53,7 @@ func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
 	for i, arg := range e.Args {
 		r := arg.Rewrite(replace)
 		if r != arg && out == e {
-			out = e.withType(e.Type)
+			out = e.WithType(e.Type)
 			out.Args = slices.Clone(e.Args)
 		}
 		if r != arg {
@@ -63,7 +63,7 @@ func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
 	return out
 }
 
-func (e *Expr) withType(t value.Type) *Expr {
+func (e *Expr) WithType(t value.Type) *Expr {
 	out := *e
 	out.Type = t
 	return &out
@@ -98,7 +98,7 @@ func (n nullColumns) never(outcome bool, e *Expr) bool {
 		if (e.Op == OpAnd) == outcome {
 			return slices.ContainsFunc(e.Args, cannot)
 		}
-		return all(e.Args, cannot)
+		return All(e.Args, cannot)
 	case OpNot:
 		return n.never(!outcome, e.Args[0])
 	case OpIsNull:
@@ -119,12 +119,12 @@ func (n nullColumns) makeNull(e *Expr) bool {
 	case OpSame, OpIsNull, OpCase:
 		return false
 	case OpAnd, OpOr:
-		return all(e.Args, n.makeNull)
+		return All(e.Args, n.makeNull)
 	case OpIn:
 		return len(e.Args) > 1 && n.makeNull(e.Args[0])
 	case OpFunc:
 		if kernel.Functions[e.Name].SeesNulls {
-			return e.Name == "coalesce" && all(e.Args, n.makeNull)
+			return e.Name == "coalesce" && All(e.Args, n.makeNull)
 		}
 	}
 	return slices.ContainsFunc(e.Args, n.makeNull)
@@ -186,7 +186,7 @@ func (e *Expr) ArgType(i int) value.Type { return e.Args[i].Type }
 
 // ReadsMySQL8 reports whether e is computed from a column of that server.
 func (e *Expr) ReadsMySQL8() bool {
-	return isOfMySQL8(e) || slices.ContainsFunc(e.Args, (*Expr).ReadsMySQL8)
+	return IsOfMySQL8(e) || slices.ContainsFunc(e.Args, (*Expr).ReadsMySQL8)
 }
 
 // MakesText reports whether e's values are strings that it may have to make.
@@ -210,4 +210,4 @@ func (e *Expr) ReadsClock() bool {
 
 // We compute as MariaDB does. This file has what differs for a column of MySQL 8.
 
-func isOfMySQL8(e *Expr) bool { return e.Type.Quirks.Has(value.MySQL8) }
+func IsOfMySQL8(e *Expr) bool { return e.Type.Quirks.Has(value.MySQL8) }

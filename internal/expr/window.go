@@ -1,10 +1,6 @@
 package expr
 
 import (
-	"errors"
-	"fmt"
-
-	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -29,18 +25,15 @@ type WindowSpec struct {
 	Start, End *Expr
 }
 
-// windowArities holds the fewest and the most arguments of each window function.
-var windowArities = map[string][2]int{
+// WindowArities holds the fewest and the most arguments of each window function.
+var WindowArities = map[string][2]int{
 	"row_number": {0, 0}, "rank": {0, 0}, "dense_rank": {0, 0}, "percent_rank": {0, 0}, "cume_dist": {0, 0},
 	"ntile": {1, 1}, "lag": {1, 3}, "lead": {1, 3}, "first_value": {1, 1}, "last_value": {1, 1}, "nth_value": {2, 2},
 }
 
-// mysqlShareDecimals is how many decimals MariaDB gives percent_rank and cume_dist.
-const mysqlShareDecimals = 10
-
 // IsWindowFunction reports whether a function needs OVER.
 func IsWindowFunction(name string) bool {
-	_, ok := windowArities[name]
+	_, ok := WindowArities[name]
 	return ok
 }
 
@@ -61,82 +54,4 @@ func (c WindowCall) Exprs() []*Expr { return mapped(c.Map) }
 // Share is a result of percent_rank or cume_dist.
 func (c WindowCall) Share(part, whole int) value.Value {
 	return shownFloat(float64(part)/float64(max(whole, 1)), c.Type.Scale)
-}
-
-// Window checks a call with OVER.
-func (b Builder) Window(spec WindowSpec) (c WindowCall, err error) {
-	switch {
-	case !IsWindowFunction(spec.Name) && !IsAggregate(spec.Name):
-		err = fmt.Errorf("%s is neither a window function nor an aggregate, so it takes no OVER", spec.Name)
-	case spec.Distinct:
-		err = errors.New("DISTINCT is not supported in a call with OVER")
-	case IsAggregate(spec.Name):
-		c.Aggregate, err = b.Aggregate(spec.Name, spec.Args, false)
-	case spec.Filter != nil:
-		err = fmt.Errorf("%s is not an aggregate, so it takes no FILTER", spec.Name)
-	case b.mysql() && len(spec.Args) > 0 && spec.Args[0].Type.Quirks.Has(value.OwnText):
-		err = fmt.Errorf("%s of a BIT or ZEROFILL column is not supported; add 0 to it", spec.Name)
-	default:
-		c.Name = spec.Name
-		c.Args, c.Type, err = b.windowFunction(spec.Name, spec.Args)
-	}
-	if err == nil && spec.Filter != nil {
-		c.Filter, err = b.Condition(spec.Filter)
-	}
-	if err == nil {
-		c.Frame, err = b.windowFrame(spec)
-	}
-	return c, err
-}
-
-// windowFunction gives a window function's arguments and the type of its result.
-func (b Builder) windowFunction(name string, args []*Expr) ([]*Expr, value.Type, error) {
-	if arity := windowArities[name]; len(args) < arity[0] || len(args) > arity[1] {
-		return nil, value.Type{}, noFunction(name, args)
-	}
-	switch name {
-	case "row_number", "rank", "dense_rank":
-		return nil, value.Int8Type, nil
-	case "percent_rank", "cume_dist":
-		t := floatType
-		t.Scale = int32(mysqlShareDecimals * kernel.OneIf(b.mysql()))
-		return nil, t, nil
-	case "ntile":
-		buckets, err := b.windowCount(name, args, 0)
-		return []*Expr{buckets}, value.Int4Type, err
-	}
-	e, err := b.Settle(args[0])
-	if err != nil {
-		return nil, value.Type{}, err
-	}
-	if name == "first_value" || name == "last_value" {
-		return []*Expr{e}, e.Type, nil
-	}
-	count, err := b.windowCount(name, args, 1)
-	if err == nil && b.mysql() && name != "nth_value" {
-		// MariaDB takes a NULL offset as zero.
-		count, err = b.Call("coalesce", []*Expr{count, intConst(0)})
-	}
-	switch {
-	case err != nil || name == "nth_value":
-		return []*Expr{e, count}, e.Type, err
-	case len(args) < 3:
-		return []*Expr{e, count, nullOf(e.Type)}, e.Type, nil
-	}
-	both, t, err := b.Unify(name, []*Expr{args[0], args[2]})
-	if err != nil {
-		return nil, t, err
-	}
-	return []*Expr{both[0], count, both[1]}, t, nil
-}
-
-// windowCount is the argument at i as an Int, or 1 if there is none.
-func (b Builder) windowCount(name string, args []*Expr, i int) (*Expr, error) {
-	switch {
-	case i >= len(args):
-		return intConst(1), nil
-	case !isOpen(args[i]) && !isInteger(args[i]):
-		return nil, noFunction(name, args)
-	}
-	return b.Count(args[i])
 }

@@ -8,26 +8,26 @@ import (
 	"github.com/mediator/mediator/internal/zone"
 )
 
-// zonedLiteral names the cast that reads a literal without an offset as an instant.
-const zonedLiteral = "literal"
+// ZonedLiteral names the cast that reads a literal without an offset as an instant.
+const ZonedLiteral = "literal"
 
 // WithLiteralsIn reads e's literals now, in a zone that need not be that of the run.
 func (e *Expr) WithLiteralsIn(find func() *zone.Zone) (*Expr, error) {
 	if !e.hasZonedLiteral() {
 		return e, nil
 	}
-	if e.Name == zonedLiteral {
+	if e.Name == ZonedLiteral {
 		v, err := e.Constant(&Env{Zone: kernel.InZone{find()}})
 		return Const(v, e.Type), err
 	}
-	args, err := each(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })
+	args, err := Each(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })
 	read := *e
 	read.Args = args
 	return &read, err
 }
 
 func (e *Expr) hasZonedLiteral() bool {
-	return e.Op == OpCast && e.Name == zonedLiteral || slices.ContainsFunc(e.Args, (*Expr).hasZonedLiteral)
+	return e.Op == OpCast && e.Name == ZonedLiteral || slices.ContainsFunc(e.Args, (*Expr).hasZonedLiteral)
 }
 
 // ReadsZone reports whether e may depend on the time zone.
@@ -67,7 +67,7 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 	if op != OpIn && converted.IsConstant() {
 		op, converted, constants = mirrored(op), e.Args[1], e.Args[:1]
 	}
-	if !convertsByZone(converted) || converted.IsConstant() || len(constants) == 0 || !all(constants, (*Expr).IsConstant) {
+	if !convertsByZone(converted) || converted.IsConstant() || len(constants) == 0 || !All(constants, (*Expr).IsConstant) {
 		return e, nil
 	}
 	if converted.Name == kernel.ForeignWall {
@@ -75,12 +75,12 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 	}
 	operand := converted.Args[0]
 	if operand.Type.Kind == value.Date {
-		operand = castOf(operand, value.TimestampType)
+		operand = CastOf(operand, value.TimestampType)
 	}
 	if op != OpIn {
 		return compareUnconverted(env, op, operand, constants[0])
 	}
-	plain := condition(OpIn, operand)
+	plain := Predicate(OpIn, operand)
 	var nearChanges []*Expr
 	for _, c := range constants {
 		test, err := compareUnconverted(env, OpEq, operand, c)
@@ -106,9 +106,9 @@ func convertsByZone(e *Expr) bool {
 // compareUnconverted moves the constant in place of the operand. Near a change
 // of the offset, each side of the change has a bound of its own.
 func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error) {
-	t := bare(operand.Type)
+	t := BareType(operand.Type)
 	against := func(op Op, micros int64) *Expr {
-		return condition(op, operand, Const(value.Value{Kind: t.Kind, Int: micros}, t))
+		return Predicate(op, operand, Const(value.Value{Kind: t.Kind, Int: micros}, t))
 	}
 	if env == nil {
 		return against(op, 0), nil
@@ -118,7 +118,7 @@ func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error)
 	case err != nil:
 		return nil, err
 	case v.IsNull():
-		return condition(op, operand, nullOf(t)), nil
+		return Predicate(op, operand, NullOf(t)), nil
 	case !kernel.IsPlaced(v):
 		return against(op, v.Int), nil
 	}
@@ -137,32 +137,6 @@ func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error)
 	return Or(And(against(OpLt, change), against(op, before)), And(against(OpGe, change), against(op, after))), nil
 }
 
-// asWall is an instant on the zone's clock, as MySQL computes with a TIMESTAMP.
-// Anything else stays as it is.
-func asWall(e *Expr) *Expr {
-	if e.Type.Kind != value.TimestampTZ || isOpen(e) {
-		return e
-	}
-	return castOf(e, value.Type{Kind: value.Timestamp, Scale: e.Type.Scale})
-}
-
-// wallsIfMixed takes instants on the zone's clock where other dates stand beside them.
-func wallsIfMixed(list ...*Expr) []*Expr {
-	if all(list, func(e *Expr) bool { return e.Type.Kind == value.TimestampTZ || e.Type.Kind == value.Null }) {
-		return list
-	}
-	amongText := all(list, func(e *Expr) bool {
-		return isForeignInstant(e.Type) || e.Type.Kind == value.Text || e.Type.Kind == value.Null
-	})
-	walls := make([]*Expr, len(list))
-	for i, e := range list {
-		if walls[i] = asWall(e); amongText && isForeignInstant(e.Type) {
-			walls[i] = apply(kernel.ForeignWall, walls[i].Type, e)
-		}
-	}
-	return walls
-}
-
 // InUTC is an argument or a literal as the timestamp that a clock in UTC shows
 // then, which is how SQLite takes a time that has an offset.
 func InUTC(e *Expr) *Expr {
@@ -171,9 +145,9 @@ func InUTC(e *Expr) *Expr {
 	}
 	switch e.Type.Kind {
 	case value.TimestampTZ:
-		return apply("timezone", value.TimestampType, textConst("UTC"), e.withType(value.TimestampTZType))
+		return Call("timezone", value.TimestampType, TextConst("UTC"), e.WithType(value.TimestampTZType))
 	case value.Text:
-		return apply("utc_datetime", value.TimestampType, e.withType(value.TextType))
+		return Call("utc_datetime", value.TimestampType, e.WithType(value.TextType))
 	}
 	return e
 }

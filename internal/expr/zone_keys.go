@@ -22,5 +22,5 @@ func Unconverted(key *Expr) (before, after *Expr) {
 	if key.Type.Kind == value.TimestampTZ {
 		t = value.TimestampType
 	}
-	return apply("by_offset_before", t, key), apply("by_offset_after", t, key)
+	return Call("by_offset_before", t, key), Call("by_offset_after", t, key)
 }

@@ -1,3 +1,10 @@
+// Package kernel computes SQL's functions, casts, arithmetic and collations on
+// single values.
+//
+// A kernel is the Function that stands under one name in Functions. It does not check
+// types: package typing has picked it, and converted the arguments to what it takes.
+// Where MySQL means something else by a function than PostgreSQL does, its kernel has a
+// name of its own, which starts with mysql_.
 package kernel
 
 import (

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -25,7 +26,7 @@ func TestEverydayConditionsPushDown(t *testing.T) {
 			{0, "=", int64(7)}, {0, "=", "7"}, {0, "<", 7.0}, {0, "IN", int64(7)}, {2, "=", "k7"}, {2, ">=", "K7"}, {2, "IN", "K7"}, {2, "LIKE", "K7%"},
 			{3, ">", int64(7)}, {3, "=", 7.25}, {3, "<", "7.3"}, {4, ">", "2000-02-01"}, {4, "<", time.Date(2000, 2, 1, 5, 0, 0, 0, time.UTC)},
 		}
-		for _, b := range []expr.Builder{{Dialect: syntax.Postgres}, {Dialect: syntax.MySQL}} {
+		for _, b := range []typing.Builder{{Dialect: syntax.Postgres}, {Dialect: syntax.MySQL}} {
 			for _, test := range cases {
 				v, hint, err := value.FromDriver(test.arg)
 				if err != nil {

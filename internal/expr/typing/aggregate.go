@@ -1,0 +1,218 @@
+package typing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// Aggregate checks an aggregate call. The last argument of group_concat is its separator.
+func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.Aggregate, error) {
+	own, aliases := expr.PostgresAggregates, expr.PostgresAggregateAliases
+	if b.mysql() {
+		own, aliases = expr.MySQLAggregates, expr.MySQLAggregateAliases
+	}
+	if !slices.Contains(expr.CommonAggregates, name) && !slices.Contains(own, name) {
+		return expr.Aggregate{}, kernel.Unsupportedf("the aggregate %s is not supported", name)
+	}
+	a := expr.Aggregate{Name: cmp.Or(aliases[name], name), Type: value.Int8Type, Distinct: distinct, MySQL: b.mysql()}
+	var compared []*expr.Expr
+	var err error
+	switch n := len(args); {
+	case name == "count" && n == 0 && !distinct:
+	case name == "count" && n > 1 && distinct && b.mysql():
+		if compared, err = expr.Each(args, b.Settle); err == nil {
+			a.Args = compared[:1:1]
+		}
+	case name == "string_agg" && n == 2:
+		a.Args, a.Type, err = b.stringAgg(args)
+		compared = a.Args
+	case name == "group_concat" && n >= 2:
+		if a.Args, a.Type, err = b.groupConcat(args); err == nil {
+			compared, err = expr.Each(args[:n-1], b.Settle)
+		}
+	case n == 1 && !a.TakesSeparator():
+		a.Args = make([]*expr.Expr, 1)
+		a.Args[0], a.Type, err = b.aggregated(a, args[0])
+		compared = a.Args
+	default:
+		err = noFunction(name, args)
+	}
+	if err != nil {
+		return expr.Aggregate{}, err
+	}
+	if !distinct && name != "min" && name != "max" {
+		return a, nil
+	}
+	// PostgreSQL sorts what a list makes distinct, and so does group_concat.
+	ordering := name == "min" || name == "max" || a.IsList() || a.TakesSeparator()
+	keys, err := expr.Each(compared, func(e *expr.Expr) (*expr.Expr, error) { return b.key(ordering, e) })
+	if err != nil {
+		return expr.Aggregate{}, fmt.Errorf("%s: %w", name, err)
+	}
+	if !slices.Equal(keys, a.Args) {
+		a.Args = append(a.Args, keys...)
+	}
+	return a, nil
+}
+
+// aggregated gives the operand of an aggregate that has one, and the type of its result.
+func (b Builder) aggregated(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Type, error) {
+	switch {
+	case a.Name == "bool_and" || a.Name == "bool_or":
+		e, err := b.Condition(e)
+		return e, value.BoolType, err
+	case a.IsList():
+		return b.listed(a.Name, e)
+	case expr.BitAggregates[a.Name] != nil:
+		return b.bitAggregated(a.Name, e)
+	case a.Name == "sum" || a.Name == "avg" || a.IsSpread():
+		return b.totalled(a, e)
+	}
+	e, err := b.Settle(e)
+	if err != nil || a.Name == "count" {
+		return e, value.Int8Type, err
+	}
+	t := e.Type
+	switch {
+	case t.Enum == nil:
+	case b.mysql():
+		t.Enum, t.Quirks = nil, t.Quirks|value.OwnNumber
+	case t.Enum.Kind == value.PostgresEnumDomain:
+		return nil, t, kernel.Unsupportedf("%s of a domain over the enum %s is not supported; cast it to %[2]s", a.Name, t.Name)
+	}
+	return e, t, nil
+}
+
+func (b Builder) bitAggregated(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
+	if b.mysql() {
+		e, err := mysqlBits("mysql_or", e, intConst(0))
+		return e, kernel.UnsignedType, err
+	}
+	e, err := b.Settle(e)
+	switch {
+	case err != nil:
+		return nil, value.Type{}, err
+	case e.Type.Kind != value.Int:
+		return nil, value.Type{}, noFunction(name, []*expr.Expr{e})
+	}
+	return e, expr.BareType(e.Type), nil
+}
+
+// totalled is aggregated for sums, averages and spreads.
+func (b Builder) totalled(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Type, error) {
+	settle := b.Settle
+	if b.mysql() {
+		settle = mysqlNumber
+	}
+	e, err := settle(e)
+	if err != nil {
+		return nil, value.Type{}, err
+	}
+	switch k := e.Type.Kind; {
+	case (k == value.Interval || k == value.Time) && !a.IsSpread():
+		e, err = coerce(e, intervalType)
+		return e, intervalType, err
+	case !kernel.IsNumber(k):
+		return nil, value.Type{}, noFunction(a.Name, []*expr.Expr{e})
+	case a.IsSpread() && b.mysql():
+		// The type's Scale is the decimals to show, or 0 for all.
+		t := floatType
+		if k != value.Float {
+			t.Scale = leastScale(e.Type) + kernel.MySQLExtraScale
+		}
+		e, err = mysqlAs(e, floatType)
+		return e, t, err
+	}
+	return e, b.totalType(a.Name != "sum", e.Type), nil
+}
+
+func (b Builder) totalType(average bool, t value.Type) value.Type {
+	switch {
+	case t.Kind == value.Float && (average || b.mysql()):
+		return floatType
+	case t.Kind == value.Float:
+		return expr.BareType(t)
+	case b.mysql():
+		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: leastScale(t) + int32(kernel.MySQLExtraScale*kernel.OneIf(average)), Quirks: t.Quirks & value.MySQL8}
+	case t.Kind == value.Int && kernel.Width(t) < 8 && !average:
+		return value.Int8Type
+	}
+	return decimalType
+}
+
+func (b Builder) stringAgg(args []*expr.Expr) ([]*expr.Expr, value.Type, error) {
+	t := value.TextType
+	if slices.ContainsFunc(args, func(e *expr.Expr) bool { return !isOpen(e) && e.Type.Kind == value.Bytes }) {
+		t = value.BytesType
+	}
+	if !expr.All(args, func(e *expr.Expr) bool { return isOpen(e) || e.Type.Kind == t.Kind && !e.Type.Enum.IsPostgres() }) {
+		return nil, t, noFunction("string_agg", args)
+	}
+	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) })
+	if err == nil {
+		t, err = b.inherit(t, args...)
+	}
+	return args, t, err
+}
+
+// groupConcat makes one operand of all the arguments before the separator.
+func (b Builder) groupConcat(args []*expr.Expr) ([]*expr.Expr, value.Type, error) {
+	last := len(args) - 1
+	if err := repeatable(args...); err != nil {
+		return nil, value.Type{}, err
+	}
+	item, err := b.mysqlConcat("concat", args[:last])
+	if err != nil {
+		return nil, value.Type{}, fmt.Errorf("group_concat: %w", err)
+	}
+	separator, err := mysqlAs(args[last], value.TextType)
+	return []*expr.Expr{item, separator}, item.Type, err
+}
+
+// listed is aggregated for arrays and JSON. It refuses the values whose text
+// there it cannot be sure of.
+func (b Builder) listed(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
+	if b.mysql() && e.Type.Kind == value.Bool {
+		return e, value.Type{Kind: value.JSON}, nil
+	}
+	e, err := b.Settle(e)
+	if err == nil && name != "array_agg" {
+		e, err = nested(e, name == "jsonb_agg")
+	}
+	if err != nil {
+		return nil, value.Type{}, err
+	}
+	switch t := e.Type; {
+	case t.Kind == value.Opaque:
+	case name == "array_agg":
+		return e, value.Type{Kind: value.Opaque, Name: "_" + arrayElementName(t)}, nil
+	case name == "json_agg":
+		return e, value.Type{Kind: value.JSON}, nil
+	case name == "jsonb_agg":
+		return e, value.Type{Kind: value.JSON, Name: "jsonb"}, nil
+	case name == "json_arrayagg" && (t.Kind == value.Int || t.Kind == value.Decimal || t.Kind == value.JSON):
+		return e, value.Type{Kind: value.JSON}, nil
+	case name == "json_arrayagg" && t.Kind != value.Float:
+		if t.Padded {
+			e = expr.CastOf(e, value.TextType)
+		}
+		e, err = mysqlAs(e, value.TextType)
+		return e, value.Type{Kind: value.JSON}, err
+	}
+	return nil, value.Type{}, noFunction(name, []*expr.Expr{e})
+}
+
+func arrayElementName(t value.Type) string {
+	if t.Name == "varchar" || t.Name == "jsonb" || isSpaced(t) || t.Caseless || t.Enum.IsPostgres() {
+		return t.Name
+	}
+	element := expr.BareType(t)
+	element.Padded = t.Padded
+	return strings.ToLower(element.DatabaseName())
+}

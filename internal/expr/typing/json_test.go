@@ -1,0 +1,53 @@
+package typing
+
+import (
+	"slices"
+	"testing"
+)
+
+var (
+	jsonScalars = list(`null; true; false; 0; -0.00; 1; 1.50; -12.5e1; 1E2; 100; "a"; "12"; ""; "é\u00e9\n\/\ud83d\ude00\u001b"`)
+	jsonDocs    = slices.Concat(jsonScalars, list(`[]; {}; [[]]; ["a"]; [1,2 ]; [2,1.0,[1,"a"],{"a":1}]; [[1]]; {"a":1}; {"a":1.0,"b":[1]}; {"a":null}; `+
+		` { "bb" : {"a":[ 1, {"é":"x, y:\"]"} ],"0":true} , "a":"z","c":{} } `))
+	oddJSON = list(`{"a":1,"a":{"b":2}}; {"\u0061":5}; "\u0000"; ["\ud83d"]; {a}; [1,]; 01; 1 2`)
+)
+
+func cast(literals []string, to string) []string {
+	out := make([]string, len(literals))
+	for i, literal := range literals {
+		out[i] = literal + "::" + to
+	}
+	return out
+}
+
+func TestPostgresJudgesJSON(t *testing.T) {
+	j := postgres(t, `^$`, `^$`)
+	texts := j.quoted(slices.Concat(jsonDocs, oddJSON[:2])...)
+	binary := cast(texts, "jsonb")
+	both := slices.Concat(cast(texts, "json"), binary, list(`NULL::jsonb`))
+	j.cross(t, `a::jsonb;a::json::jsonb::json::text`, append(j.quoted(oddJSON...), texts...))
+	j.cross(t, `a -> b;a ->> b`, both, list(`'a'; 'bb'::text; '0'; 0; -1; 2; NULL`))
+	j.cross(t, `a #> b;a #>> b`, both, list(`'{}'; '{bb,a,-1,é}'; '{0}'; '{bb,0}'; '{2," 1"}'; '{a,NULL}'`))
+	j.cross(t, `json_typeof(a::json);jsonb_typeof(a);json_array_length(a::json);jsonb_array_length(a);json_extract_path(a::json, 'bb', 'a');`+
+		`jsonb_extract_path_text(a, 'bb', 'a', '1');jsonb_exists(a, 'a');a ? 'a';a ?| '{a,q,NULL}';a ?& '{a,b,NULL}';a ?& '{}';a::int;a::numeric(4,1);a::float8;a::bool;`+
+		`a @> '{"a":1}';'[1]' <@ a;a IN ('1.0', '{}');coalesce(a -> 'a', '[ 1]');nullif(a, 'null');a -> 'bb' -> 'a' ->> 1`, binary)
+	j.cross(t, `a @> b;a = b;a < b`, binary, binary)
+	j.refusing(`^$`).cross(t, `to_jsonb(a);json_build_array(a, 1);jsonb_build_array(a);json_build_object('k', a, 'j', NULL);jsonb_build_object('kk', 1, 1.50, a, true, 2, 'kk', 3)`,
+		slices.Concat(pgNumbers[2:], pgTexts[3:5], pgTexts[7:], pgTimes[3:14], list(`true; '{"b":1, "a":2}'::json; '\x41'::bytea; E'"\\\001'::text`)))
+	j.crossArguments(t, `'{"0":1,"a":2}'::jsonb ->> $1;'["a",0]'::jsonb @> $1;'{"a":[5]}'::json #> $1`, nil, "a", int64(0), []byte(`["a"]`), "{a,0}")
+}
+
+func TestMariaDBJudgesJSON(t *testing.T) {
+	j := mariaDB(t).refusing(`outside JSON_EXTRACT`)
+	docs := j.quoted(slices.Concat(jsonDocs, oddJSON[:2], []string{""})...)
+	j.cross(t, `json_extract(a, b);json_unquote(json_extract(a, b));json_value(a, b);json_length(a, b);json_keys(a, b)`, docs,
+		j.quoted(list(`$; $.a; $."bb".a[1].é; $[0]; $[2][last]; $[last-1]; $[0].a; $[*]; $.*; $.bb.*[*]; $[*].a; $.a.b`)...))
+	j.cross(t, `json_valid(a)`, append(j.quoted(oddJSON[4:]...), docs...))
+	j.cross(t, `json_type(a);json_length(a);json_keys(a);json_quote(a);json_unquote(a);json_contains(a, '1', '$.a');json_extract(a, '$') + 1;`+
+		`CAST(json_extract(a, '$') AS SIGNED);CAST(json_extract(a, '$') AS DECIMAL(6,1));json_extract(a, '$') IN ('a', '1');json_extract(a, '$') LIKE '"A%';`+
+		`json_unquote(a) = 'A';json_value(a, '$') = 'A';json_value(a COLLATE utf8mb4_bin, '$') = 'A';ifnull(json_extract(a, '$.a'), 'x');`+
+		`json_extract(a, '$') BETWEEN 1 AND 20;json_extract(a, '$') BETWEEN '1' AND 'b';json_extract(a, '$') IN (1, 12);json_extract(a, '$') IS NULL`, docs)
+	j.cross(t, `json_extract(a, '$') = b;b < json_extract(a, '$')`, docs, list(`'a'; 'A'; 'true'; '1.5'; 12; 1.5; true; 0`))
+	j.cross(t, `json_contains(a, b)`, docs[:len(jsonDocs)], docs[:len(jsonDocs)])
+	j.cross(t, `json_array(a, 1);json_object('k', a, a, NULL)`, slices.Concat(myNumbers, myTexts, myTimes, list(`'"\\\Z/'; json_object('a', json_array()); 1 < 2`)))
+}

@@ -1,0 +1,269 @@
+package typing
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
+
+var mysqlTimeCalls = map[string][]signature{
+	"datediff":    {sig("difference", value.Int8Type, dateType, dateType)},
+	"date_format": {sig("date_format", textType, timestampType, textType)},
+	"last_day":    {sig("last_day", dateType, dateType)},
+	"week":        optional(sig("mysql_week", value.Int8Type, dateType, anyInt)),
+	"yearweek":    optional(sig("mysql_yearweek", value.Int8Type, dateType, anyInt)),
+	"makedate":    {sig("makedate", dateType, anyInt, anyInt)},
+	"from_days":   {sig("from_days", dateType, anyInt)},
+}
+
+var (
+	mysqlNamers = map[string]string{"monthname": "%M", "dayname": "%W"}
+	// mysqlClockCalls are built by mysqlClockCall, with these numbers of arguments.
+	mysqlClockCalls = map[string][]int{
+		"timestampdiff": {3}, "timestampadd": {3}, "unix_timestamp": {0, 1}, "from_unixtime": {1, 2}, "str_to_date": {2}, "convert_tz": {3},
+		"monthname": {1}, "dayname": {1}, "time": {1}, "timestamp": {1}, "timediff": {2}, "time_to_sec": {1}, "sec_to_time": {1},
+	}
+)
+
+func (b Builder) mysqlClockCall(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if !slices.Contains(mysqlClockCalls[name], len(args)) {
+		return nil, noFunction(name, args)
+	}
+	switch name {
+	case "timestampadd", "timestampdiff":
+		return b.inUnit(name, strings.TrimPrefix(args[0].Value.Str, "sql_tsi_"), args[1], args[2])
+	case "unix_timestamp":
+		return unixTimestamp(args)
+	case "from_unixtime":
+		e, err := fromSeconds(name, timestampType, args[0])
+		if err != nil || len(args) == 1 {
+			return e, err
+		}
+		return b.mysqlCall("date_format", []*expr.Expr{e, args[1]})
+	case "sec_to_time":
+		return fromSeconds(name, timeType, args[0])
+	case "str_to_date":
+		return b.strToDate(args[0], args[1])
+	case "convert_tz":
+		return b.invoke(sig(name, value.Type{Kind: value.Timestamp, Scale: secondDigits(args[0])}, timestampType, textType, textType), args)
+	case "time":
+		return mysqlAsClock(args[0], timeType)
+	case "timestamp":
+		return mysqlAsClock(args[0], timestampType)
+	case "time_to_sec":
+		return toSeconds(name, args[0], timeType)
+	case "timediff":
+		return timeDiff(args)
+	}
+	return b.mysqlCall("date_format", []*expr.Expr{args[0], expr.Const(value.OfText(mysqlNamers[name]), mysqlTextType)})
+}
+
+// secondDigits is how many decimals of a second e declares.
+func secondDigits(e *expr.Expr) int32 {
+	if _, fraction, ok := strings.Cut(e.Value.Str, "."); ok && e.Type.Kind == value.Text {
+		return int32(min(len(fraction), 6))
+	}
+	return e.Type.Scale * int32(kernel.OneIf(hasClock(e.Type.Kind)))
+}
+
+// mysqlAsClock is mysqlAs, but keeps the digits that e declares.
+func mysqlAsClock(e *expr.Expr, t value.Type) (*expr.Expr, error) {
+	if t.Scale = secondDigits(e); e.Type.Kind == value.Date && t.Kind == value.Time {
+		e = expr.CastOf(e, timestampType)
+	}
+	return mysqlAs(e, t)
+}
+
+func (b Builder) inUnit(name, unit string, x, y *expr.Expr) (*expr.Expr, error) {
+	if _, ok := kernel.MySQLUnits[unit]; !ok {
+		return nil, kernel.Unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
+	}
+	if name == "timestampdiff" {
+		return b.invoke(sig(name, value.Int8Type, textType, timestampType, timestampType), []*expr.Expr{expr.TextConst(unit), x, y})
+	}
+	interval, err := mysqlInterval(x, unit)
+	if err != nil {
+		return nil, err
+	}
+	return mysqlDateAdd("mysql_date_add", y, interval)
+}
+
+func unixTimestamp(args []*expr.Expr) (*expr.Expr, error) {
+	switch {
+	case len(args) == 1 && args[0].Type.Kind == value.TimestampTZ:
+		return toSeconds("unix_timestamp", args[0], instantType)
+	case len(args) == 1:
+		return toSeconds("unix_timestamp", args[0], timestampType)
+	}
+	e, err := now("unix_timestamp", instantType, []*expr.Expr{intConst(0)}, "trunc_seconds")
+	if err != nil {
+		return nil, err
+	}
+	return expr.CastOf(expr.Call("unix_timestamp", decimalType, e), value.Int8Type), nil
+}
+
+// mysqlNow is one of the clocks, as t. Those named UTC_ ignore the session's zone.
+func mysqlNow(name string, t value.Type, args []*expr.Expr) (*expr.Expr, error) {
+	e, err := now(name, t, args, "trunc_seconds")
+	if err != nil || !strings.HasPrefix(name, "utc_") {
+		return e, err
+	}
+	return e.Rewrite(func(n *expr.Expr) *expr.Expr {
+		if n.Name != "now" {
+			return nil
+		}
+		return expr.Call("timezone", timestampType, expr.TextConst("UTC"), n)
+	}), nil
+}
+
+// toSeconds is a decimal, since a time from elsewhere may have a fraction that it does not declare.
+func toSeconds(name string, e *expr.Expr, from value.Type) (*expr.Expr, error) {
+	e, err := mysqlAsClock(e, from)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call(name, value.Type{Kind: value.Decimal, Scale: e.Type.Scale}, e), nil
+}
+
+// fractionDigits is how many decimals of a second come of a number of seconds.
+func fractionDigits(e *expr.Expr) int32 {
+	if k := asString(e).Type.Kind; k == value.Float || k == value.Text {
+		return 6
+	}
+	return min(leastScale(e.Type), 6)
+}
+
+func fromSeconds(name string, t value.Type, e *expr.Expr) (*expr.Expr, error) {
+	if t.Scale = fractionDigits(e); t.Kind == value.Timestamp && e.Op == expr.OpConst && e.Type.Kind == value.Text {
+		t.Scale = secondDigits(e)
+	}
+	e, err := mysqlAs(e, decimalType)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call(name, t, e), nil
+}
+
+func timeDiff(args []*expr.Expr) (*expr.Expr, error) {
+	from := timestampType
+	if slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind == value.Time }) {
+		from = timeType
+		if !expr.All(args, func(e *expr.Expr) bool {
+			return e.Type.Kind == value.Time || e.Op == expr.OpConst && !strings.Contains(e.Value.String(), "-")
+		}) {
+			return nil, noFunction("timediff", args)
+		}
+	}
+	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAsClock(e, from) })
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call("timediff", value.Type{Kind: value.Time, Scale: max(args[0].Type.Scale, args[1].Type.Scale)}, args...), nil
+}
+
+var oneHour = regexp.MustCompile(`^([HkTr]?|[hIl]p?)$`)
+
+// strToDate takes its type from what the format reads.
+func (b Builder) strToDate(text, format *expr.Expr) (*expr.Expr, error) {
+	if format.Op != expr.OpConst || format.Type.Kind != value.Text {
+		return nil, kernel.Unsupportedf("STR_TO_DATE with a format that is not a literal is not supported")
+	}
+	var hasDate, hasTime bool
+	var hours string
+	t := timestampType
+	for _, specifier := range kernel.DateSpecifier.FindAllString(format.Value.Str, -1) {
+		switch letter := specifier[1:]; {
+		case strings.ContainsAny(letter, "YymcMbdeDWa"):
+			hasDate = true
+		case strings.ContainsAny(letter, "HkhIlisSfpTr"):
+			hasTime, t.Scale = true, max(t.Scale, 6*int32(kernel.OneIf(letter == "f")))
+			hours += strings.Trim(letter, "isSf")
+		default:
+			return nil, kernel.Unsupportedf("%s in STR_TO_DATE is not supported", specifier)
+		}
+	}
+	if !oneHour.MatchString(hours) {
+		return nil, kernel.Unsupportedf("STR_TO_DATE with two hours, or with %%p but no %%h, is not supported")
+	}
+	if !hasTime {
+		t.Kind = value.Date
+	} else if !hasDate {
+		t.Kind = value.Time
+	}
+	spelled := strings.NewReplacer("%T", "%H:%i:%s", "%r", "%I:%i:%S %p").Replace(format.Value.Str)
+	return b.invoke(sig("str_to_date", t, textType, textType), []*expr.Expr{text, expr.TextConst(spelled)})
+}
+
+func mysqlInterval(n *expr.Expr, unit string) (*expr.Expr, error) {
+	if kernel.UnitsOf(unit) != nil {
+		text, err := mysqlAs(n, textType)
+		return &expr.Expr{Op: expr.OpFunc, Name: "compound_interval", Type: intervalType, Args: []*expr.Expr{text, expr.TextConst(unit)}}, err
+	}
+	t := intervalType
+	if unit == "microsecond" {
+		t.Scale = 6
+	}
+	if _, ok := kernel.MySQLUnits[unit]; !ok {
+		return nil, kernel.Unsupportedf("the interval unit %s is not supported", strings.ToUpper(unit))
+	}
+	if n = asString(n); unit == "second" && n.Type.Kind != value.Int && n.Type.Kind != value.Null {
+		seconds, err := mysqlAs(n, decimalType)
+		if err != nil {
+			return nil, err
+		}
+		t.Scale = fractionDigits(n)
+		n, unit = &expr.Expr{Op: expr.OpMul, Type: decimalType, Args: []*expr.Expr{seconds, expr.Const(value.OfDecimal(value.Second, 0), decimalType)}}, "microsecond"
+	}
+	n, err := mysqlAs(n, value.Int8Type)
+	if err != nil {
+		return nil, err
+	}
+	// It is not folded, so that mysqlDateAdd can see its unit.
+	return &expr.Expr{Op: expr.OpFunc, Name: "mysql_interval", Type: t, Args: []*expr.Expr{n, expr.TextConst(unit)}}, nil
+}
+
+func mysqlField(unit string, e *expr.Expr) (*expr.Expr, error) {
+	if kernel.MySQLFields[unit] == nil {
+		return nil, kernel.Unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
+	}
+	if k := e.Type.Kind; (k == value.Time || k == value.Text) && (unit == "hour" || unit == "minute" || unit == "second") {
+		e = mysqlTyped(e)
+		part := expr.Call("abs", decimalType, expr.Call("extract", decimalType, expr.TextConst(unit), expr.CastOf(e, value.Type{Kind: value.Time, Elapsed: true})))
+		return expr.CastOf(expr.Call("trunc", decimalType, part), value.Int8Type), nil
+	}
+	if e.Type.Kind == value.Date {
+		// No timestamp could hold a date such as 1985-00-00.
+		return expr.Call("mysql_field", value.Int8Type, expr.TextConst(unit), e), nil
+	}
+	e, err := mysqlAs(e, timestampType)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call("mysql_field", value.Int8Type, expr.TextConst(unit), e), nil
+}
+
+// mysqlDateAdd keeps a date a date, unless the interval has hours or less.
+func mysqlDateAdd(name string, e, interval *expr.Expr) (*expr.Expr, error) {
+	if interval.Type.Kind != value.Interval {
+		return nil, cannotUse(interval, "an interval")
+	}
+	var unit string
+	if interval.Name == "mysql_interval" || interval.Name == "compound_interval" {
+		unit = interval.Args[1].Value.Str
+	}
+	wholeDays := unit == "year_month" || kernel.MySQLUnits[unit].Months+kernel.MySQLUnits[unit].Days > 0
+	isDate := e.Type.Kind == value.Date || e.Op == expr.OpConst && e.Type.Kind == value.Text && len(e.Value.Str) <= len("2006-01-02")
+	t := value.Type{Kind: value.Timestamp, Scale: max(secondDigits(e), interval.Type.Scale)}
+	if wholeDays && isDate {
+		t = dateType
+	}
+	e, err := mysqlAs(e, expr.BareType(t))
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call(name, t, e, interval), nil
+}

@@ -1,0 +1,67 @@
+package typing
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
+
+var postgresRegexCalls = map[string][]signature{
+	"regexp_like":   atLeast(2, sig("regexp_like", value.BoolType, textType, textType, textType)),
+	"regexp_count":  atLeast(2, sig("regexp_count", value.Int4Type, textType, textType, anyInt, textType)),
+	"regexp_instr":  atLeast(2, sig("regexp_instr", value.Int4Type, textType, textType, anyInt, anyInt, anyInt, textType, anyInt)),
+	"regexp_substr": atLeast(2, sig("regexp_substr", textType, textType, textType, anyInt, anyInt, textType, anyInt)),
+	"regexp_replace": append([]signature{sig("regexp_replace", textType, textType, textType, textType, textType)},
+		atLeast(3, sig("regexp_replace", textType, textType, textType, textType, anyInt, anyInt, textType))...),
+	"similar_to_escape": optional(sig("similar_to_escape", textType, textType, textType)),
+}
+
+var regexOperators = []string{"~", "~*", "!~", "!~*"}
+
+func (b Builder) regexOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
+	args := []*expr.Expr{asPatternSubject(l), r}
+	if strings.HasSuffix(op, "*") || l.Type.Caseless {
+		args = append(args, expr.TextConst("i"))
+	}
+	fitting := b.cheapest(postgresRegexCalls["regexp_like"], args)
+	if fitting == nil {
+		return nil, noOperator(op, l, r)
+	}
+	e, err := b.invoke(fitting[0], args)
+	if err == nil && op[0] == '!' {
+		e = expr.Not(e)
+	}
+	return e, err
+}
+
+// mysqlRegexCalls take a last argument that mysqlRegexCall adds.
+var mysqlRegexCalls = map[string][]signature{
+	"regexp":         {sig("mysql_regexp", value.BoolType, textType, textType, textType)},
+	"regexp_instr":   {sig("mysql_regexp_instr", value.Int8Type, textType, textType, textType)},
+	"regexp_substr":  {sig("mysql_regexp_substr", textType, textType, textType, textType)},
+	"regexp_replace": {sig("mysql_regexp_replace", textType, textType, textType, textType, textType)},
+}
+
+// mysqlRegexCall ignores case if the collation does.
+func (b Builder) mysqlRegexCall(name string, args []*expr.Expr) (*expr.Expr, error) {
+	s := mysqlRegexCalls[name][0]
+	if len(args) != len(s.params)-1 {
+		return nil, noFunction(name, args)
+	}
+	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
+	if err != nil {
+		return nil, err
+	}
+	t, err := b.inherit(textType, args...)
+	if err != nil {
+		return nil, err
+	}
+	flags := ""
+	if kernel.IgnoresCase(t.Collation) {
+		flags = "i"
+	}
+	return b.invoke(s, append(slices.Clip(args), expr.Const(value.OfText(flags), mysqlTextType)))
+}
