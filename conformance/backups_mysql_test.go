@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/internal/digest"
 	members "github.com/mediator/mediator/internal/member"
 )
 
@@ -161,13 +162,13 @@ func (m member) commentTriggers(t *testing.T) {
 	before, err := members.TextRows(t.Context(), m.DB, "SELECT trigger_name, event_manipulation, event_object_table, action_statement"+ours+"AND action_timing = 'BEFORE'")
 	check(t, err)
 	for _, r := range before {
-		body := strings.Replace(r[3], "BEGIN", "BEGIN /* "+members.Digest()+" */", 1)
+		body := strings.Replace(r[3], "BEGIN", "BEGIN /* "+digest.Of()+" */", 1)
 		m.Exec(t, "DROP TRIGGER "+r[0], fmt.Sprintf("CREATE TRIGGER %s BEFORE %s ON %s FOR EACH ROW %s", r[0], r[1], r[2], body))
 	}
 	states, err := members.TextRows(t.Context(), m.DB, "SELECT event_object_schema, event_object_table,"+
 		" CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement))"+ours+"ORDER BY trigger_name")
 	check(t, err)
-	m.Exec(t, "UPDATE _mediator_lease SET trigger_state = '"+members.Digest(slices.Concat(states...)...)+"'")
+	m.Exec(t, "UPDATE _mediator_lease SET trigger_state = '"+digest.Of(slices.Concat(states...)...)+"'")
 }
 
 func TestTriggersThatNoDumpRestoresAreMended(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mediator/mediator/internal/digest"
 	members "github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
 )
@@ -134,7 +135,7 @@ func (m member) expectFormat1Places(t *testing.T) {
 			parts = append(parts, cells(`SELECT event_object_table, CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement))
 				FROM information_schema.triggers WHERE event_object_schema = DATABASE() ORDER BY 2`)...)
 		}
-		stored[2] = members.Digest(append(parts, cells("SELECT name, t.* FROM information_schema."+storage+" t WHERE name = '"+m.Name+"/sample'")...)...)
+		stored[2] = digest.Of(append(parts, cells("SELECT name, t.* FROM information_schema."+storage+" t WHERE name = '"+m.Name+"/sample'")...)...)
 	}
 	// Any step under the capture lock migrates.
 	check(t, own.Capture().Release(t.Context(), "nobody"))

@@ -7,8 +7,8 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
@@ -80,10 +80,10 @@ func (b *binder) refs(ids []int) []*expr.Expr {
 }
 
 // stored returns the table column behind id, if there is one.
-func (b *binder) stored(id int) (member.Column, bool) {
+func (b *binder) stored(id int) (schema.Column, bool) {
 	s := b.columns[id].scan
 	if s == nil {
-		return member.Column{}, false
+		return schema.Column{}, false
 	}
 	return s.table.Columns[id-s.first], true
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -66,7 +67,7 @@ func (x *exprBinder) computed(e syntax.Expr) (*expr.Expr, error) {
 	if i := slices.IndexFunc(t.Calls, isPerRow); i >= 0 {
 		return nil, fmt.Errorf("%s would not be called once for each row of the result", t.Calls[i])
 	}
-	c := &member.Computed{Parts: t.Parts}
+	c := &schema.Computed{Parts: t.Parts}
 	if c.Holes, err = x.bindAll(t.Holes); err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func (x *exprBinder) computed(e syntax.Expr) (*expr.Expr, error) {
 	return x.computedColumn(slices.MaxFunc(owners, func(a, b *scan) int { return a.first - b.first }), probe)
 }
 
-func (b *binder) probeOf(c *member.Computed, owners []*scan) (member.Probe, error) {
+func (b *binder) probeOf(c *schema.Computed, owners []*scan) (member.Probe, error) {
 	p := member.Probe{Member: owners[0].member, Computed: c, Optional: owners[0].optional}
 	for _, s := range owners {
 		switch {
@@ -111,7 +112,7 @@ func (b *binder) probeOf(c *member.Computed, owners []*scan) (member.Probe, erro
 	return p, nil
 }
 
-func computedText(c *member.Computed, hole func(*expr.Expr) string) (text string) {
+func computedText(c *schema.Computed, hole func(*expr.Expr) string) (text string) {
 	for i, h := range c.Holes {
 		text += c.Parts[i] + hole(h)
 	}
@@ -122,7 +123,7 @@ func computedText(c *member.Computed, hole func(*expr.Expr) string) (text string
 func (b *binder) computedColumn(s *scan, probe member.Probe) (*expr.Expr, error) {
 	c := probe.Computed
 	key := computedText(c, (*expr.Expr).Key)
-	at := slices.IndexFunc(s.table.Columns, func(known member.Column) bool {
+	at := slices.IndexFunc(s.table.Columns, func(known schema.Column) bool {
 		return known.Computed != nil && computedText(known.Computed, (*expr.Expr).Key) == key
 	})
 	if at >= 0 && !s.optional {

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -154,7 +155,7 @@ func (b *binder) table(t *syntax.Table) (*relation, source, error) {
 	return rel, src, nil
 }
 
-func (b *binder) scan(m *member.Member, t *member.Table, alias string) *relation {
+func (b *binder) scan(m *member.Member, t *schema.Table, alias string) *relation {
 	s := &scan{member: m, table: t, first: len(b.columns), copied: b.req.Bands != nil}
 	b.scans = append(b.scans, s)
 	if t.Caveat != "" {

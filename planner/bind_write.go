@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -133,8 +134,8 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 
 // dropsDigits reports whether the member cuts or rounds a time that is stored in c
 // to fewer digits than another of the table's columns would keep.
-func (w *writeBinder) dropsDigits(c member.Column) bool {
-	return slices.ContainsFunc(w.out.Table.Columns, func(other member.Column) bool {
+func (w *writeBinder) dropsDigits(c schema.Column) bool {
+	return slices.ContainsFunc(w.out.Table.Columns, func(other schema.Column) bool {
 		timed := other.Type.Kind == value.Time || other.Type.Kind.IsCalendar() && other.Type.Kind != value.Date
 		return timed && c.Type.Kind != value.Date && max(other.Tick, 1) < c.Tick
 	})

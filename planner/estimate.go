@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -48,20 +48,20 @@ func (p *builder) blind(cond *expr.Expr) bool {
 
 // unique reports whether e is a column that a unique index has to itself.
 func (p *builder) unique(e *expr.Expr) bool {
-	return p.hasIndex(e, func(ix member.Index) bool { return ix.Unique && len(ix.Columns) == 1 })
+	return p.hasIndex(e, func(ix schema.Index) bool { return ix.Unique && len(ix.Columns) == 1 })
 }
 
 // indexed reports whether e is a column that leads one of its member's indexes.
 func (p *builder) indexed(e *expr.Expr) bool {
-	return p.hasIndex(e, func(member.Index) bool { return true })
+	return p.hasIndex(e, func(schema.Index) bool { return true })
 }
 
-func (p *builder) hasIndex(e *expr.Expr, suits func(member.Index) bool) bool {
+func (p *builder) hasIndex(e *expr.Expr, suits func(schema.Index) bool) bool {
 	if e = e.BareColumn(); e == nil || p.columns[e.Index].scan == nil {
 		return false
 	}
 	s := p.columns[e.Index].scan
-	return slices.ContainsFunc(s.table.Indexes, func(ix member.Index) bool { return ix.Columns[0] == e.Index-s.first && suits(ix) })
+	return slices.ContainsFunc(s.table.Indexes, func(ix schema.Index) bool { return ix.Columns[0] == e.Index-s.first && suits(ix) })
 }
 
 // selectivity estimates the share of rows that pass cond.

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -20,7 +21,7 @@ type node interface {
 // have no member.
 type scan struct {
 	member *member.Member
-	table  *member.Table
+	table  *schema.Table
 	first  int
 	// copied is set when it is read from a snapshot.
 	copied bool

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -65,7 +65,7 @@ func (s *scope) implicit(name syntax.Name) (found []*expr.Expr, _ error) {
 }
 
 // isRowID reports whether t's key is surely what its member calls the row's id.
-func isRowID(t *member.Table, d syntax.Dialect) bool {
+func isRowID(t *schema.Table, d syntax.Dialect) bool {
 	if len(t.Key) != 1 {
 		return false
 	}
@@ -73,7 +73,7 @@ func isRowID(t *member.Table, d syntax.Dialect) bool {
 	if d == syntax.SQLite {
 		return key.Name == t.Writing.Auto
 	}
-	rival := slices.ContainsFunc(t.Indexes, func(ix member.Index) bool { return ix.Unique && !slices.Equal(ix.Columns, t.Key) })
+	rival := slices.ContainsFunc(t.Indexes, func(ix schema.Index) bool { return ix.Unique && !slices.Equal(ix.Columns, t.Key) })
 	return d == syntax.MySQL && !rival && (key.Type.Kind == value.Int || key.Type.Unsigned)
 }
 

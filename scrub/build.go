@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // buildAndMaintain builds the index and follows its members until it cannot.
@@ -51,7 +52,7 @@ func (ix *index) buildAndMaintain(ctx context.Context) error {
 // every table passes its check.
 func (b *build) install(ctx context.Context) error {
 	var members []*member.Member
-	var tables [][]*member.Table
+	var tables [][]*schema.Table
 	for _, r := range b.def.Relations {
 		if err := r.Member.Real("be part of a join index; queries give the same answers without one"); err != nil {
 			return err

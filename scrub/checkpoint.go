@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/columnar"
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/store"
@@ -41,7 +42,7 @@ type checkpoint struct {
 	AsOf int64 `json:"as_of"`
 }
 
-func checkpointRecord(index string) string { return checkpointRecords + member.Digest(index) }
+func checkpointRecord(index string) string { return checkpointRecords + digest.Of(index) }
 
 func (c *checkpoint) part(index string, n int) string {
 	return checkpointRecord(index) + "/" + c.Writer + "/" + strconv.Itoa(n)
@@ -73,7 +74,7 @@ func (b *build) basis() string {
 	for _, cond := range b.def.Conds {
 		parts = append(parts, cond.Key())
 	}
-	return member.Digest(parts...)
+	return digest.Of(parts...)
 }
 
 // keepCheckpoints writes them until ctx ends, often enough that the log still

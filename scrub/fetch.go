@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/value"
@@ -212,7 +213,7 @@ func (r *fetcher) matching(b *value.Batch, cond *expr.Expr, keys []int, wanted m
 
 // rollBack takes the rows of after out of answer, and puts those of before
 // back. Both hold just the rows that the answer's query selects.
-func rollBack(answer []*value.Batch, before, after *value.Batch, t *member.Table, columns []int) (_ []*value.Batch, err error) {
+func rollBack(answer []*value.Batch, before, after *value.Batch, t *schema.Table, columns []int) (_ []*value.Batch, err error) {
 	if before.N+after.N == 0 {
 		return answer, nil
 	}

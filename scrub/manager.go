@@ -19,6 +19,7 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/store"
 )
 
@@ -116,7 +117,7 @@ func (m *Manager) Settle(ctx context.Context, name string) error {
 
 // Lifted runs a schema change of mem with its triggers taken off the tables
 // that changes names, where they would stand in its way.
-func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(member.TableName) bool, run func() error) error {
+func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(schema.TableName) bool, run func() error) error {
 	for _, ix := range m.all() {
 		def := ix.state.Load().def
 		if def == nil || !mem.Capture().BlocksDDL() ||

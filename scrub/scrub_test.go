@@ -11,6 +11,7 @@ import (
 
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 }
 
 // keyed is a table of a key and a value.
-func keyed() *member.Table {
+func keyed() *schema.Table {
 	t := intTable(2)
 	t.Key = t.Key[:1]
 	return t

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -21,10 +21,10 @@ var pairs = &indexdef.Definition{Relations: []indexdef.Relation{
 	{Table: intTable(2), Stored: []int{0, 1}},
 }}
 
-func intTable(width int) *member.Table {
-	t := &member.Table{}
+func intTable(width int) *schema.Table {
+	t := &schema.Table{}
 	for i := range width {
-		t.Columns, t.Key = append(t.Columns, member.Column{Type: value.Int8Type}), append(t.Key, i)
+		t.Columns, t.Key = append(t.Columns, schema.Column{Type: value.Int8Type}), append(t.Key, i)
 	}
 	return t
 }

@@ -1,7 +1,7 @@
 package snapshots
 
 import (
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -45,7 +45,7 @@ var kindNames = map[value.Kind]string{
 	value.Interval: "interval", value.UUID: "uuid", value.JSON: "json", value.Opaque: "opaque",
 }
 
-func storedColumnOf(c member.Column) storedColumn {
+func storedColumnOf(c schema.Column) storedColumn {
 	t := c.Type
 	out := storedColumn{
 		Name: c.Name, Kind: kindNames[t.Kind], TypeName: t.Name, Size: t.Size, Unsigned: t.Unsigned, Padded: t.Padded,
@@ -68,7 +68,7 @@ func (c storedColumn) kind() value.Kind {
 	return value.Null
 }
 
-func (c storedColumn) describe(home string) member.Column {
+func (c storedColumn) describe(home string) schema.Column {
 	t := value.Type{
 		Kind: c.kind(), Name: c.TypeName, Size: c.Size, Unsigned: c.Unsigned, Padded: c.Padded,
 		Length: c.Length, Precision: c.Precision, Scale: c.Scale, Collation: c.Collation, Home: home,
@@ -78,5 +78,5 @@ func (c storedColumn) describe(home string) member.Column {
 	if e := c.Enum; e != nil {
 		t.Enum = value.NewEnum(e.Kind, e.Name, e.Labels)
 	}
-	return member.Column{Name: c.Name, NotNull: c.NotNull, Hidden: c.Hidden, Distinct: c.Distinct, Type: t}
+	return schema.Column{Name: c.Name, NotNull: c.NotNull, Hidden: c.Hidden, Distinct: c.Distinct, Type: t}
 }

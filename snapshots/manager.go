@@ -12,6 +12,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/store"
 )
@@ -223,12 +224,12 @@ func (m *Manager) List(ctx context.Context) ([]snapdef.Info, error) {
 
 // Holdings returns a function that lists the tables in a member's snapshots,
 // and says whether one of those took all of its tables.
-func (m *Manager) Holdings(ctx context.Context) (func(*member.Member) ([]member.TableName, bool), error) {
+func (m *Manager) Holdings(ctx context.Context) (func(*member.Member) ([]schema.TableName, bool), error) {
 	v, err := m.shelf.current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return func(mem *member.Member) ([]member.TableName, bool) {
+	return func(mem *member.Member) ([]schema.TableName, bool) {
 		h := v.holdings()[mem.Name]
 		return h.tables, h.whole
 	}, nil

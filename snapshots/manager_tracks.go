@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 func (m *Manager) startTrack(ctx context.Context, mem *member.Member, tables series) (*track, error) {
@@ -27,8 +28,8 @@ func (m *Manager) track(id string) *track {
 }
 
 // useTrack returns the track of the given tables, which stays until leaveTrack.
-func (m *Manager) useTrack(ctx context.Context, mem *member.Member, tables []*member.Table) (t *track, err error) {
-	names := make([]member.TableName, len(tables))
+func (m *Manager) useTrack(ctx context.Context, mem *member.Member, tables []*schema.Table) (t *track, err error) {
+	names := make([]schema.TableName, len(tables))
 	for i, table := range tables {
 		names[i] = table.TableName
 	}
@@ -117,7 +118,7 @@ func (m *Manager) removeTrack(ctx context.Context, t *track) error {
 
 // Lifted runs a schema change of mem with the triggers of its histories taken
 // off the tables that changes names, where they would stand in its way.
-func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(member.TableName) bool, run func() error) error {
+func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(schema.TableName) bool, run func() error) error {
 	for _, t := range m.allTracks() {
 		if t.member != mem || !mem.Capture().BlocksDDL() || !slices.ContainsFunc(t.history.Load().Series.names(), changes) {
 			continue

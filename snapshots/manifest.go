@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -131,7 +133,7 @@ func decode[T any](name string, record []byte) (out T, err error) {
 	return out, nil
 }
 
-func newSeries(m string, tables []member.TableName) series {
+func newSeries(m string, tables []schema.TableName) series {
 	s := series{Member: m}
 	for _, t := range tables {
 		s.Tables = append(s.Tables, tableName(t))
@@ -139,28 +141,28 @@ func newSeries(m string, tables []member.TableName) series {
 	slices.SortFunc(s.Tables, func(a, b tableName) int {
 		return slices.Compare([]string{a.Schema, a.Name}, []string{b.Schema, b.Name})
 	})
-	s.Tables = slices.CompactFunc(s.Tables, func(a, b tableName) bool { return a.is(member.TableName(b)) })
+	s.Tables = slices.CompactFunc(s.Tables, func(a, b tableName) bool { return a.is(schema.TableName(b)) })
 	return s
 }
 
-func (n tableName) is(t member.TableName) bool { return n.Schema == t.Schema && n.Name == t.Name }
+func (n tableName) is(t schema.TableName) bool { return n.Schema == t.Schema && n.Name == t.Name }
 
 func (s series) id() string {
 	parts := []string{strings.ToLower(s.Member)}
 	for _, t := range s.Tables {
 		parts = append(parts, t.Schema, t.Name)
 	}
-	return member.Digest(parts...)
+	return digest.Of(parts...)
 }
 
-func (s series) names() (names []member.TableName) {
+func (s series) names() (names []schema.TableName) {
 	for _, t := range s.Tables {
-		names = append(names, member.TableName(t))
+		names = append(names, schema.TableName(t))
 	}
 	return names
 }
 
-func storedTableOf(t *member.Table) storedTable {
+func storedTableOf(t *schema.Table) storedTable {
 	out := storedTable{tableName: tableName(t.TableName), Key: t.Key, Typed: true, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned}
 	for _, c := range t.Columns {
 		out.Columns = append(out.Columns, storedColumnOf(c))
@@ -172,9 +174,9 @@ func storedTableOf(t *member.Table) storedTable {
 }
 
 // describe returns the table as it was when it was copied.
-func (t *storedTable) describe(home string) *member.Table {
-	out := &member.Table{
-		TableName: member.TableName(t.tableName), Member: home, Key: t.Key, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned,
+func (t *storedTable) describe(home string) *schema.Table {
+	out := &schema.Table{
+		TableName: schema.TableName(t.tableName), Member: home, Key: t.Key, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned,
 	}
 	for _, c := range t.Chunks {
 		out.Rows += float64(c.Rows)
@@ -183,7 +185,7 @@ func (t *storedTable) describe(home string) *member.Table {
 		out.Columns = append(out.Columns, c.describe(home))
 	}
 	for _, ix := range t.Indexes {
-		out.Indexes = append(out.Indexes, member.Index(ix))
+		out.Indexes = append(out.Indexes, schema.Index(ix))
 	}
 	return out
 }
@@ -193,7 +195,7 @@ func (t *storedTable) summarized(column int) bool {
 	return slices.ContainsFunc(t.Indexes, func(ix storedIndex) bool { return ix.Columns[0] == column })
 }
 
-func (m *manifest) table(name member.TableName) *storedTable {
+func (m *manifest) table(name schema.TableName) *storedTable {
 	for i := range m.Tables {
 		if m.Tables[i].is(name) {
 			return &m.Tables[i]
@@ -202,8 +204,8 @@ func (m *manifest) table(name member.TableName) *storedTable {
 	return nil
 }
 
-func (m *manifest) holds(names []member.TableName) bool {
-	return !slices.ContainsFunc(names, func(n member.TableName) bool { return m.table(n) == nil })
+func (m *manifest) holds(names []schema.TableName) bool {
+	return !slices.ContainsFunc(names, func(n schema.TableName) bool { return m.table(n) == nil })
 }
 
 func (m *manifest) record() string { return fmt.Sprintf("%s%019d", snapshotRecords, m.ID) }
@@ -213,7 +215,7 @@ func (m *manifest) time() time.Time { return time.UnixMicro(m.TakenAt).UTC() }
 func (m *manifest) info() snapdef.Info {
 	info := snapdef.Info{ID: m.ID, Member: m.Series.Member, TakenAt: m.time(), Origin: m.Origin, Weight: m.Weight, History: m.History != nil}
 	for _, t := range m.Tables {
-		info.Tables = append(info.Tables, member.TableName(t.tableName))
+		info.Tables = append(info.Tables, schema.TableName(t.tableName))
 		for _, c := range t.Chunks {
 			info.Rows, info.Bytes = info.Rows+int64(c.Rows), info.Bytes+int64(c.Bytes)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/snapdef"
 )
 
@@ -31,7 +32,7 @@ type leftOut struct {
 }
 
 // mayBe also takes a name as a query writes it, without its schema.
-func (out leftOut) mayBe(t member.TableName) bool {
+func (out leftOut) mayBe(t schema.TableName) bool {
 	return strings.EqualFold(out.Name, t.Name) && (t.Schema == "" && out.Visible || strings.EqualFold(out.Schema, t.Schema))
 }
 
@@ -44,7 +45,7 @@ func (m *manifest) copiedAt() time.Time {
 }
 
 // leaveOut takes a view out of the manifest, if it is there, and notes why.
-func (m *manifest) leaveOut(name member.TableName, why string) {
+func (m *manifest) leaveOut(name schema.TableName, why string) {
 	m.Tables = slices.DeleteFunc(slices.Clone(m.Tables), func(t storedTable) bool { return t.is(name) })
 	m.LeftOut = append(slices.Clip(m.LeftOut), leftOut{tableName(name), why})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -45,12 +46,12 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 	next := base.manifest
 	next.TakenAt, next.Origin, next.Tables = t.UnixMicro(), string(kind), slices.Clone(base.Tables)
 	for _, stored := range base.Tables {
-		if name := member.TableName(stored.tableName); !l.track.covers(name) {
+		if name := schema.TableName(stored.tableName); !l.track.covers(name) {
 			next.leaveOut(name, historyLacksViews)
 		}
 	}
 	next.History = &place{Track: l.track.id, Epoch: l.epoch, Tick: to.number}
-	tables := make([]*member.Table, len(next.Tables))
+	tables := make([]*schema.Table, len(next.Tables))
 	for i := range tables {
 		tables[i] = next.Tables[i].describe(base.Series.Member)
 	}
@@ -86,7 +87,7 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 
 // changes reads, for each of the track's tables, the changes of the first n ticks:
 // as many as make a piece of work.
-func (t *track) changes(ctx context.Context, ticks []tick, tables []*member.Table, work *memory.Account) (_ []member.Delta, n int, _ error) {
+func (t *track) changes(ctx context.Context, ticks []tick, tables []*schema.Table, work *memory.Account) (_ []member.Delta, n int, _ error) {
 	const share, most = 8, 64 << 20
 	var kinds []value.Kind
 	for _, table := range tables {

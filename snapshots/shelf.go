@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/store"
 )
 
@@ -48,7 +49,7 @@ type view struct {
 }
 
 type holding struct {
-	tables []member.TableName
+	tables []schema.TableName
 	// whole is set if a snapshot took all of the member's tables.
 	whole bool
 }
@@ -134,7 +135,7 @@ func (v *view) listHoldings() map[string]holding {
 		h := all[snap.Series.Member]
 		for _, t := range snap.Tables {
 			if !slices.ContainsFunc(h.tables, t.is) {
-				h.tables = append(h.tables, member.TableName(t.tableName))
+				h.tables = append(h.tables, schema.TableName(t.tableName))
 			}
 		}
 		h.whole = h.whole || snap.Series.Tables == nil

@@ -8,13 +8,13 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // Table implements snapdef.Snapshot.
-func (s *snapshot) Table(name member.TableName) *member.Table {
+func (s *snapshot) Table(name schema.TableName) *schema.Table {
 	stored := s.table(name)
 	if stored == nil {
 		return nil
@@ -89,17 +89,17 @@ type reader struct {
 	shelf    *shelf
 	snapshot int64
 	stored   *storedTable
-	table    *member.Table
+	table    *schema.Table
 	columns  []int
 	// chunks lists those still to come.
 	chunks []int32
 }
 
-func (s *shelf) reader(ctx context.Context, stored *storedTable, t *member.Table) *reader {
+func (s *shelf) reader(ctx context.Context, stored *storedTable, t *schema.Table) *reader {
 	return &reader{ctx: ctx, shelf: s, stored: stored, table: t, columns: allColumns(t)}
 }
 
-func allColumns(t *member.Table) []int {
+func allColumns(t *schema.Table) []int {
 	columns := make([]int, len(t.Columns))
 	for i := range columns {
 		columns[i] = i

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/telemetry"
 )
 
@@ -23,7 +24,7 @@ type order struct {
 	schedule
 	origin string
 	// needed, if not nil, lists the only tables whose absence is an error.
-	needed []member.TableName
+	needed []schema.TableName
 	asked  func(m *member.Member, rows int)
 	// oldest, if not 0, is the earliest time of a copy that would be of use.
 	oldest int64
@@ -113,7 +114,7 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, sp
 }
 
 // describe looks up the named tables, in a fixed order.
-func describe(ctx context.Context, m *member.Member, names, needed []member.TableName) (tables []*member.Table, err error) {
+func describe(ctx context.Context, m *member.Member, names, needed []schema.TableName) (tables []*schema.Table, err error) {
 	for _, name := range newSeries(m.Name, slices.Concat(names, needed)).Tables {
 		required := needed == nil || slices.ContainsFunc(needed, name.is)
 		t, err := m.Describe(ctx, m.Pooled(), name.Schema, name.Name)
@@ -130,7 +131,7 @@ func describe(ctx context.Context, m *member.Member, names, needed []member.Tabl
 	return tables, nil
 }
 
-func errRestricted(m *member.Member, t *member.Table) error {
+func errRestricted(m *member.Member, t *schema.Table) error {
 	return m.Wrap(fmt.Errorf("table %s is under row-level security, and is not copied: list the other tables", t.Name))
 }
 
@@ -171,7 +172,7 @@ func (c *copying) connect(ctx context.Context) (*sql.Conn, error) {
 	return conn, nil
 }
 
-func (c *copying) run(ctx context.Context, tables, views []*member.Table) error {
+func (c *copying) run(ctx context.Context, tables, views []*schema.Table) error {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return err
@@ -206,7 +207,7 @@ func (c *copying) run(ctx context.Context, tables, views []*member.Table) error 
 }
 
 // copyTable returns how many rows it read. limit may be nil.
-func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *member.Table, fence member.Fence, limit *expr.Expr) (n int, _ error) {
+func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *schema.Table, fence member.Fence, limit *expr.Expr) (n int, _ error) {
 	all := &member.Select{From: []member.From{{Table: t}}, Limit: limit}
 	for i, column := range t.Columns {
 		all.Output = append(all.Output, expr.Column(i, column.Type))

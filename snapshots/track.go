@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -224,7 +225,7 @@ func (t *track) unsubscribe() {
 	t.feed, t.watches = nil, nil
 }
 
-func (t *track) install(ctx context.Context, names []member.TableName) error {
+func (t *track) install(ctx context.Context, names []schema.TableName) error {
 	tables, err := describe(ctx, t.member, names, nil)
 	if err != nil {
 		return err

@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // upgrade makes up for what version 1 of the store did not record of a table.
 // What the names of its types cannot tell is refused when a statement needs it.
-func upgrade(t *member.Table, d syntax.Dialect) {
+func upgrade(t *schema.Table, d syntax.Dialect) {
 	t.Partial = d == syntax.MySQL // Its invisible columns were left out.
 	if d != syntax.SQLite {
 		t.Caveat = "the snapshot of " + t.Name + " is from before locales, ZEROFILL and zero dates were kept; take a new one"

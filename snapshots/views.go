@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -31,7 +32,7 @@ const (
 
 // isDerived reports whether t's rows come from elsewhere, so that no trigger
 // hears of their changes.
-func isDerived(t *member.Table) bool { return t.View || t.Unlockable }
+func isDerived(t *schema.Table) bool { return t.View || t.Unlockable }
 
 // spoiledError is the failure of a view that took the transaction along.
 type spoiledError struct{ view leftOut }
@@ -41,7 +42,7 @@ func (e *spoiledError) Error() string { return fmt.Sprintf("copying %s: %s", e.v
 // contents is what a snapshot is to hold.
 type contents struct {
 	// tables must be copied, and views are if they can be.
-	tables, views []*member.Table
+	tables, views []*schema.Table
 	leftOut       []leftOut
 }
 
@@ -58,14 +59,14 @@ func survey(ctx context.Context, m *member.Member, o order, spoiled []leftOut) (
 	}
 	c.leftOut = slices.Clone(spoiled)
 	for _, name := range newSeries(m.Name, slices.Concat(names, o.needed)).Tables {
-		if slices.ContainsFunc(spoiled, func(out leftOut) bool { return out.is(member.TableName(name)) }) {
+		if slices.ContainsFunc(spoiled, func(out leftOut) bool { return out.is(schema.TableName(name)) }) {
 			continue
 		}
 		needed := slices.ContainsFunc(o.needed, name.is)
 		t, err := m.Describe(ctx, m.Pooled(), name.Schema, name.Name)
 		switch {
 		case errors.Is(err, member.ErrNoTable) && !needed:
-		case err != nil && !needed && m.IsView(ctx, m.Pooled(), member.TableName(name)):
+		case err != nil && !needed && m.IsView(ctx, m.Pooled(), schema.TableName(name)):
 			c.leftOut = append(c.leftOut, leftOut{name, err.Error()})
 		case err != nil:
 			return c, err
@@ -81,7 +82,7 @@ func survey(ctx context.Context, m *member.Member, o order, spoiled []leftOut) (
 }
 
 // copyViews adds the views that can be copied to the manifest, after the tables.
-func (c *copying) copyViews(ctx context.Context, tx *sql.Tx, views []*member.Table) error {
+func (c *copying) copyViews(ctx context.Context, tx *sql.Tx, views []*schema.Table) error {
 	most := max(viewRows, viewRowsFactor*c.manifest.info().Rows)
 	for _, v := range views {
 		if c.scrubbed {
@@ -107,7 +108,7 @@ func (c *copying) copyViews(ctx context.Context, tx *sql.Tx, views []*member.Tab
 	return nil
 }
 
-func (c *copying) copyView(ctx context.Context, tx *sql.Tx, v *member.Table, most int64) error {
+func (c *copying) copyView(ctx context.Context, tx *sql.Tx, v *schema.Table, most int64) error {
 	stored, limit, patience := storedTableOf(v), expr.Const(value.OfInt(most+1), value.Int8Type), ctx
 	if !v.View {
 		// Its rows are stored somewhere, so they come to an end.
@@ -126,7 +127,7 @@ func (c *copying) copyView(ctx context.Context, tx *sql.Tx, v *member.Table, mos
 	case limit != nil && int64(n) > most:
 		return c.from.Wrap(fmt.Errorf("it has more than %d rows; name it in CREATE SNAPSHOT to copy them", most))
 	}
-	if err := c.from.Verify(ctx, tx, []*member.Table{v}); err != nil {
+	if err := c.from.Verify(ctx, tx, []*schema.Table{v}); err != nil {
 		return err
 	}
 	c.manifest.Tables = append(c.manifest.Tables, stored)
@@ -134,9 +135,9 @@ func (c *copying) copyView(ctx context.Context, tx *sql.Tx, v *member.Table, mos
 }
 
 // covers reports whether the track records the changes of all these tables.
-func (t *track) covers(names ...member.TableName) bool {
+func (t *track) covers(names ...schema.TableName) bool {
 	recorded := t.history.Load().Series.Tables
-	return !slices.ContainsFunc(names, func(n member.TableName) bool {
+	return !slices.ContainsFunc(names, func(n schema.TableName) bool {
 		return !slices.ContainsFunc(recorded, func(r tableName) bool { return r.is(n) })
 	})
 }

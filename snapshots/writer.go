@@ -10,7 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/columnar"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -76,7 +76,7 @@ func (w *writer) flush(ctx context.Context) error {
 
 // exchange takes rows out of a table and puts others in. Only the chunks that
 // may hold one of their keys are read, and only those that change are written.
-func (w *writer) exchange(ctx context.Context, stored *storedTable, t *member.Table, removed, added *value.Batch) error {
+func (w *writer) exchange(ctx context.Context, stored *storedTable, t *schema.Table, removed, added *value.Batch) error {
 	if removed.N+added.N == 0 {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/engine"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 func (o *options) doctorCommand() *cobra.Command {
@@ -75,8 +76,8 @@ func printTroubledIndexes(out io.Writer, processes []engine.Process) (problems i
 	return problems
 }
 
-func tablesIn(m *member.Member, tables []*member.Table) []*member.Table {
-	return slices.DeleteFunc(slices.Clone(tables), func(t *member.Table) bool { return t.Member != m.Name })
+func tablesIn(m *member.Member, tables []*schema.Table) []*schema.Table {
+	return slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool { return t.Member != m.Name })
 }
 
 // printFindings writes a script: all but the mending statements is comments.

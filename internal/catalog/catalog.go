@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 const (
@@ -48,11 +49,11 @@ type Catalog struct {
 	stamps map[Place]string
 	// resolved keeps each name that had to be searched for in its member. Case
 	// counts, since "T" and t may be tables of two members.
-	resolved map[member.TableName]resolution
+	resolved map[schema.TableName]resolution
 }
 
 type listing struct {
-	names []member.TableName
+	names []schema.TableName
 	at    time.Time
 }
 
@@ -64,7 +65,7 @@ type resolution struct {
 }
 
 type described struct {
-	table *member.Table
+	table *schema.Table
 	// It was made at at, and still held at checked.
 	at, checked time.Time
 }
@@ -72,14 +73,14 @@ type described struct {
 // Place is a table as its member spells it, as far as that is known.
 type Place struct {
 	Member *member.Member
-	member.TableName
+	schema.TableName
 }
 
 // New returns a Catalog that knows nothing yet.
 func New(m Members) *Catalog {
 	return &Catalog{
 		Members: m, listings: map[*member.Member]listing{},
-		tables: map[Place]described{}, stamps: map[Place]string{}, resolved: map[member.TableName]resolution{},
+		tables: map[Place]described{}, stamps: map[Place]string{}, resolved: map[schema.TableName]resolution{},
 	}
 }
 
@@ -110,7 +111,7 @@ func (c *Catalog) Forget(m *member.Member) {
 }
 
 // List returns m's tables, as seen at since or later.
-func (c *Catalog) List(ctx context.Context, via Via, m *member.Member, since time.Time) ([]member.TableName, error) {
+func (c *Catalog) List(ctx context.Context, via Via, m *member.Member, since time.Time) ([]schema.TableName, error) {
 	c.mu.Lock()
 	old, known := c.listings[m]
 	version := c.Version()
@@ -132,7 +133,7 @@ func (c *Catalog) List(ctx context.Context, via Via, m *member.Member, since tim
 }
 
 // Describe returns the table at p, as seen at since or later.
-func (c *Catalog) Describe(ctx context.Context, via Via, p Place, since time.Time) (*member.Table, error) {
+func (c *Catalog) Describe(ctx context.Context, via Via, p Place, since time.Time) (*schema.Table, error) {
 	c.mu.Lock()
 	old, version := c.tables[p], c.Version()
 	oldStamp, stamped := c.stamps[p]

@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
 // Holdings lists the tables in a member's snapshots, and says whether one of
 // those took all of its tables.
-type Holdings func(*member.Member) (tables []member.TableName, whole bool)
+type Holdings func(*member.Member) (tables []schema.TableName, whole bool)
 
 // LocateCopy finds a name among snapshots, and asks no member. Its Member is
 // nil if the snapshots cannot tell, and found is set if one of them holds it.
 func (c *Catalog) LocateCopy(name syntax.Name, holdings Holdings) (p Place, found bool) {
-	held := func(m *member.Member) []member.TableName {
+	held := func(m *member.Member) []schema.TableName {
 		tables, _ := holdings(m)
 		return matches(m, tables, name)
 	}

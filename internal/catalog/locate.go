@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
@@ -119,7 +120,7 @@ func (c *Catalog) In(ctx context.Context, via Via, m *member.Member, name syntax
 	if f.System {
 		return f, nil
 	}
-	var found []member.TableName
+	var found []schema.TableName
 	// A name that is listed as it is written needs no news. Another spelling
 	// needs a recent listing, and anything else a new one.
 	now := time.Now()
@@ -140,7 +141,7 @@ func (c *Catalog) In(ctx context.Context, via Via, m *member.Member, name syntax
 	return f, nil
 }
 
-func asWritten(name syntax.Name) (t member.TableName) {
+func asWritten(name syntax.Name) (t schema.TableName) {
 	if t.Name = name.Last().Text; len(name) > 1 {
 		t.Schema = name[len(name)-2].Text
 	}
@@ -149,8 +150,8 @@ func asWritten(name syntax.Name) (t member.TableName) {
 
 // matches returns the tables that name may mean. An exact match hides those
 // that differ in case.
-func matches(m *member.Member, listing []member.TableName, name syntax.Name) []member.TableName {
-	var exact, folded []member.TableName
+func matches(m *member.Member, listing []schema.TableName, name syntax.Name) []schema.TableName {
+	var exact, folded []schema.TableName
 	like := func(id syntax.Ident, s string) bool {
 		return id.Text == s || (!id.Quoted || m.FoldsNames()) && strings.EqualFold(id.Text, s)
 	}
@@ -170,7 +171,7 @@ func matches(m *member.Member, listing []member.TableName, name syntax.Name) []m
 }
 
 // spelled returns name with the member's own spelling where that differs.
-func spelled(t member.TableName, name syntax.Name) syntax.Name {
+func spelled(t schema.TableName, name syntax.Name) syntax.Name {
 	out := append(syntax.Name{}, name...)
 	for i, own := range []string{t.Name, t.Schema} {
 		if at := len(out) - 1 - i; at >= 0 && out[at].Text != own {

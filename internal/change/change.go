@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func errInconsistent(t *member.Table) error {
+func errInconsistent(t *schema.Table) error {
 	return fmt.Errorf("%w: the changes logged for table %s do not add up to its rows", member.ErrReset, t.Name)
 }
 
@@ -17,7 +18,7 @@ func errInconsistent(t *member.Table) error {
 // include the key. It returns the rows that were there before the changes and are
 // not after them, and the reverse. Counting signed images needs no order, which
 // the log does not have: commits overtake each other, and keys are swapped.
-func Net(t *member.Table, columns []int, deltas ...member.Delta) (before, after *value.Batch, err error) {
+func Net(t *schema.Table, columns []int, deltas ...member.Delta) (before, after *value.Batch, err error) {
 	type image struct {
 		row []value.Value
 		// places finds the columns in row.
@@ -94,7 +95,7 @@ func Net(t *member.Table, columns []int, deltas ...member.Delta) (before, after 
 }
 
 // KeyPositions finds t's key among columns.
-func KeyPositions(t *member.Table, columns []int) []int {
+func KeyPositions(t *schema.Table, columns []int) []int {
 	at := make([]int, len(t.Key))
 	for i, k := range t.Key {
 		at[i] = slices.Index(columns, k)
@@ -125,7 +126,7 @@ func Keys(b *value.Batch, width int) map[string]int {
 // Undo takes some rows out of a set and puts others in. Each of the former must
 // be in the set, and none of the latter's keys may be left in it.
 type Undo struct {
-	table          *member.Table
+	table          *schema.Table
 	key            []int
 	removed        *value.Batch
 	pending, added map[string]int
@@ -133,7 +134,7 @@ type Undo struct {
 }
 
 // NewUndo starts on rows whose key is in the given columns.
-func NewUndo(t *member.Table, key []int, removed, added *value.Batch) *Undo {
+func NewUndo(t *schema.Table, key []int, removed, added *value.Batch) *Undo {
 	return &Undo{table: t, key: key, removed: removed, pending: Keys(removed.Pick(key), len(key)), added: Keys(added.Pick(key), len(key))}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -112,7 +113,7 @@ func (in *Inspector) Cut(ctx context.Context, query string) (config.Report, conf
 
 // Captured returns the tables that the store's indexes and histories need
 // captured. If some cannot be found, it returns the rest with the error.
-func (in *Inspector) Captured(ctx context.Context) (tables []*member.Table, _ error) {
+func (in *Inspector) Captured(ctx context.Context) (tables []*schema.Table, _ error) {
 	e := in.session.engine
 	var errs []error
 	for _, d := range e.definitions.list(store.Index) {
@@ -136,7 +137,7 @@ func (in *Inspector) Captured(ctx context.Context) (tables []*member.Table, _ er
 	return distinctTables(tables), errors.Join(append(errs, err)...)
 }
 
-func (in *Inspector) tablesOf(ctx context.Context, d *definition) (tables []*member.Table, _ error) {
+func (in *Inspector) tablesOf(ctx context.Context, d *definition) (tables []*schema.Table, _ error) {
 	def, err := in.session.engine.definer(d)(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("join index %s: %w", d.Name, err)
@@ -148,7 +149,7 @@ func (in *Inspector) tablesOf(ctx context.Context, d *definition) (tables []*mem
 }
 
 // Tables returns those that each text names: a CREATE JOIN INDEX, or one table.
-func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*member.Table, _ error) {
+func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*schema.Table, _ error) {
 	dialect := in.session.engine.dialect
 	for _, text := range texts {
 		o, err := outline.Scan(text, dialect)
@@ -182,9 +183,9 @@ func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*memb
 	return distinctTables(tables), nil
 }
 
-func distinctTables(tables []*member.Table) (distinct []*member.Table) {
+func distinctTables(tables []*schema.Table) (distinct []*schema.Table) {
 	for _, t := range tables {
-		if !slices.ContainsFunc(distinct, func(o *member.Table) bool { return o.Member == t.Member && o.Schema == t.Schema && o.Name == t.Name }) {
+		if !slices.ContainsFunc(distinct, func(o *schema.Table) bool { return o.Member == t.Member && o.Schema == t.Schema && o.Name == t.Name }) {
 			distinct = append(distinct, t)
 		}
 	}

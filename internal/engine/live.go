@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // liveReads gives one run of a plan a single state of each member that it reads.
@@ -34,7 +35,7 @@ type memberState struct {
 	locks   bool
 	// unsure lists the tables that must prove to have stayed in place, and
 	// replaced is set if one did not.
-	unsure   []*member.Table
+	unsure   []*schema.Table
 	replaced bool
 	// loose is set when each statement sees a state of its own.
 	loose bool

@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 func queriesOf(reads []plan.Read, m *member.Member) (queries []*member.Query) {
@@ -19,7 +20,7 @@ func queriesOf(reads []plan.Read, m *member.Member) (queries []*member.Query) {
 	return queries
 }
 
-func tablesOf(queries []*member.Query) (tables []*member.Table) {
+func tablesOf(queries []*member.Query) (tables []*schema.Table) {
 	for _, q := range queries {
 		for _, t := range q.Tables() {
 			tables = withTable(tables, t)
@@ -28,8 +29,8 @@ func tablesOf(queries []*member.Query) (tables []*member.Table) {
 	return tables
 }
 
-func withTable(tables []*member.Table, t *member.Table) []*member.Table {
-	if slices.ContainsFunc(tables, func(other *member.Table) bool { return other.TableName == t.TableName }) {
+func withTable(tables []*schema.Table, t *schema.Table) []*schema.Table {
+	if slices.ContainsFunc(tables, func(other *schema.Table) bool { return other.TableName == t.TableName }) {
 		return tables
 	}
 	return append(tables, t)
@@ -55,8 +56,8 @@ func (s *memberState) verify() error {
 }
 
 // noteApart reports on tables of one member that several statements have read.
-func (q *query) noteApart(tables []*member.Table) {
-	if slices.ContainsFunc(tables, func(t *member.Table) bool { return t.Unversioned }) {
+func (q *query) noteApart(tables []*schema.Table) {
+	if slices.ContainsFunc(tables, func(t *schema.Table) bool { return t.Unversioned }) {
 		q.tracker.update(func(r *config.Report) { r.MayBeTorn = true })
 	}
 }
@@ -68,7 +69,7 @@ func (q *query) noteCopiesApart(p *plan.Plan) {
 }
 
 // copiedApart lists the snapshots' tables that p reads beside another of their member.
-func copiedApart(p *plan.Plan) (tables []*member.Table) {
+func copiedApart(p *plan.Plan) (tables []*schema.Table) {
 	for _, r := range p.Reads {
 		beside := func(other plan.Read) bool {
 			return other.Copy != nil && other.Copy.Table.Member == r.Copy.Table.Member && other.Copy.Table.TableName != r.Copy.Table.TableName

@@ -8,8 +8,8 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -19,7 +19,7 @@ import (
 const ownSchema = "mediator"
 
 type ownTable struct {
-	table *member.Table
+	table *schema.Table
 	rows  func(context.Context, *Session) ([][]value.Value, error)
 }
 
@@ -29,18 +29,18 @@ var ownTables = []ownTable{
 	{describeOwn("views", text("name"), text("definition")), viewList},
 	{describeOwn("indexes", text("name"), text("state"), number("tuples"), number("bytes"), number("staleness_ms"),
 		number("builds"), number("subqueries"), text("error"), text("definition")), indexList},
-	{describeOwn("snapshots", number("id"), text("member"), member.Column{Name: "taken_at", Type: value.TimestampTZType}, text("origin"),
-		text("tables"), number("rows"), number("bytes"), member.Column{Name: "weight", Type: value.Float8Type}, flag("history")), snapshotList},
+	{describeOwn("snapshots", number("id"), text("member"), schema.Column{Name: "taken_at", Type: value.TimestampTZType}, text("origin"),
+		text("tables"), number("rows"), number("bytes"), schema.Column{Name: "weight", Type: value.Float8Type}, flag("history")), snapshotList},
 	{describeOwn("schedules", text("member"), text("tables"), text("every"), number("keep"), text("error")), scheduleList},
 	{describeOwn("progress", text("kind"), text("name"), number("rows"), number("expected_rows")), taskList},
 }
 
-func text(name string) member.Column   { return member.Column{Name: name, Type: value.TextType} }
-func flag(name string) member.Column   { return member.Column{Name: name, Type: value.BoolType} }
-func number(name string) member.Column { return member.Column{Name: name, Type: value.Int8Type} }
+func text(name string) schema.Column   { return schema.Column{Name: name, Type: value.TextType} }
+func flag(name string) schema.Column   { return schema.Column{Name: name, Type: value.BoolType} }
+func number(name string) schema.Column { return schema.Column{Name: name, Type: value.Int8Type} }
 
-func describeOwn(name string, columns ...member.Column) *member.Table {
-	return &member.Table{TableName: member.TableName{Name: name}, Member: ownSchema, Columns: columns, Rows: 10}
+func describeOwn(name string, columns ...schema.Column) *schema.Table {
+	return &schema.Table{TableName: schema.TableName{Name: name}, Member: ownSchema, Columns: columns, Rows: 10}
 }
 
 // OwnTables names the tables of the schema mediator.
@@ -51,7 +51,7 @@ func OwnTables() (names []string) {
 	return names
 }
 
-func findOwnTable(id syntax.Ident) (*member.Table, error) {
+func findOwnTable(id syntax.Ident) (*schema.Table, error) {
 	for _, own := range ownTables {
 		if strings.EqualFold(own.table.Name, id.Text) {
 			return own.table, nil
@@ -137,7 +137,7 @@ func errorText(err error) value.Value {
 }
 
 // tableNames lists tables, or is NULL for all of a member's.
-func tableNames(tables []member.TableName) value.Value {
+func tableNames(tables []schema.TableName) value.Value {
 	if tables == nil {
 		return value.Value{}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
@@ -19,7 +20,7 @@ type outgoing struct {
 	args   []any
 	// outline says what kind of statement it is, and targets what it changes.
 	outline *outline.Outline
-	targets []member.TableName
+	targets []schema.TableName
 }
 
 func (x *execution) passthrough(ctx context.Context, r *route) (outcome, error) {
@@ -61,7 +62,7 @@ func (x *execution) verbatim(ctx context.Context, c Call) (outcome, error) {
 	}
 	for _, ref := range out.outline.Tables {
 		if ref.Target {
-			out.targets = append(out.targets, member.TableName{Name: ref.Name.Last().Text})
+			out.targets = append(out.targets, schema.TableName{Name: ref.Name.Last().Text})
 		}
 	}
 	return x.send(ctx, out)
@@ -77,8 +78,8 @@ func (x *execution) send(ctx context.Context, o outgoing) (out outcome, err erro
 	if !isDDL(o.outline) || x.tx != nil {
 		return x.sendNow(ctx, o)
 	}
-	changes := func(t member.TableName) bool {
-		return slices.ContainsFunc(o.targets, func(n member.TableName) bool { return strings.EqualFold(n.Name, t.Name) })
+	changes := func(t schema.TableName) bool {
+		return slices.ContainsFunc(o.targets, func(n schema.TableName) bool { return strings.EqualFold(n.Name, t.Name) })
 	}
 	err = x.engine.indexes.Lifted(ctx, o.member, changes, func() error {
 		return x.engine.snapshots.Lifted(ctx, o.member, changes, func() (err error) {

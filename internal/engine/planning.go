@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
@@ -123,8 +124,8 @@ func withCatalog[T any](ctx context.Context, x *execution, bind func(plan.Reques
 }
 
 // prober asks through the session's own connection, whose search path counts.
-func (s *Session) prober(ctx context.Context, env *expr.Env) func(member.Probe) (member.Column, error) {
-	return func(p member.Probe) (member.Column, error) { return p.Run(ctx, s.via(p.Member), env) }
+func (s *Session) prober(ctx context.Context, env *expr.Env) func(member.Probe) (schema.Column, error) {
+	return func(p member.Probe) (schema.Column, error) { return p.Run(ctx, s.via(p.Member), env) }
 }
 
 // request resolves names to tables as they were at since or later.

@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
@@ -130,12 +131,12 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 	probed := false
 	_, err = withCatalog(ctx, x, func(req plan.Request) (struct{}, error) {
 		req.Args = make([]value.Type, len(x.Params))
-		req.Probe = func(p member.Probe) (member.Column, error) {
+		req.Probe = func(p member.Probe) (schema.Column, error) {
 			if objection == nil {
 				objection, probed = x.checkProbe(ctx, p), true
 			}
 			// A column without a type suits every context, so that binding goes on.
-			return member.Column{Computed: p.Computed}, objection
+			return schema.Column{Computed: p.Computed}, objection
 		}
 		return struct{}{}, planner.Check(req, tree)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -26,7 +27,7 @@ type route struct {
 	// userTables is set unless it names only catalogs' and the mediator's tables.
 	userTables bool
 	// targets lists the tables that it changes.
-	targets []member.TableName
+	targets []schema.TableName
 	// sql is its text for member, with args indexing its arguments. It is
 	// empty when that member would not understand it.
 	sql  string

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
@@ -59,7 +59,7 @@ func (x *execution) touches(ctx context.Context, r *route, kind value.Kind) bool
 	return slices.ContainsFunc(r.places, func(p catalog.Place) bool {
 		// SQLite itself reports what is wrong with a table that has no description.
 		t, err := x.catalog().Describe(ctx, x.heldOrPool, p, x.began.Add(-catalog.Recheck))
-		return err == nil && slices.ContainsFunc(t.Columns, func(c member.Column) bool {
+		return err == nil && slices.ContainsFunc(t.Columns, func(c schema.Column) bool {
 			return c.Type.Kind == kind && (unlisted || x.Mentions(c.Name))
 		})
 	})

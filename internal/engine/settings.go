@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
@@ -69,7 +70,7 @@ type heeding struct {
 type departing struct {
 	member     *member.Member
 	departures member.Departures
-	tables     []*member.Table
+	tables     []*schema.Table
 }
 
 // heed watches the names that req resolves.

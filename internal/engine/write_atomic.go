@@ -13,6 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -106,7 +107,7 @@ func (w *writer) readsFrom(m *member.Member) bool {
 	return slices.ContainsFunc(w.reads(), func(r plan.Read) bool { return r.Member == m })
 }
 
-func (w *writer) tablesRead(m *member.Member) []*member.Table {
+func (w *writer) tablesRead(m *member.Member) []*schema.Table {
 	return tablesOf(queriesOf(w.reads(), m))
 }
 
@@ -156,7 +157,7 @@ type heldReads struct {
 	turn sync.Mutex
 	on   member.Querier
 	// tables are those read, and unsure those that must prove to have stayed in place.
-	tables, unsure []*member.Table
+	tables, unsure []*schema.Table
 	statements     int
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -21,7 +22,7 @@ func (x *execution) checkGivens(ctx context.Context, r *route) error {
 	if rounder == nil || len(r.targets) == 0 {
 		return nil
 	}
-	tables := map[string]*member.Table{}
+	tables := map[string]*schema.Table{}
 	for _, g := range x.Givens() {
 		v := x.given(g)
 		// A product is a float whatever its factors are, and none of them is stored.
@@ -69,25 +70,25 @@ func (x *execution) given(g outline.Given) (v value.Value) {
 	return v
 }
 
-func givenColumn(t *member.Table, g outline.Given) (member.Column, bool) {
+func givenColumn(t *schema.Table, g outline.Given) (schema.Column, bool) {
 	if g.Column != "" {
-		at := slices.IndexFunc(t.Columns, func(c member.Column) bool { return strings.EqualFold(c.Name, g.Column) })
+		at := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, g.Column) })
 		return t.Columns[max(at, 0)], at >= 0
 	}
 	// A row without a list of columns leaves out the hidden and the generated.
-	listed := slices.DeleteFunc(slices.Clone(t.Columns), func(c member.Column) bool {
+	listed := slices.DeleteFunc(slices.Clone(t.Columns), func(c schema.Column) bool {
 		fallback, has := t.Writing.Defaults[c.Name]
 		return c.Hidden || has && fallback == ""
 	})
 	if g.Position >= len(listed) {
-		return member.Column{}, false
+		return schema.Column{}, false
 	}
 	return listed[g.Position], true
 }
 
 // currentTarget describes a table that r writes. It is nil for a temporary one, or one that a script has yet to create.
-func (x *execution) currentTarget(ctx context.Context, r *route, name string) (*member.Table, error) {
-	at := slices.IndexFunc(r.targets, func(t member.TableName) bool { return strings.EqualFold(t.Name, name) })
+func (x *execution) currentTarget(ctx context.Context, r *route, name string) (*schema.Table, error) {
+	at := slices.IndexFunc(r.targets, func(t schema.TableName) bool { return strings.EqualFold(t.Name, name) })
 	if at < 0 {
 		return nil, nil
 	}

@@ -135,7 +135,7 @@ func (w *writer) noteRow(row member.Row) {
 	if auto := w.job.Table.AutoColumn(); auto >= 0 {
 		w.lastID = row[auto].ID()
 	}
-	if key := w.onceBy(); key != nil && w.job.Table.Identifies(key, row) {
+	if key := w.onceBy(); key != nil && member.Identifies(w.job.Table, key, row) {
 		if w.seen == nil {
 			w.seen = map[string]bool{}
 		}

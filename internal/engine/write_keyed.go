@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -168,7 +169,7 @@ func (w *writer) update(ctx context.Context, key, columns []int, edits []edit, o
 	case w.mysql() && !countsItself:
 		sent = slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !e.alters(columns) })
 	}
-	c.OneByOne = ordered && slices.ContainsFunc(w.job.Table.UniqueKeys(), func(k member.UniqueKey) bool {
+	c.OneByOne = ordered && slices.ContainsFunc(w.job.Table.UniqueKeys(), func(k schema.UniqueKey) bool {
 		return !k.Deferrable && slices.ContainsFunc(sent, func(e edit) bool { return e.alters(k.Columns) })
 	})
 	before, after := sides(sent)

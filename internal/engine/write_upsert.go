@@ -60,7 +60,7 @@ func (w *writer) tryInsert(ctx context.Context, rows []member.Row) (bool, error)
 func (w *writer) guessStored(ctx context.Context, rows []member.Row) (key []int, stored []bool, _ error) {
 	stored = make([]bool, len(rows))
 	for _, key := range w.job.Insert.Conflict.Keys {
-		if slices.ContainsFunc(rows, func(row member.Row) bool { return w.job.Table.MayRepeat(key, row) }) {
+		if slices.ContainsFunc(rows, func(row member.Row) bool { return member.MayRepeat(w.job.Table, key, row) }) {
 			found, err := w.table.Find(ctx, key, rows, key, false)
 			for i, row := range found {
 				stored[i] = row != nil

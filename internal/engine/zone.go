@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/catalog"
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/syntax"
@@ -133,7 +134,7 @@ func (e *Engine) zoneOf(ctx context.Context, m *member.Member, q member.Querier)
 }
 
 func zoneRecord(m *member.Member) string {
-	return zoneRecords + member.Digest(m.Name, m.Syntax.String())
+	return zoneRecords + digest.Of(m.Name, m.Syntax.String())
 }
 
 // rememberedZone is nil if the store has none, or cannot be read.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -18,9 +19,9 @@ var zonedSQL = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday|age|curre
 
 // probe is prober, but refuses what a member would compute in another zone than
 // the statement's.
-func (q *query) probe(ctx context.Context) func(member.Probe) (member.Column, error) {
+func (q *query) probe(ctx context.Context) func(member.Probe) (schema.Column, error) {
 	describe := q.prober(ctx, q.env)
-	return func(p member.Probe) (member.Column, error) {
+	return func(p member.Probe) (schema.Column, error) {
 		c, err := describe(p)
 		if err == nil && mayReadZone(p.Computed, c.Type) {
 			err = q.checkZoneOf(ctx, p.Member)
@@ -29,7 +30,7 @@ func (q *query) probe(ctx context.Context) func(member.Probe) (member.Column, er
 	}
 }
 
-func mayReadZone(c *member.Computed, result value.Type) bool {
+func mayReadZone(c *schema.Computed, result value.Type) bool {
 	zoned := func(t value.Type) bool { return t.Kind == value.TimestampTZ || zonedSQL.MatchString(t.Name) }
 	return zoned(result) || zonedSQL.MatchString(strings.Join(c.Parts, " ")) ||
 		slices.ContainsFunc(c.Holes, func(hole *expr.Expr) bool { return zoned(hole.Type) })

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/zone"
 )
 
@@ -27,7 +28,7 @@ type Definition struct {
 // Relation is one table of the join. Conds call its i-th column First+i.
 type Relation struct {
 	Member *member.Member
-	Table  *member.Table
+	Table  *schema.Table
 	First  int
 	// Stored lists the columns that the index holds: the key, then the included.
 	Stored []int

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -40,7 +41,7 @@ type Delta struct {
 // Watch is a table whose capture is installed. Only Checked changes.
 type Watch struct {
 	// Table is described as it was once the triggers were in place.
-	Table *Table
+	Table *schema.Table
 	// Tag names the table in the log.
 	Tag string
 	// Fingerprint is its catalog state then, which each poll checks.
@@ -117,10 +118,10 @@ type Lease struct {
 type Capture interface {
 	Upkeep
 	// Check says why a table cannot be captured exactly. It changes nothing.
-	Check(ctx context.Context, t *Table) error
+	Check(ctx context.Context, t *schema.Table) error
 	// Install leases capture of the tables, creating or mending whatever is
 	// missing or outdated. When it fails it leaves nothing new behind.
-	Install(ctx context.Context, l Lease, tables []*Table) ([]*Watch, error)
+	Install(ctx context.Context, l Lease, tables []*schema.Table) ([]*Watch, error)
 	// Release ends some holders' leases. A trigger goes with its last lease, and
 	// the log with its last trigger.
 	Release(ctx context.Context, holders ...string) error

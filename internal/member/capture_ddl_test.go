@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // underDDL keeps a MySQL table locked by a RENAME that changes nothing, until
@@ -87,7 +88,7 @@ func TestDescriptionIsWholeWheneverDDLBegins(t *testing.T) {
 	for before, reached := 1, true; reached; before++ {
 		tx := r.lockHolder()
 		q, described := &paused{tx, before, make(chan struct{})}, make(chan error, 1)
-		var got *member.Table
+		var got *schema.Table
 		go func() {
 			var err error
 			got, err = r.m.Describe(r.Context(), q, "", "t")

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -94,7 +95,7 @@ func (r LogReader) reset(w *Watch, cause error) Delta {
 }
 
 // add takes the part of an entry after its tag, and returns the bytes that it has kept.
-func (d *Delta) add(images *imageReader, t *Table, op byte, text string) (bytes int, err error) {
+func (d *Delta) add(images *imageReader, t *schema.Table, op byte, text string) (bytes int, err error) {
 	var c Change
 	switch d.Touched = true; {
 	case op == '=':

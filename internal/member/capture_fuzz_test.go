@@ -11,6 +11,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -22,9 +23,9 @@ var (
 
 // readLog decodes entries for a table with columns of these kinds.
 func readLog(d syntax.Dialect, kinds []value.Kind, focus *member.Focus, entries ...string) (member.Delta, error) {
-	table := &member.Table{}
+	table := &schema.Table{}
 	for _, k := range kinds {
-		table.Columns = append(table.Columns, member.Column{Type: value.Type{Kind: k, Size: 8}})
+		table.Columns = append(table.Columns, schema.Column{Type: value.Type{Kind: k, Size: 8}})
 	}
 	deltas, err := dialects.Pushdown(d).Capture().Fence("", []member.Want{{Watch: &member.Watch{Table: table, Tag: fuzzTag}}}, member.Allowance{}).Deltas(entries, focus)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -55,7 +56,7 @@ type imageReader struct {
 
 // next decodes text's first image, which has the given columns, or all if that
 // is nil. The row is nil if it is out of focus.
-func (r *imageReader) next(t *Table, columns []int, text string) (row []value.Value, rest string, err error) {
+func (r *imageReader) next(t *schema.Table, columns []int, text string) (row []value.Value, rest string, err error) {
 	if r.fields, rest, err = r.Cut(r.fields[:0], text); err != nil {
 		return nil, "", err
 	}
@@ -96,21 +97,7 @@ func PlaceOf(columns []int, column int) int {
 	return slices.Index(columns, column)
 }
 
-// Needing returns the Columns of a Want that has all of some lists, of which a nil
-// one stands for all.
-func (t *Table) Needing(lists ...[]int) []int {
-	if slices.ContainsFunc(lists, func(list []int) bool { return list == nil }) {
-		return nil
-	}
-	columns := slices.Concat(lists...)
-	slices.Sort(columns)
-	if columns = slices.Compact(columns); len(columns) == len(t.Columns) {
-		return nil
-	}
-	return columns
-}
-
-func (r *imageReader) value(c *Column, text string) (value.Value, error) {
+func (r *imageReader) value(c *schema.Column, text string) (value.Value, error) {
 	v := &r.scratch
 	field, err := r.Field(text)
 	if field != nil && err == nil {
@@ -120,7 +107,7 @@ func (r *imageReader) value(c *Column, text string) (value.Value, error) {
 	switch {
 	case err != nil:
 		return value.Value{}, fmt.Errorf("column %s: %w", c.Name, err)
-	case field == nil && c.Type.Kind == value.TimestampTZ && c.Type.Quirks.Has(value.ZeroDates) && c.Traits.Has(StoredNotNull):
+	case field == nil && c.Type.Kind == value.TimestampTZ && c.Type.Quirks.Has(value.ZeroDates) && c.Traits.Has(schema.StoredNotNull):
 		// In MariaDB's triggers the zero TIMESTAMP has no UNIX_TIMESTAMP.
 		return value.Value{Kind: value.TimestampTZ, Int: value.ZeroDate}, nil
 	case field == nil:

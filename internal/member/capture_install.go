@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mediator/mediator/internal/digest"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // A tag is a digest of the triggers' definition, which shows whether they are
@@ -41,8 +44,8 @@ type installation struct {
 
 // install gives each table a step of its own. A step that locked two could
 // lose for ever to writers that lock them in the other order.
-func (job *installation) install(ctx context.Context, l Lease, tables []*Table) (watches []*Watch, err error) {
-	step := func(l Lease, tables []*Table) error {
+func (job *installation) install(ctx context.Context, l Lease, tables []*schema.Table) (watches []*Watch, err error) {
+	step := func(l Lease, tables []*schema.Table) error {
 		return job.persist(ctx, installPatience, func(q Querier) (err error) {
 			watches, err = job.run(ctx, q, l, tables)
 			return err
@@ -58,7 +61,7 @@ func (job *installation) install(ctx context.Context, l Lease, tables []*Table) 
 	return watches, err
 }
 
-func (job *installation) run(ctx context.Context, q Querier, l Lease, tables []*Table) ([]*Watch, error) {
+func (job *installation) run(ctx context.Context, q Querier, l Lease, tables []*schema.Table) ([]*Watch, error) {
 	if err := job.open(ctx, q); err != nil {
 		return nil, err
 	}
@@ -101,7 +104,7 @@ func (job *installation) open(ctx context.Context, q Querier) error {
 
 // watch takes the fingerprint before it describes and checks the table, so
 // that a change which it does not see here fails the first poll.
-func (job *installation) watch(ctx context.Context, q Querier, t *Table) (*Watch, leaseRow, error) {
+func (job *installation) watch(ctx context.Context, q Querier, t *schema.Table) (*Watch, leaseRow, error) {
 	row := job.known(tableID{t.Schema, t.Name})
 	for range 4 {
 		w, err := job.Installer.Watch(ctx, q, t, job.identity, row.tag)
@@ -136,7 +139,7 @@ func (job *installation) known(id tableID) leaseRow {
 // mend returns row itself when its triggers are intact, and otherwise makes
 // new ones. The identity is part of their digest: making them waits for the
 // transactions that wrote while there was no log.
-func (job *installation) mend(ctx context.Context, q Querier, t *Table, row leaseRow) (leaseRow, error) {
+func (job *installation) mend(ctx context.Context, q Querier, t *schema.Table, row leaseRow) (leaseRow, error) {
 	definition, err := job.Installer.Definition(ctx, q, t, "")
 	if err != nil {
 		return row, err
@@ -167,24 +170,24 @@ func (job *installation) mend(ctx context.Context, q Querier, t *Table, row leas
 }
 
 func (job *installation) tagPrefix(definition []string) string {
-	return Digest(append(definition, job.identity)...)[:tagDigestLength]
+	return digest.Of(append(definition, job.identity)...)[:tagDigestLength]
 }
 
 // Reviser is an Installer whose earlier triggers stay in use, since programs of two
 // versions would otherwise replace each other's without end.
 type Reviser interface {
 	// Former describes t so that Definition gives those triggers. It is nil if they are the same.
-	Former(t *Table) *Table
+	Former(t *schema.Table) *schema.Table
 }
 
 // Mover is an Installer whose migration has made earlier triggers as good as new ones.
 type Mover interface {
 	// Moved is the Definition that such triggers of t were made by. It is nil if the
 	// migration has not served those of this tag.
-	Moved(ctx context.Context, q Querier, t *Table, tag string) ([]string, error)
+	Moved(ctx context.Context, q Querier, t *schema.Table, tag string) ([]string, error)
 }
 
-func (job *installation) isFormer(ctx context.Context, q Querier, t *Table, tag string) (bool, error) {
+func (job *installation) isFormer(ctx context.Context, q Querier, t *schema.Table, tag string) (bool, error) {
 	if mover, ok := job.Installer.(Mover); ok {
 		definition, err := mover.Moved(ctx, q, t, tag)
 		return definition != nil && strings.HasPrefix(tag, job.tagPrefix(definition)), err
@@ -208,7 +211,7 @@ func (job *installation) triggerState(ctx context.Context, q Querier, row leaseR
 			states = append(states, t.Schema, t.Table, t.State)
 		}
 	}
-	return Digest(states...), err
+	return digest.Of(states...), err
 }
 
 func (job *installation) notify(ctx context.Context, q Querier, w *Watch) error {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
 const (
@@ -30,7 +32,7 @@ type Installer interface {
 	// Advise adds the way out to an error about privileges or settings.
 	Advise(err error) error
 	// Refusal says why a table cannot be captured, or is empty.
-	Refusal(ctx context.Context, q Querier, t *Table) (string, error)
+	Refusal(ctx context.Context, q Querier, t *schema.Table) (string, error)
 	// Examine checks the account and the server's settings, outside Exclusive.
 	Examine(ctx context.Context, q Querier) ([]Finding, error)
 
@@ -44,13 +46,13 @@ type Installer interface {
 	Remove(ctx context.Context, q Querier) error
 
 	// Definition is the SQL that creates a table's triggers.
-	Definition(ctx context.Context, q Querier, t *Table, tag string) ([]string, error)
+	Definition(ctx context.Context, q Querier, t *schema.Table, tag string) ([]string, error)
 	// Attach runs a Definition.
-	Attach(ctx context.Context, q Querier, t *Table, definition []string) error
+	Attach(ctx context.Context, q Querier, t *schema.Table, definition []string) error
 	// Triggers lists capture's triggers, in a stable order.
 	Triggers(ctx context.Context, q Querier) ([]Trigger, error)
 	// Watch takes the fingerprint of a table, of which only the name is used.
-	Watch(ctx context.Context, q Querier, t *Table, identity, tag string) (*Watch, error)
+	Watch(ctx context.Context, q Querier, t *schema.Table, identity, tag string) (*Watch, error)
 
 	// Head returns a text that stands for the present end of the log.
 	Head(ctx context.Context, q Querier) (string, error)
@@ -69,13 +71,13 @@ type Fitter interface {
 // Waker is an Installer whose member can wake followers.
 type Waker interface {
 	// Notifying is the SQL that creates a Trigger that Notifies.
-	Notifying(ctx context.Context, q Querier, t *Table, tag string) ([]string, error)
+	Notifying(ctx context.Context, q Querier, t *schema.Table, tag string) ([]string, error)
 }
 
 // Locker is an Installer whose member can lock a table ahead of its DDL.
 type Locker interface {
 	// Lock takes the lock that creating a trigger needs, or dropping one.
-	Lock(ctx context.Context, q Querier, t TableName, drop bool) error
+	Lock(ctx context.Context, q Querier, t schema.TableName, drop bool) error
 }
 
 // Trigger is one of capture's triggers, as the catalog shows it.
@@ -106,11 +108,11 @@ type Keeper struct {
 func (*Keeper) Undisturbed(context.Context, time.Duration) bool { return true }
 
 // Check implements Capture.
-func (k *Keeper) Check(ctx context.Context, t *Table) error {
+func (k *Keeper) Check(ctx context.Context, t *schema.Table) error {
 	return k.explain(k.check(ctx, k.Member.DB, t))
 }
 
-func (k *Keeper) check(ctx context.Context, q Querier, t *Table) error {
+func (k *Keeper) check(ctx context.Context, q Querier, t *schema.Table) error {
 	why := "it is a view; name the tables beneath it"
 	if !t.View {
 		var err error
@@ -122,7 +124,7 @@ func (k *Keeper) check(ctx context.Context, q Querier, t *Table) error {
 }
 
 // Install implements Capture.
-func (k *Keeper) Install(ctx context.Context, l Lease, tables []*Table) ([]*Watch, error) {
+func (k *Keeper) Install(ctx context.Context, l Lease, tables []*schema.Table) ([]*Watch, error) {
 	if l.Holder == "" || len(l.Holder) > maxHolder || l.TTL <= 0 {
 		return nil, k.explain(fmt.Errorf("a lease needs a holder of 1 to %d bytes and a positive duration", maxHolder))
 	}
@@ -252,7 +254,7 @@ func (k *Keeper) retry(ctx context.Context, patience time.Duration, attempt func
 	return err
 }
 
-func (k *Keeper) lock(ctx context.Context, q Querier, t TableName, drop bool) error {
+func (k *Keeper) lock(ctx context.Context, q Querier, t schema.TableName, drop bool) error {
 	if locker, ok := k.Installer.(Locker); ok {
 		return locker.Lock(ctx, q, t, drop)
 	}

@@ -2,9 +2,7 @@ package member
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"strconv"
 	"strings"
 )
@@ -170,15 +168,4 @@ func ExecAll(ctx context.Context, q Querier, statements ...string) error {
 		}
 	}
 	return nil
-}
-
-// Digest is 32 hexadecimal digits that stand for a list of texts.
-func Digest(parts ...string) string {
-	var all []byte
-	for _, part := range parts {
-		all = append(strconv.AppendInt(all, int64(len(part)), 10), ':')
-		all = append(all, part...)
-	}
-	sum := sha256.Sum256(all)
-	return hex.EncodeToString(sum[:16])
 }

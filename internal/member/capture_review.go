@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // Upkeep is what operators ask of a member's capture. Only Remove changes anything.
@@ -19,9 +21,9 @@ type Upkeep interface {
 	Holdings(ctx context.Context) (Holdings, error)
 	// Examine looks for what keeps the member from being read, or its tables from
 	// being captured, and for capture that nothing uses.
-	Examine(ctx context.Context, tables []*Table) ([]Finding, error)
+	Examine(ctx context.Context, tables []*schema.Table) ([]Finding, error)
 	// Preview is a script of what capturing the tables would install.
-	Preview(ctx context.Context, tables []*Table) (string, error)
+	Preview(ctx context.Context, tables []*schema.Table) (string, error)
 	// Remove takes out all of capture. Without force, a lease that has not run out stops it.
 	Remove(ctx context.Context, force bool) error
 }
@@ -49,7 +51,7 @@ type Finding struct {
 // Preparer is an Installer whose log must be fitted to a table.
 type Preparer interface {
 	// Prepare is the SQL for that, which suits any narrower table too.
-	Prepare(ctx context.Context, q Querier, t *Table) ([]string, error)
+	Prepare(ctx context.Context, q Querier, t *schema.Table) ([]string, error)
 }
 
 // Scripter is an Installer whose client needs more than semicolons between statements.
@@ -79,7 +81,7 @@ func (k *Keeper) Holdings(ctx context.Context) (h Holdings, err error) {
 }
 
 // Examine implements Upkeep.
-func (k *Keeper) Examine(ctx context.Context, tables []*Table) ([]Finding, error) {
+func (k *Keeper) Examine(ctx context.Context, tables []*schema.Table) ([]Finding, error) {
 	departures, err := k.Member.AskSettings(ctx, k.Member.DB)
 	if err != nil {
 		return nil, err
@@ -145,7 +147,7 @@ func (k *Keeper) orphans(ctx context.Context) ([]Finding, error) {
 }
 
 // Preview implements Upkeep. The names that an installation draws at random are zeros.
-func (k *Keeper) Preview(ctx context.Context, tables []*Table) (_ string, err error) {
+func (k *Keeper) Preview(ctx context.Context, tables []*schema.Table) (_ string, err error) {
 	defer func() { err = k.explain(err) }()
 	q := &rehearsal{Querier: k.Member.DB}
 	found, err := k.look(ctx, q)
@@ -156,7 +158,7 @@ func (k *Keeper) Preview(ctx context.Context, tables []*Table) (_ string, err er
 		return "", err
 	}
 	if p, ok := k.Installer.(Preparer); ok {
-		fitting, err := p.Prepare(ctx, q, slices.MaxFunc(tables, func(a, b *Table) int { return len(a.Columns) - len(b.Columns) }))
+		fitting, err := p.Prepare(ctx, q, slices.MaxFunc(tables, func(a, b *schema.Table) int { return len(a.Columns) - len(b.Columns) }))
 		if q.statements = append(q.statements, fitting...); err != nil {
 			return "", err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/testdb"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -94,9 +95,9 @@ func (r *captureRig) create(names ...string) {
 	}
 }
 
-func (r *captureRig) tables(names ...string) []*member.Table {
+func (r *captureRig) tables(names ...string) []*schema.Table {
 	r.Helper()
-	tables := make([]*member.Table, len(names))
+	tables := make([]*schema.Table, len(names))
 	for i, name := range names {
 		var err error
 		tables[i], err = r.m.Describe(r.Context(), r.m.DB, "", name)
@@ -229,7 +230,7 @@ func (r *captureRig) resets(want ...bool) {
 	}
 }
 
-func (r *captureRig) read(ctx context.Context, t *member.Table, fence member.Fence) (rowBag, []string, error) {
+func (r *captureRig) read(ctx context.Context, t *schema.Table, fence member.Fence) (rowBag, []string, error) {
 	s := &member.Select{From: []member.From{{Table: t}}}
 	for i, c := range t.Columns {
 		s.Output = append(s.Output, expr.Column(i, c.Type))

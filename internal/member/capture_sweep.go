@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // ErrDumping is an Installer's refusal to remove tables that a dump may have listed.
@@ -100,7 +102,7 @@ func (k *Keeper) sweepTag(ctx context.Context, q Querier, tag string) error {
 		if trigger.Tag != tag {
 			continue
 		}
-		err := k.lock(ctx, q, TableName{Schema: trigger.Schema, Name: trigger.Table}, true)
+		err := k.lock(ctx, q, schema.TableName{Schema: trigger.Schema, Name: trigger.Table}, true)
 		if err == nil {
 			err = ExecAll(ctx, q, trigger.Drop)
 		}

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
-// GuessedRows is the size assumed of a view, or of a table without any estimate.
-const GuessedRows = 1000
-
 // Tables lists the user's tables and views.
-func (m *Member) Tables(ctx context.Context, q Querier) ([]TableName, error) {
+func (m *Member) Tables(ctx context.Context, q Querier) ([]schema.TableName, error) {
 	if m.Mock {
 		return m.declaredNames(), nil
 	}
@@ -20,16 +19,16 @@ func (m *Member) Tables(ctx context.Context, q Querier) ([]TableName, error) {
 		return nil, err
 	}
 	names, err := m.dialect.Tables(ctx, q)
-	return slices.DeleteFunc(names, func(n TableName) bool {
+	return slices.DeleteFunc(names, func(n schema.TableName) bool {
 		return n.Schema == "_mediator" || n.Schema == "_mediator_store" || strings.HasPrefix(n.Name, "_mediator_")
 	}), m.Wrap(err)
 }
 
 // Describe looks up a table by its exact name. An empty schema means the one in
 // which the member finds the name.
-func (m *Member) Describe(ctx context.Context, q Querier, schema, name string) (*Table, error) {
+func (m *Member) Describe(ctx context.Context, q Querier, schemaName, name string) (*schema.Table, error) {
 	if m.Mock {
-		return m.declaredTable(schema, name)
+		return m.declaredTable(schemaName, name)
 	}
 	if err := m.CheckSettings(ctx, q); err != nil {
 		return nil, err
@@ -40,21 +39,21 @@ func (m *Member) Describe(ctx context.Context, q Querier, schema, name string) (
 			return nil, err
 		}
 	}
-	var t *Table
-	if Portable(schema) && Portable(name) {
+	var t *schema.Table
+	if Portable(schemaName) && Portable(name) {
 		var err error
-		if t, err = m.dialect.Describe(ctx, q, schema, name); err != nil {
+		if t, err = m.dialect.Describe(ctx, q, schemaName, name); err != nil {
 			return nil, m.Wrap(err)
 		}
 	}
 	if t == nil {
-		return nil, m.Wrap(fmt.Errorf("%w: %s", ErrNoTable, strings.TrimPrefix(schema+"."+name, ".")))
+		return nil, m.Wrap(fmt.Errorf("%w: %s", ErrNoTable, strings.TrimPrefix(schemaName+"."+name, ".")))
 	}
 	return m.complete(t), nil
 }
 
 // complete adds to a description what is the same for every kind of member.
-func (m *Member) complete(t *Table) *Table {
+func (m *Member) complete(t *schema.Table) *schema.Table {
 	t.Member, t.Rows = m.Name, max(t.Rows, 1)
 	for i := range t.Columns {
 		c := &t.Columns[i]
@@ -68,7 +67,7 @@ func (m *Member) complete(t *Table) *Table {
 			t.Columns[index.Columns[0]].Distinct = t.Rows
 		}
 		nullable := slices.ContainsFunc(index.Columns, func(i int) bool {
-			return !t.Columns[i].NotNull && !t.Columns[i].Traits.Has(StoredNotNull)
+			return !t.Columns[i].NotNull && !t.Columns[i].Traits.Has(schema.StoredNotNull)
 		})
 		if t.Key == nil && !nullable {
 			t.Key = index.Columns
@@ -77,25 +76,8 @@ func (m *Member) complete(t *Table) *Table {
 	return t
 }
 
-// StoredNotNull marks a column that may be part of a key, although some of its
-// values read as NULL. The other Traits belong to the dialects.
-const StoredNotNull Traits = 1 << 15
-
 // Portable reports whether s is UTF-8 without NUL, which every member can take.
 func Portable(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
-
-// AddIndex adds an index on the named columns, unless one is not the table's.
-func (t *Table) AddIndex(names []string, unique bool) {
-	index := Index{Unique: unique}
-	for _, name := range names {
-		i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
-		if i < 0 {
-			return
-		}
-		index.Columns = append(index.Columns, i)
-	}
-	t.Indexes = append(t.Indexes, index)
-}
 
 // Collect runs a query and makes one T of each row.
 func Collect[T any](ctx context.Context, q Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
@@ -116,6 +98,6 @@ func Collect[T any](ctx context.Context, q Querier, fields func(*T) []any, query
 }
 
 // ListTables runs a query for schemas, names and whether they are visible.
-func ListTables(ctx context.Context, q Querier, query string) ([]TableName, error) {
-	return Collect(ctx, q, func(n *TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible} }, query)
+func ListTables(ctx context.Context, q Querier, query string) ([]schema.TableName, error) {
+	return Collect(ctx, q, func(n *schema.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible} }, query)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -100,7 +101,7 @@ func (r *renderer) bound(o *Operand, op expr.Op, v value.Value) string {
 	}
 	probe := always
 	if o.Ranges && r.d.Probes(*o, v) {
-		if probe = r.probe(o, op, v); o.Valid != "" && !o.Traits.Has(Unenforced) {
+		if probe = r.probe(o, op, v); o.Valid != "" && !o.Traits.Has(schema.Unenforced) {
 			return and(probe, o.Valid)
 		}
 	}

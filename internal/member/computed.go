@@ -7,32 +7,20 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/schema"
 )
-
-// Computed is an expression in the member's own SQL, which a read treats as
-// one more column of a table. Between each two Parts stands a hole: a constant,
-// or a column of any table of the read.
-type Computed struct {
-	Parts []string
-	Holes []*expr.Expr
-}
 
 // Computer is a Dialect that can serve Computed columns.
 type Computer interface {
 	// TypeOf describes the value of a subquery that has no rows.
-	TypeOf(ctx context.Context, q Querier, subquery string, args []any) (Column, error)
+	TypeOf(ctx context.Context, q Querier, subquery string, args []any) (schema.Column, error)
 	// Text writes a string literal, which is Portable.
 	Text(s string) string
 }
 
-// HasComputed reports whether any of t's columns is Computed.
-func (t *Table) HasComputed() bool {
-	return len(t.Columns) > 0 && t.Columns[len(t.Columns)-1].Computed != nil
-}
-
 var errApart = errors.New("it computes a function of several tables only if they are joined by a condition that it can test")
 
-func (r *renderer) spelled(c *Computed) string {
+func (r *renderer) spelled(c *schema.Computed) string {
 	var b strings.Builder
 	for i, hole := range c.Holes {
 		b.WriteString(c.Parts[i])
@@ -57,7 +45,7 @@ func (r *renderer) spelled(c *Computed) string {
 type Probe struct {
 	Member   *Member
 	From     []From
-	Computed *Computed
+	Computed *schema.Computed
 	// Optional asks that it be NULL for the row that an outer join makes up for
 	// its one table.
 	Optional bool
@@ -67,25 +55,25 @@ type Probe struct {
 var ErrNotStrict = errors.New("it is not NULL where an outer join finds no row: compute it in a subquery of its table, and join that")
 
 // Run describes the expression as a column.
-func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (Column, error) {
+func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (schema.Column, error) {
 	m := p.Member
 	d, ok := m.dialect.(Computer)
 	if !ok {
-		return Column{}, m.Wrap(errors.New("it computes no expressions for the mediator"))
+		return schema.Column{}, m.Wrap(errors.New("it computes no expressions for the mediator"))
 	}
 	r := m.renderer(p.From, env)
 	sql, table := r.spelled(p.Computed), r.tables()
 	if r.err != nil {
-		return Column{}, r.err
+		return schema.Column{}, r.err
 	}
 	if err := m.Real("tell the type of " + strings.ReplaceAll(sql, mark, "")); err != nil {
-		return Column{}, err
+		return schema.Column{}, err
 	}
 	// WHERE takes no aggregate and no function that returns a set.
 	subquery, args := r.params.resolve(r.d, "(SELECT "+sql+" FROM "+table+" WHERE 1 = 0 AND "+sql+" IS NULL)")
 	c, err := d.TypeOf(ctx, q, subquery, args)
 	if err != nil {
-		return Column{}, m.Wrap(err)
+		return schema.Column{}, m.Wrap(err)
 	}
 	c.Computed, c.Type.Home = p.Computed, m.Name
 	if !p.Optional {
@@ -94,7 +82,7 @@ func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (Column, error
 	madeUp, args := r.params.resolve(r.d, "SELECT "+r.d.Operand(c, sql).Present+" IS NULL FROM (SELECT 1 AS one) t0 LEFT JOIN "+table+" ON 1 = 0")
 	nulls, err := Collect(ctx, q, func(null *bool) []any { return []any{null} }, madeUp, args...)
 	if err == nil && !slices.Equal(nulls, []bool{true}) {
-		return Column{}, ErrNotStrict
+		return schema.Column{}, ErrNotStrict
 	}
 	return c, m.Wrap(err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -40,18 +41,18 @@ type Announcer interface {
 // truncated or rewritten after they begin.
 type Holder interface {
 	// Hold is a statement that prevents that until the transaction ends.
-	Hold(t *Table) string
+	Hold(t *schema.Table) string
 }
 
 // Catalog finds a member's tables.
 type Catalog interface {
-	Tables(ctx context.Context, q Querier) ([]TableName, error)
+	Tables(ctx context.Context, q Querier) ([]schema.TableName, error)
 	// Describe returns nil for a table that does not exist. It leaves
 	// Table.Member, Table.Key and Type.Home to its caller, and lists the primary
 	// key first among the indexes.
-	Describe(ctx context.Context, q Querier, schema, name string) (*Table, error)
+	Describe(ctx context.Context, q Querier, schema, name string) (*schema.Table, error)
 	// Declare describes a column of a type, as the member's catalog would.
-	Declare(t syntax.TypeName, unsigned bool) Column
+	Declare(t syntax.TypeName, unsigned bool) schema.Column
 	// IsSystem takes names in lower case; the schema may be empty.
 	IsSystem(schema, name string) bool
 }
@@ -72,9 +73,9 @@ type Renderer interface {
 	// be the same for every n.
 	Placeholder(n int) (text string, numbered bool)
 	// Read is the expression by which a column is selected.
-	Read(c Column, ref string) string
+	Read(c schema.Column, ref string) string
 	// Operand says how the member computes with a column.
-	Operand(c Column, ref string) Operand
+	Operand(c schema.Column, ref string) Operand
 	// Fetch is the expression by which an exact form of o is selected.
 	Fetch(o Operand, form string) string
 	// Floor gives the greatest value, no greater than v, that o can be compared
@@ -98,7 +99,7 @@ type Renderer interface {
 	// Sum adds up o exactly, and says as which type the result decodes.
 	Sum(o Operand, distinct bool, t value.Type) (string, value.Type, bool)
 	// Store is v as a value to assign to c.
-	Store(p *Params, c Column, v value.Value) (string, error)
+	Store(p *Params, c schema.Column, v value.Value) (string, error)
 	// Value is v where no operand gives it a context.
 	Value(p *Params, v value.Value) string
 	Rules() Rules

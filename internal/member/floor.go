@@ -6,6 +6,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -29,7 +30,7 @@ func floor(d Renderer, o *Operand, v value.Value) (value.Value, bool, error) {
 		}
 		v, _ = FloorTime(v, value.NegInfinity, value.Infinity, value.Day)
 		v.Kind, equal = t.Kind, false
-	case t.Kind == value.Int && v.Kind == value.Decimal && o.Traits.Has(Unenforced):
+	case t.Kind == value.Int && v.Kind == value.Decimal && o.Traits.Has(schema.Unenforced):
 		// Rounding v would pass over a fraction that the column holds.
 	case t.Kind == value.Int:
 		least, greatest := t.IntRange()

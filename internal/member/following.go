@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/testhook"
@@ -46,7 +47,7 @@ type Following struct {
 func (f Following) Lease(name string) Lease {
 	l := Lease{Holder: f.Holder + "/" + name, TTL: cmp.Or(f.Hooks.Get().Lease, minLease)}
 	if len(l.Holder) > maxHolder {
-		l.Holder = f.Holder + "/" + Digest(name)
+		l.Holder = f.Holder + "/" + digest.Of(name)
 	}
 	if f.KeepCapture {
 		l.TTL = max(l.TTL, f.Retention)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -25,7 +26,7 @@ func (q *Query) Split(keys *value.Batch) []*value.Batch {
 	types := make([]value.Type, len(q.keys))
 	for i, o := range q.keys {
 		types[i] = o.Type
-		if o.Traits.Has(Unenforced) && o.Type.Kind == value.Int && keys.Cols[i].Kind == value.Decimal {
+		if o.Traits.Has(schema.Unenforced) && o.Type.Kind == value.Int && keys.Cols[i].Kind == value.Decimal {
 			types[i] = value.DecimalType // The column may hold a fraction.
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/member/wire"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/zone"
@@ -115,7 +116,7 @@ type Member struct {
 	wrapped *atomic.Pointer[bool]
 	pooler  *Pooler
 	// declared stands for a mock's catalog.
-	declared   []*Table
+	declared   []*schema.Table
 	pool       Pool
 	closers    []io.Closer
 	statements *statementCache // nil when nothing is prepared

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
@@ -20,7 +21,7 @@ func (m *Member) Declare(text string) error {
 	return nil
 }
 
-func (m *Member) declare(text string) (*Table, error) {
+func (m *Member) declare(text string) (*schema.Table, error) {
 	if !m.Mock {
 		return nil, errors.New("only a sqlmock member takes columns; any other is asked for its own")
 	}
@@ -28,7 +29,7 @@ func (m *Member) declare(text string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{TableName: TableName{Name: d.Name.Last().Text, Visible: len(d.Name) == 1}, Rows: GuessedRows}
+	t := &schema.Table{TableName: schema.TableName{Name: d.Name.Last().Text, Visible: len(d.Name) == 1}, Rows: schema.GuessedRows}
 	if len(d.Name) > 1 {
 		t.Schema = d.Name[:len(d.Name)-1].String()
 	}
@@ -36,7 +37,7 @@ func (m *Member) declare(text string) (*Table, error) {
 		return nil, errors.New("it is given twice")
 	}
 	has := func(name string) bool {
-		return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name })
+		return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Name == name })
 	}
 	for _, declared := range d.Columns {
 		if has(declared.Name) {
@@ -57,15 +58,15 @@ func (m *Member) declare(text string) (*Table, error) {
 	return t, nil
 }
 
-func (m *Member) declaredNames() []TableName {
-	names := make([]TableName, len(m.declared))
+func (m *Member) declaredNames() []schema.TableName {
+	names := make([]schema.TableName, len(m.declared))
 	for i, t := range m.declared {
 		names[i] = t.TableName
 	}
 	return names
 }
 
-func (m *Member) declaredTable(schema, name string) (*Table, error) {
+func (m *Member) declaredTable(schema, name string) (*schema.Table, error) {
 	for _, t := range m.declared {
 		if t.Schema == schema && t.Name == name {
 			return t, nil

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -12,7 +13,7 @@ import (
 // The member cannot do exactly what an empty form is for.
 type Operand struct {
 	// Column has the expression's type; its other fields are set for a column.
-	Column
+	schema.Column
 	// Present is NULL exactly when the value is.
 	Present string
 	// Equal tests for equality and groups as we do, and Sort also orders so.
@@ -44,7 +45,7 @@ type Operand struct {
 }
 
 // Plain is an operand that the member treats exactly as we do.
-func Plain(c Column, sql string) Operand {
+func Plain(c schema.Column, sql string) Operand {
 	return Operand{Column: c, Present: sql, Equal: sql, Sort: sql}
 }
 

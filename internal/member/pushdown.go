@@ -2,6 +2,7 @@ package member
 
 import (
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -36,7 +37,7 @@ func (m *Member) Aggregates(from []From, a expr.Aggregate) bool {
 }
 
 // Binds reports whether the column can be one of a Select's Keys.
-func (m *Member) Binds(c Column) bool { return m.dialect.Operand(c, "c").Equal != "" }
+func (m *Member) Binds(c schema.Column) bool { return m.dialect.Operand(c, "c").Equal != "" }
 
 // output is one item of a select list, and the type as which it decodes.
 type output struct {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -45,7 +46,7 @@ func (r *renderer) constant(e *expr.Expr) value.Value {
 
 func alias(table int) string { return "t" + strconv.Itoa(table+1) }
 
-func (r *renderer) tableName(t *Table) string {
+func (r *renderer) tableName(t *schema.Table) string {
 	if t.Schema == "" {
 		return r.d.Quote(t.Name)
 	}
@@ -54,7 +55,7 @@ func (r *renderer) tableName(t *Table) string {
 
 // column finds a column. Its reference is always qualified: a bare name could
 // be taken for an output column in ORDER BY.
-func (r *renderer) column(index int) (c Column, ref string, ok bool) {
+func (r *renderer) column(index int) (c schema.Column, ref string, ok bool) {
 	for i, f := range r.from {
 		if index < f.First || index >= f.First+len(f.Table.Columns) {
 			continue
@@ -69,7 +70,7 @@ func (r *renderer) column(index int) (c Column, ref string, ok bool) {
 		}
 		return c, ref + "." + r.d.Quote(c.Name), true
 	}
-	return Column{}, "", false
+	return schema.Column{}, "", false
 }
 
 // operand gives e, or what e widens without changing any value or their order.
@@ -108,11 +109,11 @@ func (r *renderer) conversion(cast *expr.Expr) (Operand, bool) {
 	switch to := cast.Type; {
 	case !ok || o.Sort == "":
 	case o.Trimmed != "" && to.Padded && to.Length == 0:
-		return Plain(Column{Type: value.TextType, Family: "trimmed"}, o.Trimmed), true
+		return Plain(schema.Column{Type: value.TextType, Family: "trimmed"}, o.Trimmed), true
 	case o.Type.Kind == value.Bool && to.Kind == value.Int:
-		return Plain(Column{Type: value.Int4Type}, "(CASE "+o.Sort+" WHEN TRUE THEN 1 WHEN FALSE THEN 0 END)"), true
+		return Plain(schema.Column{Type: value.Int4Type}, "(CASE "+o.Sort+" WHEN TRUE THEN 1 WHEN FALSE THEN 0 END)"), true
 	case exactNumber(o.Type) && to.Kind == value.Float && to.Size != 4:
-		return Plain(Column{Type: value.Float8Type}, fmt.Sprintf(r.d.Rules().Double, o.Sort)), true
+		return Plain(schema.Column{Type: value.Float8Type}, fmt.Sprintf(r.d.Rules().Double, o.Sort)), true
 	}
 	return Operand{}, false
 }
@@ -140,7 +141,7 @@ func (r *renderer) constantOperand(e *expr.Expr) (Operand, bool) {
 	if t.Kind == value.Decimal {
 		t.Precision, t.Scale = literalDigits(e)
 	}
-	o := Operand{Column: Column{Type: t}}
+	o := Operand{Column: schema.Column{Type: t}}
 	return Plain(o.Column, r.d.Literal(&r.params, Side{Operand: &o}, r.constant(e))), true
 }
 
@@ -200,7 +201,7 @@ func (r *renderer) choice(e *expr.Expr) (Operand, bool) {
 			sql += " THEN " + result.Sort
 		}
 	}
-	o := Plain(Column{Type: value.Type{Kind: kind, Size: e.Type.Size}}, "("+sql+" END)")
+	o := Plain(schema.Column{Type: value.Type{Kind: kind, Size: e.Type.Size}}, "("+sql+" END)")
 	o.NoExtremes = kind == value.Bool
 	return o, true
 }
@@ -214,7 +215,7 @@ func (r *renderer) truth(e *expr.Expr) (Operand, bool) {
 	yes, yesFit := r.condition(e, true)
 	no, noFit := r.condition(e, false)
 	r.nesting--
-	o := Plain(Column{Type: value.BoolType}, "(CASE WHEN "+yes+" THEN TRUE WHEN "+no+" THEN FALSE END)")
+	o := Plain(schema.Column{Type: value.BoolType}, "(CASE WHEN "+yes+" THEN TRUE WHEN "+no+" THEN FALSE END)")
 	o.NoExtremes = true
 	return o, yesFit == Exact && noFit == Exact
 }

@@ -2,6 +2,7 @@ package member
 
 import (
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -25,7 +26,7 @@ type Select struct {
 // From is one table of a Select, joined to those before it. Expressions call
 // its i-th column First+i.
 type From struct {
-	Table *Table
+	Table *schema.Table
 	First int
 	// Left makes it a LEFT JOIN. An inner join's conditions are in On or Where.
 	Left bool
@@ -58,5 +59,5 @@ type Pushdown interface {
 	// Aggregates reports whether the member can compute a.
 	Aggregates(from []From, a expr.Aggregate) bool
 	// Binds reports whether the column can be one of a Select's Keys.
-	Binds(c Column) bool
+	Binds(c schema.Column) bool
 }

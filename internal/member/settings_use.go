@@ -3,6 +3,7 @@ package member
 import (
 	"slices"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -14,7 +15,7 @@ type Use struct {
 	// Native is set when it is written in the member's dialect.
 	Native bool
 	// Tables are the member's tables in the statement.
-	Tables []*Table
+	Tables []*schema.Table
 	// Results are the types of the statement's columns.
 	Results []value.Type
 	// WritesAlone is set when it writes to the member outside any transaction.
@@ -29,16 +30,16 @@ func (u Use) HasText(test func(string) bool) bool {
 }
 
 // Reads reports whether it may use a column that passes a test.
-func (u Use) Reads(test func(Column) bool) bool {
+func (u Use) Reads(test func(schema.Column) bool) bool {
 	all := u.Wildcard || u.Has("insert", "natural") || u.HasPair("replace", "into")
-	return slices.ContainsFunc(u.Tables, func(t *Table) bool {
-		return slices.ContainsFunc(t.Columns, func(c Column) bool { return test(c) && (all || u.Mentions(c.Name)) })
+	return slices.ContainsFunc(u.Tables, func(t *schema.Table) bool {
+		return slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return test(c) && (all || u.Mentions(c.Name)) })
 	})
 }
 
 // ReadsKind reports whether it may use a column of one of the kinds.
 func (u Use) ReadsKind(kinds ...value.Kind) bool {
-	return u.Reads(func(c Column) bool { return slices.Contains(kinds, c.Type.Kind) })
+	return u.Reads(func(c schema.Column) bool { return slices.Contains(kinds, c.Type.Kind) })
 }
 
 // Returns reports whether one of its results is of a kind.

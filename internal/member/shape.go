@@ -8,38 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
-
-// SameShape reports whether t and other describe one table with the same
-// columns and key, whatever their statistics.
-func (t *Table) SameShape(other *Table) bool {
-	return t.Member == other.Member && t.Schema == other.Schema && t.Name == other.Name && slices.Equal(t.Key, other.Key) &&
-		slices.EqualFunc(t.Columns, other.Columns, sameColumn)
-}
-
-// sameColumn leaves out the quirk that comes from the session that described it.
-func sameColumn(a, b Column) bool {
-	a.Type.Quirks, b.Type.Quirks = a.Type.Quirks&^value.RejectsZeros, b.Type.Quirks&^value.RejectsZeros
-	return a.Name == b.Name && a.Type == b.Type
-}
-
-// Particulars is a digest of the columns whose values version 1 of the store held
-// otherwise, or not at all. It is empty for most tables, so that their histories
-// and checkpoints of that version stay in use.
-func (t *Table) Particulars() string {
-	var parts []string
-	for _, c := range t.Columns {
-		spaced := c.Type.Name == "bpchar" && !c.Type.Padded
-		if c.Hidden || spaced || c.Type.Name == "year" && c.Type.Kind == value.Opaque || c.Type.Quirks.Has(value.ZeroDates) {
-			parts = append(parts, c.Name)
-		}
-	}
-	if parts == nil {
-		return ""
-	}
-	return "/" + Digest(parts...)
-}
 
 // checkNumbers fails if a column that was described as a number now holds text,
 // which would decode without a sign: '007' as 7.
@@ -70,7 +41,7 @@ func (q *Query) checkNumbers(result *sql.Rows) error {
 type Stamper interface {
 	// Stamp returns a text that changes with the table's columns and keys, and
 	// not with its rows. The schema may be empty.
-	Stamp(ask Asker, t TableName) (string, error)
+	Stamp(ask Asker, t schema.TableName) (string, error)
 }
 
 // Asker runs a query, and returns the cells of all its rows.
@@ -78,7 +49,7 @@ type Asker func(query string, args ...any) ([]string, error)
 
 // Stamp returns a text that changes whenever a description of t would. A table
 // that is missing or forbidden has an empty one.
-func (m *Member) Stamp(ctx context.Context, q Querier, t TableName) (string, error) {
+func (m *Member) Stamp(ctx context.Context, q Querier, t schema.TableName) (string, error) {
 	stamper, ok := m.dialect.(Stamper)
 	if !ok || m.Mock || !Portable(t.Schema+t.Name) {
 		return "", nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member/wire"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -23,7 +24,7 @@ var ErrReplaced = Serialization.New("a table was truncated, rewritten or replace
 type Verifier interface {
 	Holder
 	// Replaced reports whether anything that the tables read is no longer what q's snapshot knows.
-	Replaced(ctx context.Context, q Querier, tables []*Table) (bool, error)
+	Replaced(ctx context.Context, q Querier, tables []*schema.Table) (bool, error)
 	// CannotHold reports whether err denies a lock on what may yet be read.
 	CannotHold(err error) bool
 }
@@ -32,12 +33,12 @@ type Verifier interface {
 // before they read any and until the transaction ends.
 type Opener interface {
 	// Mention is a condition that names the tables, is true, and reads nothing.
-	Mention(tables []*Table) string
+	Mention(tables []*schema.Table) string
 }
 
 // Tables lists those that q reads.
-func (q *Query) Tables() []*Table {
-	tables := make([]*Table, len(q.s.From))
+func (q *Query) Tables() []*schema.Table {
+	tables := make([]*schema.Table, len(q.s.From))
 	for i, f := range q.s.From {
 		tables[i] = f.Table
 	}
@@ -45,12 +46,12 @@ func (q *Query) Tables() []*Table {
 }
 
 // Beside returns q as one of several reads of tables. In an Opener it locks them all.
-func (q *Query) Beside(tables []*Table) *Query {
+func (q *Query) Beside(tables []*schema.Table) *Query {
 	opener, ok := q.m.dialect.(Opener)
 	if !ok || q.m.Mock || q.m.Hooks.Get().NoHold {
 		return q
 	}
-	others := slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool {
+	others := slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool {
 		return slices.ContainsFunc(q.s.From, func(f From) bool { return f.Table.TableName == t.TableName })
 	})
 	if len(others) == 0 {
@@ -84,7 +85,7 @@ func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 
 // SteadySnapshot is Snapshot for reads of tables, each sent as Beside gives it.
 // Those that it returns must pass Verify after the last read.
-func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*Table) (tx *sql.Tx, unsure []*Table, err error) {
+func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*schema.Table) (tx *sql.Tx, unsure []*schema.Table, err error) {
 	if m.Hooks.Get().NoHold {
 		tx, err = m.Snapshot(ctx, conn)
 		return tx, nil, err
@@ -109,7 +110,7 @@ func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*T
 
 // Hold keeps tables in place for a transaction that has not read yet, as far as
 // it can. Verify covers the rest.
-func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*Table) (err error) {
+func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*schema.Table) (err error) {
 	if opener, ok := m.dialect.(Opener); ok && len(tables) > 1 {
 		_, err = tx.ExecContext(ctx, "SELECT "+opener.Mention(tables))
 		return m.Wrap(err)
@@ -123,7 +124,7 @@ func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*Table) (err err
 //
 // It waits for one table at a time, with none of the others locked: a deadlock
 // with the DDL could make that the victim.
-func (m *Member) Lock(ctx context.Context, tx Querier, tables []*Table) (unsure []*Table, _ error) {
+func (m *Member) Lock(ctx context.Context, tx Querier, tables []*schema.Table) (unsure []*schema.Table, _ error) {
 	v, ok := m.dialect.(Verifier)
 	if !ok || m.Mock {
 		return nil, nil
@@ -157,7 +158,7 @@ func (m *Member) Lock(ctx context.Context, tx Querier, tables []*Table) (unsure 
 }
 
 // lockScript waits only for the table at an index, which it locks first.
-func lockScript(h Holder, tables []*Table, awaited int) string {
+func lockScript(h Holder, tables []*schema.Table, awaited int) string {
 	var b strings.Builder
 	if awaited >= 0 {
 		b.WriteString(h.Hold(tables[awaited]) + "; ")
@@ -170,16 +171,16 @@ func lockScript(h Holder, tables []*Table, awaited int) string {
 	return b.String()
 }
 
-func lockable(tables []*Table) []*Table {
-	return slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return t.Unlockable })
+func lockable(tables []*schema.Table) []*schema.Table {
+	return slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool { return t.Unlockable })
 }
 
-func unsealed(tables []*Table) []*Table {
-	return slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return !t.Unlockable && !t.Unsealed })
+func unsealed(tables []*schema.Table) []*schema.Table {
+	return slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool { return !t.Unlockable && !t.Unsealed })
 }
 
 // Verify fails with ErrReplaced unless the tables are still those of tx's snapshot.
-func (m *Member) Verify(ctx context.Context, tx Querier, tables []*Table) error {
+func (m *Member) Verify(ctx context.Context, tx Querier, tables []*schema.Table) error {
 	v, ok := m.dialect.(Verifier)
 	if !ok || m.Mock || len(tables) == 0 {
 		return nil

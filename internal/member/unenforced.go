@@ -1,12 +1,10 @@
 package member
 
-import "fmt"
+import (
+	"fmt"
 
-// Unenforced marks a column that may hold values of another type than its own.
-// Its operand's exact forms fail on such a value, and its Present is the bare
-// column. Its Valid holds for equality only: what equals a number is a number,
-// but what is greater need not be.
-const Unenforced Traits = 1 << 14
+	"github.com/mediator/mediator/internal/schema"
+)
 
 // AlwaysValid is the Valid of an operand whose Probe is exact.
 const AlwaysValid = always
@@ -14,7 +12,7 @@ const AlwaysValid = always
 // Checker is a Dialect that has Unenforced columns.
 type Checker interface {
 	// Check is a condition that is true, or fails on a value of another type.
-	Check(c Column, ref string) string
+	Check(c schema.Column, ref string) string
 	// Stray says which value made a check fail, if that is what err reports.
 	Stray(err error) (string, bool)
 }
@@ -30,7 +28,9 @@ func (m *Member) strayError(err error) error {
 }
 
 // hidden reports whether a check hides the operand's column from its indexes.
-func (o *Operand) hidden() bool { return o.Traits.Has(Unenforced) && o.Probe != "" && o.Stray == "" }
+func (o *Operand) hidden() bool {
+	return o.Traits.Has(schema.Unenforced) && o.Probe != "" && o.Stray == ""
+}
 
 // unchecked is o in the forms that indexes serve. They suit a test for equality,
 // and a value that is read, and so checked here.
@@ -39,7 +39,7 @@ func (r *renderer) unchecked(o Operand) Operand {
 		return o
 	}
 	c := o.Column
-	c.Traits &^= Unenforced
+	c.Traits &^= schema.Unenforced
 	return r.d.Operand(c, o.Present)
 }
 

@@ -3,6 +3,8 @@ package member
 import (
 	"context"
 	"slices"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // ViewLister is a Dialect that fails to describe a view that is broken.
@@ -12,7 +14,7 @@ type ViewLister interface {
 }
 
 // IsView reports whether a name that could not be described is surely a view.
-func (m *Member) IsView(ctx context.Context, q Querier, t TableName) bool {
+func (m *Member) IsView(ctx context.Context, q Querier, t schema.TableName) bool {
 	d, ok := m.dialect.(ViewLister)
 	if !ok {
 		return false

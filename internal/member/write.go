@@ -6,9 +6,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -16,7 +16,7 @@ import (
 // TableWriter writes one table for one statement of the application.
 type TableWriter struct {
 	Member *Member
-	Table  *Table
+	Table  *schema.Table
 	Env    *expr.Env
 	// On is the connection; a method that sends several statements needs a
 	// transaction.
@@ -51,15 +51,10 @@ func (w *Written) Add(next Written) {
 	w.ID, w.LastID = cmp.Or(w.ID, next.ID), cmp.Or(next.LastID, w.LastID)
 }
 
-// AutoColumn is the position of the column that the member numbers, or -1.
-func (t *Table) AutoColumn() int {
-	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == t.Writing.Auto })
-}
-
 // Fit rounds a time to the column's digits or, with Cuts, drops the others.
-func (w *TableWriter) Fit(c Column, v value.Value) value.Value { return fitTime(c, v, w.Cuts) }
+func (w *TableWriter) Fit(c schema.Column, v value.Value) value.Value { return fitTime(c, v, w.Cuts) }
 
-func fitTime(c Column, v value.Value, cuts bool) value.Value {
+func fitTime(c schema.Column, v value.Value, cuts bool) value.Value {
 	switch {
 	case c.Tick <= 1 || v.IsNull() || v.IsZeroDate() || v.Kind == value.Date || v.IsInfinite():
 		return v
@@ -76,7 +71,7 @@ func fitTime(c Column, v value.Value, cuts bool) value.Value {
 // writeRenderer writes one statement on one table.
 type writeRenderer struct {
 	*renderer
-	t     *Table
+	t     *schema.Table
 	table string
 	rules WriteRules
 	// zeroDates is set when the member has MySQL's.
@@ -86,7 +81,7 @@ type writeRenderer struct {
 	zero bool
 }
 
-func (m *Member) writeRenderer(t *Table, env *expr.Env) *writeRenderer {
+func (m *Member) writeRenderer(t *schema.Table, env *expr.Env) *writeRenderer {
 	r := m.renderer([]From{{Table: t}}, env)
 	r.qualifier = r.d.Quote(t.Name)
 	return &writeRenderer{renderer: r, t: t, table: r.tableName(t), rules: m.WriteRules(), zeroDates: m.Syntax == syntax.MySQL}

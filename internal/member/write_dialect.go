@@ -3,6 +3,7 @@ package member
 import (
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -66,7 +67,7 @@ type Rounder interface {
 	// Doubts reports whether any column might do that to v.
 	Doubts(v value.Value) bool
 	// Keeps fails if c would do it to a value that is in doubt.
-	Keeps(c Column, v value.Value) error
+	Keeps(c schema.Column, v value.Value) error
 }
 
 // Rounder returns the member's, or nil.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -23,7 +24,7 @@ type Edit struct {
 }
 
 // CheckEdit says why the member cannot do c by itself exactly, if it cannot.
-func (m *Member) CheckEdit(t *Table, c *Edit) error {
+func (m *Member) CheckEdit(t *schema.Table, c *Edit) error {
 	r, rules := m.writeRenderer(t, nil), m.WriteRules()
 	if len(c.Back) > 0 && (!rules.Returns && (!t.Writing.Returns || len(c.Columns) > 0) || m.sparesUnchanged(c)) {
 		return fmt.Errorf("member %s cannot return these rows", m.Name)
@@ -44,7 +45,7 @@ func (w *TableWriter) Changing(c *Edit) *Edit {
 	free := func(column int) bool {
 		return !slices.ContainsFunc(c.Where, func(e *expr.Expr) bool { return fixes(e, column) })
 	}
-	single := slices.ContainsFunc(w.Table.Indexes, func(i Index) bool { return i.Unique && !slices.ContainsFunc(i.Columns, free) })
+	single := slices.ContainsFunc(w.Table.Indexes, func(i schema.Index) bool { return i.Unique && !slices.ContainsFunc(i.Columns, free) })
 	if !single || !w.Counts(c) {
 		return nil
 	}
@@ -163,7 +164,7 @@ func (r *writeRenderer) differs(c *Edit) *expr.Expr {
 }
 
 // computed is a value that depends on the row.
-func (r *renderer) computed(c Column, e *expr.Expr) string {
+func (r *renderer) computed(c schema.Column, e *expr.Expr) string {
 	source := e
 	if e.Op == expr.OpCast && e.Type.Kind == c.Type.Kind && e.Type.Size == c.Type.Size && e.Type.Length == c.Type.Length &&
 		e.Type.Precision == c.Type.Precision && e.Type.Scale == c.Type.Scale && r.d.Rules().Coerces {
@@ -183,7 +184,7 @@ func (r *renderer) computed(c Column, e *expr.Expr) string {
 }
 
 // takesAnyText reports whether c stores whatever text it is given as it is.
-func (r *renderer) takesAnyText(c Column) bool {
+func (r *renderer) takesAnyText(c schema.Column) bool {
 	rounder, rounds := r.d.(Rounder)
 	return c.Type.Kind == value.Text && c.Type.Enum == nil && (!rounds || rounder.Keeps(c, value.OfText("007")) == nil)
 }

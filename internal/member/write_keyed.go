@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -14,17 +15,17 @@ import (
 // compares them: under its collation, not ours.
 
 // MayRepeat reports whether the row has, or gets by default, a key that can be looked up.
-func (t *Table) MayRepeat(key []int, row Row) bool {
+func MayRepeat(t *schema.Table, key []int, row Row) bool {
 	return !slices.ContainsFunc(key, func(c int) bool {
-		if t.isNull(c, row) {
-			return !t.nullsEqual(key)
+		if isNull(t, c, row) {
+			return !t.NullsEqual(key)
 		}
 		return row[c].Default && t.Writing.Defaults[t.Columns[c].Name] == ""
 	})
 }
 
 // isNull reports whether the row has NULL in a column, or gets it for want of a default.
-func (t *Table) isNull(c int, row Row) bool {
+func isNull(t *schema.Table, c int, row Row) bool {
 	if !row[c].Default {
 		return row[c].IsNull()
 	}
@@ -33,10 +34,10 @@ func (t *Table) isNull(c int, row Row) bool {
 }
 
 func (r *writeRenderer) is(key []int, row Row) string {
-	parts, as := make([]string, len(key)), r.t.comparison(key)
+	parts, as := make([]string, len(key)), r.t.Comparison(key)
 	for i, c := range key {
 		switch _, ref, _ := r.column(c); {
-		case r.t.isNull(c, row):
+		case isNull(r.t, c, row):
 			parts[i] = ref + " IS NULL"
 			if r.t.Columns[c].Type.Kind == value.Opaque {
 				parts[i] = ref + " IS NOT DISTINCT FROM NULL" // A row of NULLs IS NULL too.
@@ -65,7 +66,7 @@ func (r *writeRenderer) among(key []int, rows []Row) string {
 			parts[i] = r.keyValue(key[0], row[key[0]])
 		}
 		_, ref, _ := r.column(key[0])
-		return " WHERE " + ref + r.t.comparison(key)[key[0]] + " IN (" + strings.Join(parts, ", ") + ")"
+		return " WHERE " + ref + r.t.Comparison(key)[key[0]] + " IN (" + strings.Join(parts, ", ") + ")"
 	}
 	for i, row := range rows {
 		parts[i] = r.is(key, row)
@@ -88,7 +89,7 @@ func (w *TableWriter) Find(ctx context.Context, key []int, rows []Row, columns [
 	var asked []Row
 	var places []int
 	for i, row := range rows {
-		if w.Table.MayRepeat(key, row) {
+		if MayRepeat(w.Table, key, row) {
 			asked, places = append(asked, row), append(places, i)
 		}
 	}
@@ -149,7 +150,7 @@ func (w *TableWriter) TellsMet() bool {
 // WriteByKey gives the rows in before the values that after has, or deletes them. It
 // counts the rows that it met.
 func (w *TableWriter) WriteByKey(ctx context.Context, c ByKey, before, after []Row) (all Written, _ error) {
-	if slices.ContainsFunc(before, func(row Row) bool { return !w.Table.Identifies(c.Key, row) }) {
+	if slices.ContainsFunc(before, func(row Row) bool { return !Identifies(w.Table, c.Key, row) }) {
 		return all, w.lost()
 	}
 	if err := w.checkSpellings(ctx, c.Key, before); err != nil {
@@ -263,4 +264,9 @@ func (w *TableWriter) Sketch(insert bool, columns, key []int) string {
 	default:
 		return "DELETE FROM " + r.table + where
 	}
+}
+
+// Identifies reports whether the row's own values of a unique key tell it from all others.
+func Identifies(t *schema.Table, key []int, row Row) bool {
+	return row.Has(key) || t.NullsEqual(key) && !slices.ContainsFunc(key, func(c int) bool { return row[c].Default })
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // A BEFORE trigger may change a new row, its key too, or keep it out of the
@@ -20,7 +22,7 @@ type Proposal struct {
 	// Column is one that may be assigned.
 	Column string
 	// Wanted are the columns to keep if it conflicts, and Reads select them under Alias.
-	Wanted []Column
+	Wanted []schema.Column
 	Reads  []string
 	// Serial differs from that of earlier proposals.
 	Serial uint64
@@ -43,7 +45,7 @@ type Trap struct {
 // TriggerFinder is a Writer whose descriptions do not follow a table's triggers.
 type TriggerFinder interface {
 	// BeforeInsert is Writing.BeforeInsert, as it is now.
-	BeforeInsert(ctx context.Context, q Querier, t *Table) (bool, error)
+	BeforeInsert(ctx context.Context, q Querier, t *schema.Table) (bool, error)
 }
 
 // BeforeInsert reports whether a trigger may change a new row, or keep it out.

@@ -62,12 +62,3 @@ func (r Row) StoredAsGiven(columns []int) bool {
 	plain := []value.Kind{value.Null, value.Bool, value.Int, value.Text, value.Date, value.UUID}
 	return !slices.ContainsFunc(columns, func(c int) bool { return r[c].Default || !slices.Contains(plain, r[c].Kind) })
 }
-
-// Types lists the types of the table's columns.
-func (t *Table) Types() []value.Type {
-	types := make([]value.Type, len(t.Columns))
-	for i, c := range t.Columns {
-		types[i] = c.Type
-	}
-	return types
-}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // Respeller is a Writer with character sets that have two codes for one character
@@ -13,7 +15,7 @@ import (
 type Respeller interface {
 	// Respelled is the condition that a value of c does not come back from Unicode
 	// as it is. It is empty if all do.
-	Respelled(c Column, ref string) string
+	Respelled(c schema.Column, ref string) string
 }
 
 // checkSpellings refuses to write by a key that may not name its row. It searches

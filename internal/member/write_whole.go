@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -15,7 +16,7 @@ import (
 type Spreader interface {
 	// Spread is an item of FROM with a column of text for each list of values,
 	// and a last one that numbers the rows from 1.
-	Spread(p *Params, columns []Column, values [][]value.Value) (string, error)
+	Spread(p *Params, columns []schema.Column, values [][]value.Value) (string, error)
 }
 
 // whole reports whether the rows are written in one statement.
@@ -29,7 +30,7 @@ const spread = "_mediator_rows"
 func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []Row) (Written, error) {
 	r := w.renderer()
 	var (
-		passed       []Column
+		passed       []schema.Column
 		values       [][]value.Value
 		names, tests []string
 	)
@@ -45,7 +46,7 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 	}
 	for _, column := range c.Key {
 		_, ref, _ := r.column(column)
-		tests = append(tests, r.cast(column, ref)+r.t.comparison(c.Key)[column]+" = "+pass(column, before))
+		tests = append(tests, r.cast(column, ref)+r.t.Comparison(c.Key)[column]+" = "+pass(column, before))
 	}
 	head := "DELETE FROM " + w.target(r) + " USING "
 	if len(c.Columns) > 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/trino"
 	"github.com/mediator/mediator/internal/value"
@@ -32,7 +33,7 @@ type Request struct {
 	// Arrays says where in Args the elements of each array argument follow.
 	Arrays map[int]Span
 	// Probe, if set, describes an expression that only its member can compute.
-	Probe      func(member.Probe) (member.Column, error)
+	Probe      func(member.Probe) (schema.Column, error)
 	Indexes    []*indexdef.Definition
 	ForceIndex bool
 	// Memory, if set, is charged for the plan.
@@ -62,7 +63,7 @@ type Band struct {
 // Member), or a mediator view in the dialect it was written in.
 type Relation struct {
 	Member  *member.Member
-	Table   *member.Table
+	Table   *schema.Table
 	View    *syntax.CreateView
 	Dialect syntax.Dialect
 	// LiteralZone gives the zone in which a view's literals without an offset are read.
@@ -119,14 +120,14 @@ type Read struct {
 	Brief   bool
 	Copy    *Copy
 	Engine  *trino.Query
-	Own     *member.Table
+	Own     *schema.Table
 	Columns []int
 }
 
 // Copy is a read of some columns of a snapshot's table. It may leave out the
 // rows beyond Ranges, and those whose Keys columns match no given key.
 type Copy struct {
-	Table         *member.Table
+	Table         *schema.Table
 	Columns, Keys []int
 	Ranges        map[int]expr.Range
 	Top           *Top

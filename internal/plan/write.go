@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -13,7 +14,7 @@ import (
 // values that go with the row from there on.
 type Write struct {
 	Member *member.Member
-	Table  *member.Table
+	Table  *schema.Table
 	// Source, if set, finds what to write.
 	Source *Plan
 	Insert *Insert

@@ -9,13 +9,14 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // Request is CREATE SNAPSHOT.
 type Request struct {
 	Member *member.Member
 	// Tables is nil for all of the member's tables and views.
-	Tables  []member.TableName
+	Tables  []schema.TableName
 	History bool
 	// Every and Keep are zero if not given.
 	Every  time.Duration
@@ -29,7 +30,7 @@ type Info struct {
 	Member      string
 	TakenAt     time.Time
 	Origin      string
-	Tables      []member.TableName
+	Tables      []schema.TableName
 	Rows, Bytes int64
 	Weight      float64
 	History     bool
@@ -38,7 +39,7 @@ type Info struct {
 // Schedule describes a snapshot that is taken regularly.
 type Schedule struct {
 	Member string
-	Tables []member.TableName
+	Tables []schema.TableName
 	Every  time.Duration
 	Keep   int
 	// Err is why the last one could not be taken.
@@ -48,7 +49,7 @@ type Schedule struct {
 // Need is the tables of one member that a query reads.
 type Need struct {
 	Member *member.Member
-	Tables []member.TableName
+	Tables []schema.TableName
 }
 
 // Query asks for a cut.
@@ -83,6 +84,6 @@ type Copy struct {
 // Snapshot is the data of a snapshot.
 type Snapshot interface {
 	// Table returns nil for a table that it does not hold.
-	Table(member.TableName) *member.Table
+	Table(schema.TableName) *schema.Table
 	Source(read *plan.Copy, env *expr.Env) exec.Source
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -62,7 +63,7 @@ func (w *Writer) Define(id int, t Term) string {
 func quote(name string) string { return syntax.Quote(syntax.Postgres, name) }
 
 // Table names a table. Trino folds names to lower case, and might find another.
-func (w *Writer) Table(t *member.Table) string {
+func (w *Writer) Table(t *schema.Table) string {
 	name := t.Schema + "." + t.Name
 	switch {
 	case t.Restricted:
@@ -74,7 +75,7 @@ func (w *Writer) Table(t *member.Table) string {
 }
 
 // Read is a column of m's table.
-func (w *Writer) Read(m *member.Member, c member.Column) Term {
+func (w *Writer) Read(m *member.Member, c schema.Column) Term {
 	t := c.Type
 	if !m.TrinoReads(c) || t.Kind == value.Decimal && (t.Precision == 0 || t.Precision > mostDigits || t.Scale > t.Precision) {
 		return w.Refuse(fmt.Sprintf("a read of column %s of %s, of type %s", c.Name, m.Name, t.Name))

@@ -13,6 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -110,7 +111,7 @@ func TestBorrowedMockSeesOneQuery(t *testing.T) {
 	}
 }
 
-var item = &member.Table{TableName: member.TableName{Name: "item"}, Columns: []member.Column{
+var item = &schema.Table{TableName: schema.TableName{Name: "item"}, Columns: []schema.Column{
 	{Name: "id", Type: value.Int4Type, NotNull: true},
 	{Name: "name", Type: value.TextType},
 	{Name: "price", Type: value.Type{Kind: value.Decimal, Precision: 10, Scale: 2}},

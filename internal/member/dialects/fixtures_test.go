@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testdb"
 	"github.com/mediator/mediator/internal/value"
@@ -186,13 +187,13 @@ func eachServer(t *testing.T, test func(t *testing.T, s site, samples []sample))
 	}
 }
 
-func (s site) describe(t testing.TB, name string) *member.Table {
+func (s site) describe(t testing.TB, name string) *schema.Table {
 	t.Helper()
 	return must(s.Describe(t.Context(), s.DB, "", name))(t)
 }
 
 // fill makes a table (id, a, b) with each value in two rows, and an index on a.
-func (s site) fill(t *testing.T, name string, sample sample) *member.Table {
+func (s site) fill(t *testing.T, name string, sample sample) *schema.Table {
 	t.Helper()
 	values := append(strings.Split(sample.values, "|"), "NULL")
 	var rows []string
@@ -222,7 +223,7 @@ func (s site) createTypes(t *testing.T) {
 	}
 }
 
-func columns(table *member.Table, first int) []*expr.Expr {
+func columns(table *schema.Table, first int) []*expr.Expr {
 	var all []*expr.Expr
 	for i, c := range table.Columns {
 		all = append(all, expr.Column(first+i, c.Type))
@@ -272,7 +273,7 @@ func (s site) read(t testing.TB, sel *member.Select) *value.Batch {
 	return must(s.try(t, sel, nil))(t)
 }
 
-func (s site) readAll(t testing.TB, table *member.Table) *value.Batch {
+func (s site) readAll(t testing.TB, table *schema.Table) *value.Batch {
 	t.Helper()
 	all := columns(table, 0)
 	return s.read(t, &member.Select{From: []member.From{{Table: table}}, Output: all, Order: []expr.SortKey{{Expr: all[0]}}})

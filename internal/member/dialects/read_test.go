@@ -13,6 +13,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testdb"
 	"github.com/mediator/mediator/internal/value"
@@ -67,7 +68,7 @@ func TestValuesReadAsStored(t *testing.T) {
 }
 
 // many makes a table of n rows, at most a million.
-func (s site) many(t testing.TB, n int) *member.Table {
+func (s site) many(t testing.TB, n int) *schema.Table {
 	label, day := "'k' || n", "DATE '2000-01-01' + n % 5000"
 	switch s.Syntax {
 	case syntax.MySQL:
@@ -185,7 +186,7 @@ func TestIndexesStayUsable(t *testing.T) {
 func TestJoinsAcrossTypesAndCollations(t *testing.T) {
 	eachServer(t, func(t *testing.T, s site, samples []sample) {
 		s.createTypes(t)
-		var tables []*member.Table
+		var tables []*schema.Table
 		var rows []*value.Batch
 		for i, sample := range samples {
 			if strings.Contains(sample.pushes, "=") {

@@ -8,11 +8,12 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (s site) writer(table *member.Table) *member.TableWriter {
+func (s site) writer(table *schema.Table) *member.TableWriter {
 	return &member.TableWriter{Member: s.Member, Table: table, Env: &expr.Env{}, On: s.DB, Asked: func(*member.Member, int) {}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -48,11 +49,11 @@ func (c *capture) fence(since member.Position, wants []member.Want, a member.All
 
 // imageSQL is a row's image: a field and then a comma for each column. It is
 // NULL when too long.
-func imageSQL(t *member.Table, row string) string {
-	return joinFields(t, func(c member.Column) string { return fieldSQL(c, row+"."+quote(c.Name)) })
+func imageSQL(t *schema.Table, row string) string {
+	return joinFields(t, func(c schema.Column) string { return fieldSQL(c, row+"."+quote(c.Name)) })
 }
 
-func joinFields(t *member.Table, field func(member.Column) string) string {
+func joinFields(t *schema.Table, field func(schema.Column) string) string {
 	parts := make([]string, len(t.Columns))
 	for i, c := range t.Columns {
 		parts[i] = field(c)
@@ -61,7 +62,7 @@ func joinFields(t *member.Table, field func(member.Column) string) string {
 }
 
 // fieldSQL is n for NULL, or v and a value's text, or x and its bytes in hexadecimal.
-func fieldSQL(c member.Column, ref string) string {
+func fieldSQL(c schema.Column, ref string) string {
 	switch c.Type.Kind {
 	case value.Text, value.JSON:
 		return fmt.Sprintf("IF(%s IS NULL, 'n', CONCAT('x', HEX(CONVERT(%s USING utf8mb4))))", ref, readExpr(c, ref))

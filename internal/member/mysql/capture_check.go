@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // volatileCall matches the functions, as MariaDB prints them, by which a
 // virtual column can change with no write.
 var volatileCall = regexp.MustCompile(`(?i)\b(current_\w+|cur(date|time)|sysdate|utc_\w+|rand|uuid\w*|sys_guid|user|database|connection_id)\(|unix_timestamp\(\)`)
 
-func (in *installer) Refusal(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func (in *installer) Refusal(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	mariaDB, err := in.mariaDB(ctx, q)
 	if err != nil {
 		return "", err
@@ -50,7 +51,7 @@ func (in *installer) Refusal(ctx context.Context, q member.Querier, t *member.Ta
 	return virtualRefusal(ctx, q, t)
 }
 
-func virtualRefusal(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func virtualRefusal(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	columns, err := catalogRows(ctx, q, `SELECT column_name, generation_expression FROM information_schema.columns
 		WHERE table_schema = ? AND table_name = ? AND extra LIKE '%VIRTUAL%'`, t.Schema, t.Name)
 	for _, c := range columns {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 const errNoSuchGrant = 1141
@@ -53,7 +54,7 @@ func (a account) grant(privileges []string, on string) []string {
 }
 
 // Examine offers no SQL for a replica, since even a GRANT there can stop its replication.
-func (c *capture) Examine(ctx context.Context, tables []*member.Table) ([]member.Finding, error) {
+func (c *capture) Examine(ctx context.Context, tables []*schema.Table) ([]member.Finding, error) {
 	found, err := c.installer.askRole(ctx, c.Member.DB)
 	if err != nil {
 		return nil, c.Member.Wrap(err)

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
-func (in *installer) Watch(ctx context.Context, q member.Querier, t *member.Table, identity, tag string) (*member.Watch, error) {
+func (in *installer) Watch(ctx context.Context, q member.Querier, t *schema.Table, identity, tag string) (*member.Watch, error) {
 	ancestors, err := in.ancestors(ctx, q, tag)
 	if err != nil {
 		return nil, err
@@ -61,7 +63,7 @@ func (in *installer) rewatch(ctx context.Context, q member.Querier, identity str
 		}
 		now[i] = &member.Watch{
 			Table: w.Table, Tag: w.Tag, Blind: len(storage[i]) == 0, Ancestors: w.Ancestors,
-			Fingerprint: member.Digest(slices.Concat([]string{identity, definition}, triggers[i], storage[i], lineages[i])...),
+			Fingerprint: digest.Of(slices.Concat([]string{identity, definition}, triggers[i], storage[i], lineages[i])...),
 		}
 	}
 	return now, nil
@@ -165,7 +167,7 @@ func watchedStorage(ctx context.Context, q member.Querier, mariaDB bool, watches
 
 // storedRows may take in a table whose name differs only beyond ASCII, which
 // at worst causes a needless reset. Some servers store names in lower case.
-func storedRows(rows [][]string, t *member.Table) []string {
+func storedRows(rows [][]string, t *schema.Table) []string {
 	pattern := "^" + storedName(t, "@(..|....)", "(@@@)?") + "$"
 	for _, flags := range []string{"", "(?i)"} {
 		var found []string
@@ -185,7 +187,7 @@ func storedRows(rows [][]string, t *member.Table) []string {
 // storedName is a pattern for InnoDB's name of a table, which is that of its
 // file. foreign stands for a character beyond ASCII, and reserved for the
 // suffix that names such as CON get.
-func storedName(t *member.Table, foreign, reserved string) string {
+func storedName(t *schema.Table, foreign, reserved string) string {
 	var parts []string
 	for _, name := range []string{t.Schema, t.Name} {
 		var b strings.Builder

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // triggerSQL logs NULL for images that cannot be made, because a column is
@@ -35,7 +36,7 @@ const rejectedSQL = `
 		SELECT COUNT(*) INTO _mediator_unchanged FROM %s AS r WHERE %s AND %s = _mediator_old LOCK IN SHARE MODE;
 	END; END IF;`
 
-func (in *installer) Definition(ctx context.Context, q member.Querier, t *member.Table, tag string) ([]string, error) {
+func (in *installer) Definition(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
 	mariaDB, err := in.mariaDB(ctx, q)
 	if err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func logWrite(mariaDB bool) string {
 // rowRoles are those of the triggers that log a table's own writes.
 var rowRoles = []string{"insert", "update", "delete"}
 
-func rowTriggers(t *member.Table, tag string, mariaDB bool, limit imageLimit) []string {
+func rowTriggers(t *schema.Table, tag string, mariaDB bool, limit imageLimit) []string {
 	var rejected string
 	if mariaDB {
 		sameKey := make([]string, len(t.Key))
@@ -92,7 +93,7 @@ func readProof(table string) string { return "SELECT * FROM " + quote(table) + "
 
 // Attach first proves the privileges that the server would otherwise check
 // only as the triggers fire.
-func (in *installer) Attach(ctx context.Context, q member.Querier, t *member.Table, definition []string) error {
+func (in *installer) Attach(ctx context.Context, q member.Querier, t *schema.Table, definition []string) error {
 	mariaDB, err := in.mariaDB(ctx, q)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // The actions of a foreign key that change its own table.
@@ -63,7 +64,7 @@ type lineage struct {
 }
 
 // readLineage returns nil for a table that no foreign key of its own changes.
-func readLineage(ctx context.Context, q member.Querier, t *member.Table) ([]*relative, error) {
+func readLineage(ctx context.Context, q member.Querier, t *schema.Table) ([]*relative, error) {
 	if keys, err := actingKeys(ctx, q, t.Schema, t.Name); err != nil || len(keys) == 0 {
 		return nil, err
 	}

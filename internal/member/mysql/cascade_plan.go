@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 const (
@@ -66,7 +67,7 @@ type cascades struct {
 	refusal string
 }
 
-func readCascades(ctx context.Context, q member.Querier, t *member.Table) (cascades, error) {
+func readCascades(ctx context.Context, q member.Querier, t *schema.Table) (cascades, error) {
 	relatives, err := readLineage(ctx, q, t)
 	if err != nil || relatives == nil {
 		return cascades{}, err

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // A cascade is captured by two triggers on the table whose write starts it.
@@ -63,7 +65,7 @@ END IF;
 END`
 
 // definition is the SQL that creates the triggers of the ancestors.
-func (c cascades) definition(ctx context.Context, q member.Querier, t *member.Table, tag string, mariaDB bool, limit imageLimit) ([]string, error) {
+func (c cascades) definition(ctx context.Context, q member.Querier, t *schema.Table, tag string, mariaDB bool, limit imageLimit) ([]string, error) {
 	var proofs, triggers []string
 	for i, o := range c.origins {
 		others, err := ancestorTriggers(ctx, q, o.table.name)
@@ -80,7 +82,7 @@ func (c cascades) definition(ctx context.Context, q member.Querier, t *member.Ta
 type cascadeSQL struct {
 	origin
 	target    *relative
-	described *member.Table
+	described *schema.Table
 	tag       string
 	number    int
 	mariaDB   bool
@@ -148,7 +150,7 @@ func (s *cascadeSQL) variable() string { return "@" + member.TriggerName(s.tag, 
 func (s *cascadeSQL) propose(earlier []string) string {
 	var comment string
 	if s.tag == "" {
-		comment = " /* " + member.Digest(earlier...) + " */"
+		comment = " /* " + digest.Of(earlier...) + " */"
 	}
 	body := s.follow(s.written(), s.steps)
 	if !s.deletes {
@@ -238,7 +240,7 @@ func (s *cascadeSQL) follow(r reach, steps []*step) (sql string) {
 
 // join adds to r the rows of table whose columns equal r's referenced ones.
 func (s *cascadeSQL) join(r reach, table *relative, index string, columns, referenced []string) reach {
-	row := fmt.Sprintf("_mediator_%d_%s", len(r.from), member.Digest(table.name)[:8])
+	row := fmt.Sprintf("_mediator_%d_%s", len(r.from), digest.Of(table.name)[:8])
 	alias := quote(table.name) + " AS " + row
 	s.aliases[alias] = true
 	r.from = append(slices.Clip(r.from), alias+" FORCE INDEX ("+quote(index)+")")
@@ -295,7 +297,7 @@ func (s *cascadeSQL) images(r reach) string {
 	if r.deletes {
 		return old
 	}
-	return "CONCAT(" + old + ", ';', " + joinFields(s.described, func(c member.Column) string {
+	return "CONCAT(" + old + ", ';', " + joinFields(s.described, func(c schema.Column) string {
 		kept := fieldSQL(c, r.row+"."+quote(c.Name))
 		switch a, ok := assigned(r.sets, c.Name); {
 		case !ok:

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // The traits of columns.
 const (
 	// codePoint text compares as we do, without padding.
-	codePoint member.Traits = 1 << iota
+	codePoint schema.Traits = 1 << iota
 	// long values exceed max_sort_length.
 	long
 	// inexact floats are compared with a tolerance, or as 4 bytes.
@@ -32,9 +33,9 @@ func (*dialect) IsSystem(schema, _ string) bool {
 }
 
 // Tables leaves types to a subquery: to tell one, the server opens the table, and may skip it.
-func (d *dialect) Tables(ctx context.Context, q member.Querier) ([]member.TableName, error) {
+func (d *dialect) Tables(ctx context.Context, q member.Querier) ([]schema.TableName, error) {
 	var folds bool
-	names, err := member.Collect(ctx, q, func(n *member.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible, &folds} },
+	names, err := member.Collect(ctx, q, func(n *schema.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible, &folds} },
 		`SELECT table_schema, table_name, TRUE, @@lower_case_table_names > 0 FROM information_schema.tables
 WHERE table_schema = DATABASE() AND CAST(table_name AS BINARY) NOT IN (SELECT CAST(table_name AS BINARY) FROM information_schema.tables
  WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE') ORDER BY CAST(table_name AS BINARY)`)
@@ -81,7 +82,7 @@ func quoteTable(schema, name string) string {
 // describeTries bounds the waits for DDL, which may come in a run.
 const describeTries = 10
 
-func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
+func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*schema.Table, error) {
 	for try := 1; ; try++ {
 		t, err := d.describe(ctx, q, schema, name)
 		if try == describeTries || !hasNumber(err, errSkipped) {
@@ -94,7 +95,7 @@ func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name s
 	}
 }
 
-func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
+func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {
 	all, err := member.Collect(ctx, q, func(s *settings) []any {
 		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.noZeros, &s.version, &s.lowersNames, &s.isolation}
 	}, settingsSQL)
@@ -105,36 +106,36 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name s
 	s.zeroDates = d.zeroDates
 	d.version.Store(&s.version)
 	if s.lowersNames {
-		schema, name = strings.ToLower(schema), strings.ToLower(name)
+		schemaName, name = strings.ToLower(schemaName), strings.ToLower(name)
 	}
 	d.repeatable.Store(s.isolation == "REPEATABLE-READ" || s.isolation == "SERIALIZABLE")
 	// Names hold no characters beyond U+FFFF, and comparing them with one fails.
-	if schema = cmp.Or(schema, s.database); schema == " " || !holds("utf8mb3", schema+name) {
+	if schemaName = cmp.Or(schemaName, s.database); schemaName == " " || !holds("utf8mb3", schemaName+name) {
 		return nil, nil
 	}
-	if err := s.checkName(schema+"."+name, true); err != nil {
+	if err := s.checkName(schemaName+"."+name, true); err != nil {
 		return nil, err
 	}
 	// The plain comparisons let the server open one table only, but may ignore case.
-	where := " WHERE table_schema = " + textLiteral(schema) + " AND table_name = " + textLiteral(name) +
-		" AND CAST(table_schema AS BINARY) = " + bytesLiteral(schema) + " AND CAST(table_name AS BINARY) = " + bytesLiteral(name)
+	where := " WHERE table_schema = " + textLiteral(schemaName) + " AND table_name = " + textLiteral(name) +
+		" AND CAST(table_schema AS BINARY) = " + bytesLiteral(schemaName) + " AND CAST(table_name AS BINARY) = " + bytesLiteral(name)
 	var versioned bool
-	found, err := collectCatalog(ctx, q, func(t *member.Table) []any { return []any{&t.View, &versioned, &t.Rows, &t.Writing.Irrevocable} },
+	found, err := collectCatalog(ctx, q, func(t *schema.Table) []any { return []any{&t.View, &versioned, &t.Rows, &t.Writing.Irrevocable} },
 		`SELECT table_type LIKE '%VIEW', table_type = 'SYSTEM VERSIONED', COALESCE(table_rows, 0),
  EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'NO') FROM information_schema.tables t`+where)
 	if err != nil {
 		return nil, err
 	}
-	definition, err := showCreate(ctx, q, quoteTable(schema, name))
+	definition, err := showCreate(ctx, q, quoteTable(schemaName, name))
 	if err != nil {
 		return nil, err
 	}
-	named := member.TableName{Schema: schema, Name: name, Visible: schema == s.database}
+	named := schema.TableName{Schema: schemaName, Name: name, Visible: schemaName == s.database}
 	if strings.HasPrefix(definition, "CREATE TEMPORARY") {
 		return describeTemporary(ctx, q, named, definition, s)
 	}
 	if len(found) == 0 {
-		return nil, denied(ctx, q, schema, name)
+		return nil, denied(ctx, q, schemaName, name)
 	}
 	t := &found[0]
 	t.TableName = named
@@ -144,7 +145,7 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schema, name s
 		return nil, err
 	}
 	if len(t.Columns) == 0 {
-		return nil, denied(ctx, q, schema, name)
+		return nil, denied(ctx, q, schemaName, name)
 	}
 	describeDefinition(t, definition, s)
 	if versioned {
@@ -173,9 +174,9 @@ const countedRows = 2000
 
 // estimateRows checks a small estimate, which may date from before the table
 // was filled: MySQL keeps one for a day.
-func estimateRows(ctx context.Context, q member.Querier, t *member.Table) error {
+func estimateRows(ctx context.Context, q member.Querier, t *schema.Table) error {
 	if t.View {
-		t.Rows = member.GuessedRows
+		t.Rows = schema.GuessedRows
 	}
 	if t.View || t.Rows >= countedRows {
 		return nil
@@ -191,7 +192,7 @@ func estimateRows(ctx context.Context, q member.Querier, t *member.Table) error 
 	return err
 }
 
-func describeColumns(ctx context.Context, q member.Querier, t *member.Table, where string, s settings) error {
+func describeColumns(ctx context.Context, q member.Querier, t *schema.Table, where string, s settings) error {
 	columns, err := collectCatalog(ctx, q, func(c *columnRow) []any {
 		return []any{&c.Name, &c.NotNull, &c.Type.Name, &c.declared, &c.collation, &c.extra, &c.length, &c.precision, &c.scale, &c.fraction, &c.fallback}
 	}, `SELECT column_name, is_nullable = 'NO', data_type, CAST(CONVERT(column_type USING utf8mb4) AS BINARY),
@@ -209,7 +210,7 @@ FROM information_schema.columns`+where+" ORDER BY ordinal_position")
 	return err
 }
 
-func describeIndexes(ctx context.Context, q member.Querier, t *member.Table, where string) error {
+func describeIndexes(ctx context.Context, q member.Querier, t *schema.Table, where string) error {
 	parts, err := collectCatalog(ctx, q, func(i *indexRow) []any { return []any{&i.index, &i.column, &i.unique, &i.whole, &i.cardinality} },
 		`SELECT index_name, COALESCE(column_name, ' '), non_unique = 0, index_type NOT IN ('FULLTEXT', 'SPATIAL') AND (sub_part IS NULL OR non_unique = 0),
  COALESCE(cardinality, 0) FROM information_schema.statistics`+where+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index")
@@ -223,7 +224,7 @@ func describeIndexes(ctx context.Context, q member.Querier, t *member.Table, whe
 			t.AddIndex(names, first.unique)
 		}
 		// A cardinality taken from an empty table says nothing.
-		if i := slices.IndexFunc(t.Columns, func(c member.Column) bool { return c.Name == first.column }); i >= 0 && first.cardinality > 1 {
+		if i := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Name == first.column }); i >= 0 && first.cardinality > 1 {
 			t.Columns[i].Distinct = max(t.Columns[i].Distinct, first.cardinality)
 		}
 	}

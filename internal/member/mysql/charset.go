@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // In these character sets, a character's second byte may be that of a backtick.
@@ -28,7 +28,7 @@ func (s settings) checkName(name string, ours bool) error {
 var ambiguous = []string{"big5", "cp932", "eucjpms", "sjis", "ujis"}
 
 // Respelled implements member.Respeller.
-func (*dialect) Respelled(c member.Column, ref string) string {
+func (*dialect) Respelled(c schema.Column, ref string) string {
 	set := charset(c)
 	if !slices.Contains(ambiguous, set) {
 		return ""

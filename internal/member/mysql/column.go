@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // columnRow is what the catalog says of a column.
 type columnRow struct {
-	member.Column
+	schema.Column
 	declared, collation, extra, fallback string
 	length, precision, scale             int64
 	fraction                             int
@@ -30,7 +30,7 @@ var knownTypes = map[string]value.Type{
 	"json": {Kind: value.JSON}, "uuid": {Kind: value.UUID, Quirks: value.OwnOrder},
 }
 
-func (c columnRow) column(s settings) member.Column {
+func (c columnRow) column(s settings) schema.Column {
 	name := strings.ToLower(c.Type.Name)
 	t, known := knownTypes[name]
 	if !known || c.declared == "year(2)" {
@@ -114,7 +114,7 @@ func (c *columnRow) describeTime(s settings) {
 		c.Traits |= hidesZero
 	}
 	if c.NotNull {
-		c.NotNull, c.Traits = false, c.Traits|member.StoredNotNull
+		c.NotNull, c.Traits = false, c.Traits|schema.StoredNotNull
 	}
 }
 

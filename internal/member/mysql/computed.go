@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -16,20 +17,20 @@ func (*dialect) Text(s string) string { return textLiteral(s) }
 const notText = 5
 
 // TypeOf reads the type from the result's metadata.
-func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _ []any) (member.Column, error) {
+func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _ []any) (schema.Column, error) {
 	rows, err := q.QueryContext(ctx, "SELECT "+subquery+", COLLATION("+subquery+"), COERCIBILITY("+subquery+"), COALESCE(@@character_set_results, ' ')")
 	if err != nil {
-		return member.Column{}, err
+		return schema.Column{}, err
 	}
 	defer rows.Close()
 	types, err := rows.ColumnTypes()
 	if err != nil || !rows.Next() {
-		return member.Column{}, cmp.Or(err, rows.Err(), sql.ErrNoRows)
+		return schema.Column{}, cmp.Or(err, rows.Err(), sql.ErrNoRows)
 	}
 	c, s := columnRow{declared: strings.ToLower(types[0].DatabaseTypeName()), fraction: 6}, d.remembered()
 	var coercibility int
 	if err := rows.Scan(new([]byte), &c.collation, &coercibility, &s.charset); err != nil {
-		return member.Column{}, err
+		return schema.Column{}, err
 	}
 	// An integer may exceed the width that its metadata gives.
 	if c.Type.Name = strings.TrimPrefix(c.declared, "unsigned "); strings.HasSuffix(c.Type.Name, "int") {
@@ -42,7 +43,7 @@ func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string,
 	}
 	column := c.column(s)
 	if s.mariaDB() && column.Type.Kind == value.Text && coercibility == notText {
-		return member.Column{Type: value.Type{Kind: value.Opaque, Name: column.Type.Name}}, nil
+		return schema.Column{Type: value.Type{Kind: value.Opaque, Name: column.Type.Name}}, nil
 	}
 	if s.mariaDB() && column.Type.Kind == value.Text && strings.Contains(subquery, "json_") {
 		column.Type.Quirks |= value.MaybeDocument

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // Mention implements member.Opener. The server opens the tables before it drops the subqueries.
-func (*dialect) Mention(tables []*member.Table) string {
+func (*dialect) Mention(tables []*schema.Table) string {
 	var b strings.Builder
 	b.WriteString("(TRUE")
 	for _, t := range tables {
@@ -21,12 +22,12 @@ func (*dialect) Mention(tables []*member.Table) string {
 }
 
 // describeConduct notes whether transactions cover t or, of a view, all its tables.
-func describeConduct(ctx context.Context, q member.Querier, t *member.Table) error {
+func describeConduct(ctx context.Context, q member.Querier, t *schema.Table) error {
 	if !t.View {
 		t.Unversioned = t.Writing.Irrevocable
 		return nil
 	}
-	walk := viewWalk{q: q, seen: map[member.TableName]bool{}}
+	walk := viewWalk{q: q, seen: map[schema.TableName]bool{}}
 	err := walk.view(ctx, t.TableName)
 	t.Unversioned = walk.unversioned || walk.hidden
 	// Strict modes spare the later rows of a table without transactions.
@@ -37,16 +38,16 @@ func describeConduct(ctx context.Context, q member.Querier, t *member.Table) err
 // viewWalk looks for a table without transactions under a view.
 type viewWalk struct {
 	q    member.Querier
-	seen map[member.TableName]bool
+	seen map[schema.TableName]bool
 	// hidden is set when the account may not see a definition or a table.
 	unversioned, hidden bool
 }
 
-func named(t member.TableName) string {
+func named(t schema.TableName) string {
 	return " WHERE table_schema = " + textLiteral(t.Schema) + " AND table_name = " + textLiteral(t.Name)
 }
 
-func (w *viewWalk) view(ctx context.Context, view member.TableName) error {
+func (w *viewWalk) view(ctx context.Context, view schema.TableName) error {
 	texts, err := member.TextRows(ctx, w.q, "SELECT view_definition FROM information_schema.views"+named(view))
 	if err != nil {
 		return err
@@ -59,11 +60,11 @@ func (w *viewWalk) view(ctx context.Context, view member.TableName) error {
 			continue
 		}
 		for _, ref := range outline.Tables {
-			schema := ""
+			schemaName := ""
 			if len(ref.Name) > 1 {
-				schema = ref.Name[0].Text
+				schemaName = ref.Name[0].Text
 			}
-			if err := w.table(ctx, member.TableName{Schema: cmp.Or(schema, view.Schema), Name: ref.Name.Last().Text}); err != nil {
+			if err := w.table(ctx, schema.TableName{Schema: cmp.Or(schemaName, view.Schema), Name: ref.Name.Last().Text}); err != nil {
 				return err
 			}
 		}
@@ -71,7 +72,7 @@ func (w *viewWalk) view(ctx context.Context, view member.TableName) error {
 	return nil
 }
 
-func (w *viewWalk) table(ctx context.Context, t member.TableName) error {
+func (w *viewWalk) table(ctx context.Context, t schema.TableName) error {
 	if w.seen[t] || w.unversioned {
 		return nil
 	}
@@ -93,7 +94,7 @@ func (w *viewWalk) table(ctx context.Context, t member.TableName) error {
 
 // BeforeInsert implements member.TriggerFinder. Unlike MariaDB, MySQL hides triggers from
 // an account without the privilege to make them, so that any table may have one.
-func (*dialect) BeforeInsert(ctx context.Context, q member.Querier, t *member.Table) (bool, error) {
+func (*dialect) BeforeInsert(ctx context.Context, q member.Querier, t *schema.Table) (bool, error) {
 	found, err := member.TextRows(ctx, q, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "+textLiteral(t.Schema)+
 		" AND event_object_table = "+textLiteral(t.Name)+" AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT' AND LEFT(trigger_name, 9) <> '_mediator'")
 	if err != nil || len(found) > 0 || t.Writing.Returns {

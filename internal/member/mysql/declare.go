@@ -3,7 +3,7 @@ package mysql
 import (
 	"cmp"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -13,7 +13,7 @@ var aliases = map[string]string{
 	"character": "char", "character varying": "varchar",
 }
 
-func (*dialect) Declare(t syntax.TypeName, unsigned bool) member.Column {
+func (*dialect) Declare(t syntax.TypeName, unsigned bool) schema.Column {
 	c := typedColumn(t, unsigned)
 	c.collation = "utf8mb4_general_ci"
 	return c.column(settings{charset: "utf8mb4", sortLength: 1024})

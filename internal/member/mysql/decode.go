@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -13,7 +14,7 @@ func quote(name string) string { return syntax.Quote(syntax.MySQL, name) }
 
 // readExpr selects a column in a form on which neither the session's time zone
 // nor the driver's settings have any bearing.
-func readExpr(c member.Column, ref string) string {
+func readExpr(c schema.Column, ref string) string {
 	switch {
 	case c.Type.Kind == value.Float:
 		// A FLOAT, or a DOUBLE with a scale, is printed with too few digits.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -32,7 +33,7 @@ func showCreate(ctx context.Context, q member.Querier, table string) (string, er
 var jsonCheck = regexp.MustCompile("(?m)^  [`\"].* CHECK \\((?:.* and )?json_valid\\([`\"](.+?)[`\"]\\)(?: and .*)?\\)")
 
 // describeDefinition adds to t what only its definition tells.
-func describeDefinition(t *member.Table, definition string, s settings) {
+func describeDefinition(t *schema.Table, definition string, s settings) {
 	t.Partial = definition == "" && !t.View
 	if !s.mariaDB() {
 		return
@@ -52,7 +53,7 @@ func describeDefinition(t *member.Table, definition string, s settings) {
 }
 
 // addPeriod adds the columns that a system-versioned table has unless it names its own.
-func addPeriod(t *member.Table, definition string, s settings) {
+func addPeriod(t *schema.Table, definition string, s settings) {
 	if definition == "" || strings.Contains(definition, "\n  PERIOD FOR SYSTEM_TIME") {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -147,7 +148,7 @@ func (d *dialect) In(p *member.Params, sides []member.Side, columns [][]value.Va
 	return member.InList(d, p, sides, columns, not, "", "")
 }
 
-func (d *dialect) Store(p *member.Params, c member.Column, v value.Value) (string, error) {
+func (d *dialect) Store(p *member.Params, c schema.Column, v value.Value) (string, error) {
 	switch {
 	case v.IsZeroDate():
 		return storedZeroDate(v), nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -23,7 +24,7 @@ func (*dialect) Rules() member.Rules {
 
 func (*dialect) Quote(name string) string { return quote(name) }
 
-func (*dialect) Read(c member.Column, ref string) string { return readExpr(c, ref) }
+func (*dialect) Read(c schema.Column, ref string) string { return readExpr(c, ref) }
 
 func (*dialect) Fetch(o member.Operand, form string) string {
 	if o.Type.Kind == value.Date || o.Type.Kind == value.Timestamp {
@@ -32,7 +33,7 @@ func (*dialect) Fetch(o member.Operand, form string) string {
 	return form
 }
 
-func (*dialect) Operand(c member.Column, ref string) member.Operand {
+func (*dialect) Operand(c schema.Column, ref string) member.Operand {
 	if c.Computed != nil && c.Type.Kind != value.Int {
 		// The server may compare more digits than it shows.
 		return member.Operand{Column: c, Present: ref}
@@ -81,7 +82,7 @@ func (*dialect) Operand(c member.Column, ref string) member.Operand {
 }
 
 // charset is the character set of a text column.
-func charset(c member.Column) string {
+func charset(c schema.Column) string {
 	if c.Family == "" {
 		return "utf8mb4"
 	}
@@ -89,7 +90,7 @@ func charset(c member.Column) string {
 	return name
 }
 
-func textOperand(c member.Column, ref string) member.Operand {
+func textOperand(c schema.Column, ref string) member.Operand {
 	text := ref
 	if c.Type.Name == "char" {
 		text = "RTRIM(" + ref + ")" // PAD_CHAR_TO_FULL_LENGTH shows the padding.
@@ -228,7 +229,7 @@ func (*dialect) Arithmetic(op string, t value.Type, l, r member.Operand) (member
 			// Scaled up, it overflows 64 bits exactly when it overflows its own size.
 			sql = fmt.Sprintf("(%s * %[2]d DIV %[2]d)", sql, int64(1)<<(64-8*t.Size))
 		}
-		return member.Plain(member.Column{Type: t}, sql), true
+		return member.Plain(schema.Column{Type: t}, sql), true
 	}
 	lp, ls := digits(l.Type)
 	rp, rs := digits(r.Type)
@@ -242,7 +243,7 @@ func (*dialect) Arithmetic(op string, t value.Type, l, r member.Operand) (member
 		left = fmt.Sprintf("CAST(%s AS DECIMAL(%d))", left, lp) // Else it may be integer arithmetic.
 	}
 	fits := lp > 0 && rp > 0 && t.Precision <= maxPrecision && t.Scale <= maxScale
-	return member.Plain(member.Column{Type: t}, "("+left+" "+op+" "+r.Sort+")"), fits
+	return member.Plain(schema.Column{Type: t}, "("+left+" "+op+" "+r.Sort+")"), fits
 }
 
 // Sum needs room for carries, since the server clips a sum beyond 65 digits.

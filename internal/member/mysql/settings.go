@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -89,10 +90,10 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 	mode("HIGH_NOT_PRECEDENCE", func(u member.Use) bool { return u.NegatesBarely() }),
 	mode("REAL_AS_FLOAT", func(u member.Use) bool { return u.Has("real") }),
 	mode("PAD_CHAR_TO_FULL_LENGTH", func(u member.Use) bool {
-		return u.Reads(func(c member.Column) bool { return c.Type.Name == "char" })
+		return u.Reads(func(c schema.Column) bool { return c.Type.Name == "char" })
 	}),
 	mode("NO_UNSIGNED_SUBTRACTION", func(u member.Use) bool {
-		return u.Has("-") && (u.Has("unsigned") || u.Reads(func(c member.Column) bool { return c.Type.Unsigned }))
+		return u.Has("-") && (u.Has("unsigned") || u.Reads(func(c schema.Column) bool { return c.Type.Unsigned }))
 	}),
 	mode("SIMULTANEOUS_ASSIGNMENT", func(u member.Use) bool { return u.Has("update") && u.Has(",") }),
 	mode("TIME_ROUND_FRACTIONAL", castsToTime), mode("TIME_TRUNCATE_FRACTIONAL", castsToTime),

@@ -4,11 +4,12 @@ import (
 	"regexp"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 var nextID = regexp.MustCompile(` AUTO_INCREMENT=\d+`)
 
-func (*dialect) Stamp(ask member.Asker, t member.TableName) (string, error) {
+func (*dialect) Stamp(ask member.Asker, t schema.TableName) (string, error) {
 	name := quoteTable(t.Schema, t.Name)
 	cells, err := ask("SHOW CREATE TABLE " + name)
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -15,7 +16,7 @@ var shownType = regexp.MustCompile(`^(\w+)(?:\((\d+)(?:,(\d+))?\))?`)
 
 // describeTemporary describes a table of the connection's own, which
 // information_schema does not list, even where it hides one that is listed.
-func describeTemporary(ctx context.Context, q member.Querier, name member.TableName, definition string, s settings) (*member.Table, error) {
+func describeTemporary(ctx context.Context, q member.Querier, name schema.TableName, definition string, s settings) (*schema.Table, error) {
 	table := quoteTable(name.Schema, name.Name)
 	type shown struct {
 		name, declared, null     string
@@ -27,7 +28,7 @@ func describeTemporary(ctx context.Context, q member.Querier, name member.TableN
 	if err != nil {
 		return nil, err
 	}
-	t := &member.Table{TableName: name}
+	t := &schema.Table{TableName: name}
 	t.Writing.Lax = s.lax
 	for _, c := range columns {
 		parts := shownType.FindStringSubmatch(c.declared)

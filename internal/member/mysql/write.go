@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 func (*dialect) WriteRules() member.WriteRules {
@@ -62,7 +63,7 @@ func returns(version string) bool {
 }
 
 // describeDefault adds what the column gets when it is left out.
-func (c columnRow) describeDefault(w *member.Writing) {
+func (c columnRow) describeDefault(w *schema.Writing) {
 	switch {
 	case strings.Contains(c.extra, "auto_increment"):
 		w.Auto = c.Name

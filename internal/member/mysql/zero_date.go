@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // hidesZero marks a TIMESTAMP of MariaDB that may be NULL, as its UNIX_TIMESTAMP is
 // in a trigger if it is the zero date.
-const hidesZero member.Traits = 1 << 13
+const hidesZero schema.Traits = 1 << 13
 
 // floorZeroDate is Floor for a value before the calendar, or between its days.
 func floorZeroDate(o member.Operand, v value.Value) (floor value.Value, equal, applies bool) {
@@ -41,7 +42,7 @@ func zeroDateLiteral(v value.Value) string {
 func storedZeroDate(v value.Value) string { return "'" + v.ZeroDateString() + "'" }
 
 // zeroDateOperand is a DATE or DATETIME whose zero dates are values.
-func zeroDateOperand(c member.Column, ref string) member.Operand {
+func zeroDateOperand(c schema.Column, ref string) member.Operand {
 	o := member.Plain(c, ref)
 	if c.Type.Quirks.Has(value.ZeroIsNull) {
 		// In a condition, IS NULL of the bare column also finds the zero date.
@@ -51,8 +52,8 @@ func zeroDateOperand(c member.Column, ref string) member.Operand {
 }
 
 // Former implements member.Reviser. Earlier triggers log a zero TIMESTAMP as NULL.
-func (*installer) Former(t *member.Table) *member.Table {
-	if !slices.ContainsFunc(t.Columns, func(c member.Column) bool { return c.Traits.Has(hidesZero) }) {
+func (*installer) Former(t *schema.Table) *schema.Table {
+	if !slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Traits.Has(hidesZero) }) {
 		return nil
 	}
 	former := *t

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -194,4 +195,4 @@ func (f logFence) columnsTouched(arg func(value.Value) string) string {
 	return "(" + touched + " OR EXISTS (SELECT FROM pg_catalog.pg_enum e WHERE " + recent("e") + "))"
 }
 
-func isOpaque(c member.Column) bool { return c.Type.Kind == value.Opaque }
+func isOpaque(c schema.Column) bool { return c.Type.Kind == value.Opaque }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // installer implements member.Installer, member.Waker, member.Locker, member.Mover and member.Fitter.
@@ -63,7 +64,7 @@ SELECT CASE WHEN c.oid = root.oid THEN 'it' ELSE format('its partition %s', c.re
 FROM root, tree t JOIN pg_catalog.pg_class c ON c.oid = t.oid LEFT JOIN layout l ON l.oid = t.oid
 ORDER BY c.oid <> root.oid, c.oid`
 
-func (installer) Refusal(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func (installer) Refusal(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	objections, err := member.TextColumn(ctx, q, refusalQuery, t.Schema, t.Name)
 	if err != nil {
 		return "", err
@@ -188,7 +189,7 @@ func (installer) Triggers(ctx context.Context, q member.Querier) ([]member.Trigg
 	return triggers, err
 }
 
-func (installer) Watch(ctx context.Context, q member.Querier, t *member.Table, identity, tag string) (*member.Watch, error) {
+func (installer) Watch(ctx context.Context, q member.Querier, t *schema.Table, identity, tag string) (*member.Watch, error) {
 	prints, err := member.TextColumn(ctx, q, `
 		SELECT concat_ws(':', c.oid, _mediator.digest(_mediator.storage(c.oid, $3)), _mediator.digest(_mediator.shape(c.oid)))
 		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace

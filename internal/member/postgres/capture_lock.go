@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // Exclusive takes an advisory lock whose key spells "mediator". Only other
@@ -58,7 +59,7 @@ WHERE relation IN (SELECT oid FROM tree) AND granted AND pid IS DISTINCT FROM pg
 
 // Lock joins no queue while a transaction that the last attempt lost to is
 // still there: only short ones are worth waiting for.
-func (installer) Lock(ctx context.Context, q member.Querier, t member.TableName, drop bool) error {
+func (installer) Lock(ctx context.Context, q member.Querier, t schema.TableName, drop bool) error {
 	c, table := q.(exclusive).contention, quote(t.Schema)+"."+quote(t.Name)
 	holders, err := member.TextColumn(ctx, q, holdersQuery, table, drop)
 	if err != nil {

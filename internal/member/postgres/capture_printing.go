@@ -10,6 +10,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // An opaque value travels as its text. The triggers print it under fixed
@@ -60,7 +61,7 @@ const printingQuery = `SELECT current_setting($1::text), coalesce((
 		AND (proname <> 'capture' OR pronamespace = to_regnamespace('_mediator')) AND split_part(entry, '=', 1) = $1::text
 	ORDER BY pronamespace = to_regnamespace('_mediator') LIMIT 1), current_setting($1::text))`
 
-func printingRefusal(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func printingRefusal(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	var opaque pq.StringArray
 	for _, c := range t.Columns {
 		if isOpaque(c) {

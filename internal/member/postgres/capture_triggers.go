@@ -8,10 +8,11 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // createTrigger makes a trigger that also fires for logical replication.
-func createTrigger(t *member.Table, name, events, each, call string) []string {
+func createTrigger(t *schema.Table, name, events, each, call string) []string {
 	table := quote(t.Schema) + "." + quote(t.Name)
 	return []string{
 		fmt.Sprintf("CREATE TRIGGER %s AFTER %s ON %s FOR EACH %s EXECUTE FUNCTION %s", name, events, table, each, call),
@@ -19,14 +20,14 @@ func createTrigger(t *member.Table, name, events, each, call string) []string {
 	}
 }
 
-func loggingTriggers(t *member.Table, tag, function string) []string {
+func loggingTriggers(t *schema.Table, tag, function string) []string {
 	call := function + "(" + pq.QuoteLiteral(tag) + ")"
 	return append(createTrigger(t, member.TriggerName(tag, "row"), "INSERT OR UPDATE OR DELETE", "ROW", call),
 		createTrigger(t, member.TriggerName(tag, "truncate"), "TRUNCATE", "STATEMENT", call)...)
 }
 
 // home is the schema for the functions of t's triggers: its own, if we may use that.
-func home(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func home(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	usable, err := member.TextColumn(ctx, q, `SELECT 1 FROM pg_catalog.pg_namespace n WHERE nspname = $1 AND (has_schema_privilege(n.oid, 'CREATE')
 		OR EXISTS (SELECT FROM pg_catalog.pg_proc WHERE pronamespace = n.oid AND proname = '_mediator_capture'))`, t.Schema)
 	if len(usable) == 0 {
@@ -35,12 +36,12 @@ func home(ctx context.Context, q member.Querier, t *member.Table) (string, error
 	return quote(t.Schema), err
 }
 
-func (installer) Definition(ctx context.Context, q member.Querier, t *member.Table, tag string) ([]string, error) {
+func (installer) Definition(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
 	schema, err := home(ctx, q, t)
 	return append([]string{captureFunction.create(schema)}, loggingTriggers(t, tag, schema+"."+captureFunction.name)...), err
 }
 
-func (installer) Notifying(ctx context.Context, q member.Querier, t *member.Table, tag string) ([]string, error) {
+func (installer) Notifying(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
 	schema, err := home(ctx, q, t)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func (installer) Notifying(ctx context.Context, q member.Querier, t *member.Tabl
 
 // Attach leaves a function that is there as it is, with the settings that it took over
 // from its maker's session.
-func (in installer) Attach(ctx context.Context, q member.Querier, t *member.Table, definition []string) error {
+func (in installer) Attach(ctx context.Context, q member.Querier, t *schema.Table, definition []string) error {
 	name, _, _ := strings.Cut(strings.TrimPrefix(definition[0], "CREATE OR REPLACE FUNCTION "), "() RETURNS trigger")
 	found, err := member.TextRows(ctx, q, `SELECT p.proowner::regrole, `+isTrusted+` FROM pg_catalog.pg_proc p WHERE p.oid = to_regprocedure($1)`, name+"()")
 	switch {
@@ -75,7 +76,7 @@ func (in installer) Attach(ctx context.Context, q member.Querier, t *member.Tabl
 }
 
 // Moved accepts the triggers of format 1 whose function has come to where it belongs.
-func (installer) Moved(ctx context.Context, q member.Querier, t *member.Table, tag string) ([]string, error) {
+func (installer) Moved(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
 	schema, err := home(ctx, q, t)
 	if err != nil {
 		return nil, err

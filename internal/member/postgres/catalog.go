@@ -7,12 +7,13 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // The traits of columns.
 const (
 	// codePoint text sorts as we do, and so its indexes give our order.
-	codePoint member.Traits = 1 << iota
+	codePoint schema.Traits = 1 << iota
 	// loose text has an equality of its own, which is wider than ours.
 	loose
 	// foreign text is of a type that must be cast before it is compared.
@@ -34,7 +35,7 @@ func (dialect) IsSystem(schema, name string) bool {
 const relations = ` FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND `
 
-func (dialect) Tables(ctx context.Context, q member.Querier) ([]member.TableName, error) {
+func (dialect) Tables(ctx context.Context, q member.Querier) ([]schema.TableName, error) {
 	return member.ListTables(ctx, q, `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible(c.oid)`+relations+
 		`n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' ORDER BY 1, 2`)
 }
@@ -91,7 +92,7 @@ WHERE c.oid = $1::int8::oid AND i.indisvalid AND i.indpred IS NULL AND i.indexpr
 ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indexrelid`
 
 type relationRow struct {
-	member.Table
+	schema.Table
 	oid         int64
 	encoding    string
 	floatDigits int
@@ -99,7 +100,7 @@ type relationRow struct {
 }
 
 type columnRow struct {
-	member.Column
+	schema.Column
 	typeFacts
 	fallback          string
 	identity, derived bool
@@ -111,15 +112,15 @@ type indexRow struct {
 }
 
 // Hold takes the lock of a read, without taking the transaction's snapshot.
-func (dialect) Hold(t *member.Table) string {
+func (dialect) Hold(t *schema.Table) string {
 	return "LOCK TABLE " + quote(t.Schema) + "." + quote(t.Name) + " IN ACCESS SHARE MODE"
 }
 
-func (dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
+func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {
 	found, err := member.Collect(ctx, q, func(r *relationRow) []any {
 		return []any{&r.oid, &r.Schema, &r.Visible, &r.View, &r.Restricted, &r.Unlockable, &r.Rows, &r.encoding, &r.floatDigits}
-	}, relationSQL, schema, name)
-	if err == nil && len(found) == 0 && schema == "" {
+	}, relationSQL, schemaName, name)
+	if err == nil && len(found) == 0 && schemaName == "" {
 		err = hidden(ctx, q, name)
 	}
 	if err != nil || len(found) == 0 {
@@ -128,7 +129,7 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schema, name stri
 	rel := &found[0]
 	t := &rel.Table
 	if t.Name = name; t.Rows < 0 {
-		t.Rows = member.GuessedRows
+		t.Rows = schema.GuessedRows
 	}
 	columns, err := member.Collect(ctx, q, func(c *columnRow) []any {
 		return append([]any{&c.Name, &c.NotNull, &c.Family, &c.Distinct, &c.Nulls, &c.identity, &c.derived, &c.fallback}, c.typeFields(rel)...)

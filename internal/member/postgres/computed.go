@@ -8,6 +8,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 func (dialect) Text(s string) string { return pq.QuoteLiteral(s) }
@@ -23,16 +24,16 @@ const typeOfSQL = `WITH RECURSIVE v AS (SELECT %s AS v), col AS (
 SELECT current_setting('server_encoding'), current_setting('extra_float_digits')::int, ` + typeFactsSQL + `
 FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd' CROSS JOIN db LEFT JOIN pg_catalog.pg_collation k ON k.oid = col.collation`
 
-func (dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, args []any) (member.Column, error) {
+func (dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, args []any) (schema.Column, error) {
 	var rel relationRow
 	found, err := member.Collect(ctx, q, func(c *columnRow) []any {
 		return append([]any{&rel.encoding, &rel.floatDigits}, c.typeFields(&rel)...)
 	}, fmt.Sprintf(typeOfSQL, subquery), args...)
 	if err != nil {
-		return member.Column{}, err
+		return schema.Column{}, err
 	}
 	if len(found) == 0 {
-		return member.Column{}, sql.ErrNoRows
+		return schema.Column{}, sql.ErrNoRows
 	}
 	found[0].Family = subquery
 	return found[0].column(&rel), nil

@@ -8,6 +8,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -66,7 +67,7 @@ SELECT name, n.nspname, t.typname FROM col JOIN pg_catalog.pg_type t ON t.oid = 
 
 // describeConduct adds to t, whose columns are known, what several statements
 // that read or write it must heed.
-func describeConduct(ctx context.Context, q member.Querier, t *member.Table, oid int64) error {
+func describeConduct(ctx context.Context, q member.Querier, t *schema.Table, oid int64) error {
 	var forbidden, refersToItself bool
 	w := &t.Writing
 	_, err := member.Collect(ctx, q, func(*struct{}) []any {
@@ -89,26 +90,26 @@ func describeConduct(ctx context.Context, q member.Querier, t *member.Table, oid
 }
 
 // address names a row for as long as it is locked.
-var address = []member.Column{
+var address = []schema.Column{
 	{Name: "tableoid", Type: value.Type{Kind: value.Opaque, Name: "oid"}, NotNull: true, Hidden: true},
 	{Name: "ctid", Type: value.Type{Kind: value.Opaque, Name: "tid"}, NotNull: true, Hidden: true},
 }
 
 type keyRow struct {
-	member.UniqueKey
+	schema.UniqueKey
 	declaredNotNull bool
 	names, suffixes []string
 	loose           int
 }
 
-func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid int64) error {
+func describeKeys(ctx context.Context, q member.Querier, t *schema.Table, oid int64) error {
 	keys, err := member.Collect(ctx, q, func(k *keyRow) []any {
 		return []any{&k.NullsEqual, &k.Deferrable, &k.declaredNotNull, pq.Array(&k.names), pq.Array(&k.suffixes), &k.loose}
 	}, keysSQL, oid)
 	for i := range keys {
 		k := &keys[i]
 		for _, name := range k.names {
-			k.Columns = append(k.Columns, slices.IndexFunc(t.Columns, func(c member.Column) bool { return c.Name == name }))
+			k.Columns = append(k.Columns, slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Name == name }))
 		}
 		if slices.Contains(k.Columns, -1) {
 			continue
@@ -122,11 +123,11 @@ func describeKeys(ctx context.Context, q member.Querier, t *member.Table, oid in
 	return err
 }
 
-func comparisons(keys []keyRow) []member.KeyComparison {
+func comparisons(keys []keyRow) []schema.KeyComparison {
 	slices.SortStableFunc(keys, func(a, b keyRow) int { return b.loose - a.loose })
-	all := make([]member.KeyComparison, len(keys))
+	all := make([]schema.KeyComparison, len(keys))
 	for n, k := range keys {
-		all[n] = member.KeyComparison{}
+		all[n] = schema.KeyComparison{}
 		for i, c := range k.Columns {
 			all[n][c] = k.suffixes[i]
 		}
@@ -150,7 +151,7 @@ SELECT EXISTS (SELECT FROM named JOIN pg_catalog.pg_namespace ns ON ns.nspname =
   END)`
 
 // Replaced implements member.Verifier.
-func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*member.Table) (bool, error) {
+func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*schema.Table) (bool, error) {
 	// Arguments would cost a second round trip.
 	names := make([]string, len(tables))
 	for i, t := range tables {

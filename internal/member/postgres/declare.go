@@ -3,7 +3,7 @@ package postgres
 import (
 	"cmp"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -15,7 +15,7 @@ var aliases = map[string]string{
 	"timestamp without time zone": "timestamp", "timestamp with time zone": "timestamptz",
 }
 
-func (dialect) Declare(t syntax.TypeName, _ bool) member.Column {
+func (dialect) Declare(t syntax.TypeName, _ bool) schema.Column {
 	c := columnRow{typeFacts: typeFacts{schema: "pg_catalog", deterministic: true, typmod: -1, collation: "C"}}
 	if c.Type.Name = cmp.Or(aliases[t.Name], t.Name); t.Array {
 		c.Type.Name = "_" + c.Type.Name

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -21,7 +22,7 @@ func (d dialect) Access(p *member.Params, op string, doc member.Operand, arg val
 	}
 	// Only a known key matches an index on an expression.
 	p.OneOff = true
-	c := member.Column{Type: result}
+	c := schema.Column{Type: result}
 	sql, err := d.Store(p, c, arg)
 	return d.Operand(c, "("+doc.Present+" "+op+" "+sql+"::"+name+")"), err
 }

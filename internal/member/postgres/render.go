@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -23,7 +24,7 @@ func (dialect) Quote(name string) string { return quote(name) }
 
 func (dialect) Placeholder(n int) (string, bool) { return "$" + strconv.Itoa(n), true }
 
-func (d dialect) Read(c member.Column, ref string) string {
+func (d dialect) Read(c schema.Column, ref string) string {
 	if c.Type.Kind == value.Opaque {
 		// Unlike a cast, concat gives the type's own output. Unlike IS NULL,
 		// num_nulls tells a row of NULLs from NULL.
@@ -47,7 +48,7 @@ func (dialect) Fetch(o member.Operand, form string) string {
 	return form
 }
 
-func (d dialect) Operand(c member.Column, ref string) member.Operand {
+func (d dialect) Operand(c schema.Column, ref string) member.Operand {
 	o := member.Plain(c, ref)
 	switch c.Type.Kind {
 	case value.Text:
@@ -62,7 +63,7 @@ func (d dialect) Operand(c member.Column, ref string) member.Operand {
 	return o
 }
 
-func textOperand(c member.Column, ref string) member.Operand {
+func textOperand(c schema.Column, ref string) member.Operand {
 	o := member.Operand{Column: c, Present: ref}
 	if c.Traits.Has(recoded) {
 		return o
@@ -178,7 +179,7 @@ func (dialect) Value(p *member.Params, v value.Value) string {
 	return p.Add(v.String())
 }
 
-func (d dialect) Store(p *member.Params, _ member.Column, v value.Value) (string, error) {
+func (d dialect) Store(p *member.Params, _ schema.Column, v value.Value) (string, error) {
 	if v.Kind.InStrs() && v.Kind != value.Bytes && !member.Portable(v.Str) {
 		return "", errEncoding
 	}
@@ -263,7 +264,7 @@ func (dialect) Arithmetic(op string, t value.Type, l, r member.Operand) (member.
 		}
 		return o.Sort + "::" + name
 	}
-	return member.Plain(member.Column{Type: t}, "("+as(l)+" "+op+" "+as(r)+")"), true
+	return member.Plain(schema.Column{Type: t}, "("+as(l)+" "+op+" "+as(r)+")"), true
 }
 
 func (dialect) Sum(o member.Operand, distinct bool, t value.Type) (string, value.Type, bool) {

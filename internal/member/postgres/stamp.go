@@ -1,6 +1,9 @@
 package postgres
 
-import "github.com/mediator/mediator/internal/member"
+import (
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
+)
 
 // stampSQL covers the columns with their enums' labels, the indexes, what decides
 // whether NOT NULL and a unique index hold for all that a read returns, and the
@@ -18,7 +21,7 @@ const stampSQL = `SELECT concat(c.oid, c.relrowsecurity, c.relhassubclass, c.rel
  CASE WHEN c.relhassubclass AND c.relkind <> 'p' THEN ` + nullableSQL + ` END)
 FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass($1::text)`
 
-func (dialect) Stamp(ask member.Asker, t member.TableName) (string, error) {
+func (dialect) Stamp(ask member.Asker, t schema.TableName) (string, error) {
 	name := quote(t.Name)
 	if t.Schema != "" {
 		name = quote(t.Schema) + "." + name

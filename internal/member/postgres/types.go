@@ -7,7 +7,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -74,7 +74,7 @@ func (c *columnRow) typeFields(rel *relationRow) []any {
 	}
 }
 
-func (c columnRow) column(rel *relationRow) member.Column {
+func (c columnRow) column(rel *relationRow) schema.Column {
 	name := c.Type.Name
 	t, known := builtinTypes[name]
 	switch {

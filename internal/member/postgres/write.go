@@ -8,6 +8,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -36,7 +37,7 @@ func (dialect) Guarded(error) bool { return false }
 func (dialect) Repeats(err error) bool { return hasState(err, "23505", "23P01") }
 
 // Spread implements member.Spreader.
-func (d dialect) Spread(p *member.Params, columns []member.Column, values [][]value.Value) (string, error) {
+func (d dialect) Spread(p *member.Params, columns []schema.Column, values [][]value.Value) (string, error) {
 	arrays := make([]string, len(columns))
 	for i, c := range columns {
 		texts := make([]sql.NullString, len(values[i]))
@@ -59,7 +60,7 @@ func (d dialect) Spread(p *member.Params, columns []member.Column, values [][]va
 }
 
 // describeDefault adds what the column gets when it is left out.
-func (c columnRow) describeDefault(w *member.Writing) {
+func (c columnRow) describeDefault(w *schema.Writing) {
 	numbered := c.identity || strings.HasPrefix(c.fallback, "nextval(") && strings.HasPrefix(c.Type.Name, "int")
 	switch {
 	case numbered && w.Auto == "":

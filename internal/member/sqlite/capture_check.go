@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // maxCapturedColumns leaves room for the log's own among SQLite's 2000.
 const maxCapturedColumns = 1990
 
-func (installer) Refusal(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func (installer) Refusal(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	if t.Schema != "main" && t.Schema != "" {
 		return "it is in a temporary or attached database; make that file a member of its own", nil
 	}
@@ -49,7 +50,7 @@ func (installer) Refusal(ctx context.Context, q member.Querier, t *member.Table)
 
 // unforeseeableIndex names a unique index whose entry for a new row cannot be
 // computed in a BEFORE trigger.
-func unforeseeableIndex(ctx context.Context, q member.Querier, t *member.Table) (string, error) {
+func unforeseeableIndex(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	late, generated, err := lateColumns(ctx, q, t)
 	if err != nil {
 		return "", err
@@ -69,7 +70,7 @@ func unforeseeableIndex(ctx context.Context, q member.Querier, t *member.Table) 
 // lateColumns returns the columns that a BEFORE trigger may see wrongly: the
 // rowid's alias, and the generated ones among them, which depend on it or on
 // the default that replaces a forbidden NULL.
-func lateColumns(ctx context.Context, q member.Querier, t *member.Table) (late, generated []string, err error) {
+func lateColumns(ctx context.Context, q member.Querier, t *schema.Table) (late, generated []string, err error) {
 	columns, err := member.TextRows(ctx, q, `SELECT lower(name),
 		CASE WHEN hidden THEN 'generated' WHEN pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk') THEN 'rowid'
 			WHEN "notnull" AND dflt_value IS NOT NULL THEN 'default' END,

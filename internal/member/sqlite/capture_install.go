@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // installer implements member.Installer.
@@ -125,7 +127,7 @@ func imageTables(width int) []string {
 		`CREATE INDEX _mediator_conflict_victim ON _mediator_conflict (tag, victim)`)
 }
 
-func (in installer) Attach(ctx context.Context, q member.Querier, t *member.Table, definition []string) error {
+func (in installer) Attach(ctx context.Context, q member.Querier, t *schema.Table, definition []string) error {
 	widening, err := in.Prepare(ctx, q, t)
 	if err != nil {
 		return err
@@ -135,7 +137,7 @@ func (in installer) Attach(ctx context.Context, q member.Querier, t *member.Tabl
 
 // Prepare widens the log to the table. It copies the log, as each ADD COLUMN
 // would parse the whole schema again while writers wait.
-func (installer) Prepare(ctx context.Context, q member.Querier, t *member.Table) ([]string, error) {
+func (installer) Prepare(ctx context.Context, q member.Querier, t *schema.Table) ([]string, error) {
 	have, err := member.TextColumn(ctx, q, `SELECT name FROM pragma_table_info('_mediator_log')`)
 	width := len(t.Columns)
 	if err != nil || slices.Contains(have, imageColumns(width)[width-1]) {
@@ -168,7 +170,7 @@ func (installer) Triggers(ctx context.Context, q member.Querier) ([]member.Trigg
 	return triggers, err
 }
 
-func (in installer) Watch(ctx context.Context, q member.Querier, t *member.Table, identity, tag string) (*member.Watch, error) {
+func (in installer) Watch(ctx context.Context, q member.Querier, t *schema.Table, identity, tag string) (*member.Watch, error) {
 	state, err := member.TextColumn(ctx, q, `SELECT sql FROM sqlite_master WHERE tbl_name = ?1
 		AND (type = 'table' OR name IN (SELECT name FROM pragma_index_list(?1, 'main') WHERE "unique")) ORDER BY name`, t.Name)
 	if err != nil {
@@ -193,7 +195,7 @@ func (in installer) Watch(ctx context.Context, q member.Querier, t *member.Table
 	if err != nil {
 		return nil, err
 	}
-	return &member.Watch{Tag: tag, Fingerprint: member.Digest(append(state, identity, reentrant)...), Outline: outline[0]}, nil
+	return &member.Watch{Tag: tag, Fingerprint: digest.Of(append(state, identity, reentrant)...), Outline: outline[0]}, nil
 }
 
 // Head also clears the conflicts that ignored writes left. No statement is

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // REPLACE evicts rows without firing delete triggers, unless recursive_triggers
@@ -48,7 +49,7 @@ const (
 	SELECT {new values} WHERE 0;`
 )
 
-func (installer) Definition(ctx context.Context, q member.Querier, t *member.Table, tag string) ([]string, error) {
+func (installer) Definition(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
 	id, err := rowIdentity(ctx, q, t)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ type rowID struct {
 	key [][]string
 }
 
-func rowIdentity(ctx context.Context, q member.Querier, t *member.Table) (rowID, error) {
+func rowIdentity(ctx context.Context, q member.Querier, t *schema.Table) (rowID, error) {
 	key, err := member.TextRows(ctx, q, `SELECT x.name, x.coll FROM pragma_table_list t, pragma_index_list(t.name, 'main') i,
 		pragma_index_xinfo(i.name, 'main') x WHERE t.schema = 'main' AND t.name = ? AND t.wr AND i.origin = 'pk' AND x.key ORDER BY x.seqno`, t.Name)
 	if err != nil || len(key) > 0 {
@@ -114,8 +115,8 @@ func rowIdentity(ctx context.Context, q member.Querier, t *member.Table) (rowID,
 	return rowID{}, fmt.Errorf("cannot capture the changes of %s: its columns hide every name of the rowid; rename one", t.Name)
 }
 
-func columnNamed(t *member.Table, name string) int {
-	return slices.IndexFunc(t.Columns, func(c member.Column) bool { return foldName(c.Name) == foldName(name) })
+func columnNamed(t *schema.Table, name string) int {
+	return slices.IndexFunc(t.Columns, func(c schema.Column) bool { return foldName(c.Name) == foldName(name) })
 }
 
 // of is one value that stands for a row. quote stops at a NUL, and hex rounds.
@@ -131,7 +132,7 @@ func (id rowID) of(row string) string {
 }
 
 // isVictim finds the noted row in the table, through an index.
-func (id rowID) isVictim(t *member.Table) string {
+func (id rowID) isVictim(t *schema.Table) string {
 	terms := []string{id.of(rowAlias) + " = _mediator_conflict.victim"}
 	for _, k := range id.key {
 		terms = append(terms, fmt.Sprintf("%s.%s = _mediator_conflict.c%d COLLATE %s", rowAlias, quote(k[0]), columnNamed(t, k[0]), quote(k[1])))
@@ -149,7 +150,7 @@ type indexPart struct {
 	computed          bool
 }
 
-func uniqueIndexes(ctx context.Context, q member.Querier, t *member.Table) ([]uniqueIndex, error) {
+func uniqueIndexes(ctx context.Context, q member.Querier, t *schema.Table) ([]uniqueIndex, error) {
 	rows, err := member.TextRows(ctx, q, `SELECT i.name, (SELECT sql FROM sqlite_master WHERE type = 'index' AND name = i.name),
 		x.name, x.coll, x.cid = -2 FROM pragma_index_list(?, 'main') i, pragma_index_xinfo(i.name, 'main') x
 		WHERE i."unique" AND x.key ORDER BY i.name, x.seqno`, t.Name)
@@ -167,7 +168,7 @@ func uniqueIndexes(ctx context.Context, q member.Querier, t *member.Table) ([]un
 // conflictSQL gives conditions of which no row meets two, and that together find at
 // least the rows that conflict with NEW. They cannot be one: SQLite would scan
 // the whole table for an OR that has a COLLATE.
-func conflictSQL(ctx context.Context, q member.Querier, t *member.Table, id rowID) ([]string, error) {
+func conflictSQL(ctx context.Context, q member.Querier, t *schema.Table, id rowID) ([]string, error) {
 	incoming, err := incomingRow(ctx, q, t)
 	if err != nil {
 		return nil, err
@@ -195,7 +196,7 @@ func conflictSQL(ctx context.Context, q member.Querier, t *member.Table, id rowI
 
 // incomingRow gives each value of NEW as it will be stored: REPLACE puts the
 // default in place of a forbidden NULL only after the BEFORE triggers.
-func incomingRow(ctx context.Context, q member.Querier, t *member.Table) ([]string, error) {
+func incomingRow(ctx context.Context, q member.Querier, t *schema.Table) ([]string, error) {
 	row := make([]string, len(t.Columns))
 	for i, c := range t.Columns {
 		row[i] = "NEW." + quote(c.Name)
@@ -212,7 +213,7 @@ func incomingRow(ctx context.Context, q member.Querier, t *member.Table) ([]stri
 
 // conflict repeats an index's own expressions and condition, so that
 // the search uses that index.
-func (index uniqueIndex) conflict(t *member.Table, incoming []string) (string, error) {
+func (index uniqueIndex) conflict(t *schema.Table, incoming []string) (string, error) {
 	expressions, condition := splitDefinition(index.definition)
 	where := strings.Join(condition, " ")
 	var terms []string
@@ -237,7 +238,7 @@ func (index uniqueIndex) conflict(t *member.Table, incoming []string) (string, e
 
 // onIncoming computes an index's expression for the new row, unless the index
 // leaves that row out, as it may because the expression would fail.
-func onIncoming(t *member.Table, incoming []string, expression, where string) string {
+func onIncoming(t *schema.Table, incoming []string, expression, where string) string {
 	columns := make([]string, len(incoming))
 	for i, c := range t.Columns {
 		columns[i] = incoming[i] + " AS " + quote(c.Name)

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // The traits of columns.
 const (
 	// mixed columns hold what they hold in a form that SQLite compares otherwise.
-	mixed member.Traits = 1 << iota
+	mixed schema.Traits = 1 << iota
 	// numericText is text in a column that turns constants into numbers.
 	numericText
 	// utf16 text does not sort by code point.
@@ -27,7 +28,7 @@ const untyped = "any"
 
 func (dialect) IsSystem(_, name string) bool { return strings.HasPrefix(name, "sqlite_") }
 
-func (dialect) Tables(ctx context.Context, q member.Querier) ([]member.TableName, error) {
+func (dialect) Tables(ctx context.Context, q member.Querier) ([]schema.TableName, error) {
 	return member.ListTables(ctx, q, `SELECT 'main', name, 1 FROM sqlite_master
 WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`)
 }
@@ -40,24 +41,24 @@ type tableRow struct {
 }
 
 type columnRow struct {
-	member.Column
+	schema.Column
 	declared, fallback string
 	keyPart            int
 	generated          bool
 }
 
-func (dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*member.Table, error) {
+func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {
 	found, err := member.Collect(ctx, q, func(t *tableRow) []any {
 		return []any{&t.view, &t.virtual, &t.rowless, &t.strict, &t.analysed, &t.collates, &t.encoding}
 	},
 		`SELECT type = 'view', type = 'virtual', wr, strict, EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'),
 	(SELECT count(*) > 3 FROM pragma_collation_list), (SELECT encoding FROM pragma_encoding)
-FROM pragma_table_list WHERE schema = 'main' AND schema = ? AND name = ?`, cmp.Or(schema, "main"), name)
+FROM pragma_table_list WHERE schema = 'main' AND schema = ? AND name = ?`, cmp.Or(schemaName, "main"), name)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	info := found[0]
-	t := &member.Table{TableName: member.TableName{Schema: "main", Name: name, Visible: true}, View: info.view}
+	t := &schema.Table{TableName: schema.TableName{Schema: "main", Name: name, Visible: true}, View: info.view}
 	// The hidden columns of a virtual table are mostly its arguments, and fail when they are read.
 	t.Partial = info.virtual
 	columns, err := member.Collect(ctx, q, func(c *columnRow) []any {
@@ -111,7 +112,7 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 		}
 	}
 	if !enforced {
-		c.Traits |= member.Unenforced
+		c.Traits |= schema.Unenforced
 	}
 	if c.Type.Kind != value.Text {
 		return nil
@@ -170,7 +171,7 @@ func textAffinity(typeName string) bool {
 }
 
 // declaredType goes by the type's first word, and then by SQLite's rules of affinity.
-func declaredType(declared string) (value.Type, member.Traits) {
+func declaredType(declared string) (value.Type, schema.Traits) {
 	name, size, _ := strings.Cut(strings.ToLower(declared), "(")
 	t := value.Type{Name: strings.TrimSpace(name)}
 	has := func(words ...string) bool { return containsAny(name, words...) }
@@ -209,7 +210,7 @@ type indexRow struct {
 	unique, primary     bool
 }
 
-func describeIndexes(ctx context.Context, q member.Querier, t *member.Table, columns []columnRow, info tableRow) error {
+func describeIndexes(ctx context.Context, q member.Querier, t *schema.Table, columns []columnRow, info tableRow) error {
 	stat := "''"
 	if info.analysed {
 		stat = "coalesce((SELECT stat FROM sqlite_stat1 WHERE idx = l.name), '')"
@@ -222,11 +223,11 @@ FROM pragma_index_list(?, 'main') l, pragma_index_info(l.name, 'main') i WHERE N
 		case c.keyPart == 0:
 		case len(parts) == 0 || !parts[0].primary: // It is the rowid.
 			t.Columns[i].NotNull, t.Writing.Auto = true, c.Name
-			t.Columns[i].Traits &^= member.Unenforced
+			t.Columns[i].Traits &^= schema.Unenforced
 			delete(t.Writing.Defaults, c.Name)
 			t.AddIndex([]string{c.Name}, true)
 		default: // SQLite lets a primary key be NULL, but it is the key nonetheless.
-			t.Columns[i].Traits |= member.StoredNotNull
+			t.Columns[i].Traits |= schema.StoredNotNull
 		}
 	}
 	for len(parts) > 0 {
@@ -250,9 +251,9 @@ const countedRows = 10000
 
 // estimateRows counts a small table. A large one has its statistics, or else
 // about as many rows as lie between its first rowid and its last.
-func estimateRows(ctx context.Context, q member.Querier, t *member.Table, info tableRow) error {
+func estimateRows(ctx context.Context, q member.Querier, t *schema.Table, info tableRow) error {
 	if info.view || info.virtual {
-		t.Rows = member.GuessedRows
+		t.Rows = schema.GuessedRows
 		return nil
 	}
 	from := " FROM main." + quote(t.Name)

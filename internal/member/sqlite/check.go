@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -32,13 +33,13 @@ func conforms(kind value.Kind, ref string) string {
 
 // checked is result, or an error if the column's value is not of its type. Outside
 // a trigger, only a malformed JSON path raises an error with a text of our choice.
-func checked(c member.Column, ref, result string) string {
+func checked(c schema.Column, ref, result string) string {
 	before, after := "column "+c.Name+": cannot read ", " as "+c.Type.String()
 	return fmt.Sprintf("iif(%s, %s, json_extract(0, %s || substr(quote(%s), 1, 40) || %s))",
 		conforms(c.Type.Kind, ref), result, quoteText(before), ref, quoteText(after))
 }
 
-func (dialect) Check(c member.Column, ref string) string { return checked(c, ref, "1") }
+func (dialect) Check(c schema.Column, ref string) string { return checked(c, ref, "1") }
 
 func quoteText(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
 

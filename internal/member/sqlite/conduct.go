@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 // describeConduct notes the triggers on t, other than capture's. No pragma tells
 // their events, so a word anywhere in their text counts.
-func describeConduct(ctx context.Context, q member.Querier, t *member.Table) error {
+func describeConduct(ctx context.Context, q member.Querier, t *schema.Table) error {
 	triggers, err := member.TextRows(ctx, q, `SELECT lower(sql) FROM sqlite_master
 WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE AND substr(name, 1, 9) <> '_mediator'`, t.Name)
 	for _, row := range triggers {
@@ -25,17 +26,17 @@ WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE AND substr(name, 1, 9) <>
 }
 
 // describeComparisons notes the unique indexes that have a collation of their own.
-func describeComparisons(ctx context.Context, q member.Querier, t *member.Table) error {
+func describeComparisons(ctx context.Context, q member.Querier, t *schema.Table) error {
 	parts, err := member.TextRows(ctx, q, `SELECT l.name, coalesce(i.name, char(0)), lower(i.coll)
 FROM pragma_index_list(?, 'main') l, pragma_index_xinfo(l.name, 'main') i WHERE l."unique" AND NOT l.partial AND i.key
 ORDER BY sum(lower(i.coll) <> 'binary') OVER (PARTITION BY l.name) DESC, l.name`, t.Name)
-	var all []member.KeyComparison
+	var all []schema.KeyComparison
 	for n, part := range parts {
 		index, name, collation := part[0], part[1], part[2]
 		if n == 0 || index != parts[n-1][0] {
-			all = append(all, member.KeyComparison{})
+			all = append(all, schema.KeyComparison{})
 		}
-		at, suffix := slices.IndexFunc(t.Columns, func(c member.Column) bool { return c.Name == name }), ""
+		at, suffix := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Name == name }), ""
 		if at >= 0 && collation != cmp.Or(t.Columns[at].Type.Collation, "binary") {
 			suffix = " COLLATE " + quote(collation)
 		}

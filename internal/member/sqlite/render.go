@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -24,7 +25,7 @@ func (dialect) Quote(name string) string { return quote(name) }
 func (dialect) Placeholder(int) (string, bool) { return "?", false }
 
 // Read hides the declared type of a time, by which drivers would parse its text.
-func (dialect) Read(c member.Column, ref string) string {
+func (dialect) Read(c schema.Column, ref string) string {
 	if c.Type.Kind.IsCalendar() || c.Type.Kind == value.Time || c.Type.Kind == value.Bool {
 		return "+" + ref
 	}
@@ -33,16 +34,16 @@ func (dialect) Read(c member.Column, ref string) string {
 
 func (dialect) Fetch(_ member.Operand, form string) string { return form }
 
-func (dialect) Operand(c member.Column, ref string) member.Operand {
+func (dialect) Operand(c schema.Column, ref string) member.Operand {
 	o := operand(c, ref)
-	if c.Traits.Has(member.Unenforced) && o.Equal != "" {
+	if c.Traits.Has(schema.Unenforced) && o.Equal != "" {
 		return checkedOperand(o, ref)
 	}
 	return o
 }
 
 // operand takes the column's values to be of its type.
-func operand(c member.Column, ref string) member.Operand {
+func operand(c schema.Column, ref string) member.Operand {
 	o := member.Operand{Column: c, Present: ref}
 	if c.Traits.Has(mixed) {
 		return o
@@ -139,7 +140,7 @@ func (dialect) Value(p *member.Params, v value.Value) string {
 	return p.Add(v.Str)
 }
 
-func (d dialect) Store(p *member.Params, c member.Column, v value.Value) (string, error) {
+func (d dialect) Store(p *member.Params, c schema.Column, v value.Value) (string, error) {
 	v, err := storable(c, v)
 	if err != nil {
 		return "", err
@@ -163,7 +164,7 @@ func (d dialect) Like(p *member.Params, o member.Operand, pattern member.Pattern
 	if not {
 		test = " NOT" + test
 	}
-	if o.Traits.Has(member.Unenforced) {
+	if o.Traits.Has(schema.Unenforced) {
 		test += " AND " + d.Check(o.Column, o.Like)
 	}
 	return o.Like + test, nil
@@ -179,7 +180,7 @@ func (dialect) Sum(o member.Operand, distinct bool, t value.Type) (string, value
 		return member.SumSQL(o, distinct), t, o.Type.Kind == value.Int
 	}
 	term := o.Sort
-	if o.Traits.Has(member.Unenforced) {
+	if o.Traits.Has(schema.Unenforced) {
 		term = o.Present // A split sum shows any term that is no integer.
 	}
 	return splitSumSQL(term), value.Type{Kind: value.Decimal, Name: splitSum}, o.Type.Kind == value.Int

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -16,13 +17,13 @@ import (
 var numeral = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$`)
 
 // convertsText reports whether c stores a numeral as a number.
-func convertsText(c member.Column) bool {
+func convertsText(c schema.Column) bool {
 	name := c.Type.Name
 	return name != untyped && name != "" && !textAffinity(name) && (strings.Contains(name, "int") || !strings.Contains(name, "blob"))
 }
 
 // storable gives what to send so that c reads back as v.
-func storable(c member.Column, v value.Value) (value.Value, error) {
+func storable(c schema.Column, v value.Value) (value.Value, error) {
 	switch {
 	case v.Kind == value.Float && math.IsNaN(v.Float), v.Kind == value.Decimal && !member.Finite(v):
 		return v, member.OutOfRange.New(fmt.Sprintf("%s is out of range", v))
@@ -47,7 +48,7 @@ func number(v value.Value) (value.Value, error) {
 }
 
 // keepsNumeral fails unless the number that c makes of s reads back as s or, in JSON, as its value.
-func keepsNumeral(c member.Column, s string) error {
+func keepsNumeral(c schema.Column, s string) error {
 	v, err := value.Parse(value.DecimalType, strings.TrimSpace(s))
 	if err == nil {
 		v, err = number(v)
@@ -73,7 +74,7 @@ func (dialect) Doubts(v value.Value) bool {
 }
 
 // Keeps implements member.Rounder.
-func (dialect) Keeps(c member.Column, v value.Value) (err error) {
+func (dialect) Keeps(c schema.Column, v value.Value) (err error) {
 	switch kind := c.Type.Kind; {
 	case v.Kind == value.Float:
 		_, err = storable(c, v)
@@ -91,7 +92,7 @@ func (dialect) Keeps(c member.Column, v value.Value) (err error) {
 }
 
 // keepsNumber fails unless v reads back as it is, or as c's declared scale rounds it.
-func keepsNumber(c member.Column, v value.Value) error {
+func keepsNumber(c schema.Column, v value.Value) error {
 	_, err := number(v)
 	if err == nil || c.Type.Kind != value.Decimal || c.Type.Precision == 0 {
 		return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
 )
 
 func (dialect) WriteRules() member.WriteRules {
@@ -28,7 +29,7 @@ func (dialect) Guarded(err error) bool { return strings.Contains(err.Error(), "i
 func (dialect) Repeats(err error) bool { return member.FaultOf(err) == member.Duplicate }
 
 // describeDefault adds what the column gets when it is left out.
-func (c columnRow) describeDefault(w *member.Writing) {
+func (c columnRow) describeDefault(w *schema.Writing) {
 	switch {
 	case c.generated:
 		w.Defaults[c.Name] = ""

@@ -1,4 +1,4 @@
-package member
+package schema
 
 import (
 	"maps"
@@ -71,8 +71,8 @@ type UniqueKey struct {
 // columns maps to what must follow the column, such as a COLLATE, or to "".
 type KeyComparison map[int]string
 
-// comparison is how the index on key compares, or nil if it does as the columns do.
-func (t *Table) comparison(key []int) KeyComparison {
+// Comparison is how the index on key compares, or nil if it does as the columns do.
+func (t *Table) Comparison(key []int) KeyComparison {
 	for _, k := range t.Writing.Compared {
 		lacks := func(c int) bool { _, has := k[c]; return !has }
 		if len(k) == len(key) && !slices.ContainsFunc(key, lacks) {
@@ -105,13 +105,8 @@ func (t *Table) UniqueKeys() []UniqueKey {
 	return keys
 }
 
-func (t *Table) nullsEqual(key []int) bool {
+func (t *Table) NullsEqual(key []int) bool {
 	return slices.ContainsFunc(t.Writing.Keys, func(k UniqueKey) bool {
 		return k.NullsEqual && len(k.Columns) == len(key) && !slices.ContainsFunc(key, func(c int) bool { return !slices.Contains(k.Columns, c) })
 	})
-}
-
-// Identifies reports whether the row's own values of a unique key tell it from all others.
-func (t *Table) Identifies(key []int, row Row) bool {
-	return row.Has(key) || t.nullsEqual(key) && !slices.ContainsFunc(key, func(c int) bool { return row[c].Default })
 }

@@ -1,0 +1,152 @@
+// Package schema describes a member's tables: their columns, keys and statistics,
+// and what a write must know of them. A description is an immutable value that
+// holds no connection. Package member makes it from the member's catalog.
+package schema
+
+import (
+	"slices"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// TableName is a table or view as its member spells it.
+type TableName struct {
+	Schema, Name string
+	// Visible is set when the member finds it by Name alone.
+	Visible bool
+}
+
+// Table describes a table or view. It is immutable.
+type Table struct {
+	TableName
+	Member  string
+	Columns []Column
+	// Key is the primary key, else a unique key of NOT NULL columns, else nil.
+	Key []int
+	// Indexes lists the columns of each full index on plain columns.
+	Indexes []Index
+	// Rows is the member's estimate, or a guess where it has none.
+	Rows float64
+	View bool
+	// Restricted is set under row-level security, where rows depend on the reader.
+	Restricted bool
+	// Unlockable is set on what a Holder cannot hold.
+	Unlockable bool
+	// Unsealed is set when a Holder's lock on it leaves some of what it reads free to be replaced.
+	Unsealed bool
+	// Unversioned is set when a transaction does not keep it in one state: MyISAM, a foreign table, a view of one.
+	Unversioned bool
+	// Caveat, if set, is what EXPLAIN says of any read of it.
+	Caveat string
+	// Partial is set when it may have columns that the catalog does not show us.
+	Partial bool
+	// Letters is how its database changes the case of constants.
+	Letters value.Letters
+	Writing Writing
+}
+
+// HasEnum reports whether any of t's columns has labels.
+func (t *Table) HasEnum() bool {
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type.Enum != nil })
+}
+
+// Column describes a column.
+type Column struct {
+	Name    string
+	Type    value.Type
+	NotNull bool
+	// Hidden columns can be named, but are no part of *.
+	Hidden bool
+	// Distinct estimates the number of values, 0 when unknown, and Nulls the
+	// share of rows that are NULL.
+	Distinct, Nulls float64
+	// Traits are flags that only the column's Dialect reads. Zero is right for
+	// an ordinary column.
+	Traits Traits
+	// Family is equal for columns of one Kind that the member can compare as they are.
+	Family string
+	// Tick is the step between a time's values in microseconds, 0 for the finest.
+	Tick int64
+	// Computed is set on a column that the table lacks. Such columns come last.
+	Computed *Computed
+}
+
+// Traits is a set of flags.
+type Traits uint16
+
+// Has reports whether any of the flags is set.
+func (t Traits) Has(flags Traits) bool { return t&flags != 0 }
+
+// Index is one of a member's own indexes.
+type Index struct {
+	Columns []int
+	Unique  bool
+}
+
+// Types lists the types of the table's columns.
+func (t *Table) Types() []value.Type {
+	types := make([]value.Type, len(t.Columns))
+	for i, c := range t.Columns {
+		types[i] = c.Type
+	}
+	return types
+}
+
+// AutoColumn is the position of the column that the member numbers, or -1.
+func (t *Table) AutoColumn() int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == t.Writing.Auto })
+}
+
+// HasComputed reports whether any of t's columns is Computed.
+func (t *Table) HasComputed() bool {
+	return len(t.Columns) > 0 && t.Columns[len(t.Columns)-1].Computed != nil
+}
+
+// AddIndex adds an index on the named columns, unless one is not the table's.
+func (t *Table) AddIndex(names []string, unique bool) {
+	index := Index{Unique: unique}
+	for _, name := range names {
+		i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+		if i < 0 {
+			return
+		}
+		index.Columns = append(index.Columns, i)
+	}
+	t.Indexes = append(t.Indexes, index)
+}
+
+// Needing returns the Columns of a Want that has all of some lists, of which a nil
+// one stands for all.
+func (t *Table) Needing(lists ...[]int) []int {
+	if slices.ContainsFunc(lists, func(list []int) bool { return list == nil }) {
+		return nil
+	}
+	columns := slices.Concat(lists...)
+	slices.Sort(columns)
+	if columns = slices.Compact(columns); len(columns) == len(t.Columns) {
+		return nil
+	}
+	return columns
+}
+
+// Computed is an expression in the member's own SQL, which a read treats as
+// one more column of a table. Between each two Parts stands a hole: a constant,
+// or a column of any table of the read.
+type Computed struct {
+	Parts []string
+	Holes []*expr.Expr
+}
+
+// StoredNotNull marks a column that may be part of a key, although some of its
+// values read as NULL. The other Traits belong to the dialects.
+const StoredNotNull Traits = 1 << 15
+
+// Unenforced marks a column that may hold values of another type than its own.
+// Its operand's exact forms fail on such a value, and its Present is the bare
+// column. Its Valid holds for equality only: what equals a number is a number,
+// but what is greater need not be.
+const Unenforced Traits = 1 << 14
+
+// GuessedRows is the size assumed of a view, or of a table without any estimate.
+const GuessedRows = 1000
