@@ -8,6 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 )
@@ -107,7 +108,7 @@ func (b *binder) probeOf(c *schema.Computed, owners []*scan) (member.Probe, erro
 		case s.optional && len(owners) > 1:
 			return p, errors.New("it reads several tables, and an outer join may lack one")
 		}
-		p.From = append(p.From, member.From{Table: s.table, First: s.first})
+		p.From = append(p.From, render.From{Table: s.table, First: s.first})
 	}
 	return p, nil
 }

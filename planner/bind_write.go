@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
@@ -71,7 +72,7 @@ func (w *writeBinder) targetColumn(name syntax.Name) (int, error) {
 // storing converts e for a column.
 func (w *writeBinder) storing(column int, e *expr.Expr) (_ *expr.Expr, err error) {
 	c := w.out.Table.Columns[column]
-	if c.Type.Kind == value.Timestamp && w.out.Member.WriteRules().Instants {
+	if c.Type.Kind == value.Timestamp && dml.RulesOf(w.out.Member).Instants {
 		e = expr.InUTC(e)
 	}
 	if e, err = w.typed.Assign(e, c.Type); err != nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 )
@@ -47,8 +47,8 @@ func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.
 	why := errors.New("it reads other rows, or has ORDER BY or LIMIT")
 	alone := len(from.inputs) == 1 && from.inputs[0] == node(target) && len(from.attached)+len(x.marks) == 0
 	if alone && w.first == 0 && !w.delegates && blk.order == nil && sel.Limit == nil {
-		direct := &member.Edit{Columns: set.Columns, Values: set.Values, Where: from.conds, Back: out.Back, CountsChanged: w.typed.Dialect == syntax.MySQL}
-		if why = out.Member.CheckEdit(out.Table, direct); why == nil {
+		direct := &dml.Edit{Columns: set.Columns, Values: set.Values, Where: from.conds, Back: out.Back, CountsChanged: w.typed.Dialect == syntax.MySQL}
+		if why = dml.CheckEdit(out.Member, out.Table, direct); why == nil {
 			out.Direct = direct
 			return nil
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 )
@@ -14,7 +15,7 @@ import (
 // remote is one member's read, while work is still being pushed into it.
 type remote struct {
 	member *member.Member
-	sel    member.Select
+	sel    render.Select
 	// copied is set on a read of a snapshot, which computes nothing.
 	copied bool
 	// grouped is the aggregate that it absorbed. If the member cannot compute
@@ -29,7 +30,7 @@ type remote struct {
 }
 
 func newRemote(s *scan) *remote {
-	return &remote{member: s.member, copied: s.copied, sel: member.Select{From: []member.From{{Table: s.table, First: s.first}}, Lock: s.lock}}
+	return &remote{member: s.member, copied: s.copied, sel: render.Select{From: []render.From{{Table: s.table, First: s.first}}, Lock: s.lock}}
 }
 
 // open reports whether r is still a plain join, to which conditions and
@@ -38,14 +39,14 @@ func (r *remote) open() bool { return !r.copied && r.grouped == nil && r.sel.Lim
 
 func (r *remote) filter(conds []*expr.Expr) {
 	for _, c := range conds {
-		fit := member.Unfit
+		fit := render.Unfit
 		if r.open() {
-			fit = r.member.Condition(r.sel.From, c)
+			fit = r.member.SQL.Condition(r.sel.From, c)
 		}
-		if fit != member.Unfit {
+		if fit != render.Unfit {
 			r.sel.Where = append(r.sel.Where, c)
 		}
-		if fit != member.Exact {
+		if fit != render.Exact {
 			r.residual = append(r.residual, c)
 		}
 	}
@@ -61,7 +62,7 @@ func (r *remote) locks() bool { return r != nil && r.sel.Lock != syntax.Lock{} }
 // join absorbs an inner join with other, if the member can do it by cond.
 func (r *remote) join(other *remote, cond *expr.Expr) bool {
 	from := slices.Concat(r.sel.From, other.sel.From)
-	if len(from) > maxMemberTables || r.member.Condition(from, cond) == member.Unfit {
+	if len(from) > maxMemberTables || r.member.SQL.Condition(from, cond) == render.Unfit {
 		return false
 	}
 	r.sel.From = from
@@ -80,7 +81,7 @@ func (r *remote) leftJoin(other *remote, conds []*expr.Expr) bool {
 		return false
 	}
 	from := slices.Concat(r.sel.From, other.sel.From)
-	if slices.ContainsFunc(conds, func(c *expr.Expr) bool { return r.member.Condition(from, c) != member.Exact }) {
+	if slices.ContainsFunc(conds, func(c *expr.Expr) bool { return r.member.SQL.Condition(from, c) != render.Exact }) {
 		return false
 	}
 	last := &from[len(from)-1]
@@ -99,8 +100,8 @@ func (r *remote) group(a *aggregate) bool {
 	}
 	from := r.sel.From
 	if r.open() && !r.locks() && len(r.residual) == 0 && len(a.groups)+len(a.calls) > 0 &&
-		!slices.ContainsFunc(a.groups, func(e *expr.Expr) bool { return e.IsConstant() || !r.member.Groups(from, e) }) &&
-		!slices.ContainsFunc(a.calls, func(c expr.Aggregate) bool { return !r.member.Aggregates(from, c) }) {
+		!slices.ContainsFunc(a.groups, func(e *expr.Expr) bool { return e.IsConstant() || !r.member.SQL.Groups(from, e) }) &&
+		!slices.ContainsFunc(a.calls, func(c expr.Aggregate) bool { return !r.member.SQL.Aggregates(from, c) }) {
 		r.sel.Grouped, r.sel.Output, r.sel.Aggregates = true, a.groups, a.calls
 	}
 	r.grouped, r.before, r.residual = a, r.residual, nil
@@ -136,7 +137,7 @@ func (r *remote) top(order []expr.SortKey, limit *expr.Expr) bool {
 	}
 	order = slices.Clone(order)
 	for i, k := range order {
-		if order[i].Expr = r.inTables(k.Expr); order[i].Expr == nil || !r.member.Orders(r.sel.From, order[i].Expr) {
+		if order[i].Expr = r.inTables(k.Expr); order[i].Expr == nil || !r.member.SQL.Orders(r.sel.From, order[i].Expr) {
 			return false
 		}
 	}
@@ -158,7 +159,7 @@ func (p *builder) keyColumn(r *remote, e *expr.Expr) *expr.Expr {
 	} else if e = e.BareColumn(); e == nil {
 		return nil
 	}
-	if c, ok := p.stored(e.Index); !ok || c.Computed != nil || r.copied && !p.indexed(e) || !r.copied && !r.member.Binds(c) {
+	if c, ok := p.stored(e.Index); !ok || c.Computed != nil || r.copied && !p.indexed(e) || !r.copied && !r.member.SQL.Binds(c) {
 		return nil
 	}
 	return e

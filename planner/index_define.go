@@ -180,7 +180,7 @@ func (p *builder) fetch(relation int, s *scan, r *remote, need columnSet) *index
 // sent such keys.
 func (p *builder) fetchByKey(relation int, s *scan, need columnSet) *indexdef.Fetch {
 	r := newRemote(s)
-	if !slices.ContainsFunc(s.table.Key, func(k int) bool { return !s.member.Binds(s.table.Columns[k]) }) {
+	if !slices.ContainsFunc(s.table.Key, func(k int) bool { return !s.member.SQL.Binds(s.table.Columns[k]) }) {
 		for _, id := range numbered(s.first, s.table.Key) {
 			r.sel.Keys = append(r.sel.Keys, p.ref(id))
 		}

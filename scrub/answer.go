@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -57,7 +58,7 @@ func (r *reader) answer(ctx context.Context, s *state, quiet []atomic.Bool) (exe
 			sel.whole, sel.tuples = false, sel.list()
 		}
 	}
-	if err := a.inParallel(ctx, byKey, total(a.selections) <= member.BriefKeys, a.loadByKey); err != nil {
+	if err := a.inParallel(ctx, byKey, total(a.selections) <= render.BriefKeys, a.loadByKey); err != nil {
 		return nil, err
 	}
 	for _, f := range byKey {

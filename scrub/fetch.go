@@ -106,7 +106,8 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch) (answer []*value.Batch, entries []string, err error) {
 	m := r.build.def.Relations[f.Relation].Member
 	fence := r.fence(f, r.quiet != nil)
-	rows, err := f.Query.Run(ctx, m.DB, r.env, keys, fence)
+	logged := member.NewFenceRows(fence, r.env.Account())
+	rows, err := f.Query.Run(ctx, m.DB, r.env, keys, logged)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -131,7 +132,7 @@ func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 	if r.build.hooks().NoScrub {
 		return answer, nil, nil
 	}
-	if entries, err = fence.Confirm(ctx, rows.Entries()); err != nil {
+	if entries, err = fence.Confirm(ctx, logged.Entries()); err != nil {
 		return nil, nil, err
 	}
 	if r.quiet != nil && len(entries) == 0 {

@@ -228,7 +228,8 @@ func (m *Manager) SQL(scan *indexdef.Scan, relation int, env *expr.Env) string {
 	query := scan.Access[relation].Fetch.Query
 	if ix := m.lookup(scan.Index.Name); ix != nil {
 		if s := ix.state.Load(); s.build != nil && s.def == scan.Index {
-			return query.FencedSQL(env, (&fetcher{build: s.build, at: s.progress}).fence(scan.Access[relation].Fetch, false))
+			fence := (&fetcher{build: s.build, at: s.progress}).fence(scan.Access[relation].Fetch, false)
+			return query.BranchedSQL(env, member.NewFenceRows(fence, nil))
 		}
 	}
 	return query.SQL(env)

@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/telemetry"
@@ -208,7 +209,7 @@ func (c *copying) run(ctx context.Context, tables, views []*schema.Table) error 
 
 // copyTable returns how many rows it read. limit may be nil.
 func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *schema.Table, fence member.Fence, limit *expr.Expr) (n int, _ error) {
-	all := &member.Select{From: []member.From{{Table: t}}, Limit: limit}
+	all := &render.Select{From: []render.From{{Table: t}}, Limit: limit}
 	for i, column := range t.Columns {
 		all.Output = append(all.Output, expr.Column(i, column.Type))
 	}
@@ -224,7 +225,13 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 	if err := charge.Grow(copies * batchBytes); err != nil {
 		return n, err
 	}
-	rows, err := q.Stream(ctx, tx, &expr.Env{Memory: work}, nil, fence)
+	var logged *member.FenceRows
+	var branch member.Branch
+	if fence != nil {
+		logged = member.NewFenceRows(fence, work)
+		branch = logged
+	}
+	rows, err := q.Stream(ctx, tx, &expr.Env{Memory: work}, nil, branch)
 	if err != nil {
 		return n, err
 	}
@@ -254,7 +261,7 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 	if fence == nil {
 		return n, nil
 	}
-	deltas, err := fence.Deltas(rows.Entries(), nil)
+	deltas, err := fence.Deltas(logged.Entries(), nil)
 	if err != nil || deltas[0].Reset != nil {
 		return n, c.from.Wrap(errors.Join(err, member.ResetOf(deltas)))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
@@ -49,7 +50,7 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 	switch {
 	case s.own != nil:
 		it.ctx = s.ctx
-	case src.read.Brief && (keys == nil || keys.N <= member.BriefKeys):
+	case src.read.Brief && (keys == nil || keys.N <= render.BriefKeys):
 		it.ctx = s.member.Brief(s.ctx, ctx)
 	default:
 		it.stoppable = s.ReadOnly || s.Kind == outline.KindWrite

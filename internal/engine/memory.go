@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -15,7 +15,7 @@ const (
 	defaultCache = 256 << 20
 	// tokenBytes estimates what a token takes, with its share of a tree.
 	tokenBytes = 160
-	cellBytes  = int(unsafe.Sizeof(member.Cell{}))
+	cellBytes  = int(unsafe.Sizeof(dml.Cell{}))
 
 	rowsToWrite = "the rows of a write"
 )
@@ -68,7 +68,7 @@ func (x *execution) parse() (syntax.Statement, error) {
 }
 
 // madeText counts the bytes that values have made in the given columns of rows.
-func madeText(columns []int, values []*expr.Expr, rows []member.Row) (bytes int) {
+func madeText(columns []int, values []*expr.Expr, rows []dml.Row) (bytes int) {
 	for i, e := range values {
 		for r := 0; e != nil && e.MakesText() && r < len(rows); r++ {
 			bytes += len(rows[r][columns[i]].Str)

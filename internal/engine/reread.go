@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -25,7 +26,7 @@ const keyedRereads = 3
 type rereadRows struct{ keys, rows *value.Batch }
 
 func (r rereadRows) covers(chunks []*value.Batch) bool {
-	return r.keys == nil || len(chunks) == 1 && chunks[0] != nil && member.HasKeys(r.keys, chunks[0])
+	return r.keys == nil || len(chunks) == 1 && chunks[0] != nil && render.HasKeys(r.keys, chunks[0])
 }
 
 func (s *memberState) torn() bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -22,7 +23,7 @@ import (
 type writer struct {
 	*query
 	job   *plan.Write
-	table *member.TableWriter
+	table *dml.TableWriter
 	tally
 }
 
@@ -33,7 +34,7 @@ type tally struct {
 	returned [][]value.Value
 	// inserted has the ids that the member generated, and proposed counts the
 	// rows offered to it, of which numbered had no id.
-	inserted           member.Written
+	inserted           dml.Written
 	proposed, numbered int64
 	// lastID is the id of the last row written or met.
 	lastID int64
@@ -105,7 +106,7 @@ func (x *execution) newWriter(ctx context.Context, r *route) (*writer, error) {
 	if err != nil {
 		return nil, x.refusal(ctx, r, err)
 	}
-	w.table = &member.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.env, Asked: x.tracker.Asked}
+	w.table = &dml.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.env, Asked: x.tracker.Asked}
 	w.table.Cuts = w.mysql() && w.job.Member.Clock().Cuts
 	w.table.Only = w.job.Insert != nil && w.job.Table.Writing.Parent
 	return w, nil
@@ -154,7 +155,7 @@ func (w *writer) prepare() (work func(context.Context) error, several bool, err 
 }
 
 func (w *writer) direct(ctx context.Context) error {
-	send := func(edit *member.Edit) error {
+	send := func(edit *dml.Edit) error {
 		out, err := w.table.Edit(ctx, edit, w.tx != nil)
 		w.count = out.Count
 		for _, row := range out.Rows {
@@ -175,7 +176,7 @@ func (w *writer) direct(ctx context.Context) error {
 }
 
 // keep notes a stored row for RETURNING.
-func (w *writer) keep(row member.Row, extra []value.Value) {
+func (w *writer) keep(row dml.Row, extra []value.Value) {
 	if w.job.Returning != nil {
 		w.returned = append(w.returned, append(row.Values(), extra...))
 	}
@@ -208,12 +209,12 @@ func (w *writer) answer() (_ *value.Batch, err error) {
 }
 
 // assign computes values from each row of b, and stores them in that row of rows.
-func (w *writer) assign(set plan.Assignments, b *value.Batch, rows []member.Row) error {
+func (w *writer) assign(set plan.Assignments, b *value.Batch, rows []dml.Row) error {
 	for i, e := range set.Values {
 		at := set.Columns[i]
 		if e == nil {
 			for _, row := range rows {
-				row[at] = member.Cell{Default: true}
+				row[at] = dml.Cell{Default: true}
 			}
 			continue
 		}
@@ -224,7 +225,7 @@ func (w *writer) assign(set plan.Assignments, b *value.Batch, rows []member.Row)
 		}
 		from, copied := set.Copies[at]
 		for n, row := range rows {
-			row[at] = member.Cell{Value: w.table.Fit(column, values.Get(n)), Copied: copied, From: int32(from)}
+			row[at] = dml.Cell{Value: w.table.Fit(column, values.Get(n)), Copied: copied, From: int32(from)}
 		}
 	}
 	return nil

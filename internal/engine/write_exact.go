@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
@@ -18,7 +19,7 @@ import (
 // checkGivens refuses a write that passes through to a member which would store
 // one of its literals or arguments as another value, and say nothing.
 func (x *execution) checkGivens(ctx context.Context, r *route) error {
-	rounder := r.member.Rounder()
+	rounder := dml.RounderOf(r.member)
 	if rounder == nil || len(r.targets) == 0 {
 		return nil
 	}

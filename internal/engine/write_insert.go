@@ -6,20 +6,21 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // proposals computes the rows to insert for each row of source.
-func (w *writer) proposals(source *value.Batch) ([]member.Row, error) {
+func (w *writer) proposals(source *value.Batch) ([]dml.Row, error) {
 	in, t := w.job.Insert, w.job.Table
-	blank := slices.Repeat(member.Row{{Default: true}}, len(t.Columns))
+	blank := slices.Repeat(dml.Row{{Default: true}}, len(t.Columns))
 	charge := w.memory.For(rowsToWrite)
 	defer charge.Release()
 	if err := charge.Grow(len(in.Rows) * source.N * len(blank) * cellBytes); err != nil {
 		return nil, err
 	}
-	rows := make([]member.Row, len(in.Rows)*source.N)
+	rows := make([]dml.Row, len(in.Rows)*source.N)
 	for i := range rows {
 		rows[i] = slices.Clone(blank)
 	}
@@ -38,7 +39,7 @@ func (w *writer) proposals(source *value.Batch) ([]member.Row, error) {
 		switch id := &rows[i][auto]; {
 		case id.Default:
 		case w.mysql() && (id.IsNull() || id.IsZero()):
-			*id = member.Cell{Default: true}
+			*id = dml.Cell{Default: true}
 		case id.IsNull() && t.Columns[auto].NotNull:
 			return nil, member.NullValue.New(fmt.Sprintf("null value in column %q of %s violates its not-null constraint", t.Writing.Auto, t.Name))
 		}
@@ -50,12 +51,12 @@ func (w *writer) proposals(source *value.Batch) ([]member.Row, error) {
 // rows needs no help to skip those that conflict.
 func (w *writer) merges() bool {
 	c := w.job.Insert.Conflict
-	return c != nil && (!c.Any && w.job.Member.Mock || c.Set.Columns != nil || !w.job.Member.WriteRules().Skips)
+	return c != nil && (!c.Any && w.job.Member.Mock || c.Set.Columns != nil || !dml.RulesOf(w.job.Member).Skips)
 }
 
-func (w *writer) insertion() member.Insertion {
+func (w *writer) insertion() dml.Insertion {
 	in := w.job.Insert
-	out := member.Insertion{Columns: in.Columns, Back: w.job.Back, WantsID: w.mysql(), Guarded: in.Conflict != nil}
+	out := dml.Insertion{Columns: in.Columns, Back: w.job.Back, WantsID: w.mysql(), Guarded: in.Conflict != nil}
 	if c := in.Conflict; c != nil && !c.Any && !w.job.Member.Mock {
 		out.Arbiter = c.Keys[0]
 	}
@@ -67,7 +68,7 @@ func (w *writer) insertion() member.Insertion {
 
 // keysComeBack reports whether an upsert learns from the member under which keys its rows went in.
 func (w *writer) keysComeBack() bool {
-	return w.onceBy() != nil && w.job.Table.Writing.BeforeInsert && w.job.Member.WriteRules().Returns
+	return w.onceBy() != nil && w.job.Table.Writing.BeforeInsert && dml.RulesOf(w.job.Member).Returns
 }
 
 func union(a, b []int) []int {
@@ -98,14 +99,14 @@ func (w *writer) insertSource(ctx context.Context) error {
 	}
 }
 
-func (w *writer) insert(ctx context.Context, rows []member.Row) error {
+func (w *writer) insert(ctx context.Context, rows []dml.Row) error {
 	w.proposed += int64(len(rows))
 	if !w.merges() {
 		out, err := w.table.Insert(ctx, w.insertion(), rows)
 		w.noteInserted(rows, out)
 		return err
 	}
-	for chunk := range slices.Chunk(rows, member.KeyedRows) {
+	for chunk := range slices.Chunk(rows, dml.KeyedRows) {
 		if err := w.upsert(ctx, chunk); err != nil {
 			return err
 		}
@@ -113,7 +114,7 @@ func (w *writer) insert(ctx context.Context, rows []member.Row) error {
 	return nil
 }
 
-func (w *writer) noteInserted(rows []member.Row, out member.Written) {
+func (w *writer) noteInserted(rows []dml.Row, out dml.Written) {
 	for _, row := range out.Rows {
 		w.keep(row, nil)
 	}
@@ -131,11 +132,11 @@ func (w *writer) noteInserted(rows []member.Row, out member.Written) {
 }
 
 // noteRow remembers a row that has been inserted, or met in a conflict.
-func (w *writer) noteRow(row member.Row) {
+func (w *writer) noteRow(row dml.Row) {
 	if auto := w.job.Table.AutoColumn(); auto >= 0 {
 		w.lastID = row[auto].ID()
 	}
-	if key := w.onceBy(); key != nil && member.Identifies(w.job.Table, key, row) {
+	if key := w.onceBy(); key != nil && dml.Identifies(w.job.Table, key, row) {
 		if w.seen == nil {
 			w.seen = map[string]bool{}
 		}

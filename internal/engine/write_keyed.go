@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/exec"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
@@ -14,7 +14,7 @@ import (
 
 // edit is a locked row, what is to become of it, and the values that go with it.
 type edit struct {
-	before, after member.Row
+	before, after dml.Row
 	extra         []value.Value
 }
 
@@ -54,7 +54,7 @@ func (w *writer) keyed(ctx context.Context) error {
 
 func (w *writer) delete(ctx context.Context, edits []edit) error {
 	// Where a foreign key is checked row by row, the order decides.
-	c := member.ByKey{Key: w.job.Table.Key, OneByOne: w.job.Keyed.Ordered && w.job.Member.WriteRules().ChecksEachRow}
+	c := dml.ByKey{Key: w.job.Table.Key, OneByOne: w.job.Keyed.Ordered && dml.RulesOf(w.job.Member).ChecksEachRow}
 	if w.table.TellsMet() {
 		c.Back = w.job.Back
 	}
@@ -71,7 +71,7 @@ func (w *writer) delete(ctx context.Context, edits []edit) error {
 }
 
 // keepAll notes for RETURNING what has become of the edits' rows, of which the spared ones are nil.
-func (w *writer) keepAll(stored []member.Row, edits []edit) {
+func (w *writer) keepAll(stored []dml.Row, edits []edit) {
 	for i, row := range stored {
 		if row != nil {
 			w.keep(row, edits[i].extra)
@@ -134,7 +134,7 @@ func (w *writer) lockRows(ctx context.Context) (edits []edit, _ error) {
 	}
 	k, t, seen := w.job.Keyed, w.job.Table, map[string]bool{}
 	for i := range found.N {
-		values, row := found.Row(i), make(member.Row, len(t.Columns))
+		values, row := found.Row(i), make(dml.Row, len(t.Columns))
 		for at, column := range k.Reads {
 			row[column].Value = values[at]
 		}
@@ -147,7 +147,7 @@ func (w *writer) lockRows(ctx context.Context) (edits []edit, _ error) {
 	return edits, nil
 }
 
-func sides(edits []edit) (before, after []member.Row) {
+func sides(edits []edit) (before, after []dml.Row) {
 	for _, e := range edits {
 		before, after = append(before, e.before), append(after, e.after)
 	}
@@ -159,8 +159,8 @@ func sides(edits []edit) (before, after []member.Row) {
 // the unique value that one before it gave up.
 func (w *writer) update(ctx context.Context, key, columns []int, edits []edit, ordered bool) (int64, error) {
 	m, told := w.job.Member, w.table.TellsMet()
-	countsItself := m.WriteRules().CountsChanged && !m.Mock
-	sent, c := edits, member.ByKey{Key: key, Columns: columns}
+	countsItself := dml.RulesOf(m).CountsChanged && !m.Mock
+	sent, c := edits, dml.ByKey{Key: key, Columns: columns}
 	switch {
 	case told && w.mysql():
 		c.Back = union(w.job.Back, columns)
@@ -184,7 +184,7 @@ func (w *writer) update(ctx context.Context, key, columns []int, edits []edit, o
 		count = out.Changed
 	case told:
 		count -= unchanged(before, stored, columns)
-	case slices.ContainsFunc(after, func(row member.Row) bool { return !row.StoredAsGiven(columns) }):
+	case slices.ContainsFunc(after, func(row dml.Row) bool { return !row.StoredAsGiven(columns) }):
 		if stored, err = w.table.Reread(ctx, key, after, columns); err != nil {
 			return 0, err
 		}
@@ -204,7 +204,7 @@ func (w *writer) update(ctx context.Context, key, columns []int, edits []edit, o
 }
 
 // unchanged counts the rows that were met, and are in the columns as they were.
-func unchanged(before, stored []member.Row, columns []int) (n int64) {
+func unchanged(before, stored []dml.Row, columns []int) (n int64) {
 	for i, row := range stored {
 		if row != nil && !(edit{before: before[i], after: row}).alters(columns) {
 			n++

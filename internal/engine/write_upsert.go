@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 )
 
@@ -18,7 +18,7 @@ import (
 // are taken where a trigger has a say in what conflicts.
 
 // upsert takes together the neighbours that seem new, and those that seem stored.
-func (w *writer) upsert(ctx context.Context, rows []member.Row) error {
+func (w *writer) upsert(ctx context.Context, rows []dml.Row) error {
 	if len(rows) == 1 {
 		return w.upsertOne(ctx, rows[0])
 	}
@@ -47,7 +47,7 @@ func (w *writer) upsert(ctx context.Context, rows []member.Row) error {
 	return err
 }
 
-func (w *writer) tryInsert(ctx context.Context, rows []member.Row) (bool, error) {
+func (w *writer) tryInsert(ctx context.Context, rows []dml.Row) (bool, error) {
 	out, ok, err := w.table.TryInsert(ctx, w.insertion(), rows)
 	if ok {
 		w.noteInserted(rows, out)
@@ -57,10 +57,10 @@ func (w *writer) tryInsert(ctx context.Context, rows []member.Row) (bool, error)
 
 // guessStored looks the rows up by the first key that any may repeat. It locks
 // nothing, since MySQL would lock the gaps that the new rows are to fill.
-func (w *writer) guessStored(ctx context.Context, rows []member.Row) (key []int, stored []bool, _ error) {
+func (w *writer) guessStored(ctx context.Context, rows []dml.Row) (key []int, stored []bool, _ error) {
 	stored = make([]bool, len(rows))
 	for _, key := range w.job.Insert.Conflict.Keys {
-		if slices.ContainsFunc(rows, func(row member.Row) bool { return member.MayRepeat(w.job.Table, key, row) }) {
+		if slices.ContainsFunc(rows, func(row dml.Row) bool { return dml.MayRepeat(w.job.Table, key, row) }) {
 			found, err := w.table.Find(ctx, key, rows, key, false)
 			for i, row := range found {
 				stored[i] = row != nil
@@ -71,7 +71,7 @@ func (w *writer) guessStored(ctx context.Context, rows []member.Row) (key []int,
 	return nil, stored, nil
 }
 
-func (w *writer) upsertNew(ctx context.Context, rows []member.Row, together bool) error {
+func (w *writer) upsertNew(ctx context.Context, rows []dml.Row, together bool) error {
 	if together && len(rows) > 1 {
 		if ok, err := w.tryInsert(ctx, rows); ok || err != nil {
 			return err
@@ -86,7 +86,7 @@ func (w *writer) upsertNew(ctx context.Context, rows []member.Row, together bool
 }
 
 // upsertStored takes at least one of the rows, and says how many.
-func (w *writer) upsertStored(ctx context.Context, key []int, rows []member.Row) (int, error) {
+func (w *writer) upsertStored(ctx context.Context, key []int, rows []dml.Row) (int, error) {
 	n, err := w.merge(ctx, key, rows)
 	if n == 0 && err == nil {
 		return 1, w.upsertOne(ctx, rows[0])
@@ -94,8 +94,8 @@ func (w *writer) upsertStored(ctx context.Context, key []int, rows []member.Row)
 	return n, err
 }
 
-func (w *writer) upsertOne(ctx context.Context, row member.Row) error {
-	c, rows := w.job.Insert.Conflict, []member.Row{row}
+func (w *writer) upsertOne(ctx context.Context, row dml.Row) error {
+	c, rows := w.job.Insert.Conflict, []dml.Row{row}
 	// The row in the way may be deleted before it is locked.
 	const attempts = 3
 	for try := 0; try < attempts && !w.proposes(); try++ {
@@ -143,9 +143,9 @@ func (w *writer) proposes() bool {
 }
 
 // propose lets the member say whether the row conflicts, and with which values.
-func (w *writer) propose(ctx context.Context, row member.Row) (done bool, _ error) {
+func (w *writer) propose(ctx context.Context, row dml.Row) (done bool, _ error) {
 	c := w.job.Insert.Conflict
-	offer := member.Offer{Keys: c.Keys, Assigned: c.Keys[0][0], Wanted: c.Proposed}
+	offer := dml.Offer{Keys: c.Keys, Assigned: c.Keys[0][0], Wanted: c.Proposed}
 	if c.Set.Columns != nil {
 		offer.Assigned = c.Set.Columns[0]
 	}
@@ -156,19 +156,19 @@ func (w *writer) propose(ctx context.Context, row member.Row) (done bool, _ erro
 	case conflicting != nil:
 		return w.mergeOne(ctx, conflicting)
 	case out.Count > 0:
-		w.noteInserted([]member.Row{row}, out)
+		w.noteInserted([]dml.Row{row}, out)
 	}
 	return true, nil
 }
 
 // mergeOne resolves the conflict of a row, unless no stored row has one of its keys.
-func (w *writer) mergeOne(ctx context.Context, row member.Row) (done bool, _ error) {
+func (w *writer) mergeOne(ctx context.Context, row dml.Row) (done bool, _ error) {
 	c := w.job.Insert.Conflict
 	if c.Any && c.Set.Columns == nil {
 		return true, nil
 	}
 	for _, key := range c.Keys {
-		if n, err := w.merge(ctx, key, []member.Row{row}); n > 0 || err != nil {
+		if n, err := w.merge(ctx, key, []dml.Row{row}); n > 0 || err != nil {
 			return n > 0, err
 		}
 	}
@@ -176,10 +176,10 @@ func (w *writer) mergeOne(ctx context.Context, row member.Row) (done bool, _ err
 }
 
 // merge resolves the conflicts on key of the first rows, and says of how many.
-func (w *writer) merge(ctx context.Context, key []int, rows []member.Row) (n int, _ error) {
+func (w *writer) merge(ctx context.Context, key []int, rows []dml.Row) (n int, _ error) {
 	c := w.job.Insert.Conflict
 	// Where gaps are locked, only a locking read shows the latest rows.
-	found, err := w.table.Find(ctx, key, rows, c.Reads, c.Set.Columns != nil || w.job.Member.WriteRules().LocksGaps)
+	found, err := w.table.Find(ctx, key, rows, c.Reads, c.Set.Columns != nil || dml.RulesOf(w.job.Member).LocksGaps)
 	if err != nil {
 		return 0, err
 	}
@@ -209,7 +209,7 @@ func (w *writer) merge(ctx context.Context, key []int, rows []member.Row) (n int
 }
 
 // resolve computes what becomes of a stored row, and whether it is updated at all.
-func (w *writer) resolve(stored, proposed member.Row) (e edit, applies bool, _ error) {
+func (w *writer) resolve(stored, proposed dml.Row) (e edit, applies bool, _ error) {
 	c := w.job.Insert.Conflict
 	if c.Set.Columns == nil {
 		return e, false, nil
@@ -238,7 +238,7 @@ func (w *writer) resolve(stored, proposed member.Row) (e edit, applies bool, _ e
 		set.Values[i] = nil
 	}
 	e = edit{before: stored, after: slices.Clone(stored)}
-	return e, true, w.assign(set, both, []member.Row{e.after})
+	return e, true, w.assign(set, both, []dml.Row{e.after})
 }
 
 func copiesColumn(e *expr.Expr, column int) bool {
@@ -249,7 +249,7 @@ func copiesColumn(e *expr.Expr, column int) bool {
 }
 
 // knowsAll fails if e reads a value that the member would have given the proposed row.
-func (w *writer) knowsAll(e *expr.Expr, proposed member.Row) error {
+func (w *writer) knowsAll(e *expr.Expr, proposed dml.Row) error {
 	t := w.job.Table
 	for _, index := range e.Columns() {
 		if index -= len(proposed); index < 0 || !proposed[index].Default {

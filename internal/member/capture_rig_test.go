@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/testdb"
 	"github.com/mediator/mediator/internal/value"
@@ -231,7 +232,7 @@ func (r *captureRig) resets(want ...bool) {
 }
 
 func (r *captureRig) read(ctx context.Context, t *schema.Table, fence member.Fence) (rowBag, []string, error) {
-	s := &member.Select{From: []member.From{{Table: t}}}
+	s := &render.Select{From: []render.From{{Table: t}}}
 	for i, c := range t.Columns {
 		s.Output = append(s.Output, expr.Column(i, c.Type))
 	}
@@ -239,7 +240,13 @@ func (r *captureRig) read(ctx context.Context, t *schema.Table, fence member.Fen
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, err := query.Run(ctx, r.m.DB, &expr.Env{}, nil, fence)
+	logged := new(member.FenceRows)
+	var branch member.Branch
+	if fence != nil {
+		logged = member.NewFenceRows(fence, nil)
+		branch = logged
+	}
+	rows, err := query.Run(ctx, r.m.DB, &expr.Env{}, nil, branch)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -248,7 +255,7 @@ func (r *captureRig) read(ctx context.Context, t *schema.Table, fence member.Fen
 	for {
 		batch, err := rows.Next()
 		if batch == nil {
-			return bag, rows.Entries(), err
+			return bag, logged.Entries(), err
 		}
 		for i := range batch.N {
 			bag.add(batch.Row(i), 1)

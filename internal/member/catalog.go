@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 )
 
@@ -40,7 +40,7 @@ func (m *Member) Describe(ctx context.Context, q Querier, schemaName, name strin
 		}
 	}
 	var t *schema.Table
-	if Portable(schemaName) && Portable(name) {
+	if render.Portable(schemaName) && render.Portable(name) {
 		var err error
 		if t, err = m.dialect.Describe(ctx, q, schemaName, name); err != nil {
 			return nil, m.Wrap(err)
@@ -75,9 +75,6 @@ func (m *Member) complete(t *schema.Table) *schema.Table {
 	}
 	return t
 }
-
-// Portable reports whether s is UTF-8 without NUL, which every member can take.
-func Portable(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
 
 // Collect runs a query and makes one T of each row.
 func Collect[T any](ctx context.Context, q Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -27,7 +28,7 @@ type Skipper interface {
 // HasDependent reports whether a bare name means an index, a sequence or a
 // trigger of m, as kind says.
 func (m *Member) HasDependent(ctx context.Context, q Querier, kind, name string) (bool, error) {
-	if m.Mock || !Portable(name) {
+	if m.Mock || !render.Portable(name) {
 		return false, nil
 	}
 	kinds, err := m.cells(ctx, q, dependentsSQL[m.Syntax], name)

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -108,4 +109,20 @@ func (m *Member) SchemaChanged(err error) bool {
 	}
 	f := m.dialect.Classify(err)
 	return f == Changed || f == Stale || errors.Is(err, errDecode) || errors.Is(err, ErrNoTable)
+}
+
+// StrayFinder is a Dialect whose statements fail on a value of another type than its column's.
+type StrayFinder interface {
+	// Stray says which value that was, if that is what err reports.
+	Stray(err error) (string, bool)
+}
+
+// strayError makes a value that failed in the member the error that it is when read.
+func (m *Member) strayError(err error) error {
+	if finder, ok := m.dialect.(StrayFinder); ok {
+		if text, ok := finder.Stray(err); ok {
+			return &reworded{text, fmt.Errorf("%w: %w", errDecode, err)}
+		}
+	}
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
@@ -105,6 +106,8 @@ type Member struct {
 	GivenZone *zone.Zone
 	// Gate is that of all the mediator's members.
 	Gate *gate.Gate
+	// SQL writes and rates its statements.
+	SQL render.Target
 	// Hooks are its engine's.
 	Hooks *testhook.Switch
 
@@ -128,7 +131,7 @@ type Member struct {
 func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	m := &Member{
 		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Mock: s.Mock,
-		ReadOnly: s.ReadOnly, Gate: cmp.Or(s.Gate, new(gate.Gate)), Hooks: s.Hooks, dialect: d, captureDB: s.DB,
+		ReadOnly: s.ReadOnly, Gate: cmp.Or(s.Gate, new(gate.Gate)), Hooks: s.Hooks, SQL: render.Target{Dialect: d}, dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
 	m.wrapped, m.pooler = new(atomic.Pointer[bool]), new(Pooler)
@@ -143,7 +146,7 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	if pool == nil {
 		return m, nil
 	}
-	m.pool, m.GivenZone = *pool, s.Zone
+	m.pool, m.GivenZone, m.SQL.Prepared = *pool, s.Zone, pool.Prepare
 	m.pooler = cmp.Or(pool.Pooler, m.pooler)
 	if err := m.open(s); err != nil {
 		return nil, m.Wrap(errors.Join(err, m.Close()))

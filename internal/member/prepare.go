@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -56,14 +55,6 @@ func (m *Member) objection(ctx context.Context, p preparer, text string) error {
 		return nil
 	}
 	return m.Wrap(err)
-}
-
-// Text is a query of the probe's expression, to be prepared and not run.
-func (p Probe) Text(env *expr.Env) (text string, ok bool) {
-	r := p.Member.renderer(p.From, env)
-	written := "SELECT " + r.spelled(p.Computed) + " FROM " + r.tables()
-	text, _ = r.params.resolve(r.d, written)
-	return text, r.err == nil
 }
 
 // Unpreparer is a Dialect whose server runs statements that it cannot prepare.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -15,21 +16,21 @@ import (
 // checkNumbers fails if a column that was described as a number now holds text,
 // which would decode without a sign: '007' as 7.
 func (q *Query) checkNumbers(result *sql.Rows) error {
-	if q.m.Mock || !q.fixedList() {
+	if q.m.Mock || !q.FixedList() {
 		return nil
 	}
 	types, err := result.ColumnTypes()
 	if err != nil {
 		return err
 	}
-	for i, t := range q.stored {
+	for i, t := range q.Stored() {
 		if t.Kind != value.Int && t.Kind != value.Decimal {
 			continue
 		}
 		switch types[i].DatabaseTypeName() {
 		case "VARCHAR", "CHAR", "BPCHAR", "TEXT":
-			if c, ref, _ := q.renderer(nil).column(q.s.Output[i].Index); ref == q.list[i] {
-				return fmt.Errorf("%w: column %s is no longer %s", errDecode, c.Name, t)
+			if name, bare := q.BareOutput(i); bare {
+				return fmt.Errorf("%w: column %s is no longer %s", errDecode, name, t)
 			}
 		}
 	}
@@ -51,7 +52,7 @@ type Asker func(query string, args ...any) ([]string, error)
 // that is missing or forbidden has an empty one.
 func (m *Member) Stamp(ctx context.Context, q Querier, t schema.TableName) (string, error) {
 	stamper, ok := m.dialect.(Stamper)
-	if !ok || m.Mock || !Portable(t.Schema+t.Name) {
+	if !ok || m.Mock || !render.Portable(t.Schema+t.Name) {
 		return "", nil
 	}
 	stamp, err := stamper.Stamp(func(query string, args ...any) ([]string, error) { return m.cells(ctx, q, query, args...) }, t)

@@ -36,30 +36,20 @@ type Opener interface {
 	Mention(tables []*schema.Table) string
 }
 
-// Tables lists those that q reads.
-func (q *Query) Tables() []*schema.Table {
-	tables := make([]*schema.Table, len(q.s.From))
-	for i, f := range q.s.From {
-		tables[i] = f.Table
-	}
-	return tables
-}
-
 // Beside returns q as one of several reads of tables. In an Opener it locks them all.
 func (q *Query) Beside(tables []*schema.Table) *Query {
 	opener, ok := q.m.dialect.(Opener)
 	if !ok || q.m.Mock || q.m.Hooks.Get().NoHold {
 		return q
 	}
+	own := q.Tables()
 	others := slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool {
-		return slices.ContainsFunc(q.s.From, func(f From) bool { return f.Table.TableName == t.TableName })
+		return slices.ContainsFunc(own, func(o *schema.Table) bool { return o.TableName == t.TableName })
 	})
 	if len(others) == 0 {
 		return q
 	}
-	beside := *q
-	beside.also = []string{opener.Mention(others)}
-	return &beside
+	return &Query{Read: q.Also(opener.Mention(others)), m: q.m, lookup: q.lookup}
 }
 
 // WritesGuarded reports whether the application's statements must run in read-only

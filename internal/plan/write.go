@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -19,7 +20,7 @@ type Write struct {
 	Source *Plan
 	Insert *Insert
 	// Direct is an UPDATE or DELETE that the member does by itself.
-	Direct *member.Edit
+	Direct *dml.Edit
 	Keyed  *Keyed
 	// Returning computes Columns from each row written, of which it needs Back.
 	Returning []*expr.Expr

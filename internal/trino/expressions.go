@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -111,12 +111,12 @@ func (w *Writer) like(e *expr.Expr) Term {
 	}
 	pattern, err := e.Args[1].Constant(w.Env)
 	switch escapes := len(pattern.Str) - len(strings.TrimRight(pattern.Str, `\`)); {
-	case err != nil || escapes%2 == 1 || !member.Portable(pattern.Str):
+	case err != nil || escapes%2 == 1 || !render.Portable(pattern.Str):
 		return w.refuse(e)
 	case pattern.IsNull():
 		return Term{SQL: "CAST(NULL AS boolean)"}
 	}
-	return Term{SQL: "(" + w.Value(e.Args[0]).SQL + " LIKE " + textLiteral(member.Pattern(pattern.Str).Translate("%", "_", `%_\`, `\`, "")) + ` ESCAPE '\')`}
+	return Term{SQL: "(" + w.Value(e.Args[0]).SQL + " LIKE " + textLiteral(render.Pattern(pattern.Str).Translate("%", "_", `%_\`, `\`, "")) + ` ESCAPE '\')`}
 }
 
 func (w *Writer) choice(e *expr.Expr) Term {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -149,12 +150,12 @@ func (w *Writer) constant(e *expr.Expr) Term {
 		return Term{SQL: strconv.FormatBool(v.Int != 0)}
 	case kind == value.Int:
 		return Term{SQL: "(" + v.String() + ")", whole: int32(len(strings.TrimPrefix(v.String(), "-")))}
-	case kind == value.Decimal && member.Finite(v):
+	case kind == value.Decimal && render.Finite(v):
 		whole, fraction, _ := strings.Cut(strings.TrimPrefix(v.String(), "-"), ".")
 		if len(whole)+len(fraction) <= mostDigits {
 			return Term{SQL: "DECIMAL " + textLiteral(v.String()), whole: int32(len(whole)), scale: int32(len(fraction))}
 		}
-	case kind == value.Text && member.Portable(v.Str):
+	case kind == value.Text && render.Portable(v.Str):
 		return Term{SQL: "VARCHAR " + textLiteral(v.Str)}
 	case kind == value.Bytes:
 		return Term{SQL: fmt.Sprintf("X'%x'", v.Str)}

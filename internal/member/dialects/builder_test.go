@@ -7,7 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -17,7 +17,7 @@ import (
 func TestEverydayConditionsPushDown(t *testing.T) {
 	eachKind(t, func(t *testing.T, s site) {
 		table := s.many(t, 100)
-		from, c, all := []member.From{{Table: table}}, columns(table, 0), s.readAll(t, table)
+		from, c, all := []render.From{{Table: table}}, columns(table, 0), s.readAll(t, table)
 		cases := []struct {
 			column int
 			op     string
@@ -42,13 +42,13 @@ func TestEverydayConditionsPushDown(t *testing.T) {
 				default:
 					e = must(b.Binary(test.op, column, param))(t)
 				}
-				if s.Condition(from, e) != member.Exact {
+				if s.SQL.Condition(from, e) != render.Exact {
 					if s.Syntax != syntax.SQLite || test.column != 4 {
 						t.Errorf("%s: %s is not pushed down", b.Dialect, e.Format(func(i int) string { return table.Columns[i].Name }))
 					}
 					continue
 				}
-				q := must(s.Render(&member.Select{From: from, Output: c[:1], Where: []*expr.Expr{e}}))(t)
+				q := must(s.Render(&render.Select{From: from, Output: c[:1], Where: []*expr.Expr{e}}))(t)
 				got := ids(must(drain(must(q.Run(t.Context(), s.DB, env, nil, nil))(t), q.Types()))(t))
 				if want := must(e.Select(env, all))(t); !slices.Equal(got, want) {
 					t.Errorf("%s: got %v, want %v", q.SQL(env), got, want)

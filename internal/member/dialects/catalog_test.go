@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testdb"
 )
@@ -95,7 +96,7 @@ func TestSelectRightsSufficeAndTheirLackIsNamed(t *testing.T) {
 		s.readAll(t, s.describe(t, "shown"))
 		table, err := s.Describe(t.Context(), s.DB, "", "hidden")
 		if err == nil {
-			_, err = s.try(t, &member.Select{From: []member.From{{Table: table}}}, nil)
+			_, err = s.try(t, &render.Select{From: []render.From{{Table: table}}}, nil)
 		}
 		if err == nil || !strings.Contains(err.Error(), "denied") {
 			t.Errorf("reading without the right: %v", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -105,7 +106,7 @@ func TestBorrowedMockSeesOneQuery(t *testing.T) {
 	for _, v := range parse(t, value.Decimal, "2.0", "2.5", "1", "1e10") {
 		keys.AppendRow([]value.Value{v})
 	}
-	got := must(s.try(t, &member.Select{From: []member.From{{Table: item}}, Output: c[:2], Keys: c[:1]}, keys))(t)
+	got := must(s.try(t, &render.Select{From: []render.From{{Table: item}}, Output: c[:2], Keys: c[:1]}, keys))(t)
 	if err := mock.ExpectationsWereMet(); err != nil || lines(got)[0] != `"1" "one"` {
 		t.Error(lines(got), err)
 	}
@@ -120,7 +121,7 @@ var item = &schema.Table{TableName: schema.TableName{Name: "item"}, Columns: []s
 func TestSQL(t *testing.T) {
 	c := columns(item, 0)
 	unfit := expr.Compare(expr.OpEq, node(expr.OpCast, value.TextType, c[0]), c[1])
-	selects := []member.Select{
+	selects := []render.Select{
 		{Output: c[:1], Keys: c[:1], Where: []*expr.Expr{expr.Compare(expr.OpEq, c[1], constant(value.OfText("it's")))}},
 		{Where: []*expr.Expr{expr.Not(expr.Or(unfit, expr.Compare(expr.OpLt, c[2], constant(value.OfDecimal(1005, 3)))))}},
 		{
@@ -145,14 +146,14 @@ func TestSQL(t *testing.T) {
 			"SELECT t1.`name` COLLATE BINARY, max(t1.`price`) FROM `item` t1 GROUP BY 1 ORDER BY 1 NULLS LAST LIMIT 3",
 		},
 	} {
-		m, from := dialects.Pushdown(d), []member.From{{Table: item}}
+		m, from := dialects.Pushdown(d), []render.From{{Table: item}}
 		for i, sel := range selects {
 			sel.From = from
 			if got := must(m.Render(&sel))(t).SQL(nil); got != want[i] {
 				t.Errorf("%s:\ngot  %s\nwant %s", d, got, want[i])
 			}
 		}
-		if _, err := m.Render(&member.Select{From: from, Where: []*expr.Expr{unfit}}); err == nil || m.Condition(from, selects[1].Where[0]) != member.Superset {
+		if _, err := m.Render(&render.Select{From: from, Where: []*expr.Expr{unfit}}); err == nil || m.SQL.Condition(from, selects[1].Where[0]) != render.Superset {
 			t.Errorf("%s: an unfit condition is misjudged: %v", d, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testdb"
@@ -245,7 +246,7 @@ func drain(rows *member.Rows, types []value.Type) (*value.Batch, error) {
 	}
 }
 
-func (s site) try(t testing.TB, sel *member.Select, keys *value.Batch) (*value.Batch, error) {
+func (s site) try(t testing.TB, sel *render.Select, keys *value.Batch) (*value.Batch, error) {
 	q, err := s.Render(sel)
 	if err != nil {
 		return nil, err
@@ -268,7 +269,7 @@ func (s site) try(t testing.TB, sel *member.Select, keys *value.Batch) (*value.B
 	return value.Concat(results), nil
 }
 
-func (s site) read(t testing.TB, sel *member.Select) *value.Batch {
+func (s site) read(t testing.TB, sel *render.Select) *value.Batch {
 	t.Helper()
 	return must(s.try(t, sel, nil))(t)
 }
@@ -276,7 +277,7 @@ func (s site) read(t testing.TB, sel *member.Select) *value.Batch {
 func (s site) readAll(t testing.TB, table *schema.Table) *value.Batch {
 	t.Helper()
 	all := columns(table, 0)
-	return s.read(t, &member.Select{From: []member.From{{Table: table}}, Output: all, Order: []expr.SortKey{{Expr: all[0]}}})
+	return s.read(t, &render.Select{From: []render.From{{Table: table}}, Output: all, Order: []expr.SortKey{{Expr: all[0]}}})
 }
 
 // lines prints each row.

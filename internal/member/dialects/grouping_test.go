@@ -1,12 +1,11 @@
 package dialects_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -32,7 +31,7 @@ func (x *trial) aggregate(name string, e *expr.Expr, distinct, required bool) {
 	} else if name == "sum" {
 		a.Type = value.DecimalType
 	}
-	if !x.s.Aggregates(x.from, a) {
+	if !x.s.SQL.Aggregates(x.from, a) {
 		if required {
 			x.Errorf("%s(%s), distinct %t, is not pushed down", name, x.name(e), distinct)
 		}
@@ -58,7 +57,7 @@ func (x *trial) aggregate(name string, e *expr.Expr, distinct, required bool) {
 		}
 		want = must(node(expr.OpCast, a.Type, sum).Constant(&expr.Env{}))(x)
 	}
-	if got := x.s.read(x, &member.Select{From: x.from, Grouped: true, Aggregates: []expr.Aggregate{a}}).Row(0)[0]; !value.Identical(got, want) {
+	if got := x.s.read(x, &render.Select{From: x.from, Grouped: true, Aggregates: []expr.Aggregate{a}}).Row(0)[0]; !value.Identical(got, want) {
 		x.Errorf("%s(%s), distinct %t: got %q, want %q", name, x.name(e), distinct, got, want)
 	}
 }
@@ -85,7 +84,7 @@ func directions(e *expr.Expr) []expr.SortKey {
 }
 
 func (x *trial) order(e *expr.Expr) {
-	if !x.s.Orders(x.from, e) {
+	if !x.s.SQL.Orders(x.from, e) {
 		if x.must("g") {
 			x.Errorf("sorting by %s is not pushed down", x.name(e))
 		}
@@ -93,7 +92,7 @@ func (x *trial) order(e *expr.Expr) {
 	}
 	for _, key := range directions(e) {
 		limit := x.all.N - 1
-		got := x.s.read(x, &member.Select{
+		got := x.s.read(x, &render.Select{
 			From: x.from, Output: []*expr.Expr{x.id, x.a, x.b}, Order: []expr.SortKey{key, {Expr: x.id}}, Limit: constant(value.OfInt(int64(limit))),
 		})
 		if want := x.all.Gather(x.sorted(key)[:limit]); !slices.Equal(lines(got), lines(want)) {
@@ -103,7 +102,7 @@ func (x *trial) order(e *expr.Expr) {
 }
 
 func (x *trial) groups() {
-	if !x.s.Groups(x.from, x.a) {
+	if !x.s.SQL.Groups(x.from, x.a) {
 		if x.must("g") {
 			x.Error("grouping is not pushed down")
 		}
@@ -118,33 +117,38 @@ func (x *trial) groups() {
 				start = i
 			}
 		}
-		got := x.s.read(x, &member.Select{From: x.from, Grouped: true, Output: []*expr.Expr{x.a}, Aggregates: []expr.Aggregate{count}, Order: []expr.SortKey{key}})
+		got := x.s.read(x, &render.Select{From: x.from, Grouped: true, Output: []*expr.Expr{x.a}, Aggregates: []expr.Aggregate{count}, Order: []expr.SortKey{key}})
 		if !slices.Equal(lines(got), lines(want)) {
 			x.Errorf("groups, %+v:\ngot  %v\nwant %v", key, lines(got), lines(want))
 		}
 	}
 }
 
-// echoFence has one entry, its argument.
-type echoFence string
-
-func (f echoFence) SQL(arg func(value.Value) string) string {
-	return fmt.Sprintf("SELECT replace(%s, '#', '#') AS entry", arg(value.OfText(string(f))))
+// echoBranch has one entry, its text.
+type echoBranch struct {
+	text  string
+	taken []string
 }
 
-func (echoFence) Allowance() member.Allowance { return member.AllowanceAt(0) }
+func (b *echoBranch) SQL(arg func(value.Value) string) string {
+	return fmt.Sprintf("SELECT replace(%s, '#', '#') AS entry", arg(value.OfText(b.text)))
+}
 
-func (echoFence) Deltas([]string, *member.Focus) ([]member.Delta, error) { return nil, nil }
+func (*echoBranch) MostRows() int { return 1 }
+
+func (b *echoBranch) Take(entry string) error {
+	b.taken = append(b.taken, entry)
+	return nil
+}
 
 func (x *trial) fence() {
-	q := must(x.s.Render(&member.Select{From: x.from, Output: []*expr.Expr{x.id, x.a, x.b}}))(x)
-	rows := must(q.Run(x.Context(), x.s.DB, nil, nil, echoFence("it's")))(x)
+	q := must(x.s.Render(&render.Select{From: x.from, Output: []*expr.Expr{x.id, x.a, x.b}}))(x)
+	echo := &echoBranch{text: "it's"}
+	rows := must(q.Run(x.Context(), x.s.DB, nil, nil, echo))(x)
 	got, want := lines(must(drain(rows, q.Types()))(x)), lines(x.all)
 	slices.Sort(got)
 	slices.Sort(want)
-	if !slices.Equal(got, want) || !slices.Equal(rows.Entries(), []string{"it's"}) {
-		x.Errorf("fenced: entries %q\ngot  %v\nwant %v", rows.Entries(), got, want)
+	if !slices.Equal(got, want) || !slices.Equal(echo.taken, []string{"it's"}) {
+		x.Errorf("fenced: entries %q\ngot  %v\nwant %v", echo.taken, got, want)
 	}
 }
-
-func (echoFence) Confirm(_ context.Context, entries []string) ([]string, error) { return entries, nil }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -30,7 +30,7 @@ var strangers = map[value.Kind][]string{
 type trial struct {
 	*testing.T
 	s        site
-	from     []member.From
+	from     []render.From
 	id, a, b *expr.Expr
 	all      *value.Batch
 	pushes   string
@@ -45,7 +45,7 @@ func TestPushdownEqualsLocalComputation(t *testing.T) {
 			t.Run(sample.declared, func(t *testing.T) {
 				table := s.fill(t, fmt.Sprint("t", i), sample)
 				c := columns(table, 0)
-				x := &trial{T: t, s: s, from: []member.From{{Table: table}}, id: c[0], a: c[1], b: c[2], all: s.readAll(t, table), pushes: sample.pushes}
+				x := &trial{T: t, s: s, from: []render.From{{Table: table}}, id: c[0], a: c[1], b: c[2], all: s.readAll(t, table), pushes: sample.pushes}
 				x.fence()
 				x.condition(expr.IsNull(x.a), true)
 				x.aggregates()
@@ -88,15 +88,15 @@ func ids(b *value.Batch) []int32 {
 func (x *trial) condition(e *expr.Expr, required bool) {
 	x.atoms = append(x.atoms, e)
 	for _, e := range []*expr.Expr{e, expr.Not(e)} {
-		fit := x.s.Condition(x.from, e)
-		if required && fit != member.Exact {
+		fit := x.s.SQL.Condition(x.from, e)
+		if required && fit != render.Exact {
 			x.Errorf("%s is not pushed down", x.name(e))
 		}
 		want, err := e.Select(&expr.Env{}, x.all)
-		if fit == member.Unfit || err != nil {
+		if fit == render.Unfit || err != nil {
 			continue
 		}
-		sel := &member.Select{From: x.from, Where: []*expr.Expr{e}, Output: []*expr.Expr{x.id}}
+		sel := &render.Select{From: x.from, Where: []*expr.Expr{e}, Output: []*expr.Expr{x.id}}
 		rows, err := x.s.try(x, sel, nil)
 		if err != nil {
 			if !strings.Contains(err.Error(), "cannot be compared with text that is not in latin1") {
@@ -105,7 +105,7 @@ func (x *trial) condition(e *expr.Expr, required bool) {
 			continue
 		}
 		got := ids(rows)
-		if fit == member.Superset {
+		if fit == render.Superset {
 			got = slices.DeleteFunc(got, func(id int32) bool { return !slices.Contains(want, id) })
 		}
 		if !slices.Equal(got, want) {
@@ -227,7 +227,7 @@ func (x *trial) arithmetic() {
 		e := expr.Compare(expr.OpLt, node(op, x.a.Type, x.a, expr.Const(value.OfInt(2), x.a.Type)), x.b)
 		if _, overflow := e.Select(&expr.Env{}, x.all); overflow == nil {
 			x.condition(e, false)
-		} else if _, err := x.s.try(x, &member.Select{From: x.from, Where: []*expr.Expr{e}}, nil); err == nil {
+		} else if _, err := x.s.try(x, &render.Select{From: x.from, Where: []*expr.Expr{e}}, nil); err == nil {
 			x.Errorf("%s overflows only here", x.name(e))
 		}
 	}
@@ -257,7 +257,7 @@ func (x *trial) mixtures() {
 }
 
 func (x *trial) keys(e *expr.Expr) {
-	if binds := x.s.Binds(x.from[0].Table.Columns[1]); !binds || e.BareColumn() == nil {
+	if binds := x.s.SQL.Binds(x.from[0].Table.Columns[1]); !binds || e.BareColumn() == nil {
 		if !binds && x.must("=") {
 			x.Error("it cannot be a key")
 		}
@@ -286,7 +286,7 @@ func (x *trial) keys(e *expr.Expr) {
 				want = append(want, int32(i))
 			}
 		}
-		got := ids(must(x.s.try(x, &member.Select{From: x.from, Keys: []*expr.Expr{x.a, x.id}[:width], Output: []*expr.Expr{x.id}}, keys))(x))
+		got := ids(must(x.s.try(x, &render.Select{From: x.from, Keys: []*expr.Expr{x.a, x.id}[:width], Output: []*expr.Expr{x.id}}, keys))(x))
 		if !slices.Equal(got, want) {
 			x.Errorf("%d-column keys as %s: got %v, want %v", width, e.Type, got, want)
 		}

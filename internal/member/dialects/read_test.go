@@ -13,6 +13,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testdb"
@@ -99,7 +100,7 @@ func TestManyKeys(t *testing.T) {
 		extra.AppendRow(twin)
 		keys = value.Concat([]*value.Batch{keys, extra})
 		for _, key := range [][]int{{0}, {2}, {0, 1}, {1, 2}} {
-			sel := &member.Select{From: []member.From{{Table: table}}, Output: c[:1]}
+			sel := &render.Select{From: []render.From{{Table: table}}, Output: c[:1]}
 			for _, i := range key {
 				sel.Keys = append(sel.Keys, c[i])
 			}
@@ -111,7 +112,7 @@ func TestManyKeys(t *testing.T) {
 		for i := range 40000 {
 			list = append(list, constant(keys.Cols[2].Get(i)))
 		}
-		if got := s.read(t, &member.Select{From: []member.From{{Table: table}}, Where: []*expr.Expr{node(expr.OpIn, value.BoolType, list...)}}); got.N != 40000 {
+		if got := s.read(t, &render.Select{From: []render.From{{Table: table}}, Where: []*expr.Expr{node(expr.OpIn, value.BoolType, list...)}}); got.N != 40000 {
 			t.Errorf("a long IN list found %d rows", got.N)
 		}
 	})
@@ -145,9 +146,9 @@ func TestIndexesStayUsable(t *testing.T) {
 		if s.Syntax == syntax.SQLite {
 			recorder.explain, scans = "EXPLAIN QUERY PLAN ", regexp.MustCompile(`SCAN t[12]|TEMP B-TREE`)
 		}
-		from, c, other := []member.From{{Table: table}}, columns(table, 0), columns(table, 5)
+		from, c, other := []render.From{{Table: table}}, columns(table, 0), columns(table, 5)
 		keys := s.readAll(t, table).Slice(100, 110)
-		check := func(sel member.Select, keys *value.Batch) {
+		check := func(sel render.Select, keys *value.Batch) {
 			t.Helper()
 			if sel.Output = c; sel.From == nil {
 				sel.From = from
@@ -163,15 +164,15 @@ func TestIndexesStayUsable(t *testing.T) {
 				t.Errorf("%s\n%d rows by %s", q.SQL(nil), found.N, recorder.plan)
 			}
 		}
-		where := func(e *expr.Expr) member.Select { return member.Select{Where: []*expr.Expr{e}} }
+		where := func(e *expr.Expr) render.Select { return render.Select{Where: []*expr.Expr{e}} }
 		label := expr.Compare(expr.OpEq, c[2], constant(value.OfText("k77")))
 		check(where(label), nil)
 		check(where(expr.Compare(expr.OpLt, node(expr.OpCast, value.DecimalType, c[0]), constant(value.OfDecimal(75, 1)))), nil)
-		check(member.Select{Order: []expr.SortKey{{Expr: c[0], Desc: true, NullsFirst: true}}, Limit: constant(value.OfInt(5))}, nil)
-		check(member.Select{Keys: c[2:3]}, keys.Pick([]int{2}))
-		check(member.Select{Keys: c[1:3]}, keys.Pick([]int{1, 2}))
-		check(member.Select{
-			From:  []member.From{{Table: table}, {Table: table, First: 5, Left: true, On: []*expr.Expr{expr.Compare(expr.OpEq, c[2], other[2])}}},
+		check(render.Select{Order: []expr.SortKey{{Expr: c[0], Desc: true, NullsFirst: true}}, Limit: constant(value.OfInt(5))}, nil)
+		check(render.Select{Keys: c[2:3]}, keys.Pick([]int{2}))
+		check(render.Select{Keys: c[1:3]}, keys.Pick([]int{1, 2}))
+		check(render.Select{
+			From:  []render.From{{Table: table}, {Table: table, First: 5, Left: true, On: []*expr.Expr{expr.Compare(expr.OpEq, c[2], other[2])}}},
 			Where: []*expr.Expr{label},
 		}, nil)
 		if s.Syntax != syntax.SQLite {
@@ -200,7 +201,7 @@ func TestJoinsAcrossTypesAndCollations(t *testing.T) {
 				if a.Type.Kind == value.Int && b.Type.Kind == value.Decimal {
 					a = node(expr.OpCast, value.DecimalType, a)
 				}
-				from := []member.From{{Table: left}, {Table: right, First: 3, On: []*expr.Expr{expr.Compare(expr.OpEq, a, b)}}}
+				from := []render.From{{Table: left}, {Table: right, First: 3, On: []*expr.Expr{expr.Compare(expr.OpEq, a, b)}}}
 				if a.Type.Kind != b.Type.Kind || a.Type.Kind == value.Bytes && s.Syntax == syntax.SQLite {
 					continue
 				}
@@ -212,7 +213,7 @@ func TestJoinsAcrossTypesAndCollations(t *testing.T) {
 						}
 					}
 				}
-				if got, err := s.try(t, &member.Select{From: from}, nil); err != nil || got.N != want {
+				if got, err := s.try(t, &render.Select{From: from}, nil); err != nil || got.N != want {
 					t.Errorf("%+v = %+v: want %d rows, got %+v, %v", a.Type, b.Type, want, got, err)
 				}
 			}
@@ -226,7 +227,7 @@ func TestOneConnectionServesTransactionsAndSchemaChanges(t *testing.T) {
 		s.raw.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, v int)", "INSERT INTO t VALUES (1, 10)")
 		table := s.describe(t, "t")
 		c := columns(table, 0)
-		q := must(s.Render(&member.Select{From: []member.From{{Table: table}}, Output: c[1:], Where: []*expr.Expr{expr.Compare(expr.OpEq, c[0], expr.Param(0, value.Int8Type))}}))(t)
+		q := must(s.Render(&render.Select{From: []render.From{{Table: table}}, Output: c[1:], Where: []*expr.Expr{expr.Compare(expr.OpEq, c[0], expr.Param(0, value.Int8Type))}}))(t)
 		expect := func(on member.Querier, want int64) {
 			t.Helper()
 			rows := must(q.Run(t.Context(), on, &expr.Env{Args: []value.Value{value.OfInt(1)}}, nil, nil))(t)
@@ -266,7 +267,7 @@ func TestPreparedStatementsAreBounded(t *testing.T) {
 	for range 4 {
 		group.Go(func() {
 			for n := range 300 {
-				got, err := s.try(t, &member.Select{From: []member.From{{Table: table}}, Where: where, Limit: constant(value.OfInt(int64(n)))}, nil)
+				got, err := s.try(t, &render.Select{From: []render.From{{Table: table}}, Where: where, Limit: constant(value.OfInt(int64(n)))}, nil)
 				if err != nil || got.N != n {
 					t.Errorf("LIMIT %d: %+v, %v", n, got, err)
 				}
@@ -284,15 +285,15 @@ func TestSQLiteRefusesValuesOfAnotherType(t *testing.T) {
 	s := open(t, testdb.SQLite, "")
 	s.raw.Exec(t, "CREATE TABLE t (n integer, s text, at timestamp)", "INSERT INTO t VALUES (1.5, x'00', 'soon')")
 	table := s.describe(t, "t")
-	from := []member.From{{Table: table}}
+	from := []render.From{{Table: table}}
 	for i, c := range columns(table, 0) {
-		_, err := s.try(t, &member.Select{From: from, Output: []*expr.Expr{c}}, nil)
+		_, err := s.try(t, &render.Select{From: from, Output: []*expr.Expr{c}}, nil)
 		if !s.SchemaChanged(err) || !strings.Contains(err.Error(), "member m: "+table.Columns[i].Name+": ") {
 			t.Errorf("column %d: %v", i, err)
 		}
 	}
 	sum := expr.Aggregate{Name: "sum", Type: value.DecimalType, Args: columns(table, 0)[:1]}
-	if _, err := s.try(t, &member.Select{From: from, Aggregates: []expr.Aggregate{sum}}, nil); err == nil {
+	if _, err := s.try(t, &render.Select{From: from, Aggregates: []expr.Aggregate{sum}}, nil); err == nil {
 		t.Error("a float passed for an integer in a sum")
 	}
 }
@@ -305,7 +306,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(server.name, func(b *testing.B) {
 			s := open(b, server.database, "")
 			table := s.many(b, 200000)
-			q := must(s.Render(&member.Select{From: []member.From{{Table: table}}, Output: columns(table, 0)}))(b)
+			q := must(s.Render(&render.Select{From: []render.From{{Table: table}}, Output: columns(table, 0)}))(b)
 			b.Run("member", func(b *testing.B) {
 				for b.Loop() {
 					rows := must(q.Run(b.Context(), s.DB, nil, nil, nil))(b)

@@ -8,13 +8,14 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (s site) writer(table *schema.Table) *member.TableWriter {
-	return &member.TableWriter{Member: s.Member, Table: table, Env: &expr.Env{}, On: s.DB, Asked: func(*member.Member, int) {}}
+func (s site) writer(table *schema.Table) *dml.TableWriter {
+	return &dml.TableWriter{Member: s.Member, Table: table, Env: &expr.Env{}, On: s.DB, Asked: func(*member.Member, int) {}}
 }
 
 func TestValuesReadBackAsWritten(t *testing.T) {
@@ -27,16 +28,16 @@ func TestValuesReadBackAsWritten(t *testing.T) {
 			}
 			table := s.fill(t, fmt.Sprint("t", i), sample)
 			before := s.readAll(t, table)
-			rows := make([]member.Row, before.N)
+			rows := make([]dml.Row, before.N)
 			for r := range rows {
 				for _, v := range before.Row(r) {
-					rows[r] = append(rows[r], member.Cell{Value: v})
+					rows[r] = append(rows[r], dml.Cell{Value: v})
 				}
 			}
 			w := s.writer(table)
-			_, err := w.Edit(t.Context(), &member.Edit{}, false)
+			_, err := w.Edit(t.Context(), &dml.Edit{}, false)
 			if err == nil {
-				_, err = w.Insert(t.Context(), member.Insertion{Columns: []int{0, 1, 2}}, rows)
+				_, err = w.Insert(t.Context(), dml.Insertion{Columns: []int{0, 1, 2}}, rows)
 			}
 			if err != nil {
 				t.Errorf("%s: %v", sample.declared, err)
@@ -60,21 +61,21 @@ func TestUpdates(t *testing.T) {
 			next = constant(value.OfInt(2))
 		}
 		w := s.writer(table)
-		if _, err := w.Edit(t.Context(), &member.Edit{Columns: []int{1}, Values: []*expr.Expr{next}, Where: red}, false); err != nil {
+		if _, err := w.Edit(t.Context(), &dml.Edit{Columns: []int{1}, Values: []*expr.Expr{next}, Where: red}, false); err != nil {
 			t.Fatal(err)
 		}
-		row := member.Row{{Value: value.OfInt(3)}, {Default: true}, {Default: true}}
-		if _, err := w.Insert(t.Context(), member.Insertion{Columns: []int{0, 1}}, []member.Row{row}); err != nil {
+		row := dml.Row{{Value: value.OfInt(3)}, {Default: true}, {Default: true}}
+		if _, err := w.Insert(t.Context(), dml.Insertion{Columns: []int{0, 1}}, []dml.Row{row}); err != nil {
 			t.Fatal(err)
 		}
 		unfit := expr.Compare(expr.OpEq, node(expr.OpCast, value.TextType, c[0]), c[2])
-		if _, err := w.Edit(t.Context(), &member.Edit{Where: []*expr.Expr{expr.And(red[0], unfit)}}, false); err == nil || !strings.Contains(err.Error(), "CAST(id") {
+		if _, err := w.Edit(t.Context(), &dml.Edit{Where: []*expr.Expr{expr.And(red[0], unfit)}}, false); err == nil || !strings.Contains(err.Error(), "CAST(id") {
 			t.Errorf("a superset was taken for a condition: %v", err)
 		}
 		if got := lines(s.readAll(t, table)); !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
-		err := s.CheckEdit(table, &member.Edit{Columns: []int{0, 1}, Values: []*expr.Expr{c[1], c[0]}})
+		err := dml.CheckEdit(s.Member, table, &dml.Edit{Columns: []int{0, 1}, Values: []*expr.Expr{c[1], c[0]}})
 		if (err != nil) != (s.Syntax == syntax.MySQL) {
 			t.Errorf("a swap: %v", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 )
 
@@ -45,7 +46,7 @@ func (a account) lacks(database string, privileges ...string) []string {
 func grantCovers(quoted, database string) bool {
 	mark := quoted[:1]
 	pattern := strings.ReplaceAll(quoted[1:len(quoted)-1], mark+mark, mark)
-	matched, _ := regexp.MatchString("(?s)^"+member.Pattern(pattern+" ").Translate(".*", ".", `\.+*?()|[]{}^$`, `\`, "")+"$", database+" ")
+	matched, _ := regexp.MatchString("(?s)^"+render.Pattern(pattern+" ").Translate(".*", ".", `\.+*?()|[]{}^$`, `\`, "")+"$", database+" ")
 	return matched
 }
 

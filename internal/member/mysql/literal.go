@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -38,17 +38,17 @@ func textLiteral(s string) string {
 
 func bytesLiteral(s string) string { return "X'" + hex.EncodeToString([]byte(s)) + "'" }
 
-func isLong(p *member.Params, s string) bool { return p != nil && len(s) > longestLiteral }
+func isLong(p *render.Params, s string) bool { return p != nil && len(s) > longestLiteral }
 
 // sentBytes reads the same whatever the connection's character set.
-func sentBytes(p *member.Params, s string) string {
+func sentBytes(p *render.Params, s string) string {
 	if isLong(p, s) {
 		return "CAST(" + p.Add([]byte(s)) + " AS BINARY)"
 	}
 	return bytesLiteral(s)
 }
 
-func longText(p *member.Params, s string) string {
+func longText(p *render.Params, s string) string {
 	return "CONVERT(" + sentBytes(p, s) + " USING utf8mb4)"
 }
 
@@ -61,7 +61,7 @@ var (
 const lastTime = 839*value.Hour - value.Second
 
 // Floor rounds to the column's own digits: given more, an index may round them.
-func (*dialect) Floor(o member.Operand, v value.Value) (value.Value, bool, error) {
+func (*dialect) Floor(o render.Operand, v value.Value) (value.Value, bool, error) {
 	if floor, equal, applies := floorZeroDate(o, v); applies {
 		return floor, equal, nil
 	}
@@ -78,13 +78,13 @@ func (*dialect) Floor(o member.Operand, v value.Value) (value.Value, bool, error
 		if o.Type.Precision == 0 {
 			o.Type.Precision, o.Type.Scale = maxPrecision, maxScale
 		}
-		v, equal = member.FloorDecimal(v, o.Type.Precision, o.Type.Scale)
+		v, equal = render.FloorDecimal(v, o.Type.Precision, o.Type.Scale)
 	case value.Date:
-		v, equal = member.FloorTime(v, firstDate, lastDate, value.Day)
+		v, equal = render.FloorTime(v, firstDate, lastDate, value.Day)
 	case value.Timestamp, value.TimestampTZ:
-		v, equal = member.FloorTime(v, firstDate, lastDate, o.Tick)
+		v, equal = render.FloorTime(v, firstDate, lastDate, o.Tick)
 	case value.Time:
-		v, equal = member.FloorTime(v, -lastTime, lastTime, o.Tick)
+		v, equal = render.FloorTime(v, -lastTime, lastTime, o.Tick)
 	case value.Text:
 		if set := charset(o.Column); o.Traits.Has(collated|codePoint) && !holds(set, v.Str) {
 			return v, false, fmt.Errorf("%s cannot be compared with text that is not in %s", o.Name, set)
@@ -93,7 +93,7 @@ func (*dialect) Floor(o member.Operand, v value.Value) (value.Value, bool, error
 	return v, equal, nil
 }
 
-func (d *dialect) Literal(p *member.Params, s member.Side, v value.Value) string {
+func (d *dialect) Literal(p *render.Params, s render.Side, v value.Value) string {
 	switch {
 	case v.Kind == value.TimestampTZ && !s.Probing:
 		return epochSeconds(v)
@@ -116,7 +116,7 @@ func (d *dialect) Literal(p *member.Params, s member.Side, v value.Value) string
 
 func epochSeconds(v value.Value) string { return value.OfDecimal(v.Int, 6).String() }
 
-func (*dialect) Value(p *member.Params, v value.Value) string {
+func (*dialect) Value(p *render.Params, v value.Value) string {
 	if v.IsZeroDate() {
 		return zeroDateLiteral(v)
 	}
@@ -144,16 +144,16 @@ func (*dialect) Value(p *member.Params, v value.Value) string {
 	return textLiteral(v.String())
 }
 
-func (d *dialect) In(p *member.Params, sides []member.Side, columns [][]value.Value, not bool) string {
-	return member.InList(d, p, sides, columns, not, "", "")
+func (d *dialect) In(p *render.Params, sides []render.Side, columns [][]value.Value, not bool) string {
+	return render.InList(d, p, sides, columns, not, "", "")
 }
 
-func (d *dialect) Store(p *member.Params, c schema.Column, v value.Value) (string, error) {
+func (d *dialect) Store(p *render.Params, c schema.Column, v value.Value) (string, error) {
 	switch {
 	case v.IsZeroDate():
 		return storedZeroDate(v), nil
 	case v.Kind == value.Float && (math.IsNaN(v.Float) || math.IsInf(v.Float, 0)),
-		v.Kind == value.Decimal && !member.Finite(v),
+		v.Kind == value.Decimal && !render.Finite(v),
 		v.Kind.IsCalendar() && (v.Int < yearZero || v.Int > lastDate),
 		v.Kind == value.TimestampTZ && (v.Int < value.Second || v.Int >= (1<<32)*value.Second):
 		return "", fmt.Errorf("%s is out of range", v)

@@ -9,16 +9,17 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (*dialect) Rules() member.Rules {
+func (*dialect) Rules() render.Rules {
 	// A chunk stays within the range optimizer's memory and a 4 MB packet.
-	return member.Rules{
+	return render.Rules{
 		ChunkKeys: 10000, ChunkBytes: 512 << 10, NullsLow: true, Double: "(%s + 0e0)",
 		Coerces: true, AssignsInTurn: true, Defaults: true, DefaultRow: " () VALUES ()",
+		UpdateLock: " FOR UPDATE", ShareLock: " LOCK IN SHARE MODE", LimitsBranch: true,
 	}
 }
 
@@ -26,25 +27,25 @@ func (*dialect) Quote(name string) string { return quote(name) }
 
 func (*dialect) Read(c schema.Column, ref string) string { return readExpr(c, ref) }
 
-func (*dialect) Fetch(o member.Operand, form string) string {
+func (*dialect) Fetch(o render.Operand, form string) string {
 	if o.Type.Kind == value.Date || o.Type.Kind == value.Timestamp {
 		return "CAST(" + form + " AS CHAR)"
 	}
 	return form
 }
 
-func (*dialect) Operand(c schema.Column, ref string) member.Operand {
+func (*dialect) Operand(c schema.Column, ref string) render.Operand {
 	if c.Computed != nil && c.Type.Kind != value.Int {
 		// The server may compare more digits than it shows.
-		return member.Operand{Column: c, Present: ref}
+		return render.Operand{Column: c, Present: ref}
 	}
-	o := member.Plain(c, ref)
+	o := render.Plain(c, ref)
 	switch c.Type.Kind {
 	case value.Text:
 		o = textOperand(c, ref)
 	case value.Int, value.Decimal:
 		if form := readExpr(c, ref); form != ref {
-			o = member.Plain(c, form)
+			o = render.Plain(c, form)
 			o.Present = ref
 			if c.Type.Name == "year" {
 				o.Probe = ref
@@ -52,7 +53,7 @@ func (*dialect) Operand(c schema.Column, ref string) member.Operand {
 		}
 	case value.Float:
 		// Adding zero also makes one group of 0 and -0.
-		if o = member.Plain(c, "("+ref+" + 0e0)"); !c.Traits.Has(inexact) {
+		if o = render.Plain(c, "("+ref+" + 0e0)"); !c.Traits.Has(inexact) {
 			o.Probe, o.Ranges = ref, true
 		}
 	case value.Date, value.Timestamp:
@@ -61,18 +62,18 @@ func (*dialect) Operand(c schema.Column, ref string) member.Operand {
 			break
 		}
 		valid := fmt.Sprintf("YEAR(%[1]s) * MONTH(%[1]s) * DAYOFMONTH(%[1]s) > 0", ref)
-		o = member.Plain(c, "IF("+valid+", "+ref+", NULL)")
+		o = render.Plain(c, "IF("+valid+", "+ref+", NULL)")
 		o.Probe, o.Ranges, o.Valid = ref, true, valid
 	case value.TimestampTZ:
 		// The bare column is compared in the session's zone, whichever that is.
-		o = member.Plain(c, "NULLIF(UNIX_TIMESTAMP("+ref+"), 0)")
+		o = render.Plain(c, "NULLIF(UNIX_TIMESTAMP("+ref+"), 0)")
 		if c.Type.Quirks.Has(value.ZeroDates) {
 			// It is NULL where it was, and a zero date has the number that we give it.
-			o = member.Plain(c, fmt.Sprintf("IF(UNIX_TIMESTAMP(%[1]s) = 0, %[2]d, UNIX_TIMESTAMP(%[1]s))", ref, value.ZeroDate/value.Second))
+			o = render.Plain(c, fmt.Sprintf("IF(UNIX_TIMESTAMP(%[1]s) = 0, %[2]d, UNIX_TIMESTAMP(%[1]s))", ref, value.ZeroDate/value.Second))
 		}
 		o.Probe, o.Ranges, o.Slack = ref, true, 16*value.Hour
 	case value.UUID:
-		o = member.Plain(c, "CAST(CAST("+ref+" AS CHAR CHARACTER SET ascii) AS BINARY)")
+		o = render.Plain(c, "CAST(CAST("+ref+" AS CHAR CHARACTER SET ascii) AS BINARY)")
 		o.Present, o.Probe = ref, ref
 	case value.JSON, value.Opaque:
 		o.Equal, o.Sort = "", ""
@@ -90,7 +91,7 @@ func charset(c schema.Column) string {
 	return name
 }
 
-func textOperand(c schema.Column, ref string) member.Operand {
+func textOperand(c schema.Column, ref string) render.Operand {
 	text := ref
 	if c.Type.Name == "char" {
 		text = "RTRIM(" + ref + ")" // PAD_CHAR_TO_FULL_LENGTH shows the padding.
@@ -98,7 +99,7 @@ func textOperand(c schema.Column, ref string) member.Operand {
 	if charset(c) != "utf8mb4" {
 		text = "CONVERT(" + text + " USING utf8mb4)"
 	}
-	o := member.Operand{Column: c, Present: ref, Like: "CONCAT(" + text + ") COLLATE utf8mb4_bin"}
+	o := render.Operand{Column: c, Present: ref, Like: "CONCAT(" + text + ") COLLATE utf8mb4_bin"}
 	if c.Traits.Has(codePoint) && !c.Traits.Has(recoded) {
 		o.Equal, o.Sort = ref, ref
 	} else {
@@ -140,7 +141,7 @@ func holds(charset, s string) bool {
 // longestProbe keeps a huge value from being sent twice.
 const longestProbe = 32 << 10
 
-func (*dialect) Probes(o member.Operand, v value.Value) bool {
+func (*dialect) Probes(o render.Operand, v value.Value) bool {
 	if len(v.Str) > longestProbe {
 		return false
 	}
@@ -157,10 +158,10 @@ func (*dialect) Probes(o member.Operand, v value.Value) bool {
 	return true
 }
 
-func (*dialect) Collated(o member.Operand, collation string, values []value.Value) (member.Operand, bool) {
+func (*dialect) Collated(o render.Operand, collation string, values []value.Value) (render.Operand, bool) {
 	if collation == kernel.EnumOrder {
 		// Labels would be written as text, which does not compare with a number.
-		return member.Operand{Column: o.Column, Present: o.Present, Sort: "CAST(" + o.Present + " AS UNSIGNED)"}, values == nil && o.Type.Enum != nil
+		return render.Operand{Column: o.Column, Present: o.Present, Sort: "CAST(" + o.Present + " AS UNSIGNED)"}, values == nil && o.Type.Enum != nil
 	}
 	set := charset(o.Column)
 	unicode := set == "ascii" || strings.HasPrefix(set, "utf8")
@@ -180,7 +181,7 @@ func (*dialect) Collated(o member.Operand, collation string, values []value.Valu
 		o.Family = "utf8mb4" + strings.TrimPrefix(collation, set)
 		sql = "CONVERT(" + sql + " USING utf8mb4) COLLATE " + o.Family
 	}
-	native := member.Plain(o.Column, sql)
+	native := render.Plain(o.Column, sql)
 	native.Present, native.Like, native.Long = o.Present, "CONCAT("+sql+")", o.Long
 	native.Traits |= collated
 	if o.Type.Name == "char" && o.Family == collation {
@@ -189,7 +190,7 @@ func (*dialect) Collated(o member.Operand, collation string, values []value.Valu
 	return native, true
 }
 
-func (*dialect) Like(_ *member.Params, o member.Operand, pattern member.Pattern, not bool) (string, error) {
+func (*dialect) Like(_ *render.Params, o render.Operand, pattern render.Pattern, not bool) (string, error) {
 	if !utf8.ValidString(string(pattern)) {
 		return "", errEncoding
 	}
@@ -217,19 +218,19 @@ const maxPrecision, maxScale = 65, 30
 
 func digits(t value.Type) (precision, scale int32) {
 	if t.Kind == value.Int {
-		return member.IntDigits, 0
+		return render.IntDigits, 0
 	}
 	return t.Precision, t.Scale
 }
 
-func (*dialect) Arithmetic(op string, t value.Type, l, r member.Operand) (member.Operand, bool) {
+func (*dialect) Arithmetic(op string, t value.Type, l, r render.Operand) (render.Operand, bool) {
 	if t.Kind == value.Int {
 		sql := "(CAST(" + l.Sort + " AS SIGNED) " + op + " CAST(" + r.Sort + " AS SIGNED))"
 		if t.Size == 2 || t.Size == 4 {
 			// Scaled up, it overflows 64 bits exactly when it overflows its own size.
 			sql = fmt.Sprintf("(%s * %[2]d DIV %[2]d)", sql, int64(1)<<(64-8*t.Size))
 		}
-		return member.Plain(schema.Column{Type: t}, sql), true
+		return render.Plain(schema.Column{Type: t}, sql), true
 	}
 	lp, ls := digits(l.Type)
 	rp, rs := digits(r.Type)
@@ -243,11 +244,11 @@ func (*dialect) Arithmetic(op string, t value.Type, l, r member.Operand) (member
 		left = fmt.Sprintf("CAST(%s AS DECIMAL(%d))", left, lp) // Else it may be integer arithmetic.
 	}
 	fits := lp > 0 && rp > 0 && t.Precision <= maxPrecision && t.Scale <= maxScale
-	return member.Plain(schema.Column{Type: t}, "("+left+" "+op+" "+r.Sort+")"), fits
+	return render.Plain(schema.Column{Type: t}, "("+left+" "+op+" "+r.Sort+")"), fits
 }
 
 // Sum needs room for carries, since the server clips a sum beyond 65 digits.
-func (*dialect) Sum(o member.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
+func (*dialect) Sum(o render.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
 	precision, _ := digits(o.Type)
-	return member.SumSQL(o, distinct), t, precision > 0 && precision <= maxPrecision-12
+	return render.SumSQL(o, distinct), t, precision > 0 && precision <= maxPrecision-12
 }

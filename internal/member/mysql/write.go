@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/schema"
 )
 
-func (*dialect) WriteRules() member.WriteRules {
-	return member.WriteRules{
+func (*dialect) WriteRules() dml.Rules {
+	return dml.Rules{
 		Lock: " FOR UPDATE", LocksGaps: true, ChecksEachRow: true, NumbersNull: true, Step: "SELECT @@auto_increment_increment",
 		CountsChanged: true,
 	}
@@ -32,13 +33,13 @@ func (*dialect) Guard(column string, _ []string) string {
 }
 
 // Trap is a Guard that first leaves the row in variables, which outlast its failure.
-func (d *dialect) Trap(p member.Proposal) member.Trap {
+func (d *dialect) Trap(p dml.Proposal) dml.Trap {
 	sum, variables := "2", make([]string, len(p.Wanted))
 	for i, c := range p.Wanted {
 		variables[i] = fmt.Sprint("@_mediator_", i)
 		sum += fmt.Sprintf(" + ((%s := CONCAT(%s)) IS NULL)", variables[i], d.Read(c, "VALUES("+quote(c.Name)+")"))
 	}
-	trap := member.Trap{
+	trap := dml.Trap{
 		Guard:  " ON DUPLICATE KEY UPDATE " + p.Column + " = " + tripwire + " + (" + sum + ")",
 		Caught: "SELECT " + strings.Join(variables, ", "),
 		Again:  "INSERT IGNORE",

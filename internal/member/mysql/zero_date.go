@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -14,7 +14,7 @@ import (
 const hidesZero schema.Traits = 1 << 13
 
 // floorZeroDate is Floor for a value before the calendar, or between its days.
-func floorZeroDate(o member.Operand, v value.Value) (floor value.Value, equal, applies bool) {
+func floorZeroDate(o render.Operand, v value.Value) (floor value.Value, equal, applies bool) {
 	if !o.Type.Quirks.Has(value.ZeroDates) || !v.Kind.IsCalendar() {
 		return v, false, false
 	}
@@ -22,7 +22,7 @@ func floorZeroDate(o member.Operand, v value.Value) (floor value.Value, equal, a
 	case v.IsZeroDate():
 		return v, true, true
 	case v.Int < firstDate && v.Int >= yearZero && v.Kind != value.TimestampTZ:
-		floor, equal = member.FloorTime(v, yearZero, lastDate, o.Tick)
+		floor, equal = render.FloorTime(v, yearZero, lastDate, o.Tick)
 		return floor, equal, true
 	case v.Int < firstDate && v.Int > value.ZeroDate:
 		return value.Value{Kind: v.Kind, Int: value.ZeroDate}, false, true
@@ -42,8 +42,8 @@ func zeroDateLiteral(v value.Value) string {
 func storedZeroDate(v value.Value) string { return "'" + v.ZeroDateString() + "'" }
 
 // zeroDateOperand is a DATE or DATETIME whose zero dates are values.
-func zeroDateOperand(c schema.Column, ref string) member.Operand {
-	o := member.Plain(c, ref)
+func zeroDateOperand(c schema.Column, ref string) render.Operand {
+	o := render.Plain(c, ref)
 	if c.Type.Quirks.Has(value.ZeroIsNull) {
 		// In a condition, IS NULL of the bare column also finds the zero date.
 		o.Present = "COALESCE(" + ref + ")"

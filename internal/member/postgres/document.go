@@ -1,7 +1,7 @@
 package postgres
 
 import (
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -12,13 +12,13 @@ var accessTypes = map[string]string{
 	"#>": "text[]", "#>>": "text[]", "?|": "text[]", "?&": "text[]",
 }
 
-func (d dialect) Access(p *member.Params, op string, doc member.Operand, arg value.Value, argType, result value.Type) (member.Operand, error) {
+func (d dialect) Access(p *render.Params, op string, doc render.Operand, arg value.Value, argType, result value.Type) (render.Operand, error) {
 	name, known := accessTypes[op]
 	if argType.Kind == value.Int {
 		name = typeName(argType)
 	}
 	if !known || name == "int8" || doc.Traits.Has(recoded) {
-		return member.Operand{}, nil
+		return render.Operand{}, nil
 	}
 	// Only a known key matches an index on an expression.
 	p.OneOff = true

@@ -8,15 +8,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (dialect) Rules() member.Rules {
-	return member.Rules{
+func (dialect) Rules() render.Rules {
+	return render.Rules{
 		NullsClause: true, KeepsScale: true, Double: "%s::float8",
 		Coerces: true, Defaults: true, DefaultRow: " DEFAULT VALUES",
+		UpdateLock: " FOR UPDATE", ShareLock: " FOR SHARE",
 	}
 }
 
@@ -30,10 +31,10 @@ func (d dialect) Read(c schema.Column, ref string) string {
 		// num_nulls tells a row of NULLs from NULL.
 		return "CASE WHEN num_nulls(" + ref + ") = 0 THEN concat(" + ref + ") END"
 	}
-	return d.Fetch(member.Operand{Column: c}, ref)
+	return d.Fetch(render.Operand{Column: c}, ref)
 }
 
-func (dialect) Fetch(o member.Operand, form string) string {
+func (dialect) Fetch(o render.Operand, form string) string {
 	switch t := o.Type; {
 	case t.Kind == value.Interval:
 		return sent("interval_send", form)
@@ -48,23 +49,23 @@ func (dialect) Fetch(o member.Operand, form string) string {
 	return form
 }
 
-func (d dialect) Operand(c schema.Column, ref string) member.Operand {
-	o := member.Plain(c, ref)
+func (d dialect) Operand(c schema.Column, ref string) render.Operand {
+	o := render.Plain(c, ref)
 	switch c.Type.Kind {
 	case value.Text:
 		return textOperand(c, ref)
 	case value.Bool, value.Bytes, value.UUID:
 		o.NoExtremes = true
 	case value.Opaque:
-		return member.Operand{Column: c, Present: "NULLIF(num_nulls(" + ref + "), 1)"}
+		return render.Operand{Column: c, Present: "NULLIF(num_nulls(" + ref + "), 1)"}
 	case value.JSON, value.Interval:
-		return member.Operand{Column: c, Present: ref}
+		return render.Operand{Column: c, Present: ref}
 	}
 	return o
 }
 
-func textOperand(c schema.Column, ref string) member.Operand {
-	o := member.Operand{Column: c, Present: ref}
+func textOperand(c schema.Column, ref string) render.Operand {
+	o := render.Operand{Column: c, Present: ref}
 	if c.Traits.Has(recoded) {
 		return o
 	}
@@ -97,9 +98,9 @@ func textOperand(c schema.Column, ref string) member.Operand {
 }
 
 // Collated gives an enum or a citext as its own type, which its indexes know.
-func (dialect) Collated(o member.Operand, collation string, _ []value.Value) (member.Operand, bool) {
+func (dialect) Collated(o render.Operand, collation string, _ []value.Value) (render.Operand, bool) {
 	t, ref := o.Type, o.Present
-	own := member.Plain(o.Column, ref)
+	own := render.Plain(o.Column, ref)
 	own.Traits |= native
 	switch {
 	case o.Traits.Has(recoded | bytewise):
@@ -116,7 +117,7 @@ func (dialect) Collated(o member.Operand, collation string, _ []value.Value) (me
 
 var errEncoding = errors.New("text that is not valid UTF-8, or that contains NUL, cannot be sent")
 
-func (dialect) Floor(_ member.Operand, v value.Value) (value.Value, bool, error) {
+func (dialect) Floor(_ render.Operand, v value.Value) (value.Value, bool, error) {
 	switch {
 	case v.Kind == value.Text:
 		before, _, hasNUL := strings.Cut(v.Str, "\x00")
@@ -125,7 +126,7 @@ func (dialect) Floor(_ member.Operand, v value.Value) (value.Value, bool, error)
 		}
 		return value.OfText(before), !hasNUL, nil
 	case v.Kind == value.Time:
-		v, equal := member.FloorTime(v, 0, value.Day, 1)
+		v, equal := render.FloorTime(v, 0, value.Day, 1)
 		return v, equal, nil
 	case v.Kind.IsCalendar() && v.Int < value.MinTimestamp:
 		return value.Value{Kind: v.Kind, Int: value.NegInfinity}, v.IsInfinite(), nil
@@ -134,7 +135,7 @@ func (dialect) Floor(_ member.Operand, v value.Value) (value.Value, bool, error)
 }
 
 // Probes keeps from an enum the labels that it would reject.
-func (dialect) Probes(o member.Operand, v value.Value) bool {
+func (dialect) Probes(o render.Operand, v value.Value) bool {
 	if o.Type.Enum == nil {
 		return true
 	}
@@ -158,16 +159,16 @@ func typeName(t value.Type) string {
 }
 
 // ownType reports whether values are left untyped, to take the column's type.
-func ownType(s member.Side) bool { return s.Probing || s.Operand.Traits.Has(native) }
+func ownType(s render.Side) bool { return s.Probing || s.Operand.Traits.Has(native) }
 
-func (d dialect) Literal(p *member.Params, s member.Side, v value.Value) string {
+func (d dialect) Literal(p *render.Params, s render.Side, v value.Value) string {
 	if ownType(s) {
 		return d.Value(p, v)
 	}
 	return d.Value(p, v) + "::" + typeName(s.Operand.Type)
 }
 
-func (dialect) Value(p *member.Params, v value.Value) string {
+func (dialect) Value(p *render.Params, v value.Value) string {
 	switch v.Kind {
 	case value.Null:
 		return "NULL"
@@ -179,8 +180,8 @@ func (dialect) Value(p *member.Params, v value.Value) string {
 	return p.Add(v.String())
 }
 
-func (d dialect) Store(p *member.Params, _ schema.Column, v value.Value) (string, error) {
-	if v.Kind.InStrs() && v.Kind != value.Bytes && !member.Portable(v.Str) {
+func (d dialect) Store(p *render.Params, _ schema.Column, v value.Value) (string, error) {
+	if v.Kind.InStrs() && v.Kind != value.Bytes && !render.Portable(v.Str) {
 		return "", errEncoding
 	}
 	return d.Value(p, v), nil
@@ -194,12 +195,12 @@ const genericKeys = 64
 // statement with a shorter one anew each time, in the hope of a cheaper plan.
 const assumedKeys = 10
 
-func (d dialect) In(p *member.Params, sides []member.Side, columns [][]value.Value, not bool) string {
+func (d dialect) In(p *render.Params, sides []render.Side, columns [][]value.Value, not bool) string {
 	if p.Prepared && len(sides) == 1 && len(columns[0]) < assumedKeys {
-		return member.InList(d, p, sides, columns, not, "", "")
+		return render.InList(d, p, sides, columns, not, "", "")
 	}
 	p.OneOff = p.OneOff || len(columns[0]) > genericKeys
-	probing := slices.ContainsFunc(sides, func(s member.Side) bool { return s.Probing })
+	probing := slices.ContainsFunc(sides, func(s render.Side) bool { return s.Probing })
 	forms, arrays := make([]string, len(sides)), make([]string, len(sides))
 	for i, s := range sides {
 		if forms[i], arrays[i] = s.SQL, p.Add(arrayText(columns[i])); !ownType(s) {
@@ -239,7 +240,7 @@ func arrayText(values []value.Value) string {
 	return string(append(b, '}'))
 }
 
-func (dialect) Like(p *member.Params, o member.Operand, pattern member.Pattern, not bool) (string, error) {
+func (dialect) Like(p *render.Params, o render.Operand, pattern render.Pattern, not bool) (string, error) {
 	if !utf8.ValidString(string(pattern)) {
 		return "", errEncoding
 	}
@@ -256,17 +257,17 @@ func (dialect) Like(p *member.Params, o member.Operand, pattern member.Pattern, 
 	return o.Like + " LIKE " + p.Add(string(pattern)) + "::text", nil
 }
 
-func (dialect) Arithmetic(op string, t value.Type, l, r member.Operand) (member.Operand, bool) {
+func (dialect) Arithmetic(op string, t value.Type, l, r render.Operand) (render.Operand, bool) {
 	name := typeName(t)
-	as := func(o member.Operand) string {
+	as := func(o render.Operand) string {
 		if typeName(o.Type) == name && o.Name != "" || strings.HasSuffix(o.Sort, "::"+name) {
 			return o.Sort
 		}
 		return o.Sort + "::" + name
 	}
-	return member.Plain(schema.Column{Type: t}, "("+as(l)+" "+op+" "+as(r)+")"), true
+	return render.Plain(schema.Column{Type: t}, "("+as(l)+" "+op+" "+as(r)+")"), true
 }
 
-func (dialect) Sum(o member.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
-	return member.SumSQL(o, distinct), t, true
+func (dialect) Sum(o render.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
+	return render.SumSQL(o, distinct), t, true
 }

@@ -7,25 +7,26 @@ import (
 
 	"github.com/lib/pq"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (dialect) WriteRules() member.WriteRules {
-	return member.WriteRules{Returns: true, Skips: true, WatchesOneKey: true, Infers: true, Lock: " FOR NO KEY UPDATE"}
+func (dialect) WriteRules() dml.Rules {
+	return dml.Rules{Returns: true, Skips: true, WatchesOneKey: true, Infers: true, Lock: " FOR NO KEY UPDATE"}
 }
 
 func (dialect) Strict(verb string) string { return verb }
 
-func (dialect) Guard(_ string, key []string) string { return member.OnConflict(key) + " DO NOTHING" }
+func (dialect) Guard(_ string, key []string) string { return dml.OnConflict(key) + " DO NOTHING" }
 
 // Trap leaves the row in a setting of the transaction, from a condition that is never true.
-func (dialect) Trap(p member.Proposal) member.Trap {
+func (dialect) Trap(p dml.Proposal) dml.Trap {
 	const setting = "'mediator.proposed'"
 	serial := fmt.Sprintf("'%020d'", p.Serial)
-	return member.Trap{
-		Guard: member.OnConflict(p.Key) + " DO UPDATE SET " + p.Column + " = DEFAULT WHERE pg_catalog.set_config(" + setting + ", " +
+	return dml.Trap{
+		Guard: dml.OnConflict(p.Key) + " DO UPDATE SET " + p.Column + " = DEFAULT WHERE pg_catalog.set_config(" + setting + ", " +
 			serial + " || (excluded.*)::text, true) IS NULL",
 		Caught: "SELECT " + strings.Join(p.Reads, ", ") + " FROM unnest(ARRAY(SELECT substr(s, 21)::" + p.Table +
 			" FROM pg_catalog.current_setting(" + setting + ", true) s WHERE left(s, 20) = " + serial + ")) " + p.Alias,
@@ -37,7 +38,7 @@ func (dialect) Guarded(error) bool { return false }
 func (dialect) Repeats(err error) bool { return hasState(err, "23505", "23P01") }
 
 // Spread implements member.Spreader.
-func (d dialect) Spread(p *member.Params, columns []schema.Column, values [][]value.Value) (string, error) {
+func (d dialect) Spread(p *render.Params, columns []schema.Column, values [][]value.Value) (string, error) {
 	arrays := make([]string, len(columns))
 	for i, c := range columns {
 		texts := make([]sql.NullString, len(values[i]))
@@ -45,7 +46,7 @@ func (d dialect) Spread(p *member.Params, columns []schema.Column, values [][]va
 			if v.IsNull() {
 				continue
 			}
-			if _, err := d.Store(&member.Params{}, c, v); err != nil {
+			if _, err := d.Store(&render.Params{}, c, v); err != nil {
 				return "", fmt.Errorf("column %s: %w", c.Name, err)
 			}
 			texts[n] = sql.NullString{String: v.String(), Valid: true}

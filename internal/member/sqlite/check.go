@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -56,7 +56,7 @@ func (dialect) Stray(err error) (string, bool) {
 
 // checkedOperand computes as o does, and fails on a value of another type. The
 // bare column stays as a probe, so only the rows that it lets through are checked.
-func checkedOperand(o member.Operand, ref string) member.Operand {
+func checkedOperand(o render.Operand, ref string) render.Operand {
 	exact := checked(o.Column, ref, o.Equal)
 	if o.Type.Kind == value.Text {
 		exact = checked(o.Column, ref, ref) + " COLLATE BINARY"
@@ -66,7 +66,7 @@ func checkedOperand(o member.Operand, ref string) member.Operand {
 	case o.Traits.Has(numericText):
 		o.Probe, o.Valid = o.Equal, checked(o.Column, ref, "1") // '07' equals a stored 7.
 	default:
-		o.Probe, o.Valid, o.Ranges = o.Equal, member.AlwaysValid, true
+		o.Probe, o.Valid, o.Ranges = o.Equal, render.AlwaysValid, true
 	}
 	if o.Sort != "" {
 		o.Sort = exact

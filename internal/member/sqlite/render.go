@@ -9,15 +9,15 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (dialect) Rules() member.Rules {
+func (dialect) Rules() render.Rules {
 	// A value counts for 16 bytes or more and may be sent twice, so a chunk stays
 	// within the 32,766 arguments of a statement.
-	return member.Rules{ChunkBytes: 240 << 10, NullsLow: true, NullsClause: true, Double: "CAST(%s AS REAL)", DefaultRow: " DEFAULT VALUES"}
+	return render.Rules{ChunkBytes: 240 << 10, NullsLow: true, NullsClause: true, Double: "CAST(%s AS REAL)", DefaultRow: " DEFAULT VALUES"}
 }
 
 func (dialect) Quote(name string) string { return quote(name) }
@@ -32,9 +32,9 @@ func (dialect) Read(c schema.Column, ref string) string {
 	return ref
 }
 
-func (dialect) Fetch(_ member.Operand, form string) string { return form }
+func (dialect) Fetch(_ render.Operand, form string) string { return form }
 
-func (dialect) Operand(c schema.Column, ref string) member.Operand {
+func (dialect) Operand(c schema.Column, ref string) render.Operand {
 	o := operand(c, ref)
 	if c.Traits.Has(schema.Unenforced) && o.Equal != "" {
 		return checkedOperand(o, ref)
@@ -43,8 +43,8 @@ func (dialect) Operand(c schema.Column, ref string) member.Operand {
 }
 
 // operand takes the column's values to be of its type.
-func operand(c schema.Column, ref string) member.Operand {
-	o := member.Operand{Column: c, Present: ref}
+func operand(c schema.Column, ref string) render.Operand {
+	o := render.Operand{Column: c, Present: ref}
 	if c.Traits.Has(mixed) {
 		return o
 	}
@@ -77,13 +77,13 @@ func operand(c schema.Column, ref string) member.Operand {
 	return o
 }
 
-func (dialect) Collated(member.Operand, string, []value.Value) (member.Operand, bool) {
-	return member.Operand{}, false
+func (dialect) Collated(render.Operand, string, []value.Value) (render.Operand, bool) {
+	return render.Operand{}, false
 }
 
-func (dialect) Probes(member.Operand, value.Value) bool { return true }
+func (dialect) Probes(render.Operand, value.Value) bool { return true }
 
-func (dialect) Floor(o member.Operand, v value.Value) (value.Value, bool, error) {
+func (dialect) Floor(o render.Operand, v value.Value) (value.Value, bool, error) {
 	switch {
 	case v.Kind == value.Float && math.IsNaN(v.Float):
 		return value.OfFloat(math.Inf(1)), false, nil
@@ -108,22 +108,22 @@ func floorStored(v value.Value) (value.Value, bool) {
 	case math.IsNaN(f):
 		return value.OfFloat(math.Inf(1)), false
 	case size >= 1<<52 && size < 1<<63:
-		return member.FloorInt(v, math.MinInt64, math.MaxInt64)
+		return render.FloorInt(v, math.MinInt64, math.MaxInt64)
 	}
 	read, _ := value.Parse(value.DecimalType, value.OfFloat(f).String()) // A float's text is a decimal's.
 	order := value.Compare(read, v)
 	if order > 0 {
 		if f = math.Nextafter(f, math.Inf(-1)); f >= 1<<62 && f < 1<<63 {
-			return member.FloorInt(v, math.MinInt64, math.MaxInt64)
+			return render.FloorInt(v, math.MinInt64, math.MaxInt64)
 		}
 	}
 	return value.OfFloat(f), order == 0
 }
 
-func (d dialect) Literal(p *member.Params, _ member.Side, v value.Value) string { return d.Value(p, v) }
+func (d dialect) Literal(p *render.Params, _ render.Side, v value.Value) string { return d.Value(p, v) }
 
 // Value writes what it safely can into the statement, whose arguments are limited.
-func (dialect) Value(p *member.Params, v value.Value) string {
+func (dialect) Value(p *render.Params, v value.Value) string {
 	switch v.Kind {
 	case value.Null, value.Int:
 		return v.String()
@@ -134,13 +134,13 @@ func (dialect) Value(p *member.Params, v value.Value) string {
 	case value.Bytes:
 		return "x'" + hex.EncodeToString([]byte(v.Str)) + "'"
 	}
-	if s := v.String(); member.Portable(s) {
+	if s := v.String(); render.Portable(s) {
 		return quoteText(s)
 	}
 	return p.Add(v.Str)
 }
 
-func (d dialect) Store(p *member.Params, c schema.Column, v value.Value) (string, error) {
+func (d dialect) Store(p *render.Params, c schema.Column, v value.Value) (string, error) {
 	v, err := storable(c, v)
 	if err != nil {
 		return "", err
@@ -149,15 +149,15 @@ func (d dialect) Store(p *member.Params, c schema.Column, v value.Value) (string
 }
 
 // In selects from the rows of a composite key, since only then does an index serve.
-func (d dialect) In(p *member.Params, sides []member.Side, columns [][]value.Value, not bool) string {
-	return member.InList(d, p, sides, columns, not, "SELECT * FROM (VALUES ", ")")
+func (d dialect) In(p *render.Params, sides []render.Side, columns [][]value.Value, not bool) string {
+	return render.InList(d, p, sides, columns, not, "SELECT * FROM (VALUES ", ")")
 }
 
 var errEncoding = errors.New("text that is not valid UTF-8, or a pattern that contains NUL, cannot be sent")
 
 // Like uses GLOB, since SQLite's LIKE ignores case.
-func (d dialect) Like(p *member.Params, o member.Operand, pattern member.Pattern, not bool) (string, error) {
-	if !member.Portable(string(pattern)) {
+func (d dialect) Like(p *render.Params, o render.Operand, pattern render.Pattern, not bool) (string, error) {
+	if !render.Portable(string(pattern)) {
 		return "", errEncoding
 	}
 	test := " GLOB " + d.Value(p, value.OfText(pattern.Translate("*", "?", "*?[", "[", "]")))
@@ -171,13 +171,13 @@ func (d dialect) Like(p *member.Params, o member.Operand, pattern member.Pattern
 }
 
 // Arithmetic is never exact: integers overflow into floats, and decimals are floats.
-func (dialect) Arithmetic(string, value.Type, member.Operand, member.Operand) (member.Operand, bool) {
-	return member.Operand{}, false
+func (dialect) Arithmetic(string, value.Type, render.Operand, render.Operand) (render.Operand, bool) {
+	return render.Operand{}, false
 }
 
-func (dialect) Sum(o member.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
+func (dialect) Sum(o render.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
 	if distinct || t.Kind == value.Int {
-		return member.SumSQL(o, distinct), t, o.Type.Kind == value.Int
+		return render.SumSQL(o, distinct), t, o.Type.Kind == value.Int
 	}
 	term := o.Sort
 	if o.Traits.Has(schema.Unenforced) {

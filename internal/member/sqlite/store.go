@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -25,7 +26,7 @@ func convertsText(c schema.Column) bool {
 // storable gives what to send so that c reads back as v.
 func storable(c schema.Column, v value.Value) (value.Value, error) {
 	switch {
-	case v.Kind == value.Float && math.IsNaN(v.Float), v.Kind == value.Decimal && !member.Finite(v):
+	case v.Kind == value.Float && math.IsNaN(v.Float), v.Kind == value.Decimal && !render.Finite(v):
 		return v, member.OutOfRange.New(fmt.Sprintf("%s is out of range", v))
 	case v.Kind == value.Decimal && !textAffinity(c.Type.Name):
 		return number(v)

@@ -5,21 +5,22 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/schema"
 )
 
-func (dialect) WriteRules() member.WriteRules {
-	return member.WriteRules{Returns: true, Skips: true, NumbersNull: true, Instants: true}
+func (dialect) WriteRules() dml.Rules {
+	return dml.Rules{Returns: true, Skips: true, NumbersNull: true, Instants: true}
 }
 
 func (dialect) Strict(verb string) string { return verb }
 
-func (dialect) Guard(_ string, key []string) string { return member.OnConflict(key) + " DO NOTHING" }
+func (dialect) Guard(_ string, key []string) string { return dml.OnConflict(key) + " DO NOTHING" }
 
 // Trap overflows on a conflict. The count would not tell one from a trigger's RAISE(IGNORE).
-func (d dialect) Trap(p member.Proposal) member.Trap {
-	return member.Trap{
-		Guard: fmt.Sprintf("%s DO UPDATE SET %[2]s = %[2]s WHERE abs(-9223372036854775807 - (%[2]s IS %[2]s))", member.OnConflict(p.Key), p.Column),
+func (d dialect) Trap(p dml.Proposal) dml.Trap {
+	return dml.Trap{
+		Guard: fmt.Sprintf("%s DO UPDATE SET %[2]s = %[2]s WHERE abs(-9223372036854775807 - (%[2]s IS %[2]s))", dml.OnConflict(p.Key), p.Column),
 		Again: "INSERT", AgainGuard: d.Guard(p.Column, p.Key),
 	}
 }

@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -27,7 +29,7 @@ type Insertion struct {
 
 var errConflict = errors.New("a row repeats a unique key")
 
-func (w *TableWriter) returns() bool { return w.Member.WriteRules().Returns || w.Table.Writing.Returns }
+func (w *TableWriter) returns() bool { return RulesOf(w.Member).Returns || w.Table.Writing.Returns }
 
 // generates reports whether the member numbers the row.
 func (w *TableWriter) generates(row Row) bool {
@@ -75,13 +77,13 @@ func (w *TableWriter) Insert(ctx context.Context, in Insertion, rows []Row) (all
 // TryInsert inserts all of the rows or, if one repeats a unique key, none.
 func (w *TableWriter) TryInsert(ctx context.Context, in Insertion, rows []Row) (out Written, ok bool, err error) {
 	in.Guarded = true
-	skips := w.Member.WriteRules().Skips
+	skips := RulesOf(w.Member).Skips
 	try := func() error {
 		out, err = w.Insert(ctx, in, rows)
 		switch {
-		case err == nil && skips && out.Count < int64(len(rows)), err != nil && !skips && w.Member.writer().Guarded(err):
+		case err == nil && skips && out.Count < int64(len(rows)), err != nil && !skips && dialectOf(w.Member).Guarded(err):
 			return errConflict
-		case len(rows) > 1 && in.Arbiter != nil && skips && w.Member.writer().Repeats(err):
+		case len(rows) > 1 && in.Arbiter != nil && skips && dialectOf(w.Member).Repeats(err):
 			// The update of an earlier row may free what a later one repeats.
 			return errConflict
 		}
@@ -101,7 +103,7 @@ func (w *TableWriter) TryInsert(ctx context.Context, in Insertion, rows []Row) (
 // InsertSQL is the first statement that Insert sends.
 func (w *TableWriter) InsertSQL(in Insertion, rows []Row) (string, error) {
 	r, rows := w.renderer(), rows[:w.run(in, rows)]
-	text, _, err := w.finish(r, w.insertion(r, in, rows)+clause(" RETURNING ", r.reads(w.returned(in, rows))))
+	text, _, err := w.finish(r, w.insertion(r, in, rows)+render.Clause(" RETURNING ", r.reads(w.returned(in, rows))))
 	return text, err
 }
 
@@ -110,7 +112,7 @@ func (w *TableWriter) returned(in Insertion, rows []Row) []int {
 	if !w.returns() {
 		return nil
 	}
-	auto, toldAnyway := w.Table.AutoColumn(), w.Member.WriteRules().Step != "" && len(in.Back) == 0
+	auto, toldAnyway := w.Table.AutoColumn(), RulesOf(w.Member).Step != "" && len(in.Back) == 0
 	if in.WantsID && !toldAnyway && slices.ContainsFunc(rows, w.generates) && !slices.Contains(in.Back, auto) {
 		return append(slices.Clip(in.Back), auto)
 	}
@@ -152,12 +154,12 @@ func generated(given, stored []Row, auto int) (first, last int64) {
 	return first, last
 }
 
-func (w *TableWriter) insertion(r *writeRenderer, in Insertion, rows []Row) string {
+func (w *TableWriter) insertion(r *statement, in Insertion, rows []Row) string {
 	sql := r.insertion(w.Member, in, rows, "INSERT")
 	if !in.Guarded || in.guard != "" {
 		return sql + in.guard
 	}
-	return sql + w.Member.writer().Guard(r.name(given(in, rows)[0]), r.names(in.Arbiter))
+	return sql + dialectOf(w.Member).Guard(r.name(given(in, rows)[0]), r.names(in.Arbiter))
 }
 
 // given leaves out the columns that get DEFAULT in every row.
@@ -171,8 +173,8 @@ func given(in Insertion, rows []Row) []int {
 	return columns
 }
 
-func (r *writeRenderer) insertion(m *Member, in Insertion, rows []Row, verb string) string {
-	columns, values := given(in, rows), r.d.Rules().DefaultRow
+func (r *statement) insertion(m *member.Member, in Insertion, rows []Row, verb string) string {
+	columns, values := given(in, rows), r.Dialect.Rules().DefaultRow
 	if len(columns) > 0 {
 		tuples, items := make([]string, len(rows)), make([]string, len(columns))
 		for n, row := range rows {
@@ -184,7 +186,7 @@ func (r *writeRenderer) insertion(m *Member, in Insertion, rows []Row, verb stri
 		for i, c := range columns {
 			items[i] = r.name(c)
 		}
-		values = " (" + strings.Join(items, ", ") + ")" + clause(" VALUES ", tuples)
+		values = " (" + strings.Join(items, ", ") + ")" + render.Clause(" VALUES ", tuples)
 	}
 	// A hint must follow the first word.
 	first, rest, _ := strings.Cut(verb, " ")
@@ -207,7 +209,7 @@ func (w *TableWriter) reread(ctx context.Context, in Insertion, rows []Row, firs
 	}
 	steps := []int64{1}
 	if len(rows) > 1 {
-		if _, err := w.query(ctx, w.renderer(), w.Member.WriteRules().Step, nil, &steps); err != nil {
+		if _, err := w.query(ctx, w.renderer(), RulesOf(w.Member).Step, nil, &steps); err != nil {
 			return nil, err
 		}
 	}

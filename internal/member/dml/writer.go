@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"fmt"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -15,18 +17,18 @@ import (
 
 // TableWriter writes one table for one statement of the application.
 type TableWriter struct {
-	Member *Member
+	Member *member.Member
 	Table  *schema.Table
 	Env    *expr.Env
 	// On is the connection; a method that sends several statements needs a
 	// transaction.
-	On Querier
+	On member.Querier
 	// Only leaves out the rows of tables that inherit from Table.
 	Only bool
 	// Cuts is set when the application expects the digits that a time's column lacks to be dropped.
 	Cuts bool
 	// Asked is told of each statement, and of the rows that it returned.
-	Asked func(m *Member, rows int)
+	Asked func(m *member.Member, rows int)
 
 	// faithful lists the key columns whose values were found to survive Unicode.
 	faithful []int
@@ -68,12 +70,12 @@ func fitTime(c schema.Column, v value.Value, cuts bool) value.Value {
 	return v
 }
 
-// writeRenderer writes one statement on one table.
-type writeRenderer struct {
-	*renderer
+// statement writes one statement on one table.
+type statement struct {
+	*render.Renderer
 	t     *schema.Table
 	table string
-	rules WriteRules
+	rules Rules
 	// zeroDates is set when the member has MySQL's.
 	zeroDates bool
 	cuts      bool
@@ -81,21 +83,21 @@ type writeRenderer struct {
 	zero bool
 }
 
-func (m *Member) writeRenderer(t *schema.Table, env *expr.Env) *writeRenderer {
-	r := m.renderer([]From{{Table: t}}, env)
-	r.qualifier = r.d.Quote(t.Name)
-	return &writeRenderer{renderer: r, t: t, table: r.tableName(t), rules: m.WriteRules(), zeroDates: m.Syntax == syntax.MySQL}
+func newStatement(m *member.Member, t *schema.Table, env *expr.Env) *statement {
+	r := m.SQL.Renderer([]render.From{{Table: t}}, env)
+	r.Qualifier = r.Dialect.Quote(t.Name)
+	return &statement{Renderer: r, t: t, table: r.TableName(t), rules: RulesOf(m), zeroDates: m.Syntax == syntax.MySQL}
 }
 
-func (w *TableWriter) renderer() *writeRenderer {
-	r := w.Member.writeRenderer(w.Table, w.Env)
+func (w *TableWriter) renderer() *statement {
+	r := newStatement(w.Member, w.Table, w.Env)
 	r.cuts = w.Cuts
 	return r
 }
 
-func (r *writeRenderer) name(column int) string { return r.d.Quote(r.t.Columns[column].Name) }
+func (r *statement) name(column int) string { return r.Dialect.Quote(r.t.Columns[column].Name) }
 
-func (r *writeRenderer) names(columns []int) (names []string) {
+func (r *statement) names(columns []int) (names []string) {
 	for _, c := range columns {
 		names = append(names, r.name(c))
 	}
@@ -103,7 +105,7 @@ func (r *writeRenderer) names(columns []int) (names []string) {
 }
 
 // target names the table where its stored rows are meant.
-func (w *TableWriter) target(r *writeRenderer) string {
+func (w *TableWriter) target(r *statement) string {
 	if w.Only {
 		return "ONLY " + r.table
 	}
@@ -111,22 +113,22 @@ func (w *TableWriter) target(r *writeRenderer) string {
 }
 
 // verb starts a statement whose values have been written.
-func (r *writeRenderer) verb(m *Member, verb string) string {
+func (r *statement) verb(m *member.Member, verb string) string {
 	if r.t.Writing.Lax || r.zero {
-		return m.writer().Strict(verb)
+		return dialectOf(m).Strict(verb)
 	}
 	return verb
 }
 
-func (r *writeRenderer) stored(column int, cell Cell) string {
+func (r *statement) stored(column int, cell Cell) string {
 	c := r.t.Columns[column]
 	switch fallback, has := r.t.Writing.Defaults[c.Name]; {
 	case cell.Default && c.Name == r.t.Writing.Auto && r.rules.NumbersNull:
 		return "NULL"
-	case cell.Default && r.d.Rules().Defaults:
+	case cell.Default && r.Dialect.Rules().Defaults:
 		return "DEFAULT"
 	case cell.Default && has && fallback == "":
-		r.fail(fmt.Errorf("DEFAULT as a value of %s is not supported", c.Name))
+		r.Fail(fmt.Errorf("DEFAULT as a value of %s is not supported", c.Name))
 	case cell.Default && has:
 		return fallback
 	case cell.Default || cell.IsNull():
@@ -134,45 +136,45 @@ func (r *writeRenderer) stored(column int, cell Cell) string {
 	}
 	r.zero = r.zero || c.Name == r.t.Writing.Auto && cell.IsZero()
 	r.checkStorable(column, cell.Value)
-	sql, err := r.d.Store(&r.params, c, cell.Value)
+	sql, err := r.Dialect.Store(&r.Params, c, cell.Value)
 	if err != nil {
-		r.fail(fmt.Errorf("column %s: %w", c.Name, err))
+		r.Fail(fmt.Errorf("column %s: %w", c.Name, err))
 	}
 	return sql
 }
 
-func (r *writeRenderer) checkStorable(column int, v value.Value) {
+func (r *statement) checkStorable(column int, v value.Value) {
 	if !r.zeroDates && v.IsZeroDate() {
-		r.fail(fmt.Errorf("column %s: only MySQL can store the date %s", r.t.Columns[column].Name, v.ZeroDateString()))
+		r.Fail(fmt.Errorf("column %s: only MySQL can store the date %s", r.t.Columns[column].Name, v.ZeroDateString()))
 	}
 }
 
 // assigned is stored for an UPDATE.
-func (r *writeRenderer) assigned(column int, cell Cell) string {
+func (r *statement) assigned(column int, cell Cell) string {
 	if !cell.Copied {
 		return r.stored(column, cell)
 	}
-	_, ref, _ := r.column(int(cell.From))
+	_, ref, _ := r.Column(int(cell.From))
 	return ref
 }
 
 // reads is the list that selects or returns some columns.
-func (r *writeRenderer) reads(columns []int) []string {
+func (r *statement) reads(columns []int) []string {
 	list := make([]string, len(columns))
 	for i, index := range columns {
-		c, ref, _ := r.column(index)
-		list[i] = r.d.Read(c, ref)
+		c, ref, _ := r.Column(index)
+		list[i] = r.Dialect.Read(c, ref)
 	}
 	return list
 }
 
 // finish gives the statement's text and arguments.
-func (w *TableWriter) finish(r *writeRenderer, marked string) (string, []any, error) {
-	text, args := r.params.resolve(r.d, marked)
-	return text, args, w.Member.Wrap(r.err)
+func (w *TableWriter) finish(r *statement, marked string) (string, []any, error) {
+	text, err := r.Finish(marked)
+	return text.SQL, text.Args, w.Member.Wrap(err)
 }
 
-func (w *TableWriter) exec(ctx context.Context, r *writeRenderer, marked string) (sql.Result, error) {
+func (w *TableWriter) exec(ctx context.Context, r *statement, marked string) (sql.Result, error) {
 	text, args, err := w.finish(r, marked)
 	if err != nil {
 		return nil, err
@@ -186,9 +188,9 @@ func (w *TableWriter) exec(ctx context.Context, r *writeRenderer, marked string)
 
 // send runs a write, which returns the columns in back if there are any. ID is
 // whatever the driver tells.
-func (w *TableWriter) send(ctx context.Context, r *writeRenderer, marked string, back []int) (out Written, err error) {
+func (w *TableWriter) send(ctx context.Context, r *statement, marked string, back []int) (out Written, err error) {
 	if len(back) > 0 {
-		out.Rows, err = w.query(ctx, r, marked+clause(" RETURNING ", r.reads(back)), back)
+		out.Rows, err = w.query(ctx, r, marked+render.Clause(" RETURNING ", r.reads(back)), back)
 		out.Count = int64(len(out.Rows))
 		return out, err
 	}
@@ -204,7 +206,7 @@ func (w *TableWriter) send(ctx context.Context, r *writeRenderer, marked string,
 
 // query reads rows that have the given columns. A last column of numbers, if
 // the statement has one, is added to numbers.
-func (w *TableWriter) query(ctx context.Context, r *writeRenderer, marked string, columns []int, numbers ...*[]int64) (all []Row, err error) {
+func (w *TableWriter) query(ctx context.Context, r *statement, marked string, columns []int, numbers ...*[]int64) (all []Row, err error) {
 	text, args, err := w.finish(r, marked)
 	if err != nil {
 		return nil, err
@@ -216,18 +218,12 @@ func (w *TableWriter) query(ctx context.Context, r *writeRenderer, marked string
 		return nil, w.Member.Wrap(err)
 	}
 	defer rows.Close()
-	var (
-		number  int64
-		storage arena
-		targets []any
-	)
-	cells := make([]cell, len(columns))
+	types := make([]value.Type, len(columns))
 	for i, index := range columns {
-		c := &cells[i]
-		c.t, c.d, c.arena = w.Table.Columns[index].Type, w.Member.dialect, &storage
-		c.asString, c.asBytes = c.d.Verbatim(c.t)
-		c.into, targets = value.NewVector(c.t.Kind, 1), append(targets, c)
+		types[i] = w.Table.Columns[index].Type
 	}
+	vectors, targets := w.Member.ScanInto(types)
+	var number int64
 	if len(numbers) > 0 {
 		targets = append(targets, &number)
 	}
@@ -243,7 +239,7 @@ func (w *TableWriter) query(ctx context.Context, r *writeRenderer, marked string
 		}
 		row := make(Row, len(w.Table.Columns))
 		for i, index := range columns {
-			row[index].Value = cells[i].into.Get(len(all))
+			row[index].Value = vectors[i].Get(len(all))
 		}
 		all = append(all, row)
 	}
@@ -286,11 +282,11 @@ func (w *TableWriter) Savepoint(ctx context.Context, name string, work func() er
 // Reserve takes the lock of a member that has one for all writes. Reading first
 // and asking for it later would fail instead of waiting.
 func (w *TableWriter) Reserve(ctx context.Context) error {
-	if w.Member.WriteRules().Lock != "" || w.Member.Mock {
+	if RulesOf(w.Member).Lock != "" || w.Member.Mock {
 		return nil
 	}
 	r := w.renderer()
-	_, err := w.exec(ctx, r, "DELETE FROM "+r.table+" WHERE "+never)
+	_, err := w.exec(ctx, r, "DELETE FROM "+r.table+" WHERE "+render.Never)
 	return err
 }
 

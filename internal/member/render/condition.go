@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"slices"
@@ -9,20 +9,20 @@ import (
 )
 
 const (
-	always = "1 = 1"
-	never  = "1 = 0"
+	Always = "1 = 1"
+	Never  = "1 = 0"
 )
 
 // condition writes SQL that is true where e has the wanted truth value, and is
 // free to be false or NULL elsewhere. Handing NOT down in this way keeps a
 // superset a superset. The SQL can stand beside AND without parentheses.
-func (r *renderer) condition(e *expr.Expr, want bool) (string, Fit) {
+func (r *Renderer) condition(e *expr.Expr, want bool) (string, Fit) {
 	if e.IsConstant() {
-		v := r.constant(e)
+		v := r.Constant(e)
 		return verdict(!v.IsNull() && (v.Int != 0) == want), Exact
 	}
 	if plain, err := e.WithoutZone(r.env); err != nil {
-		r.fail(err)
+		r.Fail(err)
 	} else if plain != e {
 		return r.condition(plain, want)
 	}
@@ -54,25 +54,28 @@ func (r *renderer) condition(e *expr.Expr, want bool) (string, Fit) {
 	case expr.OpFunc:
 		var o Operand
 		o, ok = r.access(e)
-		sql = map[bool]string{false: "NOT "}[want] + o.Equal
+		sql = o.Equal
+		if !want {
+			sql = "NOT " + sql
+		}
 	case expr.OpColumn, expr.OpCase:
 		sql, ok = r.comparison(expr.OpEq, e, expr.Const(value.OfBool(want), value.BoolType))
 	}
 	if !ok {
-		return always, Unfit
+		return Always, Unfit
 	}
 	return sql, Exact
 }
 
 func verdict(holds bool) string {
 	if holds {
-		return always
+		return Always
 	}
-	return never
+	return Never
 }
 
 // junction needs all of its parts, or any one, to have the wanted truth value.
-func (r *renderer) junction(parts []*expr.Expr, want, all bool) (string, Fit) {
+func (r *Renderer) junction(parts []*expr.Expr, want, all bool) (string, Fit) {
 	sqls := make([]string, len(parts))
 	worst, best := Exact, Unfit
 	for i, part := range parts {
@@ -90,22 +93,22 @@ func (r *renderer) junction(parts []*expr.Expr, want, all bool) (string, Fit) {
 }
 
 func and(parts ...string) string {
-	if slices.Contains(parts, never) {
-		return never
+	if slices.Contains(parts, Never) {
+		return Never
 	}
-	if parts = slices.DeleteFunc(parts, func(s string) bool { return s == always }); len(parts) == 0 {
-		return always
+	if parts = slices.DeleteFunc(parts, func(s string) bool { return s == Always }); len(parts) == 0 {
+		return Always
 	}
 	return shallow(parts, " AND ")
 }
 
 func or(parts ...string) string {
-	if slices.Contains(parts, always) {
-		return always
+	if slices.Contains(parts, Always) {
+		return Always
 	}
-	switch parts = slices.DeleteFunc(parts, func(s string) bool { return s == never }); len(parts) {
+	switch parts = slices.DeleteFunc(parts, func(s string) bool { return s == Never }); len(parts) {
 	case 0:
-		return never
+		return Never
 	case 1:
 		return parts[0]
 	}
@@ -126,14 +129,14 @@ func shallow(parts []string, operator string) string {
 	return shallow(groups, operator)
 }
 
-func (r *renderer) isNull(e *expr.Expr, want bool) (string, bool) {
+func (r *Renderer) isNull(e *expr.Expr, want bool) (string, bool) {
 	if e.IsConstant() {
-		return verdict(r.constant(e).IsNull() == want), true
+		return verdict(r.Constant(e).IsNull() == want), true
 	}
 	if e.Op == expr.OpCollate {
 		e = e.Args[0]
 	}
-	o, ok := r.operand(e)
+	o, ok := r.Operand(e)
 	if want {
 		return o.Present + " IS NULL", ok
 	}
@@ -142,14 +145,14 @@ func (r *renderer) isNull(e *expr.Expr, want bool) (string, bool) {
 
 func (o *Operand) present() string { return o.Present + " IS NOT NULL" }
 
-func (r *renderer) same(a, b *expr.Expr, want bool) (string, Fit) {
+func (r *Renderer) same(a, b *expr.Expr, want bool) (string, Fit) {
 	op := expr.OpEq
 	if !want {
 		op = expr.OpNe
 	}
 	compared, ok := r.comparison(op, a, b)
 	if !ok {
-		return always, Unfit
+		return Always, Unfit
 	}
 	null := func(e *expr.Expr, want bool) string {
 		sql, _ := r.isNull(e, want) // Whatever can be compared can be tested.
@@ -161,7 +164,7 @@ func (r *renderer) same(a, b *expr.Expr, want bool) (string, Fit) {
 	return or(compared, and(null(a, true), null(b, false)), and(null(a, false), null(b, true))), Exact
 }
 
-func (r *renderer) like(e, pattern *expr.Expr, want bool) (string, bool) {
+func (r *Renderer) like(e, pattern *expr.Expr, want bool) (string, bool) {
 	if !pattern.IsConstant() {
 		return "", false
 	}
@@ -174,18 +177,18 @@ func (r *renderer) like(e, pattern *expr.Expr, want bool) (string, bool) {
 	}
 	v := values[0]
 	if v.IsNull() {
-		return never, true
+		return Never, true
 	}
 	if err := Pattern(v.Str).check(); err != nil {
-		r.fail(err)
-		return never, true
+		r.Fail(err)
+		return Never, true
 	}
-	sql, err := r.d.Like(&r.params, o, Pattern(v.Str), !want)
-	r.fail(err)
+	sql, err := r.Dialect.Like(&r.Params, o, Pattern(v.Str), !want)
+	r.Fail(err)
 	return sql, true
 }
 
-func (r *renderer) in(e *expr.Expr, list []*expr.Expr, want bool) (string, Fit) {
+func (r *Renderer) in(e *expr.Expr, list []*expr.Expr, want bool) (string, Fit) {
 	if e.IsConstant() || slices.ContainsFunc(list, func(item *expr.Expr) bool { return !item.IsConstant() }) {
 		parts := make([]*expr.Expr, len(list))
 		for i, item := range list {
@@ -195,14 +198,14 @@ func (r *renderer) in(e *expr.Expr, list []*expr.Expr, want bool) (string, Fit) 
 	}
 	o, values, ok := r.against(e, list)
 	if !ok || o.Equal == "" {
-		return always, Unfit
+		return Always, Unfit
 	}
 	kept := values[:0]
 	for _, v := range values {
 		if v.IsNull() && !want {
-			return never, Exact
+			return Never, Exact
 		}
-		if v, ok := equalTo(r.d, &o, v); ok {
+		if v, ok := equalTo(r.Dialect, &o, v); ok {
 			kept = append(kept, v)
 		}
 	}
@@ -212,11 +215,11 @@ func (r *renderer) in(e *expr.Expr, list []*expr.Expr, want bool) (string, Fit) 
 	case len(kept) == 0:
 		return o.present(), Exact
 	}
-	return r.d.In(&r.params, []Side{{Operand: &o, SQL: o.Equal}}, [][]value.Value{kept}, true), Exact
+	return r.Dialect.In(&r.Params, []Side{{Operand: &o, SQL: o.Equal}}, [][]value.Value{kept}, true), Exact
 }
 
 // equalTo gives v as the operand would hold it, if it can.
-func equalTo(d Renderer, o *Operand, v value.Value) (value.Value, bool) {
+func equalTo(d Dialect, o *Operand, v value.Value) (value.Value, bool) {
 	if v.IsNull() {
 		return v, false
 	}
@@ -226,9 +229,9 @@ func equalTo(d Renderer, o *Operand, v value.Value) (value.Value, bool) {
 
 // member tests that the operands equal one of the rows, given by column: once
 // in a way that indexes serve, and once exactly.
-func (r *renderer) member(operands []Operand, columns [][]value.Value) string {
+func (r *Renderer) member(operands []Operand, columns [][]value.Value) string {
 	if len(columns[0]) == 0 {
-		return never
+		return Never
 	}
 	probes, exact := make([]Side, len(operands)), make([]Side, len(operands))
 	var guards, strays []string
@@ -237,7 +240,7 @@ func (r *renderer) member(operands []Operand, columns [][]value.Value) string {
 		o := &operands[i]
 		exact[i] = Side{Operand: o, SQL: o.Equal}
 		probes[i] = exact[i]
-		if o.Probe == "" || slices.ContainsFunc(columns[i], func(v value.Value) bool { return !r.d.Probes(*o, v) }) {
+		if o.Probe == "" || slices.ContainsFunc(columns[i], func(v value.Value) bool { return !r.Dialect.Probes(*o, v) }) {
 			continue
 		}
 		if o.Slack != 0 {
@@ -264,13 +267,13 @@ func (r *renderer) member(operands []Operand, columns [][]value.Value) string {
 	return and(guards...)
 }
 
-func (r *renderer) oneOf(sides []Side, columns [][]value.Value) string {
+func (r *Renderer) oneOf(sides []Side, columns [][]value.Value) string {
 	if len(columns[0]) > 1 {
-		return r.d.In(&r.params, sides, columns, false)
+		return r.Dialect.In(&r.Params, sides, columns, false)
 	}
 	parts := make([]string, len(sides))
 	for i, s := range sides {
-		parts[i] = s.SQL + " = " + r.d.Literal(&r.params, s, columns[i][0])
+		parts[i] = s.SQL + " = " + r.Dialect.Literal(&r.Params, s, columns[i][0])
 	}
 	return and(parts...)
 }

@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"github.com/mediator/mediator/internal/expr"
@@ -6,38 +6,45 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-var _ Pushdown = (*Member)(nil)
+// Target is a member as far as writing its SQL goes. Its rating methods tell the planner
+// what the member computes exactly as we do; from gives the meaning of an expression's columns.
+type Target struct {
+	Dialect Dialect
+	// Prepared is set when the member keeps our statements prepared.
+	Prepared bool
+}
 
-func (m *Member) renderer(from []From, env *expr.Env) *renderer {
-	return &renderer{d: m.dialect, from: from, env: env, params: Params{Prepared: m.pool.Prepare}}
+// Renderer starts a statement on some tables. With a nil env it can only rate.
+func (t Target) Renderer(from []From, env *expr.Env) *Renderer {
+	return &Renderer{Dialect: t.Dialect, from: from, env: env, Params: Params{Prepared: t.Prepared}}
 }
 
 // Condition rates a condition of WHERE or ON.
-func (m *Member) Condition(from []From, e *expr.Expr) Fit {
-	_, fit := m.renderer(from, nil).condition(e, true)
+func (t Target) Condition(from []From, e *expr.Expr) Fit {
+	_, fit := t.Renderer(from, nil).condition(e, true)
 	return fit
 }
 
 // Groups reports whether the member can group by e.
-func (m *Member) Groups(from []From, e *expr.Expr) bool {
-	_, ok := m.renderer(from, nil).group(e)
+func (t Target) Groups(from []From, e *expr.Expr) bool {
+	_, ok := t.Renderer(from, nil).group(e)
 	return ok
 }
 
 // Orders reports whether the member can sort by e.
-func (m *Member) Orders(from []From, e *expr.Expr) bool {
-	_, ok := m.renderer(from, nil).sortKey(e)
+func (t Target) Orders(from []From, e *expr.Expr) bool {
+	_, ok := t.Renderer(from, nil).sortKey(e)
 	return ok
 }
 
 // Aggregates reports whether the member can compute a.
-func (m *Member) Aggregates(from []From, a expr.Aggregate) bool {
-	_, ok := m.renderer(from, nil).aggregate(a)
+func (t Target) Aggregates(from []From, a expr.Aggregate) bool {
+	_, ok := t.Renderer(from, nil).aggregate(a)
 	return ok
 }
 
 // Binds reports whether the column can be one of a Select's Keys.
-func (m *Member) Binds(c schema.Column) bool { return m.dialect.Operand(c, "c").Equal != "" }
+func (t Target) Binds(c schema.Column) bool { return t.Dialect.Operand(c, "c").Equal != "" }
 
 // output is one item of a select list, and the type as which it decodes.
 type output struct {
@@ -45,28 +52,28 @@ type output struct {
 	t   value.Type
 }
 
-func (r *renderer) group(e *expr.Expr) (output, bool) {
-	o, ok := r.operand(e)
+func (r *Renderer) group(e *expr.Expr) (output, bool) {
+	o, ok := r.Operand(e)
 	if !ok || e.IsConstant() || o.Equal == "" || o.Long || o.Type.Kind != e.Type.Kind {
 		return output{}, false
 	}
 	o = r.unchecked(o)
-	return output{r.d.Fetch(o, o.Equal), o.Type}, true
+	return output{r.Dialect.Fetch(o, o.Equal), o.Type}, true
 }
 
-func (r *renderer) sortKey(e *expr.Expr) (Operand, bool) {
+func (r *Renderer) sortKey(e *expr.Expr) (Operand, bool) {
 	o, _, ok := r.against(e, nil)
 	return o, ok && !e.IsConstant() && o.Sort != "" && !o.Long
 }
 
-func (r *renderer) aggregate(a expr.Aggregate) (output, bool) {
+func (r *Renderer) aggregate(a expr.Aggregate) (output, bool) {
 	if a.Filter != nil || a.Order != nil {
 		return output{}, false
 	}
 	if len(a.Args) == 0 {
 		return output{"count(*)", a.Type}, a.Name == "count"
 	}
-	o, ok := r.operand(a.Args[0])
+	o, ok := r.Operand(a.Args[0])
 	if !ok || len(a.Args) > 1 {
 		return output{}, false
 	}
@@ -80,11 +87,11 @@ func (r *renderer) aggregate(a expr.Aggregate) (output, bool) {
 		o = r.unchecked(o)
 		// A literal need not come back in the form in which columns hold its type.
 		ok = o.Sort != "" && !o.NoExtremes && o.Type.Kind == a.Type.Kind && !a.Args[0].IsConstant()
-		return output{r.d.Fetch(o, a.Name+"("+o.Sort+")"), o.Type}, ok
+		return output{r.Dialect.Fetch(o, a.Name+"("+o.Sort+")"), o.Type}, ok
 	case "sum":
 		// A sum of floats depends on the order of its terms.
-		if o.Sort != "" && exactNumber(o.Type) && exactNumber(a.Type) {
-			sql, t, ok := r.d.Sum(o, a.Distinct, a.Type)
+		if o.Sort != "" && ExactNumber(o.Type) && ExactNumber(a.Type) {
+			sql, t, ok := r.Dialect.Sum(o, a.Distinct, a.Type)
 			return output{sql, t}, ok
 		}
 	}

@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -33,10 +34,10 @@ func isNull(t *schema.Table, c int, row Row) bool {
 	return !has && c != t.AutoColumn()
 }
 
-func (r *writeRenderer) is(key []int, row Row) string {
+func (r *statement) is(key []int, row Row) string {
 	parts, as := make([]string, len(key)), r.t.Comparison(key)
 	for i, c := range key {
-		switch _, ref, _ := r.column(c); {
+		switch _, ref, _ := r.Column(c); {
 		case isNull(r.t, c, row):
 			parts[i] = ref + " IS NULL"
 			if r.t.Columns[c].Type.Kind == value.Opaque {
@@ -52,20 +53,20 @@ func (r *writeRenderer) is(key []int, row Row) string {
 }
 
 // keyValue is stored for a comparison, in which a strict MySQL rejects a zero date's text.
-func (r *writeRenderer) keyValue(column int, cell Cell) string {
+func (r *statement) keyValue(column int, cell Cell) string {
 	if r.zeroDates && cell.IsZeroDate() {
-		return r.d.Value(&r.params, cell.Value)
+		return r.Dialect.Value(&r.Params, cell.Value)
 	}
 	return r.stored(column, cell)
 }
 
-func (r *writeRenderer) among(key []int, rows []Row) string {
+func (r *statement) among(key []int, rows []Row) string {
 	parts := make([]string, len(rows))
 	if len(key) == 1 && len(rows) > 1 && !slices.ContainsFunc(rows, func(row Row) bool { return !row.Has(key) }) {
 		for i, row := range rows {
 			parts[i] = r.keyValue(key[0], row[key[0]])
 		}
-		_, ref, _ := r.column(key[0])
+		_, ref, _ := r.Column(key[0])
 		return " WHERE " + ref + r.t.Comparison(key)[key[0]] + " IN (" + strings.Join(parts, ", ") + ")"
 	}
 	for i, row := range rows {
@@ -75,7 +76,7 @@ func (r *writeRenderer) among(key []int, rows []Row) string {
 }
 
 // choose gives each of the rows a value of its own.
-func (r *writeRenderer) choose(key []int, rows []Row, then func(i int) string, otherwise string) string {
+func (r *statement) choose(key []int, rows []Row, then func(i int) string, otherwise string) string {
 	var b strings.Builder
 	for i, row := range rows {
 		b.WriteString(" WHEN " + r.is(key, row) + " THEN " + then(i))
@@ -100,9 +101,9 @@ func (w *TableWriter) Find(ctx context.Context, key []int, rows []Row, columns [
 		if n > 1 {
 			number = r.choose(key, asked[:n], strconv.Itoa, "")
 		}
-		sql := clause("SELECT ", append(r.reads(columns), number)) + " FROM " + w.target(r) + r.among(key, asked[:n])
+		sql := render.Clause("SELECT ", append(r.reads(columns), number)) + " FROM " + w.target(r) + r.among(key, asked[:n])
 		if lock {
-			sql += w.Member.WriteRules().Lock
+			sql += RulesOf(w.Member).Lock
 		}
 		var numbers []int64
 		stored, err := w.query(ctx, r, sql, columns, &numbers)
@@ -120,7 +121,7 @@ func (w *TableWriter) Find(ctx context.Context, key []int, rows []Row, columns [
 // Reread is Find for rows that the transaction has written, which must be there.
 func (w *TableWriter) Reread(ctx context.Context, key []int, rows []Row, columns []int) ([]Row, error) {
 	// Only a locking read is sure to show a row that an update left as it was.
-	found, err := w.Find(ctx, key, rows, columns, w.Member.WriteRules().LocksGaps)
+	found, err := w.Find(ctx, key, rows, columns, RulesOf(w.Member).LocksGaps)
 	if err == nil && slices.ContainsFunc(found, func(row Row) bool { return row == nil }) {
 		err = w.lost()
 	}
@@ -144,7 +145,7 @@ type ByKey struct {
 // TellsMet reports whether a write by key must be asked which rows it met, and what
 // became of them.
 func (w *TableWriter) TellsMet() bool {
-	return w.Table.Writing.Intercepted && w.Member.WriteRules().Returns
+	return w.Table.Writing.Intercepted && RulesOf(w.Member).Returns
 }
 
 // WriteByKey gives the rows in before the values that after has, or deletes them. It
@@ -161,7 +162,7 @@ func (w *TableWriter) WriteByKey(ctx context.Context, c ByKey, before, after []R
 	c.Columns = append(slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return slices.Contains(c.Key, at) }), keyed...)
 	write, whole, most := w.writeListed, w.whole(c.Key, before), len(before)
 	switch {
-	case c.OneByOne, len(keyed) > 1 && w.Member.dialect.Rules().AssignsInTurn, len(c.Back) > 0 && !whole:
+	case c.OneByOne, len(keyed) > 1 && w.Member.SQL.Dialect.Rules().AssignsInTurn, len(c.Back) > 0 && !whole:
 		most = 1
 	case whole:
 	case len(c.Columns) > 0:
@@ -208,7 +209,7 @@ func (w *TableWriter) checkCount(c ByKey, out *Written, n int64) error {
 	case out.Count > n:
 		return w.Member.Wrap(fmt.Errorf("the key of %s does not tell its rows apart: its check is deferred, "+
 			"or its index and its columns differ in collation", w.Table.Name))
-	case len(c.Columns) > 0 && w.Member.WriteRules().CountsChanged:
+	case len(c.Columns) > 0 && RulesOf(w.Member).CountsChanged:
 		out.Changed, out.Count = out.Count, n
 	case out.Count < n && slices.ContainsFunc(c.Key, doubtful):
 		return w.lost()
@@ -225,7 +226,7 @@ func (w *TableWriter) writeListed(ctx context.Context, c ByKey, before, after []
 		for i, column := range c.Columns {
 			items[i] = r.name(column) + " = " + w.assignment(r, c.Key, column, before, after)
 		}
-		head = r.verb(w.Member, "UPDATE") + " " + w.target(r) + clause(" SET ", items)
+		head = r.verb(w.Member, "UPDATE") + " " + w.target(r) + render.Clause(" SET ", items)
 	}
 	out, err := w.send(ctx, r, head+r.among(c.Key, before), c.Back)
 	if len(c.Back) > 0 && len(out.Rows) == 0 {
@@ -234,12 +235,12 @@ func (w *TableWriter) writeListed(ctx context.Context, c ByKey, before, after []
 	return out, err
 }
 
-func (w *TableWriter) assignment(r *writeRenderer, key []int, c int, before, after []Row) string {
+func (w *TableWriter) assignment(r *statement, key []int, c int, before, after []Row) string {
 	if after[0][c].Copied || !slices.ContainsFunc(after, func(row Row) bool { return !value.Identical(row[c].Value, after[0][c].Value) }) {
 		return r.assigned(c, after[0][c])
 	}
 	otherwise := ""
-	if _, ref, _ := r.column(c); w.Member.WriteRules().Infers {
+	if _, ref, _ := r.Column(c); RulesOf(w.Member).Infers {
 		otherwise = " ELSE " + ref
 	}
 	return r.choose(key, before, func(i int) string { return r.stored(c, after[i][c]) }, otherwise)

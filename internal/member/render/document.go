@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"github.com/mediator/mediator/internal/expr"
@@ -13,18 +13,18 @@ type DocumentReader interface {
 }
 
 // access renders an operator on jsonb, so that the member's indexes can serve it.
-func (r *renderer) access(e *expr.Expr) (Operand, bool) {
-	reader, ok := r.d.(DocumentReader)
+func (r *Renderer) access(e *expr.Expr) (Operand, bool) {
+	reader, ok := r.Dialect.(DocumentReader)
 	if !ok || len(e.Args) != 2 || !e.Args[0].Type.IsJSONB() || !e.Args[1].IsConstant() {
 		return Operand{}, false
 	}
-	doc, ok := r.operand(e.Args[0])
+	doc, ok := r.Operand(e.Args[0])
 	if !ok || !doc.Type.IsJSONB() {
 		return Operand{}, false
 	}
-	o, err := reader.Access(&r.params, e.Name, doc, r.constant(e.Args[1]), e.Args[1].Type, e.Type)
+	o, err := reader.Access(&r.Params, e.Name, doc, r.Constant(e.Args[1]), e.Args[1].Type, e.Type)
 	if err != nil {
-		r.fail(err)
+		r.Fail(err)
 	}
 	return o, o.Present != ""
 }

@@ -1,15 +1,16 @@
-package member
+package dml
 
 import (
 	"strings"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Writer is what differs between members in how they are written.
-type Writer interface {
-	WriteRules() WriteRules
+// Dialect is what differs between members in how they are written.
+type Dialect interface {
+	WriteRules() Rules
 	// Strict is the first word of a statement, with whatever makes it fail on a
 	// value that does not fit, and take 0 as a value of an Auto column.
 	Strict(verb string) string
@@ -23,8 +24,8 @@ type Writer interface {
 	Repeats(err error) bool
 }
 
-// WriteRules are the fixed facts about a member's writes.
-type WriteRules struct {
+// Rules are the fixed facts about a member's writes.
+type Rules struct {
 	// Returns is set when every write takes RETURNING.
 	Returns bool
 	// Skips is set when a Guard leaves rows out. Otherwise it fails the statement.
@@ -49,10 +50,10 @@ type WriteRules struct {
 	Instants bool
 }
 
-func (m *Member) writer() Writer { return m.dialect.(Writer) }
+func dialectOf(m *member.Member) Dialect { return m.SQL.Dialect.(Dialect) }
 
-// WriteRules returns the facts about the member's writes.
-func (m *Member) WriteRules() WriteRules { return m.writer().WriteRules() }
+// RulesOf returns the facts about the member's writes.
+func RulesOf(m *member.Member) Rules { return dialectOf(m).WriteRules() }
 
 // OnConflict begins a Guard in the standard way. A nil key stands for any.
 func OnConflict(key []string) string {
@@ -70,9 +71,9 @@ type Rounder interface {
 	Keeps(c schema.Column, v value.Value) error
 }
 
-// Rounder returns the member's, or nil.
-func (m *Member) Rounder() Rounder {
-	if rounder, ok := m.dialect.(Rounder); ok && !m.Mock {
+// RounderOf returns the member's, or nil.
+func RounderOf(m *member.Member) Rounder {
+	if rounder, ok := m.SQL.Dialect.(Rounder); ok && !m.Mock {
 		return rounder
 	}
 	return nil

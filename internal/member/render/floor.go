@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 const IntDigits = 19
 
 // floor is Renderer.Floor for a value of a Kind that the operand widens to.
-func floor(d Renderer, o *Operand, v value.Value) (value.Value, bool, error) {
+func floor(d Dialect, o *Operand, v value.Value) (value.Value, bool, error) {
 	equal := true
 	switch t := o.Type; {
 	case v.IsDisplaced() && t.Kind == value.Date && t.Quirks.Has(value.ZeroDates):

@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"fmt"
@@ -10,35 +10,35 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// renderer writes one statement, or rates one expression by writing it and
+// Renderer writes one statement, or rates one expression by writing it and
 // discarding the text. What it can write never depends on a constant's value,
 // so a rating made without arguments holds for all of them.
-type renderer struct {
-	d    Renderer
-	from []From
+type Renderer struct {
+	Dialect Dialect
+	from    []From
 	// env is nil while rating, when every constant stands for NULL.
 	env    *expr.Env
-	params Params
-	// qualifier, if set, names the only table in place of its alias.
-	qualifier string
+	Params Params
+	// Qualifier, if set, names the only table in place of its alias.
+	Qualifier string
 	// nesting counts the enclosing conditions that serve as values.
 	nesting int
-	err     error
+	Err     error
 }
 
-func (r *renderer) fail(err error) {
-	if r.err == nil {
-		r.err = err
+func (r *Renderer) Fail(err error) {
+	if r.Err == nil {
+		r.Err = err
 	}
 }
 
-func (r *renderer) constant(e *expr.Expr) value.Value {
+func (r *Renderer) Constant(e *expr.Expr) value.Value {
 	if r.env == nil {
 		return value.Value{}
 	}
 	v, err := e.Constant(r.env)
 	if err != nil {
-		r.fail(err)
+		r.Fail(err)
 		return value.Value{}
 	}
 	return v
@@ -46,21 +46,21 @@ func (r *renderer) constant(e *expr.Expr) value.Value {
 
 func alias(table int) string { return "t" + strconv.Itoa(table+1) }
 
-func (r *renderer) tableName(t *schema.Table) string {
+func (r *Renderer) TableName(t *schema.Table) string {
 	if t.Schema == "" {
-		return r.d.Quote(t.Name)
+		return r.Dialect.Quote(t.Name)
 	}
-	return r.d.Quote(t.Schema) + "." + r.d.Quote(t.Name)
+	return r.Dialect.Quote(t.Schema) + "." + r.Dialect.Quote(t.Name)
 }
 
-// column finds a column. Its reference is always qualified: a bare name could
+// Column finds a column. Its reference is always qualified: a bare name could
 // be taken for an output column in ORDER BY.
-func (r *renderer) column(index int) (c schema.Column, ref string, ok bool) {
+func (r *Renderer) Column(index int) (c schema.Column, ref string, ok bool) {
 	for i, f := range r.from {
 		if index < f.First || index >= f.First+len(f.Table.Columns) {
 			continue
 		}
-		c, ref = f.Table.Columns[index-f.First], r.qualifier
+		c, ref = f.Table.Columns[index-f.First], r.Qualifier
 		c.NotNull = c.NotNull && !f.Left
 		if c.Computed != nil {
 			return c, r.spelled(c.Computed), true
@@ -68,25 +68,25 @@ func (r *renderer) column(index int) (c schema.Column, ref string, ok bool) {
 		if ref == "" {
 			ref = alias(i)
 		}
-		return c, ref + "." + r.d.Quote(c.Name), true
+		return c, ref + "." + r.Dialect.Quote(c.Name), true
 	}
 	return schema.Column{}, "", false
 }
 
-// operand gives e, or what e widens without changing any value or their order.
+// Operand gives e, or what e widens without changing any value or their order.
 // So the operand's Kind may be narrower than e's.
-func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
+func (r *Renderer) Operand(e *expr.Expr) (Operand, bool) {
 	switch {
 	case e.IsConstant():
 		return r.constantOperand(e)
 	case e.Op == expr.OpColumn:
-		c, ref, ok := r.column(e.Index)
+		c, ref, ok := r.Column(e.Index)
 		if !ok {
 			return Operand{}, false
 		}
-		return r.d.Operand(c, ref), true
-	case e.Op == expr.OpCast && (widens(e) || e.Args[0].Name == kernel.PadChar && !e.Type.Padded && e.Type.Length == 0):
-		return r.operand(e.Args[0])
+		return r.Dialect.Operand(c, ref), true
+	case e.Op == expr.OpCast && (Widens(e) || e.Args[0].Name == kernel.PadChar && !e.Type.Padded && e.Type.Length == 0):
+		return r.Operand(e.Args[0])
 	case e.Op == expr.OpCast && e.Type.Kind != value.Bool:
 		return r.conversion(e)
 	case arithmetic[e.Op] != "":
@@ -94,7 +94,7 @@ func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
 	case e.Op == expr.OpCase:
 		return r.choice(e)
 	case e.Op == expr.OpFunc && e.Name == kernel.PadChar:
-		o, ok := r.operand(e.Args[0])
+		o, ok := r.Operand(e.Args[0])
 		return Operand{Column: o.Column, Present: o.Present, Like: o.PaddedLike}, ok
 	case e.Op == expr.OpFunc:
 		return r.access(e)
@@ -104,23 +104,23 @@ func (r *renderer) operand(e *expr.Expr) (Operand, bool) {
 	return Operand{}, false
 }
 
-func (r *renderer) conversion(cast *expr.Expr) (Operand, bool) {
-	o, ok := r.operand(cast.Args[0])
+func (r *Renderer) conversion(cast *expr.Expr) (Operand, bool) {
+	o, ok := r.Operand(cast.Args[0])
 	switch to := cast.Type; {
 	case !ok || o.Sort == "":
 	case o.Trimmed != "" && to.Padded && to.Length == 0:
 		return Plain(schema.Column{Type: value.TextType, Family: "trimmed"}, o.Trimmed), true
 	case o.Type.Kind == value.Bool && to.Kind == value.Int:
 		return Plain(schema.Column{Type: value.Int4Type}, "(CASE "+o.Sort+" WHEN TRUE THEN 1 WHEN FALSE THEN 0 END)"), true
-	case exactNumber(o.Type) && to.Kind == value.Float && to.Size != 4:
-		return Plain(schema.Column{Type: value.Float8Type}, fmt.Sprintf(r.d.Rules().Double, o.Sort)), true
+	case ExactNumber(o.Type) && to.Kind == value.Float && to.Size != 4:
+		return Plain(schema.Column{Type: value.Float8Type}, fmt.Sprintf(r.Dialect.Rules().Double, o.Sort)), true
 	}
 	return Operand{}, false
 }
 
-func exactNumber(t value.Type) bool { return t.Kind == value.Int || t.Kind == value.Decimal }
+func ExactNumber(t value.Type) bool { return t.Kind == value.Int || t.Kind == value.Decimal }
 
-func widens(cast *expr.Expr) bool {
+func Widens(cast *expr.Expr) bool {
 	from, to := cast.Args[0].Type, cast.Type
 	switch {
 	case from.Kind == value.Int && to.Kind == value.Int:
@@ -133,7 +133,7 @@ func widens(cast *expr.Expr) bool {
 	return from.Kind != value.Bool && cast.BareColumn() != nil
 }
 
-func (r *renderer) constantOperand(e *expr.Expr) (Operand, bool) {
+func (r *Renderer) constantOperand(e *expr.Expr) (Operand, bool) {
 	t := value.Type{Kind: e.Type.Kind, Size: e.Type.Size}
 	if t.Kind != value.Int && t.Kind != value.Decimal && t.Kind != value.Bool {
 		return Operand{}, false
@@ -142,12 +142,12 @@ func (r *renderer) constantOperand(e *expr.Expr) (Operand, bool) {
 		t.Precision, t.Scale = literalDigits(e)
 	}
 	o := Operand{Column: schema.Column{Type: t}}
-	return Plain(o.Column, r.d.Literal(&r.params, Side{Operand: &o}, r.constant(e))), true
+	return Plain(o.Column, r.Dialect.Literal(&r.Params, Side{Operand: &o}, r.Constant(e))), true
 }
 
 // literalDigits is 0 for a decimal that is known only when the statement runs.
 func literalDigits(e *expr.Expr) (precision, scale int32) {
-	if e.Op == expr.OpCast && widens(e) {
+	if e.Op == expr.OpCast && Widens(e) {
 		e = e.Args[0]
 	}
 	switch {
@@ -162,22 +162,22 @@ func literalDigits(e *expr.Expr) (precision, scale int32) {
 
 var arithmetic = map[expr.Op]string{expr.OpAdd: "+", expr.OpSub: "-", expr.OpMul: "*"}
 
-func (r *renderer) arithmetic(e *expr.Expr) (Operand, bool) {
-	if !exactNumber(e.Type) || e.Type.Unsigned {
+func (r *Renderer) arithmetic(e *expr.Expr) (Operand, bool) {
+	if !ExactNumber(e.Type) || e.Type.Unsigned {
 		return Operand{}, false
 	}
-	left, leftOK := r.operand(e.Args[0])
-	right, rightOK := r.operand(e.Args[1])
+	left, leftOK := r.Operand(e.Args[0])
+	right, rightOK := r.Operand(e.Args[1])
 	if !leftOK || !rightOK || left.Sort == "" || right.Sort == "" {
 		return Operand{}, false
 	}
-	return r.d.Arithmetic(arithmetic[e.Op], value.Type{Kind: e.Type.Kind, Size: e.Type.Size}, left, right)
+	return r.Dialect.Arithmetic(arithmetic[e.Op], value.Type{Kind: e.Type.Kind, Size: e.Type.Size}, left, right)
 }
 
 // choice renders a CASE. Its conditions must be exact, whatever surrounds it.
-func (r *renderer) choice(e *expr.Expr) (Operand, bool) {
+func (r *Renderer) choice(e *expr.Expr) (Operand, bool) {
 	kind := e.Type.Kind
-	if kind != value.Int && kind != value.Bool && (kind != value.Decimal || !r.d.Rules().KeepsScale) {
+	if kind != value.Int && kind != value.Bool && (kind != value.Decimal || !r.Dialect.Rules().KeepsScale) {
 		return Operand{}, false
 	}
 	sql := "CASE"
@@ -191,7 +191,7 @@ func (r *renderer) choice(e *expr.Expr) (Operand, bool) {
 			sql += " WHEN " + when
 			continue
 		}
-		result, ok := r.operand(arg)
+		result, ok := r.Operand(arg)
 		if !ok || result.Sort == "" {
 			return Operand{}, false
 		}
@@ -207,7 +207,7 @@ func (r *renderer) choice(e *expr.Expr) (Operand, bool) {
 }
 
 // truth renders a condition as a value. That writes it twice, hence the limit.
-func (r *renderer) truth(e *expr.Expr) (Operand, bool) {
+func (r *Renderer) truth(e *expr.Expr) (Operand, bool) {
 	if r.nesting == 2 {
 		return Operand{}, false
 	}
@@ -218,4 +218,18 @@ func (r *renderer) truth(e *expr.Expr) (Operand, bool) {
 	o := Plain(schema.Column{Type: value.BoolType}, "(CASE WHEN "+yes+" THEN TRUE WHEN "+no+" THEN FALSE END)")
 	o.NoExtremes = true
 	return o, yesFit == Exact && noFit == Exact
+}
+
+// Text is a statement that is ready to be sent.
+type Text struct {
+	SQL  string
+	Args []any
+	// Prepare is set when it gains by staying prepared.
+	Prepare bool
+}
+
+// Finish turns what r has written into a statement. It returns r's first failure.
+func (r *Renderer) Finish(marked string) (Text, error) {
+	sql, args := r.Params.resolve(r.Dialect, marked)
+	return Text{SQL: sql, Args: args, Prepare: r.Params.Prepared && !r.Params.OneOff}, r.Err
 }

@@ -1,9 +1,10 @@
-package member
+package render
 
 import (
 	"errors"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
@@ -76,7 +77,7 @@ func (p *Params) Add(v any) string {
 }
 
 // resolve replaces the marks by placeholders, in order of appearance.
-func (p *Params) resolve(d Renderer, sql string) (string, []any) {
+func (p *Params) resolve(d Dialect, sql string) (string, []any) {
 	if len(p.values) == 0 {
 		return sql, nil
 	}
@@ -99,7 +100,7 @@ func (p *Params) resolve(d Renderer, sql string) (string, []any) {
 
 // InList writes a membership test as a list of literals. Rows of several
 // columns are put between before and after.
-func InList(d Renderer, p *Params, sides []Side, columns [][]value.Value, not bool, before, after string) string {
+func InList(d Dialect, p *Params, sides []Side, columns [][]value.Value, not bool, before, after string) string {
 	var b strings.Builder
 	tuple := func(item func(column int) string) {
 		if len(sides) == 1 {
@@ -165,3 +166,6 @@ func (p Pattern) Translate(many, one, special, before, after string) string {
 	}
 	return b.String()
 }
+
+// Portable reports whether s is UTF-8 without NUL, which every member can take.
+func Portable(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }

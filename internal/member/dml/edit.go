@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -24,19 +26,19 @@ type Edit struct {
 }
 
 // CheckEdit says why the member cannot do c by itself exactly, if it cannot.
-func (m *Member) CheckEdit(t *schema.Table, c *Edit) error {
-	r, rules := m.writeRenderer(t, nil), m.WriteRules()
-	if len(c.Back) > 0 && (!rules.Returns && (!t.Writing.Returns || len(c.Columns) > 0) || m.sparesUnchanged(c)) {
+func CheckEdit(m *member.Member, t *schema.Table, c *Edit) error {
+	r, rules := newStatement(m, t, nil), RulesOf(m)
+	if len(c.Back) > 0 && (!rules.Returns && (!t.Writing.Returns || len(c.Columns) > 0) || sparesUnchanged(m, c)) {
 		return fmt.Errorf("member %s cannot return these rows", m.Name)
 	}
 	r.edit(m, c)
-	return r.err
+	return r.Err
 }
 
 // sparesUnchanged reports whether the count is right only if the rows that would
 // stay as they are are left alone. A mock's count is whatever its test says.
-func (m *Member) sparesUnchanged(c *Edit) bool {
-	return len(c.Columns) > 0 && c.CountsChanged && !m.WriteRules().CountsChanged && !m.Mock
+func sparesUnchanged(m *member.Member, c *Edit) bool {
+	return len(c.Columns) > 0 && c.CountsChanged && !RulesOf(m).CountsChanged && !m.Mock
 }
 
 // Changing narrows c to the rows that it changes, if that saves counting them: c
@@ -51,11 +53,11 @@ func (w *TableWriter) Changing(c *Edit) *Edit {
 	}
 	r, narrow := w.renderer(), *c
 	// The statement would hold each value twice.
-	if slices.ContainsFunc(c.Values, func(e *expr.Expr) bool { return e != nil && e.IsConstant() && len(r.constant(e).Str) > maxBytes }) {
+	if slices.ContainsFunc(c.Values, func(e *expr.Expr) bool { return e != nil && e.IsConstant() && len(r.Constant(e).Str) > maxBytes }) {
 		return nil
 	}
 	narrow.CountsChanged, narrow.Where = true, append(slices.Clip(c.Where), r.differs(c))
-	if r.err != nil || w.Member.CheckEdit(w.Table, &narrow) != nil {
+	if r.Err != nil || CheckEdit(w.Member, w.Table, &narrow) != nil {
 		return nil
 	}
 	return &narrow
@@ -70,7 +72,7 @@ func fixes(e *expr.Expr, column int) bool {
 	if side.IsConstant() {
 		side, other = other, side
 	}
-	if side.Op == expr.OpCast && widens(side) {
+	if side.Op == expr.OpCast && render.Widens(side) {
 		side = side.Args[0]
 	}
 	return side.Op == expr.OpColumn && side.Index == column && other.IsConstant()
@@ -79,21 +81,21 @@ func fixes(e *expr.Expr, column int) bool {
 // Counts reports whether Edit must count the rows before it writes them, since
 // the member would leave out those that stay as they are. That needs a transaction.
 func (w *TableWriter) Counts(c *Edit) bool {
-	return len(c.Columns) > 0 && !c.CountsChanged && w.Member.WriteRules().CountsChanged && !w.Member.Mock
+	return len(c.Columns) > 0 && !c.CountsChanged && RulesOf(w.Member).CountsChanged && !w.Member.Mock
 }
 
 // EditSQL is the statement by which Edit writes.
 func (w *TableWriter) EditSQL(c *Edit) (string, error) {
 	r := w.renderer()
-	text, _, err := w.finish(r, r.edit(w.Member, c)+clause(" RETURNING ", r.reads(c.Back)))
+	text, _, err := w.finish(r, r.edit(w.Member, c)+render.Clause(" RETURNING ", r.reads(c.Back)))
 	return text, err
 }
 
 // Edit does what CheckEdit allows. With hold, the rows that stay as they are
 // are locked too, until the transaction ends.
 func (w *TableWriter) Edit(ctx context.Context, c *Edit, hold bool) (Written, error) {
-	met, lock := []int64{0}, w.Member.WriteRules().Lock
-	if r, counts := w.renderer(), w.Counts(c); counts || hold && lock != "" && w.Member.sparesUnchanged(c) {
+	met, lock := []int64{0}, RulesOf(w.Member).Lock
+	if r, counts := w.renderer(), w.Counts(c); counts || hold && lock != "" && sparesUnchanged(w.Member, c) {
 		// PostgreSQL locks no rows that it counts.
 		item := "0"
 		if counts {
@@ -109,14 +111,14 @@ func (w *TableWriter) Edit(ctx context.Context, c *Edit, hold bool) (Written, er
 	return Written{Count: max(out.Count, met[len(met)-1]), Rows: out.Rows}, err
 }
 
-func (r *writeRenderer) where(conds []*expr.Expr) string {
-	if sql := r.conditions(conds, Exact); sql != always {
+func (r *statement) where(conds []*expr.Expr) string {
+	if sql := r.Conditions(conds, render.Exact); sql != render.Always {
 		return " WHERE " + sql
 	}
 	return ""
 }
 
-func (r *writeRenderer) edit(m *Member, c *Edit) string {
+func (r *statement) edit(m *member.Member, c *Edit) string {
 	if len(c.Columns) == 0 {
 		return "DELETE FROM " + r.table + r.where(c.Where)
 	}
@@ -129,34 +131,34 @@ func (r *writeRenderer) edit(m *Member, c *Edit) string {
 		case e == nil:
 			items[i] += r.stored(index, Cell{Default: true})
 		case e.IsConstant():
-			items[i] += r.stored(index, Cell{Value: fitTime(column, r.constant(e), r.cuts)})
-		case r.d.Rules().AssignsInTurn && slices.ContainsFunc(e.Columns(), earlier):
-			r.fail(fmt.Errorf("cannot compute %s there exactly: it would see an earlier assignment of the same statement", e.Format(r.columnName)))
+			items[i] += r.stored(index, Cell{Value: fitTime(column, r.Constant(e), r.cuts)})
+		case r.Dialect.Rules().AssignsInTurn && slices.ContainsFunc(e.Columns(), earlier):
+			r.Fail(fmt.Errorf("cannot compute %s there exactly: it would see an earlier assignment of the same statement", e.Format(r.ColumnName)))
 		default:
 			items[i] += r.computed(column, e)
 		}
 	}
 	conds := c.Where
-	if m.sparesUnchanged(c) {
+	if sparesUnchanged(m, c) {
 		conds = append(slices.Clip(conds), r.differs(c))
 	}
-	if r.err != nil {
+	if r.Err != nil {
 		return ""
 	}
-	return r.verb(m, "UPDATE") + " " + r.table + clause(" SET ", items) + r.where(conds)
+	return r.verb(m, "UPDATE") + " " + r.table + render.Clause(" SET ", items) + r.where(conds)
 }
 
 // differs is true of the rows that c changes.
-func (r *writeRenderer) differs(c *Edit) *expr.Expr {
+func (r *statement) differs(c *Edit) *expr.Expr {
 	var differences []*expr.Expr
 	for i, e := range c.Values {
 		column := r.t.Columns[c.Columns[i]]
 		switch {
 		case e == nil:
-			r.fail(fmt.Errorf("cannot tell there whether DEFAULT changes %s", column.Name))
+			r.Fail(fmt.Errorf("cannot tell there whether DEFAULT changes %s", column.Name))
 			continue
 		case e.IsConstant():
-			e = expr.Const(fitTime(column, r.constant(e), r.cuts), e.Type)
+			e = expr.Const(fitTime(column, r.Constant(e), r.cuts), e.Type)
 		}
 		differences = append(differences, expr.Not(expr.Compare(expr.OpSame, expr.Column(c.Columns[i], column.Type), e)))
 	}
@@ -164,27 +166,27 @@ func (r *writeRenderer) differs(c *Edit) *expr.Expr {
 }
 
 // computed is a value that depends on the row.
-func (r *renderer) computed(c schema.Column, e *expr.Expr) string {
+func (r *statement) computed(c schema.Column, e *expr.Expr) string {
 	source := e
 	if e.Op == expr.OpCast && e.Type.Kind == c.Type.Kind && e.Type.Size == c.Type.Size && e.Type.Length == c.Type.Length &&
-		e.Type.Precision == c.Type.Precision && e.Type.Scale == c.Type.Scale && r.d.Rules().Coerces {
+		e.Type.Precision == c.Type.Precision && e.Type.Scale == c.Type.Scale && r.Dialect.Rules().Coerces {
 		source = e.Args[0] // The member fits the value to the column as this cast does.
 	}
 	if source.Op == expr.OpColumn && source.Type.Kind == c.Type.Kind {
-		from, ref, ok := r.column(source.Index)
+		from, ref, ok := r.Column(source.Index)
 		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || r.takesAnyText(c) && from.Type.Enum == nil) {
 			return ref
 		}
 	}
-	o, ok := r.operand(source)
-	if !ok || o.Sort == "" || (!exactNumber(o.Type) || !exactNumber(c.Type)) && (o.Type.Kind != value.Bool || c.Type.Kind != value.Bool) {
-		r.refuse("compute", e)
+	o, ok := r.Operand(source)
+	if !ok || o.Sort == "" || (!render.ExactNumber(o.Type) || !render.ExactNumber(c.Type)) && (o.Type.Kind != value.Bool || c.Type.Kind != value.Bool) {
+		r.Refuse("compute", e)
 	}
 	return o.Sort
 }
 
 // takesAnyText reports whether c stores whatever text it is given as it is.
-func (r *renderer) takesAnyText(c schema.Column) bool {
-	rounder, rounds := r.d.(Rounder)
+func (r *statement) takesAnyText(c schema.Column) bool {
+	rounder, rounds := r.Dialect.(Rounder)
 	return c.Type.Kind == value.Text && c.Type.Enum == nil && (!rounds || rounder.Keeps(c, value.OfText("007")) == nil)
 }

@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"errors"
@@ -14,12 +14,12 @@ const BriefKeys = 256
 // Split narrows keys to the types of the Keys columns, drops those that no row
 // can match, and cuts the rest into chunks, one for each statement. No row
 // comes back from two chunks.
-func (q *Query) Split(keys *value.Batch) []*value.Batch {
+func (q *Read) Split(keys *value.Batch) []*value.Batch {
 	if keys == nil {
 		return nil
 	}
 	if q.fitAsTheyAre(keys) {
-		if chunks := cut(keys, q.m.dialect.Rules()); len(chunks) == 1 {
+		if chunks := cut(keys, q.target.Dialect.Rules()); len(chunks) == 1 {
 			return chunks
 		}
 	}
@@ -36,16 +36,16 @@ func (q *Query) Split(keys *value.Batch) []*value.Batch {
 			kept.AppendRow(row)
 		}
 	}
-	chunks := cut(kept, q.m.dialect.Rules())
+	chunks := cut(kept, q.target.Dialect.Rules())
 	if len(chunks) > 1 {
-		chunks = cut(distinctRows(kept), q.m.dialect.Rules())
+		chunks = cut(distinctRows(kept), q.target.Dialect.Rules())
 	}
 	return chunks
 }
 
 // fitAsTheyAre reports whether keys are integers that their column can hold, by
 // trying the least and the greatest.
-func (q *Query) fitAsTheyAre(keys *value.Batch) bool {
+func (q *Read) fitAsTheyAre(keys *value.Batch) bool {
 	if len(q.keys) != 1 || len(keys.Cols) != 1 || keys.N == 0 {
 		return false
 	}
@@ -55,20 +55,20 @@ func (q *Query) fitAsTheyAre(keys *value.Batch) bool {
 	}
 	for _, end := range []int64{slices.Min(col.Ints), slices.Max(col.Ints)} {
 		v, ok := value.Narrow(value.OfInt(end), q.keys[0].Type)
-		if _, held := equalTo(q.m.dialect, &q.keys[0], v); !ok || !held {
+		if _, held := equalTo(q.target.Dialect, &q.keys[0], v); !ok || !held {
 			return false
 		}
 	}
 	return true
 }
 
-func (q *Query) narrow(keys *value.Batch, i int, types []value.Type, row []value.Value) bool {
+func (q *Read) narrow(keys *value.Batch, i int, types []value.Type, row []value.Value) bool {
 	for c := range row {
 		v, ok := value.Narrow(keys.Cols[c].Get(i), types[c])
 		if !ok {
 			return false
 		}
-		if _, ok := equalTo(q.m.dialect, &q.keys[c], v); !ok {
+		if _, ok := equalTo(q.target.Dialect, &q.keys[c], v); !ok {
 			return false
 		}
 		row[c] = v
@@ -116,13 +116,13 @@ func HasKeys(chunk, other *value.Batch) bool {
 }
 
 // matching is the condition that a row has one of the keys.
-func (q *Query) matching(r *renderer, keys *value.Batch) string {
+func (q *Read) matching(r *Renderer, keys *value.Batch) string {
 	if keys == nil {
-		return always
+		return Always
 	}
 	if len(keys.Cols) != len(q.keys) || len(q.keys) == 0 {
-		r.fail(errors.New("the keys do not suit the read"))
-		return never
+		r.Fail(errors.New("the keys do not suit the read"))
+		return Never
 	}
 	columns := make([][]value.Value, len(q.keys))
 	for c := range columns {
@@ -130,11 +130,11 @@ func (q *Query) matching(r *renderer, keys *value.Batch) string {
 		for i := range keys.N {
 			v, ok := keys.Cols[c].Get(i), true
 			if v.Kind != value.Int || q.keys[c].Type.Kind != value.Int {
-				v, ok = equalTo(r.d, &q.keys[c], v)
+				v, ok = equalTo(r.Dialect, &q.keys[c], v)
 			}
 			if !ok {
-				r.fail(errors.New("the keys did not come from Split"))
-				return never
+				r.Fail(errors.New("the keys did not come from Split"))
+				return Never
 			}
 			columns[c] = append(columns[c], v)
 		}

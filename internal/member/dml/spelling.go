@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"context"
@@ -21,7 +21,7 @@ type Respeller interface {
 // checkSpellings refuses to write by a key that may not name its row. It searches
 // the table only for keys with a character that may have two codes.
 func (w *TableWriter) checkSpellings(ctx context.Context, key []int, rows []Row) error {
-	d, ok := w.Member.dialect.(Respeller)
+	d, ok := w.Member.SQL.Dialect.(Respeller)
 	if !ok {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (w *TableWriter) checkSpellings(ctx context.Context, key []int, rows []Row)
 			continue
 		}
 		r := w.renderer()
-		c, ref, _ := r.column(at)
+		c, ref, _ := r.Column(at)
 		var found []int64
 		if cond := d.Respelled(c, ref); cond != "" {
 			if _, err := w.query(ctx, r, "SELECT 1 FROM "+r.table+" WHERE "+cond+" LIMIT 1", nil, &found); err != nil {

@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ var comparisons = map[expr.Op]struct {
 	expr.OpGe: {" >= ", expr.OpLt, expr.OpLe},
 }
 
-func (r *renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
+func (r *Renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
 	if a.IsConstant() {
 		op, a, b = comparisons[op].swapped, b, a
 	}
@@ -35,17 +35,17 @@ func (r *renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
 		return "", false
 	}
 	if values[0].IsNull() {
-		return never, true
+		return Never, true
 	}
 	if ordered {
 		return r.bound(&o, op, values[0]), true
 	}
-	v, possible := equalTo(r.d, &o, values[0])
+	v, possible := equalTo(r.Dialect, &o, values[0])
 	switch {
 	case op == expr.OpEq && possible:
 		return r.member([]Operand{o}, [][]value.Value{{v}}), true
 	case op == expr.OpEq:
-		return never, true
+		return Never, true
 	case possible:
 		return r.compare(Side{Operand: &o, SQL: o.Equal}, op, v), true
 	}
@@ -53,12 +53,12 @@ func (r *renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
 }
 
 // against gives the operand e, and the values of the constants it is compared with.
-func (r *renderer) against(e *expr.Expr, constants []*expr.Expr) (Operand, []value.Value, bool) {
+func (r *Renderer) against(e *expr.Expr, constants []*expr.Expr) (Operand, []value.Value, bool) {
 	collation := ""
 	if e.Op == expr.OpCollate {
 		collation, e = e.Name, e.Args[0]
 	}
-	o, ok := r.operand(e)
+	o, ok := r.Operand(e)
 	if !ok {
 		return o, nil, false
 	}
@@ -69,29 +69,29 @@ func (r *renderer) against(e *expr.Expr, constants []*expr.Expr) (Operand, []val
 		} else if collation != "" && (c.Op != expr.OpConst || !c.Value.IsNull()) {
 			return o, nil, false
 		}
-		values[i] = r.constant(c)
+		values[i] = r.Constant(c)
 	}
 	if collation != "" {
-		o, ok = r.d.Collated(o, collation, values)
+		o, ok = r.Dialect.Collated(o, collation, values)
 	}
 	return o, values, ok
 }
 
-func (r *renderer) compare(s Side, op expr.Op, v value.Value) string {
-	return s.SQL + comparisons[op].sql + r.d.Literal(&r.params, s, v)
+func (r *Renderer) compare(s Side, op expr.Op, v value.Value) string {
+	return s.SQL + comparisons[op].sql + r.Dialect.Literal(&r.Params, s, v)
 }
 
 // bound compares by order. A value that the member lacks gives way to the
 // nearest one below it.
-func (r *renderer) bound(o *Operand, op expr.Op, v value.Value) string {
-	v, equal, err := floor(r.d, o, v)
+func (r *Renderer) bound(o *Operand, op expr.Op, v value.Value) string {
+	v, equal, err := floor(r.Dialect, o, v)
 	below := op == expr.OpLt || op == expr.OpLe
 	switch {
 	case err != nil:
-		r.fail(err)
-		return never
+		r.Fail(err)
+		return Never
 	case v.IsNull() && below:
-		return never
+		return Never
 	case v.IsNull():
 		return o.present()
 	case !equal && below:
@@ -99,8 +99,8 @@ func (r *renderer) bound(o *Operand, op expr.Op, v value.Value) string {
 	case !equal:
 		op = expr.OpGt
 	}
-	probe := always
-	if o.Ranges && r.d.Probes(*o, v) {
+	probe := Always
+	if o.Ranges && r.Dialect.Probes(*o, v) {
 		if probe = r.probe(o, op, v); o.Valid != "" && !o.Traits.Has(schema.Unenforced) {
 			return and(probe, o.Valid)
 		}
@@ -108,7 +108,7 @@ func (r *renderer) bound(o *Operand, op expr.Op, v value.Value) string {
 	return and(probe, r.compare(Side{Operand: o, SQL: o.Sort}, op, v))
 }
 
-func (r *renderer) probe(o *Operand, op expr.Op, v value.Value) string {
+func (r *Renderer) probe(o *Operand, op expr.Op, v value.Value) string {
 	if op == expr.OpLt || op == expr.OpLe {
 		v.Int += o.Slack
 	} else {
@@ -117,23 +117,23 @@ func (r *renderer) probe(o *Operand, op expr.Op, v value.Value) string {
 	return r.compare(Side{Operand: o, SQL: o.Probe, Probing: true}, op, v)
 }
 
-func (r *renderer) compareOperands(op expr.Op, a, b *expr.Expr) (string, bool) {
+func (r *Renderer) compareOperands(op expr.Op, a, b *expr.Expr) (string, bool) {
 	collation := ""
 	if a.Op == expr.OpCollate && b.Op == expr.OpCollate && a.Name == b.Name {
 		collation, a, b = a.Name, a.Args[0], b.Args[0]
 	}
-	left, leftOK := r.operand(a)
-	right, rightOK := r.operand(b)
+	left, leftOK := r.Operand(a)
+	right, rightOK := r.Operand(b)
 	if op == expr.OpEq {
 		left, right = r.unchecked(left), r.unchecked(right)
 	}
 	if leftOK && rightOK && collation != "" {
-		left, leftOK = r.d.Collated(left, collation, nil)
-		right, rightOK = r.d.Collated(right, collation, nil)
+		left, leftOK = r.Dialect.Collated(left, collation, nil)
+		right, rightOK = r.Dialect.Collated(right, collation, nil)
 		// Two enums with the same labels are still two types.
 		leftOK = leftOK && (collation != kernel.EnumOrder || left.Type.Enum == right.Type.Enum)
 	}
-	if !leftOK || !rightOK || left.Type.Kind != right.Type.Kind && (!exactNumber(left.Type) || !exactNumber(right.Type)) {
+	if !leftOK || !rightOK || left.Type.Kind != right.Type.Kind && (!ExactNumber(left.Type) || !ExactNumber(right.Type)) {
 		return "", false
 	}
 	x, y := left.Sort, right.Sort
@@ -154,13 +154,13 @@ func (r *renderer) compareOperands(op expr.Op, a, b *expr.Expr) (string, bool) {
 func joinProbe(a, b Operand) string {
 	switch {
 	case a.Probe == "" || b.Probe == "":
-		return always
+		return Always
 	case a.Family == b.Family:
 		return a.Probe + " = " + b.Probe
 	}
 	adopt := func(host, guest Operand) string {
 		if host.Adopt == "" {
-			return always
+			return Always
 		}
 		return host.Probe + " = " + fmt.Sprintf(host.Adopt, guest.Probe)
 	}

@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 )
 
@@ -45,12 +46,12 @@ type Trap struct {
 // TriggerFinder is a Writer whose descriptions do not follow a table's triggers.
 type TriggerFinder interface {
 	// BeforeInsert is Writing.BeforeInsert, as it is now.
-	BeforeInsert(ctx context.Context, q Querier, t *schema.Table) (bool, error)
+	BeforeInsert(ctx context.Context, q member.Querier, t *schema.Table) (bool, error)
 }
 
 // BeforeInsert reports whether a trigger may change a new row, or keep it out.
 func (w *TableWriter) BeforeInsert(ctx context.Context) (bool, error) {
-	finder, ok := w.Member.dialect.(TriggerFinder)
+	finder, ok := w.Member.SQL.Dialect.(TriggerFinder)
 	if !ok || w.Member.Mock {
 		return w.Table.Writing.BeforeInsert, nil
 	}
@@ -70,7 +71,7 @@ type Offer struct {
 // Propose inserts a row, and its triggers fire once. If the row repeats a key,
 // it returns the row as they left it instead.
 func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Row) (out Written, conflicting Row, err error) {
-	if in.Arbiter != nil || !w.Member.WriteRules().WatchesOneKey {
+	if in.Arbiter != nil || !RulesOf(w.Member).WatchesOneKey {
 		return w.propose(ctx, in, o, row)
 	}
 	for _, key := range o.Keys {
@@ -79,7 +80,7 @@ func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Ro
 			out, conflicting, err = w.propose(ctx, in, o, row)
 			return err
 		})
-		if FaultOf(err) != Duplicate {
+		if member.FaultOf(err) != member.Duplicate {
 			break
 		}
 	}
@@ -89,15 +90,15 @@ func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Ro
 func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Row) (_ Written, _ Row, failure error) {
 	r, rows := w.renderer(), []Row{row}
 	p := Proposal{
-		Table: r.table, Alias: r.qualifier, Key: r.names(in.Arbiter), Column: r.name(o.Assigned), Reads: r.reads(o.Wanted), Serial: rand.Uint64(),
+		Table: r.table, Alias: r.Qualifier, Key: r.names(in.Arbiter), Column: r.name(o.Assigned), Reads: r.reads(o.Wanted), Serial: rand.Uint64(),
 	}
 	for _, c := range o.Wanted {
 		p.Wanted = append(p.Wanted, w.Table.Columns[c])
 	}
-	trap := w.Member.writer().Trap(p)
+	trap := dialectOf(w.Member).Trap(p)
 	in.guard = trap.Guard
 	out, err := w.Insert(ctx, in, rows)
-	tripped := err != nil && w.Member.writer().Guarded(err)
+	tripped := err != nil && dialectOf(w.Member).Guarded(err)
 	if err != nil && trap.Clear != "" {
 		defer func() {
 			if _, err := w.exec(ctx, w.renderer(), trap.Clear); failure == nil {
@@ -139,6 +140,6 @@ func (w *TableWriter) Defer(ctx context.Context) error {
 func (w *TableWriter) UnderPolicies(ctx context.Context) (bool, error) {
 	r := w.renderer()
 	var active []int64
-	_, err := w.query(ctx, r, "SELECT pg_catalog.row_security_active("+r.params.Add(r.table)+"::text)::int", nil, &active)
+	_, err := w.query(ctx, r, "SELECT pg_catalog.row_security_active("+r.Params.Add(r.table)+"::text)::int", nil, &active)
 	return slices.Contains(active, 1), err
 }

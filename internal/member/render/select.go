@@ -1,4 +1,4 @@
-package member
+package render
 
 import (
 	"github.com/mediator/mediator/internal/expr"
@@ -46,18 +46,3 @@ const (
 	// Exact expressions give the same values there.
 	Exact
 )
-
-// Pushdown tells the planner what a member computes exactly as we do. Its
-// methods do no I/O; from gives the meaning of the expressions' columns.
-type Pushdown interface {
-	// Condition rates a condition of WHERE or ON.
-	Condition(from []From, e *expr.Expr) Fit
-	// Groups reports whether the member can group by e.
-	Groups(from []From, e *expr.Expr) bool
-	// Orders reports whether the member can sort by e.
-	Orders(from []From, e *expr.Expr) bool
-	// Aggregates reports whether the member can compute a.
-	Aggregates(from []From, a expr.Aggregate) bool
-	// Binds reports whether the column can be one of a Select's Keys.
-	Binds(c schema.Column) bool
-}

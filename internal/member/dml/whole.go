@@ -1,4 +1,4 @@
-package member
+package dml
 
 import (
 	"context"
@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
-	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -16,7 +16,7 @@ import (
 type Spreader interface {
 	// Spread is an item of FROM with a column of text for each list of values,
 	// and a last one that numbers the rows from 1.
-	Spread(p *Params, columns []schema.Column, values [][]value.Value) (string, error)
+	Spread(p *render.Params, columns []schema.Column, values [][]value.Value) (string, error)
 }
 
 // whole reports whether the rows are written in one statement.
@@ -45,7 +45,7 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 		return r.cast(column, spread+"."+name)
 	}
 	for _, column := range c.Key {
-		_, ref, _ := r.column(column)
+		_, ref, _ := r.Column(column)
 		tests = append(tests, r.cast(column, ref)+r.t.Comparison(c.Key)[column]+" = "+pass(column, before))
 	}
 	head := "DELETE FROM " + w.target(r) + " USING "
@@ -58,18 +58,18 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 				items[i] += pass(column, after)
 			}
 		}
-		head = "UPDATE " + w.target(r) + clause(" SET ", items) + " FROM "
+		head = "UPDATE " + w.target(r) + render.Clause(" SET ", items) + " FROM "
 	}
-	from, err := w.Member.dialect.(Spreader).Spread(&r.params, passed, values)
+	from, err := w.Member.SQL.Dialect.(Spreader).Spread(&r.Params, passed, values)
 	if err != nil {
-		r.fail(err)
+		r.Fail(err)
 	}
 	sql := head + from + " " + spread + " (" + strings.Join(names, ", ") + ", n) WHERE " + strings.Join(tests, " AND ")
 	if len(c.Back) == 0 {
 		return w.send(ctx, r, sql, nil)
 	}
 	var numbers []int64
-	stored, err := w.query(ctx, r, sql+clause(" RETURNING ", append(r.reads(c.Back), spread+".n")), c.Back, &numbers)
+	stored, err := w.query(ctx, r, sql+render.Clause(" RETURNING ", append(r.reads(c.Back), spread+".n")), c.Back, &numbers)
 	if err != nil {
 		return Written{}, err
 	}
@@ -80,13 +80,6 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 	return out, nil
 }
 
-func (r *writeRenderer) cast(column int, sql string) string {
+func (r *statement) cast(column int, sql string) string {
 	return "CAST(" + sql + " AS " + r.t.Writing.Casts[r.t.Columns[column].Name] + ")"
-}
-
-// Unlocked returns q without its lock.
-func (q *Query) Unlocked() *Query {
-	unlocked := *q
-	unlocked.s.Lock = syntax.Lock{}
-	return &unlocked
 }
