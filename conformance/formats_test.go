@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/digest"
 	members "github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
@@ -138,9 +139,9 @@ func (m member) expectFormat1Places(t *testing.T) {
 		stored[2] = digest.Of(append(parts, cells("SELECT name, t.* FROM information_schema."+storage+" t WHERE name = '"+m.Name+"/sample'")...)...)
 	}
 	// Any step under the capture lock migrates.
-	check(t, own.Capture().Release(t.Context(), "nobody"))
-	watch := &members.Watch{Table: table, Tag: stored[0], Fingerprint: stored[2]}
-	polled, err := own.Capture().Poll(t.Context(), members.Reading{Since: members.Position(stored[1]), Wants: []members.Want{{Watch: watch}}})
+	check(t, dialects.Capture(own).Release(t.Context(), "nobody"))
+	watch := &capture.Watch{Table: table, Tag: stored[0], Fingerprint: stored[2]}
+	polled, err := dialects.Capture(own).Poll(t.Context(), capture.Reading{Since: capture.Position(stored[1]), Wants: []capture.Want{{Watch: watch}}})
 	check(t, err)
 	deltas := polled.Deltas
 	check(t, deltas[0].Reset)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -101,7 +101,7 @@ func (a *answer) loadByKey(ctx context.Context, f *indexdef.Fetch) error {
 		places := placesOf(sel.segment.sides[f.Relation], a.fetched[f.Relation])
 		sel.places[f.Relation] = places
 		if slices.ContainsFunc(used[i], func(row int32) bool { return places.get(row) < 0 }) && !a.build.hooks().NoScrub {
-			return rel.Member.Wrap(fmt.Errorf("%w: table %s lost rows without a trace in the log", member.ErrReset, rel.Table.Name))
+			return rel.Member.Wrap(fmt.Errorf("%w: table %s lost rows without a trace in the log", capture.ErrReset, rel.Table.Name))
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
@@ -57,7 +58,7 @@ func (b *build) install(ctx context.Context) error {
 		if err := r.Member.Real("be part of a join index; queries give the same answers without one"); err != nil {
 			return err
 		}
-		if err := r.Member.Capture().Check(ctx, r.Table); err != nil {
+		if err := b.index.manager.settings.Of(r.Member).Check(ctx, r.Table); err != nil {
 			return err
 		}
 		m := slices.Index(members, r.Member)
@@ -71,9 +72,9 @@ func (b *build) install(ctx context.Context) error {
 		b.feedOf, b.watchOf = append(b.feedOf, m), append(b.watchOf, w)
 	}
 	ix := b.index
-	installed := make([][]*member.Watch, len(members))
+	installed := make([][]*capture.Watch, len(members))
 	err := together(len(members), func(i int) (err error) {
-		installed[i], err = members[i].Capture().Install(ctx, ix.lease, tables[i])
+		installed[i], err = ix.manager.settings.Of(members[i]).Install(ctx, ix.lease, tables[i])
 		return err
 	})
 	for i, m := range members {
@@ -90,17 +91,17 @@ func (b *build) install(ctx context.Context) error {
 		watches := installed[i]
 		for w, t := range tables[i] {
 			if !t.SameShape(watches[w].Table) {
-				return m.Wrap(fmt.Errorf("%w: table %s changed while its capture was installed", member.ErrReset, t.Name))
+				return m.Wrap(fmt.Errorf("%w: table %s changed while its capture was installed", capture.ErrReset, t.Name))
 			}
 		}
-		b.feeds = append(b.feeds, ix.manager.settings.Followers.Of(m).Subscribe(member.Interest{Wants: b.wants(i, watches), Arrived: b.arrived, Broken: b.broken}))
+		b.feeds = append(b.feeds, ix.manager.settings.Followers.Of(m).Subscribe(capture.Interest{Wants: b.wants(i, watches), Arrived: b.arrived, Broken: b.broken}))
 	}
 	return ix.releaseLeases(ctx, func(m *member.Member) bool { return slices.Contains(members, m) })
 }
 
 // wants asks a feed for the columns that the index holds, joins or filters by.
-func (b *build) wants(feed int, watches []*member.Watch) []member.Want {
-	wants := make([]member.Want, len(watches))
+func (b *build) wants(feed int, watches []*capture.Watch) []capture.Want {
+	wants := make([]capture.Want, len(watches))
 	for w, watch := range watches {
 		var watched [][]int
 		for i, r := range b.def.Relations {
@@ -108,7 +109,7 @@ func (b *build) wants(feed int, watches []*member.Watch) []member.Want {
 				watched = append(watched, r.Watched)
 			}
 		}
-		wants[w] = member.Want{Watch: watch, Columns: watch.Table.Needing(watched...), Most: member.Most(b.tableRows())}
+		wants[w] = capture.Want{Watch: watch, Columns: watch.Table.Needing(watched...), Most: capture.Most(b.tableRows())}
 	}
 	return wants
 }
@@ -122,7 +123,7 @@ func (b *build) tableRows() (rows float64) {
 
 // first computes and publishes the join at the feeds' first positions.
 func (b *build) first(ctx context.Context) (*state, error) {
-	s := &state{phase: indexdef.Ready, def: b.def, build: b, progress: make([]member.Progress, len(b.feeds))}
+	s := &state{phase: indexdef.Ready, def: b.def, build: b, progress: make([]capture.Progress, len(b.feeds))}
 	for i := 0; i < len(b.feeds); {
 		switch p, err := b.feeds[i].Peek(); {
 		case err != nil:
@@ -149,7 +150,7 @@ func (b *build) first(ctx context.Context) (*state, error) {
 	b.index.starts.Add(1)
 	b.index.log().Info("join index is ready", "tuples", s.tuples(), "from_checkpoint", !b.fresh, "took", time.Since(began))
 	b.publish(ctx, s, true)
-	member.Signal(b.arrived)
+	capture.Signal(b.arrived)
 	return s, nil
 }
 
@@ -166,8 +167,8 @@ func (b *build) fill(ctx context.Context, s *state) error {
 	task, end := ix.manager.settings.Hub.Begin("index", ix.name, b.tableRows())
 	defer end()
 	tuples, err := b.compute(ctx, b.def.Build, upkeep{at: s.progress, level: roomyLevel + ix.outrun, task: task}, nil)
-	if errors.Is(err, member.ErrBacklog) {
-		return fmt.Errorf("%w: %w", member.ErrReset, err)
+	if errors.Is(err, capture.ErrBacklog) {
+		return fmt.Errorf("%w: %w", capture.ErrReset, err)
 	}
 	if err != nil {
 		return err

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/digest"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/store"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -32,12 +32,12 @@ const (
 // checkpoint says that its parts are an index's join at some positions.
 type checkpoint struct {
 	// Basis is a digest of the definition, and of the tables' fingerprints.
-	Basis     string            `json:"basis"`
-	Positions []member.Position `json:"positions"`
-	Writer    string            `json:"writer"`
-	Parts     int               `json:"parts"`
-	Tuples    int               `json:"tuples"`
-	Bytes     int               `json:"bytes"`
+	Basis     string             `json:"basis"`
+	Positions []capture.Position `json:"positions"`
+	Writer    string             `json:"writer"`
+	Parts     int                `json:"parts"`
+	Tuples    int                `json:"tuples"`
+	Bytes     int                `json:"bytes"`
 	// AsOf is in microseconds since 1970.
 	AsOf int64 `json:"as_of"`
 }
@@ -116,7 +116,7 @@ func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) e
 		c.Writer, c.Parts = old.Writer, old.Parts
 	} else {
 		c.Writer = rand.Text()[:16]
-		err = member.Guarded(func() error { return b.writeParts(ctx, s, &c) })
+		err = capture.Guarded(func() error { return b.writeParts(ctx, s, &c) })
 	}
 	if err == nil {
 		err = commitCheckpoint(ctx, records, name, &c, stored)

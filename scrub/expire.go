@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 )
 
@@ -28,13 +29,13 @@ func (m *Manager) ExpireIn(members []*member.Member) {
 					continue
 				}
 				// An account without the privileges leaves it to another process.
-				_ = member.Guarded(func() error {
-					ctx, cancel := context.WithTimeout(m.ctx, member.ReleaseTimeout)
+				_ = capture.Guarded(func() error {
+					ctx, cancel := context.WithTimeout(m.ctx, capture.ReleaseTimeout)
 					defer cancel()
-					if look%looksWithoutLull != 0 && !mem.Capture().Undisturbed(ctx, m.settings.Lull()) {
+					if look%looksWithoutLull != 0 && !m.settings.Of(mem).Undisturbed(ctx, m.settings.Lull()) {
 						return nil
 					}
-					return mem.Capture().Expire(ctx)
+					return m.settings.Of(mem).Expire(ctx)
 				})
 			}
 		}

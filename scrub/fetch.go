@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/testhook"
@@ -20,7 +20,7 @@ import (
 // fetcher reads members as they were at the positions in at.
 type fetcher struct {
 	build *build
-	at    []member.Progress
+	at    []capture.Progress
 	// level is that of its fences' allowance.
 	level       int
 	env         *expr.Env
@@ -47,9 +47,9 @@ func (r *fetcher) fetch(ctx context.Context, f *indexdef.Fetch, keys *value.Batc
 		}
 		rows, err := r.fetchChunk(ctx, f, chunk)
 		if rel.Member.SchemaChanged(err) {
-			err = fmt.Errorf("%w: %w", member.ErrReset, err)
+			err = fmt.Errorf("%w: %w", capture.ErrReset, err)
 		}
-		if errors.Is(err, member.ErrBacklog) {
+		if errors.Is(err, capture.ErrBacklog) {
 			r.build.feeds[r.build.feedOf[f.Relation]].MetBacklog()
 		}
 		if err != nil {
@@ -106,7 +106,7 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch) (answer []*value.Batch, entries []string, err error) {
 	m := r.build.def.Relations[f.Relation].Member
 	fence := r.fence(f, r.quiet != nil)
-	logged := member.NewFenceRows(fence, r.env.Account())
+	logged := capture.NewFenceRows(fence, r.env.Account())
 	rows, err := f.Query.Run(ctx, m.DB, r.env, keys, logged)
 	if err != nil {
 		return nil, nil, err
@@ -144,30 +144,30 @@ func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 // fence covers the columns that f reads, and with all, those that the index watches in
 // the member's other tables. A fence that is to prove the index current covers those
 // of f's own table too.
-func (r *fetcher) fence(f *indexdef.Fetch, all bool) member.Fence {
+func (r *fetcher) fence(f *indexdef.Fetch, all bool) capture.Fence {
 	feed, own := r.build.feeds[r.build.feedOf[f.Relation]], r.build.watchOf[f.Relation]
-	want := member.Want{Watch: feed.Wants[own].Watch}
+	want := capture.Want{Watch: feed.Wants[own].Watch}
 	if r.quiet != nil {
 		want.Columns = want.Table.Needing(f.Columns, feed.Wants[own].Columns)
 	} else {
 		want.Columns = want.Table.Needing(f.Columns)
 	}
-	wants := []member.Want{want}
+	wants := []capture.Want{want}
 	if all {
 		wants = slices.Clone(feed.Wants)
 		wants[own] = want
 	}
-	return feed.Member.Capture().Fence(r.at[r.build.feedOf[f.Relation]].Position, wants, member.AllowanceAt(r.level))
+	return feed.Capture.Fence(r.at[r.build.feedOf[f.Relation]].Position, wants, capture.AllowanceAt(r.level))
 }
 
 // changes decodes the images of f's table whose keys are wanted, or all if that is nil.
-func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string]int) (member.Delta, error) {
+func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string]int) (capture.Delta, error) {
 	if len(entries) == 0 {
-		return member.Delta{}, nil
+		return capture.Delta{}, nil
 	}
-	var focus *member.Focus
+	var focus *capture.Focus
 	if wanted != nil {
-		focus = &member.Focus{}
+		focus = &capture.Focus{}
 		for _, at := range f.Keys {
 			focus.Columns = append(focus.Columns, f.Columns[at])
 		}
@@ -183,7 +183,7 @@ func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string
 	}
 	deltas, err := r.fence(f, false).Deltas(entries, focus)
 	if err != nil {
-		return member.Delta{}, err
+		return capture.Delta{}, err
 	}
 	return deltas[0], deltas[0].Reset
 }

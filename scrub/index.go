@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
@@ -26,7 +27,7 @@ type index struct {
 	manager *Manager
 	name    string
 	define  indexdef.Definer
-	lease   member.Lease
+	lease   capture.Lease
 	// retry cuts short the pause after a failed build.
 	retry chan struct{}
 	// starts counts the builds, and the starts from a checkpoint.
@@ -115,14 +116,14 @@ func (ix *index) run(ctx context.Context) {
 	pause, resets := minRetry, 0
 	for {
 		before, began := ix.starts.Load(), time.Now()
-		err := member.Guarded(func() error { return ix.buildAndMaintain(ctx) })
+		err := capture.Guarded(func() error { return ix.buildAndMaintain(ctx) })
 		if ctx.Err() != nil {
 			return
 		}
 		if ix.starts.Load() > before {
 			pause, resets = minRetry, 0
 		}
-		if resets++; errors.Is(err, member.ErrReset) && resets <= maxResets {
+		if resets++; errors.Is(err, capture.ErrReset) && resets <= maxResets {
 			ix.log().Warn("join index is built again", "reason", err)
 			ix.enter(indexdef.Building, err)
 			rest(ctx, ix.pauseAfter(err, time.Since(began)))
@@ -151,7 +152,7 @@ func (ix *index) run(ctx context.Context) {
 
 // pauseAfter keeps an index that its writers outrun from reading its tables without end.
 func (ix *index) pauseAfter(reset error, lasted time.Duration) time.Duration {
-	if !errors.Is(reset, member.ErrBacklog) || lasted > 4*ix.took {
+	if !errors.Is(reset, capture.ErrBacklog) || lasted > 4*ix.took {
 		ix.outrun = 0
 		return 0
 	}
@@ -171,7 +172,7 @@ func rest(ctx context.Context, d time.Duration) {
 func (ix *index) settled(ctx context.Context) error {
 	s := ix.state.Load()
 	if s.phase == indexdef.Failed && !errors.Is(s.err, errDropped) && !memory.Lasting(s.err) {
-		member.Signal(ix.retry)
+		capture.Signal(ix.retry)
 	} else if s.phase != indexdef.Building {
 		return s.err
 	}
@@ -195,7 +196,7 @@ func (ix *index) release(ctx context.Context, keep func(*member.Member) bool) er
 }
 
 func (ix *index) releaseLeases(ctx context.Context, keep func(*member.Member) bool) error {
-	ctx, cancel := context.WithTimeout(ctx, member.ReleaseTimeout)
+	ctx, cancel := context.WithTimeout(ctx, capture.ReleaseTimeout)
 	defer cancel()
 	var errs []error
 	for m := range ix.leased {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
@@ -48,11 +49,11 @@ func (b *build) maintain(ctx context.Context, s *state) error {
 		}
 		began := time.Now()
 		next, changed, err := b.advance(ctx, s, set.backlogs)
-		switch backlog := errors.Is(err, member.ErrBacklog); {
-		case errors.Is(err, member.ErrReset), errors.Is(err, member.ErrReplica), memory.Lasting(err):
+		switch backlog := errors.Is(err, capture.ErrBacklog); {
+		case errors.Is(err, capture.ErrReset), errors.Is(err, member.ErrReplica), memory.Lasting(err):
 			return err
 		case backlog && set.backlogs == mostBacklogs:
-			return fmt.Errorf("%w: %w", member.ErrReset, err)
+			return fmt.Errorf("%w: %w", capture.ErrReset, err)
 		case backlog:
 			// A later position leaves less to the fence.
 			set.backlogs, next = set.backlogs+1, s.lagging()
@@ -85,7 +86,7 @@ func (s *state) lagging() *state {
 }
 
 func (b *build) noteStall(set *setbacks, s *state, began time.Time) {
-	at := slices.IndexFunc(s.progress, func(p member.Progress) bool { return p.Err != nil })
+	at := slices.IndexFunc(s.progress, func(p capture.Progress) bool { return p.Err != nil })
 	if at < 0 {
 		set.failures, s.stalled = 0, false
 		return
@@ -102,17 +103,17 @@ func (b *build) noteStall(set *setbacks, s *state, began time.Time) {
 // advance returns the state that the pending changes lead to.
 func (b *build) advance(ctx context.Context, s *state, level int) (next *state, changed bool, err error) {
 	next = &state{phase: indexdef.Ready, def: b.def, build: b, segments: s.segments, changedAt: s.changedAt, revision: s.revision, stalled: s.stalled}
-	pending, changes := make([]member.Pending, len(b.feeds)), 0
+	pending, changes := make([]capture.Pending, len(b.feeds)), 0
 	for i, f := range b.feeds {
 		if pending[i], err = f.Peek(); err != nil {
 			return nil, false, err
 		}
 		next.progress, changes = append(next.progress, pending[i].Progress), changes+pending[i].Changes
-		if slices.ContainsFunc(pending[i].Deltas, func(d []member.Delta) bool { return len(d) > 0 }) {
+		if slices.ContainsFunc(pending[i].Deltas, func(d []capture.Delta) bool { return len(d) > 0 }) {
 			next.changedAt = time.Now()
 		}
 	}
-	if changes > member.AllowanceAt(0).Entries {
+	if changes > capture.AllowanceAt(0).Entries {
 		b.publish(ctx, s.lagging(), false)
 		select {
 		case b.index.manager.bulk <- struct{}{}:
@@ -134,7 +135,7 @@ func (b *build) advance(ctx context.Context, s *state, level int) (next *state, 
 
 // apply brings s's tuples up to its positions, given each feed's changes since
 // they were last right. It reports whether any row mattered.
-func (b *build) apply(ctx context.Context, s *state, changes []member.Pending, level int) (changed bool, err error) {
+func (b *build) apply(ctx context.Context, s *state, changes []capture.Pending, level int) (changed bool, err error) {
 	inserted := make([]*value.Batch, len(b.def.Relations))
 	for i, r := range b.def.Relations {
 		own := changes[b.feedOf[i]].Deltas[b.watchOf[i]]
@@ -154,7 +155,7 @@ func (b *build) apply(ctx context.Context, s *state, changes []member.Pending, l
 			continue
 		}
 		if holdsAny(s.segments, i, inserted[i]) && !b.hooks().NoScrub {
-			return false, r.Member.Wrap(fmt.Errorf("%w: table %s gained a key that it never lost", member.ErrReset, r.Table.Name))
+			return false, r.Member.Wrap(fmt.Errorf("%w: table %s gained a key that it never lost", capture.ErrReset, r.Table.Name))
 		}
 		found, err := b.compute(ctx, r.Extend, upkeep{at: s.progress, level: level}, inserted[i])
 		if err != nil {
@@ -171,7 +172,7 @@ func (b *build) apply(ctx context.Context, s *state, changes []member.Pending, l
 // upkeep says how a program reads: at which positions, with what allowance, and
 // under which task, if any.
 type upkeep struct {
-	at    []member.Progress
+	at    []capture.Progress
 	level int
 	task  *telemetry.Task
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
@@ -25,7 +26,7 @@ import (
 
 // Manager runs the join indexes of one sql.DB.
 type Manager struct {
-	settings member.Following
+	settings capture.Settings
 	// records hold the checkpoints, if capture is kept.
 	records store.Records
 	memory  *memory.Budget
@@ -42,7 +43,7 @@ type Manager struct {
 }
 
 // NewManager returns a Manager with no indexes, which does nothing yet.
-func NewManager(s member.Following, records store.Records, budget *memory.Budget, changed func()) *Manager {
+func NewManager(s capture.Settings, records store.Records, budget *memory.Budget, changed func()) *Manager {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Manager{
 		settings: s, records: records, memory: budget, changed: changed, ctx: ctx, cancel: cancel,
@@ -120,7 +121,7 @@ func (m *Manager) Settle(ctx context.Context, name string) error {
 func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(schema.TableName) bool, run func() error) error {
 	for _, ix := range m.all() {
 		def := ix.state.Load().def
-		if def == nil || !mem.Capture().BlocksDDL() ||
+		if def == nil || !m.settings.Of(mem).BlocksDDL() ||
 			!slices.ContainsFunc(def.Relations, func(r indexdef.Relation) bool { return r.Member == mem && changes(r.Table.TableName) }) {
 			continue
 		}

@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 )
 
 // Read answers a query from an index. It asks the members all it needs before
@@ -30,7 +30,7 @@ func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator
 	s.build.touch()
 	it, err := r.read(ctx, s)
 	// A read that can give way leaves a backlog to the follower. Any other waits for that.
-	for ; errors.Is(err, member.ErrBacklog) && !errors.Is(err, member.ErrReset); it, err = r.read(ctx, s) {
+	for ; errors.Is(err, capture.ErrBacklog) && !errors.Is(err, capture.ErrReset); it, err = r.read(ctx, s) {
 		if r.level++; r.Patience > 0 || r.level > mostBacklogs {
 			return nil, r.unusable(err)
 		}
@@ -38,7 +38,7 @@ func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator
 			return nil, err
 		}
 	}
-	if errors.Is(err, member.ErrReset) && !errors.Is(err, indexdef.ErrUnusable) {
+	if errors.Is(err, capture.ErrReset) && !errors.Is(err, indexdef.ErrUnusable) {
 		r.build.broken(err)
 		return nil, r.unusable(err)
 	}
@@ -229,7 +229,7 @@ func (m *Manager) SQL(scan *indexdef.Scan, relation int, env *expr.Env) string {
 	if ix := m.lookup(scan.Index.Name); ix != nil {
 		if s := ix.state.Load(); s.build != nil && s.def == scan.Index {
 			fence := (&fetcher{build: s.build, at: s.progress}).fence(scan.Access[relation].Fetch, false)
-			return query.BranchedSQL(env, member.NewFenceRows(fence, nil))
+			return query.BranchedSQL(env, capture.NewFenceRows(fence, nil))
 		}
 	}
 	return query.SQL(env)

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/columnar"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -24,10 +24,10 @@ func (b *build) resume(ctx context.Context, s *state) error {
 	}
 	work := b.work()
 	defer work.Close()
-	changes := make([]member.Pending, len(b.feeds))
+	changes := make([]capture.Pending, len(b.feeds))
 	err = together(len(b.feeds), func(i int) error {
 		f := b.feeds[i]
-		deltas, err := f.Member.Between(ctx, f.Reading(c.Positions[i], f.Wants, work), s.progress[i].Position)
+		deltas, err := capture.Between(ctx, f.Member, f.Capture, f.Reading(c.Positions[i], f.Wants, work), s.progress[i].Position)
 		changes[i].Deltas = slices.Collect(slices.Chunk(deltas, 1))
 		return err
 	})

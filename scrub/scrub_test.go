@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -32,12 +32,12 @@ func keyed() *schema.Table {
 
 func image(key, v int64) []value.Value { return []value.Value{value.OfInt(key), value.OfInt(v)} }
 
-func rolledBack(now map[int64]int64, changes []member.Change) (map[int64]int64, error) {
+func rolledBack(now map[int64]int64, changes []capture.Change) (map[int64]int64, error) {
 	var rows [][]int64
 	for key, v := range now {
 		rows = append(rows, []int64{key, v})
 	}
-	before, after, err := change.Net(keyed(), []int{0, 1}, member.Delta{Changes: changes})
+	before, after, err := change.Net(keyed(), []int{0, 1}, capture.Delta{Changes: changes})
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +56,9 @@ func TestRollingBackGivesTheEarlierRowsInAnyOrderOfChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		then := rapid.MapOf(small, small).Draw(t, "rows")
 		now := maps.Clone(then)
-		var changes []member.Change
+		var changes []capture.Change
 		for range rapid.IntRange(0, 20).Draw(t, "changes") {
-			var c member.Change
+			var c capture.Change
 			from, to, v := small.Draw(t, "from"), small.Draw(t, "to"), small.Draw(t, "value")
 			if old, ok := now[from]; ok {
 				c.Old = image(from, old)
@@ -77,14 +77,14 @@ func TestRollingBackGivesTheEarlierRowsInAnyOrderOfChanges(t *testing.T) {
 }
 
 func TestChangesThatDoNotFitTheAnswerAreAReset(t *testing.T) {
-	for name, changes := range map[string][]member.Change{
+	for name, changes := range map[string][]capture.Change{
 		"an insert of a missing row":    {{New: image(2, 0)}},
 		"an insert of other values":     {{New: image(1, 9)}},
 		"a delete of a row still there": {{Old: image(1, 0)}},
 		"one row inserted twice":        {{New: image(1, 0)}, {New: image(1, 0)}},
 		"one key deleted twice":         {{Old: image(2, 0)}, {Old: image(2, 1)}},
 	} {
-		if _, err := rolledBack(map[int64]int64{1: 0}, changes); !errors.Is(err, member.ErrReset) {
+		if _, err := rolledBack(map[int64]int64{1: 0}, changes); !errors.Is(err, capture.ErrReset) {
 			t.Errorf("%s: got error %v", name, err)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/testhook"
 )
@@ -25,7 +25,7 @@ type state struct {
 	build    *build
 	segments []*segment
 	// progress has an entry for each of build's feeds.
-	progress []member.Progress
+	progress []capture.Progress
 	// behind is set while the next state is far off, and stalled once attempts at it keep failing.
 	behind, stalled bool
 	// changedAt is when a state last took in changes.
@@ -40,7 +40,7 @@ type build struct {
 	def   *indexdef.Definition
 	began time.Time
 	// feeds has one subscription for each member.
-	feeds []*member.Subscription
+	feeds []*capture.Subscription
 	// feedOf and watchOf place each relation among feeds and their watches.
 	feedOf, watchOf []int
 	arrived         chan struct{}
@@ -57,7 +57,7 @@ type build struct {
 
 func (b *build) hooks() testhook.Hooks { return b.index.manager.settings.Hooks.Get() }
 
-func (b *build) watch(relation int) *member.Watch {
+func (b *build) watch(relation int) *capture.Watch {
 	return b.feeds[b.feedOf[relation]].Wants[b.watchOf[relation]].Watch
 }
 
@@ -69,7 +69,7 @@ func (b *build) touch() {
 
 // isBehind reports whether a fence from s, or a wait for the next state, would meet a backlog.
 func (s *state) isBehind() bool {
-	return s.behind || slices.ContainsFunc(s.build.feeds, (*member.Subscription).Behind)
+	return s.behind || slices.ContainsFunc(s.build.feeds, (*capture.Subscription).Behind)
 }
 
 // broken takes the index out of use at once, and has it built again.

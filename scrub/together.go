@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 )
 
 // together runs n jobs at once, the first on the caller's goroutine, and returns
@@ -15,9 +15,9 @@ func together(n int, job func(i int) error) error {
 	errs := make([]error, n)
 	var others sync.WaitGroup
 	for i := 1; i < n; i++ {
-		others.Go(func() { errs[i] = member.Guarded(func() error { return job(i) }) })
+		others.Go(func() { errs[i] = capture.Guarded(func() error { return job(i) }) })
 	}
-	errs[0] = member.Guarded(func() error { return job(0) })
+	errs[0] = capture.Guarded(func() error { return job(0) })
 	others.Wait()
 	return cmp.Or(errs...)
 }
@@ -37,7 +37,7 @@ func (r *fetcher) inParallel(ctx context.Context, fetches []*indexdef.Fetch, bri
 		if brief {
 			own = r.build.def.Relations[fetches[i].Relation].Member.Brief(ctx, group)
 		}
-		err := member.Guarded(func() error { return run(own, fetches[i]) })
+		err := capture.Guarded(func() error { return run(own, fetches[i]) })
 		if err != nil {
 			cancel(err)
 		}

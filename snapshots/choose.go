@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/config"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/store"
 )
@@ -211,7 +211,7 @@ func (c *choosing) catchUp(ctx context.Context, cut Cut) (polled bool) {
 			if l.epoch == l.history.Epoch && l.history.Seen < max(cut.Time.UnixMicro(), choice.Time.UnixMicro()) {
 				// If the poll fails, the history ends where it does.
 				polled = true
-				polls.Go(func() { _ = member.Guarded(func() error { return l.track.poll(ctx) }) })
+				polls.Go(func() { _ = capture.Guarded(func() error { return l.track.poll(ctx) }) })
 			}
 		}
 	}

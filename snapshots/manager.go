@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/schema"
@@ -20,7 +21,7 @@ import (
 // Manager keeps the snapshots of one sql.DB, with their schedules and histories.
 type Manager struct {
 	shelf    *shelf
-	settings member.Following
+	settings capture.Settings
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
@@ -41,7 +42,7 @@ type Manager struct {
 }
 
 // NewManager resumes the schedules and histories in records.
-func NewManager(ctx context.Context, records store.Records, members []*member.Member, s member.Following, budget *memory.Budget, cacheRoom int64) (*Manager, error) {
+func NewManager(ctx context.Context, records store.Records, members []*member.Member, s capture.Settings, budget *memory.Budget, cacheRoom int64) (*Manager, error) {
 	m := &Manager{
 		shelf:    &shelf{records: records, members: map[string]*member.Member{}, pins: map[*snapshot]int{}, untidy: make(chan struct{}, 1)},
 		settings: s, refreshing: map[string]turn{}, tracks: map[string]*track{}, schedules: map[string]*scheduler{},
@@ -103,7 +104,7 @@ func resume[T any](ctx context.Context, m *Manager, prefix string, start func(*m
 func (m *Manager) sweepLoop() {
 	for {
 		// What cannot be swept now only takes space until the next time.
-		_ = member.Guarded(func() error { return m.shelf.sweep(m.ctx) })
+		_ = capture.Guarded(func() error { return m.shelf.sweep(m.ctx) })
 		select {
 		case <-m.ctx.Done():
 			return
@@ -119,7 +120,7 @@ func (m *Manager) Close() error {
 	m.cancel()
 	m.mu.Unlock()
 	m.running.Wait()
-	ctx, cancel := context.WithTimeout(context.Background(), member.ReleaseTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), capture.ReleaseTimeout)
 	defer cancel()
 	var errs []error
 	for _, t := range m.allTracks() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 )
@@ -86,7 +87,7 @@ func (m *Manager) removeUnusedTracks(ctx context.Context, members ...string) err
 
 // claimUnusedTracks returns tracks that the caller must remove.
 func (m *Manager) claimUnusedTracks(ctx context.Context) (unused []*track, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, member.ReleaseTimeout)
+	ctx, cancel := context.WithTimeout(ctx, capture.ReleaseTimeout)
 	defer cancel()
 	m.tidying.Lock()
 	defer m.tidying.Unlock()
@@ -103,9 +104,9 @@ func (m *Manager) claimUnusedTracks(ctx context.Context) (unused []*track, _ err
 }
 
 func (m *Manager) removeTrack(ctx context.Context, t *track) error {
-	ctx, cancel := context.WithTimeout(ctx, member.ReleaseTimeout)
+	ctx, cancel := context.WithTimeout(ctx, capture.ReleaseTimeout)
 	defer cancel()
-	err := member.Guarded(func() error { return t.remove(ctx) })
+	err := capture.Guarded(func() error { return t.remove(ctx) })
 	m.tidying.Lock()
 	defer m.tidying.Unlock()
 	close(m.removing[t])
@@ -120,7 +121,7 @@ func (m *Manager) removeTrack(ctx context.Context, t *track) error {
 // off the tables that changes names, where they would stand in its way.
 func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(schema.TableName) bool, run func() error) error {
 	for _, t := range m.allTracks() {
-		if t.member != mem || !mem.Capture().BlocksDDL() || !slices.ContainsFunc(t.history.Load().Series.names(), changes) {
+		if t.member != mem || !m.settings.Of(mem).BlocksDDL() || !slices.ContainsFunc(t.history.Load().Series.names(), changes) {
 			continue
 		}
 		if err := t.turn.take(ctx); err != nil {
@@ -128,7 +129,7 @@ func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(s
 		}
 		defer t.turn.give()
 		t.forget()
-		defer member.Signal(t.arrived)
+		defer capture.Signal(t.arrived)
 		if err := t.follower().Release(ctx, t.lease().Holder); err != nil {
 			return err
 		}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/digest"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/value"
@@ -108,11 +108,11 @@ type schedule struct {
 
 // trackState is where a history stands.
 type trackState struct {
-	Series       series          `json:"series"`
-	Fingerprints []string        `json:"fingerprints"`
-	Position     member.Position `json:"position"`
-	Epoch        int64           `json:"epoch"`
-	Tick         int64           `json:"tick"`
+	Series       series           `json:"series"`
+	Fingerprints []string         `json:"fingerprints"`
+	Position     capture.Position `json:"position"`
+	Epoch        int64            `json:"epoch"`
+	Tick         int64            `json:"tick"`
 	// Seen is when a poll last found the member as of Tick.
 	Seen int64 `json:"seen"`
 }

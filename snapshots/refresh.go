@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/snapdef"
 )
 
@@ -23,7 +23,7 @@ func (c *choosing) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Cop
 		}
 		if choice.Refresh != None && !c.Dry {
 			refreshes.Go(func() {
-				errs[i] = member.Guarded(func() error {
+				errs[i] = capture.Guarded(func() error {
 					s, err := c.refresh(ctx, c.Needs[i], *choice, cut.Time)
 					if err == nil {
 						out.ID, out.Snapshot, out.Refresh, choice.Time = s.ID, s, s.Origin, s.time()

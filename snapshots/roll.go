@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/columnar"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
@@ -87,7 +87,7 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 
 // changes reads, for each of the track's tables, the changes of the first n ticks:
 // as many as make a piece of work.
-func (t *track) changes(ctx context.Context, ticks []tick, tables []*schema.Table, work *memory.Account) (_ []member.Delta, n int, _ error) {
+func (t *track) changes(ctx context.Context, ticks []tick, tables []*schema.Table, work *memory.Account) (_ []capture.Delta, n int, _ error) {
 	const share, most = 8, 64 << 20
 	var kinds []value.Kind
 	for _, table := range tables {
@@ -95,7 +95,7 @@ func (t *track) changes(ctx context.Context, ticks []tick, tables []*schema.Tabl
 			kinds = append(kinds, c.Type.Kind)
 		}
 	}
-	changes := make([]member.Delta, len(tables))
+	changes := make([]capture.Delta, len(tables))
 	for ; n < len(ticks) && work.Held() < min(t.settings.Memory.Limit()/share, most); n++ {
 		name := ticks[n].record(t.id)
 		record, err := t.records.Get(ctx, name)
@@ -113,10 +113,10 @@ func (t *track) changes(ctx context.Context, ticks []tick, tables []*schema.Tabl
 			width, before := len(table.Columns), len(changes[i].Changes)
 			went, came := &value.Batch{N: vectors[0].Len(), Cols: vectors[:width]}, &value.Batch{N: vectors[width].Len(), Cols: vectors[width : 2*width]}
 			for row := range went.N {
-				changes[i].Changes = append(changes[i].Changes, member.Change{Old: went.Row(row)})
+				changes[i].Changes = append(changes[i].Changes, capture.Change{Old: went.Row(row)})
 			}
 			for row := range came.N {
-				changes[i].Changes = append(changes[i].Changes, member.Change{New: came.Row(row)})
+				changes[i].Changes = append(changes[i].Changes, capture.Change{New: came.Row(row)})
 			}
 			bytes := 0
 			for _, c := range changes[i].Changes[before:] {

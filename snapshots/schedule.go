@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/store"
@@ -68,7 +69,7 @@ func (m *Manager) follow(ctx context.Context, mem *member.Member, s *scheduler) 
 	c := &claim{records: m.shelf.records, name: claimRecords + s.Series.id(), hooks: m.settings.Hooks}
 	for ctx.Err() == nil {
 		var wait time.Duration
-		err := member.Guarded(func() (err error) {
+		err := capture.Guarded(func() (err error) {
 			wait, err = m.takeIfDue(ctx, mem, s.schedule, c)
 			return err
 		})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
@@ -42,7 +43,7 @@ func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap 
 		snap, err = m.takeOnce(ctx, from, o, spoiled)
 		if failed, ok := errors.AsType[*spoiledError](err); ok {
 			spoiled = append(spoiled, failed.view)
-		} else if errors.Is(err, member.ErrReset) || errors.Is(err, member.ErrBacklog) || errors.Is(err, member.ErrReplaced) {
+		} else if errors.Is(err, capture.ErrReset) || errors.Is(err, capture.ErrBacklog) || errors.Is(err, member.ErrReplaced) {
 			resets++
 		} else {
 			break
@@ -72,7 +73,7 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, sp
 	}
 	task, end := m.settings.Hub.Begin("snapshot", from.Name, expected)
 	defer end()
-	c := &copying{from: from, writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest, memory: m.settings.Memory}
+	c := &copying{from: from, log: m.settings.Of(from), writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest, memory: m.settings.Memory}
 	c.writer.expect = o.expect
 	defer c.writer.discard(ctx)
 	c.manifest = manifest{Series: o.Series, Origin: o.origin, Weight: o.Weight}
@@ -108,7 +109,7 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, sp
 	if after, err := t.advance(ctx); err != nil {
 		return nil, err
 	} else if after.Epoch != c.tick.Epoch {
-		return nil, from.Wrap(fmt.Errorf("%w: a table changed while it was copied", member.ErrReset))
+		return nil, from.Wrap(fmt.Errorf("%w: a table changed while it was copied", capture.ErrReset))
 	}
 	c.manifest.TakenAt, c.manifest.History = c.tick.Seen, &place{Track: t.id, Epoch: c.tick.Epoch, Tick: c.tick.Tick}
 	return c.writer.commit(ctx, c.manifest, nil, o.Keep)
@@ -139,6 +140,7 @@ func errRestricted(m *member.Member, t *schema.Table) error {
 // copying is one attempt to copy a member.
 type copying struct {
 	from     *member.Member
+	log      capture.Reader
 	writer   *writer
 	manifest manifest
 	asked    func(m *member.Member, rows int)
@@ -191,9 +193,9 @@ func (c *copying) run(ctx context.Context, tables, views []*schema.Table) error 
 		c.manifest.TakenAt = time.Now().UnixMicro()
 	}
 	for i, t := range tables {
-		var fence member.Fence
+		var fence capture.Fence
 		if c.tick != nil {
-			fence = c.from.Capture().Fence(c.tick.Position, []member.Want{{Watch: c.tick.watches[i]}}, member.AllowanceAt(widestLevel))
+			fence = c.log.Fence(c.tick.Position, []capture.Want{{Watch: c.tick.watches[i]}}, capture.AllowanceAt(widestLevel))
 		}
 		stored := storedTableOf(t)
 		if _, err := c.copyTable(ctx, tx, &stored, t, fence, nil); err != nil {
@@ -208,7 +210,7 @@ func (c *copying) run(ctx context.Context, tables, views []*schema.Table) error 
 }
 
 // copyTable returns how many rows it read. limit may be nil.
-func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *schema.Table, fence member.Fence, limit *expr.Expr) (n int, _ error) {
+func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *schema.Table, fence capture.Fence, limit *expr.Expr) (n int, _ error) {
 	all := &render.Select{From: []render.From{{Table: t}}, Limit: limit}
 	for i, column := range t.Columns {
 		all.Output = append(all.Output, expr.Column(i, column.Type))
@@ -225,10 +227,10 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 	if err := charge.Grow(copies * batchBytes); err != nil {
 		return n, err
 	}
-	var logged *member.FenceRows
+	var logged *capture.FenceRows
 	var branch member.Branch
 	if fence != nil {
-		logged = member.NewFenceRows(fence, work)
+		logged = capture.NewFenceRows(fence, work)
 		branch = logged
 	}
 	rows, err := q.Stream(ctx, tx, &expr.Env{Memory: work}, nil, branch)
@@ -263,7 +265,7 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 	}
 	deltas, err := fence.Deltas(logged.Entries(), nil)
 	if err != nil || deltas[0].Reset != nil {
-		return n, c.from.Wrap(errors.Join(err, member.ResetOf(deltas)))
+		return n, c.from.Wrap(errors.Join(err, capture.ResetOf(deltas)))
 	}
 	before, after, err := change.Net(t, allColumns(t), deltas[0])
 	if err != nil {

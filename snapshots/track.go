@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/member"
@@ -28,7 +29,7 @@ type track struct {
 	id       string
 	member   *member.Member
 	records  store.Records
-	settings member.Following
+	settings capture.Settings
 	history  atomic.Pointer[history]
 	// users counts the snapshots being taken on it; the Manager guards it.
 	users int
@@ -39,10 +40,10 @@ type track struct {
 
 	// turn is held by whoever records, and guards the rest.
 	turn    turn
-	watches []*member.Watch
+	watches []*capture.Watch
 	// feed is nil until the watches are installed. Its polls that began before
 	// loaded may lie before the history's position.
-	feed          *member.Subscription
+	feed          *capture.Subscription
 	loaded, saved time.Time
 	// polled is set once this process has reached the member.
 	polled bool
@@ -67,10 +68,10 @@ func (t turn) give() { <-t }
 // reached is the state that a poll found.
 type reached struct {
 	trackState
-	watches []*member.Watch
+	watches []*capture.Watch
 }
 
-func (t *track) lease() member.Lease { return t.settings.Lease("history " + t.id) }
+func (t *track) lease() capture.Lease { return t.settings.Lease("history " + t.id) }
 
 // gap is the longest pause between polls that still counts as watching.
 func (t *track) gap() int64 { return (2*t.settings.Poll + time.Second).Microseconds() }
@@ -118,9 +119,9 @@ func (t *track) load(ctx context.Context, tables series) (err error) {
 func (t *track) run(ctx context.Context) {
 	// A failure leaves a gap in the history, and is tried again.
 	try := func(work func(context.Context) error) error {
-		bounded, cancel := context.WithTimeout(ctx, member.PollTimeout)
+		bounded, cancel := context.WithTimeout(ctx, capture.PollTimeout)
 		defer cancel()
-		return member.Guarded(func() error { return work(bounded) })
+		return capture.Guarded(func() error { return work(bounded) })
 	}
 	const longestPause = 10 * time.Second
 	tended := time.Now()
@@ -175,7 +176,7 @@ func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err 
 		switch err = t.step(ctx, broken, urgent); {
 		case err == nil:
 			return &reached{t.history.Load().trackState, t.watches}, nil
-		case errors.Is(err, member.ErrReset):
+		case errors.Is(err, capture.ErrReset):
 			t.settings.Hub.Log.Warn("history starts anew", "member", t.member.Name, "reason", err)
 			broken, resets = true, resets+1
 			t.unsubscribe()
@@ -194,7 +195,7 @@ func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err 
 	return nil, err
 }
 
-func (t *track) follower() *member.Follower { return t.settings.Followers.Of(t.member) }
+func (t *track) follower() *capture.Follower { return t.settings.Followers.Of(t.member) }
 
 // forget has the next poll start a new epoch, for want of fingerprints.
 func (t *track) forget() {
@@ -236,15 +237,15 @@ func (t *track) install(ctx context.Context, names []schema.TableName) error {
 		}
 	}
 	t.follower().Hold(t.lease())
-	if t.watches, err = t.member.Capture().Install(ctx, t.lease(), tables); err != nil {
+	if t.watches, err = t.settings.Of(t.member).Install(ctx, t.lease(), tables); err != nil {
 		return err
 	}
 	// Reading a backlog beats a new snapshot at any size, since it keeps the history whole.
-	wants := make([]member.Want, len(t.watches))
+	wants := make([]capture.Want, len(t.watches))
 	for i, w := range t.watches {
 		wants[i].Watch = w
 	}
-	t.feed = t.follower().Subscribe(member.Interest{Wants: wants, Steady: true, Arrived: t.arrived})
+	t.feed = t.follower().Subscribe(capture.Interest{Wants: wants, Steady: true, Arrived: t.arrived})
 	return nil
 }
 
@@ -291,18 +292,18 @@ func (t *track) step(ctx context.Context, broken, urgent bool) error {
 
 // changesSince leads from a position to p's. The follower has them, unless the history
 // was left there by another process, or by an earlier run.
-func (t *track) changesSince(ctx context.Context, since member.Position, broken bool, p member.Pending, work *memory.Account) ([][]member.Delta, error) {
+func (t *track) changesSince(ctx context.Context, since capture.Position, broken bool, p capture.Pending, work *memory.Account) ([][]capture.Delta, error) {
 	switch {
 	case broken || since == "":
-		return make([][]member.Delta, len(t.watches)), nil
+		return make([][]capture.Delta, len(t.watches)), nil
 	case since == p.Base:
 		return p.Deltas, nil
 	}
-	deltas, err := t.member.Capture().Read(ctx, t.feed.Reading(since, t.feed.Wants, work), p.Position)
-	return slices.Collect(slices.Chunk(deltas, 1)), cmp.Or(err, member.ResetOf(deltas))
+	deltas, err := t.settings.Of(t.member).Read(ctx, t.feed.Reading(since, t.feed.Wants, work), p.Position)
+	return slices.Collect(slices.Chunk(deltas, 1)), cmp.Or(err, capture.ResetOf(deltas))
 }
 
-func (t *track) record(ctx context.Context, old, next *history, deltas [][]member.Delta, broken bool) error {
+func (t *track) record(ctx context.Context, old, next *history, deltas [][]capture.Delta, broken bool) error {
 	changes, changed, err := t.encodeChanges(deltas)
 	if err != nil {
 		return t.member.Wrap(err)
@@ -335,7 +336,7 @@ func (t *track) save(ctx context.Context, h *history, e store.Edit) error {
 
 // encodeChanges gives, for each table, the columns of the rows that went and
 // then of those that came.
-func (t *track) encodeChanges(deltas [][]member.Delta) (record []byte, changed bool, _ error) {
+func (t *track) encodeChanges(deltas [][]capture.Delta) (record []byte, changed bool, _ error) {
 	var vectors []*value.Vector
 	for i, w := range t.watches {
 		before, after, err := change.Net(w.Table, allColumns(w.Table), deltas[i]...)
@@ -397,6 +398,6 @@ func (t *track) remove(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer wire.After(t.open, member.CloseTimeout, cancel)()
+	defer wire.After(t.open, capture.CloseTimeout, cancel)()
 	return errors.Join(err, t.follower().Release(ctx, t.lease().Holder))
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/engine"
-	"github.com/mediator/mediator/internal/member"
 )
 
 func (o *options) captureCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func previewCapture(cmd *cobra.Command, in *engine.Inspector, texts []string) er
 		if len(own) == 0 {
 			continue
 		}
-		script, err := m.Capture().Preview(cmd.Context(), own)
+		script, err := in.Capture(m).Preview(cmd.Context(), own)
 		if err != nil {
 			return err
 		}
@@ -64,12 +64,12 @@ func removeCapture(cmd *cobra.Command, in *engine.Inspector, names []string, for
 		if m.ReadOnly {
 			return errors.New("mediator.readonly is on, and capture remove would change the members")
 		}
-		h, err := m.Capture().Holdings(cmd.Context())
+		h, err := in.Capture(m).Holdings(cmd.Context())
 		if err == nil && h.Installed {
-			err = m.Capture().Remove(cmd.Context(), force)
+			err = in.Capture(m).Remove(cmd.Context(), force)
 		}
 		switch {
-		case errors.Is(err, member.ErrLeased):
+		case errors.Is(err, capture.ErrLeased):
 			err = fmt.Errorf("%w; drop them, or give --force", err)
 		case err == nil && h.Installed:
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: removed %s and the log\n", m.Name, counted(h.Triggers, "trigger"))

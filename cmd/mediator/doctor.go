@@ -33,7 +33,7 @@ func runDoctor(cmd *cobra.Command, in *engine.Inspector, names []string) error {
 	captured, errCaptured := in.Captured(cmd.Context())
 	findings, errs := askEach(cmd.Context(), members, func(ctx context.Context, m *member.Member) ([]member.Finding, error) {
 		tables := tablesIn(m, captured)
-		found, err := m.Capture().Examine(ctx, tables)
+		found, err := in.Capture(m).Examine(ctx, tables)
 		if err == nil {
 			found = append(found, m.ReviewPool(ctx)...)
 		}
@@ -41,7 +41,7 @@ func runDoctor(cmd *cobra.Command, in *engine.Inspector, names []string) error {
 			found = slices.DeleteFunc(found, func(f member.Finding) bool { return f.ForCapture })
 		}
 		// What only capture needs is no problem where nothing is captured.
-		h, _ := m.Capture().Holdings(ctx)
+		h, _ := in.Capture(m).Holdings(ctx)
 		for i := range found {
 			if found[i].ForCapture && len(tables) == 0 && !h.Installed {
 				found[i].Advice, found[i].Text = true, found[i].Text+"; only join indexes and history need that mended"

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mediator/mediator/driver"
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/engine"
 	"github.com/mediator/mediator/internal/member"
 )
@@ -89,7 +90,7 @@ func askEach[T any](ctx context.Context, members []*member.Member, ask func(cont
 	var asking sync.WaitGroup
 	for i, m := range members {
 		asking.Go(func() {
-			errs[i] = member.Guarded(func() (err error) {
+			errs[i] = capture.Guarded(func() (err error) {
 				answers[i], err = ask(ctx, m)
 				return err
 			})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/engine"
 	"github.com/mediator/mediator/internal/member"
 )
@@ -61,7 +62,9 @@ func (o *options) printSections(cmd *cobra.Command, sections ...section) (err er
 func memberStatus(ctx context.Context, in *engine.Inspector) (section, error) {
 	s := section{title: "members", names: []string{"member", "dialect", "state", "captured_tables", "leases", "log_rows"}}
 	members, _ := in.Members()
-	holdings, errs := askEach(ctx, members, func(ctx context.Context, m *member.Member) (member.Holdings, error) { return m.Capture().Holdings(ctx) })
+	holdings, errs := askEach(ctx, members, func(ctx context.Context, m *member.Member) (capture.Holdings, error) {
+		return in.Capture(m).Holdings(ctx)
+	})
 	for i, m := range members {
 		h := holdings[i]
 		row := []cell{text(m.Name), text(m.Syntax.String()), text("up"), number(h.Tables), number(h.Holders), number(h.LogRows)}

@@ -5,20 +5,20 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 )
 
 func errInconsistent(t *schema.Table) error {
-	return fmt.Errorf("%w: the changes logged for table %s do not add up to its rows", member.ErrReset, t.Name)
+	return fmt.Errorf("%w: the changes logged for table %s do not add up to its rows", capture.ErrReset, t.Name)
 }
 
 // Net cancels changes that undo each other in the given columns, which
 // include the key. It returns the rows that were there before the changes and are
 // not after them, and the reverse. Counting signed images needs no order, which
 // the log does not have: commits overtake each other, and keys are swapped.
-func Net(t *schema.Table, columns []int, deltas ...member.Delta) (before, after *value.Batch, err error) {
+func Net(t *schema.Table, columns []int, deltas ...capture.Delta) (before, after *value.Batch, err error) {
 	type image struct {
 		row []value.Value
 		// places finds the columns in row.
@@ -58,7 +58,7 @@ func Net(t *schema.Table, columns []int, deltas ...member.Delta) (before, after 
 	for _, d := range deltas {
 		places := make([]int, len(columns))
 		for i, c := range columns {
-			places[i] = member.PlaceOf(d.Columns, c)
+			places[i] = capture.PlaceOf(d.Columns, c)
 		}
 		for _, c := range d.Changes {
 			if old, next := (image{c.Old, places, -1}), (image{c.New, places, +1}); c.Old == nil || c.New == nil || !same(old, next) {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/expr/kernel"
@@ -31,7 +32,7 @@ const (
 func New(c config.Config) (*Engine, error) {
 	e := &Engine{
 		storePath: c.Store, multiwrite: strings.EqualFold(c.Multiwrite, "besteffort"), born: time.Now(), wrote: map[*member.Member]*atomic.Int64{},
-		settings: member.Following{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly, Hooks: new(testhook.Switch)},
+		settings: capture.Settings{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly, Hooks: new(testhook.Switch)},
 	}
 	e.hub, e.tracing, e.metering, e.syncing = telemetry.NewHub(c.Logger), c.TracerProvider, c.MeterProvider, make(chan struct{}, 1)
 	if c.Poll < 0 || c.Retention < 0 || c.Memory < 0 {
@@ -70,8 +71,9 @@ func New(c config.Config) (*Engine, error) {
 		return nil, errors.Join(err, closeMembers(members.All))
 	}
 	e.catalog, e.zones = catalog.New(members), newZones(configured, e.dialect, members)
+	e.settings.Captures = map[*member.Member]capture.Capture{}
 	for _, m := range members.All {
-		e.wrote[m] = new(atomic.Int64)
+		e.wrote[m], e.settings.Captures[m] = new(atomic.Int64), dialects.Capture(m)
 		if e.dialect == syntax.MySQL {
 			m.KeepZeroDates()
 		}

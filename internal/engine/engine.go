@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
@@ -33,7 +34,7 @@ import (
 type Engine struct {
 	dialect   syntax.Dialect
 	defaults  config.Options
-	settings  member.Following
+	settings  capture.Settings
 	storePath string
 	// cacheRoom is how much of memory the snapshot cache may take.
 	memory    *memory.Budget
@@ -118,7 +119,7 @@ func (e *Engine) start(ctx context.Context) (err error) {
 		}
 	}
 	settings.Memory = e.memory
-	settings.Followers = member.NewFollowers(settings)
+	settings.Followers = capture.NewFollowers(settings)
 	e.stops = append(e.stops, settings.Followers.Close)
 	if e.snapshots, err = snapshots.NewManager(ctx, records, e.catalog.All, settings, e.memory, e.cacheRoom); err != nil {
 		return err

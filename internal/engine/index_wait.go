@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 )
 
@@ -23,7 +23,7 @@ func (q *query) planOnceCaughtUp(ctx context.Context, refusal error) (*plan.Plan
 	failures, ended := make([]error, len(all)), make(chan struct{}, len(all))
 	for i, s := range all {
 		waiting.Go(func() {
-			if err := member.Guarded(func() error { return q.engine.indexes.CatchUp(each, s.Name) }); err != nil {
+			if err := capture.Guarded(func() error { return q.engine.indexes.CatchUp(each, s.Name) }); err != nil {
 				failures[i] = fmt.Errorf("join index %s is not usable: %w", s.Name, err)
 			}
 			ended <- struct{}{}

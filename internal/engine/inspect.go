@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
@@ -47,6 +48,9 @@ func (in *Inspector) Members(names ...string) ([]*member.Member, error) {
 	}
 	return members, nil
 }
+
+// Capture returns what an operator may ask of m's capture.
+func (in *Inspector) Capture(m *member.Member) capture.Admin { return in.session.engine.settings.Of(m) }
 
 // Indexes says how each process that shares the store has each index. One that
 // none has comes last, as its checkpoint stands, in a Process without a name.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
 	"github.com/mediator/mediator/internal/store"
@@ -49,7 +50,7 @@ func storeServer(url string) (store.Server, error) {
 }
 
 // openStore returns nil if there is none, and none is to be made.
-func openStore(ctx context.Context, location string, settings member.Following) (s *store.Store, err error) {
+func openStore(ctx context.Context, location string, settings capture.Settings) (s *store.Store, err error) {
 	if postgresURL.MatchString(location) {
 		s, err = openSharedStore(ctx, location, settings)
 	} else if location != "" {
@@ -61,7 +62,7 @@ func openStore(ctx context.Context, location string, settings member.Following) 
 	return s, err
 }
 
-func openFileStore(ctx context.Context, path string, settings member.Following) (*store.Store, error) {
+func openFileStore(ctx context.Context, path string, settings capture.Settings) (*store.Store, error) {
 	// A look must not migrate the store under an earlier release that is running.
 	if settings.Idle {
 		return store.Read(ctx, path)
@@ -69,7 +70,7 @@ func openFileStore(ctx context.Context, path string, settings member.Following) 
 	return store.Open(ctx, path)
 }
 
-func openSharedStore(ctx context.Context, url string, settings member.Following) (*store.Store, error) {
+func openSharedStore(ctx context.Context, url string, settings capture.Settings) (*store.Store, error) {
 	server, err := storeServer(url)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/store"
 )
 
@@ -22,7 +22,7 @@ func (e *Engine) follow(ctx context.Context) {
 			return
 		case <-ticks:
 		}
-		err := member.Guarded(func() error {
+		err := capture.Guarded(func() error {
 			_, err := e.syncDefinitions(ctx)
 			err = errors.Join(err, e.snapshots.Sync(ctx))
 			if e.settings.ReadOnly {

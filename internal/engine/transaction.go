@@ -313,7 +313,7 @@ func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *outlin
 }
 
 func (s *Session) mayWrite(m *member.Member, o *outline.Outline) error {
-	t, habits := s.tx, m.Habits()
+	t, habits := s.tx, m.Behavior()
 	others := slices.DeleteFunc(slices.Clone(t.writers), func(w *member.Member) bool { return w == m })
 	switch {
 	// Servers that enforce it know best: they let temporary tables be written.

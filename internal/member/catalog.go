@@ -76,24 +76,6 @@ func (m *Member) complete(t *schema.Table) *schema.Table {
 	return t
 }
 
-// Collect runs a query and makes one T of each row.
-func Collect[T any](ctx context.Context, q Querier, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
-}
-
 // ListTables runs a query for schemas, names and whether they are visible.
 func ListTables(ctx context.Context, q Querier, query string) ([]schema.TableName, error) {
 	return Collect(ctx, q, func(n *schema.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible} }, query)

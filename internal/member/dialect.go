@@ -2,7 +2,6 @@ package member
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
@@ -29,7 +28,6 @@ type Server interface {
 	Classify(err error) Failure
 	// Fault says which fault, if any, one of the driver's own errors reports.
 	Fault(err error) Fault
-	Capture(m *Member) Capture
 }
 
 // Announcer is a Dialect whose server can announce changes.
@@ -38,9 +36,9 @@ type Announcer interface {
 	Listen(ctx context.Context, dsn string, wake func())
 }
 
-// Holder is a Dialect whose transactions see a table as empty if it is
+// TableLocker is a Dialect whose transactions see a table as empty if it is
 // truncated or rewritten after they begin.
-type Holder interface {
+type TableLocker interface {
 	// Hold is a statement that prevents that until the transaction ends.
 	Hold(t *schema.Table) string
 }
@@ -65,10 +63,4 @@ type Decoder interface {
 	Verbatim(t value.Type) (asString, asBytes bool)
 	// Decode appends one of the driver's values.
 	Decode(t value.Type, src any, into *value.Vector) error
-}
-
-// Querier is what *sql.DB, *sql.Conn and *sql.Tx have in common.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }

@@ -15,7 +15,7 @@ import (
 var ErrNoTable = errors.New("no such table")
 
 var (
-	errDisconnected = errors.New("the connection was lost")
+	ErrDisconnected = errors.New("the connection was lost")
 	errDecode       = errors.New("a value is not of the described type")
 )
 
@@ -64,7 +64,7 @@ func (m *Member) Wrap(err error) error {
 		return nil
 	}
 	if errors.Is(err, driver.ErrBadConn) {
-		err = &reworded{strings.ReplaceAll(err.Error(), driver.ErrBadConn.Error(), errDisconnected.Error()), errDisconnected}
+		err = &reworded{strings.ReplaceAll(err.Error(), driver.ErrBadConn.Error(), ErrDisconnected.Error()), ErrDisconnected}
 	}
 	if text := mask(err.Error(), m.pool.Password); text != err.Error() {
 		err = &reworded{text, err}
@@ -92,7 +92,7 @@ func (m *Member) Unreachable(err error) bool {
 	if err == nil {
 		return false
 	}
-	for _, lost := range []error{errDisconnected, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF} {
+	for _, lost := range []error{ErrDisconnected, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF} {
 		if errors.Is(err, lost) {
 			return true
 		}

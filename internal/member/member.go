@@ -9,7 +9,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -124,7 +123,6 @@ type Member struct {
 	closers    []io.Closer
 	statements *statementCache // nil when nothing is prepared
 	captureDB  *sql.DB
-	capture    func() Capture
 }
 
 // New makes a member on s.DB, or else on the pool, if there is one.
@@ -135,14 +133,6 @@ func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
 	m.wrapped, m.pooler = new(atomic.Pointer[bool]), new(Pooler)
-	m.capture = sync.OnceValue(func() Capture {
-		own := *m
-		own.DB, own.statements, own.closers = m.captureDB, nil, nil
-		if own.pool.Wired {
-			return &answering{Capture: d.Capture(&own), member: &own}
-		}
-		return d.Capture(&own)
-	})
 	if pool == nil {
 		return m, nil
 	}
@@ -196,8 +186,15 @@ func (m *Member) Absence() string {
 // TakesScripts reports whether one call may carry several statements.
 func (m *Member) TakesScripts() bool { return !m.pool.OneStatement }
 
-// Capture returns the member's change log.
-func (m *Member) Capture() Capture { return m.capture() }
+// ForCapture returns m on the connections that capture uses, which it does not own.
+func (m *Member) ForCapture() *Member {
+	own := *m
+	own.DB, own.statements, own.closers = m.captureDB, nil, nil
+	return &own
+}
+
+// Wired reports whether the connections are those of package wire, which end with their context.
+func (m *Member) Wired() bool { return m.pool.Wired }
 
 // Listen blocks until ctx ends and calls wake whenever the member announces a
 // change. It returns at once unless Notify is set and the member can do so.
@@ -218,3 +215,6 @@ func (m *Member) IsSystem(name syntax.Name) bool {
 	}
 	return m.dialect.IsSystem(strings.ToLower(schema), strings.ToLower(name.Last().Text))
 }
+
+// SlowFences reports whether a small fetch for an index takes m much longer than a plain read.
+func (m *Member) SlowFences() bool { return m.Behavior().SlowFences && !m.TrustPolls }

@@ -161,7 +161,7 @@ func (d Departure) refusal(why string) error {
 	return fmt.Errorf("its connection has %s = '%s', under which %s; its connections need %s", d.Name, d.Value, why, remedy)
 }
 
-func (ds Departures) findings() (all []Finding) {
+func (ds Departures) Findings() (all []Finding) {
 	for _, d := range ds {
 		f := Finding{Text: d.refusal("no planned statement can read it").Error()}
 		if d.Changes != nil {

@@ -22,7 +22,7 @@ var ErrReplaced = Serialization.New("a table was truncated, rewritten or replace
 
 // Verifier is a Holder that can tell afterwards whether tables stayed in place.
 type Verifier interface {
-	Holder
+	TableLocker
 	// Replaced reports whether anything that the tables read is no longer what q's snapshot knows.
 	Replaced(ctx context.Context, q Querier, tables []*schema.Table) (bool, error)
 	// CannotHold reports whether err denies a lock on what may yet be read.
@@ -63,7 +63,7 @@ func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 	if m.WritesGuarded() {
 		return false, nil
 	}
-	if _, ok := m.dialect.(Holder); !ok {
+	if _, ok := m.dialect.(TableLocker); !ok {
 		return true, nil
 	}
 	if q == Querier(m.DB) {
@@ -148,7 +148,7 @@ func (m *Member) Lock(ctx context.Context, tx Querier, tables []*schema.Table) (
 }
 
 // lockScript waits only for the table at an index, which it locks first.
-func lockScript(h Holder, tables []*schema.Table, awaited int) string {
+func lockScript(h TableLocker, tables []*schema.Table, awaited int) string {
 	var b strings.Builder
 	if awaited >= 0 {
 		b.WriteString(h.Hold(tables[awaited]) + "; ")

@@ -20,16 +20,16 @@ type Transactor interface {
 	DefaultIsolation(ctx context.Context, q Querier) (sql.IsolationLevel, error)
 	// Alive reports whether tx is still open and usable in the server.
 	Alive(ctx context.Context, tx *sql.Tx) bool
-	Habits() Habits
+	Behavior() Behavior
 }
 
-// Resident is a Dialect whose database may end with a connection.
-type Resident interface {
+// ConnBound is a Dialect whose database may end with a connection.
+type ConnBound interface {
 	LivesIn(conn *sql.Conn) bool
 }
 
-// Habits are the ways in which members' connections and transactions differ.
-type Habits struct {
+// Behavior are the ways in which members' connections and transactions differ.
+type Behavior struct {
 	// FailureAborts is set when a failed statement aborts its transaction.
 	FailureAborts bool
 	// CommitsItself is set when DDL, and some other statements, commit.
@@ -39,14 +39,19 @@ type Habits struct {
 	// Unchecked is set when the driver sends a statement on an idle connection
 	// without looking whether the server has closed it.
 	Unchecked bool
+	// InProcess is set when the database is a library and not a server. It then has no
+	// network, no stored functions and one writer at a time.
+	InProcess bool
+	// SlowFences is set when a fence looks for DDL at the cost of several round trips.
+	SlowFences bool
 }
 
-// Habits returns the member's. A mock has only those that cost no statement.
-func (m *Member) Habits() Habits {
+// Behavior returns the member's. A mock has only those that cost no statement.
+func (m *Member) Behavior() Behavior {
 	if m.Mock {
-		return Habits{IgnoresReadOnly: true}
+		return Behavior{IgnoresReadOnly: true, InProcess: m.dialect.Behavior().InProcess}
 	}
-	return m.dialect.Habits()
+	return m.dialect.Behavior()
 }
 
 // Take returns one of the pool's connections on which first has succeeded.
@@ -74,7 +79,7 @@ func (m *Member) Take(ctx context.Context, first func(*sql.Conn) error) (*sql.Co
 // Check makes sure that the server has not closed an idle connection. That
 // cannot be learnt from a write: its failure looks like a lost reply.
 func (m *Member) Check(ctx context.Context, conn *sql.Conn) error {
-	if m.Habits().Unchecked {
+	if m.Behavior().Unchecked {
 		return conn.PingContext(ctx)
 	}
 	if !m.pool.Wired {
@@ -87,7 +92,7 @@ func (m *Member) Check(ctx context.Context, conn *sql.Conn) error {
 // Discard ends a connection, and the state on it, in place of giving it back.
 func (m *Member) Discard(conn *sql.Conn) {
 	// A mock ends with its last connection, and so may a database in memory.
-	r, mayVanish := m.dialect.(Resident)
+	r, mayVanish := m.dialect.(ConnBound)
 	if !m.Mock && (!m.Borrowed() || !mayVanish || !r.LivesIn(conn)) {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 	}

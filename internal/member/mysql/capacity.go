@@ -44,6 +44,6 @@ func askCapacity(firstRow func(string) ([]string, error)) (c gate.Capacity, err 
 
 // isFull knows the refusals by max_connections and by the two kinds of max_user_connections.
 func isFull(err error) bool {
-	number := errorNumber(err)
+	number := ErrorNumber(err)
 	return number == 1040 || number == 1203 || number == 1226 && strings.Contains(err.Error(), "max_user_connections")
 }

@@ -74,9 +74,9 @@ type indexRow struct {
 // quoteTable leaves out an empty schema.
 func quoteTable(schema, name string) string {
 	if schema == "" {
-		return quote(name)
+		return Quote(name)
 	}
-	return quote(schema) + "." + quote(name)
+	return Quote(schema) + "." + Quote(name)
 }
 
 // describeTries bounds the waits for DDL, which may come in a run.
@@ -85,7 +85,7 @@ const describeTries = 10
 func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*schema.Table, error) {
 	for try := 1; ; try++ {
 		t, err := d.describe(ctx, q, schema, name)
-		if try == describeTries || !hasNumber(err, errSkipped) {
+		if try == describeTries || !HasNumber(err, ErrSkipped) {
 			return t, err
 		}
 		// The server does the waiting, and so sees a deadlock. A transaction keeps the lock.
@@ -117,7 +117,7 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, na
 		return nil, err
 	}
 	// The plain comparisons let the server open one table only, but may ignore case.
-	where := " WHERE table_schema = " + textLiteral(schemaName) + " AND table_name = " + textLiteral(name) +
+	where := " WHERE table_schema = " + TextLiteral(schemaName) + " AND table_name = " + TextLiteral(name) +
 		" AND CAST(table_schema AS BINARY) = " + bytesLiteral(schemaName) + " AND CAST(table_name AS BINARY) = " + bytesLiteral(name)
 	var versioned bool
 	found, err := collectCatalog(ctx, q, func(t *schema.Table) []any { return []any{&t.View, &versioned, &t.Rows, &t.Writing.Irrevocable} },
@@ -163,7 +163,7 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, na
 // denied gives the server's refusal of a table that the catalog hides from us.
 func denied(ctx context.Context, q member.Querier, schema, name string) error {
 	_, err := q.ExecContext(ctx, "SELECT * FROM "+quoteTable(schema, name)+" LIMIT 0")
-	if slices.Contains([]uint16{1049, 1059, 1102, 1103, 1109, 1146}, errorNumber(err)) { // Unknown or invalid names.
+	if slices.Contains([]uint16{1049, 1059, 1102, 1103, 1109, 1146}, ErrorNumber(err)) { // Unknown or invalid names.
 		return nil
 	}
 	return err
@@ -182,7 +182,7 @@ func estimateRows(ctx context.Context, q member.Querier, t *schema.Table) error 
 		return nil
 	}
 	counts, err := member.Collect(ctx, q, func(n *float64) []any { return []any{n} },
-		fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s.%s LIMIT %d) t", quote(t.Schema), quote(t.Name), countedRows))
+		fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s.%s LIMIT %d) t", Quote(t.Schema), Quote(t.Name), countedRows))
 	if len(counts) == 1 {
 		t.Rows = counts[0]
 	}

@@ -111,7 +111,7 @@ func (c *columnRow) describeTime(s settings) {
 		t.Quirks |= value.ZeroIsNull
 	}
 	if !c.NotNull && t.Kind == value.TimestampTZ && s.mariaDB() {
-		c.Traits |= hidesZero
+		c.Traits |= HidesZero
 	}
 	if c.NotNull {
 		c.NotNull, c.Traits = false, c.Traits|schema.StoredNotNull

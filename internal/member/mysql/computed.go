@@ -11,7 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-func (*dialect) Text(s string) string { return textLiteral(s) }
+func (*dialect) Text(s string) string { return TextLiteral(s) }
 
 // notText is the coercibility of what is only shown as text, such as MariaDB's addresses.
 const notText = 5

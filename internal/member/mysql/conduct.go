@@ -44,7 +44,7 @@ type viewWalk struct {
 }
 
 func named(t schema.TableName) string {
-	return " WHERE table_schema = " + textLiteral(t.Schema) + " AND table_name = " + textLiteral(t.Name)
+	return " WHERE table_schema = " + TextLiteral(t.Schema) + " AND table_name = " + TextLiteral(t.Name)
 }
 
 func (w *viewWalk) view(ctx context.Context, view schema.TableName) error {
@@ -95,12 +95,12 @@ func (w *viewWalk) table(ctx context.Context, t schema.TableName) error {
 // BeforeInsert implements member.TriggerFinder. Unlike MariaDB, MySQL hides triggers from
 // an account without the privilege to make them, so that any table may have one.
 func (*dialect) BeforeInsert(ctx context.Context, q member.Querier, t *schema.Table) (bool, error) {
-	found, err := member.TextRows(ctx, q, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "+textLiteral(t.Schema)+
-		" AND event_object_table = "+textLiteral(t.Name)+" AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT' AND LEFT(trigger_name, 9) <> '_mediator'")
+	found, err := member.TextRows(ctx, q, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "+TextLiteral(t.Schema)+
+		" AND event_object_table = "+TextLiteral(t.Name)+" AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT' AND LEFT(trigger_name, 9) <> '_mediator'")
 	if err != nil || len(found) > 0 || t.Writing.Returns {
 		return len(found) > 0, err
 	}
-	var own account
-	own.grants, err = member.TextColumn(ctx, q, "SHOW GRANTS")
-	return len(own.lacks(t.Schema, "TRIGGER")) > 0, err
+	var own Account
+	own.Grants, err = member.TextColumn(ctx, q, "SHOW GRANTS")
+	return len(own.Lacks(t.Schema, "TRIGGER")) > 0, err
 }

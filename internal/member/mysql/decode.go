@@ -10,18 +10,18 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-func quote(name string) string { return syntax.Quote(syntax.MySQL, name) }
+func Quote(name string) string { return syntax.Quote(syntax.MySQL, name) }
 
-// readExpr selects a column in a form on which neither the session's time zone
+// ReadExpr selects a column in a form on which neither the session's time zone
 // nor the driver's settings have any bearing.
-func readExpr(c schema.Column, ref string) string {
+func ReadExpr(c schema.Column, ref string) string {
 	switch {
 	case c.Type.Kind == value.Float:
 		// A FLOAT, or a DOUBLE with a scale, is printed with too few digits.
 		return "(" + ref + " * 1e0)"
 	case c.Type.Kind == value.Date, c.Type.Kind == value.Timestamp, c.Type.Kind == value.UUID:
 		return "CAST(" + ref + " AS CHAR)"
-	case c.Traits.Has(hidesZero):
+	case c.Traits.Has(HidesZero):
 		return "COALESCE(UNIX_TIMESTAMP(" + ref + "), IF(" + ref + " IS NULL, NULL, 0))"
 	case c.Type.Kind == value.TimestampTZ:
 		return "UNIX_TIMESTAMP(" + ref + ")"
@@ -41,10 +41,10 @@ func (*dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	return false, false
 }
 
-func (*dialect) Decode(t value.Type, src any, into *value.Vector) error { return decode(t, src, into) }
+func (*dialect) Decode(t value.Type, src any, into *value.Vector) error { return Decode(t, src, into) }
 
-// decode appends the driver's value of a readExpr, or its text as []byte.
-func decode(t value.Type, src any, into *value.Vector) error {
+// Decode appends the driver's value of a ReadExpr, or its text as []byte.
+func Decode(t value.Type, src any, into *value.Vector) error {
 	switch v := src.(type) {
 	case []byte:
 		switch t.Kind {

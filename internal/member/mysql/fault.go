@@ -31,7 +31,7 @@ var codes = []struct {
 }
 
 func (*dialect) Fault(err error) member.Fault {
-	number := errorNumber(err)
+	number := ErrorNumber(err)
 	for _, c := range codes {
 		if c.number == number {
 			return c.fault
@@ -72,4 +72,4 @@ func (e *numberedError) Error() string { return e.cause.Error() }
 // Unwrap puts the cause first, which may have the real one.
 func (e *numberedError) Unwrap() []error { return []error{e.cause, e.made} }
 
-func (*dialect) CannotPrepare(err error) bool { return errorNumber(err) == 1295 }
+func (*dialect) CannotPrepare(err error) bool { return ErrorNumber(err) == 1295 }

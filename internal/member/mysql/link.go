@@ -69,7 +69,7 @@ func connect(ctx context.Context, base driver.Connector) (wire.Driver, identity,
 		return nil, identity{}, errors.New("this version of go-sql-driver/mysql is not supported")
 	}
 	who, err := identify(ctx, conn)
-	if err != nil && errorNumber(err) == 0 {
+	if err != nil && ErrorNumber(err) == 0 {
 		conn.Close()
 		return nil, identity{}, err
 	}

@@ -26,12 +26,12 @@ var errEncoding = errors.New("text that is not valid UTF-8 cannot be sent")
 
 func (*dialect) Placeholder(int) (string, bool) { return "?", false }
 
-// inlineText means the same under every sql_mode and character set.
-func inlineText(s string) string { return "_utf8mb4 " + bytesLiteral(s) }
+// InlineText means the same under every sql_mode and character set.
+func InlineText(s string) string { return "_utf8mb4 " + bytesLiteral(s) }
 
-func textLiteral(s string) string {
+func TextLiteral(s string) string {
 	if s == "" || strings.Trim(s, alphanumeric+" !$%&()*+,-./:<=>@[]^_{|}~") != "" {
-		return inlineText(s)
+		return InlineText(s)
 	}
 	return "_utf8mb4'" + s + "'"
 }
@@ -104,7 +104,7 @@ func (d *dialect) Literal(p *render.Params, s render.Side, v value.Value) string
 		return "CONVERT(" + longText(p, v.Str) + " USING " + charset(s.Operand.Column) + ") COLLATE " + s.Operand.Family
 	case v.Kind == value.Text && s.Probing && charset(s.Operand.Column) != "utf8mb4":
 		// In a list of rows, MariaDB compares without converting.
-		return "CONVERT(" + textLiteral(v.Str) + " USING " + charset(s.Operand.Column) + ") COLLATE " + s.Operand.Family
+		return "CONVERT(" + TextLiteral(v.Str) + " USING " + charset(s.Operand.Column) + ") COLLATE " + s.Operand.Family
 	case v.Kind == value.Time && s.Operand.Tick < value.Second:
 		// In a list, MySQL compares times as text, so each needs the column's digits.
 		clock, fraction, _ := strings.Cut(v.String(), ".")
@@ -141,7 +141,7 @@ func (*dialect) Value(p *render.Params, v value.Value) string {
 	if isLong(p, v.Str) {
 		return longText(p, v.Str)
 	}
-	return textLiteral(v.String())
+	return TextLiteral(v.String())
 }
 
 func (d *dialect) In(p *render.Params, sides []render.Side, columns [][]value.Value, not bool) string {
@@ -162,7 +162,7 @@ func (d *dialect) Store(p *render.Params, c schema.Column, v value.Value) (strin
 		// name, as in the hour that repeats, overflows instead of being moved.
 		return fmt.Sprintf("FROM_UNIXTIME(%[1]s + 0 * (9223372036854775807 + (NOT (UNIX_TIMESTAMP(FROM_UNIXTIME(%[1]s)) <=> %[1]s))))", epochSeconds(v)), nil
 	case v.Kind == value.Opaque && strings.HasPrefix(c.Type.Name, "inet"):
-		return textLiteral(v.Str), nil
+		return TextLiteral(v.Str), nil
 	case v.Kind == value.Bytes, v.Kind == value.Opaque:
 		return sentBytes(p, v.Str), nil
 	case v.Kind.InStrs() && !utf8.ValidString(v.Str):

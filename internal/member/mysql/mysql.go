@@ -29,8 +29,6 @@ func New() member.Dialect { return &dialect{} }
 
 func (*dialect) Syntax() syntax.Dialect { return syntax.MySQL }
 
-func (*dialect) Capture(m *member.Member) member.Capture { return newCapture(m) }
-
 func (*dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	own := dsn[len(scheme)+1:]
 	if scheme != "mysql" && scheme != "mariadb" {
@@ -64,7 +62,7 @@ func (*dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	}, nil
 }
 
-func errorNumber(err error) uint16 {
+func ErrorNumber(err error) uint16 {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return e.Number
 	}
@@ -75,7 +73,7 @@ func (*dialect) Classify(err error) member.Failure {
 	if errors.Is(err, mysql.ErrInvalidConn) || isFull(err) {
 		return member.Down
 	}
-	switch errorNumber(err) {
+	switch ErrorNumber(err) {
 	case 1053, 1927, 4031: // Shutting down, killed, idle for too long.
 		return member.Down
 	case 1049, 1054, 1146, 1267, 1356, 1412: // Unknown names, a changed collation, view or table.

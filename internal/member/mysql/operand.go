@@ -23,9 +23,9 @@ func (*dialect) Rules() render.Rules {
 	}
 }
 
-func (*dialect) Quote(name string) string { return quote(name) }
+func (*dialect) Quote(name string) string { return Quote(name) }
 
-func (*dialect) Read(c schema.Column, ref string) string { return readExpr(c, ref) }
+func (*dialect) Read(c schema.Column, ref string) string { return ReadExpr(c, ref) }
 
 func (*dialect) Fetch(o render.Operand, form string) string {
 	if o.Type.Kind == value.Date || o.Type.Kind == value.Timestamp {
@@ -44,7 +44,7 @@ func (*dialect) Operand(c schema.Column, ref string) render.Operand {
 	case value.Text:
 		o = textOperand(c, ref)
 	case value.Int, value.Decimal:
-		if form := readExpr(c, ref); form != ref {
+		if form := ReadExpr(c, ref); form != ref {
 			o = render.Plain(c, form)
 			o.Present = ref
 			if c.Type.Name == "year" {
@@ -198,7 +198,7 @@ func (*dialect) Like(_ *render.Params, o render.Operand, pattern render.Pattern,
 		return fmt.Sprintf("(%s IS NOT NULL AND %t)", o.Present, not), nil
 	}
 	// The meaning of a backslash depends on sql_mode.
-	test := " LIKE " + textLiteral(pattern.Translate("%", "_", "%_!", "!", "")) + " ESCAPE '!'"
+	test := " LIKE " + TextLiteral(pattern.Translate("%", "_", "%_!", "!", "")) + " ESCAPE '!'"
 	if not {
 		return o.Like + " NOT" + test, nil
 	}
@@ -208,7 +208,7 @@ func (*dialect) Like(_ *render.Params, o render.Operand, pattern render.Pattern,
 		return o.Like + test, nil
 	}
 	// The last is left out: the server's range can miss an emoji right after its prefix.
-	return o.Present + " LIKE " + textLiteral(prefix[:len(prefix)-1]+"%") + " AND " + o.Like + test, nil
+	return o.Present + " LIKE " + TextLiteral(prefix[:len(prefix)-1]+"%") + " AND " + o.Like + test, nil
 }
 
 const alphanumeric = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

@@ -21,7 +21,7 @@ func preparer(cfg *mysql.Config, z *zone.Zone) func(context.Context, member.Fres
 			return err
 		}
 		_, err := conn.ExecContext(ctx, member.SetZoneSQL(z.MySQL()), nil)
-		if errorNumber(err) == errUnknownZone {
+		if ErrorNumber(err) == errUnknownZone {
 			// The server has no zone tables. Our reads and writes do not rest on its zone.
 			return nil
 		}

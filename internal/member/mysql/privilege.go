@@ -9,7 +9,7 @@ import (
 // Advise keeps a *mysql.MySQLError one, for the sake of type assertions.
 func (*dialect) Advise(err error) error {
 	const grant = "using it needs at least GRANT SELECT on one of its tables"
-	if errorNumber(err) != errDatabaseDenied {
+	if ErrorNumber(err) != ErrDatabaseDenied {
 		return err
 	}
 	if own, ok := err.(*mysql.MySQLError); ok { //nolint:errorlint // A wrapper's text is already made.

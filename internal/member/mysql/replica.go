@@ -18,25 +18,25 @@ var olderNames = strings.NewReplacer("Source", "Master", "Replica_", "Slave_")
 
 const errSyntax = 1064
 
-// channelStatements are for MariaDB, MySQL from 8.0.22, and MySQL before that.
-var channelStatements = []string{"SHOW ALL SLAVES STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"}
+// ChannelStatements are for MariaDB, MySQL from 8.0.22, and MySQL before that.
+var ChannelStatements = []string{"SHOW ALL SLAVES STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"}
 
-// showChannels runs the first of the statements that the server knows, and returns it too.
-func showChannels(ctx context.Context, q member.Querier, statements []string) (channels []channel, statement string, err error) {
+// ShowChannels runs the first of the statements that the server knows, and returns it too.
+func ShowChannels(ctx context.Context, q member.Querier, statements []string) (channels []channel, statement string, err error) {
 	for _, statement = range statements {
-		if channels, err = readChannels(ctx, q, statement); errorNumber(err) != errSyntax {
+		if channels, err = readChannels(ctx, q, statement); ErrorNumber(err) != errSyntax {
 			break
 		}
 	}
 	return channels, statement, err
 }
 
-func channelsHidden(err error) bool { return hasNumber(err, errPrivilegeDenied, errSyntax) }
+func ChannelsHidden(err error) bool { return HasNumber(err, ErrPrivilegeDenied, errSyntax) }
 
 func (*dialect) Replay(ctx context.Context, q member.Querier) (member.Replay, error) {
 	asked := time.Now()
-	channels, _, err := showChannels(ctx, q, channelStatements)
-	if channelsHidden(err) {
+	channels, _, err := ShowChannels(ctx, q, ChannelStatements)
+	if ChannelsHidden(err) {
 		return guessReplay(ctx, q)
 	}
 	if err != nil || len(channels) == 0 {

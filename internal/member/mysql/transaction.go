@@ -7,7 +7,9 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-func (*dialect) Habits() member.Habits { return member.Habits{CommitsItself: true} }
+func (*dialect) Behavior() member.Behavior {
+	return member.Behavior{CommitsItself: true, SlowFences: true}
+}
 
 func (*dialect) DefaultIsolation(ctx context.Context, q member.Querier) (sql.IsolationLevel, error) {
 	return member.AskIsolation(ctx, q, "SELECT "+isolationVariable)

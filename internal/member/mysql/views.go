@@ -8,5 +8,5 @@ import (
 
 func (*dialect) Views(ctx context.Context, q member.Querier, schema string) ([]string, error) {
 	return member.Collect(ctx, q, func(name *string) []any { return []any{name} },
-		"SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema = "+textLiteral(schema))
+		"SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema = "+TextLiteral(schema))
 }

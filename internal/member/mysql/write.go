@@ -37,7 +37,7 @@ func (d *dialect) Trap(p dml.Proposal) dml.Trap {
 	sum, variables := "2", make([]string, len(p.Wanted))
 	for i, c := range p.Wanted {
 		variables[i] = fmt.Sprint("@_mediator_", i)
-		sum += fmt.Sprintf(" + ((%s := CONCAT(%s)) IS NULL)", variables[i], d.Read(c, "VALUES("+quote(c.Name)+")"))
+		sum += fmt.Sprintf(" + ((%s := CONCAT(%s)) IS NULL)", variables[i], d.Read(c, "VALUES("+Quote(c.Name)+")"))
 	}
 	trap := dml.Trap{
 		Guard:  " ON DUPLICATE KEY UPDATE " + p.Column + " = " + tripwire + " + (" + sum + ")",
@@ -53,7 +53,7 @@ func (d *dialect) Trap(p dml.Proposal) dml.Trap {
 func (*dialect) Repeats(err error) bool { return member.FaultOf(err) == member.Duplicate }
 
 func (*dialect) Guarded(err error) bool {
-	return errorNumber(err) == 1690 && strings.Contains(err.Error(), tripwire)
+	return ErrorNumber(err) == 1690 && strings.Contains(err.Error(), tripwire)
 }
 
 // returns reports whether a server of this version has RETURNING.
@@ -71,6 +71,6 @@ func (c columnRow) describeDefault(w *schema.Writing) {
 	case strings.Contains(c.extra, "GENERATED"), strings.HasSuffix(c.fallback, ")"):
 		w.Defaults[c.Name] = ""
 	case c.fallback != " NULL":
-		w.Defaults[c.Name] = "DEFAULT(" + quote(c.Name) + ")"
+		w.Defaults[c.Name] = "DEFAULT(" + Quote(c.Name) + ")"
 	}
 }

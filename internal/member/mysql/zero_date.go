@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/member/render"
@@ -9,9 +8,9 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// hidesZero marks a TIMESTAMP of MariaDB that may be NULL, as its UNIX_TIMESTAMP is
+// HidesZero marks a TIMESTAMP of MariaDB that may be NULL, as its UNIX_TIMESTAMP is
 // in a trigger if it is the zero date.
-const hidesZero schema.Traits = 1 << 13
+const HidesZero schema.Traits = 1 << 13
 
 // floorZeroDate is Floor for a value before the calendar, or between its days.
 func floorZeroDate(o render.Operand, v value.Value) (floor value.Value, equal, applies bool) {
@@ -49,17 +48,4 @@ func zeroDateOperand(c schema.Column, ref string) render.Operand {
 		o.Present = "COALESCE(" + ref + ")"
 	}
 	return o
-}
-
-// Former implements member.Reviser. Earlier triggers log a zero TIMESTAMP as NULL.
-func (*installer) Former(t *schema.Table) *schema.Table {
-	if !slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Traits.Has(hidesZero) }) {
-		return nil
-	}
-	former := *t
-	former.Columns = slices.Clone(t.Columns)
-	for i := range former.Columns {
-		former.Columns[i].Traits &^= hidesZero
-	}
-	return &former
 }

@@ -36,5 +36,5 @@ func askCapacity(firstRow func(string) ([]string, error)) (pid string, c gate.Ca
 
 // isFull knows the server's refusal of one more connection, and PgBouncer's.
 func isFull(err error) bool {
-	return hasState(err, "53300") || hasState(err, "08P01") && strings.Contains(err.Error(), "no more connections allowed")
+	return HasState(err, "53300") || HasState(err, "08P01") && strings.Contains(err.Error(), "no more connections allowed")
 }

@@ -113,7 +113,7 @@ type indexRow struct {
 
 // Hold takes the lock of a read, without taking the transaction's snapshot.
 func (dialect) Hold(t *schema.Table) string {
-	return "LOCK TABLE " + quote(t.Schema) + "." + quote(t.Name) + " IN ACCESS SHARE MODE"
+	return "LOCK TABLE " + Quote(t.Schema) + "." + Quote(t.Name) + " IN ACCESS SHARE MODE"
 }
 
 func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {

@@ -84,7 +84,7 @@ func describeConduct(ctx context.Context, q member.Querier, t *schema.Table, oid
 	types, err := member.TextRows(ctx, q, castsSQL, oid)
 	w.Casts = map[string]string{}
 	for _, row := range types {
-		w.Casts[row[0]] = quote(row[1]) + "." + quote(row[2])
+		w.Casts[row[0]] = Quote(row[1]) + "." + Quote(row[2])
 	}
 	return err
 }
@@ -164,5 +164,5 @@ func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*schema.
 
 // CannotHold implements member.Verifier.
 func (dialect) CannotHold(err error) bool {
-	return hasState(err, "42501", "42809") // No privilege, or no table or view.
+	return HasState(err, "42501", "42809") // No privilege, or no table or view.
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-func quote(name string) string { return syntax.Quote(syntax.Postgres, name) }
+func Quote(name string) string { return syntax.Quote(syntax.Postgres, name) }
 
 func (dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	switch t.Kind {
@@ -23,11 +23,11 @@ func (dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	return false, false
 }
 
-func (dialect) Decode(t value.Type, src any, into *value.Vector) error { return decode(t, src, into) }
+func (dialect) Decode(t value.Type, src any, into *value.Vector) error { return Decode(t, src, into) }
 
-// decode appends a driver's value, or a type's text output given as []byte.
+// Decode appends a driver's value, or a type's text output given as []byte.
 // For bytea that means the hex form: raw bytes are Verbatim and never come here.
-func decode(t value.Type, src any, into *value.Vector) error {
+func Decode(t value.Type, src any, into *value.Vector) error {
 	switch {
 	case t.Padded:
 		if s, ok := text(src); ok {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/lib/pq"
@@ -102,4 +103,10 @@ func (e *codedError) As(target any) bool {
 		slot.Elem().FieldByName(field).SetString(text)
 	}
 	return true
+}
+
+// HasState works for the errors of lib/pq and of pgx.
+func HasState(err error, states ...string) bool {
+	var coded interface{ SQLState() string }
+	return errors.As(err, &coded) && slices.Contains(states, coded.SQLState())
 }

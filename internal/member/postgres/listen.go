@@ -15,7 +15,7 @@ func listen(ctx context.Context, dsn string, wake func()) {
 	// pause is also the longest wait for it to end.
 	listener := pq.NewDialListener(listenDialer{ctx}, dsn, 100*time.Millisecond, time.Second, nil)
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
-	if listener.Listen(notifyChannel) == nil {
+	if listener.Listen(NotifyChannel) == nil {
 		wake()
 	}
 	// Notify is closed when the listener's goroutine ends.
@@ -51,3 +51,6 @@ func (c listenConn) Close() error {
 	c.forget()
 	return c.Conn.Close()
 }
+
+// NotifyChannel carries an empty notification for each committed write.
+const NotifyChannel = "_mediator"

@@ -88,5 +88,5 @@ const poolerAdvice = "if a pooler in transaction mode is in the way, give the me
 var driversStatement = regexp.MustCompile(`unnamed prepared statement|prepared statement "(\d*|stmtcache_\w+|stmt_\w+)"`)
 
 func lostToPooler(err error) bool {
-	return hasState(err, "26000", "42P05") && driversStatement.MatchString(err.Error())
+	return HasState(err, "26000", "42P05") && driversStatement.MatchString(err.Error())
 }

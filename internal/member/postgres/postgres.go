@@ -26,8 +26,6 @@ func New() member.Dialect { return dialect{} }
 
 func (dialect) Syntax() syntax.Dialect { return syntax.Postgres }
 
-func (dialect) Capture(m *member.Member) member.Capture { return newCapture(m) }
-
 func (dialect) Listen(ctx context.Context, dsn string, wake func()) { listen(ctx, dsn, wake) }
 
 func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {

@@ -23,7 +23,7 @@ func (dialect) Advise(err error) error {
 	if lostToPooler(err) {
 		return withAdvice(err, poolerAdvice)
 	}
-	if !hasState(err, "42501") {
+	if !HasState(err, "42501") {
 		return err
 	}
 	for object, grant := range grants {

@@ -21,7 +21,7 @@ func (dialect) Rules() render.Rules {
 	}
 }
 
-func (dialect) Quote(name string) string { return quote(name) }
+func (dialect) Quote(name string) string { return Quote(name) }
 
 func (dialect) Placeholder(n int) (string, bool) { return "$" + strconv.Itoa(n), true }
 

@@ -22,13 +22,13 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 	// A GIN index would drop rows at random.
 	setting("gin_fuzzy_search_limit", "0", member.Always, nil),
 	{
-		Name: "extra_float_digits", Ask: current("extra_float_digits"), Safe: exactFloats, Remedy: "SET extra_float_digits = 1", Pinning: member.Always,
+		Name: "extra_float_digits", Ask: current("extra_float_digits"), Safe: ExactFloats, Remedy: "SET extra_float_digits = 1", Pinning: member.Always,
 		Changes: func(u member.Use) bool {
 			return prints(u) && (u.ReadsKind(value.Float) || u.Has("float", "float4", "float8", "real", "double")) || u.WritesOpaque()
 		},
 	},
 	{
-		Name: "DateStyle", Ask: current("DateStyle"), Safe: isoDates, Remedy: "SET DateStyle = 'ISO'",
+		Name: "DateStyle", Ask: current("DateStyle"), Safe: IsoDates, Remedy: "SET DateStyle = 'ISO'",
 		Changes: func(u member.Use) bool { return prints(u) && usesDates(u) || u.WritesOpaque() },
 	},
 	setting("IntervalStyle", "postgres", member.UnlessChosen, func(u member.Use) bool {
@@ -90,12 +90,12 @@ func setting(name, safe string, pinning member.Pinning, changes func(member.Use)
 	}
 }
 
-func exactFloats(digits string) bool {
+func ExactFloats(digits string) bool {
 	n, err := strconv.Atoi(digits)
 	return err == nil && n > 0
 }
 
-func isoDates(style string) bool { return strings.HasPrefix(style, "ISO") }
+func IsoDates(style string) bool { return strings.HasPrefix(style, "ISO") }
 
 // prints reports whether a statement may turn a value of another type into text.
 func prints(u member.Use) bool {

@@ -22,9 +22,9 @@ const stampSQL = `SELECT concat(c.oid, c.relrowsecurity, c.relhassubclass, c.rel
 FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass($1::text)`
 
 func (dialect) Stamp(ask member.Asker, t schema.TableName) (string, error) {
-	name := quote(t.Name)
+	name := Quote(t.Name)
 	if t.Schema != "" {
-		name = quote(t.Schema) + "." + name
+		name = Quote(t.Schema) + "." + name
 	}
 	return member.JoinCells(ask(stampSQL, name))
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-func (dialect) Habits() member.Habits { return member.Habits{FailureAborts: true, Unchecked: true} }
+func (dialect) Behavior() member.Behavior {
+	return member.Behavior{FailureAborts: true, Unchecked: true}
+}
 
 func (dialect) DefaultIsolation(ctx context.Context, q member.Querier) (sql.IsolationLevel, error) {
 	return member.AskIsolation(ctx, q, "SHOW default_transaction_isolation")

@@ -35,7 +35,7 @@ func (dialect) Trap(p dml.Proposal) dml.Trap {
 
 func (dialect) Guarded(error) bool { return false }
 
-func (dialect) Repeats(err error) bool { return hasState(err, "23505", "23P01") }
+func (dialect) Repeats(err error) bool { return HasState(err, "23505", "23P01") }
 
 // Spread implements member.Spreader.
 func (d dialect) Spread(p *render.Params, columns []schema.Column, values [][]value.Value) (string, error) {

@@ -94,7 +94,7 @@ func one[T any](ctx context.Context, q member.Querier, query string) (result T, 
 }
 
 func (c *columnRow) describe(ctx context.Context, q member.Querier, table string, info tableRow) (err error) {
-	column := "SELECT " + quote(c.Name) + " AS c FROM main." + quote(table)
+	column := "SELECT " + Quote(c.Name) + " AS c FROM main." + Quote(table)
 	c.Type, c.Traits = declaredType(c.declared)
 	// STRICT checks neither ANY nor, in most versions, a generated column.
 	enforced := info.strict && c.Type.Name != untyped && !c.generated
@@ -256,7 +256,7 @@ func estimateRows(ctx context.Context, q member.Querier, t *schema.Table, info t
 		t.Rows = schema.GuessedRows
 		return nil
 	}
-	from := " FROM main." + quote(t.Name)
+	from := " FROM main." + Quote(t.Name)
 	count, err := one[float64](ctx, q, "SELECT count(*) FROM (SELECT 1"+from+" LIMIT "+strconv.Itoa(countedRows)+")")
 	switch {
 	case err != nil || count < countedRows:

@@ -38,7 +38,7 @@ ORDER BY sum(lower(i.coll) <> 'binary') OVER (PARTITION BY l.name) DESC, l.name`
 		}
 		at, suffix := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return c.Name == name }), ""
 		if at >= 0 && collation != cmp.Or(t.Columns[at].Type.Collation, "binary") {
-			suffix = " COLLATE " + quote(collation)
+			suffix = " COLLATE " + Quote(collation)
 		}
 		all[len(all)-1][at] = suffix
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-func quote(name string) string { return syntax.Quote(syntax.SQLite, name) }
+func Quote(name string) string { return syntax.Quote(syntax.SQLite, name) }
 
 func (dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	switch t.Kind {
@@ -28,7 +28,7 @@ func (dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	return false, false
 }
 
-func (dialect) Decode(t value.Type, src any, into *value.Vector) error { return decode(t, src, into) }
+func (dialect) Decode(t value.Type, src any, into *value.Vector) error { return Decode(t, src, into) }
 
 // The words that a boolean may be stored as.
 var (
@@ -36,9 +36,9 @@ var (
 	falseWords = []string{"f", "false", "n", "no", "off", "0"}
 )
 
-// decode appends a stored value, which may be of any storage class. It refuses
+// Decode appends a stored value, which may be of any storage class. It refuses
 // those that SQLite would compare otherwise than we compare what they decode to.
-func decode(t value.Type, src any, into *value.Vector) error {
+func Decode(t value.Type, src any, into *value.Vector) error {
 	if src == nil {
 		into.AppendNull()
 		return nil

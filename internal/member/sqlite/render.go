@@ -20,7 +20,7 @@ func (dialect) Rules() render.Rules {
 	return render.Rules{ChunkBytes: 240 << 10, NullsLow: true, NullsClause: true, Double: "CAST(%s AS REAL)", DefaultRow: " DEFAULT VALUES"}
 }
 
-func (dialect) Quote(name string) string { return quote(name) }
+func (dialect) Quote(name string) string { return Quote(name) }
 
 func (dialect) Placeholder(int) (string, bool) { return "?", false }
 

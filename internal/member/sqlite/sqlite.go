@@ -27,8 +27,6 @@ func NewReadOnly() member.Dialect { return dialect{readOnly: true} }
 
 func (dialect) Syntax() syntax.Dialect { return syntax.SQLite }
 
-func (dialect) Capture(m *member.Member) member.Capture { return newCapture(m) }
-
 func (d dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	own := dsn[len(scheme)+1:]
 	if scheme != "sqlite" && scheme != "sqlite3" {

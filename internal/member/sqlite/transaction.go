@@ -8,7 +8,9 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-func (dialect) Habits() member.Habits { return member.Habits{IgnoresReadOnly: true} }
+func (dialect) Behavior() member.Behavior {
+	return member.Behavior{IgnoresReadOnly: true, InProcess: true}
+}
 
 func (dialect) DefaultIsolation(context.Context, member.Querier) (sql.IsolationLevel, error) {
 	return sql.LevelDefault, nil
