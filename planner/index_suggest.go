@@ -52,7 +52,7 @@ type link struct {
 }
 
 func indexable(s *scan) bool {
-	return s.member != nil && !s.member.Mock && s.table.Key != nil && !s.table.View && !s.table.Restricted
+	return s.member != nil && !s.member.Behavior.NoQuestions && s.table.Key != nil && !s.table.View && !s.table.Restricted
 }
 
 func spansMembers(links []link) bool {

@@ -55,7 +55,7 @@ func (b *build) install(ctx context.Context) error {
 	var members []*member.Member
 	var tables [][]*schema.Table
 	for _, r := range b.def.Relations {
-		if err := r.Member.Real("be part of a join index; queries give the same answers without one"); err != nil {
+		if err := r.Member.RequireDatabase("be part of a join index; queries give the same answers without one"); err != nil {
 			return err
 		}
 		if err := b.index.manager.settings.Of(r.Member).Check(ctx, r.Table); err != nil {

@@ -25,7 +25,7 @@ func (m *Manager) ExpireIn(members []*member.Member) {
 			case <-time.After(pause):
 			}
 			for _, mem := range members {
-				if s := mem.DB.Stats(); mem.Mock || s.OpenConnections == 0 && s.MaxIdleTimeClosed+s.MaxLifetimeClosed+s.MaxIdleClosed == 0 {
+				if s := mem.DB.Stats(); mem.Behavior.NoQuestions || s.OpenConnections == 0 && s.MaxIdleTimeClosed+s.MaxLifetimeClosed+s.MaxIdleClosed == 0 {
 					continue
 				}
 				// An account without the privileges leaves it to another process.

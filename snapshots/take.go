@@ -59,7 +59,7 @@ func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap 
 }
 
 func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, spoiled []leftOut) (*snapshot, error) {
-	if err := from.Real("be copied to a snapshot"); err != nil {
+	if err := from.RequireDatabase("be copied to a snapshot"); err != nil {
 		return nil, err
 	}
 	found, err := survey(ctx, from, o, spoiled)

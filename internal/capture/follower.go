@@ -232,7 +232,7 @@ func (f *Follower) tendLoop(ctx context.Context) {
 // tendIsDue is always true for a server. SQLite has one writer at a time, and fails
 // one that will not wait. So there we write seldom, and in a lull if one comes in time.
 func (f *Follower) tendIsDue(ctx context.Context, since, lease time.Duration) bool {
-	if !f.Member.Behavior().InProcess || since+2*f.settings.TendEvery() >= lease {
+	if !f.Member.Behavior.InProcess || since+2*f.settings.TendEvery() >= lease {
 		return true
 	}
 	return since >= min(lease/2, f.settings.Retention/4) && f.Capture.Undisturbed(ctx, f.settings.Lull())

@@ -31,7 +31,7 @@ func (x *execution) addressed(ctx context.Context, c Call) (outcome, error) {
 // admitAddressed refuses text for one member that would begin or end a transaction
 // there without our knowing.
 func (s *Session) admitAddressed(m *member.Member, text string) error {
-	if s.tx == nil && !strings.Contains(text, ";") || m.Mock {
+	if s.tx == nil && !strings.Contains(text, ";") || !m.HasSessions() {
 		return nil
 	}
 	o, err := outline.Scan(text, m.Syntax.Lexis())

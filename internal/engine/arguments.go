@@ -15,6 +15,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/postgres"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -155,7 +156,7 @@ func (x *execution) argument(given any) (argument, error) {
 		return x.pgxArgument(given)
 	case !others:
 		// With no driver to follow, a duration is what it says.
-		if _, ok := member.Indirect(given).(time.Duration); ok {
+		if _, ok := postgres.Indirect(given).(time.Duration); ok {
 			return x.pgxArgument(given)
 		}
 	}
@@ -166,7 +167,7 @@ func (x *execution) argument(given any) (argument, error) {
 // statement uses, or all of them if it uses none.
 func (x *execution) postgresDrivers() (pgx, others bool) {
 	for _, m := range x.membersOf(syntax.Postgres) {
-		if m.UsesPgx() {
+		if postgres.UsesPgx(m) {
 			pgx = true
 		} else {
 			others = true
@@ -231,7 +232,7 @@ func textIfOpen(bytes value.Value) encoder {
 }
 
 func driverValue(given any) (driver.Value, error) {
-	given = member.Indirect(given)
+	given = postgres.Indirect(given)
 	v := reflect.ValueOf(given)
 	valuer, ok := given.(driver.Valuer)
 	switch {
@@ -245,19 +246,19 @@ func driverValue(given any) (driver.Value, error) {
 
 // pqArgument follows lib/pq, and also takes pgx's maps and addresses.
 func (x *execution) pqArgument(given any) (argument, error) {
-	if !member.OnlyPostgresTakes(given) {
+	if !postgres.IsCompound(given) {
 		a, err := x.plainArgument(given)
 		if array, ok := given.(pq.GenericArray); ok {
 			a.elements = flatten(array.A)
 		}
 		return a, err
 	}
-	text, err := member.PostgresText(given)
+	text, err := postgres.CompoundText(given)
 	if text == nil || err != nil {
 		return argument{}, err
 	}
 	a, err := x.plainArgument(text)
-	if given = member.Indirect(given); reflect.TypeOf(given).Kind() != reflect.Struct {
+	if given = postgres.Indirect(given); reflect.TypeOf(given).Kind() != reflect.Struct {
 		a.elements, a.encode = flatten(given), x.composite(given, a.value)
 	}
 	return a, err
@@ -289,7 +290,7 @@ func isList(v reflect.Value) bool {
 
 // flatten lists the elements of all dimensions of a list.
 func flatten(list any) (elements []any) {
-	v := reflect.ValueOf(member.Indirect(list))
+	v := reflect.ValueOf(postgres.Indirect(list))
 	if !isList(v) {
 		return nil
 	}

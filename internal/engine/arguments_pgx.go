@@ -13,14 +13,14 @@ import (
 
 	"github.com/lib/pq"
 
-	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/postgres"
 	"github.com/mediator/mediator/internal/value"
 )
 
 // pgxArgument follows pgx, which encodes a value by the type of its parameter.
 // Where pgx has no encoding and lib/pq has a plain one, that serves.
 func (x *execution) pgxArgument(given any) (argument, error) {
-	if _, ok := member.Indirect(given).(driver.Valuer); ok {
+	if _, ok := postgres.Indirect(given).(driver.Valuer); ok {
 		converted, err := driverValue(given)
 		if err != nil {
 			return argument{}, err
@@ -51,7 +51,7 @@ func (x *execution) pgxArgument(given any) (argument, error) {
 
 // pgxDefault is the argument where its parameter's type makes no difference.
 func (x *execution) pgxDefault(given any) (argument, error) {
-	plain := member.Indirect(given)
+	plain := postgres.Indirect(given)
 	switch v := plain.(type) {
 	case time.Time:
 		return x.timeArgument(v.Truncate(time.Microsecond))
@@ -78,7 +78,7 @@ func (x *execution) pgxDefault(given any) (argument, error) {
 		return argument{value: text, hint: value.TextType, encode: x.composite(plain, text), elements: flatten(plain)}, nil
 	case v.Kind() == reflect.Array && v.Len() == uuidBytes:
 		return x.plainArgument(uuidText(v))
-	case v.Kind() == reflect.Struct && !member.OnlyPostgresTakes(plain):
+	case v.Kind() == reflect.Struct && !postgres.IsCompound(plain):
 		if s, ok := given.(fmt.Stringer); ok {
 			return x.plainArgument(s.String())
 		}
@@ -95,7 +95,7 @@ func (x *execution) pgxDefault(given any) (argument, error) {
 
 // pgxEncoding gives the encodings that only some types of parameter get.
 func pgxEncoding(given any, to value.Type) (_ value.Value, ok bool, err error) {
-	plain := member.Indirect(given)
+	plain := postgres.Indirect(given)
 	v := reflect.ValueOf(plain)
 	isBytes := v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8
 	_, marshals := given.(json.Marshaler)
@@ -171,7 +171,7 @@ func (x *execution) eitherArgument(given any) (argument, error) {
 	if err != nil || failure != nil {
 		return a, err
 	}
-	if _, isTime := member.Indirect(given).(time.Time); isTime || a.encode == nil {
+	if _, isTime := postgres.Indirect(given).(time.Time); isTime || a.encode == nil {
 		return other, nil
 	}
 	own := a.encode

@@ -59,7 +59,7 @@ func (s *Session) rewind(m *member.Member, p progress) {
 // connection than the session's own will do.
 func (s *Session) binds(m *member.Member) bool {
 	switch {
-	case m.Mock || len(s.log) == 0 && len(s.links) == 0:
+	case !m.HasSessions() || len(s.log) == 0 && len(s.links) == 0:
 		return false
 	case m.Syntax != s.engine.dialect:
 		return m.Heeds(s.limits) != s.progressOf(m).limits.Limits || s.pinned[m] != nil

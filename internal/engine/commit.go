@@ -191,7 +191,7 @@ func (s *Session) rollback() error {
 	var errs []error
 	for _, b := range t.branches {
 		// A server rolls back by itself when it loses the connection.
-		if err := s.endBranch(b, false); err != nil && (b.member.Mock || t.failure == nil && !b.member.Unreachable(err)) {
+		if err := s.endBranch(b, false); err != nil && (b.member.Behavior.VerbatimErrors || t.failure == nil && !b.member.Unreachable(err)) {
 			errs = append(errs, err)
 		}
 	}

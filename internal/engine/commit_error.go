@@ -45,7 +45,7 @@ func (s *Session) final(kind error, what string, cause error) error {
 	}
 	switch m := s.blamed(cause); {
 	case m == nil || conflicts[member.FaultOf(cause)] != "" || retryWords.MatchString(cause.Error()):
-	case m.Mock || !m.Unreachable(cause) && !interrupted(cause):
+	case m.Behavior.VerbatimErrors || !m.Unreachable(cause) && !interrupted(cause):
 		// A mock's test looks for whatever error it has made up.
 		e.refusal = cause
 	}
@@ -80,7 +80,7 @@ func (s *Session) reword(cause error) string {
 	switch conflict := conflicts[member.FaultOf(cause)]; {
 	case conflict != "":
 		return prefix + conflict
-	case m != nil && !m.Mock && !interrupted(cause) && m.Unreachable(cause):
+	case m != nil && !interrupted(cause) && m.Lost(cause):
 		return prefix + "the connection was lost"
 	}
 	return retryWords.ReplaceAllString(text, "…")

@@ -53,7 +53,7 @@ func (x *execution) connection(ctx context.Context, o outgoing) (q member.Querie
 		s.remember(m)
 	}
 	return q, func() {
-		if kind.Control.Any && s.tx == nil && !m.Mock {
+		if kind.Control.Any && s.tx == nil && !m.Behavior.NoOwnTransactions {
 			endScript(ctx, q)
 		}
 		if own != nil {
@@ -80,7 +80,7 @@ func endScript(ctx context.Context, q member.Querier) {
 // guardsReadOnly reports whether m refuses writes outside a transaction by itself.
 // It then knows best, and lets temporary tables be written.
 func (s *Session) guardsReadOnly(m *member.Member) bool {
-	return m.Syntax == s.engine.dialect && s.nextModes == nil && (!m.Mock || m == s.catalog().Default)
+	return m.Syntax == s.engine.dialect && s.nextModes == nil && (m.HasSessions() || m == s.catalog().Default)
 }
 
 func errReadOnly(m *member.Member) error {

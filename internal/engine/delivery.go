@@ -14,6 +14,7 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/postgres"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -87,7 +88,7 @@ func (e *Engine) usesPgx(name string) bool {
 			first = m
 		}
 	}
-	return first != nil && first.UsesPgx()
+	return first != nil && postgres.UsesPgx(first)
 }
 
 func (m manner) deliver(t *value.Type, v *value.Vector, i int) driver.Value {

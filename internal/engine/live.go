@@ -53,9 +53,9 @@ type memberState struct {
 	recalled   bool
 }
 
-// readsMock reports whether p reads a mock, whose test needs one order of reads.
-func readsMock(p *plan.Plan) bool {
-	return slices.ContainsFunc(p.Reads, func(r plan.Read) bool { return r.Member != nil && r.Member.Mock })
+// readsSerially reports whether p reads a member that needs one order of reads.
+func readsSerially(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Reads, func(r plan.Read) bool { return r.Member != nil && r.Member.Behavior.Serial })
 }
 
 func (l *liveReads) source(read plan.Read) *liveSource {
@@ -127,10 +127,10 @@ func (s *memberState) reserve() (err error) {
 		}
 	}
 	// A snapshot could not lock, and its BEGIN would end the session's table locks.
-	s.loose = !m.Mock && (s.locks || s.pinned[m] != nil || s.wasReread())
+	s.loose = !m.Behavior.NoOwnTransactions && (s.locks || s.pinned[m] != nil || s.wasReread())
 	if conn := s.pinned[m]; conn != nil {
 		s.own = conn
-	} else if m.Bounded() && len(s.states) > 1 && !m.Mock {
+	} else if m.Bounded() && len(s.states) > 1 && !m.Behavior.Serial {
 		s.conn, err = s.takeChecked(s.ctx, m)
 	}
 	return err
@@ -145,7 +145,7 @@ func (s *memberState) joinTransaction() error {
 	if err != nil {
 		return err
 	}
-	steady := m.Mock || m.Repeatable(level)
+	steady := m.Repeatable(level)
 	if !steady && s.ReadOnly && !s.locks && s.held(m) == nil {
 		return nil
 	}
@@ -168,7 +168,7 @@ func (s *memberState) joinTransaction() error {
 // buffered reports whether each read is taken whole, to free the connection
 // for the next one or for the application.
 func (s *memberState) buffered() bool {
-	return len(s.queries) > 1 || s.own != nil || s.loose || s.member.Mock
+	return len(s.queries) > 1 || s.own != nil || s.loose || s.member.Behavior.Serial
 }
 
 // querier returns where to run a read of so many statements. The wait for
@@ -183,7 +183,7 @@ func (s *memberState) querier(ctx context.Context, statements int) (q member.Que
 	if q = s.member.DB; s.conn != nil {
 		q = s.conn
 	}
-	if s.loose || s.member.Mock {
+	if s.loose || s.member.Behavior.NoOwnTransactions {
 		return q, nil
 	}
 	if len(s.queries) == 1 && statements == 1 {

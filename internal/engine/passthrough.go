@@ -8,6 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/postgres"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -29,7 +30,7 @@ func (x *execution) passthrough(ctx context.Context, r *route) (outcome, error) 
 		args[i] = x.args[at]
 	}
 	// SQLite would take the text of an array or a map for any value. A plan knows where it may stand.
-	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == outline.KindWrite && slices.ContainsFunc(args, member.OnlyPostgresTakes) {
+	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == outline.KindWrite && slices.ContainsFunc(args, postgres.IsCompound) {
 		return x.write(ctx, r)
 	}
 	if err := x.checkGivens(ctx, r); err != nil {

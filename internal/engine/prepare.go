@@ -178,7 +178,7 @@ func (x *execution) checkDDL(ctx context.Context) error {
 // checkIn asks where the statement would run, which may have temporary tables,
 // uncommitted ones and a search path of its own.
 func (x *execution) checkIn(ctx context.Context, m *member.Member, text string) error {
-	if m.Mock || x.tx != nil && x.tx.failure != nil {
+	if m.Behavior.NoQuestions || x.tx != nil && x.tx.failure != nil {
 		return nil
 	}
 	q, done, err := x.connection(ctx, outgoing{member: m, sql: text, outline: harmless()})

@@ -263,7 +263,7 @@ func (q *query) runOnce(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.
 		}
 	}
 	it, err := live.open(func() (exec.Iterator, error) {
-		return exec.Open(ctx, p.Root, exec.Inputs{Sources: sources, Env: env, Stats: q.stats, Serial: readsMock(p)})
+		return exec.Open(ctx, p.Root, exec.Inputs{Sources: sources, Env: env, Stats: q.stats, Serial: readsSerially(p)})
 	})
 	return it, sources, err
 }

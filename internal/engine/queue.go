@@ -13,7 +13,7 @@ import (
 
 // newHolder returns nil if no pool can ever be bounded.
 func (e *Engine) newHolder() *queue.Holder {
-	if !slices.ContainsFunc(e.catalog.All, func(m *member.Member) bool { return !m.Mock && (m.Borrowed() || m.Bounded()) }) {
+	if !slices.ContainsFunc(e.catalog.All, func(m *member.Member) bool { return !m.Behavior.Serial && (m.Borrowed() || m.Bounded()) }) {
 		return nil
 	}
 	return e.queue.Holder()

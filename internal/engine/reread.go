@@ -50,7 +50,7 @@ func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 	for round := 0; ; round++ {
 		it, sources, err := q.runOnce(ctx, p, env)
 		// MySQL ends a reader that stands in the way of DDL which it waits for.
-		if err != nil && round < keyedRereads && q.tx == nil && q.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsMock(p) {
+		if err != nil && round < keyedRereads && q.tx == nil && q.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsSerially(p) {
 			continue
 		}
 		if err != nil {

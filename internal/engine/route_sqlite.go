@@ -38,7 +38,7 @@ func (x *execution) plannedIfMisread(ctx context.Context, r *route) *route {
 var dateText = regexp.MustCompile(`^'?\s*\d{4}-\d\d?-\d`)
 
 func (x *execution) sqliteMisreads(ctx context.Context, r *route) bool {
-	if x.Kind != outline.KindWrite || r.sql == "" || r.member.Syntax != syntax.SQLite || r.member.Mock {
+	if x.Kind != outline.KindWrite || r.sql == "" || r.member.Syntax != syntax.SQLite || r.member.Behavior.NoQuestions {
 		return false
 	}
 	orders := x.engine.collation != "" &&

@@ -141,7 +141,7 @@ func (s *Session) tellBranches(ctx context.Context, verb string, p savepoint) er
 
 func (b *branch) savepoint(ctx context.Context, verb string, p savepoint) error {
 	name := syntax.Quote(b.member.Syntax, p.sent.Text)
-	if b.member.Mock && !p.sent.Quoted {
+	if b.member.Behavior.NoOwnTransactions && !p.sent.Quoted {
 		// Its test expects what the application wrote.
 		name = p.sent.Text
 	}

@@ -51,7 +51,7 @@ func (x *execution) several(ctx context.Context, parts []outline.Part) (outcome,
 // mayGoWhole reports whether the session can follow what a script does in m.
 func (x *execution) mayGoWhole(m *member.Member) bool {
 	switch {
-	case m.Mock:
+	case !m.HasSessions():
 		return true
 	case m.ReadOnly && x.Control.Any:
 		return false // It would end the transaction that guards it.

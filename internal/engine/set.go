@@ -22,7 +22,7 @@ import (
 func (x *execution) set(ctx context.Context) (out outcome, handled bool, err error) {
 	x.clock.stop()
 	settings := x.Settings(x.argumentText)
-	if x.tx != nil && x.Parts() == nil && slices.ContainsFunc(settings, defers) && !x.catalog().Default.Mock {
+	if x.tx != nil && x.Parts() == nil && slices.ContainsFunc(settings, defers) && x.catalog().Default.HasSessions() {
 		return out, true, x.setConstraints(ctx, settings)
 	}
 	for _, m := range x.vetters() {
@@ -31,7 +31,7 @@ func (x *execution) set(ctx context.Context) (out outcome, handled bool, err err
 			return out, true, err
 		}
 		out, err = x.passAndNote(ctx, r)
-		if used || m.Mock || ctx.Err() != nil || !m.Unreachable(err) || x.held(m) != nil {
+		if used || ctx.Err() != nil || !m.Lost(err) || x.held(m) != nil {
 			return out, true, err
 		}
 	}
@@ -57,7 +57,7 @@ func (x *execution) vetters() (members []*member.Member) {
 		case m.Syntax != x.Dialect:
 		case m == c.Default:
 			members = slices.Insert(members, 0, m)
-		case !m.Mock:
+		case m.HasSessions():
 			members = append(members, m)
 		}
 	}
@@ -255,7 +255,7 @@ func (s *Session) readVariables(ctx context.Context) {
 // that hold the change learn it.
 func (s *Session) readBack(ctx context.Context, c *logged) {
 	m, q := c.source, s.held(c.source)
-	if c.Name == "" || q == nil || m.Mock {
+	if c.Name == "" || q == nil || !m.HasSessions() {
 		c.unrepeatable = fmt.Errorf("the connection has a setting that only member %s knows: give set_config its name, "+
 			"value and scope as constants or arguments", m.Name)
 		return

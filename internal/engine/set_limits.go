@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/mysql"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/zone"
@@ -119,7 +120,7 @@ func (s *Session) chosenZone() (text string, ok bool) {
 // reports whether the member that ran it has the zone that it should.
 func (s *Session) resetZone(c *logged) bool {
 	if z := s.engine.zones.configured; z != nil {
-		c.SQL = member.SetZoneSQL(z.MySQL())
+		c.SQL = mysql.SetZoneSQL(z.MySQL())
 		return false
 	}
 	if c.source != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/postgres"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -25,7 +26,7 @@ type routineKey struct {
 }
 
 type knownEffects struct {
-	member.Effects
+	postgres.Effects
 	version int64
 	expires time.Time
 }
@@ -37,18 +38,18 @@ func newEffectsCache(budget *memory.Budget) *effectsCache {
 }
 
 // effectsOf trusts a function's body for as long as a table's definition.
-func (x *execution) effectsOf(ctx context.Context, m *member.Member, names []string) (member.Effects, error) {
+func (x *execution) effectsOf(ctx context.Context, m *member.Member, names []string) (postgres.Effects, error) {
 	if len(names) == 0 {
-		return member.Effects{}, nil
+		return postgres.Effects{}, nil
 	}
 	if b := x.tx.branchOf(m); b != nil && b.altered {
-		return m.EffectsOf(ctx, b.tx, names)
+		return postgres.EffectsOf(ctx, m, b.tx, names)
 	}
 	key, version := routineKey{m, strings.Join(names, "\x00")}, x.engine.catalog.Version()
 	if known, _, ok := x.engine.effects.Get(key); ok && known.version == version && x.began.Before(known.expires) {
 		return known.Effects, nil
 	}
-	effects, err := m.EffectsOf(ctx, x.via(m), names)
+	effects, err := postgres.EffectsOf(ctx, m, x.via(m), names)
 	if err != nil {
 		return effects, err
 	}
@@ -79,7 +80,7 @@ var identity = []string{"session_authorization", "role"}
 
 // watchRoutines readies the session for the functions that o is about to call.
 func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *outline.Outline) error {
-	if len(o.Routines)+len(o.Prepares)+len(o.Executes) == 0 || m.Mock || m.Syntax != syntax.Postgres || x.engine.dialect != syntax.Postgres {
+	if len(o.Routines)+len(o.Prepares)+len(o.Executes) == 0 || !m.HasSessions() || m.Syntax != syntax.Postgres || x.engine.dialect != syntax.Postgres {
 		return nil
 	}
 	run := x.routineOf(m, o)
@@ -107,7 +108,7 @@ func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *outl
 				return err
 			}
 		}
-		if w.before, err = m.SettingValues(ctx, attached{x.Session, m}, w.settings); err != nil {
+		if w.before, err = postgres.SettingValues(ctx, m, attached{x.Session, m}, w.settings); err != nil {
 			return err
 		}
 	}
@@ -177,7 +178,7 @@ func (s *Session) logWatch(ctx context.Context, w *watch) {
 	var values map[string]string
 	err := s.catchUp(ctx, m, s.log)
 	if err == nil {
-		values, err = m.SettingValues(ctx, s.held(m), w.settings)
+		values, err = postgres.SettingValues(ctx, m, s.held(m), w.settings)
 	}
 	var made []outline.Setting
 	for _, setting := range w.settings {
@@ -222,7 +223,7 @@ func (x *execution) admitGuarded(ctx context.Context, r *route) error {
 		}
 		for _, p := range r.places {
 			repeats := func(later *logged) bool { return later.routines == c.routines && later.source == p.Member }
-			if p.Member.Syntax != syntax.Postgres || p.Member.Mock || isDDL(x.Outline) || slices.ContainsFunc(x.log[i:], repeats) {
+			if p.Member.Syntax != syntax.Postgres || !p.Member.HasSessions() || isDDL(x.Outline) || slices.ContainsFunc(x.log[i:], repeats) {
 				continue
 			}
 			t, err := x.catalog().Describe(ctx, x.via, p, x.began.Add(-catalog.Recheck))

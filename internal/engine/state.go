@@ -169,7 +169,7 @@ var errUncounted = errors.New("ROW_COUNT() and FOUND_ROWS() are not supported af
 // answer would be about that.
 func (s *Session) recalls(m *member.Member, o *outline.Outline) (bool, error) {
 	switch {
-	case m.Mock || !o.Recalls():
+	case !m.HasSessions() || !o.Recalls():
 		return false, nil
 	case s.last.member != nil && s.last.member != m:
 		return true, fmt.Errorf("the statement asks member %s about the last write, which went to member %s", m.Name, s.last.member.Name)

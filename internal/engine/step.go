@@ -50,7 +50,7 @@ const guardName = "_mediator_statement"
 // survivable reports whether a transaction outlives a failed statement.
 func (st *step) survivable() bool { return st.session.engine.dialect == syntax.MySQL }
 
-func (st *step) guards(b *branch) bool { return st.survivable() && b.member.Behavior().FailureAborts }
+func (st *step) guards(b *branch) bool { return st.survivable() && b.member.Behavior.FailureAborts }
 
 // use readies b for the statement, with a savepoint if a failure would abort it.
 func (st *step) use(ctx context.Context, b *branch) error {
@@ -75,7 +75,7 @@ func (st *step) use(ctx context.Context, b *branch) error {
 func (st *step) sends(b *branch, o *outline.Outline) {
 	// A script that commits what it did not begin counts as session state.
 	script := o.Session && o.Writes()
-	if script || b.member.Behavior().CommitsItself && (isDDL(o) || o.Maintains() || o.Kind == outline.KindOther && !o.ReadOnly) {
+	if script || b.member.Behavior.CommitsItself && (isDDL(o) || o.Maintains() || o.Kind == outline.KindOther && !o.ReadOnly) {
 		st.risky, st.ddl = b, commitsFirst(o)
 	}
 }
@@ -162,11 +162,11 @@ func (s *Session) lose(cause error) {
 	t := s.tx
 	for _, b := range t.branches {
 		// A mock's test expects the rollback when the application asks for it.
-		if !b.member.Mock {
+		if !b.member.Behavior.NoOwnTransactions {
 			_ = s.endBranch(b, false) // The cause says more.
 		}
 	}
-	t.branches = slices.DeleteFunc(t.branches, func(b *branch) bool { return !b.member.Mock })
+	t.branches = slices.DeleteFunc(t.branches, func(b *branch) bool { return !b.member.Behavior.NoOwnTransactions })
 	if t.savepoints = nil; t.failure == nil {
 		t.failure = cause
 	}

@@ -188,7 +188,7 @@ func (s *Session) setTransaction(ctx context.Context, modes []string, told *memb
 	// PostgreSQL may become read-only at any point, where other members may not.
 	anytime := s.engine.dialect == syntax.Postgres && options.ReadOnly && options.Isolation == t.options.Isolation
 	for _, b := range t.branches {
-		if b.member == told || anytime && b.member.Syntax != syntax.Postgres && !b.member.Mock {
+		if b.member == told || anytime && b.member.Syntax != syntax.Postgres && b.member.HasSessions() {
 			continue
 		}
 		if err := s.tx.step.use(ctx, b); err != nil {
@@ -222,7 +222,7 @@ func (s *Session) enlist(ctx context.Context, m *member.Member) (b *branch, err 
 	if err := s.catchUp(ctx, m, s.log); err != nil {
 		return nil, err
 	}
-	if s.tx.options.ReadOnly && !b.readOnly && m.Syntax == syntax.Postgres && !m.Mock {
+	if s.tx.options.ReadOnly && !b.readOnly && m.Syntax == syntax.Postgres && m.HasSessions() {
 		if err := b.exec(ctx, "SET TRANSACTION READ ONLY"); err != nil {
 			return nil, err
 		}
@@ -239,11 +239,11 @@ func (s *Session) newBranch(ctx context.Context, m *member.Member) (_ *branch, e
 	if err := s.catchUp(ctx, m, earlier); err != nil {
 		return nil, err
 	}
-	if len(t.savepoints) > 0 && !m.Mock {
+	if len(t.savepoints) > 0 && m.HasSessions() {
 		options.ReadOnly = options.ReadOnly && t.savepoints[0].readOnly
 	}
 	// Drivers say nothing for READ WRITE, which they take for the connection's default.
-	overrides := !options.ReadOnly && !m.Mock && (s.lastingReadOnly(earlier) || s.progressOf(m).limits.ReadOnly)
+	overrides := !options.ReadOnly && m.HasSessions() && (s.lastingReadOnly(earlier) || s.progressOf(m).limits.ReadOnly)
 	// The branch outlives the statement that enlists the member, once it has begun.
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, cancel)
@@ -300,7 +300,7 @@ func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *outlin
 	if writes && t.options.ReadOnly && !b.readOnly {
 		return nil, errReadOnly(m)
 	}
-	if o.MayWrite && t.options.ReadOnly && !b.readOnly && m.Syntax == syntax.MySQL && !m.Mock {
+	if o.MayWrite && t.options.ReadOnly && !b.readOnly && m.Syntax == syntax.MySQL && m.HasSessions() {
 		return nil, member.ReadOnly.New("cannot call a function that may write in member " + m.Name +
 			", which joined the transaction before it became read-only: begin it as READ ONLY")
 	}
@@ -313,7 +313,7 @@ func (s *Session) inTransaction(ctx context.Context, m *member.Member, o *outlin
 }
 
 func (s *Session) mayWrite(m *member.Member, o *outline.Outline) error {
-	t, habits := s.tx, m.Behavior()
+	t, habits := s.tx, m.Behavior
 	others := slices.DeleteFunc(slices.Clone(t.writers), func(w *member.Member) bool { return w == m })
 	switch {
 	// Servers that enforce it know best: they let temporary tables be written.

@@ -54,7 +54,7 @@ func (w *writer) atomically(ctx context.Context, work func() error) error {
 func (w *writer) inOneTransaction(ctx context.Context, work func() error) error {
 	m, options := w.job.Member, sql.TxOptions{}
 	conn, alone := w.table.On.(*sql.Conn)
-	if !alone || m.Mock {
+	if !alone || m.Behavior.NoOwnTransactions {
 		return work()
 	}
 	if w.locking == m {
@@ -139,7 +139,7 @@ func (w *writer) reserveEarlier(ctx context.Context) (release func(), _ error) {
 		if m == w.job.Member || !w.job.Member.Bounded() || w.tx != nil {
 			break
 		}
-		if m.Bounded() && w.readsFrom(m) && w.held(m) == nil && !w.binds(m) && !m.Mock {
+		if m.Bounded() && w.readsFrom(m) && w.held(m) == nil && !w.binds(m) && !m.Behavior.NoOwnTransactions {
 			tables := w.tablesRead(m)
 			tx, unsure, err := m.SteadySnapshot(ctx, nil, tables)
 			if err != nil {

@@ -51,13 +51,13 @@ func (w *writer) proposals(source *value.Batch) ([]dml.Row, error) {
 // rows needs no help to skip those that conflict.
 func (w *writer) merges() bool {
 	c := w.job.Insert.Conflict
-	return c != nil && (!c.Any && w.job.Member.Mock || c.Set.Columns != nil || !dml.RulesOf(w.job.Member).Skips)
+	return c != nil && (!c.Any && w.job.Member.Behavior.NoQuestions || c.Set.Columns != nil || !dml.RulesOf(w.job.Member).Skips)
 }
 
 func (w *writer) insertion() dml.Insertion {
 	in := w.job.Insert
 	out := dml.Insertion{Columns: in.Columns, Back: w.job.Back, WantsID: w.mysql(), Guarded: in.Conflict != nil}
-	if c := in.Conflict; c != nil && !c.Any && !w.job.Member.Mock {
+	if c := in.Conflict; c != nil && !c.Any && !w.job.Member.Behavior.NoQuestions {
 		out.Arbiter = c.Keys[0]
 	}
 	if w.keysComeBack() {

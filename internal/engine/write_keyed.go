@@ -159,7 +159,7 @@ func sides(edits []edit) (before, after []dml.Row) {
 // the unique value that one before it gave up.
 func (w *writer) update(ctx context.Context, key, columns []int, edits []edit, ordered bool) (int64, error) {
 	m, told := w.job.Member, w.table.TellsMet()
-	countsItself := dml.RulesOf(m).CountsChanged && !m.Mock
+	countsItself := dml.RulesOf(m).CountsChanged && !m.Behavior.NoQuestions
 	sent, c := edits, dml.ByKey{Key: key, Columns: columns}
 	switch {
 	case told && w.mysql():

@@ -113,7 +113,7 @@ func (w *writer) upsertOne(ctx context.Context, row dml.Row) error {
 		}
 	}
 	// A trigger, a default or a generated column may make its key another than we know.
-	if len(c.Keys) > 0 && !w.job.Member.Mock {
+	if len(c.Keys) > 0 && !w.job.Member.Behavior.NoQuestions {
 		if done, err := w.propose(ctx, row); done || err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member/wire"
-	"github.com/mediator/mediator/internal/syntax"
 )
 
 const (
@@ -20,13 +19,13 @@ const (
 // statement. It spares the goroutines that a context costs if it can end.
 func (m *Member) Brief(statement, run context.Context) context.Context {
 	switch {
-	case m.Mock:
+	case m.Behavior.Serial:
 		return statement
 	case statement.Done() != nil:
 		return run
 	case m.pool.Wired:
 		return wire.Heed(statement, run)
-	case m.Syntax == syntax.SQLite:
+	case m.Behavior.InProcess:
 		// It can wait only for a lock, and its busy timeout ends that.
 		return statement
 	}
@@ -43,7 +42,7 @@ type Stopper struct {
 // Stoppable returns the context for a read whose connection holds nothing else
 // of value. The Stopper's Close or Release must be called.
 func (m *Member) Stoppable(ctx context.Context) (context.Context, Stopper) {
-	if m.Mock || m.Syntax == syntax.SQLite {
+	if m.Behavior.Serial || m.Behavior.InProcess {
 		return ctx, Stopper{} // They compute no row before it is asked for.
 	}
 	var s Stopper

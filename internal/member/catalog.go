@@ -12,13 +12,10 @@ import (
 
 // Tables lists the user's tables and views.
 func (m *Member) Tables(ctx context.Context, q Querier) ([]schema.TableName, error) {
-	if m.Mock {
-		return m.declaredNames(), nil
-	}
 	if err := m.CheckSettings(ctx, q); err != nil {
 		return nil, err
 	}
-	names, err := m.dialect.Tables(ctx, q)
+	names, err := m.Server.Tables(ctx, q)
 	return slices.DeleteFunc(names, func(n schema.TableName) bool {
 		return n.Schema == "_mediator" || n.Schema == "_mediator_store" || strings.HasPrefix(n.Name, "_mediator_")
 	}), m.Wrap(err)
@@ -27,9 +24,6 @@ func (m *Member) Tables(ctx context.Context, q Querier) ([]schema.TableName, err
 // Describe looks up a table by its exact name. An empty schema means the one in
 // which the member finds the name.
 func (m *Member) Describe(ctx context.Context, q Querier, schemaName, name string) (*schema.Table, error) {
-	if m.Mock {
-		return m.declaredTable(schemaName, name)
-	}
 	if err := m.CheckSettings(ctx, q); err != nil {
 		return nil, err
 	}
@@ -42,7 +36,7 @@ func (m *Member) Describe(ctx context.Context, q Querier, schemaName, name strin
 	var t *schema.Table
 	if render.Portable(schemaName) && render.Portable(name) {
 		var err error
-		if t, err = m.dialect.Describe(ctx, q, schemaName, name); err != nil {
+		if t, err = m.Server.Describe(ctx, q, schemaName, name); err != nil {
 			return nil, m.Wrap(err)
 		}
 	}
@@ -79,4 +73,51 @@ func (m *Member) complete(t *schema.Table) *schema.Table {
 // ListTables runs a query for schemas, names and whether they are visible.
 func ListTables(ctx context.Context, q Querier, query string) ([]schema.TableName, error) {
 	return Collect(ctx, q, func(n *schema.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible} }, query)
+}
+
+// Home is where a member creates a table with a bare name, in its catalog's terms.
+type Home struct{ Database, Schema string }
+
+// Home asks m for its Home.
+func (m *Member) Home(ctx context.Context, q Querier) (Home, error) {
+	home, err := m.Server.Home(m.asker(ctx, q))
+	return home, m.Wrap(err)
+}
+
+// AskHome runs a query for a database and a schema.
+func AskHome(ask Asker, query string) (Home, error) {
+	cells, err := ask(query)
+	if err != nil {
+		return Home{}, err
+	}
+	if len(cells) != 2 {
+		return Home{}, fmt.Errorf("%s gave %d values", query, len(cells))
+	}
+	return Home{cells[0], cells[1]}, nil
+}
+
+// DependentFinder is a Server with objects that DDL can name without their table.
+type DependentFinder interface {
+	// Dependents lists the kinds of those that have a name.
+	Dependents(ask Asker, name string) ([]string, error)
+}
+
+// Skipper is a Server whose catalog may leave out a table that is under DDL.
+type Skipper interface {
+	// Skipped fails if that happened in q's last statement.
+	Skipped(ctx context.Context, q Querier) error
+}
+
+// HasDependent reports whether a bare name means an index, a sequence or a
+// trigger of m, as kind says.
+func (m *Member) HasDependent(ctx context.Context, q Querier, kind, name string) (bool, error) {
+	finder, ok := m.Server.(DependentFinder)
+	if !ok || !render.Portable(name) {
+		return false, nil
+	}
+	kinds, err := finder.Dependents(m.asker(ctx, q), name)
+	if skipper, ok := m.Server.(Skipper); ok && err == nil && !slices.Contains(kinds, kind) {
+		err = skipper.Skipped(ctx, q)
+	}
+	return slices.Contains(kinds, kind), m.Wrap(err)
 }

@@ -12,15 +12,22 @@ import (
 // Dialect is one kind of database. Each Member has its own instance.
 type Dialect interface {
 	Syntax() syntax.Dialect
-	Server
-	Transactor
-	Catalog
-	render.Dialect
+	Driver
 	Decoder
+	render.Dialect
+	Server
 }
 
-// Server is how a kind of database is reached and how it behaves.
+// Server is the part of a Dialect that asks the database. A member may be given another
+// in its place, as a mock is. Optional interfaces that send statements are looked for on
+// it, so that a Server is asked only what it offers to answer.
 type Server interface {
+	Catalog
+	Transactor
+}
+
+// Driver is the client library by which a kind of database is reached.
+type Driver interface {
 	// Connect checks a DSN and makes its pool, without reaching any server. The
 	// scheme is what stands before the DSN's first colon.
 	Connect(scheme, dsn string) (*Pool, error)
@@ -36,13 +43,6 @@ type Announcer interface {
 	Listen(ctx context.Context, dsn string, wake func())
 }
 
-// TableLocker is a Dialect whose transactions see a table as empty if it is
-// truncated or rewritten after they begin.
-type TableLocker interface {
-	// Hold is a statement that prevents that until the transaction ends.
-	Hold(t *schema.Table) string
-}
-
 // Catalog finds a member's tables.
 type Catalog interface {
 	Tables(ctx context.Context, q Querier) ([]schema.TableName, error)
@@ -52,6 +52,8 @@ type Catalog interface {
 	Describe(ctx context.Context, q Querier, schema, name string) (*schema.Table, error)
 	// Declare describes a column of a type, as the member's catalog would.
 	Declare(t syntax.TypeName, unsigned bool) schema.Column
+	// Home is where a table with a bare name is created.
+	Home(ask Asker) (Home, error)
 	// IsSystem takes names in lower case; the schema may be empty.
 	IsSystem(schema, name string) bool
 }

@@ -40,7 +40,8 @@ type Error struct {
 	Err    error
 	// Fault is what Err means in any kind of database, if that is known.
 	Fault Fault
-	mock  bool
+	// verbatim is the member's VerbatimErrors.
+	verbatim bool
 }
 
 func (e *Error) Error() string { return "member " + e.Member + ": " + e.Err.Error() }
@@ -72,7 +73,7 @@ func (m *Member) Wrap(err error) error {
 	if _, named := errors.AsType[*Error](err); named {
 		return err
 	}
-	return &Error{Member: m.Name, Err: m.advise(m.strayError(err)), Fault: m.dialect.Fault(err), mock: m.Mock}
+	return &Error{Member: m.Name, Err: m.advise(m.strayError(err)), Fault: m.dialect.Fault(err), verbatim: m.Behavior.VerbatimErrors}
 }
 
 // mask spares the inside of words, where a short password is a coincidence.
@@ -101,10 +102,13 @@ func (m *Member) Unreachable(err error) bool {
 	return network || m.dialect.Classify(err) == Down
 }
 
+// Lost is Unreachable for a member whose errors can mean that.
+func (m *Member) Lost(err error) bool { return !m.Behavior.VerbatimErrors && m.Unreachable(err) }
+
 // SchemaChanged reports whether err may come of a table's having changed since
 // it was described.
 func (m *Member) SchemaChanged(err error) bool {
-	if err == nil || m.Mock {
+	if err == nil || m.Behavior.VerbatimErrors {
 		return false
 	}
 	f := m.dialect.Classify(err)

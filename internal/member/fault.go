@@ -69,7 +69,7 @@ func PlainError[E error](err error) (own E, prefix string, ok bool) {
 	if !ok {
 		return own, "", false
 	}
-	if own, ok = named.Err.(E); !named.mock { //nolint:errorlint // Likewise.
+	if own, ok = named.Err.(E); !named.verbatim { //nolint:errorlint // Likewise.
 		prefix = "member " + named.Member + ": "
 	}
 	return own, prefix, ok

@@ -15,7 +15,6 @@ import (
 	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/member/wire"
-	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/zone"
@@ -41,8 +40,8 @@ type Spec struct {
 	Notify   bool
 	// TrustPolls leaves it to polls to notice DDL that fences would take long to.
 	TrustPolls bool
-	// Mock is set when DSN or DB leads to sqlmock.
-	Mock bool
+	// Server, if set, takes the place of the dialect's own.
+	Server Server
 	// Zone, if set, is that of the sessions that we open.
 	Zone  *zone.Zone
 	Hooks *testhook.Switch
@@ -98,9 +97,9 @@ type Member struct {
 	Notify, TrustPolls bool
 	// ReadOnly is set when the application may write nothing.
 	ReadOnly bool
-	// Mock is set on a sqlmock member, which fails on any statement that its
-	// test does not expect. It gets only those that the application asks for.
-	Mock bool
+	// Server asks its database, and Behavior is how that behaves.
+	Server   Server
+	Behavior Behavior
 	// GivenZone is the zone that its connections are given, or nil.
 	GivenZone *zone.Zone
 	// Gate is that of all the mediator's members.
@@ -112,13 +111,9 @@ type Member struct {
 
 	dialect Dialect
 	// isolation is the level at which the pool's connections begin, once known.
-	isolation *atomic.Pointer[sql.IsolationLevel]
-	settings  *poolSettings
-	// wrapped is whether pgx is behind the handle's driver, once known.
-	wrapped *atomic.Pointer[bool]
-	pooler  *Pooler
-	// declared stands for a mock's catalog.
-	declared   []*schema.Table
+	isolation  *atomic.Pointer[sql.IsolationLevel]
+	settings   *poolSettings
+	pooler     *Pooler
 	pool       Pool
 	closers    []io.Closer
 	statements *statementCache // nil when nothing is prepared
@@ -128,11 +123,14 @@ type Member struct {
 // New makes a member on s.DB, or else on the pool, if there is one.
 func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	m := &Member{
-		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Mock: s.Mock,
+		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Server: s.Server,
 		ReadOnly: s.ReadOnly, Gate: cmp.Or(s.Gate, new(gate.Gate)), Hooks: s.Hooks, SQL: render.Target{Dialect: d}, dialect: d, captureDB: s.DB,
 	}
 	m.isolation, m.settings = new(atomic.Pointer[sql.IsolationLevel]), new(poolSettings)
-	m.wrapped, m.pooler = new(atomic.Pointer[bool]), new(Pooler)
+	if m.Server == nil {
+		m.Server = d
+	}
+	m.Behavior, m.pooler = m.Server.Behavior(), new(Pooler)
 	if pool == nil {
 		return m, nil
 	}
@@ -151,7 +149,7 @@ func (m *Member) open(s Spec) (err error) {
 	if m.DB, err = m.openHandle(s, m.MaxConns, max(idleConns, m.MaxConns)); err != nil {
 		return err
 	}
-	if !m.Mock {
+	if !m.Behavior.Serial {
 		m.statements = newStatementCache(m.DB, m.pool.Statements)
 	}
 	if m.MaxConns == 0 {
@@ -167,8 +165,8 @@ func (m *Member) open(s Spec) (err error) {
 func (m *Member) Close() error {
 	var errs []error
 	for _, c := range slices.Backward(m.closers) {
-		// A mock complains of a Close that its test does not expect.
-		if err := c.Close(); !m.Mock {
+		// One that must keep its connections may complain of their end.
+		if err := c.Close(); !m.Behavior.KeepsConnections {
 			errs = append(errs, err)
 		}
 	}
@@ -213,8 +211,8 @@ func (m *Member) IsSystem(name syntax.Name) bool {
 	if len(name) > 1 {
 		schema = name[len(name)-2].Text
 	}
-	return m.dialect.IsSystem(strings.ToLower(schema), strings.ToLower(name.Last().Text))
+	return m.Server.IsSystem(strings.ToLower(schema), strings.ToLower(name.Last().Text))
 }
 
 // SlowFences reports whether a small fetch for an index takes m much longer than a plain read.
-func (m *Member) SlowFences() bool { return m.Behavior().SlowFences && !m.TrustPolls }
+func (m *Member) SlowFences() bool { return m.Behavior.SlowFences && !m.TrustPolls }

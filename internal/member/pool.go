@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/member/queue"
-	"github.com/mediator/mediator/internal/syntax"
 )
 
 const (
@@ -32,10 +31,10 @@ func (m *Member) openHandle(s Spec, most, idle int) (db *sql.DB, err error) {
 	m.closers = append(m.closers, db)
 	db.SetMaxIdleConns(idle)
 	db.SetMaxOpenConns(most)
-	if m.Mock {
-		return db, nil // It ends with its last connection.
+	if m.Behavior.KeepsConnections {
+		return db, nil
 	}
-	if s.MaxIdleTime == 0 && m.Syntax != syntax.SQLite {
+	if s.MaxIdleTime == 0 && !m.Behavior.InProcess {
 		s.MaxIdleTime = idleTime
 	}
 	db.SetConnMaxIdleTime(s.MaxIdleTime)

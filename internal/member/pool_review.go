@@ -8,7 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/member/gate"
 )
 
-// Limiter is a Dialect whose server limits its connections.
+// Limiter is a Server whose server limits its connections.
 type Limiter interface {
 	// Capacity asks through a function that gives a query's first row.
 	Capacity(firstRow func(query string) ([]string, error)) (gate.Capacity, error)
@@ -16,8 +16,8 @@ type Limiter interface {
 
 // ReviewPool reports what is amiss with the member's connections, and with a pooler before it.
 func (m *Member) ReviewPool(ctx context.Context) []Finding {
-	d, ok := m.dialect.(Limiter)
-	if !ok || m.Mock {
+	d, ok := m.Server.(Limiter)
+	if !ok {
 		return nil
 	}
 	m.LookForPooler(ctx)

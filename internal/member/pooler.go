@@ -26,7 +26,7 @@ func (p *Pooler) Known() bool { return p.known.Load() }
 // Shares reports whether the server's sessions pass to other clients between transactions.
 func (p *Pooler) Shares() bool { return p.shares.Load() }
 
-// Poolable is a Dialect whose server may be behind a pooler.
+// Poolable is a Server whose server may be behind a pooler.
 type Poolable interface {
 	// Backend names the server's session that answers q.
 	Backend(ctx context.Context, q Querier) (string, error)
@@ -43,8 +43,8 @@ const lookPatience = 3 * time.Second
 // LookForPooler finds out once for a pool whose connections do not do so as they
 // open. It needs two of them, and leaves the question open if they are not to be had.
 func (m *Member) LookForPooler(ctx context.Context) {
-	d, ok := m.dialect.(Poolable)
-	if !ok || m.Mock || m.pool.Wired || m.pooler.Known() {
+	d, ok := m.Server.(Poolable)
+	if !ok || m.pool.Wired || m.pooler.Known() {
 		return
 	}
 	if stats := m.DB.Stats(); stats.MaxOpenConnections > 0 && stats.InUse+2 > stats.MaxOpenConnections {

@@ -3,8 +3,6 @@ package member
 import (
 	"context"
 	"database/sql"
-
-	"github.com/mediator/mediator/internal/syntax"
 )
 
 type preparer interface {
@@ -30,7 +28,7 @@ func (m *Member) Objection(ctx context.Context, q Querier, text string) error {
 }
 
 func (m *Member) objectionAlone(ctx context.Context, conn *sql.Conn, text string) error {
-	if m.Syntax != syntax.Postgres || m.pool.Prepare {
+	if _, poolable := m.Server.(Poolable); !poolable || m.pool.Prepare {
 		return m.objection(ctx, conn, text)
 	}
 	// A pooler may stand between. Only a transaction keeps the statement and its end together.

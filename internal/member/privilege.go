@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Adviser is a Dialect whose server does not always say which privilege it misses.
+// Adviser is a Server whose server does not always say which privilege it misses.
 type Adviser interface {
 	// Advise returns one of the driver's own errors with the privilege named in
 	// it, and any other error as it is.
@@ -20,7 +20,7 @@ func (m *Member) advise(err error) error {
 			return fmt.Errorf("%w; %s", err, why)
 		}
 	}
-	if a, ok := m.dialect.(Adviser); ok && !m.Mock && !strings.Contains(err.Error(), "GRANT") {
+	if a, ok := m.Server.(Adviser); ok && !strings.Contains(err.Error(), "GRANT") {
 		return a.Advise(err)
 	}
 	return err

@@ -41,7 +41,7 @@ func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (schema.Column
 	if err != nil {
 		return schema.Column{}, err
 	}
-	if err := m.Real("tell the type of " + trial.String()); err != nil {
+	if err := m.RequireDatabase("tell the type of " + trial.String()); err != nil {
 		return schema.Column{}, err
 	}
 	subquery, args := trial.EmptySubquery()

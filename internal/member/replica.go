@@ -31,15 +31,15 @@ func (r Replay) String() string {
 	return fmt.Sprintf("is known to have replayed only up to %s%s", r.Through.UTC().Format("2006-01-02 15:04:05.000Z"), r.Remark)
 }
 
-// Replicator is a Dialect whose servers can be replicas.
+// Replicator is a Server whose servers can be replicas.
 type Replicator interface {
 	Replay(ctx context.Context, q Querier) (Replay, error)
 }
 
 // Replay asks whether q's server is a replica, and how far behind.
 func (m *Member) Replay(ctx context.Context, q Querier) (Replay, error) {
-	d, ok := m.dialect.(Replicator)
-	if !ok || m.Mock {
+	d, ok := m.Server.(Replicator)
+	if !ok {
 		return Replay{}, nil
 	}
 	r, err := d.Replay(ctx, q)

@@ -43,7 +43,7 @@ const (
 	Always
 )
 
-// Settable is a Dialect whose connections have Settings.
+// Settable is a Server whose connections have Settings.
 type Settable interface{ Settings() Settings }
 
 // Settings are those of one kind of database.
@@ -193,8 +193,8 @@ type seenSettings struct {
 
 // AskSettings asks a connection for its departures.
 func (m *Member) AskSettings(ctx context.Context, q Querier) (Departures, error) {
-	d, ok := m.dialect.(Settable)
-	if !ok || m.Mock {
+	d, ok := m.Server.(Settable)
+	if !ok {
 		return nil, nil
 	}
 	settings := d.Settings()
@@ -243,7 +243,7 @@ func (m *Member) Pinned() bool {
 // CheckSettings fails if no read on q is safe. It asks a pool that we do not pin
 // at most once a second, and any other never.
 func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
-	if m.Pinned() || m.Mock {
+	if m.Pinned() {
 		return nil
 	}
 	if at := m.settings.sound.Load(); at != nil && time.Since(*at) < soundAge {

@@ -16,7 +16,7 @@ import (
 // checkNumbers fails if a column that was described as a number now holds text,
 // which would decode without a sign: '007' as 7.
 func (q *Query) checkNumbers(result *sql.Rows) error {
-	if q.m.Mock || !q.FixedList() {
+	if q.m.Behavior.NoQuestions || !q.FixedList() {
 		return nil
 	}
 	types, err := result.ColumnTypes()
@@ -37,7 +37,7 @@ func (q *Query) checkNumbers(result *sql.Rows) error {
 	return nil
 }
 
-// Stamper is a Dialect that can tell cheaply whether a table's definition has
+// Stamper is a Server that can tell cheaply whether a table's definition has
 // changed.
 type Stamper interface {
 	// Stamp returns a text that changes with the table's columns and keys, and
@@ -51,11 +51,11 @@ type Asker func(query string, args ...any) ([]string, error)
 // Stamp returns a text that changes whenever a description of t would. A table
 // that is missing or forbidden has an empty one.
 func (m *Member) Stamp(ctx context.Context, q Querier, t schema.TableName) (string, error) {
-	stamper, ok := m.dialect.(Stamper)
-	if !ok || m.Mock || !render.Portable(t.Schema+t.Name) {
+	stamper, ok := m.Server.(Stamper)
+	if !ok || !render.Portable(t.Schema+t.Name) {
 		return "", nil
 	}
-	stamp, err := stamper.Stamp(func(query string, args ...any) ([]string, error) { return m.cells(ctx, q, query, args...) }, t)
+	stamp, err := stamper.Stamp(m.asker(ctx, q), t)
 	if err == nil {
 		return stamp, nil
 	}
@@ -85,7 +85,9 @@ func (m *Member) Unprepare() {
 // JoinCells makes a stamp of an Asker's answer.
 func JoinCells(cells []string, err error) (string, error) { return strings.Join(cells, "\x00"), err }
 
-func (m *Member) cells(ctx context.Context, q Querier, query string, args ...any) ([]string, error) {
-	rows, err := asText(m.Query(ctx, q, query, args, m.pool.Prepare)) //nolint:rowserrcheck // asText checks it.
-	return slices.Concat(rows...), err
+func (m *Member) asker(ctx context.Context, q Querier) Asker {
+	return func(query string, args ...any) ([]string, error) {
+		rows, err := asText(m.Query(ctx, q, query, args, m.pool.Prepare)) //nolint:rowserrcheck // asText checks it.
+		return slices.Concat(rows...), err
+	}
 }

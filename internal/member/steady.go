@@ -4,11 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/schema"
-	"github.com/mediator/mediator/internal/syntax"
 )
 
 // A transaction's snapshot does not cover a table that is truncated, rewritten
@@ -20,16 +18,18 @@ import (
 // ErrReplaced says that a transaction's reads may not add up to one state.
 var ErrReplaced = Serialization.New("a table was truncated, rewritten or replaced after the transaction's snapshot was taken")
 
-// Verifier is a Holder that can tell afterwards whether tables stayed in place.
-type Verifier interface {
-	TableLocker
+// TableLocker is a Server whose transactions see a table as empty if it is truncated or
+// rewritten after they begin, unless they have locked it.
+type TableLocker interface {
+	// BeginLocked is a script that begins a read-only snapshot and locks the tables, without waiting.
+	BeginLocked(tables []*schema.Table) string
+	// Lock locks them in a transaction. It reports false if the account may only read them.
+	Lock(ctx context.Context, tx Querier, tables []*schema.Table) (locked bool, _ error)
 	// Replaced reports whether anything that the tables read is no longer what q's snapshot knows.
 	Replaced(ctx context.Context, q Querier, tables []*schema.Table) (bool, error)
-	// CannotHold reports whether err denies a lock on what may yet be read.
-	CannotHold(err error) bool
 }
 
-// Opener is a Dialect whose statements lock every table that they mention,
+// Opener is a Server whose statements lock every table that they mention,
 // before they read any and until the transaction ends.
 type Opener interface {
 	// Mention is a condition that names the tables, is true, and reads nothing.
@@ -38,8 +38,8 @@ type Opener interface {
 
 // Beside returns q as one of several reads of tables. In an Opener it locks them all.
 func (q *Query) Beside(tables []*schema.Table) *Query {
-	opener, ok := q.m.dialect.(Opener)
-	if !ok || q.m.Mock || q.m.Hooks.Get().NoHold {
+	opener, ok := q.m.Server.(Opener)
+	if !ok || q.m.Hooks.Get().NoHold {
 		return q
 	}
 	own := q.Tables()
@@ -54,16 +54,18 @@ func (q *Query) Beside(tables []*schema.Table) *Query {
 
 // WritesGuarded reports whether the application's statements must run in read-only
 // transactions, since a function or a view could write. SQLite's cannot.
-func (m *Member) WritesGuarded() bool { return m.ReadOnly && !m.Mock && m.Syntax != syntax.SQLite }
+func (m *Member) WritesGuarded() bool {
+	return m.ReadOnly && !m.Behavior.NoOwnTransactions && !m.Behavior.InProcess
+}
 
 // LocksFirst reports whether a lone statement on the pool, or on q from it, has its
-// locks before it takes its snapshot. In a Holder, only READ COMMITTED does that.
+// locks before it takes its snapshot. In a TableLocker, only READ COMMITTED does that.
 // A member whose writes are guarded is never read by a lone statement.
 func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 	if m.WritesGuarded() {
 		return false, nil
 	}
-	if _, ok := m.dialect.(TableLocker); !ok {
+	if _, ok := m.Server.(TableLocker); !ok {
 		return true, nil
 	}
 	if q == Querier(m.DB) {
@@ -80,9 +82,8 @@ func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*s
 		tx, err = m.Snapshot(ctx, conn)
 		return tx, nil, err
 	}
-	if v, ok := m.dialect.(Verifier); ok && m.pool.Wired {
-		script := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + lockScript(v, lockable(tables), -1)
-		if tx, err = m.Snapshot(wire.BeginBy(ctx, script), conn); err == nil {
+	if v, ok := m.Server.(TableLocker); ok && m.pool.Wired {
+		if tx, err = m.Snapshot(wire.BeginBy(ctx, v.BeginLocked(tables)), conn); err == nil {
 			return tx, unsealed(tables), nil
 		} else if m.Unreachable(err) || ctx.Err() != nil {
 			return nil, nil, err
@@ -101,7 +102,7 @@ func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*s
 // Hold keeps tables in place for a transaction that has not read yet, as far as
 // it can. Verify covers the rest.
 func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*schema.Table) (err error) {
-	if opener, ok := m.dialect.(Opener); ok && len(tables) > 1 {
+	if opener, ok := m.Server.(Opener); ok && len(tables) > 1 {
 		_, err = tx.ExecContext(ctx, "SELECT "+opener.Mention(tables))
 		return m.Wrap(err)
 	}
@@ -109,60 +110,21 @@ func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*schema.Table) (
 	return err
 }
 
-// Lock takes a Verifier's locks in the transaction tx, and returns the tables
+// Lock takes a TableLocker's locks in the transaction tx, and returns the tables
 // that they do not keep in place.
-//
-// It waits for one table at a time, with none of the others locked: a deadlock
-// with the DDL could make that the victim.
 func (m *Member) Lock(ctx context.Context, tx Querier, tables []*schema.Table) (unsure []*schema.Table, _ error) {
-	v, ok := m.dialect.(Verifier)
-	if !ok || m.Mock {
+	locker, ok := m.Server.(TableLocker)
+	if !ok {
 		return nil, nil
 	}
-	const savepoint, rounds = "SAVEPOINT _mediator_hold", 3
-	locked := lockable(tables)
-	for try := 0; len(locked) > 0; try++ {
-		script, last := lockScript(v, locked, try%len(locked)), try == rounds*len(locked) || len(locked) == 1
-		if last {
-			// Tables that are never free together are waited for as one statement would.
-			script = ""
-			for _, t := range locked {
-				script += v.Hold(t) + "; "
-			}
-		}
-		_, err := tx.ExecContext(ctx, savepoint+"; "+script+"RELEASE "+savepoint)
-		if err == nil {
-			break
-		}
-		if _, failure := tx.ExecContext(ctx, "ROLLBACK TO "+savepoint+"; RELEASE "+savepoint); failure != nil {
-			return nil, m.Wrap(err)
-		}
-		if v.CannotHold(err) {
-			return tables, nil
-		}
-		if last || m.dialect.Fault(err) != LockTimeout {
-			return nil, m.Wrap(err)
-		}
+	locked, err := locker.Lock(ctx, tx, tables)
+	if err != nil {
+		return nil, m.Wrap(err)
+	}
+	if !locked {
+		return tables, nil
 	}
 	return unsealed(tables), nil
-}
-
-// lockScript waits only for the table at an index, which it locks first.
-func lockScript(h TableLocker, tables []*schema.Table, awaited int) string {
-	var b strings.Builder
-	if awaited >= 0 {
-		b.WriteString(h.Hold(tables[awaited]) + "; ")
-	}
-	for i, t := range tables {
-		if i != awaited {
-			b.WriteString(h.Hold(t) + " NOWAIT; ")
-		}
-	}
-	return b.String()
-}
-
-func lockable(tables []*schema.Table) []*schema.Table {
-	return slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool { return t.Unlockable })
 }
 
 func unsealed(tables []*schema.Table) []*schema.Table {
@@ -171,8 +133,8 @@ func unsealed(tables []*schema.Table) []*schema.Table {
 
 // Verify fails with ErrReplaced unless the tables are still those of tx's snapshot.
 func (m *Member) Verify(ctx context.Context, tx Querier, tables []*schema.Table) error {
-	v, ok := m.dialect.(Verifier)
-	if !ok || m.Mock || len(tables) == 0 {
+	v, ok := m.Server.(TableLocker)
+	if !ok || len(tables) == 0 {
 		return nil
 	}
 	replaced, err := v.Replaced(ctx, tx, tables)

@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"strings"
-
-	"github.com/mediator/mediator/internal/syntax"
 )
 
 // Transactor is how a kind of database runs transactions.
@@ -23,35 +21,9 @@ type Transactor interface {
 	Behavior() Behavior
 }
 
-// ConnBound is a Dialect whose database may end with a connection.
+// ConnBound is a Server whose database may end with a connection.
 type ConnBound interface {
 	LivesIn(conn *sql.Conn) bool
-}
-
-// Behavior are the ways in which members' connections and transactions differ.
-type Behavior struct {
-	// FailureAborts is set when a failed statement aborts its transaction.
-	FailureAborts bool
-	// CommitsItself is set when DDL, and some other statements, commit.
-	CommitsItself bool
-	// IgnoresReadOnly is set when a read-only transaction can write.
-	IgnoresReadOnly bool
-	// Unchecked is set when the driver sends a statement on an idle connection
-	// without looking whether the server has closed it.
-	Unchecked bool
-	// InProcess is set when the database is a library and not a server. It then has no
-	// network, no stored functions and one writer at a time.
-	InProcess bool
-	// SlowFences is set when a fence looks for DDL at the cost of several round trips.
-	SlowFences bool
-}
-
-// Behavior returns the member's. A mock has only those that cost no statement.
-func (m *Member) Behavior() Behavior {
-	if m.Mock {
-		return Behavior{IgnoresReadOnly: true, InProcess: m.dialect.Behavior().InProcess}
-	}
-	return m.dialect.Behavior()
 }
 
 // Take returns one of the pool's connections on which first has succeeded.
@@ -66,7 +38,7 @@ func (m *Member) Take(ctx context.Context, first func(*sql.Conn) error) (*sql.Co
 		if err = first(conn); err == nil {
 			return conn, nil
 		}
-		if !m.Unreachable(err) || m.Mock {
+		if !m.Lost(err) {
 			conn.Close()
 			return nil, m.Wrap(err)
 		}
@@ -79,7 +51,7 @@ func (m *Member) Take(ctx context.Context, first func(*sql.Conn) error) (*sql.Co
 // Check makes sure that the server has not closed an idle connection. That
 // cannot be learnt from a write: its failure looks like a lost reply.
 func (m *Member) Check(ctx context.Context, conn *sql.Conn) error {
-	if m.Behavior().Unchecked {
+	if m.Behavior.Unchecked {
 		return conn.PingContext(ctx)
 	}
 	if !m.pool.Wired {
@@ -91,9 +63,9 @@ func (m *Member) Check(ctx context.Context, conn *sql.Conn) error {
 
 // Discard ends a connection, and the state on it, in place of giving it back.
 func (m *Member) Discard(conn *sql.Conn) {
-	// A mock ends with its last connection, and so may a database in memory.
-	r, mayVanish := m.dialect.(ConnBound)
-	if !m.Mock && (!m.Borrowed() || !mayVanish || !r.LivesIn(conn)) {
+	// A database in memory may end with its connection.
+	r, mayVanish := m.Server.(ConnBound)
+	if !m.Behavior.KeepsConnections && (!m.Borrowed() || !mayVanish || !r.LivesIn(conn)) {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 	}
 	conn.Close()
@@ -101,19 +73,19 @@ func (m *Member) Discard(conn *sql.Conn) {
 
 // Alive reports whether the server still has tx open and usable.
 func (m *Member) Alive(ctx context.Context, tx *sql.Tx) bool {
-	return m.Mock || m.dialect.Alive(ctx, tx)
+	return m.Server.Alive(ctx, tx)
 }
 
-// WriteWitness is a Dialect that can tell whether a transaction's functions have written.
+// WriteWitness is a Server that can tell whether a transaction's functions have written.
 type WriteWitness interface {
 	CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error)
 }
 
 // CallsWrote reports whether the functions that tx has called may have written.
 func (m *Member) CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error) {
-	witness, ok := m.dialect.(WriteWitness)
-	if !ok || m.Mock {
-		return m.Syntax != syntax.SQLite, nil // SQLite has no stored functions.
+	witness, ok := m.Server.(WriteWitness)
+	if !ok {
+		return !m.Behavior.InProcess, nil
 	}
 	wrote, err := witness.CallsWrote(ctx, tx)
 	return wrote, m.Wrap(err)
@@ -133,13 +105,10 @@ func KeepsSavepoint(ctx context.Context, tx *sql.Tx) bool {
 // transactions, or with private, q alone. It is sql.LevelDefault if the member
 // has no say.
 func (m *Member) DefaultIsolation(ctx context.Context, q Querier, private bool) (sql.IsolationLevel, error) {
-	if m.Mock {
-		return sql.LevelDefault, nil
-	}
 	if known := m.isolation.Load(); known != nil && !private {
 		return *known, nil
 	}
-	level, err := m.dialect.DefaultIsolation(ctx, q)
+	level, err := m.Server.DefaultIsolation(ctx, q)
 	if err == nil && !private {
 		m.isolation.Store(&level)
 	}
@@ -166,7 +135,7 @@ func IsolationNamed(name string) (sql.IsolationLevel, bool) {
 // Snapshot begins a read-only transaction that sees one state, on conn or, if
 // that is nil, on the pool.
 func (m *Member) Snapshot(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) {
-	if err := m.Real("be copied to a snapshot"); err != nil {
+	if err := m.RequireDatabase("be copied to a snapshot"); err != nil {
 		return nil, err
 	}
 	begin := m.DB.BeginTx
@@ -181,12 +150,12 @@ func (m *Member) Snapshot(ctx context.Context, conn *sql.Conn) (*sql.Tx, error) 
 
 // Repeatable reports whether all reads of a transaction at this level see one state.
 func (m *Member) Repeatable(level sql.IsolationLevel) bool {
-	return m.dialect.Repeatable(m.dialect.Isolation(level))
+	return m.Server.Repeatable(m.Server.Isolation(level))
 }
 
 // TxOptions gives the nearest options at least as strict that the driver accepts.
 func (m *Member) TxOptions(o sql.TxOptions) *sql.TxOptions {
-	o.Isolation = m.dialect.Isolation(o.Isolation)
+	o.Isolation = m.Server.Isolation(o.Isolation)
 	return &o
 }
 

@@ -6,19 +6,19 @@ import (
 	"github.com/mediator/mediator/internal/zone"
 )
 
-// Zoned is a Dialect whose sessions have a time zone.
+// Zoned is a Server whose sessions have a time zone.
 type Zoned interface {
 	SessionZone(ctx context.Context, q Querier) (zone.Setting, error)
 }
 
 // HasZone reports whether the member can be asked for its session's time zone.
 func (m *Member) HasZone() bool {
-	_, ok := m.dialect.(Zoned)
-	return ok && !m.Mock
+	_, ok := m.Server.(Zoned)
+	return ok
 }
 
 // SessionZone asks a member that HasZone for the zone of q's session.
 func (m *Member) SessionZone(ctx context.Context, q Querier) (zone.Setting, error) {
-	setting, err := m.dialect.(Zoned).SessionZone(ctx, q)
+	setting, err := m.Server.(Zoned).SessionZone(ctx, q)
 	return setting, m.Wrap(err)
 }

@@ -31,9 +31,9 @@ type Table struct {
 	View bool
 	// Restricted is set under row-level security, where rows depend on the reader.
 	Restricted bool
-	// Unlockable is set on what a Holder cannot hold.
+	// Unlockable is set on what a member.TableLocker cannot lock.
 	Unlockable bool
-	// Unsealed is set when a Holder's lock on it leaves some of what it reads free to be replaced.
+	// Unsealed is set when a lock on it leaves some of what it reads free to be replaced.
 	Unsealed bool
 	// Unversioned is set when a transaction does not keep it in one state: MyISAM, a foreign table, a view of one.
 	Unversioned bool

@@ -33,6 +33,14 @@ func Statement(ctx context.Context, provider trace.TracerProvider, d syntax.Dial
 	return start(ctx, provider, "mediator", "mediator", d, text)
 }
 
+// SystemOf is OpenTelemetry's name for a kind of database.
+func SystemOf(d syntax.Dialect) string {
+	if d == syntax.Postgres {
+		return "postgresql"
+	}
+	return d.String()
+}
+
 // Member starts the span of a statement that goes to a member, if ctx is recorded.
 func Member(ctx context.Context, name, system string, d syntax.Dialect, text string) *Span {
 	parent := trace.SpanFromContext(ctx)

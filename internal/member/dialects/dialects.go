@@ -10,13 +10,15 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
+	"github.com/mediator/mediator/internal/member/mock"
 	"github.com/mediator/mediator/internal/member/mysql"
 	"github.com/mediator/mediator/internal/member/postgres"
 	"github.com/mediator/mediator/internal/member/sqlite"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
-var kinds = map[string]func() member.Dialect{
+var kinds = map[string]func() dml.Kind{
 	"postgres": postgres.New, "postgresql": postgres.New, "mysql": mysql.New, "mariadb": mysql.New, "sqlite": sqlite.New, "sqlite3": sqlite.New,
 }
 
@@ -26,7 +28,9 @@ func Open(s member.Spec) (*member.Member, error) {
 	if err != nil {
 		return nil, &member.Error{Member: s.Name, Err: err}
 	}
-	s.Mock = strings.HasPrefix(s.DSN, "sqlmock:") || s.DB != nil && strings.Contains(driverPath(s.DB), "sqlmock")
+	if strings.HasPrefix(s.DSN, "sqlmock:") || s.DB != nil && strings.Contains(driverPath(s.DB), "sqlmock") {
+		s.Server = mock.New(s.Name, d)
+	}
 	return member.New(s, d, pool)
 }
 
@@ -41,7 +45,7 @@ const schemeAdvice = "it must start with postgres://, mysql://, sqlite: or the n
 
 var schemePattern = regexp.MustCompile(`^([\w./+-]+):`)
 
-func connect(s member.Spec) (member.Dialect, *member.Pool, error) {
+func connect(s member.Spec) (dml.Kind, *member.Pool, error) {
 	match := schemePattern.FindStringSubmatch(s.DSN)
 	switch {
 	case s.MaxConns < 0:
@@ -93,7 +97,7 @@ var hints = []struct{ part, kind string }{
 	{"postgres", "postgres"}, {"lib/pq", "postgres"}, {"pgx", "postgres"}, {"pgdriver", "postgres"}, {"sqlmock", "postgres"},
 }
 
-func choose(s member.Spec, driver string) (member.Dialect, error) {
+func choose(s member.Spec, driver string) (dml.Kind, error) {
 	kind := strings.ToLower(s.Dialect)
 	for _, h := range hints {
 		if kind == "" && strings.Contains(driver, h.part) {

@@ -48,9 +48,11 @@ type Rules struct {
 	Infers bool
 	// Instants is set when a timestamp's offset counts, whatever its column's type.
 	Instants bool
+	// ZeroDates is set when it can store MySQL's dates with a zero part.
+	ZeroDates bool
 }
 
-func dialectOf(m *member.Member) Dialect { return m.SQL.Dialect.(Dialect) }
+func dialectOf(m *member.Member) Dialect { return m.Server.(Dialect) }
 
 // RulesOf returns the facts about the member's writes.
 func RulesOf(m *member.Member) Rules { return dialectOf(m).WriteRules() }
@@ -73,8 +75,14 @@ type Rounder interface {
 
 // RounderOf returns the member's, or nil.
 func RounderOf(m *member.Member) Rounder {
-	if rounder, ok := m.SQL.Dialect.(Rounder); ok && !m.Mock {
+	if rounder, ok := m.Server.(Rounder); ok {
 		return rounder
 	}
 	return nil
+}
+
+// Kind is all that a kind of database must implement.
+type Kind interface {
+	member.Dialect
+	Dialect
 }

@@ -36,9 +36,9 @@ func CheckEdit(m *member.Member, t *schema.Table, c *Edit) error {
 }
 
 // sparesUnchanged reports whether the count is right only if the rows that would
-// stay as they are are left alone. A mock's count is whatever its test says.
+// stay as they are are left alone.
 func sparesUnchanged(m *member.Member, c *Edit) bool {
-	return len(c.Columns) > 0 && c.CountsChanged && !RulesOf(m).CountsChanged && !m.Mock
+	return len(c.Columns) > 0 && c.CountsChanged && !RulesOf(m).CountsChanged && !m.Behavior.NoQuestions
 }
 
 // Changing narrows c to the rows that it changes, if that saves counting them: c
@@ -81,7 +81,7 @@ func fixes(e *expr.Expr, column int) bool {
 // Counts reports whether Edit must count the rows before it writes them, since
 // the member would leave out those that stay as they are. That needs a transaction.
 func (w *TableWriter) Counts(c *Edit) bool {
-	return len(c.Columns) > 0 && !c.CountsChanged && RulesOf(w.Member).CountsChanged && !w.Member.Mock
+	return len(c.Columns) > 0 && !c.CountsChanged && RulesOf(w.Member).CountsChanged && !w.Member.Behavior.NoQuestions
 }
 
 // EditSQL is the statement by which Edit writes.

@@ -51,8 +51,8 @@ type TriggerFinder interface {
 
 // BeforeInsert reports whether a trigger may change a new row, or keep it out.
 func (w *TableWriter) BeforeInsert(ctx context.Context) (bool, error) {
-	finder, ok := w.Member.SQL.Dialect.(TriggerFinder)
-	if !ok || w.Member.Mock {
+	finder, ok := w.Member.Server.(TriggerFinder)
+	if !ok {
 		return w.Table.Writing.BeforeInsert, nil
 	}
 	found, err := finder.BeforeInsert(ctx, w.On, w.Table)

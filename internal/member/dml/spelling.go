@@ -21,7 +21,7 @@ type Respeller interface {
 // checkSpellings refuses to write by a key that may not name its row. It searches
 // the table only for keys with a character that may have two codes.
 func (w *TableWriter) checkSpellings(ctx context.Context, key []int, rows []Row) error {
-	d, ok := w.Member.SQL.Dialect.(Respeller)
+	d, ok := w.Member.Server.(Respeller)
 	if !ok {
 		return nil
 	}

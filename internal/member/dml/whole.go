@@ -60,7 +60,7 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 		}
 		head = "UPDATE " + w.target(r) + render.Clause(" SET ", items) + " FROM "
 	}
-	from, err := w.Member.SQL.Dialect.(Spreader).Spread(&r.Params, passed, values)
+	from, err := w.Member.Server.(Spreader).Spread(&r.Params, passed, values)
 	if err != nil {
 		r.Fail(err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
-	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -86,7 +85,7 @@ type statement struct {
 func newStatement(m *member.Member, t *schema.Table, env *expr.Env) *statement {
 	r := m.SQL.Renderer([]render.From{{Table: t}}, env)
 	r.Qualifier = r.Dialect.Quote(t.Name)
-	return &statement{Renderer: r, t: t, table: r.TableName(t), rules: RulesOf(m), zeroDates: m.Syntax == syntax.MySQL}
+	return &statement{Renderer: r, t: t, table: r.TableName(t), rules: RulesOf(m), zeroDates: RulesOf(m).ZeroDates}
 }
 
 func (w *TableWriter) renderer() *statement {
@@ -246,9 +245,9 @@ func (w *TableWriter) query(ctx context.Context, r *statement, marked string, co
 	return all, w.Member.Wrap(rows.Err())
 }
 
-// Savepoint runs work, and undoes it if it fails. A mock's test expects no savepoint.
+// Savepoint runs work, and undoes it if it fails.
 func (w *TableWriter) Savepoint(ctx context.Context, name string, work func() error) (err error) {
-	if w.Member.Mock {
+	if w.Member.Behavior.NoOwnTransactions {
 		return work()
 	}
 	run := func(ctx context.Context, verb string) error {
@@ -282,7 +281,7 @@ func (w *TableWriter) Savepoint(ctx context.Context, name string, work func() er
 // Reserve takes the lock of a member that has one for all writes. Reading first
 // and asking for it later would fail instead of waiting.
 func (w *TableWriter) Reserve(ctx context.Context) error {
-	if RulesOf(w.Member).Lock != "" || w.Member.Mock {
+	if RulesOf(w.Member).Lock != "" || w.Member.Behavior.NoOwnTransactions {
 		return nil
 	}
 	r := w.renderer()

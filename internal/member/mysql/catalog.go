@@ -230,3 +230,14 @@ func describeIndexes(ctx context.Context, q member.Querier, t *schema.Table, whe
 	}
 	return err
 }
+
+func (*dialect) Home(ask member.Asker) (member.Home, error) {
+	return member.AskHome(ask, "SELECT 'def', DATABASE()")
+}
+
+// Dependents implements member.DependentFinder.
+func (*dialect) Dependents(ask member.Asker, name string) ([]string, error) {
+	return ask(`SELECT kind FROM (SELECT 'index' AS kind, index_name AS name FROM information_schema.statistics WHERE table_schema = DATABASE()
+ UNION SELECT 'trigger', trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE()
+ UNION SELECT 'sequence', table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE') o WHERE name = ?`, name)
+}

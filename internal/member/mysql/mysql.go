@@ -11,7 +11,9 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/zone"
@@ -24,8 +26,33 @@ type dialect struct {
 	system     atomic.Pointer[systemZone]
 }
 
+// The optional interfaces that it implements.
+var _ interface {
+	member.Adviser
+	member.Clocked
+	member.Computer
+	member.DependentFinder
+	member.Limiter
+	member.NameFolder
+	member.Opener
+	member.Replicator
+	member.Sessions
+	member.Settable
+	member.SettingCopier
+	member.Skipper
+	member.Stamper
+	member.TrinoSource
+	member.Unpreparer
+	member.ViewLister
+	member.ZeroDater
+	member.Zoned
+	render.Speller
+	dml.Respeller
+	dml.TriggerFinder
+} = (*dialect)(nil)
+
 // New returns the dialect for one member.
-func New() member.Dialect { return &dialect{} }
+func New() dml.Kind { return &dialect{} }
 
 func (*dialect) Syntax() syntax.Dialect { return syntax.MySQL }
 

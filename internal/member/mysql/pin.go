@@ -20,7 +20,7 @@ func preparer(cfg *mysql.Config, z *zone.Zone) func(context.Context, member.Fres
 		if err := sessionSettings.Pin(ctx, conn, chosen); err != nil || z == nil {
 			return err
 		}
-		_, err := conn.ExecContext(ctx, member.SetZoneSQL(z.MySQL()), nil)
+		_, err := conn.ExecContext(ctx, SetZoneSQL(z.MySQL()), nil)
 		if ErrorNumber(err) == errUnknownZone {
 			// The server has no zone tables. Our reads and writes do not rest on its zone.
 			return nil

@@ -11,7 +11,7 @@ import (
 
 func (*dialect) WriteRules() dml.Rules {
 	return dml.Rules{
-		Lock: " FOR UPDATE", LocksGaps: true, ChecksEachRow: true, NumbersNull: true, Step: "SELECT @@auto_increment_increment",
+		ZeroDates: true, Lock: " FOR UPDATE", LocksGaps: true, ChecksEachRow: true, NumbersNull: true, Step: "SELECT @@auto_increment_increment",
 		CountsChanged: true,
 	}
 }

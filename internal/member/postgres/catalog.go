@@ -111,11 +111,6 @@ type indexRow struct {
 	columns []string
 }
 
-// Hold takes the lock of a read, without taking the transaction's snapshot.
-func (dialect) Hold(t *schema.Table) string {
-	return "LOCK TABLE " + Quote(t.Schema) + "." + Quote(t.Name) + " IN ACCESS SHARE MODE"
-}
-
 func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {
 	found, err := member.Collect(ctx, q, func(r *relationRow) []any {
 		return []any{&r.oid, &r.Schema, &r.Visible, &r.View, &r.Restricted, &r.Unlockable, &r.Rows, &r.encoding, &r.floatDigits}
@@ -150,4 +145,14 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name 
 		t.AddIndex(index.columns, index.unique)
 	}
 	return t, describeConduct(ctx, q, t, rel.oid)
+}
+
+func (dialect) Home(ask member.Asker) (member.Home, error) {
+	return member.AskHome(ask, "SELECT current_database(), current_schema()")
+}
+
+// Dependents implements member.DependentFinder.
+func (dialect) Dependents(ask member.Asker, name string) ([]string, error) {
+	return ask(`SELECT CASE relkind WHEN 'S' THEN 'sequence' ELSE 'index' END FROM pg_catalog.pg_class
+ WHERE relkind IN ('S', 'i', 'I') AND oid = pg_catalog.to_regclass(pg_catalog.quote_ident($1))`, name)
 }

@@ -150,7 +150,7 @@ SELECT EXISTS (SELECT FROM named JOIN pg_catalog.pg_namespace ns ON ns.nspname =
    ARRAY(SELECT oid FROM pg_catalog.pg_class WHERE oid = ANY (ARRAY(SELECT relid::oid FROM pg_catalog.pg_partition_tree(c.oid) WHERE parentrelid = c.oid)) ORDER BY 1)
   END)`
 
-// Replaced implements member.Verifier.
+// Replaced implements member.TableLocker.
 func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*schema.Table) (bool, error) {
 	// Arguments would cost a second round trip.
 	names := make([]string, len(tables))
@@ -160,9 +160,4 @@ func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*schema.
 	query := "WITH RECURSIVE asked(s, n) AS (VALUES " + strings.Join(names, ", ") + ")" + replacedSQL
 	answers, err := member.Collect(ctx, q, func(replaced *bool) []any { return []any{replaced} }, query)
 	return slices.Contains(answers, true), err
-}
-
-// CannotHold implements member.Verifier.
-func (dialect) CannotHold(err error) bool {
-	return HasState(err, "42501", "42809") // No privilege, or no table or view.
 }

@@ -9,20 +9,49 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lib/pq"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/zone"
 )
 
-type dialect struct{}
+type dialect struct {
+	// wrapped is whether pgx is behind the handle's driver, once known.
+	wrapped *atomic.Pointer[bool]
+}
+
+// The optional interfaces that it implements.
+var _ interface {
+	member.Adviser
+	member.Announcer
+	member.ArgumentSpeller
+	member.Computer
+	member.DependentFinder
+	member.Limiter
+	member.Poolable
+	member.Replicator
+	member.Sessions
+	member.Settable
+	member.SettingCopier
+	member.Stamper
+	member.TrinoSource
+	member.TableLocker
+	member.WriteWitness
+	member.Zoned
+	render.DocumentReader
+	render.Speller
+	dml.Spreader
+} = dialect{}
 
 // New returns the dialect for one member.
-func New() member.Dialect { return dialect{} }
+func New() dml.Kind { return dialect{new(atomic.Pointer[bool])} }
 
 func (dialect) Syntax() syntax.Dialect { return syntax.Postgres }
 

@@ -268,3 +268,12 @@ func estimateRows(ctx context.Context, q member.Querier, t *schema.Table, info t
 	}
 	return err
 }
+
+func (dialect) Home(ask member.Asker) (member.Home, error) {
+	return member.AskHome(ask, "SELECT 'main', 'main'")
+}
+
+// Dependents implements member.DependentFinder.
+func (dialect) Dependents(ask member.Asker, name string) ([]string, error) {
+	return ask("SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
+}

@@ -14,16 +14,31 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/member/dml"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
 type dialect struct{ readOnly bool }
 
+// The optional interfaces that it implements.
+var _ interface {
+	member.ConnBound
+	member.DependentFinder
+	member.Sessions
+	member.Settable
+	member.Stamper
+	member.StrayFinder
+	member.ViewLister
+	render.Checker
+	dml.Rounder
+} = dialect{}
+
 // New returns the dialect for one member.
-func New() member.Dialect { return dialect{} }
+func New() dml.Kind { return dialect{} }
 
 // NewReadOnly returns a dialect that opens files for reading alone.
-func NewReadOnly() member.Dialect { return dialect{readOnly: true} }
+func NewReadOnly() dml.Kind { return dialect{readOnly: true} }
 
 func (dialect) Syntax() syntax.Dialect { return syntax.SQLite }
 

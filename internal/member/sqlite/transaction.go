@@ -9,7 +9,7 @@ import (
 )
 
 func (dialect) Behavior() member.Behavior {
-	return member.Behavior{IgnoresReadOnly: true, InProcess: true}
+	return member.Behavior{IgnoresReadOnly: true, InProcess: true, TakesForeignWrites: true}
 }
 
 func (dialect) DefaultIsolation(context.Context, member.Querier) (sql.IsolationLevel, error) {

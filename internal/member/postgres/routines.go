@@ -1,4 +1,4 @@
-package member
+package postgres
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
@@ -30,7 +31,7 @@ type routineRow struct {
 // EffectsOf reads the bodies of the functions and procedures that have one of the
 // names, in any schema, and of those that they call. The server could not tell
 // afterwards, since it lists no setting that an application has invented.
-func (m *Member) EffectsOf(ctx context.Context, q Querier, names []string) (e Effects, err error) {
+func EffectsOf(ctx context.Context, m *member.Member, q member.Querier, names []string) (e Effects, err error) {
 	seen, own := map[string]bool{}, map[string]bool{}
 	e.BuiltIn = true
 	for next := slices.Clone(names); len(next) > 0; {
@@ -41,7 +42,7 @@ func (m *Member) EffectsOf(ctx context.Context, q Querier, names []string) (e Ef
 		if err != nil {
 			return e, err
 		}
-		found, err := Collect(ctx, q, func(r *routineRow) []any { return []any{&r.name, &r.own, &r.readable, &r.body} }, routinesSQL, string(list))
+		found, err := member.Collect(ctx, q, func(r *routineRow) []any { return []any{&r.name, &r.own, &r.readable, &r.body} }, routinesSQL, string(list))
 		if err != nil {
 			return e, m.Wrap(err)
 		}
@@ -62,7 +63,7 @@ func (m *Member) EffectsOf(ctx context.Context, q Querier, names []string) (e Ef
 }
 
 // SettingValues reads PostgreSQL's settings on q, leaving out those that it lacks.
-func (m *Member) SettingValues(ctx context.Context, q Querier, settings []outline.Setting) (map[string]string, error) {
+func SettingValues(ctx context.Context, m *member.Member, q member.Querier, settings []outline.Setting) (map[string]string, error) {
 	names := make([]string, len(settings))
 	for i, s := range settings {
 		names[i] = s.Name
@@ -75,7 +76,7 @@ func (m *Member) SettingValues(ctx context.Context, q Querier, settings []outlin
 		name  string
 		value sql.NullString
 	}
-	rows, err := Collect(ctx, q, func(r *row) []any { return []any{&r.name, &r.value} },
+	rows, err := member.Collect(ctx, q, func(r *row) []any { return []any{&r.name, &r.value} },
 		"SELECT name, pg_catalog.current_setting(name, true) FROM pg_catalog.json_array_elements_text($1::text::json) name", string(list))
 	values := map[string]string{}
 	for _, r := range rows {

@@ -1,4 +1,4 @@
-package member
+package postgres
 
 import (
 	"context"
@@ -13,14 +13,15 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // UsesPgx reports whether the member's driver is pgx, which encodes an argument
 // by the type of its parameter.
-func (m *Member) UsesPgx() bool {
-	if m.Syntax != syntax.Postgres || m.pool.Wired {
+func UsesPgx(m *member.Member) bool {
+	if m.Syntax != syntax.Postgres || m.Wired() {
 		return false
 	}
 	t := reflect.TypeOf(m.DB.Driver())
@@ -44,9 +45,9 @@ func Indirect(arg any) any {
 	}
 }
 
-// OnlyPostgresTakes reports whether arg is a map, an address, or a slice other
+// IsCompound reports whether arg is a map, an address, or a slice other
 // than of bytes, which database/sql refuses.
-func OnlyPostgresTakes(arg any) bool {
+func IsCompound(arg any) bool {
 	switch arg = Indirect(arg); arg.(type) {
 	case driver.Valuer:
 		return false
@@ -57,8 +58,8 @@ func OnlyPostgresTakes(arg any) bool {
 	return v.Kind() == reflect.Map || v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8
 }
 
-// PostgresText spells an argument that OnlyPostgresTakes. It gives a string or nil.
-func PostgresText(arg any) (driver.Value, error) {
+// CompoundText spells a compound argument. It gives a string or nil.
+func CompoundText(arg any) (driver.Value, error) {
 	arg = Indirect(arg)
 	switch v := reflect.ValueOf(arg); {
 	case v.IsZero():
@@ -72,34 +73,32 @@ func PostgresText(arg any) (driver.Value, error) {
 	return fmt.Sprint(arg), nil
 }
 
-// Arguments readies an application's arguments for a statement that passes
-// through. Every driver gets them as they are, except that PostgreSQL's other
-// drivers learn pgx's maps and addresses.
-func (m *Member) Arguments(ctx context.Context, q Querier, text string, args []any) ([]any, error) {
-	if m.Syntax != syntax.Postgres || !slices.ContainsFunc(args, OnlyPostgresTakes) || m.UsesPgx() {
+// Arguments implements member.ArgumentSpeller. It teaches the other drivers pgx's maps and addresses.
+func (d dialect) Arguments(ctx context.Context, m *member.Member, q member.Querier, text string, args []any) ([]any, error) {
+	if !slices.ContainsFunc(args, IsCompound) || UsesPgx(m) {
 		return args, nil
 	}
-	if wrapped, err := m.wrapsPgx(ctx, q); wrapped || err != nil {
+	if wrapped, err := d.wrapsPgx(ctx, m, q); wrapped || err != nil {
 		return args, m.Wrap(err)
 	}
 	spelled := slices.Clone(args)
 	var documents []int
 	for i, arg := range args {
-		if !OnlyPostgresTakes(arg) {
+		if !IsCompound(arg) {
 			continue
 		}
 		var err error
-		if spelled[i], err = PostgresText(arg); err != nil {
+		if spelled[i], err = CompoundText(arg); err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
 		}
 		if spelled[i] != nil && reflect.ValueOf(Indirect(arg)).Kind() == reflect.Map {
 			documents = append(documents, i)
 		}
 	}
-	if documents == nil || m.Mock {
+	if documents == nil || m.Behavior.NoQuestions {
 		return spelled, nil
 	}
-	textual, err := m.textParameters(ctx, q, text)
+	textual, err := textParameters(ctx, m, q, text)
 	for _, i := range documents {
 		if i < len(textual) && textual[i] {
 			return nil, m.Wrap(fmt.Errorf("argument %d: unsupported type %T, a map, for a parameter of text: it can only be JSON", i+1, args[i]))
@@ -110,11 +109,11 @@ func (m *Member) Arguments(ctx context.Context, q Querier, text string, args []a
 
 // wrapsPgx finds pgx behind a wrapper, such as one that traces, by an argument
 // that database/sql refuses for any other driver before it sends anything.
-func (m *Member) wrapsPgx(ctx context.Context, q Querier) (bool, error) {
-	if m.pool.Wired || m.Mock {
+func (d dialect) wrapsPgx(ctx context.Context, m *member.Member, q member.Querier) (bool, error) {
+	if m.Wired() || m.Behavior.NoQuestions {
 		return false, nil
 	}
-	if known := m.wrapped.Load(); known != nil {
+	if known := d.wrapped.Load(); known != nil {
 		return *known, nil
 	}
 	if db, ok := q.(*sql.DB); ok && db == m.DB {
@@ -124,20 +123,20 @@ func (m *Member) wrapsPgx(ctx context.Context, q Querier) (bool, error) {
 	if err != nil && !strings.HasPrefix(err.Error(), "sql: converting argument") {
 		return false, err
 	}
-	m.wrapped.Store(new(err == nil))
+	d.wrapped.Store(new(err == nil))
 	return err == nil, nil
 }
 
 // textParameters tells which of a statement's parameters would take JSON for
 // text. The others check it themselves. One call does all, so it suits any pooler.
-func (m *Member) textParameters(ctx context.Context, q Querier, text string) ([]bool, error) {
+func textParameters(ctx context.Context, m *member.Member, q member.Querier, text string) ([]bool, error) {
 	if o, err := outline.Scan(text, syntax.Postgres); err != nil || o.Parts() != nil || o.Explain || o.Kind != outline.KindQuery && o.Kind != outline.KindWrite {
 		return nil, nil //nolint:nilerr // PREPARE takes no other statement, and the member reports what is wrong.
 	}
 	if db, ok := q.(*sql.DB); ok && db == m.DB {
 		q = m.Pooled()
 	}
-	return Collect(ctx, q, func(textual *bool) []any { return []any{textual} }, "PREPARE _mediator_types AS "+text+`
+	return member.Collect(ctx, q, func(textual *bool) []any { return []any{textual} }, "PREPARE _mediator_types AS "+text+`
 		; SELECT t.typcategory = 'S' FROM pg_catalog.pg_prepared_statements s, unnest(s.parameter_types) WITH ORDINALITY p(type, n), pg_catalog.pg_type t
 		WHERE s.name = '_mediator_types' AND t.oid = p.type ORDER BY p.n; DEALLOCATE _mediator_types`)
 }
