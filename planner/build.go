@@ -135,7 +135,7 @@ func (p *builder) buildScan(s *scan, conds []*expr.Expr, need columnSet) *part {
 	if s.member != nil {
 		return p.filtered(&part{remote: newRemote(s), provides: s.provides(), rows: max(1, s.table.Rows)}, conds)
 	}
-	read := plan.Read{Own: s.table}
+	read := &plan.OwnRead{Table: s.table}
 	out := stream{node: &exec.Scan{Slot: len(p.plan.Reads)}}
 	for _, id := range need.with(columnsOf(conds...)).sorted() {
 		if p.columns[id].scan == s {

@@ -203,13 +203,13 @@ func (p *builder) sealBound(in *part, need columnSet, keys []*expr.Expr) stream 
 		}
 	}
 	if r.copied {
-		p.plan.Reads = append(p.plan.Reads, plan.Read{Copy: p.copyRead(r, out.ids)})
+		p.plan.Reads = append(p.plan.Reads, p.copyRead(r, out.ids))
 		if limit := r.sel.Limit; limit != nil {
 			sort := p.labelled(&exec.Sort{Input: out.node, Keys: mappedOrder(r.sel.Order, out.locate), Limit: limit}, "sort by "+orderText(r.sel.Order, p.format))
 			out.node = p.labelled(&exec.Limit{Input: sort, Count: limit}, "the first rows")
 		}
 	} else {
-		read := plan.Read{Member: r.member, Query: p.render(r), MaxKeys: p.maxKeys(keys), Locks: r.locks(), Brief: p.brief(r)}
+		read := &plan.MemberRead{Member: r.member, Query: p.render(r), MaxKeys: p.maxKeys(keys), Locks: r.locks(), Brief: p.brief(r)}
 		if read.Locks {
 			read.MaxKeys = math.MaxInt
 		}

@@ -37,7 +37,7 @@ func OnEngine(req plan.Request, q *syntax.Query, catalogs map[string]string, env
 	}
 	query := &trino.Query{SQL: selectFrom(items, from) + r.cut(outer), Types: b.types(ids)}
 	rows := stream{&exec.Scan{}, ids}
-	p := &plan.Plan{Root: &exec.Project{Input: rows.node, Exprs: rows.locateAll(exprs)}, Reads: []plan.Read{{Engine: query}}, Notes: b.notes}
+	p := &plan.Plan{Root: &exec.Project{Input: rows.node, Exprs: rows.locateAll(exprs)}, Reads: []plan.Read{&plan.TrinoRead{Query: query}}, Notes: b.notes}
 	for _, f := range rel.fields {
 		p.Columns = append(p.Columns, plan.Column{Name: f.name, Type: b.delivered(f.expr.Type)})
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
-	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 )
 
@@ -131,7 +130,7 @@ func program(b *binder, def *indexdef.Definition, given int) (indexdef.Program, 
 			continue
 		}
 		rows := stream{&exec.Scan{Slot: len(p.plan.Reads)}, numbered(s.first, def.Relations[i].Watched)}
-		p.plan.Reads, p.upkeep.fetches = append(p.plan.Reads, plan.Read{}), append(p.upkeep.fetches, nil)
+		p.plan.Reads, p.upkeep.fetches = append(p.plan.Reads, nil), append(p.upkeep.fetches, nil)
 		parts[i] = p.filtered(rows.part(1), own)
 	}
 	g := newGraph(p, parts, conds, fixed)
@@ -152,7 +151,7 @@ func program(b *binder, def *indexdef.Definition, given int) (indexdef.Program, 
 func (p *builder) upkeepRead(r *remote, need columnSet) []int {
 	relation := slices.IndexFunc(p.scans, func(s *scan) bool { return s.first == r.sel.From[0].First })
 	f := p.fetch(relation, p.scans[relation], r, need)
-	p.plan.Reads, p.upkeep.fetches = append(p.plan.Reads, plan.Read{}), append(p.upkeep.fetches, f)
+	p.plan.Reads, p.upkeep.fetches = append(p.plan.Reads, nil), append(p.upkeep.fetches, f)
 	return numbered(p.scans[relation].first, f.Columns)
 }
 

@@ -25,7 +25,7 @@ type match struct {
 // matchIndex returns the index that covers most of an inner join, or nil. A
 // statement reads one index, once.
 func (p *builder) matchIndex(inputs []node, conds []*expr.Expr) *match {
-	if p.plan.Index != nil || p.iterating {
+	if p.plan.Index() != nil || p.iterating {
 		return nil
 	}
 	var best *match

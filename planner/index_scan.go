@@ -55,7 +55,7 @@ func (p *builder) buildIndexScan(m *match, inputs []node, need columnSet, cut *t
 	for _, id := range result.ids {
 		s.out.Output = append(s.out.Output, s.output(s.home(id)))
 	}
-	p.plan.Index, p.plan.Reads = s.out, append(p.plan.Reads, plan.Read{})
+	p.plan.Reads = append(p.plan.Reads, &plan.IndexRead{Scan: s.out})
 	return p.filtered(result.part(s.rows), across), inputs, outside
 }
 

@@ -45,7 +45,7 @@ func Query(req plan.Request, q *syntax.Query) (*plan.Plan, error) {
 			return nil, err
 		}
 	}
-	matched := indexed != nil && indexed.plan.Index != nil
+	matched := indexed != nil && indexed.plan.Index() != nil
 	if req.ForceIndex {
 		if matched {
 			return indexed.plan, nil
@@ -57,11 +57,11 @@ func Query(req plan.Request, q *syntax.Query) (*plan.Plan, error) {
 		return nil, err
 	}
 	switch {
-	case matched && indexed.cost <= indexBias*live.cost+smallCost && live.cost >= overhead(req, indexed.plan.Index):
+	case matched && indexed.cost <= indexBias*live.cost+smallCost && live.cost >= overhead(req, indexed.plan.Index()):
 		indexed.plan.LiveBeatsPoll = live.cost < pollCost
 		return indexed.plan, nil
 	case matched:
-		live.plan.Unindexed = "join index " + indexed.plan.Index.Index.Name + " matches, but a live plan is cheaper"
+		live.plan.Unindexed = "join index " + indexed.plan.Index().Index.Name + " matches, but a live plan is cheaper"
 	case indexed != nil:
 		live.plan.Unindexed = indexed.plan.Unindexed
 	}

@@ -22,8 +22,8 @@ func (s *Session) Commit() error { return s.finish(s.commit) }
 func (s *Session) Rollback() error { return s.finish(s.rollback) }
 
 func (s *Session) finish(end func() error) error {
-	s.holder.Beat()
-	defer s.holder.Beat()
+	s.client.Beat()
+	defer s.client.Beat()
 	return s.engine.present(end())
 }
 

@@ -117,14 +117,14 @@ func (s *Session) put(m *member.Member, conn *sql.Conn) {
 	case s.last == lastWrite{member: m} && !m.Bounded():
 		s.last.conn = conn
 	default:
-		s.holder.Drop(conn)
+		s.client.Drop(conn)
 		conn.Close()
 	}
 }
 
 // discard ends a connection that take gave.
 func (s *Session) discard(m *member.Member, conn *sql.Conn) {
-	s.holder.Drop(conn)
+	s.client.Drop(conn)
 	m.Discard(conn)
 }
 
@@ -138,9 +138,9 @@ func (s *Session) forget(m *member.Member) {
 
 // Ping checks that every member answers.
 func (s *Session) Ping(ctx context.Context) error {
-	if s.holder != nil {
+	if s.client != nil {
 		var end func()
-		ctx, end = s.holder.Statement(ctx)
+		ctx, end = s.client.Statement(ctx)
 		defer end()
 	}
 	var errs []error

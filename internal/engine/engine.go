@@ -46,7 +46,7 @@ type Engine struct {
 	multiwrite bool
 	catalog    *catalog.Catalog
 	// trino is nil unless an engine is configured.
-	trino *trino.Engine
+	trino *trino.Client
 
 	hub      *telemetry.Hub
 	tracing  trace.TracerProvider
@@ -100,7 +100,7 @@ func (e *Engine) Connect(ctx context.Context) (*Session, error) {
 			return nil, err
 		}
 	}
-	return &Session{engine: e, holder: e.newHolder()}, nil
+	return &Session{engine: e, client: e.newClient()}, nil
 }
 
 func (e *Engine) start(ctx context.Context) (err error) {

@@ -140,10 +140,10 @@ func (e *explanation) planned(ctx context.Context, x *execution, r *route) (err 
 	switch {
 	case e.choice == config.PlanEngine:
 		e.line(0, "%s %s", config.PlanEngine, trino.Name)
-	case p.Index == nil:
+	case p.Index() == nil:
 		e.line(0, config.PlanLive)
 	default:
-		e.line(0, "%s %s (freshness %s)", config.PlanIndex, p.Index.Index.Name, e.freshness(p.Index.Index))
+		e.line(0, "%s %s (freshness %s)", config.PlanIndex, p.Index().Index.Name, e.freshness(p.Index().Index))
 	}
 	if p.Guess != nil {
 		if _, limits := guessLimits(p.Guess, e.env); limits != nil {
@@ -151,7 +151,7 @@ func (e *explanation) planned(ctx context.Context, x *execution, r *route) (err 
 		}
 		notes = append(slices.Clip(notes), "the first read is cut short, and the query runs again with more of it if too few rows are left")
 	}
-	if e.operators(notes); p.Index == nil && e.choice != config.PlanEngine {
+	if e.operators(notes); p.Index() == nil && e.choice != config.PlanEngine {
 		e.suggest(ctx)
 	}
 	return nil
@@ -191,11 +191,11 @@ func (e *explanation) foresee(ctx context.Context) (err error) {
 			e.shown = g.Otherwise
 		}
 	}
-	if e.shown.Index == nil || e.choice == config.PlanIndex {
+	if e.shown.Index() == nil || e.choice == config.PlanIndex {
 		return nil
 	}
 	for _, s := range e.engine.indexes.Status() {
-		if s.Name == e.shown.Index.Index.Name && s.State != indexdef.Ready {
+		if s.Name == e.shown.Index().Index.Name && s.State != indexdef.Ready {
 			e.giveWay(fmt.Sprintf("join index %s matches, but its state is %s", s.Name, s.State))
 			return e.foresee(ctx)
 		}
@@ -233,20 +233,23 @@ func (e *explanation) node(n exec.Node, depth int) {
 	}
 }
 
-func (e *explanation) read(r plan.Read, depth int) {
-	switch {
-	case r.Member != nil:
+func (e *explanation) read(read plan.Read, depth int) {
+	switch r := read.(type) {
+	case *plan.MemberRead:
 		e.line(depth, "%s: %s", r.Member.Name, r.Query.SQL(e.env))
-	case r.Copy != nil:
-		how := map[bool]string{true: ", by index", false: ""}[len(r.Copy.Keys)+len(r.Copy.Ranges) > 0]
-		e.line(depth, "copy of %s.%s%s", r.Copy.Table.Member, r.Copy.Table.Name, how)
-	case r.Engine != nil:
-		e.line(depth, "%s: %s", trino.Name, r.Engine.SQL)
-	case r.Own != nil:
-		e.line(depth, "%s.%s", ownSchema, r.Own.Name)
-	default:
-		e.line(depth, "tuples of %s", e.shown.Index.Index.Name)
-		e.indexScan(e.shown.Index, depth+1)
+	case *plan.Copy:
+		how := ""
+		if len(r.Keys)+len(r.Ranges) > 0 {
+			how = ", by index"
+		}
+		e.line(depth, "copy of %s.%s%s", r.Table.Member, r.Table.Name, how)
+	case *plan.TrinoRead:
+		e.line(depth, "%s: %s", trino.Name, r.Query.SQL)
+	case *plan.OwnRead:
+		e.line(depth, "%s.%s", ownSchema, r.Table.Name)
+	case *plan.IndexRead:
+		e.line(depth, "tuples of %s", r.Scan.Index.Name)
+		e.indexScan(r.Scan, depth+1)
 	}
 }
 

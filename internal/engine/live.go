@@ -55,10 +55,15 @@ type memberState struct {
 
 // readsSerially reports whether p reads a member that needs one order of reads.
 func readsSerially(p *plan.Plan) bool {
-	return slices.ContainsFunc(p.Reads, func(r plan.Read) bool { return r.Member != nil && r.Member.Behavior.Serial })
+	for r := range plan.ReadsOf[*plan.MemberRead](p) {
+		if r.Member.Behavior.Serial {
+			return true
+		}
+	}
+	return false
 }
 
-func (l *liveReads) source(read plan.Read) *liveSource {
+func (l *liveReads) source(read *plan.MemberRead) *liveSource {
 	at := slices.IndexFunc(l.states, func(s *memberState) bool { return s.member == read.Member })
 	if at < 0 {
 		at, l.states = len(l.states), append(l.states, &memberState{liveReads: l, member: read.Member})
@@ -198,13 +203,13 @@ func (s *memberState) querier(ctx context.Context, statements int) (q member.Que
 func (s *memberState) release() {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	s.holder.Drop(s)
+	s.client.Drop(s)
 	if s.snapshot != nil {
 		// It has only read, so its end can lose nothing.
 		_ = s.snapshot.Rollback()
 	}
 	if s.conn != nil {
-		s.holder.Drop(s.conn)
+		s.client.Drop(s.conn)
 		s.conn.Close()
 	}
 	s.snapshot, s.conn = nil, nil

@@ -11,15 +11,6 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-func queriesOf(reads []plan.Read, m *member.Member) (queries []*member.Query) {
-	for _, r := range reads {
-		if r.Member == m {
-			queries = append(queries, r.Query)
-		}
-	}
-	return queries
-}
-
 func tablesOf(queries []*member.Query) (tables []*schema.Table) {
 	for _, q := range queries {
 		for _, t := range q.Tables() {
@@ -70,12 +61,12 @@ func (q *query) noteCopiesApart(p *plan.Plan) {
 
 // copiedApart lists the snapshots' tables that p reads beside another of their member.
 func copiedApart(p *plan.Plan) (tables []*schema.Table) {
-	for _, r := range p.Reads {
-		beside := func(other plan.Read) bool {
-			return other.Copy != nil && other.Copy.Table.Member == r.Copy.Table.Member && other.Copy.Table.TableName != r.Copy.Table.TableName
-		}
-		if r.Copy != nil && slices.ContainsFunc(p.Reads, beside) {
-			tables = append(tables, r.Copy.Table)
+	for r := range plan.ReadsOf[*plan.Copy](p) {
+		for other := range plan.ReadsOf[*plan.Copy](p) {
+			if other.Table.Member == r.Table.Member && other.Table.TableName != r.Table.TableName {
+				tables = append(tables, r.Table)
+				break
+			}
 		}
 	}
 	return tables
@@ -84,8 +75,8 @@ func copiedApart(p *plan.Plan) (tables []*schema.Table) {
 // apartNotes tells EXPLAIN which members p may see in several states.
 func apartNotes(p *plan.Plan) (notes []string) {
 	tables := copiedApart(p)
-	for _, r := range p.Reads {
-		if r.Member != nil && len(queriesOf(p.Reads, r.Member)) > 1 {
+	for r := range plan.ReadsOf[*plan.MemberRead](p) {
+		if len(p.Queries(r.Member)) > 1 {
 			tables = append(tables, r.Query.Tables()...)
 		}
 	}

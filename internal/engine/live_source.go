@@ -14,7 +14,7 @@ import (
 // liveSource is one read of a member.
 type liveSource struct {
 	state *memberState
-	read  plan.Read
+	read  *plan.MemberRead
 	// rows counts those returned, all of them once ended is set.
 	rows  int64
 	ended bool

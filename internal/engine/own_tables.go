@@ -60,14 +60,14 @@ func findOwnTable(id syntax.Ident) (*schema.Table, error) {
 	return nil, fmt.Errorf("there is no table %s.%s; the mediator's own are %s", ownSchema, id.Text, strings.Join(OwnTables(), ", "))
 }
 
-func (s *Session) readOwnTable(ctx context.Context, read plan.Read) (exec.Source, error) {
-	types := make([]value.Type, len(read.Own.Columns))
-	for i, c := range read.Own.Columns {
+func (s *Session) readOwnTable(ctx context.Context, read *plan.OwnRead) (exec.Source, error) {
+	types := make([]value.Type, len(read.Table.Columns))
+	for i, c := range read.Table.Columns {
 		types[i] = c.Type
 	}
 	batch := value.NewBatch(types, 0)
 	for _, own := range ownTables {
-		if own.table != read.Own {
+		if own.table != read.Table {
 			continue
 		}
 		rows, err := own.rows(ctx, s)

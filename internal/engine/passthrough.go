@@ -131,9 +131,9 @@ func (x *execution) sendOn(ctx context.Context, o outgoing, q member.Querier, on
 		done()
 		return outcome{}, o.member.Wrap(err)
 	}
-	if member.IsPool(q) && x.holder != nil {
+	if member.IsPool(q) && x.client != nil {
 		x.hold(o.member, result)
-		result.done = func() { x.holder.Drop(result); done() }
+		result.done = func() { x.client.Drop(result); done() }
 	}
 	return outcome{rows: result}, nil
 }

@@ -43,7 +43,7 @@ func (s *Session) Prepare(ctx context.Context, c Call) (err error) {
 	}
 	if s.queues() {
 		var end func()
-		ctx, end = s.holder.Statement(ctx)
+		ctx, end = s.client.Statement(ctx)
 		defer end()
 	}
 	if c.Member != "" {

@@ -102,8 +102,8 @@ func (q *query) start(ctx context.Context) (*plan.Plan, exec.Iterator, error) {
 		}
 		switch m := q.outdated(err); {
 		case errors.Is(err, indexdef.ErrUnusable) && q.choice == config.PlanIndex:
-			if failure := q.engine.settle(ctx, p.Index.Index); failure != nil {
-				return nil, nil, fmt.Errorf("join index %s %w: %w", p.Index.Index.Name, indexdef.ErrUnusable, failure)
+			if failure := q.engine.settle(ctx, p.Index().Index); failure != nil {
+				return nil, nil, fmt.Errorf("join index %s %w: %w", p.Index().Index.Name, indexdef.ErrUnusable, failure)
 			}
 		case errors.Is(err, indexdef.ErrUnusable):
 			q.engine.hub.ToLive.Add(1)
@@ -151,15 +151,15 @@ func (q *query) choose(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Index == nil {
+	if p.Index() == nil {
 		q.tracker.fellBack(p.Unindexed)
 		return p, nil
 	}
-	if name := p.Index.Index.Name; p.LiveBeatsPoll && q.engine.indexes.Busy(name) && q.freshness(p.Index.Index) == 0 {
+	if name := p.Index().Index.Name; p.LiveBeatsPoll && q.engine.indexes.Busy(name) && q.freshness(p.Index().Index) == 0 {
 		q.giveWay(fmt.Sprintf("join index %s matches, but its tables are changing, and a live plan is cheaper than the wait for a poll", name))
 		return q.plan(ctx)
 	}
-	reason := q.misfit(p.Index)
+	reason := q.misfit(p.Index())
 	switch {
 	case reason == "":
 		return p, nil
@@ -243,20 +243,22 @@ func (q *query) runOnce(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.
 	}
 	for slot, read := range p.Reads {
 		var err error
-		switch {
-		case q.through[read.Member] != nil:
-			sources[slot] = &heldSource{q.through[read.Member], ctx, q, read}
-		case read.Member != nil:
-			sources[slot] = live.source(read)
-		case read.Copy != nil:
-			sources[slot] = q.copies.of(read.Copy.Table.Member).Source(read.Copy, env)
-		case read.Engine != nil:
-			sources[slot] = q.readEngine(read.Engine)
-		case read.Own != nil:
+		switch read := read.(type) {
+		case *plan.MemberRead:
+			if through := q.through[read.Member]; through != nil {
+				sources[slot] = &heldSource{through, ctx, q, read}
+			} else {
+				sources[slot] = live.source(read)
+			}
+		case *plan.Copy:
+			sources[slot] = q.copies.of(read.Table.Member).Source(read, env)
+		case *plan.TrinoRead:
+			sources[slot] = q.readEngine(read.Query)
+		case *plan.OwnRead:
 			sources[slot], err = q.readOwnTable(ctx, read)
-		default:
+		case *plan.IndexRead:
 			// The index is read before any connection is held: it takes its own.
-			sources[slot], err = q.readIndex(ctx, p.Index)
+			sources[slot], err = q.readIndex(ctx, read.Scan)
 		}
 		if err != nil {
 			return nil, nil, err

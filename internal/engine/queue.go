@@ -11,24 +11,24 @@ import (
 	"github.com/mediator/mediator/internal/member/queue"
 )
 
-// newHolder returns nil if no pool can ever be bounded.
-func (e *Engine) newHolder() *queue.Holder {
+// newClient returns nil if no pool can ever be bounded.
+func (e *Engine) newClient() *queue.Client {
 	if !slices.ContainsFunc(e.catalog.All, func(m *member.Member) bool { return !m.Behavior.Serial && (m.Borrowed() || m.Bounded()) }) {
 		return nil
 	}
-	return e.queue.Holder()
+	return e.queue.NewClient()
 }
 
-// hold notes that use keeps one of m's connections, until the holder drops it.
+// hold notes that use keeps one of m's connections, until the client drops it.
 func (s *Session) hold(m *member.Member, use queue.Use) {
-	if s.holder != nil && m.Bounded() {
-		s.holder.Hold(m.DB, use)
+	if s.client != nil && m.Bounded() {
+		s.client.Hold(m.DB, use)
 	}
 }
 
 // queues reports whether a statement may have to wait for a connection.
 func (s *Session) queues() bool {
-	return s.holder != nil && slices.ContainsFunc(s.engine.catalog.All, (*member.Member).Bounded)
+	return s.client != nil && slices.ContainsFunc(s.engine.catalog.All, (*member.Member).Bounded)
 }
 
 // runQueued is run, except that no wait for a bounded pool is endless.
@@ -39,10 +39,10 @@ func (s *Session) runQueued(ctx context.Context, c Call, wantRows bool) (outcome
 	if !s.queues() {
 		return s.run(ctx, c, wantRows)
 	}
-	s.holder.Beat()
-	defer s.holder.Beat()
+	s.client.Beat()
+	defer s.client.Beat()
 	for {
-		ctx, end := s.holder.Statement(ctx)
+		ctx, end := s.client.Statement(ctx)
 		out, err := s.run(ctx, c, wantRows)
 		if err == nil && out.rows != nil {
 			out.rows = &queuedRows{out.rows, s, ctx, end}
@@ -85,14 +85,14 @@ type queuedRows struct {
 }
 
 func (r *queuedRows) Next(dest []driver.Value) error {
-	r.session.holder.Beat()
-	defer r.session.holder.Beat()
+	r.session.client.Beat()
+	defer r.session.client.Beat()
 	return r.session.explainJam(r.ctx, r.Rows.Next(dest))
 }
 
 func (r *queuedRows) Close() error {
-	r.session.holder.Beat()
-	defer r.session.holder.Beat()
+	r.session.client.Beat()
+	defer r.session.client.Beat()
 	defer r.end()
 	return r.Rows.Close()
 }

@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
@@ -145,7 +144,7 @@ func (q *query) guardPinned(ctx context.Context, p *plan.Plan) (end func(), _ er
 	}
 	// Members come in the order in which a run takes their connections.
 	for _, m := range q.engine.catalog.All {
-		if q.tx != nil || !m.WritesGuarded() || !slices.ContainsFunc(p.Reads, func(r plan.Read) bool { return r.Member == m }) {
+		if q.tx != nil || !m.WritesGuarded() || len(p.Queries(m)) == 0 {
 			continue
 		}
 		if err := q.attach(ctx, m); err != nil {

@@ -23,8 +23,8 @@ import (
 // Session is one connection of the application, for one goroutine at a time.
 type Session struct {
 	engine *Engine
-	// holder is nil if no pool can be bounded.
-	holder *queue.Holder
+	// client is nil if no pool can be bounded.
+	client *queue.Client
 	tx     *transaction
 	// pinned holds the member connections on which the session has left state.
 	pinned map[*member.Member]*sql.Conn

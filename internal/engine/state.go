@@ -131,7 +131,7 @@ func (s *Session) dropState() {
 		}
 		s.discard(m, conn)
 	}
-	*s = Session{engine: s.engine, holder: s.holder, calls: s.calls}
+	*s = Session{engine: s.engine, client: s.client, calls: s.calls}
 }
 
 // stateHolders lists the members whose connections have more than settings.

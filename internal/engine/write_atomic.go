@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -96,25 +95,18 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 	}
 }
 
-func (w *writer) reads() []plan.Read {
-	if w.job.Source == nil {
-		return nil
-	}
-	return w.job.Source.Reads
-}
-
 func (w *writer) readsFrom(m *member.Member) bool {
-	return slices.ContainsFunc(w.reads(), func(r plan.Read) bool { return r.Member == m })
+	return len(w.job.Source.Queries(m)) > 0
 }
 
 func (w *writer) tablesRead(m *member.Member) []*schema.Table {
-	return tablesOf(queriesOf(w.reads(), m))
+	return tablesOf(w.job.Source.Queries(m))
 }
 
 // plainReads counts the reads of the target's member that must see one state.
 // One that locks sees the latest rows, as the member's own writes do.
 func (w *writer) plainReads() (n int) {
-	for _, r := range w.reads() {
+	for r := range plan.ReadsOf[*plan.MemberRead](w.job.Source) {
 		if r.Member == w.job.Member && !r.Locks {
 			n++
 		}
@@ -131,7 +123,7 @@ func (w *writer) reserveEarlier(ctx context.Context) (release func(), _ error) {
 	var begun []*sql.Tx
 	release = func() {
 		for _, tx := range begun {
-			w.holder.Drop(tx)
+			w.client.Drop(tx)
 			_ = tx.Rollback() // It has only read.
 		}
 	}
@@ -167,7 +159,7 @@ type heldSource struct {
 	// ctx is the statement's: cancelling a read can cost its connection.
 	ctx   context.Context
 	query *query
-	read  plan.Read
+	read  *plan.MemberRead
 }
 
 func (s *heldSource) Open(_ context.Context, keys *value.Batch) (exec.Iterator, error) {

@@ -105,9 +105,11 @@ func (w *writer) keyedSource(ctx context.Context) (*plan.Plan, error) {
 	}
 	source := *w.job.Source
 	source.Reads = slices.Clone(source.Reads)
-	for i, r := range source.Reads {
-		if r.Member == m && r.Locks {
-			source.Reads[i].Query, source.Reads[i].Locks = r.Query.Unlocked(), false
+	for i, read := range source.Reads {
+		if r, ok := read.(*plan.MemberRead); ok && r.Member == m && r.Locks {
+			unlocked := *r
+			unlocked.Query, unlocked.Locks = r.Query.Unlocked(), false
+			source.Reads[i] = &unlocked
 		}
 	}
 	return &source, nil

@@ -11,7 +11,6 @@ import (
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
-	"github.com/mediator/mediator/internal/trino"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -76,9 +75,7 @@ type Plan struct {
 	Columns []Column
 	// Reads says what each of Root's slots reads.
 	Reads []Read
-	// Index is the one read of a join index, if any; Unindexed says why an
-	// index that matches is not used.
-	Index     *indexdef.Scan
+	// Unindexed says why an index that matches is not used.
 	Unindexed string
 	Guess     *Guess
 	// LiveBeatsPoll is set when running live costs less than the Index's wait for a poll.
@@ -104,41 +101,6 @@ type Column struct {
 	NotNull bool
 	// Undeclared is set if the length, precision and scale of Type are not reported.
 	Undeclared bool
-}
-
-// Read is a Query of a Member, a Copy, a query of the Engine, some Columns of the
-// mediator's Own table, or, with none of those, the plan's Index.
-type Read struct {
-	Member *member.Member
-	Query  *member.Query
-	// MaxKeys is the most keys worth sending; past it the read runs without.
-	MaxKeys int
-	// Locks is set when Query locks the rows that it reads.
-	Locks bool
-	// Brief is set when an index finds at most one row for each key, or without
-	// keys, when it finds few rows.
-	Brief   bool
-	Copy    *Copy
-	Engine  *trino.Query
-	Own     *schema.Table
-	Columns []int
-}
-
-// Copy is a read of some columns of a snapshot's table. It may leave out the
-// rows beyond Ranges, and those whose Keys columns match no given key.
-type Copy struct {
-	Table         *schema.Table
-	Columns, Keys []int
-	Ranges        map[int]expr.Range
-	Top           *Top
-}
-
-// Top says that only the first Count rows by a column without NULLs are needed,
-// and their ties.
-type Top struct {
-	Column int
-	Desc   bool
-	Count  *expr.Expr
 }
 
 // Guess marks a plan that reads only the first rows of the table it sorts by,

@@ -9,7 +9,7 @@ import (
 
 const (
 	// idleLimit is how long connections may lie unused while a statement waits for
-	// one. Nothing else shows that their holder is the goroutine that waits.
+	// one. Nothing else shows that their client is the goroutine that waits.
 	idleLimit = 5 * time.Second
 	tick      = idleLimit / 10
 )
@@ -18,7 +18,7 @@ const (
 type Jam struct {
 	Member string
 	size   int
-	// Cycle is set if the holders wait for each other, and not for the application.
+	// Cycle is set if the clients wait for each other, and not for the application.
 	Cycle bool
 	// Retry is set if the statement has only to step back and start again.
 	Retry bool
@@ -32,18 +32,18 @@ func (j *Jam) Error() string {
 	return fmt.Sprintf("no connection is free (max_conns, or a borrowed pool's limit, is %d), and %s, or raise the limit", j.size, why)
 }
 
-// stuckLocked returns the waits that only other such waits, or idle holders, could end.
-func (q *Queue) stuckLocked(idle map[*Holder]bool) []*wait {
+// stuckLocked returns the waits that only other such waits, or idle clients, could end.
+func (q *Queue) stuckLocked(idle map[*Client]bool) []*wait {
 	stuck := slices.Clone(q.waits)
 	for {
-		waiting := map[*Holder]bool{}
+		waiting := map[*Client]bool{}
 		for _, w := range stuck {
-			waiting[w.holder] = true
+			waiting[w.client] = true
 		}
 		frozen := map[*sql.DB]int{}
-		for h := range q.holders {
-			for _, pool := range h.held {
-				if waiting[h] || idle[h] {
+		for c := range q.clients {
+			for _, pool := range c.held {
+				if waiting[c] || idle[c] {
 					frozen[pool]++
 				}
 			}
@@ -55,8 +55,8 @@ func (q *Queue) stuckLocked(idle map[*Holder]bool) []*wait {
 	}
 }
 
-func (h *Holder) blocks(w *wait) bool {
-	for _, pool := range h.held {
+func (c *Client) blocks(w *wait) bool {
+	for _, pool := range c.held {
 		if pool == w.pool {
 			return true
 		}
@@ -70,7 +70,7 @@ func (q *Queue) breakCyclesLocked() {
 		// Those that hold up nobody are only behind it.
 		for before := 0; before != len(cycle); {
 			all := slices.Clone(cycle)
-			before, cycle = len(all), slices.DeleteFunc(cycle, func(w *wait) bool { return !slices.ContainsFunc(all, w.holder.blocks) })
+			before, cycle = len(all), slices.DeleteFunc(cycle, func(w *wait) bool { return !slices.ContainsFunc(all, w.client.blocks) })
 		}
 		if len(cycle) == 0 {
 			return
@@ -79,7 +79,7 @@ func (q *Queue) breakCyclesLocked() {
 		// A statement by itself can make way for a transaction unnoticed.
 		if at := slices.IndexFunc(cycle, func(w *wait) bool { return w.fresh }); at >= 0 {
 			victim = cycle[at]
-			retry = slices.ContainsFunc(cycle, func(w *wait) bool { return w.holder != victim.holder })
+			retry = slices.ContainsFunc(cycle, func(w *wait) bool { return w.client != victim.client })
 		}
 		q.endLocked(victim, Jam{Cycle: true, Retry: retry})
 	}
@@ -98,22 +98,22 @@ func (q *Queue) tickLaterLocked() {
 	}
 }
 
-// tick ends the waits that idle holders have kept up for too long.
+// tick ends the waits that idle clients have kept up for too long.
 func (q *Queue) tick() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	now, idle := time.Now(), map[*Holder]bool{}
-	for h := range q.holders {
-		if beats := h.beats.Load(); beats != h.seen || beats%2 == 1 {
-			h.seen, h.since = beats, now
-		} else if now.Sub(h.since) >= idleLimit {
-			idle[h] = true
+	now, idle := time.Now(), map[*Client]bool{}
+	for c := range q.clients {
+		if beats := c.beats.Load(); beats != c.seen || beats%2 == 1 {
+			c.seen, c.since = beats, now
+		} else if now.Sub(c.since) >= idleLimit {
+			idle[c] = true
 		}
 	}
 	// One that is further back in the line may get its turn once these have gone.
 	for _, w := range q.stuckLocked(idle) {
-		for h := range idle {
-			if h.blocks(w) && now.Sub(w.began) >= idleLimit {
+		for c := range idle {
+			if c.blocks(w) && now.Sub(w.began) >= idleLimit {
 				q.endLocked(w, Jam{})
 			}
 		}

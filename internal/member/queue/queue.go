@@ -13,17 +13,17 @@ import (
 
 // Queue watches the pools of one mediator.
 type Queue struct {
-	mu sync.Mutex // guards all below, and the holders' fields
-	// holders has those that hold a connection.
-	holders map[*Holder]bool
+	mu sync.Mutex // guards all below, and the clients' fields
+	// clients has those that hold a connection.
+	clients map[*Client]bool
 	// waits is in order of arrival.
 	waits []*wait
 	// ticking is set while a timer will look at the waits again.
 	ticking bool
 }
 
-// Holder is one connection of the application. A nil one does nothing.
-type Holder struct {
+// Client is one connection of the application. A nil one does nothing.
+type Client struct {
 	queue *Queue
 	// beats counts the starts and ends of the application's calls, so it is even
 	// between them.
@@ -38,47 +38,47 @@ type Holder struct {
 // Use is what occupies a connection: a *sql.Conn, a *sql.Tx, or rows.
 type Use any
 
-// Holder returns a new one.
-func (q *Queue) Holder() *Holder { return &Holder{queue: q, held: map[Use]*sql.DB{}} }
+// NewClient returns a new one.
+func (q *Queue) NewClient() *Client { return &Client{queue: q, held: map[Use]*sql.DB{}} }
 
 // Beat marks the start or the end of a call by the application.
-func (h *Holder) Beat() {
-	if h != nil {
-		h.beats.Add(1)
+func (c *Client) Beat() {
+	if c != nil {
+		c.beats.Add(1)
 	}
 }
 
 // Hold notes that use has one of pool's connections, until Drop.
-func (h *Holder) Hold(pool *sql.DB, use Use) {
-	if h == nil {
+func (c *Client) Hold(pool *sql.DB, use Use) {
+	if c == nil {
 		return
 	}
-	q := h.queue
+	q := c.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.holders == nil {
-		q.holders = map[*Holder]bool{}
+	if q.clients == nil {
+		q.clients = map[*Client]bool{}
 	}
-	h.held[use], q.holders[h] = pool, true
+	c.held[use], q.clients[c] = pool, true
 }
 
 // Drop undoes Hold, if there was one.
-func (h *Holder) Drop(use Use) {
-	if h == nil {
+func (c *Client) Drop(use Use) {
+	if c == nil {
 		return
 	}
-	h.queue.mu.Lock()
-	defer h.queue.mu.Unlock()
-	if delete(h.held, use); len(h.held) == 0 {
-		delete(h.queue.holders, h)
+	c.queue.mu.Lock()
+	defer c.queue.mu.Unlock()
+	if delete(c.held, use); len(c.held) == 0 {
+		delete(c.queue.clients, c)
 	}
 }
 
 // statement is what a context carries.
 type statement struct {
-	holder *Holder
+	client *Client
 	cancel context.CancelCauseFunc
-	// fresh is set if the holder had no connection before it.
+	// fresh is set if the client had no connection before it.
 	fresh bool
 }
 
@@ -86,11 +86,11 @@ type statementKey struct{}
 
 // Statement returns a context that ends, with a *Jam as its cause, if one of
 // its waits cannot.
-func (h *Holder) Statement(ctx context.Context) (_ context.Context, end func()) {
+func (c *Client) Statement(ctx context.Context) (_ context.Context, end func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	h.queue.mu.Lock()
-	defer h.queue.mu.Unlock()
-	return context.WithValue(ctx, statementKey{}, &statement{h, cancel, len(h.held) == 0}), func() { cancel(nil) }
+	c.queue.mu.Lock()
+	defer c.queue.mu.Unlock()
+	return context.WithValue(ctx, statementKey{}, &statement{c, cancel, len(c.held) == 0}), func() { cancel(nil) }
 }
 
 // wait is a call on a pool. It is known to be waiting only while others hold
@@ -113,12 +113,12 @@ func Wait(ctx context.Context, member string, pool *sql.DB) (done func()) {
 	if w.size == 0 {
 		return func() {}
 	}
-	q := s.holder.queue
+	q := s.client.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.waits = append(q.waits, w)
-	// Only a holder's wait can close a cycle.
-	if len(s.holder.held) > 0 {
+	// Only a client's wait can close a cycle.
+	if len(s.client.held) > 0 {
 		q.breakCyclesLocked()
 	}
 	q.tickLaterLocked()

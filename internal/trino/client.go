@@ -20,8 +20,8 @@ import (
 // Name is that of the client's driver, and of Trino in reports.
 const Name = "trino"
 
-// Engine is one Trino cluster. It is safe for concurrent use.
-type Engine struct {
+// Client is one Trino cluster. It is safe for concurrent use.
+type Client struct {
 	db *sql.DB
 	// Catalogs gives each member's.
 	Catalogs map[string]string
@@ -29,7 +29,7 @@ type Engine struct {
 }
 
 // New connects to nothing. It returns nil if c has no engine.
-func New(c config.Config) (*Engine, error) {
+func New(c config.Config) (*Client, error) {
 	if c.Engine == "" {
 		return nil, nil
 	}
@@ -48,7 +48,7 @@ func New(c config.Config) (*Engine, error) {
 			secrets = append(secrets, secret, "***")
 		}
 	}
-	e := &Engine{Catalogs: map[string]string{}, secrets: strings.NewReplacer(secrets...)}
+	e := &Client{Catalogs: map[string]string{}, secrets: strings.NewReplacer(secrets...)}
 	for _, m := range c.Members {
 		if e.Catalogs[m.Name] = m.Catalog; m.Catalog == "" {
 			e.Catalogs[m.Name] = m.Name
@@ -61,7 +61,7 @@ func New(c config.Config) (*Engine, error) {
 }
 
 // Close does nothing on a nil Engine.
-func (e *Engine) Close() error {
+func (e *Client) Close() error {
 	if e == nil {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (f failure) Error() string { return Name + ": " + f.text }
 
 func (f failure) Unwrap() error { return f.cause }
 
-func (e *Engine) wrap(err error) error {
+func (e *Client) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -93,7 +93,7 @@ type Query struct {
 
 // Rows is a Query's result, as an exec.Iterator.
 type Rows struct {
-	engine *Engine
+	engine *Client
 	query  *Query
 	rows   *sql.Rows
 	span   *telemetry.Span
@@ -103,7 +103,7 @@ type Rows struct {
 }
 
 // Run starts q.
-func (e *Engine) Run(ctx context.Context, q *Query) (_ *Rows, err error) {
+func (e *Client) Run(ctx context.Context, q *Query) (_ *Rows, err error) {
 	r := &Rows{engine: e, query: q, span: telemetry.Member(ctx, Name, Name, syntax.Postgres, q.SQL)}
 	ctx, r.cancel = context.WithCancel(ctx)
 	if r.rows, err = e.db.QueryContext(ctx, q.SQL); err != nil { //nolint:rowserrcheck // Next checks it.
