@@ -3,37 +3,14 @@ package conformance
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/internal/testhook"
 )
-
-// Hooks are process-wide, so no test that sets them is parallel. Go holds the
-// parallel tests back until all others have ended.
-
-// scenario provokes wrong answers, and describes those that it got.
-type scenario func(t *testing.T, noScrub bool) (violations []string)
-
-func expectNoViolations(t *testing.T, violations []string) {
-	t.Helper()
-	if len(violations) > 0 {
-		t.Errorf("%d violations, first:\n%s", len(violations), strings.Join(violations[:min(5, len(violations))], "\n"))
-	}
-}
-
-// expectScrubbingToMatter also runs a scenario with scrubbing off, which proves
-// that it can catch what scrubbing prevents.
-func expectScrubbingToMatter(t *testing.T, s scenario) {
-	t.Run("scrubbed", func(t *testing.T) { expectNoViolations(t, s(t, false)) })
-	t.Run("unscrubbed", func(t *testing.T) {
-		if len(s(t, true)) == 0 {
-			t.Error("every answer is right without scrubbing, so the scenario proves nothing")
-		}
-	})
-}
 
 // interference commits writes just before the first fetch that it waits for.
 type interference struct {
@@ -53,90 +30,80 @@ func (i *interference) beforeFetch(f testhook.Fetch) {
 }
 
 func TestChildIsReplacedAfterAQueryTookItsKeys(t *testing.T) {
-	forKinds(t, allKinds, func(t *testing.T, k *kind) {
-		expectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string { return queryAnomaly(t, k, "1h", noScrub) })
-		t.Run("fresh", func(t *testing.T) { expectNoViolations(t, queryAnomaly(t, k, "", false)) })
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string { return queryAnomaly(t, k, "1h", noScrub) })
+		t.Run("fresh", func(t *testing.T) { harness.ExpectNoViolations(t, queryAnomaly(t, k, "", false)) })
 	})
 }
 
 // queryAnomaly leaves parent 1 with a child at all times, though with neither
 // the one that the index names nor one that it knows.
-func queryAnomaly(t *testing.T, k *kind, freshness string, noScrub bool) []string {
-	f := newFamily(t, k, rarePolls)
-	f.exec(t, familyIndex)
+func queryAnomaly(t *testing.T, k *harness.Kind, freshness string, noScrub bool) []string {
+	f := fixture.NewFamily(t, k, harness.RarePolls)
+	f.Exec(t, fixture.FamilyIndex)
 	before, after := []string{"ann|cy", "bob|di"}, []string{"ann|ed", "bob|di"}
-	f.indexed().expect(t, familyNames, before...)
+	f.Indexed().Expect(t, fixture.FamilyNames, before...)
 
 	swap := interference{t: t, member: "away", write: func() error {
-		return f.away.commit("DELETE FROM child WHERE id = 10", "INSERT INTO child VALUES (11, 1, 'ed')")
+		return f.Away.Commit("DELETE FROM child WHERE id = 10", "INSERT INTO child VALUES (11, 1, 'ed')")
 	}}
-	defer f.setHooks(testhook.Hooks{NoScrub: noScrub, BeforeFetch: swap.beforeFetch})()
-	got := f.indexed().within(freshness).query(t, familyNames)
+	defer f.SetHooks(testhook.Hooks{NoScrub: noScrub, BeforeFetch: swap.beforeFetch})()
+	got := f.Indexed().Within(freshness).Query(t, fixture.FamilyNames)
 	if !swap.started.Load() {
 		t.Fatal("the query fetched no children")
 	}
-	isOld := diffRows(got.rows, before, false) == ""
-	if !isOld && diffRows(got.rows, after, false) != "" {
-		return []string{fmt.Sprintf("%q was never true", got.rows)}
+	isOld := harness.DiffRows(got.Rows, before, false) == ""
+	if !isOld && harness.DiffRows(got.Rows, after, false) != "" {
+		return []string{fmt.Sprintf("%q was never true", got.Rows)}
 	}
-	if isOld && got.report.Scrubbed == 0 {
+	if isOld && got.Report.Scrubbed == 0 {
 		t.Error("a deleted row is back in the answer, but the report counts no scrubbed row")
 	}
-	f.indexed().expect(t, familyNames, after...)
+	f.Indexed().Expect(t, fixture.FamilyNames, after...)
 	return nil
 }
 
 func TestPartnersArriveWhileAnInsertIsJoined(t *testing.T) {
-	forPlacements(t, rotations, func(t *testing.T, kinds []*kind) {
-		expectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string { return maintenanceAnomaly(t, kinds, noScrub) })
+	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string { return maintenanceAnomaly(t, kinds, noScrub) })
 	})
 }
 
 // maintenanceAnomaly inserts into r1. While that row is joined with r3, first
 // r2 and then r3 gain a row. The index took its positions before both, so the
 // state that it publishes next must show neither.
-func maintenanceAnomaly(t *testing.T, kinds []*kind, noScrub bool) (violations []string) {
+func maintenanceAnomaly(t *testing.T, kinds []*harness.Kind, noScrub bool) (violations []string) {
 	const old, throughR2, throughR3 = "1|1|1", "1|2|2", "1|1|3"
 	c := newIndexedChain(t, kinds)
 	partners := interference{t: t, member: "three", maintenance: true, write: func() error {
-		if err := c.two.commit("INSERT INTO r2 VALUES (2, 1, 2)"); err != nil {
+		if err := c.two.Commit("INSERT INTO r2 VALUES (2, 1, 2)"); err != nil {
 			return err
 		}
-		return c.three.commit("INSERT INTO r3 VALUES (3, 1)")
+		return c.three.Commit("INSERT INTO r3 VALUES (3, 1)")
 	}}
 	var (
 		once      sync.Once
-		published answer
+		published harness.Answer
 		readErr   error
 		isRead    atomic.Bool
 	)
-	defer c.setHooks(testhook.Hooks{NoScrub: noScrub, BeforeFetch: partners.beforeFetch, Published: func(string) {
+	defer c.SetHooks(testhook.Hooks{NoScrub: noScrub, BeforeFetch: partners.beforeFetch, Published: func(string) {
 		if partners.started.Load() {
 			once.Do(func() {
-				published, readErr = c.indexed().within("1h").try(t.Context(), chainIDs)
+				published, readErr = c.Indexed().Within("1h").Try(t.Context(), chainIDs)
 				isRead.Store(true)
 			})
 		}
 	}})()
 
 	c.one.Exec(t, "INSERT INTO r1 VALUES (1, 1)")
-	awaitFlag(t, "the index publishes the insert", &isRead)
-	check(t, readErr)
-	if !slices.Equal(published.rows, []string{old}) {
-		violations = append(violations, fmt.Sprintf("published %q, but the view at its positions is %q", published.rows, old))
+	harness.AwaitFlag(t, "the index publishes the insert", &isRead)
+	harness.Check(t, readErr)
+	if !slices.Equal(published.Rows, []string{old}) {
+		violations = append(violations, fmt.Sprintf("published %q, but the view at its positions is %q", published.Rows, old))
 	}
-	if diff := diffRows(c.indexed().query(t, chainIDs).rows, []string{old, throughR2, throughR3}, false); diff != "" {
+	if diff := harness.DiffRows(c.Indexed().Query(t, chainIDs).Rows, []string{old, throughR2, throughR3}, false); diff != "" {
 		violations = append(violations, "in the end: "+diff)
 	}
 	return violations
-}
-
-func awaitFlag(t *testing.T, what string, flag *atomic.Bool) {
-	t.Helper()
-	eventually(t, what, func() string {
-		if flag.Load() {
-			return ""
-		}
-		return "waiting"
-	})
 }

@@ -19,15 +19,17 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/lib/pq"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
 // habitat is a member that has a table t, with a handle of its own driver as
 // the oracle, and a mediator that can join t to one row of another member.
 type habitat struct {
-	mediator
-	home  member
-	alone client
+	harness.Mediator
+	home  harness.Member
+	alone harness.Client
 }
 
 const habitatJoin = "home.t JOIN away.one o ON o.k = t.k"
@@ -36,23 +38,16 @@ const habitatJoin = "home.t JOIN away.one o ON o.k = t.k"
 // driver, and the mediator's member with the same settings.
 type reach struct {
 	name string
-	kind *kind
-	open func(testing.TB, member) (*sql.DB, driver.Member)
-}
-
-func handleOf(t testing.TB, driverName, dsn string) *sql.DB {
-	db, err := sql.Open(driverName, dsn)
-	check(t, err)
-	t.Cleanup(func() { db.Close() })
-	return db
+	kind *harness.Kind
+	open func(testing.TB, harness.Member) (*sql.DB, driver.Member)
 }
 
 func throughMySQL(name string, borrowed bool, parameters string) reach {
-	return reach{name, my, func(t testing.TB, m member) (*sql.DB, driver.Member) {
-		cfg := m.mysqlConfig(t)
-		check(t, cfg.Apply(func(c *mysql.Config) error { c.ParseTime = true; return nil }))
+	return reach{name, harness.MySQL, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
+		cfg := m.MySQLConfig(t)
+		harness.Check(t, cfg.Apply(func(c *mysql.Config) error { c.ParseTime = true; return nil }))
 		dsn := cfg.FormatDSN() + parameters
-		db := handleOf(t, "mysql", dsn)
+		db := harness.OpenDB(t, "mysql", dsn)
 		if borrowed {
 			return db, driver.Member{DB: db}
 		}
@@ -61,12 +56,12 @@ func throughMySQL(name string, borrowed bool, parameters string) reach {
 }
 
 var (
-	throughPq  = reach{"pq", pg, func(_ testing.TB, m member) (*sql.DB, driver.Member) { return m.DB, driver.Member{DSN: m.URL} }}
-	throughPgx = reach{"pgx", pg, func(t testing.TB, m member) (*sql.DB, driver.Member) {
-		return handleOf(t, "pgx", m.URL), driver.Member{DSN: "pgx:" + m.URL}
+	throughPq  = reach{"pq", harness.Postgres, func(_ testing.TB, m harness.Member) (*sql.DB, driver.Member) { return m.DB, driver.Member{DSN: m.URL} }}
+	throughPgx = reach{"pgx", harness.Postgres, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
+		return harness.OpenDB(t, "pgx", m.URL), driver.Member{DSN: "pgx:" + m.URL}
 	}}
-	throughBorrowedPgx = reach{"borrowed pgx", pg, func(t testing.TB, m member) (*sql.DB, driver.Member) {
-		db := handleOf(t, "pgx", m.URL)
+	throughBorrowedPgx = reach{"borrowed pgx", harness.Postgres, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
+		db := harness.OpenDB(t, "pgx", m.URL)
 		return db, driver.Member{DB: db}
 	}}
 	inUTC           = throughMySQL("mysql", false, "")
@@ -74,15 +69,15 @@ var (
 	borrowedInTokyo = throughMySQL("borrowed mysql in Tokyo", true, "&loc=Asia%2FTokyo&timeTruncate=1s")
 )
 
-func (r reach) habitat(t testing.TB, dialect *kind, setup ...string) habitat {
+func (r reach) habitat(t testing.TB, dialect *harness.Kind, setup ...string) habitat {
 	t.Helper()
-	home := newMember(t, "home", r.kind, setup...)
-	away := newMember(t, "away", sq, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
+	home := harness.NewMember(t, "home", r.kind, setup...)
+	away := harness.NewMember(t, "away", harness.SQLite, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
 	alone, m := r.open(t, home)
 	m.Name = "home"
-	connector, err := driver.NewConnector(driver.Config{Dialect: dialect.name, Members: []driver.Member{m, {Name: "away", DSN: away.URL}}})
-	check(t, err)
-	return habitat{adopt(t, sql.OpenDB(connector)), home, client{on: alone}}
+	connector, err := driver.NewConnector(driver.Config{Dialect: dialect.Name, Members: []driver.Member{m, {Name: "away", DSN: away.URL}}})
+	harness.Check(t, err)
+	return habitat{harness.Adopt(t, sql.OpenDB(connector)), home, harness.Client{On: alone}}
 }
 
 type (
@@ -131,14 +126,14 @@ var argumentForms = []argumentForm{
 	{pq.Array([]time.Time{noon}), "at tz"},
 }
 
-var formTables = map[*kind][]string{
-	pg: {`CREATE TABLE t (id int PRIMARY KEY, k int, n bigint, d numeric, f float8, r real, flag bool, s text, b bytea, u uuid, j jsonb,
+var formTables = map[*harness.Kind][]string{
+	harness.Postgres: {`CREATE TABLE t (id int PRIMARY KEY, k int, n bigint, d numeric, f float8, r real, flag bool, s text, b bytea, u uuid, j jsonb,
 			at timestamp, tz timestamptz, day date, span interval, ip inet)`,
 		`INSERT INTO t VALUES
 			(1, 1, 1, 0.7, 0.7, 0.7, true, 'green', '\x01', '00000000-0000-0000-0000-000000000001', '{"X": 1}', '2022-03-01 04:00', '2022-03-01 04:00Z', '2022-03-01', '1 hour', '10.0.0.1'),
 			(2, 1, 2, 18446744073709551615, 2, 2, false, '1', 'green', NULL, '[1, 2]', '2022-03-01 12:00', '2022-03-01 12:00Z', '2022-03-02', '2 hours', '10.0.0.2'),
 			(3, 1, 3600000000000, 2, 'NaN', 0, NULL, '10.0.0.1', '', NULL, '["green", "a\"b"]', '0001-01-01', NULL, NULL, '1 second', NULL)`},
-	my: {`CREATE TABLE t (id int PRIMARY KEY, k int, n bigint, d decimal(30,5), f double, r float, flag bool, s varchar(60) COLLATE utf8mb4_bin,
+	harness.MySQL: {`CREATE TABLE t (id int PRIMARY KEY, k int, n bigint, d decimal(30,5), f double, r float, flag bool, s varchar(60) COLLATE utf8mb4_bin,
 			b varbinary(60), at datetime(6), tz timestamp(6) NULL, day date)`,
 		`INSERT INTO t VALUES
 			(1, 1, 1, 0.7, 0.7, 0.7, true, 'green', x'01', '2022-03-01 04:00', '2022-03-01 04:00', '2022-03-01'),
@@ -150,28 +145,28 @@ var formTables = map[*kind][]string{
 type trial struct {
 	condition string
 	arg       any
-	want      answer
+	want      harness.Answer
 	err       error
 	// optional is set where only PostgreSQL's other driver takes the argument, and gives want.
 	optional bool
 }
 
-func (h habitat) trials(t *testing.T, other client) (trials []trial) {
-	has := h.alone.query(t, "SELECT * FROM t").columns
+func (h habitat) trials(t *testing.T, other harness.Client) (trials []trial) {
+	has := h.alone.Query(t, "SELECT * FROM t").Columns
 	for _, form := range argumentForms {
 		for column := range strings.FieldsSeq(form.columns) {
 			if !slices.Contains(has, column) {
 				continue
 			}
 			conditions := []string{"t.%s NOT IN (?)", "t.%s <= ?"}
-			if h.home.kind == pg {
+			if h.home.Kind == harness.Postgres {
 				conditions = []string{"t.%s NOT IN ($1)", "t.%s <= $1", "t.%s = ANY($1)"}
 			}
 			for _, condition := range conditions {
 				c := trial{condition: fmt.Sprintf(condition, column), arg: form.arg}
-				c.want, c.err = h.alone.try(t.Context(), "SELECT t.id FROM t WHERE "+c.condition, c.arg)
-				if c.err != nil && other.on != nil {
-					if want, err := other.try(t.Context(), "SELECT t.id FROM t WHERE "+c.condition, c.arg); err == nil {
+				c.want, c.err = h.alone.Try(t.Context(), "SELECT t.id FROM t WHERE "+c.condition, c.arg)
+				if c.err != nil && other.On != nil {
+					if want, err := other.Try(t.Context(), "SELECT t.id FROM t WHERE "+c.condition, c.arg); err == nil {
 						c.want, c.optional = want, true
 					}
 				}
@@ -191,7 +186,7 @@ func (c trial) pointless() bool {
 		strings.HasPrefix(c.condition, "t.j = ANY") || v.CanFloat() && math.IsNaN(v.Float()) && strings.Contains(c.condition, "?")
 }
 
-func (c trial) judge(t *testing.T, got answer, err error) {
+func (c trial) judge(t *testing.T, got harness.Answer, err error) {
 	t.Helper()
 	what := fmt.Sprintf("%s with %T %v", c.condition, c.arg, c.arg)
 	switch {
@@ -199,9 +194,9 @@ func (c trial) judge(t *testing.T, got answer, err error) {
 	case err != nil:
 		t.Errorf("%s: %v", what, err)
 	case c.err != nil && !c.optional:
-		t.Errorf("%s gave %q, want the error %v", what, got.rows, c.err)
-	case diffRows(got.rows, c.want.rows, false) != "":
-		t.Errorf("%s gave %q, want %q", what, got.rows, c.want.rows)
+		t.Errorf("%s gave %q, want the error %v", what, got.Rows, c.err)
+	case harness.DiffRows(got.Rows, c.want.Rows, false) != "":
+		t.Errorf("%s gave %q, want %q", what, got.Rows, c.want.Rows)
 	}
 }
 
@@ -211,25 +206,25 @@ func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			h := r.habitat(t, r.kind, formTables[r.kind]...)
-			var other client
+			var other harness.Client
 			switch r.name {
 			case throughPq.name:
-				other.on = handleOf(t, "pgx", h.home.URL)
+				other.On = harness.OpenDB(t, "pgx", h.home.URL)
 			case throughPgx.name:
-				other.on = h.home.DB
+				other.On = h.home.DB
 			}
 			trials := h.trials(t, other)
-			run := func(t *testing.T, c client, from string) {
+			run := func(t *testing.T, c harness.Client, from string) {
 				for _, trial := range trials {
-					if strings.HasPrefix(trial.condition, "t.ip") && c.plan != "" && c.plan != "live" {
+					if strings.HasPrefix(trial.condition, "t.ip") && c.Plan != "" && c.Plan != "live" {
 						continue // Only its member compares an inet.
 					}
-					got, err := c.try(t.Context(), "SELECT t.id FROM "+from+" WHERE "+trial.condition, trial.arg)
+					got, err := c.Try(t.Context(), "SELECT t.id FROM "+from+" WHERE "+trial.condition, trial.arg)
 					trial.judge(t, got, err)
 				}
 			}
-			t.Run("passthrough", func(t *testing.T) { run(t, h.client, "home.t") })
-			h.forPlans(t, habitatJoin, func(t *testing.T, c client) { run(t, c, habitatJoin) })
+			t.Run("passthrough", func(t *testing.T) { run(t, h.Client, "home.t") })
+			h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) { run(t, c, habitatJoin) })
 		})
 	}
 }
@@ -240,8 +235,8 @@ func TestArgumentsAreStoredAsByTheMembersDriver(t *testing.T) {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			h := r.habitat(t, r.kind, formTables[r.kind]...)
-			has, param := h.alone.query(t, "SELECT * FROM t").columns, "?"
-			if r.kind == pg {
+			has, param := h.alone.Query(t, "SELECT * FROM t").Columns, "?"
+			if r.kind == harness.Postgres {
 				param = "$1"
 			}
 			for _, form := range argumentForms {
@@ -250,15 +245,15 @@ func TestArgumentsAreStoredAsByTheMembersDriver(t *testing.T) {
 						continue
 					}
 					set := " SET " + column + " = " + param
-					if _, err := h.alone.tryExec(t.Context(), "UPDATE t"+set+" WHERE id = 1", form.arg); err != nil {
+					if _, err := h.alone.TryExec(t.Context(), "UPDATE t"+set+" WHERE id = 1", form.arg); err != nil {
 						continue
 					}
-					_, err := h.tryExec(t.Context(), "UPDATE home.t"+set+" WHERE id = 2 AND k IN (SELECT k FROM away.one)", form.arg)
+					_, err := h.TryExec(t.Context(), "UPDATE home.t"+set+" WHERE id = 2 AND k IN (SELECT k FROM away.one)", form.arg)
 					if err != nil {
 						if !(trial{arg: form.arg, condition: param}).pointless() {
 							t.Errorf("%s = %T %v: %v", column, form.arg, form.arg, err)
 						}
-					} else if stored := h.alone.query(t, "SELECT "+column+" FROM t WHERE id < 3 ORDER BY id").rows; stored[0] != stored[1] {
+					} else if stored := h.alone.Query(t, "SELECT "+column+" FROM t WHERE id < 3 ORDER BY id").Rows; stored[0] != stored[1] {
 						t.Errorf("%s = %T %v stored %q, want %q", column, form.arg, form.arg, stored[1], stored[0])
 					}
 				}
@@ -273,8 +268,8 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 		arg         any
 		expressions string
 	}
-	uses := map[*kind][]use{
-		pg: {
+	uses := map[*harness.Kind][]use{
+		harness.Postgres: {
 			{90 * time.Minute, "span + $1; $1::interval; span * 2 > $1; coalesce(span, $1); n + $1; $1::bigint; day + $1::interval; date_bin($1, at, '2000-01-01')"},
 			{90 * time.Second / 1e6, "at + $1; at - $1::interval; tz + $1"},
 			{noon, "$1::timestamp; $1::timestamptz; $1::date; $1::time; at - $1; tz - $1; greatest(at, $1); tsrange(at, NULL) @> $1::timestamp; age(at, $1)"},
@@ -282,7 +277,7 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 			{[]int{2, 1}, "array_position($1::bigint[], n); $1::int[] IS NULL; n = ANY($1) OR $1 IS NULL; ARRAY[n] && $1; n <> ALL($1)"},
 			{[]byte(`{"X": 1}`), "j @> $1; j || $1; $1::jsonb -> 'X'"},
 		},
-		my: {
+		harness.MySQL: {
 			{noon, "date(?); hour(?); timestampdiff(HOUR, at, ?); datediff(?, day); concat(s, ?); CAST(? AS datetime); CAST(unix_timestamp(?) AS signed); date_format(?, '%H'); " +
 				"s = ?; at < ? + INTERVAL 1 HOUR; at = date_sub(?, INTERVAL 1 HOUR); greatest(at, ?) = at; day < ?; tz BETWEEN ? AND tz; convert_tz(?, '+00:00', '+01:00') > at"},
 			{[]byte("green"), "soundex(s) = soundex(?); charset(coalesce(?, soundex(s)))"},
@@ -296,10 +291,10 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 			for _, u := range uses[r.kind] {
 				for e := range strings.SplitSeq(u.expressions, ";") {
 					c := trial{condition: e, arg: u.arg}
-					c.want, c.err = h.alone.try(t.Context(), "SELECT id, "+e+" FROM t WHERE id < 3", u.arg)
-					got, err := h.try(t.Context(), "SELECT id, "+e+" FROM "+habitatJoin+" WHERE id < 3", u.arg)
-					if (err != nil) != (c.err != nil) || diffRows(got.rows, c.want.rows, false) != "" {
-						t.Errorf("%s with %v gave %q, %v; want %q, %v", e, u.arg, got.rows, err, c.want.rows, c.err)
+					c.want, c.err = h.alone.Try(t.Context(), "SELECT id, "+e+" FROM t WHERE id < 3", u.arg)
+					got, err := h.Try(t.Context(), "SELECT id, "+e+" FROM "+habitatJoin+" WHERE id < 3", u.arg)
+					if (err != nil) != (c.err != nil) || harness.DiffRows(got.Rows, c.want.Rows, false) != "" {
+						t.Errorf("%s with %v gave %q, %v; want %q, %v", e, u.arg, got.Rows, err, c.want.Rows, c.err)
 					}
 				}
 			}
@@ -309,20 +304,20 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 
 func TestAListIsNeverTakenForOneValue(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range serverKinds {
-		forKinds(t, allKinds, func(t *testing.T, k *kind) {
-			f := newFamily(t, k, "mediator.dialect="+dialect.name)
+	for _, dialect := range harness.ServerKinds {
+		harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+			f := fixture.NewFamily(t, k, "mediator.dialect="+dialect.Name)
 			for _, arg := range []any{[]string{"cy"}, &[]string{"cy"}, words{}, [1]string{"cy"}, map[string]bool{"cy": true}, point{}} {
 				for _, also := range []string{"", " AND pid IN (SELECT id FROM home.parent)"} {
-					_, err := f.tryExec(t.Context(), "DELETE FROM away.child WHERE name NOT IN (?)"+also, arg)
-					if reflect.Indirect(reflect.ValueOf(arg)).Kind() == reflect.Slice && k == pg && dialect == pg && also == "" {
+					_, err := f.TryExec(t.Context(), "DELETE FROM away.child WHERE name NOT IN (?)"+also, arg)
+					if reflect.Indirect(reflect.ValueOf(arg)).Kind() == reflect.Slice && k == harness.Postgres && dialect == harness.Postgres && also == "" {
 						// lib/pq itself sends an array's text.
-						check(t, err)
-						f.away.Exec(t, "INSERT INTO child VALUES (10, 1, 'cy'), (20, 2, 'di')")
+						harness.Check(t, err)
+						f.Away.Exec(t, "INSERT INTO child VALUES (10, 1, 'cy'), (20, 2, 'di')")
 						continue
 					}
-					expectError(t, fmt.Sprintf("%s: %T%s", dialect.name, arg, also), err, "unsupported type")
-					f.away.direct().expect(t, "SELECT id FROM child", "10", "20")
+					harness.ExpectError(t, fmt.Sprintf("%s: %T%s", dialect.Name, arg, also), err, "unsupported type")
+					f.Away.Direct().Expect(t, "SELECT id FROM child", "10", "20")
 				}
 			}
 		})
@@ -332,33 +327,33 @@ func TestAListIsNeverTakenForOneValue(t *testing.T) {
 func TestATimeMeetsADatetimeInItsMembersLocation(t *testing.T) {
 	t.Parallel()
 	for _, r := range []reach{inUTC, borrowedInTokyo} {
-		for _, dialect := range serverKinds {
-			t.Run(r.name+" for "+dialect.name, func(t *testing.T) {
+		for _, dialect := range harness.ServerKinds {
+			t.Run(r.name+" for "+dialect.Name, func(t *testing.T) {
 				t.Parallel()
 				h := r.habitat(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, at datetime(6), day date)")
 				when := noon.Add(-10*time.Hour + time.Second/4 + 700)
-				h.alone.exec(t, "INSERT INTO t VALUES (1, 1, ?, ?)", when, when.Truncate(24*time.Hour))
-				h.exec(t, "INSERT INTO home.t VALUES (2, 1, ?, ?)", when, when.Truncate(24*time.Hour))
-				h.exec(t, "INSERT INTO home.t SELECT 3, k, ?, ? FROM away.one", when, when.Truncate(24*time.Hour))
-				h.exec(t, "INSERT INTO home.t VALUES (4, 1, NULL, NULL)")
-				h.exec(t, "UPDATE home.t SET at = ?, day = ? WHERE id = 4 AND k IN (SELECT k FROM away.one)", when, when.Truncate(24*time.Hour))
-				h.alone.expect(t, "SELECT count(DISTINCT at), count(DISTINCT day), count(at) FROM t", "1|1|4")
-				stored := h.alone.query(t, "SELECT at, day FROM t WHERE id = 1").rows
+				h.alone.Exec(t, "INSERT INTO t VALUES (1, 1, ?, ?)", when, when.Truncate(24*time.Hour))
+				h.Exec(t, "INSERT INTO home.t VALUES (2, 1, ?, ?)", when, when.Truncate(24*time.Hour))
+				h.Exec(t, "INSERT INTO home.t SELECT 3, k, ?, ? FROM away.one", when, when.Truncate(24*time.Hour))
+				h.Exec(t, "INSERT INTO home.t VALUES (4, 1, NULL, NULL)")
+				h.Exec(t, "UPDATE home.t SET at = ?, day = ? WHERE id = 4 AND k IN (SELECT k FROM away.one)", when, when.Truncate(24*time.Hour))
+				h.alone.Expect(t, "SELECT count(DISTINCT at), count(DISTINCT day), count(at) FROM t", "1|1|4")
+				stored := h.alone.Query(t, "SELECT at, day FROM t WHERE id = 1").Rows
 				conditions := []string{"t.at = ?", "? = t.at", "t.at IN (?, NULL)", "t.at BETWEEN '2000-01-01' AND ? AND t.at >= ?", "coalesce(t.at, t.at) = ?",
 					"(t.id, t.at) = (1, ?)", "? IN (SELECT u.at FROM home.t u)", "(SELECT max(u.at) FROM home.t u) = ?"}
-				if dialect == pg {
+				if dialect == harness.Postgres {
 					conditions = append(conditions, "t.at + interval '0 days' = ?")
 				}
-				h.forPlans(t, habitatJoin, func(t *testing.T, c client) {
+				h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) {
 					for _, condition := range conditions {
-						if strings.Contains(condition, "SELECT") && c.plan == "index" {
+						if strings.Contains(condition, "SELECT") && c.Plan == "index" {
 							continue
 						}
 						args := slices.Repeat([]any{when}, strings.Count(condition, "?"))
-						c.expectWith(t, "SELECT t.at, t.day FROM "+habitatJoin+" WHERE t.id = 1 AND "+condition, args, stored...)
+						c.ExpectWith(t, "SELECT t.at, t.day FROM "+habitatJoin+" WHERE t.id = 1 AND "+condition, args, stored...)
 					}
-					if dialect == pg {
-						c.expectWith(t, "SELECT count(*) FROM "+habitatJoin+" WHERE t.at = ANY($1)", []any{[]time.Time{when}}, "4")
+					if dialect == harness.Postgres {
+						c.ExpectWith(t, "SELECT count(*) FROM "+habitatJoin+" WHERE t.at = ANY($1)", []any{[]time.Time{when}}, "4")
 					}
 				})
 			})

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestArraysStandForLists(t *testing.T) {
@@ -16,10 +18,10 @@ func TestArraysStandForLists(t *testing.T) {
 	}
 	numbers := []any{[]int64{1, 3}, []int{3}, []int32{}, []int(nil), []*int64{&one, nil}, []string{"1", "6"}}
 	texts := []any{[]string{"ann", "o'neil"}, []string{`a"b`, `\`, "NULL", "", "{Ann}", "a_b%"}}
-	forPlacements(t, rotations, func(t *testing.T, kinds []*kind) {
-		m := openPlanned(t, kinds, "", func(member) {})
-		m.exec(t, plannedIndexes[0])
-		for _, c := range []client{m.live(), m.indexed()} {
+	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+		m := openPlanned(t, kinds, "", func(harness.Member) {})
+		m.Exec(t, plannedIndexes[0])
+		for _, c := range []harness.Client{m.Live(), m.Indexed()} {
 			for query, slices := range map[string][]any{
 				"SELECT t.id" + from + "WHERE p.id = ANY($1)":                                             append(numbers, many),
 				"SELECT t.id, t.hours <> ALL($1) AS other, t.hours > ANY($1::int[]) AS above" + from:      numbers,
@@ -30,20 +32,20 @@ func TestArraysStandForLists(t *testing.T) {
 				"SELECT t.id" + from + "WHERE t.cost = ANY($1)":                                           {[]float64{100.1, 2.5}},
 			} {
 				for _, slice := range slices {
-					want := oracle.query(t, query, pq.Array(slice))
-					c.expectSame(t, want, query, pq.Array(slice))
-					c.expectSame(t, want, query, slice)
+					want := oracle.Query(t, query, pq.Array(slice))
+					c.ExpectSame(t, want, query, pq.Array(slice))
+					c.ExpectSame(t, want, query, slice)
 				}
 			}
 			// Two arrays of other lengths make another plan.
 			both := "SELECT t.id" + from + "WHERE p.id = ANY($1) AND t.hours = ANY($2)"
 			for _, args := range [][]any{{"{1,3}", "{8}"}, {"{1}", "{3,8}"}} {
-				c.expectSame(t, oracle.query(t, both, args...), both, args...)
+				c.ExpectSame(t, oracle.Query(t, both, args...), both, args...)
 			}
 			written := "SELECT t.id, p.id = ANY('{1,NULL}') AS one, t.hours <= ALL(ARRAY[p.id + 5, 40]) AS few" + from
-			c.expectSame(t, oracle.query(t, written), written)
+			c.ExpectSame(t, oracle.Query(t, written), written)
 		}
-		m.refuses(t, "SELECT t.id"+from+"WHERE p.id = ANY('{1,')", "malformed array")
-		m.refuses(t, "SELECT t.id"+from+"WHERE p.id = ANY('{one}')", "one")
+		m.Refuses(t, "SELECT t.id"+from+"WHERE p.id = ANY('{1,')", "malformed array")
+		m.Refuses(t, "SELECT t.id"+from+"WHERE p.id = ANY('{one}')", "one")
 	})
 }

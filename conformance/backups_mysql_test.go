@@ -13,12 +13,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/internal/digest"
 	members "github.com/mediator/mediator/internal/member"
 )
 
 // mysqlTool runs the first of some clients on m's database, preferring those beside the server.
-func (m member) mysqlTool(t *testing.T, names []string, input string, words ...string) (string, error) {
+func mysqlTool(t *testing.T, m harness.Member, names []string, input string, words ...string) (string, error) {
 	t.Helper()
 	folders := filepath.SplitList(os.Getenv("PATH"))
 	if server := os.Getenv("MEDIATOR_TEST_MYSQLD"); server != "" {
@@ -30,7 +32,7 @@ func (m member) mysqlTool(t *testing.T, names []string, input string, words ...s
 			if err != nil {
 				continue
 			}
-			u, complaints := m.url(t), new(strings.Builder)
+			u, complaints := m.ParsedURL(t), new(strings.Builder)
 			password, _ := u.User.Password()
 			login := []string{"--no-defaults", "-h", u.Hostname(), "-P", u.Port(), "-u", u.User.Username(), u.Path[1:]}
 			cmd := exec.CommandContext(t.Context(), path, append(login, words...)...)
@@ -46,26 +48,26 @@ func (m member) mysqlTool(t *testing.T, names []string, input string, words ...s
 	return "", nil
 }
 
-func (m member) mysqlDump(t *testing.T, words ...string) string {
+func mysqlDump(t *testing.T, m harness.Member, words ...string) string {
 	t.Helper()
-	dump, err := m.mysqlTool(t, []string{"mariadb-dump", "mysqldump"}, "", words...)
-	check(t, err)
+	dump, err := mysqlTool(t, m, []string{"mariadb-dump", "mysqldump"}, "", words...)
+	harness.Check(t, err)
 	return dump
 }
 
-func (m member) mysqlLoad(t *testing.T, dumps ...string) error {
+func mysqlLoad(t *testing.T, m harness.Member, dumps ...string) error {
 	t.Helper()
-	_, err := m.mysqlTool(t, []string{"mariadb", "mysql"}, strings.Join(dumps, ""))
+	_, err := mysqlTool(t, m, []string{"mariadb", "mysql"}, strings.Join(dumps, ""))
 	return err
 }
 
 // granted is m for a new account with some privileges on its database.
-func (m member) granted(t *testing.T, privileges string) member {
-	account, u := m.Name+"_granted", m.url(t)
+func granted(t *testing.T, m harness.Member, privileges string) harness.Member {
+	account, u := m.Name+"_granted", m.ParsedURL(t)
 	t.Cleanup(func() { m.Exec(t, "DROP USER IF EXISTS "+account) })
-	m.Exec(t, "CREATE USER "+account+" IDENTIFIED BY '"+secret+"'", "GRANT "+privileges+" ON "+m.Name+".* TO "+account)
+	m.Exec(t, "CREATE USER "+account+" IDENTIFIED BY '"+harness.Password+"'", "GRANT "+privileges+" ON "+m.Name+".* TO "+account)
 	other := m
-	other.URL = strings.Replace(m.URL, u.User.String(), account+":"+secret, 1)
+	other.URL = strings.Replace(m.URL, u.User.String(), account+":"+harness.Password, 1)
 	return other
 }
 
@@ -86,126 +88,126 @@ var withAncestors = []string{
 }
 
 // expectRestored writes to a copy of the family, without a mediator and then beside one.
-func (f family) expectRestored(t *testing.T, restored member) {
+func expectRestored(t *testing.T, f fixture.Family, restored harness.Member) {
 	t.Helper()
-	restored.direct().expect(t, "SELECT id, sponsor FROM child", "10|1", "20|2")
+	restored.Direct().Expect(t, "SELECT id, sponsor FROM child", "10|1", "20|2")
 	restored.Exec(t, "INSERT INTO child (id, pid, sponsor, elder) VALUES (30, 1, 2, 10)", "UPDATE sponsor SET id = 3 WHERE id = 2")
-	g := family{open(t, "", f.home, restored), f.home, restored}
-	g.exec(t, familyIndex)
-	g.expectChildren(t, "10", "20", "30")
+	g := fixture.OpenFamily(t, "", f.Home, restored)
+	g.Exec(t, fixture.FamilyIndex)
+	g.ExpectChildren(t, "10", "20", "30")
 	restored.Exec(t, "DELETE FROM "+oddAncestor+" ORDER BY `*/ # ``k` LIMIT 1")
-	g.expectChildren(t, "20", "30")
-	check(t, g.db.Close())
+	g.ExpectChildren(t, "20", "30")
+	harness.Check(t, g.DB.Close())
 }
 
 func TestMySQLDumpsRestore(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "")
-	f.away.Exec(t, withAncestors...)
+	f := fixture.NewFamily(t, harness.MySQL, "")
+	f.Away.Exec(t, withAncestors...)
 	// The triggers keep a mode of their own, whatever that of the session that makes them.
-	moody := f.away
+	moody := f.Away
 	moody.URL += "?sql_mode=%27ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PIPES_AS_CONCAT%27"
-	f.mediator = open(t, "", f.home, moody)
-	f.exec(t, familyIndex)
-	f.away.Exec(t, "UPDATE child SET name = upper(name)")
-	backup := f.away.granted(t, "SELECT, LOCK TABLES, SHOW VIEW, TRIGGER")
+	f.Mediator = harness.Open(t, "", f.Home, moody)
+	f.Exec(t, fixture.FamilyIndex)
+	f.Away.Exec(t, "UPDATE child SET name = upper(name)")
+	backup := granted(t, f.Away, "SELECT, LOCK TABLES, SHOW VIEW, TRIGGER")
 
-	whole := backup.mysqlDump(t)
+	whole := mysqlDump(t, backup)
 	for name, dump := range map[string]string{
 		"with the defaults":  whole,
 		"over itself":        whole + whole,
-		"in one transaction": backup.mysqlDump(t, "--single-transaction", "--routines"),
-		"schema, then data":  backup.mysqlDump(t, "--no-data") + backup.mysqlDump(t, "--no-create-info", "--skip-triggers"),
+		"in one transaction": mysqlDump(t, backup, "--single-transaction", "--routines"),
+		"schema, then data":  mysqlDump(t, backup, "--no-data") + mysqlDump(t, backup, "--no-create-info", "--skip-triggers"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			restored := newMember(t, "away", my)
-			check(t, restored.mysqlLoad(t, dump))
-			restored.direct().expect(t, my.installed, f.away.installed(t)...)
-			f.expectRestored(t, restored)
+			restored := harness.NewMember(t, "away", harness.MySQL)
+			harness.Check(t, mysqlLoad(t, restored, dump))
+			restored.Direct().Expect(t, harness.MySQL.InstalledQuery, f.Away.Installed(t)...)
+			expectRestored(t, f, restored)
 		})
 	}
 	t.Run("with the doctor's flags", func(t *testing.T) {
-		output := operator{dsnOf("", f.away)}.expect(t, args("doctor"), "note: a whole dump")
+		output := harness.NewCommand("", f.Away).Expect(t, harness.Words("doctor"), "note: a whole dump")
 		flags := strings.Fields(regexp.MustCompile("--skip-triggers.*").FindString(output))
-		restored := newMember(t, "away", my)
-		check(t, restored.granted(t, "ALL").mysqlLoad(t,
-			backup.mysqlDump(t, append(flags, "--no-data")...), backup.mysqlDump(t, append(flags, "--no-create-info")...)))
-		expectNothingInstalled(t, restored)
-		f.expectRestored(t, restored)
+		restored := harness.NewMember(t, "away", harness.MySQL)
+		harness.Check(t, mysqlLoad(t, granted(t, restored, "ALL"),
+			mysqlDump(t, backup, append(flags, "--no-data")...), mysqlDump(t, backup, append(flags, "--no-create-info")...)))
+		harness.ExpectNothingInstalled(t, restored)
+		expectRestored(t, f, restored)
 	})
 	t.Run("the source is still right", func(t *testing.T) {
-		f.away.Exec(t, "DELETE FROM sponsor WHERE id = 1")
-		f.expectChildren(t, "20")
+		f.Away.Exec(t, "DELETE FROM sponsor WHERE id = 1")
+		f.ExpectChildren(t, "20")
 	})
 }
 
 // checkLongRowsAreDumped needs a server of its own. An update's images are four times as long as its row.
-func checkLongRowsAreDumped(t *testing.T, server member) {
-	server.name = "away"
+func checkLongRowsAreDumped(t *testing.T, server harness.Member) {
+	server.Alias = "away"
 	server.Exec(t, "SET GLOBAL max_allowed_packet = 64 << 20", "CREATE TABLE sponsor (id integer PRIMARY KEY)", "INSERT INTO sponsor VALUES (1)",
 		"CREATE TABLE child (id integer PRIMARY KEY, pid integer, b longblob, FOREIGN KEY (pid) REFERENCES sponsor (id) ON UPDATE CASCADE)",
 		"INSERT INTO child VALUES (10, 1, REPEAT('x', 6300000))")
 	defer server.Exec(t, "DROP TABLE child, sponsor")
-	m := open(t, rarePolls, server, newMember(t, "home", sq, "CREATE TABLE parent (id integer PRIMARY KEY)", "INSERT INTO parent VALUES (2)"))
-	m.exec(t, familyIndex)
+	m := harness.Open(t, harness.RarePolls, server, harness.NewMember(t, "home", harness.SQLite, "CREATE TABLE parent (id integer PRIMARY KEY)", "INSERT INTO parent VALUES (2)"))
+	m.Exec(t, fixture.FamilyIndex)
 	// A new session has the new limit.
-	check(t, server.mysqlLoad(t, "UPDATE child SET id = 20; UPDATE sponsor SET id = 2;"))
-	server.mysqlDump(t)
-	m.indexed().expect(t, childIDs, "20")
-	check(t, m.db.Close())
+	harness.Check(t, mysqlLoad(t, server, "UPDATE child SET id = 20; UPDATE sponsor SET id = 2;"))
+	mysqlDump(t, server)
+	m.Indexed().Expect(t, fixture.ChildIDs, "20")
+	harness.Check(t, m.DB.Close())
 }
 
 // commentTriggers gives the BEFORE triggers the comment that the last release began
 // them with, and records their state in the lease as it did.
-func (m member) commentTriggers(t *testing.T) {
+func commentTriggers(t *testing.T, m harness.Member) {
 	const ours = " FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND trigger_name LIKE '\\_mediator%' "
 	before, err := members.TextRows(t.Context(), m.DB, "SELECT trigger_name, event_manipulation, event_object_table, action_statement"+ours+"AND action_timing = 'BEFORE'")
-	check(t, err)
+	harness.Check(t, err)
 	for _, r := range before {
 		body := strings.Replace(r[3], "BEGIN", "BEGIN /* "+digest.Of()+" */", 1)
 		m.Exec(t, "DROP TRIGGER "+r[0], fmt.Sprintf("CREATE TRIGGER %s BEFORE %s ON %s FOR EACH ROW %s", r[0], r[1], r[2], body))
 	}
 	states, err := members.TextRows(t.Context(), m.DB, "SELECT event_object_schema, event_object_table,"+
 		" CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement))"+ours+"ORDER BY trigger_name")
-	check(t, err)
+	harness.Check(t, err)
 	m.Exec(t, "UPDATE _mediator_lease SET trigger_state = '"+digest.Of(slices.Concat(states...)...)+"'")
 }
 
 func TestTriggersThatNoDumpRestoresAreMended(t *testing.T) {
 	t.Parallel()
-	store := newStore(t)
-	f := newFamily(t, my, store)
-	f.away.Exec(t, sponsored...)
-	f.exec(t, familyIndex)
-	check(t, f.db.Close())
-	f.away.commentTriggers(t)
-	if f.away.isMariaDB(t) {
-		expectError(t, "the earlier triggers", newMember(t, "broken", my).mysqlLoad(t, f.away.mysqlDump(t)), "1064")
+	store := harness.NewStore(t)
+	f := fixture.NewFamily(t, harness.MySQL, store)
+	f.Away.Exec(t, fixture.Sponsored...)
+	f.Exec(t, fixture.FamilyIndex)
+	harness.Check(t, f.DB.Close())
+	commentTriggers(t, f.Away)
+	if f.Away.IsMariaDB(t) {
+		harness.ExpectError(t, "the earlier triggers", mysqlLoad(t, harness.NewMember(t, "broken", harness.MySQL), mysqlDump(t, f.Away)), "1064")
 	}
 
-	f.mediator = open(t, store, f.home, f.away)
-	f.away.Exec(t, "DELETE FROM sponsor WHERE id = 10")
-	f.expectChildren(t, "20")
-	f.away.direct().await(t, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND action_statement LIKE '%/*%'")
-	restored := newMember(t, "away", my)
-	check(t, restored.mysqlLoad(t, f.away.mysqlDump(t)))
+	f.Mediator = harness.Open(t, store, f.Home, f.Away)
+	f.Away.Exec(t, "DELETE FROM sponsor WHERE id = 10")
+	f.ExpectChildren(t, "20")
+	f.Away.Direct().Await(t, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND action_statement LIKE '%/*%'")
+	restored := harness.NewMember(t, "away", harness.MySQL)
+	harness.Check(t, mysqlLoad(t, restored, mysqlDump(t, f.Away)))
 	restored.Exec(t, "DELETE FROM sponsor")
-	restored.direct().expect(t, "SELECT id FROM child")
+	restored.Direct().Expect(t, "SELECT id FROM child")
 }
 
 // Other tests would keep that list from being renewed, so this one runs alone.
 func TestRemovalSparesTheTablesThatADumpHasListed(t *testing.T) {
-	f := newFamily(t, my, "")
-	f.away.Exec(t, "CREATE TABLE Audit (id integer PRIMARY KEY)")
-	f.exec(t, familyIndex)
-	dump, err := f.away.begin("SELECT * FROM Audit")
-	check(t, err)
+	f := fixture.NewFamily(t, harness.MySQL, "")
+	f.Away.Exec(t, "CREATE TABLE Audit (id integer PRIMARY KEY)")
+	f.Exec(t, fixture.FamilyIndex)
+	dump, err := f.Away.Begin("SELECT * FROM Audit")
+	harness.Check(t, err)
 	defer dump.Rollback()
 	time.Sleep(150 * time.Millisecond) // The server renews its list of transactions only after a pause.
-	check(t, f.db.Close())
-	client{on: dump}.expect(t, "SELECT count(*) FROM _mediator_state", "1")
-	_, err = operator{dsnOf("", f.away)}.run(t, "capture", "remove")
-	expectError(t, "capture remove", err, "may be a dump")
-	check(t, dump.Rollback())
-	f.awaitExpiry(t)
+	harness.Check(t, f.DB.Close())
+	harness.Client{On: dump}.Expect(t, "SELECT count(*) FROM _mediator_state", "1")
+	_, err = harness.NewCommand("", f.Away).Run(t, "capture", "remove")
+	harness.ExpectError(t, "capture remove", err, "may be a dump")
+	harness.Check(t, dump.Rollback())
+	f.AwaitExpiry(t)
 }

@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"fmt"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // BenchmarkCapture compares a single-row writer on a table that an index follows
@@ -12,7 +14,7 @@ func BenchmarkCapture(b *testing.B) {
 	for _, durable := range []bool{true, false} {
 		once(b, map[bool]string{true: "durable", false: "unsynced"}[durable], func(b *testing.B) {
 			all := &results{}
-			for _, k := range allKinds {
+			for _, k := range harness.AllKinds {
 				raceWriters(b, k, durable, all)
 			}
 			all.print(b.Name()+": statements a second (share of the first row's)", func(one, first *runner) string {
@@ -24,12 +26,12 @@ func BenchmarkCapture(b *testing.B) {
 }
 
 // syncCommits gives m's server its default durability until the benchmark ends.
-func (m member) syncCommits(b *testing.B) {
-	switch m.kind {
-	case pg:
+func syncCommits(b *testing.B, m harness.Member) {
+	switch m.Kind {
+	case harness.Postgres:
 		m.Exec(b, "ALTER SYSTEM SET fsync = on", "SELECT pg_reload_conf()")
 		b.Cleanup(func() { m.Exec(b, "ALTER SYSTEM RESET fsync", "SELECT pg_reload_conf()") })
-	case my:
+	case harness.MySQL:
 		m.Exec(b, "SET GLOBAL innodb_flush_log_at_trx_commit = 1")
 		b.Cleanup(func() { m.Exec(b, "SET GLOBAL innodb_flush_log_at_trx_commit = 0") })
 	default:
@@ -38,22 +40,22 @@ func (m member) syncCommits(b *testing.B) {
 	}
 }
 
-func raceWriters(b *testing.B, k *kind, durable bool, all *results) {
+func raceWriters(b *testing.B, k *harness.Kind, durable bool, all *results) {
 	const rows = 10_000
-	away, home := newMember(b, "away", k), newMember(b, "home", sq, "CREATE TABLE parent (id integer PRIMARY KEY)")
-	home.fill(b, "parent", 100, "n")
+	away, home := harness.NewMember(b, "away", k), harness.NewMember(b, "home", harness.SQLite, "CREATE TABLE parent (id integer PRIMARY KEY)")
+	home.Fill(b, "parent", 100, "n")
 	tables := []string{"plain", "captured"}
 	for _, table := range tables {
-		away.Exec(b, "CREATE TABLE "+table+" (id integer PRIMARY KEY, pid integer, amount numeric(10,2), status varchar(16), at "+k.timestamp+")",
+		away.Exec(b, "CREATE TABLE "+table+" (id integer PRIMARY KEY, pid integer, amount numeric(10,2), status varchar(16), at "+k.Timestamp+")",
 			"CREATE INDEX "+table+"_pid ON "+table+" (pid)")
-		away.fill(b, table, rows, "n, n % 100, 1.50, 'new', '2024-01-01 12:00:00'")
+		away.Fill(b, table, rows, "n, n % 100, 1.50, 'new', '2024-01-01 12:00:00'")
 	}
-	m := open(b, "", home, away)
-	m.exec(b, "CREATE JOIN INDEX family ON home.parent p JOIN away.captured c ON c.pid = p.id")
+	m := harness.Open(b, "", home, away)
+	m.Exec(b, "CREATE JOIN INDEX family ON home.parent p JOIN away.captured c ON c.pid = p.id")
 	if durable {
-		away.syncCommits(b)
+		syncCommits(b, away)
 	}
-	placeholder := map[bool]string{true: "$1", false: "?"}[k == pg]
+	placeholder := map[bool]string{true: "$1", false: "?"}[k == harness.Postgres]
 	for _, verb := range []string{"insert", "update"} {
 		var runners []*runner
 		for _, table := range tables {
@@ -62,25 +64,25 @@ func raceWriters(b *testing.B, k *kind, durable bool, all *results) {
 				text, id = "UPDATE "+table+" SET amount = amount + 1 WHERE id = "+placeholder, func(n int) int { return 1 + n%rows }
 			}
 			stmt, err := away.DB.Prepare(text)
-			check(b, err)
+			harness.Check(b, err)
 			n := 0
 			next := func([]any) any { n++; return id(n) }
 			runners = append(runners, &runner{name: table, cases: []asked{{want: []string{"1"}}}, answer: writing(stmt, next)})
 		}
 		race(b, 1, runners)
-		all.add(k.name+" "+verb, runners)
+		all.add(k.Name+" "+verb, runners)
 	}
-	m.exec(b, "DROP JOIN INDEX family")
+	m.Exec(b, "DROP JOIN INDEX family")
 }
 
 // writing answers with the count of rows that a statement of one argument changed.
 func writing(stmt *sql.Stmt, argument func([]any) any) answerer {
-	return func(args []any) ([]row, error) {
+	return func(args []any) ([]harness.Row, error) {
 		result, err := stmt.Exec(argument(args))
 		if err != nil {
 			return nil, err
 		}
 		changed, err := result.RowsAffected()
-		return []row{{changed}}, err
+		return []harness.Row{{changed}}, err
 	}
 }

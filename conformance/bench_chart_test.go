@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 var chartPath = flag.String("chart", "", "where to draw the peers' medians, as SVG")
@@ -52,5 +54,5 @@ func drawChart(b *testing.B, all *results) {
 	for q, name := range all.questions {
 		text(left+q*group+group/2, bottom+18, "middle", name)
 	}
-	check(b, os.WriteFile(*chartPath, []byte(svg.String()+"</svg>\n"), 0o644))
+	harness.Check(b, os.WriteFile(*chartPath, []byte(svg.String()+"</svg>\n"), 0o644))
 }

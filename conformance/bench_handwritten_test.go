@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // handWritten answers the shop's workloads as an application without the
@@ -32,11 +35,11 @@ type order struct {
 
 const selectOrders = "SELECT id, customer_id, product_id, amount, status, ordered_at FROM orders "
 
-func newHandWritten(t testing.TB, s shop) *handWritten {
-	crm, catalog, sales := s.crm.pool(t), s.catalog.pool(t), s.sales.pool(t)
+func newHandWritten(t testing.TB, s fixture.Shop) *handWritten {
+	crm, catalog, sales := poolOf(t, s.CRM), poolOf(t, s.Catalog), poolOf(t, s.Sales)
 	prepare := func(db *sql.DB, query string) *sql.Stmt {
 		stmt, err := db.Prepare(query)
-		check(t, err)
+		harness.Check(t, err)
 		return stmt
 	}
 	return &handWritten{
@@ -63,8 +66,8 @@ func newHandWritten(t testing.TB, s shop) *handWritten {
 
 func (h *handWritten) answerer(q question) answerer {
 	return map[string]answerer{
-		"W1": func(args []any) ([]row, error) { return h.history(h.customerByID, args[0]) },
-		"W2": func(args []any) ([]row, error) { return h.history(h.customerByEmail, args[0]) },
+		"W1": func(args []any) ([]harness.Row, error) { return h.history(h.customerByID, args[0]) },
+		"W2": func(args []any) ([]harness.Row, error) { return h.history(h.customerByEmail, args[0]) },
 		"W3": h.newest,
 		"W4": h.discounts,
 		"W5": h.count,
@@ -73,7 +76,7 @@ func (h *handWritten) answerer(q question) answerer {
 	}[q.name]
 }
 
-func (h *handWritten) history(find *sql.Stmt, key any) ([]row, error) {
+func (h *handWritten) history(find *sql.Stmt, key any) ([]harness.Row, error) {
 	customers, err := lookUp[int64, string](find, key)
 	if err != nil {
 		return nil, err
@@ -90,7 +93,7 @@ func (h *handWritten) history(find *sql.Stmt, key any) ([]row, error) {
 
 // newest counts on every order having its customer and product, which the
 // mediator may not assume.
-func (h *handWritten) newest(args []any) ([]row, error) {
+func (h *handWritten) newest(args []any) ([]harness.Row, error) {
 	orders, err := readOrders(h.newestOrders.Query(args...))
 	if err != nil {
 		return nil, err
@@ -103,7 +106,7 @@ func (h *handWritten) newest(args []any) ([]row, error) {
 	return joinOrders(orders, customers, products), err
 }
 
-func (h *handWritten) discounts([]any) ([]row, error) {
+func (h *handWritten) discounts([]any) ([]harness.Row, error) {
 	var (
 		o      order
 		code   string
@@ -121,17 +124,17 @@ func (h *handWritten) discounts([]any) ([]row, error) {
 		return nil, err
 	}
 	customers, err := lookUp[int64, string](h.customersByID, keysOf(orders, func(o order) int64 { return o.customer }))
-	var rows []row
+	var rows []harness.Row
 	for i, o := range orders {
 		percent, hasCoupon := percents[codes[i]]
 		if name, ok := customers[o.customer]; ok && hasCoupon {
-			rows = append(rows, row{o.id, name, codes[i], percent, o.amount})
+			rows = append(rows, harness.Row{o.id, name, codes[i], percent, o.amount})
 		}
 	}
 	return rows, err
 }
 
-func (h *handWritten) count([]any) ([]row, error) {
+func (h *handWritten) count([]any) ([]harness.Row, error) {
 	var customer, product, n int64
 	customers, products := map[int64]bool{}, map[int64]bool{}
 	if err := stream(h.customerIDs, func() { customers[customer] = true }, &customer); err != nil {
@@ -145,10 +148,10 @@ func (h *handWritten) count([]any) ([]row, error) {
 			n++
 		}
 	}, &customer, &product)
-	return []row{{n}}, err
+	return []harness.Row{{n}}, err
 }
 
-func (h *handWritten) revenue([]any) ([]row, error) {
+func (h *handWritten) revenue([]any) ([]harness.Row, error) {
 	countries, err := lookUp[int64, string](h.countries)
 	if err != nil {
 		return nil, err
@@ -175,17 +178,17 @@ func (h *handWritten) revenue([]any) ([]row, error) {
 		sum.orders++
 		sum.cents += cents
 	}, &customer, &product, &cents)
-	var rows []row
+	var rows []harness.Row
 	for _, g := range slices.SortedFunc(maps.Keys(totals), func(a, b group) int {
 		return cmp.Or(cmp.Compare(a.country, b.country), cmp.Compare(a.category, b.category))
 	}) {
 		sum := totals[g]
-		rows = append(rows, row{g.country, g.category, sum.orders, fmt.Sprintf("%d.%02d", sum.cents/100, sum.cents%100)})
+		rows = append(rows, harness.Row{g.country, g.category, sum.orders, fmt.Sprintf("%d.%02d", sum.cents/100, sum.cents%100)})
 	}
 	return rows, err
 }
 
-func (h *handWritten) filtered(args []any) ([]row, error) {
+func (h *handWritten) filtered(args []any) ([]harness.Row, error) {
 	customers, err := lookUp[int64, string](h.customersByCountry, args[0])
 	if err != nil {
 		return nil, err
@@ -201,12 +204,12 @@ func (h *handWritten) filtered(args []any) ([]row, error) {
 	return joinOrders(orders, customers, products), err
 }
 
-func joinOrders(orders []order, customers, products map[int64]string) []row {
-	var rows []row
+func joinOrders(orders []order, customers, products map[int64]string) []harness.Row {
+	var rows []harness.Row
 	for _, o := range orders {
 		customer, hasCustomer := customers[o.customer]
 		if product, ok := products[o.product]; ok && hasCustomer {
-			rows = append(rows, row{o.id, customer, product, o.amount, o.orderedAt, o.status})
+			rows = append(rows, harness.Row{o.id, customer, product, o.amount, o.orderedAt, o.status})
 		}
 	}
 	return rows

@@ -7,6 +7,9 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // question is a workload with placeholders, and arguments to take turns with.
@@ -27,11 +30,11 @@ const restlessCountry = "ZA"
 // parameterized puts placeholders where a workload has its constants.
 var parameterized = strings.NewReplacer("= 4201", "= $1", "'user4201@example.com'", "$1", "LIMIT 50", "LIMIT $1", "'DE'", "$1", "'garden'", "$2")
 
-// questions draws the same arguments in every run.
-func (s shop) questions(b *testing.B) (questions []question) {
-	oracle, random := s.oracle.direct(), rand.New(rand.NewPCG(1, 2))
+// questionsOf draws the same arguments in every run.
+func questionsOf(b *testing.B, s fixture.Shop) (questions []question) {
+	oracle, random := s.Oracle.Direct(), rand.New(rand.NewPCG(1, 2))
 	draw := func(n int, query string) []string {
-		rows := oracle.query(b, query+" ORDER BY 1").rows
+		rows := oracle.Query(b, query+" ORDER BY 1").Rows
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		return rows[:n]
 	}
@@ -41,7 +44,7 @@ func (s shop) questions(b *testing.B) (questions []question) {
 		var id int64
 		var email string
 		_, err := fmt.Sscanf(customer, "%d|%s", &id, &email)
-		check(b, err)
+		harness.Check(b, err)
 		args["W1"], args["W2"] = append(args["W1"], []any{id}), append(args["W2"], []any{email})
 	}
 	for _, limit := range []int64{50, 48, 52, 49, 51} {
@@ -51,10 +54,10 @@ func (s shop) questions(b *testing.B) (questions []question) {
 	for i, country := range draw(8, "SELECT DISTINCT country"+settled) {
 		args["W7"] = append(args["W7"], []any{country, categories[i]})
 	}
-	for _, w := range s.workloads {
-		q := question{name: w.name, query: parameterized.Replace(w.query)}
-		for _, a := range args[w.name] {
-			q.cases = append(q.cases, asked{a, oracle.query(b, q.query, a...).rows})
+	for _, w := range s.Workloads {
+		q := question{name: w.Name, query: parameterized.Replace(w.Query)}
+		for _, a := range args[w.Name] {
+			q.cases = append(q.cases, asked{a, oracle.Query(b, q.query, a...).Rows})
 		}
 		questions = append(questions, q)
 	}
@@ -76,30 +79,30 @@ func inlined(query string, args []any) string {
 // preparedOn answers by a prepared statement.
 func preparedOn(ctx context.Context, b *testing.B, db *sql.DB, query string) answerer {
 	stmt, err := db.PrepareContext(ctx, query)
-	check(b, err)
+	harness.Check(b, err)
 	b.Cleanup(func() { stmt.Close() })
-	return func(args []any) ([]row, error) {
-		_, rows, err := readRows(stmt.QueryContext(ctx, args...))
+	return func(args []any) ([]harness.Row, error) {
+		_, rows, err := harness.ReadRows(stmt.QueryContext(ctx, args...))
 		return rows, err
 	}
 }
 
-// as is the mediator as a contender, with the options of c.
-func (m mediator) as(b *testing.B, name string, c client) contender {
-	m.db.SetMaxIdleConns(manyClients)
-	return contender{name, func(q question) answerer { return preparedOn(c.context(context.Background()), b, m.db, q.query) }}
+// contenderOf is the mediator as a contender, with the options of c.
+func contenderOf(b *testing.B, m harness.Mediator, name string, c harness.Client) contender {
+	m.DB.SetMaxIdleConns(manyClients)
+	return contender{name, func(q question) answerer { return preparedOn(c.Context(context.Background()), b, m.DB, q.query) }}
 }
 
-// pool reaches m by its own driver, set up as an application would.
-func (m member) pool(t testing.TB) *sql.DB {
+// poolOf reaches m by its own driver, set up as an application would.
+func poolOf(t testing.TB, m harness.Member) *sql.DB {
 	name, dsn := "postgres", m.URL
-	if m.kind == my {
-		cfg := m.mysqlConfig(t)
+	if m.Kind == harness.MySQL {
+		cfg := m.MySQLConfig(t)
 		cfg.ParseTime = true
 		name, dsn = "mysql", cfg.FormatDSN()
 	}
 	db, err := sql.Open(name, dsn)
-	check(t, err)
+	harness.Check(t, err)
 	t.Cleanup(func() { db.Close() })
 	db.SetMaxIdleConns(manyClients)
 	return db
@@ -109,21 +112,21 @@ const trustPolls = "sales.trust_polls=on"
 
 // plans is a shop with everything that the mediator can build over it.
 type plans struct {
-	shop
+	fixture.Shop
 	questions                      []question
-	keys, checked, include, copied mediator
+	keys, checked, include, copied harness.Mediator
 }
 
-func (s shop) buildPlans(b *testing.B, questions []question) *plans {
-	p := &plans{shop: s, questions: questions, keys: s.openIndexed(b, false, trustPolls), include: s.openIndexed(b, true)}
-	p.copied = open(b, "mediator.memory=4GB", s.crm, s.catalog, s.sales)
+func buildPlans(b *testing.B, s fixture.Shop, questions []question) *plans {
+	p := &plans{Shop: s, questions: questions, keys: s.OpenIndexed(b, false, trustPolls), include: s.OpenIndexed(b, true)}
+	p.copied = harness.Open(b, "mediator.memory=4GB", s.CRM, s.Catalog, s.Sales)
 	for _, name := range []string{"crm", "catalog", "sales"} {
-		p.copied.take(b, name)
+		p.copied.TakeSnapshot(b, name)
 	}
 	// A race is too short to bring every chunk that its lookups need into memory.
 	for _, q := range questions {
 		for _, c := range q.cases {
-			p.copied.copies().query(b, q.query, c.args...)
+			p.copied.FromSnapshots().Query(b, q.query, c.args...)
 		}
 	}
 	return p
@@ -132,7 +135,7 @@ func (s shop) buildPlans(b *testing.B, questions []question) *plans {
 // contenders lists those of the given names. A 0 in one stands for freshness = 0.
 func (p *plans) contenders(b *testing.B, names ...string) (all []contender) {
 	for _, name := range names {
-		m, c := p.keys, client{}.within("1s")
+		m, c := p.keys, harness.Client{}.Within("1s")
 		if strings.Contains(name, "include") {
 			m = p.include
 		}
@@ -140,20 +143,20 @@ func (p *plans) contenders(b *testing.B, names ...string) (all []contender) {
 			m = p.checked
 		}
 		if strings.HasSuffix(name, "0") {
-			c = c.within("0s")
+			c = c.Within("0s")
 		}
 		switch strings.Fields(name)[0] {
 		case "hand":
-			all = append(all, contender{name, newHandWritten(b, p.shop).answerer})
+			all = append(all, contender{name, newHandWritten(b, p.Shop).answerer})
 			continue
 		case "live":
-			c = c.live()
+			c = c.Live()
 		case "keys", "checked", "include":
-			c = c.indexed()
+			c = c.Indexed()
 		case "snapshot":
-			m, c = p.copied, client{}.copies()
+			m, c = p.copied, harness.Client{}.FromSnapshots()
 		}
-		all = append(all, m.as(b, name, c))
+		all = append(all, contenderOf(b, m, name, c))
 	}
 	return all
 }

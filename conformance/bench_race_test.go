@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 var raceTime = flag.Duration("racetime", 400*time.Millisecond, "how long each contender answers each question")
@@ -22,7 +24,7 @@ const (
 )
 
 // answerer answers one question for given arguments. Any goroutine may call it.
-type answerer func(args []any) ([]row, error)
+type answerer func(args []any) ([]harness.Row, error)
 
 // contender is one way to answer questions. It gives nil for one that it skips.
 type contender struct {
@@ -37,7 +39,7 @@ type runner struct {
 	cases  []asked
 	next   atomic.Int64
 	// link, if set, carries its traffic.
-	link *link
+	link *harness.Link
 
 	mu    sync.Mutex // guards the samples
 	times samples[time.Duration]
@@ -114,15 +116,15 @@ func (r *runner) turn(clients int) error {
 // ask times the next case, and then checks its answer.
 func (r *runner) ask() error {
 	c := r.cases[int(r.next.Add(1))%len(r.cases)]
-	trips, bytes := r.link.traffic()
+	trips, bytes := r.link.Traffic()
 	start := time.Now()
 	rows, err := r.answer(c.args)
 	elapsed := time.Since(start)
-	tripsAfter, bytesAfter := r.link.traffic()
+	tripsAfter, bytesAfter := r.link.Traffic()
 	if err != nil {
 		return err
 	}
-	if diff := diffRows(formatRows(rows), c.want, true); diff != "" {
+	if diff := harness.DiffRows(harness.FormatRows(rows), c.want, true); diff != "" {
 		return fmt.Errorf("%v: %s", c.args, diff)
 	}
 	r.mu.Lock()

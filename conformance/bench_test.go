@@ -7,6 +7,9 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const manyClients = 16
@@ -14,8 +17,8 @@ const manyClients = 16
 // BenchmarkShop prints tables of its own. Each part runs once, whatever
 // -benchtime says; -racetime makes it longer.
 func BenchmarkShop(b *testing.B) {
-	s := loadShop(b, 1)
-	p := s.buildPlans(b, s.questions(b))
+	s := fixture.LoadShop(b, 1)
+	p := buildPlans(b, s, questionsOf(b, s))
 	for _, part := range []struct {
 		name string
 		run  func(*plans, *testing.B)
@@ -59,7 +62,7 @@ func (p *plans) raceAll(b *testing.B, clients int, contenders ...contender) *res
 }
 
 func (p *plans) onLoopback(b *testing.B) {
-	p.checked = p.openIndexed(b, false)
+	p.checked = p.OpenIndexed(b, false)
 	all := p.raceAll(b, 1, p.contenders(b, "hand", "live", "keys", "keys 0", "checked", "checked 0", "include", "include 0", "snapshot",
 		"auto keys", "auto keys 0", "auto checked", "auto checked 0", "auto include")...)
 	all.printTimes("Loopback")
@@ -77,20 +80,20 @@ func (p *plans) onLoopback(b *testing.B) {
 
 func (p *plans) withDelay(b *testing.B) {
 	// Each mediator has a link of its own, so that no other's polls count against it.
-	all, links := &results{}, map[string]*link{}
+	all, links := &results{}, map[string]*harness.Link{}
 	var contenders []contender
 	for _, names := range [][]string{{"hand"}, {"live"}, {"keys", "keys 0", "auto keys"}, {"checked", "auto checked"}, {"include", "include 0"}} {
-		l := &link{delay: time.Millisecond}
-		far := &plans{shop: p.through(b, l)}
+		l := &harness.Link{Delay: time.Millisecond}
+		far := &plans{Shop: through(b, p.Shop, l)}
 		switch names[0] {
 		case "live":
-			far.keys = far.open(b)
+			far.keys = far.Open(b)
 		case "keys":
-			far.keys = far.openIndexed(b, false, trustPolls)
+			far.keys = far.OpenIndexed(b, false, trustPolls)
 		case "checked":
-			far.checked = far.openIndexed(b, false)
+			far.checked = far.OpenIndexed(b, false)
 		case "include":
-			far.include = far.openIndexed(b, true)
+			far.include = far.OpenIndexed(b, true)
 		}
 		contenders = append(contenders, far.contenders(b, names...)...)
 		for _, name := range names {
@@ -120,7 +123,7 @@ func (p *plans) withManyClients(b *testing.B) {
 }
 
 func (p *plans) amongPeers(b *testing.B) {
-	peers := slices.Concat(p.fdwHub(b), p.duckDB(b), p.trino(b))
+	peers := slices.Concat(fdwHub(b, p.Shop), duckDB(b, p.Shop), trinoPeer(b, p.Shop))
 	all := p.raceAll(b, 1, append(p.contenders(b, "hand", "live", "keys", "include", "snapshot"), peers...)...)
 	all.printTimes("Peers")
 	drawChart(b, all)
@@ -131,24 +134,24 @@ func (p *plans) passingThrough(b *testing.B) {
 	const connections = 12
 	all := &results{}
 	for _, m := range []struct {
-		member
+		harness.Member
 		dialect, query, placeholder string
 	}{
-		{p.crm, "postgres", "SELECT id, email, name FROM %scustomers WHERE id = %s", "$1"},
-		{p.sales, "mysql", "SELECT id, amount, status FROM %sorders WHERE id = %s", "?"},
+		{p.CRM, "postgres", "SELECT id, email, name FROM %scustomers WHERE id = %s", "$1"},
+		{p.Sales, "mysql", "SELECT id, amount, status FROM %sorders WHERE id = %s", "?"},
 	} {
 		var cases []asked
 		for _, c := range p.questions[0].cases {
-			cases = append(cases, asked{c.args, p.oracle.direct().query(b, fmt.Sprintf(m.query, m.name+".", "$1"), c.args...).rows})
+			cases = append(cases, asked{c.args, p.Oracle.Direct().Query(b, fmt.Sprintf(m.query, m.Alias+".", "$1"), c.args...).Rows})
 		}
 		query, ctx := fmt.Sprintf(m.query, "", m.placeholder), context.Background()
 		for _, prepared := range []bool{true, false} {
 			runners := []*runner{{name: "raw driver", cases: cases}, {name: "mediator", cases: cases}}
 			// One connection can be steadily a fifth faster than another.
 			for range connections {
-				for i, db := range []*sql.DB{m.pool(b), open(b, "mediator.dialect="+m.dialect, m.member).db} {
-					runners[i].answer = func(args []any) ([]row, error) {
-						_, rows, err := readRows(db.QueryContext(ctx, query, args...))
+				for i, db := range []*sql.DB{poolOf(b, m.Member), harness.Open(b, "mediator.dialect="+m.dialect, m.Member).DB} {
+					runners[i].answer = func(args []any) ([]harness.Row, error) {
+						_, rows, err := harness.ReadRows(db.QueryContext(ctx, query, args...))
 						return rows, err
 					}
 					if prepared {
@@ -161,12 +164,20 @@ func (p *plans) passingThrough(b *testing.B) {
 		}
 	}
 	writers := []*runner{{name: "raw driver"}, {name: "mediator"}}
-	for i, db := range []*sql.DB{p.crm.pool(b), open(b, "", p.crm).db} {
+	for i, db := range []*sql.DB{poolOf(b, p.CRM), harness.Open(b, "", p.CRM).DB} {
 		stmt, err := db.Prepare("UPDATE customers SET segment = segment WHERE id = $1")
-		check(b, err)
+		harness.Check(b, err)
 		writers[i].cases, writers[i].answer = []asked{{[]any{1}, []string{"1"}}, {[]any{2}, []string{"1"}}}, writing(stmt, func(args []any) any { return args[0] })
 	}
 	alternate(b, writers)
 	all.add("postgres, prepared write", writers)
 	all.printTimes("Passthrough")
+}
+
+// through returns the shop as it is reached over l.
+func through(b *testing.B, s fixture.Shop, l *harness.Link) fixture.Shop {
+	for _, m := range []*harness.Member{&s.CRM, &s.Catalog, &s.Sales} {
+		*m, _ = m.ProxiedBy(b, l.Relay)
+	}
+	return s
 }

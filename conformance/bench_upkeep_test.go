@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
@@ -20,18 +22,18 @@ const changesPerSecond, changesPerWrite = 2000, 20
 // old orders among the customers of one country, and edits columns that no
 // question reads.
 type churn struct {
-	shop
+	fixture.Shop
 	customers, orders []string
 	writes            int
 }
 
-func (s shop) newChurn(b *testing.B) *churn {
+func newChurn(b *testing.B, s fixture.Shop) *churn {
 	const restless = " crm.customers c WHERE c.country = '" + restlessCountry + "'"
 	return &churn{
-		shop:      s,
-		customers: s.oracle.direct().query(b, "SELECT id FROM"+restless).rows,
-		orders: s.oracle.direct().query(b, "SELECT o.id FROM sales.orders o,"+restless+
-			" AND c.id = o.customer_id AND o.coupon_code IS NULL AND o.id < 400000").rows,
+		Shop:      s,
+		customers: s.Oracle.Direct().Query(b, "SELECT id FROM"+restless).Rows,
+		orders: s.Oracle.Direct().Query(b, "SELECT o.id FROM sales.orders o,"+restless+
+			" AND c.id = o.customer_id AND o.coupon_code IS NULL AND o.id < 400000").Rows,
 	}
 }
 
@@ -44,11 +46,11 @@ func (c *churn) write() (err error) {
 	}
 	switch c.writes % 10 {
 	case 0:
-		_, err = c.crm.DB.Exec("UPDATE customers SET signed_up_at = signed_up_at + interval '1s'" + some(c.customers))
+		_, err = c.CRM.DB.Exec("UPDATE customers SET signed_up_at = signed_up_at + interval '1s'" + some(c.customers))
 	case 5:
-		_, err = c.catalog.DB.Exec(fmt.Sprintf("UPDATE products SET price = price + 1 WHERE id BETWEEN %d + 1 AND %[1]d + %d", c.writes%900*changesPerWrite, changesPerWrite))
+		_, err = c.Catalog.DB.Exec(fmt.Sprintf("UPDATE products SET price = price + 1 WHERE id BETWEEN %d + 1 AND %[1]d + %d", c.writes%900*changesPerWrite, changesPerWrite))
 	default:
-		_, err = c.sales.DB.Exec("UPDATE orders SET customer_id = " + c.customers[time.Now().Nanosecond()%len(c.customers)] + some(c.orders))
+		_, err = c.Sales.DB.Exec("UPDATE orders SET customer_id = " + c.customers[time.Now().Nanosecond()%len(c.customers)] + some(c.orders))
 	}
 	return err
 }
@@ -69,7 +71,7 @@ func (c *churn) during(b *testing.B, work func()) float64 {
 		defer stop.Store(true)
 		work()
 	}()
-	check(b, writer.Wait())
+	harness.Check(b, writer.Wait())
 	return float64(n) / time.Since(start).Seconds()
 }
 
@@ -78,12 +80,12 @@ func (p *plans) underWriters(b *testing.B) {
 	idle := p.raceAll(b, 1, contenders[2], contenders[4])
 	var busy *results
 	var lags samples[time.Duration]
-	pace := p.newChurn(b).during(b, func() {
+	pace := newChurn(b, p.Shop).during(b, func() {
 		busy = p.raceAll(b, 1, contenders...)
 		for range 1000 {
 			var report driver.Report
-			ctx := driver.WithReport(client{}.indexed().within("1h").context(b.Context()), &report)
-			check(b, p.keys.db.QueryRowContext(ctx, p.questions[4].query).Scan(new(int)))
+			ctx := driver.WithReport(harness.Client{}.Indexed().Within("1h").Context(b.Context()), &report)
+			harness.Check(b, p.keys.DB.QueryRowContext(ctx, p.questions[4].query).Scan(new(int)))
 			lags = append(lags, report.Staleness)
 			time.Sleep(7 * time.Millisecond)
 		}
@@ -107,28 +109,28 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// build times an index's creation, and weighs it.
-func (s shop) build(b *testing.B, definition string) (took time.Duration, bytes float64) {
-	m := s.open(b)
+// buildIndex times an index's creation, and weighs it.
+func buildIndex(b *testing.B, s fixture.Shop, definition string) (took time.Duration, bytes float64) {
+	m := s.Open(b)
 	// The pools are connected, as those of the plain read are.
-	m.query(b, s.workloads[0].query)
+	m.Query(b, s.Workloads[0].Query)
 	before, start := liveHeap(), time.Now()
-	m.exec(b, definition)
+	m.Exec(b, definition)
 	took, bytes = time.Since(start), liveHeap()-before
-	check(b, m.db.Close())
+	harness.Check(b, m.DB.Close())
 	return took, bytes
 }
 
 // readAll is the time to read the columns of the three tables, and keep nothing.
-func (s shop) readAll(b *testing.B, customers, products, orders string) time.Duration {
+func readAll(b *testing.B, s fixture.Shop, customers, products, orders string) time.Duration {
 	start := time.Now()
-	for m, query := range map[member]string{s.crm: customers + " FROM customers", s.catalog: products + " FROM products", s.sales: orders + " FROM orders"} {
+	for m, query := range map[harness.Member]string{s.CRM: customers + " FROM customers", s.Catalog: products + " FROM products", s.Sales: orders + " FROM orders"} {
 		targets := make([]any, 1+strings.Count(query, ","))
 		for i := range targets {
 			targets[i] = new(any)
 		}
 		rows, err := m.DB.Query("SELECT " + query)
-		check(b, scanEach(rows, err, func() {}, targets...))
+		harness.Check(b, scanEach(rows, err, func() {}, targets...))
 	}
 	return time.Since(start)
 }
@@ -139,7 +141,7 @@ func (p *plans) asViews(b *testing.B) {
 	var rows [][]string
 	for _, v := range []struct{ name, include, customers, products, orders string }{
 		{"keys", "", "id", "id", "id, customer_id, product_id"},
-		{"include", purchasesColumns, "id, name, email, country", "id, name, category", "id, customer_id, product_id, amount, ordered_at, status"},
+		{"include", fixture.PurchasesColumns, "id, name, email, country", "id, name, category", "id, customer_id, product_id, amount, ordered_at, status"},
 		{
 			"include (*)", " INCLUDE (*)", "id, name, email, country, segment, signed_up_at", "id, name, category, price",
 			"id, customer_id, product_id, amount, ordered_at, status, quantity, coupon_code",
@@ -148,8 +150,8 @@ func (p *plans) asViews(b *testing.B) {
 		var builds, reads samples[time.Duration]
 		var sizes samples[int64]
 		for range repeats {
-			took, bytes := p.build(b, purchasesIndex+v.include)
-			builds, sizes, reads = append(builds, took), append(sizes, int64(bytes)), append(reads, p.readAll(b, v.customers, v.products, v.orders))
+			took, bytes := buildIndex(b, p.Shop, fixture.PurchasesIndex+v.include)
+			builds, sizes, reads = append(builds, took), append(sizes, int64(bytes)), append(reads, readAll(b, p.Shop, v.customers, v.products, v.orders))
 		}
 		rows = append(rows, []string{
 			v.name, figure(float64(sizes.median()) / 1e6), figure(float64(sizes.median()) / tuples),
@@ -161,22 +163,22 @@ func (p *plans) asViews(b *testing.B) {
 
 // catchingUp returns a function that writes a second's changes, and times how
 // long an index that has not polled yet takes to catch up.
-func (s shop) catchingUp(b *testing.B, count question) func() time.Duration {
-	m, c := open(b, "mediator.poll=1h", s.crm, s.catalog, s.sales), s.newChurn(b)
-	m.exec(b, purchasesIndex)
+func catchingUp(b *testing.B, s fixture.Shop, count question) func() time.Duration {
+	m, c := harness.Open(b, "mediator.poll=1h", s.CRM, s.Catalog, s.Sales), newChurn(b, s)
+	m.Exec(b, fixture.PurchasesIndex)
 	return func() time.Duration {
 		for range changesPerSecond / changesPerWrite {
-			check(b, c.write())
+			harness.Check(b, c.write())
 		}
 		start := time.Now()
-		m.indexed().expect(b, count.query, count.cases[0].want...)
+		m.Indexed().Expect(b, count.query, count.cases[0].want...)
 		return time.Since(start)
 	}
 }
 
 func (p *plans) atTenTimes(b *testing.B) {
-	s := loadShop(b, 10)
-	large, all := s.buildPlans(b, s.questions(b)), &results{}
+	s := fixture.LoadShop(b, 10)
+	large, all := buildPlans(b, s, questionsOf(b, s)), &results{}
 	names := []string{"hand", "live", "keys", "include", "snapshot"}
 	small, big := p.contenders(b, names...), large.contenders(b, names...)
 	growth := map[*runner]float64{}
@@ -193,13 +195,13 @@ func (p *plans) atTenTimes(b *testing.B) {
 	all.print("Ten times the data: median over that of the plain shop", func(one, _ *runner) string { return figure(growth[one]) })
 
 	var times [2]samples[time.Duration]
-	catchUps := []func() time.Duration{p.catchingUp(b, p.questions[4]), s.catchingUp(b, large.questions[4])}
+	catchUps := []func() time.Duration{catchingUp(b, p.Shop, p.questions[4]), catchingUp(b, s, large.questions[4])}
 	for round := range 30 {
 		times[round%2] = append(times[round%2], catchUps[round%2]())
 	}
 	var rows [][]string
-	for i, one := range []shop{p.shop, s} {
-		took, bytes := one.build(b, purchasesIndex)
+	for i, one := range []fixture.Shop{p.Shop, s} {
+		took, bytes := buildIndex(b, one, fixture.PurchasesIndex)
 		rows = append(rows, []string{[]string{"plain", "ten times"}[i], figure(bytes / 1e6), milliseconds(took), milliseconds(times[i].median())})
 	}
 	printTable("An index of keys", []string{"", "MB", "Build ms", fmt.Sprint("Ms for ", changesPerSecond, " changes")}, rows)

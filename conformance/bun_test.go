@@ -10,6 +10,9 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/mysqldialect"
 	"github.com/uptrace/bun/dialect/pgdialect"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 type (
@@ -43,12 +46,12 @@ func (o bunOrder) String() string {
 
 func TestBun(t *testing.T) {
 	t.Parallel()
-	forShops(t, func(t *testing.T, s spread) {
+	forShops(t, func(t *testing.T, s fixture.Spread) {
 		var db *bun.DB
-		if s.dialect == pg {
-			db = bun.NewDB(s.db, pgdialect.New())
+		if s.Dialect == harness.Postgres {
+			db = bun.NewDB(s.DB, pgdialect.New())
 		} else {
-			db = bun.NewDB(s.db, mysqldialect.New())
+			db = bun.NewDB(s.DB, mysqldialect.New())
 		}
 		t.Run("reads", func(t *testing.T) { bunReads(t, db) })
 		t.Run("CRUD", func(t *testing.T) { bunCRUD(t, s, db) })
@@ -62,84 +65,84 @@ func bunReads(t *testing.T, db *bun.DB) {
 	var orders []bunOrder
 	for page, want := range []string{"[5.5 of Ann 20 of Ann 7.25 of Bob]", "[1]"} {
 		count, err := db.NewSelect().Model(&orders).Relation("Customer").Order("o.id").Limit(3).Offset(3 * int64(page)).ScanAndCount(ctx)
-		check(t, err)
-		expectPrinted(t, fmt.Sprint(count, orders), "4 "+want)
+		harness.Check(t, err)
+		harness.ExpectPrinted(t, fmt.Sprint(count, orders), "4 "+want)
 	}
 	var customers []bunCustomer
 	byID := func(q *bun.SelectQuery) *bun.SelectQuery { return q.Order("id") }
-	check(t, db.NewSelect().Model(&customers).Relation("Orders", byID).Order("id").Scan(ctx))
-	expectPrinted(t, customers, "[Ann[5.5 20] Bob[7.25] Cy[]]")
+	harness.Check(t, db.NewSelect().Model(&customers).Relation("Orders", byID).Order("id").Scan(ctx))
+	harness.ExpectPrinted(t, customers, "[Ann[5.5 20] Bob[7.25] Cy[]]")
 
 	customers = nil
 	large := db.NewSelect().Model((*bunOrder)(nil)).Column("customer_id").Where("total > ?", 10)
-	check(t, db.NewSelect().With("large", large).Model(&customers).Join("JOIN large ON large.customer_id = c.id").Scan(ctx))
-	expectPrinted(t, customers, "[Ann[]]")
+	harness.Check(t, db.NewSelect().With("large", large).Model(&customers).Join("JOIN large ON large.customer_id = c.id").Scan(ctx))
+	harness.ExpectPrinted(t, customers, "[Ann[]]")
 	exists, err := db.NewSelect().Model(&customers).Where("id IN (?)", large).Where("name IN (?)", bun.List([]string{"Bob", awkwardName})).Exists(ctx)
-	check(t, err)
-	expectPrinted(t, exists, "false")
+	harness.Check(t, err)
+	harness.ExpectPrinted(t, exists, "false")
 	groups, err := db.NewSelect().Model(&customers).Column("name").Join("JOIN orders ON customer_id = c.id").Group("name").Count(ctx)
-	check(t, err)
-	expectPrinted(t, groups, "2")
+	harness.Check(t, err)
+	harness.ExpectPrinted(t, groups, "2")
 }
 
-func bunCRUD(t *testing.T, s spread, db *bun.DB) {
+func bunCRUD(t *testing.T, s fixture.Spread, db *bun.DB) {
 	ctx := t.Context()
 	made := bunCustomer{Name: awkwardName, Email: "di@example.com", Active: true, Avatar: awkwardBytes, CreatedAt: awkwardTime.UTC()}
-	affects(t, 1)(db.NewInsert().Model(&made).Exec(ctx))
+	harness.Affects(t, 1)(db.NewInsert().Model(&made).Exec(ctx))
 	orders := []bunOrder{{CustomerID: made.ID, Total: 1.25}, {CustomerID: made.ID, Total: 2.5}}
-	affects(t, 2)(db.NewInsert().Model(&orders).Exec(ctx))
+	harness.Affects(t, 2)(db.NewInsert().Model(&orders).Exec(ctx))
 	read := bunOrder{ID: orders[1].ID}
-	check(t, db.NewSelect().Model(&read).Relation("Customer").WherePK().Where("customer.name = ?", awkwardName).Scan(ctx))
+	harness.Check(t, db.NewSelect().Model(&read).Relation("Customer").WherePK().Where("customer.name = ?", awkwardName).Scan(ctx))
 	if c := read.Customer; read.Total != 2.5 || !c.Active || string(c.Avatar) != string(made.Avatar) || !c.CreatedAt.Equal(awkwardTime) {
 		t.Errorf("read %v and %#v, want %#v", read, c, made)
 	}
 
 	made.Name = "Di"
-	affects(t, 1)(db.NewUpdate().Model(&made).WherePK().Exec(ctx))
+	harness.Affects(t, 1)(db.NewUpdate().Model(&made).WherePK().Exec(ctx))
 	orders[0].Total, orders[1].Total = 3, 4
 	// MariaDB 10.11 has no WITH before UPDATE.
-	if s.dialect == pg {
-		affects(t, 2)(db.NewUpdate().Model(&orders).Column("total").Bulk().Exec(ctx))
+	if s.Dialect == harness.Postgres {
+		harness.Affects(t, 2)(db.NewUpdate().Model(&orders).Column("total").Bulk().Exec(ctx))
 	} else {
-		affects(t, 1)(db.NewUpdate().Model(&orders[1]).Column("total").WherePK().Exec(ctx))
+		harness.Affects(t, 1)(db.NewUpdate().Model(&orders[1]).Column("total").WherePK().Exec(ctx))
 	}
-	affects(t, 1)(db.NewDelete().Model(&orders[0]).WherePK().Exec(ctx))
-	s.expect(t, "SELECT name, total FROM customers c JOIN orders ON customer_id = c.id WHERE c.id > 3", "Di|4.00")
+	harness.Affects(t, 1)(db.NewDelete().Model(&orders[0]).WherePK().Exec(ctx))
+	s.Expect(t, "SELECT name, total FROM customers c JOIN orders ON customer_id = c.id WHERE c.id > 3", "Di|4.00")
 
-	affects(t, 1)(db.NewDelete().Model(&made).WherePK().Exec(ctx))
-	s.member("crm").direct().expect(t, "SELECT name FROM customers WHERE deleted_at IS NOT NULL", "Di")
-	affects(t, 1)(db.NewDelete().Model(&made).WherePK().ForceDelete().Exec(ctx))
+	harness.Affects(t, 1)(db.NewDelete().Model(&made).WherePK().Exec(ctx))
+	s.Member("crm").Direct().Expect(t, "SELECT name FROM customers WHERE deleted_at IS NOT NULL", "Di")
+	harness.Affects(t, 1)(db.NewDelete().Model(&made).WherePK().ForceDelete().Exec(ctx))
 }
 
-func bunUpserts(t *testing.T, s spread, db *bun.DB) {
+func bunUpserts(t *testing.T, s fixture.Spread, db *bun.DB) {
 	upsert := db.NewInsert().Model(&[]bunCustomer{{Name: "Anne", Email: "ann@example.com"}, {Name: "Ed", Email: "ed@example.com"}})
-	if s.dialect == pg {
+	if s.Dialect == harness.Postgres {
 		upsert.On("CONFLICT (email) DO UPDATE").Set("name = EXCLUDED.name")
 	} else {
 		upsert.On("DUPLICATE KEY UPDATE").Set("name = VALUES(name)")
 	}
 	_, err := upsert.Exec(t.Context())
-	check(t, err)
-	s.member("crm").direct().expect(t, "SELECT name FROM customers ORDER BY id", "Anne", "Bob", "Cy", "Ed")
+	harness.Check(t, err)
+	s.Member("crm").Direct().Expect(t, "SELECT name FROM customers ORDER BY id", "Anne", "Bob", "Cy", "Ed")
 	_, err = db.NewInsert().Model(&bunOrder{ID: 1, Total: 99}).Ignore().Exec(t.Context())
-	check(t, err)
-	s.member("shop").direct().expect(t, "SELECT total FROM orders WHERE id = 1", "5.50")
+	harness.Check(t, err)
+	s.Member("shop").Direct().Expect(t, "SELECT total FROM orders WHERE id = 1", "5.50")
 }
 
-func bunTransactions(t *testing.T, s spread, db *bun.DB) {
+func bunTransactions(t *testing.T, s fixture.Spread, db *bun.DB) {
 	order := func(total float64, outcome error) func(context.Context, bun.Tx) error {
 		return func(ctx context.Context, tx bun.Tx) error {
-			affects(t, 1)(tx.NewInsert().Model(&bunOrder{CustomerID: 3, Total: total}).Exec(ctx))
+			harness.Affects(t, 1)(tx.NewInsert().Model(&bunOrder{CustomerID: 3, Total: total}).Exec(ctx))
 			return outcome
 		}
 	}
-	check(t, db.RunInTx(t.Context(), nil, func(ctx context.Context, tx bun.Tx) error {
-		expectError(t, "inner", tx.RunInTx(ctx, nil, order(1, errors.New("undo"))), "^undo$")
-		check(t, tx.RunInTx(ctx, nil, order(2, nil)))
+	harness.Check(t, db.RunInTx(t.Context(), nil, func(ctx context.Context, tx bun.Tx) error {
+		harness.ExpectError(t, "inner", tx.RunInTx(ctx, nil, order(1, errors.New("undo"))), "^undo$")
+		harness.Check(t, tx.RunInTx(ctx, nil, order(2, nil)))
 		var orders []bunOrder
-		check(t, tx.NewSelect().Model(&orders).Relation("Customer").Where("customer.id = 3").Scan(ctx))
-		expectPrinted(t, orders, "[2 of Cy]")
+		harness.Check(t, tx.NewSelect().Model(&orders).Relation("Customer").Where("customer.id = 3").Scan(ctx))
+		harness.ExpectPrinted(t, orders, "[2 of Cy]")
 		return nil
 	}))
-	s.member("shop").direct().expect(t, "SELECT total FROM orders WHERE customer_id = 3", "2.00")
+	s.Member("shop").Direct().Expect(t, "SELECT total FROM orders WHERE customer_id = 3", "2.00")
 }

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"modernc.org/sqlite"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const (
@@ -37,64 +40,64 @@ func init() {
 
 // crowd is a family with an index on a large table, and two views that take for
 // ever. With one connection to each member, one that is not given back shows.
-type crowd struct{ family }
+type crowd struct{ fixture.Family }
 
-func newCrowd(t *testing.T, k *kind) crowd {
-	c := crowd{newFamily(t, k, "home.max_conns=1; away.max_conns=1; mediator.memory=256MB; "+rarePolls)}
-	c.away.Exec(t, "CREATE TABLE crowd (id integer PRIMARY KEY, pid integer)")
-	c.away.fill(t, "crowd", crowdSize, "n, 1 + n % 2")
+func newCrowd(t *testing.T, k *harness.Kind) crowd {
+	c := crowd{fixture.NewFamily(t, k, "home.max_conns=1; away.max_conns=1; mediator.memory=256MB; "+harness.RarePolls)}
+	c.Away.Exec(t, "CREATE TABLE crowd (id integer PRIMARY KEY, pid integer)")
+	c.Away.Fill(t, "crowd", crowdSize, "n, 1 + n % 2")
 	const cube = " FROM crowd a CROSS JOIN crowd b CROSS JOIN crowd c"
-	c.away.Exec(t, "ALTER TABLE crowd ADD weight integer "+map[bool]string{true: "AS (paced(id)) VIRTUAL", false: "DEFAULT 1"}[k == sq],
+	c.Away.Exec(t, "ALTER TABLE crowd ADD weight integer "+map[bool]string{true: "AS (paced(id)) VIRTUAL", false: "DEFAULT 1"}[k == harness.SQLite],
 		"CREATE VIEW crowd_rows AS SELECT a.pid, b.id, c.weight"+cube,
 		"CREATE VIEW crowd_search AS SELECT a.pid"+cube+" WHERE a.weight + b.weight + c.weight < 0")
-	c.exec(t, "CREATE JOIN INDEX crowded ON "+crowdJoin)
+	c.Exec(t, "CREATE JOIN INDEX crowded ON "+crowdJoin)
 	return c
 }
 
 // obstruct keeps every read of the table from ending, until the test does.
 func (c crowd) obstruct(t *testing.T) {
-	if c.away.kind == sq {
+	if c.Away.Kind == harness.SQLite {
 		pace.slow.Store(true)
 		t.Cleanup(func() { pace.slow.Store(false) })
 		return
 	}
-	lock := tableLocks("crowd")[c.away.kind]
-	conn, err := c.away.DB.Conn(t.Context())
-	check(t, err)
-	client{on: conn}.exec(t, lock[0])
+	lock := tableLocks("crowd")[c.Away.Kind]
+	conn, err := c.Away.DB.Conn(t.Context())
+	harness.Check(t, err)
+	harness.Client{On: conn}.Exec(t, lock[0])
 	t.Cleanup(func() {
 		_, err := conn.ExecContext(context.Background(), lock[1])
-		check(t, errors.Join(err, conn.Close()))
+		harness.Check(t, errors.Join(err, conn.Close()))
 	})
 }
 
 // work lists what the member is doing with the table and its views.
 func (c crowd) work(t *testing.T) string {
-	if c.away.kind == sq {
+	if c.Away.Kind == harness.SQLite {
 		before := pace.calls.Load()
 		if time.Sleep(50 * time.Millisecond); pace.calls.Load() == before {
 			return ""
 		}
 		return "SQLite computes rows"
 	}
-	return strings.Join(c.away.direct().query(t, map[*kind]string{
-		pg: `SELECT query FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
+	return strings.Join(c.Away.Direct().Query(t, map[*harness.Kind]string{
+		harness.Postgres: `SELECT query FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
 			AND state = 'active' AND (query LIKE '%crowd%' OR wait_event_type = 'Lock') AND query NOT LIKE 'autovacuum%'`,
-		my: `SELECT info FROM information_schema.processlist WHERE db = database() AND id <> connection_id() AND info LIKE '%crowd%'`,
-	}[c.away.kind]).rows, "\n")
+		harness.MySQL: `SELECT info FROM information_schema.processlist WHERE db = database() AND id <> connection_id() AND info LIKE '%crowd%'`,
+	}[c.Away.Kind]).Rows, "\n")
 }
 
 // pollWaits reports whether a poll is held up. MySQL locks the log with the table, and
 // a poll serves all statements, so that it outlasts the one that waits for it.
 func (c crowd) pollWaits(t *testing.T) bool {
-	return c.away.kind == my && len(c.away.direct().query(t, `SELECT id FROM information_schema.processlist
-		WHERE db = database() AND state LIKE '%metadata lock' AND info LIKE '%mediator_state%'`).rows) > 0
+	return c.Away.Kind == harness.MySQL && len(c.Away.Direct().Query(t, `SELECT id FROM information_schema.processlist
+		WHERE db = database() AND state LIKE '%metadata lock' AND info LIKE '%mediator_state%'`).Rows) > 0
 }
 
 func (c crowd) expectRest(t *testing.T, after string) {
 	t.Helper()
-	eventually(t, "the member rests after "+after, func() string { return c.work(t) })
-	c.live().expect(t, childIDs, "10", "20")
+	harness.Eventually(t, "the member rests after "+after, func() string { return c.work(t) })
+	c.Live().Expect(t, fixture.ChildIDs, "10", "20")
 }
 
 // ending is a context that ends when the test says, with the error that it says.
@@ -117,14 +120,14 @@ func (e ending) Err() error {
 
 // interrupt cancels a statement that the member is seen to work on, and then
 // lets a second one run into its deadline.
-func (c crowd) interrupt(t *testing.T, on client, statement string) {
+func (c crowd) interrupt(t *testing.T, on harness.Client, statement string) {
 	t.Helper()
 	for _, why := range []error{context.Canceled, context.DeadlineExceeded} {
 		ctx, result := ending{context.Background(), make(chan struct{}), why}, make(chan error, 1)
-		go func() { result <- on.attempt(ctx, statement) }()
+		go func() { result <- on.Attempt(ctx, statement) }()
 		func() {
 			defer close(ctx.done)
-			eventually(t, statement, func() string {
+			harness.Eventually(t, statement, func() string {
 				if len(result) > 0 {
 					t.Fatalf("%s\nended by itself: %v", statement, <-result)
 				}
@@ -143,7 +146,7 @@ func outcomeOf(t *testing.T, what string, result <-chan error) error {
 	select {
 	case err := <-result:
 		return err
-	case <-time.After(patience):
+	case <-time.After(harness.Patience):
 		t.Fatalf("%s\ndoes not end", what)
 		return nil
 	}
@@ -151,49 +154,49 @@ func outcomeOf(t *testing.T, what string, result <-chan error) error {
 
 func TestMembersStopWorkingForAStatementThatHasEnded(t *testing.T) {
 	t.Parallel()
-	forKinds(t, allKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		t.Parallel()
 		c := newCrowd(t, k)
 		t.Run("while they compute", func(t *testing.T) {
-			c.interrupt(t, c.verbatim("away"), "SELECT pid FROM crowd_search")
-			c.interrupt(t, c.live(), "SELECT p.name FROM home.parent p JOIN away.crowd_search s ON s.pid = p.id")
-			c.interrupt(t, c.client, "CREATE SNAPSHOT OF away (crowd_search)")
+			c.interrupt(t, c.Verbatim("away"), "SELECT pid FROM crowd_search")
+			c.interrupt(t, c.Live(), "SELECT p.name FROM home.parent p JOIN away.crowd_search s ON s.pid = p.id")
+			c.interrupt(t, c.Client, "CREATE SNAPSHOT OF away (crowd_search)")
 		})
 		t.Run("while they are held up", func(t *testing.T) {
 			c.obstruct(t)
-			c.interrupt(t, c.client, "SELECT weight FROM away.crowd")
-			c.interrupt(t, c.live(), crowdWeights)
-			c.interrupt(t, c.live(), crowdWeights+" JOIN away.crowd d ON d.id = c.weight + p.id")
-			c.interrupt(t, c.indexed().within("1h"), crowdWeights)
-			c.interrupt(t, c.client, crowdWeights+using("max_age = '1ms'"))
+			c.interrupt(t, c.Client, "SELECT weight FROM away.crowd")
+			c.interrupt(t, c.Live(), crowdWeights)
+			c.interrupt(t, c.Live(), crowdWeights+" JOIN away.crowd d ON d.id = c.weight + p.id")
+			c.interrupt(t, c.Indexed().Within("1h"), crowdWeights)
+			c.interrupt(t, c.Client, crowdWeights+harness.Using("max_age = '1ms'"))
 			// An index read after a write waits for a poll, and would not reach the table.
-			c.interrupt(t, c.client, "UPDATE away.crowd SET pid = 3 WHERE weight > 0")
-			c.interrupt(t, c.client, "CREATE JOIN INDEX weighty ON "+crowdJoin+" INCLUDE (*)")
+			c.interrupt(t, c.Client, "UPDATE away.crowd SET pid = 3 WHERE weight > 0")
+			c.interrupt(t, c.Client, "CREATE JOIN INDEX weighty ON "+crowdJoin+" INCLUDE (*)")
 		})
 		t.Run("when its rows are closed", func(t *testing.T) {
 			for _, q := range []struct {
-				client
+				harness.Client
 				text string
 			}{
-				{c.verbatim("away"), "SELECT * FROM crowd_rows"},
-				{c.live(), "SELECT r.id, r.weight FROM away.crowd_rows r"},
-				{c.live(), "SELECT r.weight FROM away.crowd_rows r UNION ALL SELECT id FROM home.parent"},
-				{c.indexed(), crowdWeights},
-				{c.client, crowdWeights + using("max_age = '1h'")},
+				{c.Verbatim("away"), "SELECT * FROM crowd_rows"},
+				{c.Live(), "SELECT r.id, r.weight FROM away.crowd_rows r"},
+				{c.Live(), "SELECT r.weight FROM away.crowd_rows r UNION ALL SELECT id FROM home.parent"},
+				{c.Indexed(), crowdWeights},
+				{c.Client, crowdWeights + harness.Using("max_age = '1h'")},
 			} {
-				rows, err := c.db.QueryContext(q.context(context.Background()), q.text)
-				check(t, err)
+				rows, err := c.DB.QueryContext(q.Context(context.Background()), q.text)
+				harness.Check(t, err)
 				if !rows.Next() {
 					t.Errorf("%s\nno first row: %v", q.text, rows.Err())
 				}
 				closed := make(chan error, 1)
 				go func() { closed <- rows.Close() }()
-				check(t, outcomeOf(t, q.text, closed))
+				harness.Check(t, outcomeOf(t, q.text, closed))
 				c.expectRest(t, q.text)
 			}
 		})
-		c.expect(t, indexNames, "crowded")
-		c.indexed().expect(t, "SELECT count(*) FROM "+crowdJoin, fmt.Sprint(crowdSize))
+		c.Expect(t, harness.IndexNames, "crowded")
+		c.Indexed().Expect(t, "SELECT count(*) FROM "+crowdJoin, fmt.Sprint(crowdSize))
 	})
 }
 
@@ -201,26 +204,26 @@ func TestMembersStopWorkingForAStatementThatHasEnded(t *testing.T) {
 // broken in the server's cache, and the next writes to the table fail.
 func TestCancellationSparesTheTriggersOfATableThatIsBeingOpened(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "")
-	f.live().expect(t, childIDs, "10", "20")
+	f := fixture.NewFamily(t, harness.MySQL, "")
+	f.Live().Expect(t, fixture.ChildIDs, "10", "20")
 	slowToParse := strings.Repeat("SET @n = OLD.id + 1;", 8000)
-	f.away.Exec(t, "CREATE TRIGGER slow BEFORE DELETE ON child FOR EACH ROW BEGIN "+slowToParse+" END")
+	f.Away.Exec(t, "CREATE TRIGGER slow BEFORE DELETE ON child FOR EACH ROW BEGIN "+slowToParse+" END")
 	const running = "SELECT 1 FROM information_schema.processlist WHERE db = database() AND id <> connection_id() AND info LIKE '%child%'"
 	for _, statement := range []string{"SELECT name FROM child", "UPDATE child SET name = 'x' WHERE id = 0"} {
 		for range 3 {
-			f.away.Exec(t, "FLUSH TABLES child")
+			f.Away.Exec(t, "FLUSH TABLES child")
 			ctx, cancel := context.WithCancel(t.Context())
 			result := make(chan error, 1)
-			go func() { result <- f.verbatim("away").attempt(ctx, statement) }()
-			for len(result) == 0 && len(f.away.direct().query(t, running).rows) == 0 {
+			go func() { result <- f.Verbatim("away").Attempt(ctx, statement) }()
+			for len(result) == 0 && len(f.Away.Direct().Query(t, running).Rows) == 0 {
 				time.Sleep(time.Millisecond)
 			}
 			cancel()
 			if err := outcomeOf(t, statement, result); err != nil && !errors.Is(err, context.Canceled) {
 				t.Fatal(err)
 			}
-			eventually(t, "the statement ends", func() string { return strings.Join(f.away.direct().query(t, running).rows, "") })
-			f.away.Exec(t, "UPDATE child SET name = name WHERE id = 10")
+			harness.Eventually(t, "the statement ends", func() string { return strings.Join(f.Away.Direct().Query(t, running).Rows, "") })
+			f.Away.Exec(t, "UPDATE child SET name = name WHERE id = 10")
 		}
 	}
 }

@@ -6,65 +6,51 @@ import (
 	"strings"
 	"testing"
 	"time"
-)
 
-// sponsored makes the children fall with their sponsors.
-var sponsored = []string{
-	"CREATE TABLE sponsor (id integer PRIMARY KEY)", "INSERT INTO sponsor VALUES (10), (20)",
-	"ALTER TABLE child ADD CONSTRAINT sponsored FOREIGN KEY (id) REFERENCES sponsor (id) ON DELETE CASCADE",
-}
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
+)
 
 func TestCascadeIsCaptured(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-		f := newFamily(t, k, rarePolls)
-		f.away.Exec(t, sponsored...)
-		f.exec(t, familyIndex)
-		f.away.Exec(t, "DELETE FROM sponsor WHERE id = 10")
-		f.expectChildren(t, "20")
-		if builds := f.counter(t, "family", "builds"); builds != 1 {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		f := fixture.NewFamily(t, k, harness.RarePolls)
+		f.Away.Exec(t, fixture.Sponsored...)
+		f.Exec(t, fixture.FamilyIndex)
+		f.Away.Exec(t, "DELETE FROM sponsor WHERE id = 10")
+		f.ExpectChildren(t, "20")
+		if builds := f.Counter(t, "family", "builds"); builds != 1 {
 			t.Errorf("%d builds, so the cascade did not come as a change", builds)
 		}
-		f.exec(t, "DROP JOIN INDEX family")
-		expectNothingInstalled(t, f.home, f.away)
+		f.Exec(t, "DROP JOIN INDEX family")
+		harness.ExpectNothingInstalled(t, f.Home, f.Away)
 	})
 }
 
 func TestCascadeAddedLaterIsFollowed(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "")
-	f.exec(t, familyIndex)
-	f.away.Exec(t, sponsored...)
-	f.away.Exec(t, "DELETE FROM sponsor WHERE id = 10")
-	f.expectChildren(t, "20")
-	f.away.Exec(t, "CREATE TABLE bank (id integer PRIMARY KEY)", "INSERT INTO bank VALUES (20), (30)",
+	f := fixture.NewFamily(t, harness.MySQL, "")
+	f.Exec(t, fixture.FamilyIndex)
+	f.Away.Exec(t, fixture.Sponsored...)
+	f.Away.Exec(t, "DELETE FROM sponsor WHERE id = 10")
+	f.ExpectChildren(t, "20")
+	f.Away.Exec(t, "CREATE TABLE bank (id integer PRIMARY KEY)", "INSERT INTO bank VALUES (20), (30)",
 		"ALTER TABLE sponsor ADD FOREIGN KEY (id) REFERENCES bank (id) ON DELETE CASCADE",
 		"INSERT INTO sponsor VALUES (30)", "INSERT INTO child VALUES (30, 1, 'ed')")
-	f.expectChildren(t, "20", "30")
-	f.away.Exec(t, "DELETE FROM bank WHERE id = 20")
-	f.expectChildren(t, "30")
-	f.away.Exec(t, "ALTER TABLE child DROP FOREIGN KEY sponsored", "DELETE FROM bank")
-	f.expectChildren(t, "30")
+	f.ExpectChildren(t, "20", "30")
+	f.Away.Exec(t, "DELETE FROM bank WHERE id = 20")
+	f.ExpectChildren(t, "30")
+	f.Away.Exec(t, "ALTER TABLE child DROP FOREIGN KEY sponsored", "DELETE FROM bank")
+	f.ExpectChildren(t, "30")
 }
 
 func TestCascadeFromAnotherDatabaseIsRefused(t *testing.T) {
 	t.Parallel()
-	far := newMember(t, "far", my, sponsored[:2]...)
-	f := newFamily(t, my, "")
-	f.away.Exec(t, strings.Replace(sponsored[2], "REFERENCES ", "REFERENCES "+far.Name+".", 1))
-	f.refuses(t, familyIndex, "away", "sponsored", "another database")
-	expectNothingInstalled(t, f.home, f.away, far)
-}
-
-func TestRemovalByHandTakesTheTriggersOfAncestors(t *testing.T) {
-	t.Parallel()
-	f := newFamily(t, my, newStore(t))
-	f.away.Exec(t, sponsored...)
-	f.exec(t, familyIndex)
-	check(t, f.db.Close())
-	f.away.removeByHand(t)
-	f.away.Exec(t, "DELETE FROM sponsor")
-	expectNothingInstalled(t, f.away)
+	far := harness.NewMember(t, "far", harness.MySQL, fixture.Sponsored[:2]...)
+	f := fixture.NewFamily(t, harness.MySQL, "")
+	f.Away.Exec(t, strings.Replace(fixture.Sponsored[2], "REFERENCES ", "REFERENCES "+far.Name+".", 1))
+	f.Refuses(t, fixture.FamilyIndex, "away", "sponsored", "another database")
+	harness.ExpectNothingInstalled(t, f.Home, f.Away, far)
 }
 
 func TestCascadesAgreeWithTheOracle(t *testing.T) {
@@ -91,32 +77,32 @@ func TestCascadesAgreeWithTheOracle(t *testing.T) {
 		"UPDATE region SET id = id + 10 WHERE id % 10 = #", "UPDATE shop SET id = id + 10 WHERE id % 10 = #", "UPDATE clerk SET id = id + 10 WHERE id % 10 = #",
 		"DELETE FROM shop WHERE id % 10 = # AND region % 10 < 4", "DELETE FROM clerk WHERE id % 10 = #", "DELETE FROM region WHERE id % 10 = #",
 	}
-	for _, s := range shapes {
-		t.Run(s.name, func(t *testing.T) {
-			f, oracle := newFamily(t, my, ""), newMember(t, "oracle", pg, schema...)
+	for _, s := range harness.IndexShapes {
+		t.Run(s.Name, func(t *testing.T) {
+			f, oracle := fixture.NewFamily(t, harness.MySQL, ""), harness.NewMember(t, "oracle", harness.Postgres, schema...)
 			oracle.Exec(t, "CREATE TABLE parent (id integer, name text)", "INSERT INTO parent VALUES (1, 'ann'), (2, 'bob')")
-			f.away.Exec(t, schema...)
-			f.exec(t, "CREATE JOIN INDEX items ON "+join+s.include)
-			f.take(t, "away"+withHistory)
+			f.Away.Exec(t, schema...)
+			f.Exec(t, "CREATE JOIN INDEX items ON "+join+s.Include)
+			f.TakeSnapshot(t, "away"+harness.WithHistory)
 			random, past := rand.New(rand.NewPCG(27, 0)), map[time.Time][]string{}
 			for i := range 2 * len(writes) {
 				write := strings.Replace(writes[i%len(writes)], "#", fmt.Sprint(1+random.IntN(6)), 1)
-				f.away.Exec(t, write)
+				f.Away.Exec(t, write)
 				oracle.Exec(t, write)
-				f.indexed().expect(t, joined+join, oracle.direct().query(t, joined+"parent p JOIN item i ON i.pid = p.id").rows...)
+				f.Indexed().Expect(t, joined+join, oracle.Direct().Query(t, joined+"parent p JOIN item i ON i.pid = p.id").Rows...)
 				if i%3 == 2 {
-					past[f.mark(t, "away")] = oracle.direct().query(t, items+"item").rows
+					past[f.MarkTick(t, "away")] = oracle.Direct().Query(t, items+"item").Rows
 				}
 			}
 			for cut, want := range past {
-				f.copies().expect(t, items+"away.item"+exactlyAt(cut), want...).expectRefresh(t, "away", "exact")
+				f.FromSnapshots().Expect(t, items+"away.item"+harness.ExactlyAt(cut), want...).ExpectRefresh(t, "away", "exact")
 			}
-			if builds := f.counter(t, "items", "builds"); builds != 1 {
+			if builds := f.Counter(t, "items", "builds"); builds != 1 {
 				t.Errorf("%d builds, so not all cascades came as changes", builds)
 			}
-			f.exec(t, "DROP JOIN INDEX items")
-			f.exec(t, "DROP SNAPSHOTS OF away")
-			expectNothingInstalled(t, f.away)
+			f.Exec(t, "DROP JOIN INDEX items")
+			f.Exec(t, "DROP SNAPSHOTS OF away")
+			harness.ExpectNothingInstalled(t, f.Away)
 		})
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // terminal is a shell in a pseudo-terminal.
@@ -25,12 +28,12 @@ type terminal struct {
 	unread string
 }
 
-func (o operator) openShell(t *testing.T, history string) *terminal {
-	term := &terminal{T: t, cmd: o.command(t)}
+func openShell(t *testing.T, o harness.Command, history string) *terminal {
+	term := &terminal{T: t, cmd: o.Prepare(t)}
 	term.cmd.Env = append(term.cmd.Env, "TERM=xterm", "MEDIATOR_HISTORY="+history)
 	var err error
 	term.keyboard, err = pty.StartWithSize(term.cmd, &pty.Winsize{Rows: 40, Cols: 200})
-	check(t, err)
+	harness.Check(t, err)
 	var reading sync.WaitGroup
 	reading.Go(func() { _, _ = io.Copy(term, term.keyboard) }) // It ends with the shell.
 	t.Cleanup(func() { reading.Wait(); term.keyboard.Close() })
@@ -51,9 +54,9 @@ func (term *terminal) Write(data []byte) (int, error) {
 func (term *terminal) press(keys string, patterns ...string) {
 	term.Helper()
 	_, err := term.keyboard.WriteString(keys)
-	check(term, err)
+	harness.Check(term, err)
 	for _, pattern := range patterns {
-		eventually(term, "after "+keys+", want "+pattern, func() string {
+		harness.Eventually(term, "after "+keys+", want "+pattern, func() string {
 			term.mu.Lock()
 			defer term.mu.Unlock()
 			at := regexp.MustCompile(pattern).FindStringIndex(term.unread)
@@ -68,11 +71,11 @@ func (term *terminal) press(keys string, patterns ...string) {
 
 func TestShell(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, pg, "")
-	away, wire := f.away.proxied(t)
-	f.away.addBulk(t, 10_000)
-	o, history := operator{dsnOf("", f.home, away)}, filepath.Join(t.TempDir(), "history")
-	term := o.openShell(t, history)
+	f := fixture.NewFamily(t, harness.Postgres, "")
+	away, wire := f.Away.Proxied(t)
+	fixture.AddBulk(t, f.Away, 10_000)
+	o, history := harness.NewCommand("", f.Home, away), filepath.Join(t.TempDir(), "history")
+	term := openShell(t, o, history)
 	term.press("\\d\r", `away +public +child`, `home +main +parent`, prompt)
 	term.press("\\d away.child\r", `name +varchar\(40\)`, prompt)
 	term.press("sel\t c.id FROM aw\tch\t c, ho\tp\t p\r", `-> `)
@@ -80,31 +83,31 @@ func TestShell(t *testing.T) {
 	term.press("' OR c.id = 20 AND p.id = 1;\r", `\n20\r\n\(1 row\)`, prompt)
 	term.press("SELECT ghost FROM away.child;\r", `ERROR: .*ghost`, prompt)
 	term.press("SELECT pg_sleep(600) FROM away.child;\r", `\n`)
-	f.away.direct().await(t, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'", "1")
+	f.Away.Direct().Await(t, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'", "1")
 	term.press("\x03", "cancelled", prompt)
 	term.press("BEGIN;\r", `mediator\*> `)
 	term.press("ROLLBACK; -- password\r", `\n`, prompt)
 	for statement, bar := range map[string]string{
 		"CREATE SNAPSHOT OF away (bulk)": "snapshot away █", "CREATE JOIN INDEX i ON away.bulk b JOIN away.bulk c ON c.id = b.id INCLUDE (*)": "index i █",
 	} {
-		wire.holdAfter(9000 * bulkWidth)
+		wire.HoldAfter(9000 * fixture.BulkWidth)
 		term.press(statement+";\r", bar+`[█░]+ +\d+%`)
-		wire.resume()
+		wire.Resume()
 		term.press("", prompt)
 	}
 	term.press("SELECT 6 * 7\r", `-> `)
 	term.press("\\dm\r", "away +postgres", `-> `)
 	term.press(";\r", "42", prompt)
 	term.press("\x04")
-	check(t, term.cmd.Wait())
-	expectNothingInstalled(t, f.away)
+	harness.Check(t, term.cmd.Wait())
+	harness.ExpectNothingInstalled(t, f.Away)
 
-	term = o.openShell(t, history)
+	term = openShell(t, o, history)
 	term.press("\x1b[A\r", "42", prompt)
 	term.press("\\q\r")
-	check(t, term.cmd.Wait())
+	harness.Check(t, term.cmd.Wait())
 	saved, err := os.ReadFile(history)
-	check(t, err)
+	harness.Check(t, err)
 	if info, err := os.Stat(history); err != nil || info.Mode().Perm() != 0o600 || strings.Contains(string(saved), "password") {
 		t.Errorf("the history is not private: %v, %v\n%s", info, err, saved)
 	}

@@ -1,6 +1,10 @@
 package conformance
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
+)
 
 // The functions of these tests are the user's own, so that we lack them for ever.
 var postgresFunctions = []string{
@@ -16,30 +20,30 @@ func TestMembersComputeWhatWeLack(t *testing.T) {
 	t.Parallel()
 	oracle := postgresOracle(t)
 	for _, f := range postgresFunctions {
-		oracle.exec(t, f)
+		oracle.Exec(t, f)
 	}
-	m := openPlanned(t, []*kind{pg, my, sq}, "", func(m member) {
-		if m.kind == pg {
+	m := openPlanned(t, []*harness.Kind{harness.Postgres, harness.MySQL, harness.SQLite}, "", func(m harness.Member) {
+		if m.Kind == harness.Postgres {
 			m.Exec(t, postgresFunctions...)
 		}
 	})
-	m.exec(t, plannedIndexes[0])
-	m.take(t, "a")
-	m.take(t, "b")
-	expectFileAsOracle(t, m.client, oracle, "computed")
+	m.Exec(t, plannedIndexes[0])
+	m.TakeSnapshot(t, "a")
+	m.TakeSnapshot(t, "b")
+	expectFileAsOracle(t, m.Client, oracle, "computed")
 	for query, args := range map[string][]any{
 		"SELECT t.id, raised(p.salary, $1) AS pay" + personTasks + "WHERE raised(p.salary, $1) > 9000":       {1, 5000, nil},
 		"SELECT t.id" + personTasks + "WHERE to_tsvector('simple', p.name) @@ plainto_tsquery('simple', $1)": {"ANN", "bob", `'); --`},
 		"SELECT t.id, raised(p.salary, $1) FROM b.task t LEFT JOIN a.person p ON p.id = t.person_id":         {1, 2},
 	} {
 		for _, arg := range args {
-			m.expectSame(t, oracle.query(t, query, arg), query, arg)
+			m.ExpectSame(t, oracle.Query(t, query, arg), query, arg)
 		}
 	}
 	const view = "CREATE VIEW loud AS SELECT t.id, shout(p.name) AS name" + personTasks
-	oracle.exec(t, view)
-	m.exec(t, view)
-	m.expectSame(t, oracle.query(t, "SELECT * FROM loud"), "SELECT * FROM loud")
+	oracle.Exec(t, view)
+	m.Exec(t, view)
+	m.ExpectSame(t, oracle.Query(t, "SELECT * FROM loud"), "SELECT * FROM loud")
 
 	for query, patterns := range map[string][]string{
 		"SELECT shout(t.note)" + personTasks:                                                         {"shout", "task", "dialect"},
@@ -58,17 +62,17 @@ func TestMembersComputeWhatWeLack(t *testing.T) {
 		"SELECT shout(p.name)" + personTasks + "USING plan = index":                                  {"only a member"},
 		"SELECT shout(p.name)" + personTasks + "USING plan = snapshot":                               {"shout", "snapshots"},
 	} {
-		m.refuses(t, query, patterns...)
+		m.Refuses(t, query, patterns...)
 	}
 }
 
 func TestMySQLMembersComputeWhatWeLack(t *testing.T) {
 	t.Parallel()
-	oracle := newMember(t, "oracle", my)
+	oracle := harness.NewMember(t, "oracle", harness.MySQL)
 	for _, name := range plannedMembers {
-		oracle.load(t, "planned/"+name, "")
+		oracle.LoadFile(t, "planned/"+name, "")
 	}
-	m := openPlanned(t, []*kind{my, my, pg}, "mediator.dialect=mysql", func(member) {})
+	m := openPlanned(t, []*harness.Kind{harness.MySQL, harness.MySQL, harness.Postgres}, "mediator.dialect=mysql", func(harness.Member) {})
 	const from = " FROM person p JOIN task t ON t.person_id = p.id "
 	for _, query := range []string{
 		"SELECT t.id, soundex(p.name) AS s, inet_ntoa(p.id * 999) AS ip, inet_aton(concat('1.2.3.', t.hours)) AS n" + from,
@@ -77,6 +81,6 @@ func TestMySQLMembersComputeWhatWeLack(t *testing.T) {
 		"SELECT t.id, interval_days FROM task t LEFT JOIN (SELECT id, period_add(202401, id) AS interval_days FROM person) p ON p.id = t.hours",
 		"SELECT t.id, nullif(p.salary, period_diff(202402, 202401)) / 7 AS part, export_set(extract(day FROM p.born + INTERVAL 1 DAY), 'y', 'n', '', 5) AS bits" + from,
 	} {
-		m.expectSame(t, oracle.direct().query(t, query), query)
+		m.ExpectSame(t, oracle.Direct().Query(t, query), query)
 	}
 }

@@ -6,16 +6,15 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // allowance is how many connections the servers of these tests allow.
@@ -25,18 +24,18 @@ var smallTable = []string{"CREATE TABLE t (id integer PRIMARY KEY, n integer)", 
 
 // rationed is a member whose URL is allowed few connections. Its DB is another client.
 type rationed struct {
-	member
+	harness.Member
 	// connected counts the URL's connections.
 	connected string
 }
 
 // newRationed limits a user, or with ofDatabase a database.
-func newRationed(t *testing.T, k *kind, ofDatabase bool) rationed {
-	m := newMember(t, "a", k, smallTable...)
+func newRationed(t *testing.T, k *harness.Kind, ofDatabase bool) rationed {
+	m := harness.NewMember(t, "a", k, smallTable...)
 	user := m.Name + "_few"
 	r := rationed{m, "SELECT count(*) FROM pg_stat_activity WHERE usename = '" + user + "'"}
-	if k == my {
-		m.Exec(t, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s' WITH MAX_USER_CONNECTIONS %d", user, secret, allowance), "GRANT ALL ON "+m.Name+".* TO "+user)
+	if k == harness.MySQL {
+		m.Exec(t, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s' WITH MAX_USER_CONNECTIONS %d", user, harness.Password, allowance), "GRANT ALL ON "+m.Name+".* TO "+user)
 		t.Cleanup(func() { m.Exec(t, "DROP USER "+user) })
 		r.connected = "SELECT count(*) FROM information_schema.processlist WHERE user = '" + user + "'"
 	} else {
@@ -44,36 +43,25 @@ func newRationed(t *testing.T, k *kind, ofDatabase bool) rationed {
 		if ofDatabase {
 			limited = "DATABASE " + m.Name
 		}
-		m.Exec(t, "CREATE USER "+user+" PASSWORD '"+secret+"'", "GRANT ALL ON t TO "+user, fmt.Sprint("ALTER ", limited, " CONNECTION LIMIT ", allowance))
+		m.Exec(t, "CREATE USER "+user+" PASSWORD '"+harness.Password+"'", "GRANT ALL ON t TO "+user, fmt.Sprint("ALTER ", limited, " CONNECTION LIMIT ", allowance))
 		t.Cleanup(func() { m.Exec(t, "DROP OWNED BY "+user, "DROP USER "+user) })
 	}
-	u := m.url(t)
-	u.User = url.UserPassword(user, secret)
-	r.URL = u.String()
+	r.Member = m.AsUser(t, user)
 	return r
 }
 
 func startSmallServer(t *testing.T) rationed {
-	p := newServerPair(t)
-	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // The pattern is sound.
-	initdb, err := filepath.EvalSymlinks(serverProgram(t, append(installed, "initdb")...))
-	check(t, err)
-	p.run(t, initdb, "-D", "data", "-U", "admin", "-A", "trust", "-E", "UTF8", "--no-sync")
-	port := unusedPort(t)
-	address := "postgres://admin@127.0.0.1:" + port + "/postgres?sslmode=disable"
-	m := reachServer(t, pg, address+"&application_name=few", address)
-	p.serve(t, m, syscall.SIGQUIT, filepath.Dir(initdb)+"/postgres", "-D", "data", "-h", "127.0.0.1", "-p", port,
-		"-c", "unix_socket_directories=", "-c", "fsync=off", "-c", "shared_buffers=8MB", "-c", fmt.Sprint("max_connections=", allowance))
-	m.name = "a"
+	m := harness.StartPostgres(t, allowance).WithParams(t, "application_name=few")
+	m.Alias = "a"
 	m.Exec(t, smallTable...)
 	return rationed{m, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'few'"}
 }
 
 // twice opens a mediator in which the database is both a and b.
-func (r rationed) twice(t *testing.T, options string) mediator {
-	b := r.member
-	b.name = "b"
-	return open(t, "mediator.dialect="+r.kind.name+"; "+options, r.member, b)
+func (r rationed) twice(t *testing.T, options string) harness.Mediator {
+	b := r.Member
+	b.Alias = "b"
+	return harness.Open(t, "mediator.dialect="+r.Kind.Name+"; "+options, r.Member, b)
 }
 
 func (r rationed) count() (n int, err error) {
@@ -83,7 +71,7 @@ func (r rationed) count() (n int, err error) {
 
 func (r rationed) awaitNone(t *testing.T) {
 	t.Helper()
-	eventually(t, "the connections close", func() string {
+	harness.Eventually(t, "the connections close", func() string {
 		if n, err := r.count(); n > 0 || err != nil {
 			return fmt.Sprint(n, " are open: ", err)
 		}
@@ -108,12 +96,12 @@ func (r rationed) peak(t *testing.T, work func()) int {
 	defer done.Store(true)
 	work()
 	done.Store(true)
-	check(t, watcher.Wait())
+	harness.Check(t, watcher.Wait())
 	return slices.Max(counts)
 }
 
 func (r rationed) nap(table string) string {
-	if r.kind == my {
+	if r.Kind == harness.MySQL {
 		return "SELECT SLEEP(0.02) FROM " + table + " WHERE id = 1"
 	}
 	return "SELECT pg_sleep(0.02) FROM " + table + " WHERE id = 1"
@@ -122,22 +110,22 @@ func (r rationed) nap(table string) string {
 // stampede runs work in many goroutines at once, and fails if any does.
 func stampede(t *testing.T, goroutines int, work func(ctx context.Context, i int) error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 	defer cancel()
 	var all errgroup.Group
 	for i := range goroutines {
 		all.Go(func() error { return work(ctx, i) })
 	}
-	check(t, all.Wait())
+	harness.Check(t, all.Wait())
 }
 
 func TestServersKeepRoomForOthers(t *testing.T) {
 	t.Parallel()
 	for name, start := range map[string]func(*testing.T) rationed{
 		"server":   startSmallServer,
-		"role":     func(t *testing.T) rationed { return newRationed(t, pg, false) },
-		"database": func(t *testing.T) rationed { return newRationed(t, pg, true) },
-		"account":  func(t *testing.T) rationed { return newRationed(t, my, false) },
+		"role":     func(t *testing.T) rationed { return newRationed(t, harness.Postgres, false) },
+		"database": func(t *testing.T) rationed { return newRationed(t, harness.Postgres, true) },
+		"account":  func(t *testing.T) rationed { return newRationed(t, harness.MySQL, false) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -145,33 +133,33 @@ func TestServersKeepRoomForOthers(t *testing.T) {
 			m := r.twice(t, "a.max_idle_time=100ms; b.max_idle_time=100ms")
 			statements := []string{r.nap("a.t"), r.nap("b.t"), "UPDATE a.t SET n = n + 1 WHERE id = 2", "SELECT x.n FROM a.t x JOIN b.t y ON y.id = x.id"}
 			peak := r.peak(t, func() {
-				stampede(t, 200, func(ctx context.Context, i int) error { return m.attempt(ctx, statements[i%len(statements)]) })
+				stampede(t, 200, func(ctx context.Context, i int) error { return m.Attempt(ctx, statements[i%len(statements)]) })
 			})
 			// The server goes on counting a connection for a moment after it is closed.
 			if peak < 2 || peak > allowance*4/5 {
 				t.Errorf("the mediator had %d of %d connections", peak, allowance)
 			}
-			r.direct().expect(t, "SELECT n FROM t WHERE id = 2", "50")
+			r.Direct().Expect(t, "SELECT n FROM t WHERE id = 2", "50")
 			r.awaitNone(t)
 		})
 	}
 }
 
 func TestShareOfConnectionsMakesNoDeadlock(t *testing.T) {
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		r := newRationed(t, k, false)
 		m := r.twice(t, "")
 		inTransaction := func(first string) func(context.Context, int) error {
 			return func(ctx context.Context, i int) error {
-				tx, err := m.db.BeginTx(ctx, nil)
+				tx, err := m.DB.BeginTx(ctx, nil)
 				if err != nil {
 					return err
 				}
 				defer tx.Rollback()
-				if err := (client{on: tx}).attempt(ctx, first); err != nil {
+				if err := (harness.Client{On: tx}).Attempt(ctx, first); err != nil {
 					return err
 				}
-				if err := m.attempt(ctx, "SELECT n FROM "+[]string{"a", "b"}[i%2]+".t"); err != nil {
+				if err := m.Attempt(ctx, "SELECT n FROM "+[]string{"a", "b"}[i%2]+".t"); err != nil {
 					return err
 				}
 				return tx.Commit()
@@ -183,42 +171,42 @@ func TestShareOfConnectionsMakesNoDeadlock(t *testing.T) {
 		})
 		t.Run("more transactions than the share", func(t *testing.T) {
 			for range allowance * 3 / 4 {
-				_, tx := m.begin(t)
-				tx.expect(t, "SELECT n FROM a.t WHERE id = 1", "12")
+				_, tx := m.Begin(t)
+				tx.Expect(t, "SELECT n FROM a.t WHERE id = 1", "12")
 			}
 		})
 	})
 }
 
 func TestFullServerIsWaitedFor(t *testing.T) {
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		r := newRationed(t, k, false)
 		m := r.twice(t, "a.max_conns=50")
 		// An explicit bound wins over the share, so these take all that there are.
 		var held []*sql.Tx
 		for range allowance {
-			tx, in := m.begin(t)
-			in.expect(t, "SELECT id FROM a.t WHERE id = 1", "1")
+			tx, in := m.Begin(t)
+			in.Expect(t, "SELECT id FROM a.t WHERE id = 1", "1")
 			held = append(held, tx)
 		}
-		r.direct().expect(t, r.connected, strconv.Itoa(allowance))
-		expectError(t, "one that holds none", r.twice(t, "").db.Ping(), "too many connections|max_user_connections")
+		r.Direct().Expect(t, r.connected, strconv.Itoa(allowance))
+		harness.ExpectError(t, "one that holds none", r.twice(t, "").DB.Ping(), "too many connections|max_user_connections")
 
 		brief, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		defer cancel()
-		expectError(t, "a wait past its deadline", m.attempt(brief, r.nap("a.t")), "deadline")
+		harness.ExpectError(t, "a wait past its deadline", m.Attempt(brief, r.nap("a.t")), "deadline")
 
 		time.AfterFunc(300*time.Millisecond, func() { held[0].Rollback(); held[1].Rollback() })
-		stampede(t, 20, func(ctx context.Context, i int) error { return m.attempt(ctx, r.nap([]string{"a.t", "b.t"}[i%2])) })
+		stampede(t, 20, func(ctx context.Context, i int) error { return m.Attempt(ctx, r.nap([]string{"a.t", "b.t"}[i%2])) })
 	})
 }
 
 func TestMaxLifetimeRenewsConnections(t *testing.T) {
 	t.Parallel()
-	m := open(t, "a.max_lifetime=50ms", newMember(t, "a", pg))
-	first := m.query(t, "SELECT pg_backend_pid()").rows
-	eventually(t, "another connection answers", func() string {
-		if slices.Equal(m.query(t, "SELECT pg_backend_pid()").rows, first) {
+	m := harness.Open(t, "a.max_lifetime=50ms", harness.NewMember(t, "a", harness.Postgres))
+	first := m.Query(t, "SELECT pg_backend_pid()").Rows
+	harness.Eventually(t, "another connection answers", func() string {
+		if slices.Equal(m.Query(t, "SELECT pg_backend_pid()").Rows, first) {
 			return "the first does"
 		}
 		return ""

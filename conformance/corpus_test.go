@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // The files of testdata/corpus hold what ORMs send, and everyday SQL. Each statement
@@ -26,19 +29,19 @@ func TestCorpus(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		file, tables string
-		dialect      *kind
+		dialect      *harness.Kind
 	}{
-		{"gorm-postgres", "gorm", pg}, {"gorm-mysql", "gorm", my}, {"bun-postgres", "bun", pg},
-		{"sqlx-postgres", "sqlx", pg}, {"sqlx-mysql", "sqlx", my},
-		{"everyday-numbers", "numbers", pg}, {"everyday-text", "text", pg},
-		{"everyday-flags", "flags", pg}, {"everyday-arrays", "arrays", pg}, {"everyday-dates", "dates", pg},
+		{"gorm-postgres", "gorm", harness.Postgres}, {"gorm-mysql", "gorm", harness.MySQL}, {"bun-postgres", "bun", harness.Postgres},
+		{"sqlx-postgres", "sqlx", harness.Postgres}, {"sqlx-mysql", "sqlx", harness.MySQL},
+		{"everyday-numbers", "numbers", harness.Postgres}, {"everyday-text", "text", harness.Postgres},
+		{"everyday-flags", "flags", harness.Postgres}, {"everyday-arrays", "arrays", harness.Postgres}, {"everyday-dates", "dates", harness.Postgres},
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			t.Parallel()
 			entries := readCorpus(t, c.file)
-			forSpreads(t, c.dialect, func(t *testing.T, s spread) {
-				r := replay{spread: s, oracle: newMember(t, "oracle", c.dialect)}
-				r.oracle.DB = r.oracle.oracle(t).on.(*sql.DB)
+			fixture.ForSpreads(t, c.dialect, func(t *testing.T, s fixture.Spread) {
+				r := replay{Spread: s, oracle: harness.NewMember(t, "oracle", c.dialect)}
+				r.oracle.DB = r.oracle.Oracle(t).On.(*sql.DB)
 				r.define(t, entries)
 				r.load(t, "corpus/tables/"+c.tables+".sql")
 				for _, e := range entries {
@@ -58,9 +61,9 @@ type entry struct {
 }
 
 func readCorpus(t *testing.T, file string) (entries []entry) {
-	for _, s := range readStatements(t, "corpus/"+file+".sql") {
-		e := entry{text: s.text, notes: map[string]string{}}
-		for note := s.name; note != ""; {
+	for _, s := range harness.ReadStatements(t, "corpus/"+file+".sql") {
+		e := entry{text: s.Text, notes: map[string]string{}}
+		for note := s.Name; note != ""; {
 			key, text, _ := strings.Cut(note, ": ")
 			e.notes[key], note = text, ""
 			if rest, ok := strings.CutPrefix(e.text, "-- "); ok {
@@ -85,12 +88,12 @@ var (
 )
 
 // args decodes the arguments. Those of catalog queries name home's database and schema.
-func (e entry) args(t *testing.T, home member) (args []any) {
+func (e entry) args(t *testing.T, home harness.Member) (args []any) {
 	if e.notes["args"] == "" {
 		return nil
 	}
-	schema := map[*kind]string{pg: "public", my: home.Name}[home.kind]
-	check(t, json.Unmarshal([]byte(strings.NewReplacer("{database}", home.Name, "{schema}", schema).Replace(e.notes["args"])), &args))
+	schema := map[*harness.Kind]string{harness.Postgres: "public", harness.MySQL: home.Name}[home.Kind]
+	harness.Check(t, json.Unmarshal([]byte(strings.NewReplacer("{database}", home.Name, "{schema}", schema).Replace(e.notes["args"])), &args))
 	for i, arg := range args {
 		switch v := arg.(type) {
 		case float64:
@@ -104,7 +107,7 @@ func (e entry) args(t *testing.T, home member) (args []any) {
 				args[i] = at
 			} else if digits, ok := strings.CutPrefix(v, "0x"); ok {
 				args[i], err = hex.DecodeString(digits)
-				check(t, err)
+				harness.Check(t, err)
 			}
 		}
 	}
@@ -113,13 +116,13 @@ func (e entry) args(t *testing.T, home member) (args []any) {
 
 // replay runs entries on a mediator and on its oracle.
 type replay struct {
-	spread
-	oracle member
+	fixture.Spread
+	oracle harness.Member
 	tables []string
 }
 
 func (r *replay) refusal(e entry) string {
-	return e.notes["refused"] + e.notes["refused if "+r.foreign.name+" is foreign"]
+	return e.notes["refused"] + e.notes["refused if "+r.Foreign.Alias+" is foreign"]
 }
 
 // define runs the DDL on the empty members, and then drops what it made.
@@ -129,9 +132,9 @@ func (r *replay) define(t *testing.T, entries []entry) {
 		switch {
 		case !e.defines():
 		case r.refusal(e) != "":
-			r.refuses(t, e.text, r.refusal(e))
+			r.Refuses(t, e.text, r.refusal(e))
 		default:
-			if _, err := r.tryExec(t.Context(), e.text); err != nil {
+			if _, err := r.TryExec(t.Context(), e.text); err != nil {
 				t.Errorf("%s\n%v", e.text, err)
 			} else if name := createdTable.FindStringSubmatch(memberPrefix.ReplaceAllString(e.text, "")); name != nil {
 				made = append(made, name[1])
@@ -139,7 +142,7 @@ func (r *replay) define(t *testing.T, entries []entry) {
 		}
 	}
 	for _, table := range slices.Backward(made) {
-		r.native.Exec(t, "DROP TABLE "+table)
+		r.Native.Exec(t, "DROP TABLE "+table)
 	}
 }
 
@@ -147,22 +150,22 @@ var createdTable = regexp.MustCompile(`^CREATE TABLE (?:IF NOT EXISTS )?(\S+)`)
 
 func (r *replay) load(t *testing.T, path string) {
 	// The tables may now be in other members than the DDL chose.
-	r.spread = r.reopen(t, "")
-	r.tables = loadSpread(t, path, r.member)
-	loadSpread(t, path, func(string) member { return r.oracle })
-	for _, m := range []member{r.native, r.oracle} {
+	r.Spread = r.Reopen(t, "")
+	r.tables = fixture.LoadSpread(t, path, r.Member)
+	fixture.LoadSpread(t, path, func(string) harness.Member { return r.oracle })
+	for _, m := range []harness.Member{r.Native, r.oracle} {
 		// The catalog queries ask about this table.
 		m.Exec(t, "CREATE TABLE notes (id integer PRIMARY KEY, body varchar(9) UNIQUE)")
 	}
 }
 
 func (r *replay) compare(t *testing.T, e entry) {
-	if r.dialect == my && strings.Contains(e.text, "RETURNING") && !isMariaDB(t, r.oracle) {
+	if r.Dialect == harness.MySQL && strings.Contains(e.text, "RETURNING") && !isMariaDB(t, r.oracle) {
 		return
 	}
-	got, err := r.effect(t, r.db, r.native, e)
+	got, err := r.effect(t, r.DB, r.Native, e)
 	if pattern := r.refusal(e); pattern != "" {
-		expectError(t, e.text, err, pattern)
+		harness.ExpectError(t, e.text, err, pattern)
 		return
 	}
 	alone := entry{memberPrefix.ReplaceAllString(e.text, ""), e.notes}
@@ -170,44 +173,44 @@ func (r *replay) compare(t *testing.T, e entry) {
 	switch {
 	case (oracleErr != nil) != (e.notes["invalid"] != ""):
 		t.Errorf("%s\nthe oracle's error is %v", e.text, oracleErr)
-	case e.notes["runs if "+r.foreign.name+" is foreign"] != "":
+	case e.notes["runs if "+r.Foreign.Alias+" is foreign"] != "":
 		if err != nil {
 			t.Errorf("%s\n%v", e.text, err)
 		}
 	case (err != nil) != (oracleErr != nil):
 		t.Errorf("%s\nerror %v, and the oracle's is %v", e.text, err, oracleErr)
 	default:
-		if diff := diffRows(got, want, true); diff != "" {
+		if diff := harness.DiffRows(got, want, true); diff != "" {
 			t.Errorf("%s\n%s", e.text, diff)
 		}
 	}
 }
 
-func isMariaDB(t *testing.T, m member) bool {
-	return strings.Contains(m.direct().query(t, "SELECT version()").rows[0], "MariaDB")
+func isMariaDB(t *testing.T, m harness.Member) bool {
+	return strings.Contains(m.Direct().Query(t, "SELECT version()").Rows[0], "MariaDB")
 }
 
 // effect describes what a statement gives, and what it leaves in the tables. It
 // then undoes the statement.
-func (r *replay) effect(t *testing.T, db *sql.DB, home member, e entry) (lines []string, err error) {
-	c, changes := client{on: db}, changesOrLocks.MatchString(e.text)
+func (r *replay) effect(t *testing.T, db *sql.DB, home harness.Member, e entry) (lines []string, err error) {
+	c, changes := harness.Client{On: db}, changesOrLocks.MatchString(e.text)
 	if changes {
 		tx, err := db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
-		check(t, err)
+		harness.Check(t, err)
 		defer tx.Rollback()
-		c.on = tx
+		c.On = tx
 	}
 	if savepoint := endsSavepoint.FindStringSubmatch(e.text); savepoint != nil {
-		c.exec(t, savepoint[1])
+		c.Exec(t, savepoint[1])
 	}
 	if givesRows.MatchString(e.text) {
-		a, err := c.try(t.Context(), e.text, e.args(t, home)...)
+		a, err := c.Try(t.Context(), e.text, e.args(t, home)...)
 		if err != nil {
 			return nil, err
 		}
-		lines = describe(a, home, isOrdered(strings.ToUpper(e.text)))
+		lines = describe(a, home, harness.IsOrdered(strings.ToUpper(e.text)))
 	} else {
-		result, err := c.tryExec(t.Context(), e.text, e.args(t, home)...)
+		result, err := c.TryExec(t.Context(), e.text, e.args(t, home)...)
 		if err != nil {
 			return nil, err
 		}
@@ -215,22 +218,22 @@ func (r *replay) effect(t *testing.T, db *sql.DB, home member, e entry) (lines [
 	}
 	for _, table := range r.tables {
 		if changes {
-			lines = append(lines, describe(c.query(t, "SELECT * FROM "+table), home, false)...)
+			lines = append(lines, describe(c.Query(t, "SELECT * FROM "+table), home, false)...)
 		}
 	}
 	return lines, nil
 }
 
 // describe leaves out what servers may choose: generated ids, the time, and their names.
-func describe(a answer, home member, ordered bool) []string {
+func describe(a harness.Answer, home harness.Member, ordered bool) []string {
 	// MySQL's booleans are integers, and MariaDB keeps JSON and arrays as they were written.
 	neutral := strings.NewReplacer(home.Name, "{database}", "true", "1", "false", "0", `": `, `":`, `{"a",`, "{a,")
-	rows := make([]string, len(a.rows))
-	for i, row := range a.rows {
+	rows := make([]string, len(a.Rows))
+	for i, row := range a.Rows {
 		rows[i] = neutral.Replace(recentTime.ReplaceAllString(generatedID.ReplaceAllString(row, "{id}"), "{now}"))
 	}
 	if !ordered {
 		slices.Sort(rows)
 	}
-	return append([]string{strings.Join(a.columns, "|")}, rows...)
+	return append([]string{strings.Join(a.Columns, "|")}, rows...)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // wholesale holds the rows of the tables of testdata/decisions, as VALUES lists them.
@@ -73,67 +75,67 @@ func newWholesale() wholesale {
 }
 
 // load creates and fills each table in the member that home gives for its number.
-func (w wholesale) load(t *testing.T, home func(table int) member) {
-	for i, table := range readStatements(t, "decisions/tables.sql") {
+func (w wholesale) load(t *testing.T, home func(table int) harness.Member) {
+	for i, table := range harness.ReadStatements(t, "decisions/tables.sql") {
 		m := home(i)
-		m.Exec(t, table.text, "INSERT INTO "+table.name+" VALUES "+strings.Join(w[table.name], ", "), m.kind.analyze+table.name)
+		m.Exec(t, table.Text, "INSERT INTO "+table.Name+" VALUES "+strings.Join(w[table.Name], ", "), m.Kind.Analyze+table.Name)
 	}
 }
 
 // tableMention matches each place where a query reads a table or the one CTE.
 var tableMention = regexp.MustCompile(`\b(zone|country|vendor|item|offer|buyer|purchase|line|takings)\b\s+[^\s\d(]`)
 
-func (a answer) statements() (n int) {
-	for _, traffic := range a.report.Members {
+func statementsOf(a harness.Answer) (n int) {
+	for _, traffic := range a.Report.Members {
 		n += traffic.Statements
 	}
 	return n
 }
 
-func (c client) expectNoCrossProduct(t testing.TB, query string) {
+func expectNoCrossProduct(t testing.TB, c harness.Client, query string) {
 	t.Helper()
-	lines, err := readAnswer(c.on.QueryContext(c.context(t.Context()), "EXPLAIN "+query))
-	check(t, err)
-	if plan := strings.Join(lines.rows, "\n"); strings.Contains(plan, "every pair") {
+	lines, err := harness.ReadAnswer(c.On.QueryContext(c.Context(t.Context()), "EXPLAIN "+query))
+	harness.Check(t, err)
+	if plan := strings.Join(lines.Rows, "\n"); strings.Contains(plan, "every pair") {
 		t.Errorf("%s\nhas a cross product:\n%s", query, plan)
 	}
 }
 
 // expectDecisionsAsOracle also holds each query to one statement for each table that it names.
-func expectDecisionsAsOracle(t *testing.T, oracleKind *kind, options string, placements map[string][]*kind) {
-	rows, queries := newWholesale(), readStatements(t, "decisions/queries.sql")
-	oracle := newMember(t, "oracle", oracleKind)
-	oracle.compareByCodePoint(t)
-	rows.load(t, func(int) member { return oracle })
-	answers := oracle.oracle(t).answers(t, queries)
+func expectDecisionsAsOracle(t *testing.T, oracleKind *harness.Kind, options string, placements map[string][]*harness.Kind) {
+	rows, queries := newWholesale(), harness.ReadStatements(t, "decisions/queries.sql")
+	oracle := harness.NewMember(t, "oracle", oracleKind)
+	oracle.CompareByCodePoint(t)
+	rows.load(t, func(int) harness.Member { return oracle })
+	answers := oracle.Oracle(t).Answers(t, queries)
 	for i, a := range answers {
-		if len(a.rows) == 0 || a.rows[0] == "NULL" {
-			t.Errorf("%q finds nothing, so it shows nothing", queries[i].name)
+		if len(a.Rows) == 0 || a.Rows[0] == "NULL" {
+			t.Errorf("%q finds nothing, so it shows nothing", queries[i].Name)
 		}
 	}
 	for name, homes := range placements {
 		t.Run(name, func(t *testing.T) {
-			members := map[*kind]member{}
-			for _, k := range allKinds {
-				members[k] = newMember(t, k.name, k)
+			members := map[*harness.Kind]harness.Member{}
+			for _, k := range harness.AllKinds {
+				members[k] = harness.NewMember(t, k.Name, k)
 			}
-			rows.load(t, func(table int) member { return members[homes[table]] })
-			m := open(t, options, members[pg], members[my], members[sq])
-			m.exec(t, "CREATE JOIN INDEX sales ON buyer b JOIN purchase p ON p.buyer_id = b.id JOIN line l ON l.purchase_id = p.id")
-			m.exec(t, "CREATE JOIN INDEX supply ON vendor v JOIN offer o ON o.vendor_id = v.id INCLUDE (*)")
-			for _, k := range allKinds {
-				m.take(t, k.name)
+			rows.load(t, func(table int) harness.Member { return members[homes[table]] })
+			m := harness.Open(t, options, members[harness.Postgres], members[harness.MySQL], members[harness.SQLite])
+			m.Exec(t, "CREATE JOIN INDEX sales ON buyer b JOIN purchase p ON p.buyer_id = b.id JOIN line l ON l.purchase_id = p.id")
+			m.Exec(t, "CREATE JOIN INDEX supply ON vendor v JOIN offer o ON o.vendor_id = v.id INCLUDE (*)")
+			for _, k := range harness.AllKinds {
+				m.TakeSnapshot(t, k.Name)
 			}
 			for i, q := range queries {
-				t.Run(q.name, func(t *testing.T) {
-					mentions := len(tableMention.FindAllString(q.text, -1))
-					if sent := m.live().expectSame(t, answers[i], q.text).statements(); sent == 0 || sent > mentions {
+				t.Run(q.Name, func(t *testing.T) {
+					mentions := len(tableMention.FindAllString(q.Text, -1))
+					if sent := statementsOf(m.Live().ExpectSame(t, answers[i], q.Text)); sent == 0 || sent > mentions {
 						t.Errorf("%d statements for a query that names %d tables", sent, mentions)
 					}
-					m.live().expectNoCrossProduct(t, q.text)
-					for _, c := range []client{m.within("1h"), m.copies()} {
-						c.expectSame(t, answers[i], q.text)
-						c.expectNoCrossProduct(t, q.text)
+					expectNoCrossProduct(t, m.Live(), q.Text)
+					for _, c := range []harness.Client{m.Within("1h"), m.FromSnapshots()} {
+						c.ExpectSame(t, answers[i], q.Text)
+						expectNoCrossProduct(t, c, q.Text)
 					}
 				})
 			}
@@ -143,17 +145,17 @@ func expectDecisionsAsOracle(t *testing.T, oracleKind *kind, options string, pla
 
 // These give the members of zone, country, vendor, item, offer, buyer, purchase and line.
 var (
-	bySubject = []*kind{sq, sq, my, my, my, sq, pg, pg}
-	scattered = []*kind{pg, sq, my, pg, sq, my, pg, sq}
-	rotated   = []*kind{sq, my, pg, sq, pg, pg, sq, my}
+	bySubject = []*harness.Kind{harness.SQLite, harness.SQLite, harness.MySQL, harness.MySQL, harness.MySQL, harness.SQLite, harness.Postgres, harness.Postgres}
+	scattered = []*harness.Kind{harness.Postgres, harness.SQLite, harness.MySQL, harness.Postgres, harness.SQLite, harness.MySQL, harness.Postgres, harness.SQLite}
+	rotated   = []*harness.Kind{harness.SQLite, harness.MySQL, harness.Postgres, harness.SQLite, harness.Postgres, harness.Postgres, harness.SQLite, harness.MySQL}
 )
 
 func TestDecisionSupportInPostgres(t *testing.T) {
 	t.Parallel()
-	expectDecisionsAsOracle(t, pg, "", map[string][]*kind{"by subject": bySubject, "scattered": scattered, "rotated": rotated})
+	expectDecisionsAsOracle(t, harness.Postgres, "", map[string][]*harness.Kind{"by subject": bySubject, "scattered": scattered, "rotated": rotated})
 }
 
 func TestDecisionSupportInMySQL(t *testing.T) {
 	t.Parallel()
-	expectDecisionsAsOracle(t, my, "mediator.dialect=mysql", map[string][]*kind{"scattered": scattered, "rotated": rotated})
+	expectDecisionsAsOracle(t, harness.MySQL, "mediator.dialect=mysql", map[string][]*harness.Kind{"scattered": scattered, "rotated": rotated})
 }

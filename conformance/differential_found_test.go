@@ -1,48 +1,53 @@
 package conformance
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
+)
 
 // Random queries found these faults, and those of testdata/planned/found*.sql.
 
 func TestMySQLDialectGroupsAndIndexesAnotherMembersBoolean(t *testing.T) {
 	t.Parallel()
-	a, b := newMember(t, "a", pg), newMember(t, "b", sq)
+	a, b := harness.NewMember(t, "a", harness.Postgres), harness.NewMember(t, "b", harness.SQLite)
 	a.Exec(t, "CREATE TABLE lamp (id integer PRIMARY KEY, lit boolean)", "INSERT INTO lamp VALUES (1, true), (2, false), (3, true)")
 	b.Exec(t, "CREATE TABLE room (id integer PRIMARY KEY)", "INSERT INTO room VALUES (1), (2), (3)")
-	m := open(t, "mediator.dialect=mysql", a, b)
-	m.exec(t, "CREATE JOIN INDEX lamps ON lamp JOIN room ON room.id = lamp.id INCLUDE (lamp.lit)")
-	for _, c := range []client{m.live(), m.indexed()} {
-		c.expect(t, "SELECT lit, count(*) FROM lamp JOIN room USING (id) GROUP BY lit HAVING lit", "1|2")
-		c.expect(t, "SELECT * FROM lamp JOIN room USING (id) WHERE id = 2", "2|0")
+	m := harness.Open(t, "mediator.dialect=mysql", a, b)
+	m.Exec(t, "CREATE JOIN INDEX lamps ON lamp JOIN room ON room.id = lamp.id INCLUDE (lamp.lit)")
+	for _, c := range []harness.Client{m.Live(), m.Indexed()} {
+		c.Expect(t, "SELECT lit, count(*) FROM lamp JOIN room USING (id) GROUP BY lit HAVING lit", "1|2")
+		c.Expect(t, "SELECT * FROM lamp JOIN room USING (id) WHERE id = 2", "2|0")
 	}
 }
 
 func TestARecursionMentionsItselfOnlyInItsOwnFrom(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
+	f := fixture.NewFamily(t, harness.SQLite, "")
 	for _, step := range []string{
 		"SELECT id + 1 FROM away.child WHERE id IN (SELECT n FROM up)",
 		"SELECT * FROM (WITH RECURSIVE down (n) AS (SELECT 1 UNION SELECT up.n FROM down, up) SELECT n FROM down) d",
 	} {
-		f.refuses(t, "WITH RECURSIVE up (n) AS (SELECT p.id FROM "+familyJoin+" UNION "+step+") SELECT * FROM up", `"up" cannot mention itself`)
+		f.Refuses(t, "WITH RECURSIVE up (n) AS (SELECT p.id FROM "+fixture.FamilyJoin+" UNION "+step+") SELECT * FROM up", `"up" cannot mention itself`)
 	}
 }
 
 func TestLikeMatchesAGroupKeyThatIgnoresCase(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "mediator.dialect=mysql")
-	f.expect(t, "SELECT c.name FROM "+familyJoin+" GROUP BY c.name HAVING c.name LIKE 'C%'", "cy")
-	f.expect(t, "SELECT name FROM (SELECT DISTINCT c.name FROM "+familyJoin+") d WHERE name LIKE 'C%'", "cy")
+	f := fixture.NewFamily(t, harness.MySQL, "mediator.dialect=mysql")
+	f.Expect(t, "SELECT c.name FROM "+fixture.FamilyJoin+" GROUP BY c.name HAVING c.name LIKE 'C%'", "cy")
+	f.Expect(t, "SELECT name FROM (SELECT DISTINCT c.name FROM "+fixture.FamilyJoin+") d WHERE name LIKE 'C%'", "cy")
 }
 
 func TestAnIndexOnAPatternDoesNotAnswerACollatedEquality(t *testing.T) {
 	t.Parallel()
-	a, b := newMember(t, "a", my), newMember(t, "b", sq)
+	a, b := harness.NewMember(t, "a", harness.MySQL), harness.NewMember(t, "b", harness.SQLite)
 	a.Exec(t, "CREATE TABLE word (id integer PRIMARY KEY, s varchar(5) COLLATE utf8mb4_general_ci)", "INSERT INTO word VALUES (1, 'a'), (2, 'a ')")
 	b.Exec(t, "CREATE TABLE page (id integer PRIMARY KEY)", "INSERT INTO page VALUES (1), (2)")
-	m := open(t, "mediator.dialect=mysql", a, b)
+	m := harness.Open(t, "mediator.dialect=mysql", a, b)
 	const join = "word JOIN page ON page.id = word.id"
-	m.exec(t, "CREATE JOIN INDEX short ON "+join+" WHERE s LIKE '_'")
-	m.expect(t, "SELECT page.id FROM "+join+" WHERE s = 'a'", "1", "2")
-	m.indexed().refuses(t, "SELECT page.id FROM "+join+" WHERE s = 'a'", "no join index can answer")
+	m.Exec(t, "CREATE JOIN INDEX short ON "+join+" WHERE s LIKE '_'")
+	m.Expect(t, "SELECT page.id FROM "+join+" WHERE s = 'a'", "1", "2")
+	m.Indexed().Refuses(t, "SELECT page.id FROM "+join+" WHERE s = 'a'", "no join index can answer")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/conformance/internal/sqlgen"
 	"github.com/mediator/mediator/driver"
 )
@@ -46,8 +47,8 @@ type verdict struct {
 // and are common, so it passes over most of them without counting them.
 func (w *world) try(t *testing.T, n int, sum tally) {
 	q := w.Query(n)
-	want, err := w.ask(t.Context(), client{on: w.oracle}, q)
-	if err == nil && len(want.rows) == 0 && n%3 != 0 {
+	want, err := w.ask(t.Context(), harness.Client{On: w.oracle}, q)
+	if err == nil && len(want.Rows) == 0 && n%3 != 0 {
 		return
 	}
 	sum[generated]++
@@ -55,7 +56,7 @@ func (w *world) try(t *testing.T, n int, sum tally) {
 		sum[fmt.Sprintf("skipped, as the oracle says: %.60s", particulars.ReplaceAllString(err.Error(), "_"))]++
 		return
 	}
-	if len(want.rows) > 0 {
+	if len(want.Rows) > 0 {
 		sum[withRows]++
 	}
 	for _, plan := range differentialPlans {
@@ -82,16 +83,16 @@ func (w *world) overruled(t *testing.T, plan string, q sqlgen.Query, v verdict) 
 	if !ok {
 		return false
 	}
-	got, err := w.ask(t.Context(), client{on: w.db, plan: plan}, q)
-	return err == nil && diffRows(got.rows, second.rows, q.Ordered) == ""
+	got, err := w.ask(t.Context(), harness.Client{On: w.DB, Plan: plan}, q)
+	return err == nil && harness.DiffRows(got.Rows, second.Rows, q.Ordered) == ""
 }
 
 // ask reads an answer in a form that is the same for equal answers.
-func (w *world) ask(ctx context.Context, c client, q sqlgen.Query) (a answer, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (w *world) ask(ctx context.Context, c harness.Client, q sqlgen.Query) (a harness.Answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, harness.Patience)
 	defer cancel()
-	var rows []row
-	a.columns, rows, err = readRows(c.on.QueryContext(driver.WithReport(c.context(ctx), &a.report), q.SQL, q.Args...))
+	var rows []harness.Row
+	a.Columns, rows, err = harness.ReadRows(c.On.QueryContext(driver.WithReport(c.Context(ctx), &a.Report), q.SQL, q.Args...))
 	for _, r := range rows {
 		for i, cell := range r {
 			if cell == 0.0 {
@@ -99,12 +100,12 @@ func (w *world) ask(ctx context.Context, c client, q sqlgen.Query) (a answer, er
 			}
 		}
 	}
-	a.rows = formatRows(rows)
+	a.Rows = harness.FormatRows(rows)
 	return a, err
 }
 
-func (w *world) judge(ctx context.Context, plan string, q sqlgen.Query, want answer) verdict {
-	got, err := w.ask(ctx, client{on: w.db, plan: plan}, q)
+func (w *world) judge(ctx context.Context, plan string, q sqlgen.Query, want harness.Answer) verdict {
+	got, err := w.ask(ctx, harness.Client{On: w.DB, Plan: plan}, q)
 	if err != nil {
 		for _, excuse := range excuses {
 			if excuse.pattern.MatchString(err.Error()) {
@@ -114,15 +115,15 @@ func (w *world) judge(ctx context.Context, plan string, q sqlgen.Query, want ans
 		cause := err.Error()[strings.LastIndex(err.Error(), ": ")+1:]
 		return verdict{wrong, "error" + particulars.ReplaceAllString(cause, ""), "error: " + err.Error()}
 	}
-	if diff := diffRows(got.rows, want.rows, q.Ordered); diff != "" {
+	if diff := harness.DiffRows(got.Rows, want.Rows, q.Ordered); diff != "" {
 		return verdict{wrong, "rows", diff}
 	}
-	if !slices.Equal(got.columns, want.columns) {
-		return verdict{wrong, "columns", fmt.Sprintf("columns %q, want %q", got.columns, want.columns)}
+	if !slices.Equal(got.Columns, want.Columns) {
+		return verdict{wrong, "columns", fmt.Sprintf("columns %q, want %q", got.Columns, want.Columns)}
 	}
-	if got.report.Plan != plan {
+	if got.Report.Plan != plan {
 		// A query of no table has one plan, whichever is asked for.
-		return verdict{outcome: equal + ", but by the " + got.report.Plan + " plan"}
+		return verdict{outcome: equal + ", but by the " + got.Report.Plan + " plan"}
 	}
 	return verdict{outcome: equal}
 }
@@ -131,7 +132,7 @@ func (w *world) judge(ctx context.Context, plan string, q sqlgen.Query, want ans
 func (w *world) describe(t *testing.T, n int, plan string, v verdict) string {
 	ctx, whole := t.Context(), w.Query(n)
 	q := whole.Shrink(shrinkAttempts, func(q sqlgen.Query) bool {
-		want, err := w.ask(ctx, client{on: w.oracle}, q)
+		want, err := w.ask(ctx, harness.Client{On: w.oracle}, q)
 		if err != nil {
 			return false
 		}
@@ -149,8 +150,8 @@ func (w *world) describe(t *testing.T, n int, plan string, v verdict) string {
 		fmt.Fprintln(&b, "MySQL agrees with the plan on this shrunk query; on the whole one it differs or fails")
 	}
 	fmt.Fprintf(&b, "shrunk from: %s %v\n", whole.SQL, whole.Args)
-	if _, rows, err := readRows(w.db.QueryContext(ctx, "EXPLAIN "+q.SQL+using("plan = "+plan), q.Args...)); err == nil {
-		fmt.Fprintf(&b, "plan: %s\n", strings.Join(formatRows(rows), "\n"))
+	if _, rows, err := harness.ReadRows(w.DB.QueryContext(ctx, "EXPLAIN "+q.SQL+harness.Using("plan = "+plan), q.Args...)); err == nil {
+		fmt.Fprintf(&b, "plan: %s\n", strings.Join(harness.FormatRows(rows), "\n"))
 	}
 	for _, table := range w.Tables {
 		if strings.Contains(q.SQL, " "+table.Name+" ") || strings.Contains(q.SQL, "("+table.Name+" ") {

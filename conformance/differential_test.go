@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/conformance/internal/sqlgen"
 )
 
@@ -38,7 +39,7 @@ func TestDifferential(t *testing.T) {
 		t.Run(string(dialect), func(t *testing.T) {
 			t.Parallel()
 			if dialect == sqlgen.MySQL {
-				newMember(t, "probe", my).direct().skipUnlessMariaDB(t)
+				harness.NewMember(t, "probe", harness.MySQL).Direct().SkipUnlessMariaDB(t)
 			}
 			if *onlyQuery != "" {
 				runOnlyQuery(t, dialect)

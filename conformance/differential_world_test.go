@@ -8,11 +8,12 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/conformance/internal/sqlgen"
 	"github.com/mediator/mediator/internal/testdb"
 )
 
-var engineKinds = map[sqlgen.Engine]*kind{sqlgen.Postgres: pg, sqlgen.MySQL: my, sqlgen.SQLite: sq}
+var engineKinds = map[sqlgen.Engine]*harness.Kind{sqlgen.Postgres: harness.Postgres, sqlgen.MySQL: harness.MySQL, sqlgen.SQLite: harness.SQLite}
 
 // oracleSettings make an oracle mean what planned queries do, and give up on
 // the rare query that is too costly. MariaDB's rewrites of subqueries and
@@ -29,7 +30,7 @@ var oracleSettings = map[sqlgen.Engine]string{
 // join indexes and snapshots, and whole in an oracle.
 type world struct {
 	*sqlgen.Schema
-	mediator
+	harness.Mediator
 	seed   uint64
 	oracle *sql.Conn
 	// referee is loaded when it is first asked.
@@ -37,28 +38,28 @@ type world struct {
 }
 
 func newWorld(t *testing.T, dialect sqlgen.Engine, seed uint64) *world {
-	w := &world{Schema: sqlgen.NewSchema(dialect, seed), seed: seed, oracle: connect(t, newMember(t, "oracle", engineKinds[dialect]), oracleSettings[dialect])}
-	var members []member
-	homes := map[sqlgen.Member]member{}
+	w := &world{Schema: sqlgen.NewSchema(dialect, seed), seed: seed, oracle: connect(t, harness.NewMember(t, "oracle", engineKinds[dialect]), oracleSettings[dialect])}
+	var members []harness.Member
+	homes := map[sqlgen.Member]harness.Member{}
 	for _, m := range w.Members {
-		homes[m] = newMember(t, m.Name, engineKinds[m.Engine])
+		homes[m] = harness.NewMember(t, m.Name, engineKinds[m.Engine])
 		members = append(members, homes[m])
 	}
 	for _, table := range w.Tables {
-		client{on: w.oracle}.exec(t, table.Oracle(dialect))
-		homes[table.Member].direct().exec(t, table.Create())
+		harness.Client{On: w.oracle}.Exec(t, table.Oracle(dialect))
+		homes[table.Member].Direct().Exec(t, table.Create())
 	}
-	w.mediator = open(t, "mediator.poll=2s; mediator.dialect="+string(dialect), members...)
+	w.Mediator = harness.Open(t, "mediator.poll=2s; mediator.dialect="+string(dialect), members...)
 	for _, index := range w.Indexes {
-		w.exec(t, index.Create)
+		w.Exec(t, index.Create)
 	}
 	for _, table := range w.Tables {
 		if script := table.Change(); script != "" {
-			homes[table.Member].direct().exec(t, script)
+			homes[table.Member].Direct().Exec(t, script)
 		}
 	}
 	for _, m := range members {
-		w.take(t, m.name)
+		w.TakeSnapshot(t, m.Alias)
 	}
 	return w
 }
@@ -68,35 +69,35 @@ func newWorld(t *testing.T, dialect sqlgen.Engine, seed uint64) *world {
 const refereeVariable = "MEDIATOR_TEST_REFEREE"
 
 // askReferee returns MySQL's answer, if there is one.
-func (w *world) askReferee(t *testing.T, q sqlgen.Query) (answer, bool) {
+func (w *world) askReferee(t *testing.T, q sqlgen.Query) (harness.Answer, bool) {
 	if w.Dialect != sqlgen.MySQL || os.Getenv(refereeVariable) == "" {
-		return answer{}, false
+		return harness.Answer{}, false
 	}
 	forMySQL := strings.NewReplacer("utf8mb4_nopad_bin", "utf8mb4_0900_bin").Replace
 	if w.referee == nil {
-		m := member{kind: my, Database: *testdb.MySQLAt(t, refereeVariable)}
+		m := harness.Member{Kind: harness.MySQL, Database: *testdb.MySQLAt(t, refereeVariable)}
 		w.referee = connect(t, m, "SET time_zone = '+00:00', sql_mode = '', max_execution_time = 5000")
 		for _, table := range w.Tables {
-			client{on: w.referee}.exec(t, forMySQL(table.Oracle(w.Dialect)))
+			harness.Client{On: w.referee}.Exec(t, forMySQL(table.Oracle(w.Dialect)))
 		}
 	}
 	q.SQL = forMySQL(q.SQL)
-	a, err := w.ask(t.Context(), client{on: w.referee}, q)
+	a, err := w.ask(t.Context(), harness.Client{On: w.referee}, q)
 	return a, err == nil
 }
 
-func connect(t *testing.T, m member, settings string) *sql.Conn {
+func connect(t *testing.T, m harness.Member, settings string) *sql.Conn {
 	db := m.DB
-	if m.kind == my {
-		cfg := m.mysqlConfig(t)
+	if m.Kind == harness.MySQL {
+		cfg := m.MySQLConfig(t)
 		cfg.ParseTime, cfg.MultiStatements = true, true
 		connector, err := mysql.NewConnector(cfg)
-		check(t, err)
-		db = adopt(t, sql.OpenDB(connector)).db
+		harness.Check(t, err)
+		db = harness.Adopt(t, sql.OpenDB(connector)).DB
 	}
 	conn, err := db.Conn(t.Context())
-	check(t, err)
+	harness.Check(t, err)
 	t.Cleanup(func() { conn.Close() })
-	client{on: conn}.exec(t, settings)
+	harness.Client{On: conn}.Exec(t, settings)
 	return conn
 }

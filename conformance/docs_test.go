@@ -16,6 +16,8 @@ import (
 	_ "github.com/DATA-DOG/go-sqlmock"
 
 	"github.com/mediator/mediator/conformance/examples"
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // example is a block of code in the manual. The line before it may name its
@@ -25,15 +27,9 @@ type example struct{ page, relation, file, language, text string }
 var codeBlock = regexp.MustCompile("(?s)(?:<!-- (from|run by) (\\S+) -->\\s*)?```(\\w*)\n(.*?)```")
 
 func readProjectFile(t *testing.T, path string) string {
-	data, err := os.ReadFile("../" + path)
-	check(t, err)
+	data, err := os.ReadFile(filepath.Join(harness.ProjectRoot(t), path))
+	harness.Check(t, err)
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
-}
-
-func manualPages(t *testing.T) []string {
-	pages, err := fs.Glob(os.DirFS(".."), "docs/*.md")
-	check(t, err)
-	return append(pages, "README.md")
 }
 
 func examplesOf(t *testing.T, page string) (all []example) {
@@ -44,14 +40,14 @@ func examplesOf(t *testing.T, page string) (all []example) {
 }
 
 // manualShop has the tables that the manual speaks of.
-func manualShop(t *testing.T) []member {
-	return []member{
-		newMember(t, "crm", pg, "CREATE TABLE customers (id bigint PRIMARY KEY, name text, region text, blocked boolean, words tsvector)",
+func manualShop(t *testing.T) []harness.Member {
+	return []harness.Member{
+		harness.NewMember(t, "crm", harness.Postgres, "CREATE TABLE customers (id bigint PRIMARY KEY, name text, region text, blocked boolean, words tsvector)",
 			"INSERT INTO customers VALUES (1, 'Ann', 'north', true, 'ann')"),
-		newMember(t, "sales", my, "CREATE TABLE totals (customer bigint PRIMARY KEY, amount decimal(10, 2))",
+		harness.NewMember(t, "sales", harness.MySQL, "CREATE TABLE totals (customer bigint PRIMARY KEY, amount decimal(10, 2))",
 			"CREATE TABLE orders (id bigint PRIMARY KEY, customer_id bigint, product_id bigint, amount decimal(10, 2), placed_at datetime, status text, state text)",
 			"INSERT INTO orders VALUES (1, 1, 1, 5, '2026-01-01', 'paid', 'new')"),
-		newMember(t, "catalog", sq, "CREATE TABLE products (id integer PRIMARY KEY)", "INSERT INTO products VALUES (1)"),
+		harness.NewMember(t, "catalog", harness.SQLite, "CREATE TABLE products (id integer PRIMARY KEY)", "INSERT INTO products VALUES (1)"),
 	}
 }
 
@@ -67,13 +63,13 @@ func TestEveryExampleOfTheManualIsCompiledOrRun(t *testing.T) {
 					t.Errorf("%s shows code that %s does not have:\n%s", page, e.file, e.text)
 				}
 			case e.relation == "run by":
-				if !strings.Contains(readProjectFile(t, e.file), page) {
+				if !strings.Contains(readProjectFile(t, e.file), path.Base(page)) {
 					t.Errorf("%s does not read %s", e.file, page)
 				}
 			case e.language == "ini":
 				db, err := sql.Open("mediator", e.text)
-				check(t, err)
-				check(t, db.Close())
+				harness.Check(t, err)
+				harness.Check(t, db.Close())
 			case e.language == "sql":
 				t.Run(page, e.runSQL)
 			case e.language == "sh":
@@ -88,9 +84,9 @@ func TestEveryExampleOfTheManualIsCompiledOrRun(t *testing.T) {
 var fixedCut = regexp.MustCompile(`cut = '.*?'`)
 
 func (e example) runSQL(t *testing.T) {
-	m, text := open(t, "", manualShop(t)...), e.text
+	m, text := harness.Open(t, "", manualShop(t)...), e.text
 	if fixedCut.MatchString(text) {
-		text = fixedCut.ReplaceAllString(text, cutAt(m.take(t, "sales"+withHistory).at))
+		text = fixedCut.ReplaceAllString(text, harness.CutAt(m.TakeSnapshot(t, "sales"+harness.WithHistory).At))
 	}
 	for statement := range strings.SplitSeq(regexp.MustCompile(`--.*`).ReplaceAllString(text, ""), ";") {
 		var args []any
@@ -102,15 +98,15 @@ func (e example) runSQL(t *testing.T) {
 		case strings.Contains(statement, "$1"):
 			args = []any{"{1}"}
 		}
-		m.query(t, statement, args...)
+		m.Query(t, statement, args...)
 	}
 }
 
 func (e example) runShell(t *testing.T) {
 	sh := exec.CommandContext(t.Context(), "sh", "-e", "-c", e.text)
 	sh.Dir = t.TempDir()
-	sh.Env = append(os.Environ(), "PATH="+filepath.Dir(commandPath(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"MEDIATOR_DSN="+dsnOf(newStore(t), manualShop(t)...))
+	sh.Env = append(os.Environ(), "PATH="+filepath.Dir(harness.CommandPath(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"MEDIATOR_DSN="+harness.DSNOf(harness.NewStore(t), manualShop(t)...))
 	if output, err := sh.CombinedOutput(); err != nil {
 		t.Errorf("%s\n%v\n%s", e.text, err, output)
 	}
@@ -135,22 +131,49 @@ func TestBasicExamplesRun(t *testing.T) {
 	t.Parallel()
 	shop := manualShop(t)
 	db, err := examples.OpenBorrowing(shop[0].DB, shop[1].URL)
-	check(t, err)
-	name, err := examples.Order(t.Context(), adopt(t, db).db)
-	check(t, err)
-	shop[1].direct().expect(t, "SELECT id FROM orders", "1", "7")
-	expectPrinted(t, name, "Ann")
+	harness.Check(t, err)
+	name, err := examples.Order(t.Context(), harness.Adopt(t, db).DB)
+	harness.Check(t, err)
+	shop[1].Direct().Expect(t, "SELECT id FROM orders", "1", "7")
+	harness.ExpectPrinted(t, name, "Ann")
 }
 
 func TestORMExamplesRun(t *testing.T) {
 	t.Parallel()
-	forSpreads(t, pg, func(t *testing.T, s spread) {
-		loadSpread(t, "orms/tables.sql", s.member)
-		dsn := "crm=" + s.member("crm").URL + "; shop=" + s.member("shop").URL
+	fixture.ForSpreads(t, harness.Postgres, func(t *testing.T, s fixture.Spread) {
+		fixture.LoadSpread(t, "orms/tables.sql", s.Member)
+		dsn := "crm=" + s.Member("crm").URL + "; shop=" + s.Member("shop").URL
 		var out strings.Builder
-		check(t, examples.SQLX(dsn, &out))
-		check(t, examples.Bun(t.Context(), dsn, &out))
-		check(t, examples.GORM(dsn, &out))
-		expectPrinted(t, out.String(), "Ann 25.50\nBob 7.25\n"+"Ann 5.5\nAnn 20\n"+"Ann 20\nCy 12.5\n")
+		harness.Check(t, examples.SQLX(dsn, &out))
+		harness.Check(t, examples.Bun(t.Context(), dsn, &out))
+		harness.Check(t, examples.GORM(dsn, &out))
+		harness.ExpectPrinted(t, out.String(), "Ann 25.50\nBob 7.25\n"+"Ann 5.5\nAnn 20\n"+"Ann 20\nCy 12.5\n")
 	})
+}
+
+// manualPages lists the README and every page under docs, by their paths from the project's root.
+func manualPages(t *testing.T) []string {
+	pages := []string{"README.md"}
+	harness.Check(t, fs.WalkDir(os.DirFS(harness.ProjectRoot(t)), "docs", func(name string, _ fs.DirEntry, err error) error {
+		if path.Ext(name) == ".md" {
+			pages = append(pages, name)
+		}
+		return err
+	}))
+	return pages
+}
+
+// pagePath finds the one page that has a file name.
+func pagePath(t *testing.T, name string) string {
+	t.Helper()
+	found := slices.DeleteFunc(manualPages(t), func(page string) bool { return path.Base(page) != name })
+	if len(found) != 1 {
+		t.Fatalf("want one page named %s, found %q", name, found)
+	}
+	return found[0]
+}
+
+func readPage(t *testing.T, name string) string {
+	t.Helper()
+	return readProjectFile(t, pagePath(t, name))
 }

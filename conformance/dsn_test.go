@@ -7,26 +7,28 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestEachHostOfAPostgresURLIsTried(t *testing.T) {
 	t.Parallel()
-	m := newMember(t, "m", pg, "CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)")
+	m := harness.NewMember(t, "m", harness.Postgres, "CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)")
 	// This one hangs up on every client.
 	broken, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	harness.Check(t, err)
 	defer broken.Close()
 	go func() {
 		for conn, err := broken.Accept(); err == nil; conn, err = broken.Accept() {
 			conn.Close()
 		}
 	}()
-	good, bad := m.url(t).Host, broken.Addr().String()
+	good, bad := m.ParsedURL(t).Host, broken.Addr().String()
 	for _, hosts := range []string{bad + "," + good, good + "," + bad, bad + "," + bad + "," + good} {
 		for _, scheme := range []string{"", "pgx:"} {
 			listed := m
-			listed.URL = scheme + strings.Replace(m.withParams(t, "target_session_attrs=read-write").URL, good, hosts, 1)
-			open(t, "", listed).expect(t, "SELECT id FROM m.t", "1")
+			listed.URL = scheme + strings.Replace(m.WithParams(t, "target_session_attrs=read-write").URL, good, hosts, 1)
+			harness.Open(t, "", listed).Expect(t, "SELECT id FROM m.t", "1")
 		}
 	}
 }
@@ -51,7 +53,7 @@ func TestDSNMistakesAreNamedWithoutThePassword(t *testing.T) {
 		"pg=postgres://app:s3cret@h1:5432,h2:port/db": "port",
 	} {
 		db, err := sql.Open("mediator", dsn)
-		if expectError(t, dsn, err, want); err == nil {
+		if harness.ExpectError(t, dsn, err, want); err == nil {
 			db.Close()
 		} else if strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s shows the password: %v", dsn, err)
@@ -61,24 +63,24 @@ func TestDSNMistakesAreNamedWithoutThePassword(t *testing.T) {
 
 func TestQueryOfAMissingSQLiteFileNamesItAndCreatesNothing(t *testing.T) {
 	t.Parallel()
-	other := newMember(t, "other", sq, "CREATE TABLE one (id integer)", "INSERT INTO one VALUES (1)")
+	other := harness.NewMember(t, "other", harness.SQLite, "CREATE TABLE one (id integer)", "INSERT INTO one VALUES (1)")
 	for _, prefix := range []string{"sqlite:", "sqlite:file:"} {
 		dir := t.TempDir()
 		file := filepath.Join(dir, "typo.db")
-		db := open(t, "geo="+prefix+file+"?_pragma=journal_mode(WAL)", other)
-		check(t, db.db.Ping())
+		db := harness.Open(t, "geo="+prefix+file+"?_pragma=journal_mode(WAL)", other)
+		harness.Check(t, db.DB.Ping())
 		for _, query := range []string{"SELECT * FROM geo.city", "SELECT * FROM geo.city JOIN other.one USING (id)", "SELECT * FROM city"} {
-			db.refuses(t, query, `typo\.db does not exist`)
+			db.Refuses(t, query, `typo\.db does not exist`)
 		}
-		db.verbatim("geo").refuses(t, "SELECT * FROM city", `typo\.db does not exist`)
-		db.refuses(t, "DELETE FROM geo.city", `typo\.db`)
+		db.Verbatim("geo").Refuses(t, "SELECT * FROM city", `typo\.db does not exist`)
+		db.Refuses(t, "DELETE FROM geo.city", `typo\.db`)
 		if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
 			t.Errorf("%s left %v, error %v", prefix, left, err)
 		}
-		db.exec(t, "CREATE TABLE geo.city (id integer); INSERT INTO geo.city VALUES (1)")
-		db.expect(t, "SELECT * FROM geo.city JOIN other.one USING (id)", "1")
-		db.verbatim("geo").expect(t, "PRAGMA journal_mode", "wal")
-		client{on: openDirectly(t, "sqlite", file)}.expect(t, "SELECT id FROM city", "1")
+		db.Exec(t, "CREATE TABLE geo.city (id integer); INSERT INTO geo.city VALUES (1)")
+		db.Expect(t, "SELECT * FROM geo.city JOIN other.one USING (id)", "1")
+		db.Verbatim("geo").Expect(t, "PRAGMA journal_mode", "wal")
+		harness.Client{On: harness.OpenDB(t, "sqlite", file)}.Expect(t, "SELECT id FROM city", "1")
 	}
-	open(t, "geo=sqlite:"+filepath.Join(t.TempDir(), "no", "geo.db")).refuses(t, "SELECT * FROM city", `geo\.db does not exist`)
+	harness.Open(t, "geo=sqlite:"+filepath.Join(t.TempDir(), "no", "geo.db")).Refuses(t, "SELECT * FROM city", `geo\.db does not exist`)
 }

@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func newLevels(t *testing.T, options string) alone {
-	return newAlone(t, options, newMember(t, "", pg,
+	return newAlone(t, options, harness.NewMember(t, "", harness.Postgres,
 		"CREATE TYPE level AS ENUM ('low', 'mid', 'high')", "CREATE TYPE mood AS ENUM ('low', 'mid', 'high')",
 		"CREATE DOMAIN grade AS level", "CREATE DOMAIN rank AS grade",
 		"CREATE TABLE t (id int PRIMARY KEY, s level, u level, m mood, d rank, word text)", "CREATE INDEX ON t (s)",
@@ -19,7 +21,7 @@ func newLevels(t *testing.T, options string) alone {
 func TestEnumsKeepTheirOrder(t *testing.T) {
 	t.Parallel()
 	a := newLevels(t, "")
-	a.forPlans(t, func(t *testing.T, c client) {
+	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		for _, condition := range []string{
 			"s > 'low'", "'mid' >= s", "s BETWEEN 'mid' AND 'high'", "s = 'mid'", "s IN ('low', 'high')", "s < u", "s IS DISTINCT FROM u",
 			"s::text < 'low'", "s::text = 'hihg'", "s::text LIKE 'h%'", "s > 'low'::level", "d::level > 'low'", "word::level > s",
@@ -48,17 +50,17 @@ func TestEnumsKeepTheirOrder(t *testing.T) {
 			a.bothFail(t, c, "level|rank|only a member", "SELECT id FROM t WHERE "+condition)
 		}
 	})
-	a.same(t, a.client, "SELECT id FROM t WHERE s > ALL (SELECT u FROM own.t v WHERE id < 4)")
+	a.same(t, a.Client, "SELECT id FROM t WHERE s > ALL (SELECT u FROM own.t v WHERE id < 4)")
 }
 
 func TestEnumsDeleteTheirOwnRows(t *testing.T) {
 	t.Parallel()
 	a := newLevels(t, "")
-	affects(t, 1)(a.db.Exec("DELETE FROM own.t USING other.one WHERE zero = 1 OR s < 'mid'"))
-	affects(t, 1)(a.db.Exec("DELETE FROM own.t WHERE s < 'high' AND id > (SELECT zero FROM other.one)"))
-	a.own.direct().expect(t, "SELECT id FROM t", "1", "4", "5")
-	a.exec(t, "UPDATE own.t SET s = greatest(u, 'mid'), d = s FROM other.one WHERE id > zero")
-	a.own.direct().expect(t, "SELECT id, s, d FROM t", "1|mid|high", "4|high|NULL", "5|mid|high")
+	harness.Affects(t, 1)(a.DB.Exec("DELETE FROM own.t USING other.one WHERE zero = 1 OR s < 'mid'"))
+	harness.Affects(t, 1)(a.DB.Exec("DELETE FROM own.t WHERE s < 'high' AND id > (SELECT zero FROM other.one)"))
+	a.own.Direct().Expect(t, "SELECT id FROM t", "1", "4", "5")
+	a.Exec(t, "UPDATE own.t SET s = greatest(u, 'mid'), d = s FROM other.one WHERE id > zero")
+	a.own.Direct().Expect(t, "SELECT id, s, d FROM t", "1|mid|high", "4|high|NULL", "5|mid|high")
 }
 
 func TestAnEnumWithACastOfItsOwnIsLeftToItsMember(t *testing.T) {
@@ -66,7 +68,7 @@ func TestAnEnumWithACastOfItsOwnIsLeftToItsMember(t *testing.T) {
 	a := newLevels(t, "")
 	a.own.Exec(t, "CREATE FUNCTION loud(mood) RETURNS text IMMUTABLE STRICT LANGUAGE sql AS 'SELECT upper(concat($1))'",
 		"CREATE CAST (mood AS text) WITH FUNCTION loud(mood)")
-	a.forPlans(t, func(t *testing.T, c client) {
+	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		a.same(t, c, "SELECT id, m FROM t")
 		a.sameOrRefused(t, c, "mood", "SELECT id, m::text FROM t WHERE m > 'low'")
 	})
@@ -74,7 +76,7 @@ func TestAnEnumWithACastOfItsOwnIsLeftToItsMember(t *testing.T) {
 
 func TestEnumsAreComparedInTheirMember(t *testing.T) {
 	t.Parallel()
-	plan := strings.Join(newLevels(t, "").query(t, "EXPLAIN "+joined("SELECT id FROM t WHERE s > 'low' AND zero = 0")).rows, "\n")
+	plan := strings.Join(newLevels(t, "").Query(t, "EXPLAIN "+joined("SELECT id FROM t WHERE s > 'low' AND zero = 0")).Rows, "\n")
 	if !strings.Contains(plan, `t1."s" > $1`) {
 		t.Errorf("the member is not sent the condition on its own type:\n%s", plan)
 	}
@@ -83,14 +85,14 @@ func TestEnumsAreComparedInTheirMember(t *testing.T) {
 func TestEnumsFollowTheirLabels(t *testing.T) {
 	t.Parallel()
 	const sorted, above = "SELECT id, s FROM t ORDER BY s, id", "SELECT id FROM t WHERE zero = 1 OR d::level > $1"
-	for _, s := range append([]shape{{name: "live"}}, shapes...) {
-		t.Run(s.name, func(t *testing.T) {
+	for _, s := range append([]harness.IndexShape{{Name: "live"}}, harness.IndexShapes...) {
+		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			a := newLevels(t, "")
-			c := a.client
-			if s.name != "live" {
-				a.exec(t, "CREATE JOIN INDEX trial ON "+joinedToOne+s.include)
-				c = a.indexed()
+			c := a.Client
+			if s.Name != "live" {
+				a.Exec(t, "CREATE JOIN INDEX trial ON "+joinedToOne+s.Include)
+				c = a.Indexed()
 			}
 			a.same(t, c, sorted)
 			a.same(t, c, above, "low")
@@ -101,30 +103,30 @@ func TestEnumsFollowTheirLabels(t *testing.T) {
 			a.own.Exec(t, "ALTER TYPE level RENAME VALUE 'low' TO 'x'; ALTER TYPE level RENAME VALUE 'high' TO 'low'; ALTER TYPE level RENAME VALUE 'x' TO 'high'")
 			a.same(t, c, sorted)
 			a.same(t, c, above, "top")
-			a.take(t, "own")
-			a.take(t, "other")
-			a.same(t, a.copies(), sorted)
+			a.TakeSnapshot(t, "own")
+			a.TakeSnapshot(t, "other")
+			a.same(t, a.FromSnapshots(), sorted)
 		})
 	}
 }
 
 func TestEnumsMeetOtherMembers(t *testing.T) {
 	t.Parallel()
-	levels := func(name, labels string) member {
-		return newMember(t, name, pg, "CREATE TYPE level AS ENUM ("+labels+")", "CREATE TABLE t (s level PRIMARY KEY)", "INSERT INTO t VALUES ('low'), ('high')")
+	levels := func(name, labels string) harness.Member {
+		return harness.NewMember(t, name, harness.Postgres, "CREATE TYPE level AS ENUM ("+labels+")", "CREATE TABLE t (s level PRIMARY KEY)", "INSERT INTO t VALUES ('low'), ('high')")
 	}
-	m := open(t, "", levels("a", "'low', 'high'"), levels("b", "'low', 'high'"), levels("c", "'high', 'low'"), levels("more", "'low', 'mid', 'high'"),
-		newMember(t, "d", my, "CREATE TABLE t (s varchar(9), e enum('low', 'high'))", "INSERT INTO t VALUES ('low', 'high'), ('none', 'low')"))
-	m.expect(t, "SELECT x.s, y.s FROM a.t x JOIN b.t y ON x.s < y.s", "low|high")
-	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM b.t ORDER BY 1", "low", "high")
-	m.expect(t, "SELECT count(*) FROM a.t x JOIN c.t y ON x.s = y.s", "2")
-	m.expect(t, "SELECT x.s FROM a.t x JOIN d.t y ON x.s = y.s", "low")
-	m.expect(t, "SELECT y.e FROM a.t x JOIN d.t y ON x.s = y.e ORDER BY y.e", "low", "high")
-	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM more.t ORDER BY 1", "low", "high")
-	m.expect(t, "SELECT greatest(x.s, y.s), least(y.s, x.s) FROM a.t x, more.t y WHERE coalesce(x.s, y.s) < 'mid' AND x.s <> y.s", "high|low")
-	m.refuses(t, "SELECT greatest(x.s, y.s) FROM a.t x, c.t y", "labels differ")
-	m.expect(t, "SELECT s FROM a.t UNION SELECT s FROM c.t", "low", "high")
-	m.refuses(t, "SELECT s FROM a.t UNION SELECT s FROM c.t ORDER BY 1", "level", "labels differ")
-	m.refuses(t, "SELECT 1 FROM a.t x JOIN c.t y ON x.s < y.s", "level < level", "labels differ")
-	m.refuses(t, "SELECT 1 FROM a.t x JOIN d.t y ON x.s < y.s", "level < text")
+	m := harness.Open(t, "", levels("a", "'low', 'high'"), levels("b", "'low', 'high'"), levels("c", "'high', 'low'"), levels("more", "'low', 'mid', 'high'"),
+		harness.NewMember(t, "d", harness.MySQL, "CREATE TABLE t (s varchar(9), e enum('low', 'high'))", "INSERT INTO t VALUES ('low', 'high'), ('none', 'low')"))
+	m.Expect(t, "SELECT x.s, y.s FROM a.t x JOIN b.t y ON x.s < y.s", "low|high")
+	m.Expect(t, "SELECT s FROM a.t UNION SELECT s FROM b.t ORDER BY 1", "low", "high")
+	m.Expect(t, "SELECT count(*) FROM a.t x JOIN c.t y ON x.s = y.s", "2")
+	m.Expect(t, "SELECT x.s FROM a.t x JOIN d.t y ON x.s = y.s", "low")
+	m.Expect(t, "SELECT y.e FROM a.t x JOIN d.t y ON x.s = y.e ORDER BY y.e", "low", "high")
+	m.Expect(t, "SELECT s FROM a.t UNION SELECT s FROM more.t ORDER BY 1", "low", "high")
+	m.Expect(t, "SELECT greatest(x.s, y.s), least(y.s, x.s) FROM a.t x, more.t y WHERE coalesce(x.s, y.s) < 'mid' AND x.s <> y.s", "high|low")
+	m.Refuses(t, "SELECT greatest(x.s, y.s) FROM a.t x, c.t y", "labels differ")
+	m.Expect(t, "SELECT s FROM a.t UNION SELECT s FROM c.t", "low", "high")
+	m.Refuses(t, "SELECT s FROM a.t UNION SELECT s FROM c.t ORDER BY 1", "level", "labels differ")
+	m.Refuses(t, "SELECT 1 FROM a.t x JOIN c.t y ON x.s < y.s", "level < level", "labels differ")
+	m.Refuses(t, "SELECT 1 FROM a.t x JOIN d.t y ON x.s < y.s", "level < text")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const leaseColumns = "holder, schema_name, table_name, tag, trigger_state, notifies, expires"
@@ -13,8 +15,8 @@ const leaseColumns = "holder, schema_name, table_name, tag, trigger_state, notif
 // What a server assigns cannot be restored: ids of tables, triggers and
 // transactions, and times of creation. The statements work that out anew, as
 // the format does.
-var captureDumps = map[*kind][]string{
-	pg: {
+var captureDumps = map[*harness.Kind][]string{
+	harness.Postgres: {
 		`SELECT 'CREATE SCHEMA _mediator'`,
 		`SELECT format('CREATE %sTABLE %s (%s)', CASE relpersistence WHEN 'u' THEN 'UNLOGGED ' END, c.oid::regclass, array_to_string(
 			ARRAY(SELECT concat_ws(' ', attname, format_type(atttypid, atttypmod), CASE WHEN attnotnull THEN 'NOT NULL' END,
@@ -36,7 +38,7 @@ var captureDumps = map[*kind][]string{
   FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), %s, %s)$$,
 			holder, schema_name, table_name, tag, notifies, expires) FROM _mediator.lease ORDER BY holder`,
 	},
-	my: {
+	harness.MySQL: {
 		`SELECT CONCAT('INSERT INTO _mediator_state VALUES (', CONCAT_WS(', ', k, version, QUOTE(installation), head, pruned), ')') FROM _mediator_state`,
 		`SELECT CONCAT('INSERT INTO _mediator_log (batch, tag, op, images) VALUES (', CONCAT_WS(', ', batch, QUOTE(tag), QUOTE(op), QUOTE(images)), ')')
 		FROM _mediator_log ORDER BY id`,
@@ -45,22 +47,22 @@ var captureDumps = map[*kind][]string{
   FROM (SELECT CONCAT_WS('' '', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement)) AS s
     FROM information_schema.triggers WHERE trigger_schema = DATABASE()) t)', notifies, expires), ')') FROM _mediator_lease ORDER BY holder`,
 	},
-	sq: {
+	harness.SQLite: {
 		`SELECT sql FROM sqlite_master WHERE name GLOB '_mediator_*' ORDER BY rowid`,
 	},
 }
 
 // dumpCapture returns the statements that put m's capture into another database
 // with the same table.
-func (m member) dumpCapture(t *testing.T) (statements []string) {
+func dumpCapture(t *testing.T, m harness.Member) (statements []string) {
 	t.Helper()
-	queries := slices.Clone(captureDumps[m.kind])
-	switch m.kind {
-	case my:
-		statements = m.shownCapture(t)
-	case sq:
-		for _, table := range m.direct().query(t, `SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_mediator_*' ORDER BY 1`).rows {
-			values := m.direct().query(t, `SELECT name FROM pragma_table_info(?)`, table).rows
+	queries := slices.Clone(captureDumps[m.Kind])
+	switch m.Kind {
+	case harness.MySQL:
+		statements = shownCapture(t, m)
+	case harness.SQLite:
+		for _, table := range m.Direct().Query(t, `SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_mediator_*' ORDER BY 1`).Rows {
+			values := m.Direct().Query(t, `SELECT name FROM pragma_table_info(?)`, table).Rows
 			for i, name := range values {
 				// quote ends a text at its first NUL.
 				values[i] = strings.ReplaceAll(`iif(typeof(@) = 'text' AND instr(@, char(0)), 'CAST(' || quote(CAST(@ AS BLOB)) || ' AS TEXT)', quote(@))`, "@", name)
@@ -69,7 +71,7 @@ func (m member) dumpCapture(t *testing.T) (statements []string) {
 		}
 	}
 	for _, query := range queries {
-		statements = append(statements, m.direct().query(t, query).rows...)
+		statements = append(statements, m.Direct().Query(t, query).Rows...)
 	}
 	return statements
 }
@@ -77,13 +79,13 @@ func (m member) dumpCapture(t *testing.T) (statements []string) {
 var incidental = regexp.MustCompile(` DEFINER=\S+| AUTO_INCREMENT=\d+`)
 
 // shownCapture is the DDL of a MySQL or MariaDB member's capture.
-func (m member) shownCapture(t *testing.T) (statements []string) {
-	for _, object := range m.direct().query(t, `
+func shownCapture(t *testing.T, m harness.Member) (statements []string) {
+	for _, object := range m.Direct().Query(t, `
 		SELECT CONCAT('TABLE ', table_name) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name <> 'sample'
 		UNION ALL SELECT CONCAT('PROCEDURE ', routine_name) FROM information_schema.routines WHERE routine_schema = DATABASE()
-		UNION ALL SELECT CONCAT('TRIGGER ', trigger_name) FROM information_schema.triggers WHERE event_object_schema = DATABASE() ORDER BY 1`).rows {
-		_, shown, err := readRows(m.DB.Query("SHOW CREATE " + object))
-		check(t, err)
+		UNION ALL SELECT CONCAT('TRIGGER ', trigger_name) FROM information_schema.triggers WHERE event_object_schema = DATABASE() ORDER BY 1`).Rows {
+		_, shown, err := harness.ReadRows(m.DB.Query("SHOW CREATE " + object))
+		harness.Check(t, err)
 		text := shown[0][1:2].String()
 		if !strings.HasPrefix(object, "TABLE") {
 			text = "SET sql_mode = '" + text + "';\n" + shown[0][2:3].String()

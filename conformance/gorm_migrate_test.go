@@ -10,6 +10,8 @@ import (
 	"gorm.io/gorm/logger"
 	"gorm.io/gorm/schema"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
@@ -71,16 +73,16 @@ func TestAutoMigrate(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-				f, log := siblings(t, k, c.options), &ddlLog{Interface: logger.Discard}
-				owner := map[bool]member{true: f.home, false: f.away}[c.atHome]
-				db := openGORM(t, f.mediator, k, gorm.Config{Logger: log, NamingStrategy: prefixedNames{shelves: c.prefix, books: c.prefix}})
-				migrating := db.WithContext(client{member: c.member}.context(t.Context()))
+			harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+				f, log := fixture.NewSiblings(t, k, c.options), &ddlLog{Interface: logger.Discard}
+				owner := map[bool]harness.Member{true: f.Home, false: f.Away}[c.atHome]
+				db := openGORM(t, f.Mediator, k, gorm.Config{Logger: log, NamingStrategy: prefixedNames{shelves: c.prefix, books: c.prefix}})
+				migrating := db.WithContext(harness.Client{Member: c.member}.Context(t.Context()))
 				migrate := func(models ...any) {
 					t.Helper()
-					check(t, migrating.AutoMigrate(models...))
+					harness.Check(t, migrating.AutoMigrate(models...))
 					log.lines = nil
-					if check(t, migrating.AutoMigrate(models...)); log.lines != nil {
+					if harness.Check(t, migrating.AutoMigrate(models...)); log.lines != nil {
 						t.Errorf("a second run sent %q", log.lines)
 					}
 				}
@@ -88,21 +90,21 @@ func TestAutoMigrate(t *testing.T) {
 
 				migrate(&Shelf{}, &Book{})
 				done(t, db.Create(&Shelf{Label: "top", Books: []Book{{Title: "Emma"}}}))
-				f.live().expect(t, join, "1|1|Emma")
-				expectError(t, "no shelf", db.Create(&Book{ShelfID: 9}).Error, "foreign key")
+				f.Live().Expect(t, join, "1|1|Emma")
+				harness.ExpectError(t, "no shelf", db.Create(&Book{ShelfID: 9}).Error, "foreign key")
 
 				migrate(&laterBook{})
 				done(t, db.Model(&laterBook{ID: 1}).Updates(laterBook{Title: "Sense and Sensibility", Price: 1.5}))
-				f.live().expect(t, join, "1|1|Sense and Sensibility|1.50")
-				owner.direct().expect(t, "SELECT title FROM books", "Sense and Sensibility")
+				f.Live().Expect(t, join, "1|1|Sense and Sensibility|1.50")
+				owner.Direct().Expect(t, "SELECT title FROM books", "Sense and Sensibility")
 
 				m := migrating.Migrator()
-				check(t, m.DropIndex(&laterBook{}, "Price"))
-				expectPrinted(t, []bool{m.HasIndex(&laterBook{}, "Title"), m.HasIndex(&laterBook{}, "Price")}, "[true false]")
-				check(t, m.DropColumn(&laterBook{}, "Price"))
-				f.live().expect(t, join, "1|1|Sense and Sensibility")
-				check(t, m.DropTable(&Shelf{}, &Book{}))
-				f.expect(t, "SELECT name FROM mediator.tables", "parent")
+				harness.Check(t, m.DropIndex(&laterBook{}, "Price"))
+				harness.ExpectPrinted(t, []bool{m.HasIndex(&laterBook{}, "Title"), m.HasIndex(&laterBook{}, "Price")}, "[true false]")
+				harness.Check(t, m.DropColumn(&laterBook{}, "Price"))
+				f.Live().Expect(t, join, "1|1|Sense and Sensibility")
+				harness.Check(t, m.DropTable(&Shelf{}, &Book{}))
+				f.Expect(t, "SELECT name FROM mediator.tables", "parent")
 			})
 		})
 	}
@@ -111,53 +113,53 @@ func TestAutoMigrate(t *testing.T) {
 func TestAutoMigrateAcrossMembers(t *testing.T) {
 	t.Parallel()
 	names := prefixedNames{shelves: "home.", books: "away."}
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-		f := siblings(t, k, "")
-		err := openGORM(t, f.mediator, k, gorm.Config{NamingStrategy: names}).AutoMigrate(&Shelf{}, &Book{})
-		expectError(t, "AutoMigrate", err, "foreign key cannot span members", "DisableForeignKeyConstraintWhenMigrating")
-		db := openGORM(t, f.mediator, k, gorm.Config{NamingStrategy: names, DisableForeignKeyConstraintWhenMigrating: true})
-		check(t, db.AutoMigrate(&Shelf{}, &Book{}))
-		f.expect(t, "SELECT member, name FROM mediator.tables", "home|shelves", "away|books", "away|parent")
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		f := fixture.NewSiblings(t, k, "")
+		err := openGORM(t, f.Mediator, k, gorm.Config{NamingStrategy: names}).AutoMigrate(&Shelf{}, &Book{})
+		harness.ExpectError(t, "AutoMigrate", err, "foreign key cannot span members", "DisableForeignKeyConstraintWhenMigrating")
+		db := openGORM(t, f.Mediator, k, gorm.Config{NamingStrategy: names, DisableForeignKeyConstraintWhenMigrating: true})
+		harness.Check(t, db.AutoMigrate(&Shelf{}, &Book{}))
+		f.Expect(t, "SELECT member, name FROM mediator.tables", "home|shelves", "away|books", "away|parent")
 
 		type Shelf struct {
 			ID    uint
 			Books []Book `gorm:"constraint:-"`
 		}
-		check(t, openGORM(t, f.mediator, k, gorm.Config{NamingStrategy: names}).AutoMigrate(&Shelf{}, &Book{}))
+		harness.Check(t, openGORM(t, f.Mediator, k, gorm.Config{NamingStrategy: names}).AutoMigrate(&Shelf{}, &Book{}))
 	})
 }
 
 func TestAutoMigrateOfAnotherDialect(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-		other := map[*kind]*kind{pg: my, my: pg}[k]
-		m := open(t, "mediator.dialect="+k.name, newMember(t, "home", k), newMember(t, "away", other))
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		other := k.OtherServer()
+		m := harness.Open(t, "mediator.dialect="+k.Name, harness.NewMember(t, "home", k), harness.NewMember(t, "away", other))
 		db := openGORM(t, m, k, gorm.Config{NamingStrategy: prefixedNames{books: "away."}})
-		expectError(t, "AutoMigrate", db.AutoMigrate(&Book{}), "member away speaks "+other.name, "WithMember")
+		harness.ExpectError(t, "AutoMigrate", db.AutoMigrate(&Book{}), "member away speaks "+other.Name, "WithMember")
 
 		// The way out: the member's own dialector, over the same sql.DB.
 		own := openGORM(t, m, other, gorm.Config{})
 		for range 2 {
-			check(t, own.WithContext(driver.WithMember(t.Context(), "away")).AutoMigrate(&Book{}))
+			harness.Check(t, own.WithContext(driver.WithMember(t.Context(), "away")).AutoMigrate(&Book{}))
 		}
-		m.expect(t, "SELECT count(title) FROM away.books", "0")
+		m.Expect(t, "SELECT count(title) FROM away.books", "0")
 
 		// A bare name must not become a second table in the default member.
-		expectError(t, "AutoMigrate", openGORM(t, m, k, gorm.Config{}).AutoMigrate(&Book{}), "member away speaks "+other.name)
-		m.expect(t, "SELECT member, name FROM mediator.tables", "away|books")
+		harness.ExpectError(t, "AutoMigrate", openGORM(t, m, k, gorm.Config{}).AutoMigrate(&Book{}), "member away speaks "+other.Name)
+		m.Expect(t, "SELECT member, name FROM mediator.tables", "away|books")
 	})
 }
 
 func TestAutoMigrateWhenTheDefaultMemberIsOfAnotherDialect(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-		home, away := newMember(t, "home", map[*kind]*kind{pg: my, my: pg}[k]), newMember(t, "away", k)
-		m := open(t, "mediator.dialect="+k.name+"; away.tables=shelves,books", home, away)
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		home, away := harness.NewMember(t, "home", k.OtherServer()), harness.NewMember(t, "away", k)
+		m := harness.Open(t, "mediator.dialect="+k.Name+"; away.tables=shelves,books", home, away)
 		db := openGORM(t, m, k, gorm.Config{NamingStrategy: prefixedNames{}})
-		check(t, db.AutoMigrate(&Shelf{}, &Book{}))
-		check(t, db.AutoMigrate(&Shelf{}, &Book{}))
-		check(t, db.AutoMigrate(&laterBook{}))
+		harness.Check(t, db.AutoMigrate(&Shelf{}, &Book{}))
+		harness.Check(t, db.AutoMigrate(&Shelf{}, &Book{}))
+		harness.Check(t, db.AutoMigrate(&laterBook{}))
 		done(t, db.Omit("ShelfID").Create(&laterBook{Price: 2}))
-		away.direct().expect(t, "SELECT title, price FROM books", "untitled|2.00")
+		away.Direct().Expect(t, "SELECT title, price FROM books", "untitled|2.00")
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
@@ -46,8 +48,8 @@ func (o Order) String() string {
 
 func TestGORM(t *testing.T) {
 	t.Parallel()
-	forShops(t, func(t *testing.T, s spread) {
-		db := openGORM(t, s.mediator, s.dialect, gorm.Config{})
+	forShops(t, func(t *testing.T, s fixture.Spread) {
+		db := openGORM(t, s.Mediator, s.Dialect, gorm.Config{})
 		t.Run("reads", func(t *testing.T) { gormReads(t, db) })
 		t.Run("prepared reads", func(t *testing.T) { gormReads(t, db.Session(&gorm.Session{PrepareStmt: true})) })
 		t.Run("errors", func(t *testing.T) { gormErrors(t, db) })
@@ -62,45 +64,45 @@ func TestGORM(t *testing.T) {
 func gormReads(t *testing.T, db *gorm.DB) {
 	var orders []Order
 	done(t, db.Joins("Customer").Order("orders.id").Find(&orders))
-	expectPrinted(t, orders, "[5.5 of Ann 20 of Ann 7.25 of Bob 1]")
+	harness.ExpectPrinted(t, orders, "[5.5 of Ann 20 of Ann 7.25 of Bob 1]")
 	done(t, db.InnerJoins("Customer", db.Where(&Customer{Active: true})).Order("total DESC").Find(&orders))
-	expectPrinted(t, orders, "[20 of Ann 5.5 of Ann]")
+	harness.ExpectPrinted(t, orders, "[20 of Ann 5.5 of Ann]")
 	done(t, db.Preload("Customer").Where("total > ?", 6).Order("id").Find(&orders))
-	expectPrinted(t, orders, "[20 of Ann 7.25 of Bob]")
+	harness.ExpectPrinted(t, orders, "[20 of Ann 7.25 of Bob]")
 
 	var customers []Customer
 	byID := func(db *gorm.DB) *gorm.DB { return db.Order("id") }
 	done(t, db.Preload("Orders", byID).Preload("Tags", byID).Order("id").Find(&customers))
-	expectPrinted(t, customers, "[Ann[5.5 20] [{1 red} {2 blue}] Bob[7.25] [{2 blue}] Cy[] []]")
+	harness.ExpectPrinted(t, customers, "[Ann[5.5 20] [{1 red} {2 blue}] Bob[7.25] [{2 blue}] Cy[] []]")
 	large := db.Model(&Order{}).Select("customer_id").Where("total > (?)", db.Model(&Order{}).Select("AVG(total)"))
 	done(t, db.Where("id IN (?)", large).Find(&customers))
-	expectPrinted(t, customers, "[Ann[] []]")
+	harness.ExpectPrinted(t, customers, "[Ann[] []]")
 
 	var count int64
 	joined := db.Model(&Order{}).InnerJoins("Customer").Session(&gorm.Session{})
 	done(t, joined.Count(&count))
-	expectPrinted(t, count, "3")
+	harness.ExpectPrinted(t, count, "3")
 	done(t, joined.Distinct("customer_id").Count(&count))
-	expectPrinted(t, count, "2")
+	harness.ExpectPrinted(t, count, "2")
 	for page, want := range []string{"[5.5 of Ann 7.25 of Bob]", "[20 of Ann]", "[]"} {
 		done(t, joined.Order("total").Limit(2).Offset(2*page).Find(&orders))
-		expectPrinted(t, orders, want)
+		harness.ExpectPrinted(t, orders, want)
 	}
 	var batches []string
 	done(t, joined.FindInBatches(&orders, 2, func(*gorm.DB, int) error {
 		batches = append(batches, fmt.Sprint(orders))
 		return nil
 	}))
-	expectPrinted(t, batches, "[[5.5 of Ann 20 of Ann] [7.25 of Bob]]")
+	harness.ExpectPrinted(t, batches, "[[5.5 of Ann 20 of Ann] [7.25 of Bob]]")
 
 	var names []string
 	done(t, joined.Distinct().Order("name").Pluck("name", &names))
-	expectPrinted(t, names, "[Ann Bob]")
+	harness.ExpectPrinted(t, names, "[Ann Bob]")
 	var tags []Tag
-	check(t, db.Model(&Customer{ID: 2}).Association("Tags").Find(&tags))
-	expectPrinted(t, fmt.Sprint(tags, db.Model(&Customer{ID: 1}).Association("Orders").Count()), "[{2 blue}] 2")
+	harness.Check(t, db.Model(&Customer{ID: 2}).Association("Tags").Find(&tags))
+	harness.ExpectPrinted(t, fmt.Sprint(tags, db.Model(&Customer{ID: 1}).Association("Orders").Count()), "[{2 blue}] 2")
 	done(t, db.Joins("Customer").Preload("Customer.Tags").Find(&orders, 3))
-	expectPrinted(t, orders[0].Customer, "Bob[] [{2 blue}]")
+	harness.ExpectPrinted(t, orders[0].Customer, "Bob[] [{2 blue}]")
 
 	var spent []struct {
 		Name  string
@@ -108,10 +110,10 @@ func gormReads(t *testing.T, db *gorm.DB) {
 	}
 	done(t, db.Model(&Customer{}).Select("name, sum(total) AS total").Joins("JOIN orders ON customer_id = customers.id").
 		Group("name").Having("count(*) > ?", 0).Order("total DESC").Scan(&spent))
-	expectPrinted(t, spent, "[{Ann 25.5} {Bob 7.25}]")
+	harness.ExpectPrinted(t, spent, "[{Ann 25.5} {Bob 7.25}]")
 	var rows []map[string]any
 	done(t, db.Table("orders").Select("orders.id, name, total").Joins("JOIN customers c ON c.id = customer_id").Where("orders.id = 3").Find(&rows))
-	expectPrinted(t, rows, "[map[id:3 name:Bob total:7.25]]")
+	harness.ExpectPrinted(t, rows, "[map[id:3 name:Bob total:7.25]]")
 }
 
 func gormErrors(t *testing.T, db *gorm.DB) {
@@ -129,7 +131,7 @@ func gormErrors(t *testing.T, db *gorm.DB) {
 	}
 }
 
-func gormCRUD(t *testing.T, s spread, db *gorm.DB) {
+func gormCRUD(t *testing.T, s fixture.Spread, db *gorm.DB) {
 	made := Customer{Name: awkwardName, Email: "di@example.com", Active: true, Avatar: awkwardBytes, CreatedAt: awkwardTime}
 	done(t, db.Create(&made))
 	var read Customer
@@ -139,79 +141,79 @@ func gormCRUD(t *testing.T, s spread, db *gorm.DB) {
 	}
 	orders := []Order{{CustomerID: made.ID, Total: 1.25}, {CustomerID: made.ID, Total: 2.5}}
 	done(t, db.Create(&orders))
-	s.member("shop").direct().expect(t, "SELECT id, total FROM orders WHERE id > 4", fmt.Sprint(orders[0].ID, "|1.25"), fmt.Sprint(orders[1].ID, "|2.50"))
+	s.Member("shop").Direct().Expect(t, "SELECT id, total FROM orders WHERE id > 4", fmt.Sprint(orders[0].ID, "|1.25"), fmt.Sprint(orders[1].ID, "|2.50"))
 
 	read.Name, read.Active = "Di", false
-	expectPrinted(t, done(t, db.Save(&read)), "1")
+	harness.ExpectPrinted(t, done(t, db.Save(&read)), "1")
 	done(t, db.Save(&read))
-	expectPrinted(t, done(t, db.Model(&Order{}).Where("customer_id = ?", made.ID).Update("total", gorm.Expr("total * ?", 2))), "2")
-	expectPrinted(t, done(t, db.Delete(&orders[0])), "1")
-	s.expect(t, "SELECT name, total FROM customers c JOIN orders ON customer_id = c.id WHERE c.id > 3 AND NOT active", "Di|5.00")
+	harness.ExpectPrinted(t, done(t, db.Model(&Order{}).Where("customer_id = ?", made.ID).Update("total", gorm.Expr("total * ?", 2))), "2")
+	harness.ExpectPrinted(t, done(t, db.Delete(&orders[0])), "1")
+	s.Expect(t, "SELECT name, total FROM customers c JOIN orders ON customer_id = c.id WHERE c.id > 3 AND NOT active", "Di|5.00")
 
-	expectPrinted(t, done(t, db.Delete(&read)), "1")
+	harness.ExpectPrinted(t, done(t, db.Delete(&read)), "1")
 	var orphan Order
 	done(t, db.Joins("Customer").First(&orphan, orders[1].ID))
-	expectPrinted(t, orphan, "5")
-	expectPrinted(t, done(t, db.Unscoped().Delete(&read)), "1")
+	harness.ExpectPrinted(t, orphan, "5")
+	harness.ExpectPrinted(t, done(t, db.Unscoped().Delete(&read)), "1")
 	done(t, db.Where(Customer{Email: "ed@example.com"}).Attrs(Customer{Name: "Ed"}).FirstOrCreate(&Customer{}))
-	s.member("crm").direct().expect(t, "SELECT name FROM customers WHERE id > 3", "Ed")
+	s.Member("crm").Direct().Expect(t, "SELECT name FROM customers WHERE id > 3", "Ed")
 }
 
-func gormUpserts(t *testing.T, s spread, db *gorm.DB) {
+func gormUpserts(t *testing.T, s fixture.Spread, db *gorm.DB) {
 	rename := clause.OnConflict{Columns: []clause.Column{{Name: "email"}}, DoUpdates: clause.AssignmentColumns([]string{"name"})}
 	ann := Customer{Name: "Anne", Email: "ann@example.com"}
 	done(t, db.Clauses(rename).Create(&ann))
-	expectPrinted(t, ann.ID, "1")
+	harness.ExpectPrinted(t, ann.ID, "1")
 	done(t, db.Clauses(rename).Create(&[]Customer{{Name: "Bo", Email: "bob@example.com"}, {Name: "Di", Email: "di@example.com"}}))
 	done(t, db.Clauses(clause.OnConflict{DoNothing: true}).Create(&Customer{Name: "Never", Email: "cy@example.com"}))
-	s.member("crm").direct().expect(t, "SELECT name FROM customers ORDER BY id", "Anne", "Bo", "Cy", "Ed", "Di")
+	s.Member("crm").Direct().Expect(t, "SELECT name FROM customers ORDER BY id", "Anne", "Bo", "Cy", "Ed", "Di")
 
 	done(t, db.Save(&[]Order{{ID: 4, CustomerID: 8, Total: 6}, {ID: 7, CustomerID: 8, Total: 8}}))
-	s.member("shop").direct().expect(t, "SELECT id, total FROM orders WHERE customer_id = 8", "4|6.00", "7|8.00")
+	s.Member("shop").Direct().Expect(t, "SELECT id, total FROM orders WHERE customer_id = 8", "4|6.00", "7|8.00")
 }
 
-func gormTransactions(t *testing.T, s spread, db *gorm.DB) {
+func gormTransactions(t *testing.T, s fixture.Spread, db *gorm.DB) {
 	undo := errors.New("undo")
-	check(t, db.Transaction(func(tx *gorm.DB) error {
+	harness.Check(t, db.Transaction(func(tx *gorm.DB) error {
 		// The savepoint comes before any member is known.
-		expectError(t, "inner", tx.Transaction(func(tx *gorm.DB) error {
+		harness.ExpectError(t, "inner", tx.Transaction(func(tx *gorm.DB) error {
 			done(t, tx.Create(&Order{CustomerID: 3, Total: 1}))
 			return undo
 		}), "^undo$")
-		expectError(t, "inner", tx.Transaction(func(tx *gorm.DB) error { return tx.Create(&Order{ID: 1}).Error }), "duplicated key")
-		check(t, tx.Transaction(func(tx *gorm.DB) error { return tx.Create(&Order{CustomerID: 3, Total: 2}).Error }))
+		harness.ExpectError(t, "inner", tx.Transaction(func(tx *gorm.DB) error { return tx.Create(&Order{ID: 1}).Error }), "duplicated key")
+		harness.Check(t, tx.Transaction(func(tx *gorm.DB) error { return tx.Create(&Order{CustomerID: 3, Total: 2}).Error }))
 		var orders []Order
 		done(t, tx.Joins("Customer").Where("customer_id = ?", 3).Find(&orders))
-		expectPrinted(t, orders, "[2 of Cy]")
+		harness.ExpectPrinted(t, orders, "[2 of Cy]")
 		var locked Order
 		done(t, tx.Clauses(clause.Locking{Strength: "UPDATE"}).First(&locked, 3))
 		return tx.Model(&locked).Update("customer_id", 3).Error
 	}))
-	expectError(t, "outer", db.Transaction(func(tx *gorm.DB) error {
-		check(t, tx.Transaction(func(tx *gorm.DB) error { return tx.Delete(&Order{ID: 3}).Error }))
+	harness.ExpectError(t, "outer", db.Transaction(func(tx *gorm.DB) error {
+		harness.Check(t, tx.Transaction(func(tx *gorm.DB) error { return tx.Delete(&Order{ID: 3}).Error }))
 		return undo
 	}), "^undo$")
-	s.member("shop").direct().expect(t, "SELECT total FROM orders WHERE customer_id = 3", "2.00", "7.25")
+	s.Member("shop").Direct().Expect(t, "SELECT total FROM orders WHERE customer_id = 3", "2.00", "7.25")
 }
 
-func gormAssociations(t *testing.T, s spread, db *gorm.DB) {
+func gormAssociations(t *testing.T, s fixture.Spread, db *gorm.DB) {
 	var ann Customer
 	done(t, db.Preload("Orders").First(&ann, 1))
-	expectError(t, "saving with orders", db.Model(&ann).Update("name", "Annie").Error, `Omit\(clause.Associations\)`, "multiwrite")
-	s.expect(t, "SELECT name FROM customers WHERE id = 1", "Anne")
-	expectPrinted(t, done(t, db.Model(&ann).Omit(clause.Associations).Update("name", "Annie")), "1")
+	harness.ExpectError(t, "saving with orders", db.Model(&ann).Update("name", "Annie").Error, `Omit\(clause.Associations\)`, "multiwrite")
+	s.Expect(t, "SELECT name FROM customers WHERE id = 1", "Anne")
+	harness.ExpectPrinted(t, done(t, db.Model(&ann).Omit(clause.Associations).Update("name", "Annie")), "1")
 
-	db = openGORM(t, s.reopen(t, "mediator.multiwrite=besteffort").mediator, s.dialect, gorm.Config{})
+	db = openGORM(t, s.Reopen(t, "mediator.multiwrite=besteffort").Mediator, s.Dialect, gorm.Config{})
 	flo := Customer{Name: "Flo", Email: "flo@example.com", Orders: []Order{{Total: 3}, {Total: 4}}, Tags: []Tag{{ID: 1, Name: "red"}}}
 	done(t, db.Create(&flo))
-	check(t, db.Model(&flo).Association("Tags").Append(&Tag{Name: "green"}))
-	check(t, db.Model(&flo).Association("Orders").Delete(&flo.Orders[0]))
-	s.expect(t, `SELECT total, t.name FROM customers c JOIN orders o ON o.customer_id = c.id
+	harness.Check(t, db.Model(&flo).Association("Tags").Append(&Tag{Name: "green"}))
+	harness.Check(t, db.Model(&flo).Association("Orders").Delete(&flo.Orders[0]))
+	s.Expect(t, `SELECT total, t.name FROM customers c JOIN orders o ON o.customer_id = c.id
 		JOIN customer_tags ct ON ct.customer_id = c.id JOIN tags t ON t.id = tag_id WHERE c.name = 'Flo'`, "4.00|red", "4.00|green")
-	check(t, db.Model(&flo).Association("Tags").Replace(&Tag{ID: 2, Name: "blue"}))
-	s.expect(t, "SELECT tag_id FROM customer_tags WHERE customer_id > 3", "2")
+	harness.Check(t, db.Model(&flo).Association("Tags").Replace(&Tag{ID: 2, Name: "blue"}))
+	s.Expect(t, "SELECT tag_id FROM customer_tags WHERE customer_id > 3", "2")
 	done(t, db.Select(clause.Associations).Delete(&flo))
-	s.expect(t, "SELECT customer_id FROM customer_tags WHERE customer_id > 3 UNION SELECT id FROM orders WHERE total = 4")
+	s.Expect(t, "SELECT customer_id FROM customer_tags WHERE customer_id > 3 UNION SELECT id FROM orders WHERE total = 4")
 }
 
 func gormIndex(t *testing.T, db *gorm.DB) {
@@ -221,5 +223,5 @@ func gormIndex(t *testing.T, db *gorm.DB) {
 	var orders []Order
 	ctx := driver.WithReport(driver.WithOptions(t.Context(), "plan = index"), &report)
 	done(t, db.WithContext(ctx).InnerJoins("Customer").Where("total > ?", 50).Find(&orders))
-	expectPrinted(t, fmt.Sprint(report.Plan, orders), "index[99 of Cy]")
+	harness.ExpectPrinted(t, fmt.Sprint(report.Plan, orders), "index[99 of Cy]")
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const (
@@ -21,14 +24,14 @@ const (
 
 // capped runs test in a child process that dies past processCap. An address
 // limit would do it too, but for the race detector's shadow memory.
-func capped(t *testing.T, options string, test func(m mediator)) {
+func capped(t *testing.T, options string, test func(m harness.Mediator)) {
 	t.Parallel()
-	m, isChild := openAsChild(t)
+	m, isChild := harness.OpenAsChild(t)
 	if !isChild {
-		f := newFamily(t, sq, "")
-		f.away.Exec(t, "CREATE TABLE numbers (n integer PRIMARY KEY, s text)")
-		f.away.fill(t, "numbers", 100_000, "n, printf('%0200d', n)")
-		runChild(t, childProcess(t, options, f.home, f.away))
+		f := fixture.NewFamily(t, harness.SQLite, "")
+		f.Away.Exec(t, "CREATE TABLE numbers (n integer PRIMARY KEY, s text)")
+		f.Away.Fill(t, "numbers", 100_000, "n, printf('%0200d', n)")
+		harness.RunChild(t, harness.ChildProcess(t, options, f.Home, f.Away))
 		return
 	}
 	debug.SetMemoryLimit(processCap / 2)
@@ -48,7 +51,7 @@ func capped(t *testing.T, options string, test func(m mediator)) {
 		}
 	}()
 	test(m)
-	m.expect(t, childIDs, "10", "20")
+	m.Expect(t, fixture.ChildIDs, "10", "20")
 }
 
 func nested(open, core, closing string, depth int) string {
@@ -65,12 +68,12 @@ func listOf(n int, format, separator string) string {
 }
 
 func ofChild10(expression string) string {
-	return "SELECT " + expression + " FROM " + familyJoin + " WHERE c.id = 10"
+	return "SELECT " + expression + " FROM " + fixture.FamilyJoin + " WHERE c.id = 10"
 }
 
 // doubling is a query of n CTEs, each of which is step over the one before.
 func doubling(n int, step string) string {
-	return "WITH t0 AS (" + childIDs + "), " + listOf(n, "t%[1]d AS ("+step+")", ", ") + fmt.Sprint(" SELECT 1 FROM t", n)
+	return "WITH t0 AS (" + fixture.ChildIDs + "), " + listOf(n, "t%[1]d AS ("+step+")", ", ") + fmt.Sprint(" SELECT 1 FROM t", n)
 }
 
 func counting(condition string) string {
@@ -79,11 +82,11 @@ func counting(condition string) string {
 
 func TestLargeStatementsAreAnswered(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
+	f := fixture.NewFamily(t, harness.SQLite, "")
 	for name, c := range map[string]struct{ query, want string }{
-		"IN list":     {childIDs + " WHERE c.id IN (" + listOf(50_000, "%[1]d5", ", ") + ", 10)", "10"},
-		"OR":          {childIDs + " WHERE " + listOf(5000, "c.id = %[1]d5", " OR ") + " OR c.id = 10", "10"},
-		"AND":         {childIDs + " WHERE " + listOf(2000, "c.id <> %[1]d5", " AND ") + " AND c.id = 10", "10"},
+		"IN list":     {fixture.ChildIDs + " WHERE c.id IN (" + listOf(50_000, "%[1]d5", ", ") + ", 10)", "10"},
+		"OR":          {fixture.ChildIDs + " WHERE " + listOf(5000, "c.id = %[1]d5", " OR ") + " OR c.id = 10", "10"},
+		"AND":         {fixture.ChildIDs + " WHERE " + listOf(2000, "c.id <> %[1]d5", " AND ") + " AND c.id = 10", "10"},
 		"sum":         {ofChild10("c.id" + strings.Repeat(" + 1", 5000)), "5010"},
 		"parentheses": {ofChild10(nested("(1 + ", "c.id", ")", 150)), "160"},
 		"subqueries":  {nested("SELECT id FROM (", ofChild10("c.id"), ") s", 50), "10"},
@@ -93,34 +96,34 @@ func TestLargeStatementsAreAnswered(t *testing.T) {
 		"literal":     {ofChild10("length(c.name || '" + strings.Repeat("x", 4<<20) + "')"), fmt.Sprint(4<<20 + 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a, err := f.try(t.Context(), c.query)
-			if got := strings.Join(a.rows, ","); err != nil || got != c.want {
+			a, err := f.Try(t.Context(), c.query)
+			if got := strings.Join(a.Rows, ","); err != nil || got != c.want {
 				t.Errorf("got %.100q, error %.300v; want %s", got, err, c.want)
 			}
 		})
 	}
 }
 
-func expectRefusals(t *testing.T, m mediator, cases [][2]string) {
+func expectRefusals(t *testing.T, m harness.Mediator, cases [][2]string) {
 	t.Helper()
 	for _, c := range cases {
-		_, err := m.try(t.Context(), c[0])
-		expectError(t, fmt.Sprintf("%.150s", c[0]), err, c[1])
+		_, err := m.Try(t.Context(), c[0])
+		harness.ExpectError(t, fmt.Sprintf("%.150s", c[0]), err, c[1])
 	}
 }
 
 func TestStatementsPastALimitAreRefused(t *testing.T) {
-	capped(t, "mediator.memory=2GB", func(m mediator) {
+	capped(t, "mediator.memory=2GB", func(m harness.Mediator) {
 		expectRefusals(t, m, [][2]string{
-			{nested("(", childIDs, ")", 1_000_000), "nested more than 1000 deep"},
+			{nested("(", fixture.ChildIDs, ")", 1_000_000), "nested more than 1000 deep"},
 			{ofChild10(nested("(1 + ", "c.id", ")", 500)), "nested more than 180 deep"},
 			{ofChild10(nested("NOT ", "true", "", 50_000)), "nested more than 180 deep|10000 .* in a row"},
 			{ofChild10(nested("CASE WHEN true THEN ", "1", " END", 20_000)), "nested more than"},
-			{nested("SELECT id FROM (", childIDs, ") s", 500), "nested more than 180 deep"},
+			{nested("SELECT id FROM (", fixture.ChildIDs, ") s", 500), "nested more than 180 deep"},
 			{ofChild10("c.id" + strings.Repeat(" + 1", 20_000)), "more than 10000 .* in a row"},
 			{ofChild10(nested("(", "c.id", strings.Repeat(" + 1", 8000)+")", 5)), "more than 30000 levels deep"},
 			{ofChild10("$2000000"), "numbered from 1 to 1048576"},
-			{childIDs + listOf(1500, " JOIN home.parent p%[1]d ON true", ""), "more than 1000 tables"},
+			{fixture.ChildIDs + listOf(1500, " JOIN home.parent p%[1]d ON true", ""), "more than 1000 tables"},
 			{doubling(100, "SELECT a.id FROM t%[2]d a, t%[2]d b"), "more than 1000 tables"},
 			{doubling(100, "SELECT *, * FROM t%[2]d"), "more than 32767 columns"},
 			{"WITH RECURSIVE r (n) AS (SELECT n FROM " + numbers + " WHERE n <= 1000 UNION ALL SELECT n + 1 FROM r) SELECT max(n) FROM r, home.parent", "more than 10000000 rows"},
@@ -132,7 +135,7 @@ func TestStatementsPastALimitAreRefused(t *testing.T) {
 func TestQueryPastMemoryNamesItsOperator(t *testing.T) {
 	// Each row of wide has 2 kB of text, and all of them 200 MB.
 	const wide = "(SELECT n, repeat(s, 10) || p.name AS s FROM " + numbers + ", home.parent p WHERE p.id = 1 OFFSET 0)"
-	capped(t, smallMemory, func(m mediator) {
+	capped(t, smallMemory, func(m harness.Mediator) {
 		expectRefusals(t, m, [][2]string{
 			{"SELECT s FROM " + wide + " a ORDER BY s DESC", "out of memory for a sort: mediator.memory is 32MB"},
 			{"SELECT s, count(*) FROM " + wide + " a GROUP BY s", "out of memory for a grouping"},
@@ -144,10 +147,10 @@ func TestQueryPastMemoryNamesItsOperator(t *testing.T) {
 			{"WITH RECURSIVE r (s) AS (" + ofChild10("c.name || ''") + " UNION SELECT s || 'x' FROM r) SELECT count(*) FROM r", "out of memory for a recursive query"},
 			{"WITH RECURSIVE r (s) AS (" + ofChild10("c.name || ''") + " UNION ALL SELECT s || s FROM r) SELECT max(length(s)) FROM r", "out of memory for"},
 			{"SELECT repeat(s || p.name, 50000) FROM " + numbers + ", home.parent p", "out of memory for the text that repeat makes"},
-			{childIDs + " WHERE c.id IN (" + strings.Repeat("1,", 200_000) + "1)", "out of memory for parsing"},
+			{fixture.ChildIDs + " WHERE c.id IN (" + strings.Repeat("1,", 200_000) + "1)", "out of memory for parsing"},
 		})
 		// What streams needs no room, however much of it there is.
-		m.expect(t, "SELECT sum(length(s)) FROM "+wide+" a", "200300000")
+		m.Expect(t, "SELECT sum(length(s)) FROM "+wide+" a", "200300000")
 	})
 }
 
@@ -156,18 +159,18 @@ func TestIndexesSnapshotsAndQueriesShareMemory(t *testing.T) {
 		join   = numbers + " n JOIN home.parent p ON p.id = n.n"
 		sorted = "SELECT count(*) FROM (SELECT lag(s || p.name) OVER (ORDER BY n) FROM " + numbers + ", home.parent p WHERE p.id = 1 AND n <= 10000) s"
 	)
-	capped(t, smallMemory, func(m mediator) {
-		m.refuses(t, "CREATE JOIN INDEX huge ON "+numbers+" a JOIN "+numbers+" b ON b.n = a.n INCLUDE (*)", "join index huge", "out of memory")
-		m.expect(t, indexNames)
-		m.live().expect(t, sorted, "10000")
-		m.exec(t, "CREATE SNAPSHOT OF away (numbers)")
-		m.exec(t, "CREATE JOIN INDEX small ON "+join)
+	capped(t, smallMemory, func(m harness.Mediator) {
+		m.Refuses(t, "CREATE JOIN INDEX huge ON "+numbers+" a JOIN "+numbers+" b ON b.n = a.n INCLUDE (*)", "join index huge", "out of memory")
+		m.Expect(t, harness.IndexNames)
+		m.Live().Expect(t, sorted, "10000")
+		m.Exec(t, "CREATE SNAPSHOT OF away (numbers)")
+		m.Exec(t, "CREATE JOIN INDEX small ON "+join)
 		for range 3 {
-			m.copies().expect(t, "SELECT count(*), max(length(s)) FROM "+numbers, "100000|200")
+			m.FromSnapshots().Expect(t, "SELECT count(*), max(length(s)) FROM "+numbers, "100000|200")
 			// The cache gives way, and a refusal leaves nothing charged.
-			m.live().refuses(t, strings.Replace(sorted, "s || p.name", "repeat(s || p.name, 20)", 1), "out of memory", "21MB of indexes and snapshots")
-			m.live().expect(t, sorted, "10000")
-			m.indexed().expect(t, "SELECT p.name FROM "+join, "ann", "bob")
+			m.Live().Refuses(t, strings.Replace(sorted, "s || p.name", "repeat(s || p.name, 20)", 1), "out of memory", "21MB of indexes and snapshots")
+			m.Live().Expect(t, sorted, "10000")
+			m.Indexed().Expect(t, "SELECT p.name FROM "+join, "ann", "bob")
 		}
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestLongValuesReachMySQL(t *testing.T) {
@@ -12,26 +14,26 @@ func TestLongValuesReachMySQL(t *testing.T) {
 	const size = 9 << 20
 	data, text := strings.Repeat("\xff\x00'", size/3), strings.Repeat("é'\\", size/4)
 	const joined = " AND k IN (SELECT k FROM away.one)"
-	for _, dialect := range serverKinds {
-		t.Run(dialect.name, func(t *testing.T) {
+	for _, dialect := range harness.ServerKinds {
+		t.Run(dialect.Name, func(t *testing.T) {
 			h := inUTC.habitat(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, b longblob, s longtext, l longtext CHARACTER SET latin1)")
 			for column, v := range map[string]any{"b": []byte(data), "s": text, "l": text[:1<<16]} {
-				h.exec(t, "INSERT INTO home.t (id, k, "+column+") SELECT 1, k, ? FROM away.one", v)
-				h.alone.expectWith(t, "SELECT id FROM t WHERE "+column+" = ?", []any{v}, "1")
-				h.expectWith(t, "SELECT t.id FROM "+habitatJoin+" WHERE t."+column+" = ?", []any{v}, "1")
-				h.exec(t, "DELETE FROM home.t WHERE "+column+" = ?"+joined, v)
-				h.alone.expect(t, "SELECT count(*) FROM t", "0")
+				h.Exec(t, "INSERT INTO home.t (id, k, "+column+") SELECT 1, k, ? FROM away.one", v)
+				h.alone.ExpectWith(t, "SELECT id FROM t WHERE "+column+" = ?", []any{v}, "1")
+				h.ExpectWith(t, "SELECT t.id FROM "+habitatJoin+" WHERE t."+column+" = ?", []any{v}, "1")
+				h.Exec(t, "DELETE FROM home.t WHERE "+column+" = ?"+joined, v)
+				h.alone.Expect(t, "SELECT count(*) FROM t", "0")
 			}
 			writes := []string{"UPDATE home.t SET b = ? WHERE id = 1" + joined, "UPDATE home.t SET b = ? WHERE id = 1", "UPDATE home.t SET b = ?"}
-			if dialect == pg {
+			if dialect == harness.Postgres {
 				writes = append(writes, "INSERT INTO home.t (id, b) VALUES (1, ?) ON CONFLICT (id) DO UPDATE SET b = excluded.b")
 			}
 			for _, write := range writes {
-				h.alone.exec(t, "REPLACE INTO t (id, k) VALUES (1, 1)")
-				if _, err := h.tryExec(t.Context(), write, []byte(data)); err != nil {
+				h.alone.Exec(t, "REPLACE INTO t (id, k) VALUES (1, 1)")
+				if _, err := h.TryExec(t.Context(), write, []byte(data)); err != nil {
 					t.Errorf("%s: %v", write, err)
 				}
-				h.alone.expect(t, "SELECT length(b) FROM t", fmt.Sprint(size))
+				h.alone.Expect(t, "SELECT length(b) FROM t", fmt.Sprint(size))
 			}
 		})
 	}

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // writerFunc looks at the bytes that a proxy copies.
@@ -40,30 +43,30 @@ func losingReply(mark string, armed *atomic.Bool) func(caller, server net.Conn) 
 
 func TestUpdateWhoseReplyIsLostRunsAtMostOnce(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		const mark, update = "unheard", "UPDATE away.child SET pid = pid + 1 WHERE id = 10 AND name <> "
-		f, armed := newFamily(t, k, ""), new(atomic.Bool)
-		away, _ := f.away.proxiedBy(t, losingReply(mark, armed))
-		for _, dialect := range serverKinds {
-			m := open(t, "mediator.dialect="+dialect.name, f.home, away)
-			prepared, err := m.db.Prepare(update + "?")
-			check(t, err)
+		f, armed := fixture.NewFamily(t, k, ""), new(atomic.Bool)
+		away, _ := f.Away.ProxiedBy(t, losingReply(mark, armed))
+		for _, dialect := range harness.ServerKinds {
+			m := harness.Open(t, "mediator.dialect="+dialect.Name, f.Home, away)
+			prepared, err := m.DB.Prepare(update + "?")
+			harness.Check(t, err)
 			defer prepared.Close()
 			for name, send := range map[string]func() error{
-				"as text":          func() error { return m.attempt(t.Context(), update+"'"+mark+"'") },
-				"with an argument": func() error { _, err := m.db.Exec(update+"?", mark); return err },
+				"as text":          func() error { return m.Attempt(t.Context(), update+"'"+mark+"'") },
+				"with an argument": func() error { _, err := m.DB.Exec(update+"?", mark); return err },
 				"prepared":         func() error { _, err := prepared.Exec(mark); return err },
-				"as a query":       func() error { _, err := m.try(t.Context(), update+"?", mark); return err },
+				"as a query":       func() error { _, err := m.Try(t.Context(), update+"?", mark); return err },
 			} {
-				f.away.Exec(t, "UPDATE child SET pid = 0")
+				f.Away.Exec(t, "UPDATE child SET pid = 0")
 				armed.Store(true)
 				err := send()
-				expectError(t, name, err, "member away")
+				harness.ExpectError(t, name, err, "member away")
 				if errors.Is(err, sqldriver.ErrBadConn) {
 					t.Errorf("%s: error %v asks for a second try", name, err)
 				}
-				if runs := f.away.direct().query(t, "SELECT pid FROM child WHERE id = 10").rows[0]; runs != "0" && runs != "1" {
-					t.Errorf("%s, in the dialect %s: the update ran %s times", name, dialect.name, runs)
+				if runs := f.Away.Direct().Query(t, "SELECT pid FROM child WHERE id = 10").Rows[0]; runs != "0" && runs != "1" {
+					t.Errorf("%s, in the dialect %s: the update ran %s times", name, dialect.Name, runs)
 				}
 			}
 		}
@@ -71,17 +74,17 @@ func TestUpdateWhoseReplyIsLostRunsAtMostOnce(t *testing.T) {
 }
 
 // endConnections has the server end all connections to m but the one that asks.
-func (m member) endConnections(t *testing.T) {
+func endConnections(t *testing.T, m harness.Member) {
 	t.Helper()
-	others := map[*kind]string{
-		pg: "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'",
-		my: "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()",
-	}[m.kind]
-	eventually(t, "the connections end", func() string {
-		ids := m.direct().query(t, others).rows
+	others := map[*harness.Kind]string{
+		harness.Postgres: "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'",
+		harness.MySQL:    "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()",
+	}[m.Kind]
+	harness.Eventually(t, "the connections end", func() string {
+		ids := m.Direct().Query(t, others).Rows
 		for _, id := range ids {
 			// It fails if the connection has just ended.
-			_, _ = m.DB.Exec(map[*kind]string{pg: "SELECT pg_terminate_backend(" + id + ")", my: "KILL " + id}[m.kind])
+			_, _ = m.DB.Exec(map[*harness.Kind]string{harness.Postgres: "SELECT pg_terminate_backend(" + id + ")", harness.MySQL: "KILL " + id}[m.Kind])
 		}
 		return strings.Join(ids, ", ")
 	})
@@ -89,27 +92,27 @@ func (m member) endConnections(t *testing.T) {
 
 func TestEveryPlanWorksAfterTheServerClosesIdleConnections(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-		f := newFamily(t, k, rarePolls)
-		f.away.DB.SetMaxOpenConns(1)
-		f.exec(t, familyIndex)
-		f.take(t, "home")
-		f.take(t, "away")
-		const some = familyNames + " WHERE c.id > $1"
-		for _, c := range []client{f.live(), f.indexed(), f.copies()} {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		f := fixture.NewFamily(t, k, harness.RarePolls)
+		f.Away.DB.SetMaxOpenConns(1)
+		f.Exec(t, fixture.FamilyIndex)
+		f.TakeSnapshot(t, "home")
+		f.TakeSnapshot(t, "away")
+		const some = fixture.FamilyNames + " WHERE c.id > $1"
+		for _, c := range []harness.Client{f.Live(), f.Indexed(), f.FromSnapshots()} {
 			for range 2 {
-				f.away.endConnections(t)
-				c.expectWith(t, some, []any{10}, "bob|di")
+				endConnections(t, f.Away)
+				c.ExpectWith(t, some, []any{10}, "bob|di")
 			}
 		}
-		f.away.endConnections(t)
-		f.expect(t, childRows, "10", "20")
-		f.away.endConnections(t)
-		f.exec(t, "INSERT INTO away.child VALUES (30, 1, 'ed')")
-		f.away.endConnections(t)
-		f.expectChildren(t, "10", "20", "30")
-		f.away.endConnections(t)
-		f.exec(t, "DROP JOIN INDEX family")
-		expectNothingInstalled(t, f.home, f.away)
+		endConnections(t, f.Away)
+		f.Expect(t, fixture.ChildRows, "10", "20")
+		endConnections(t, f.Away)
+		f.Exec(t, "INSERT INTO away.child VALUES (30, 1, 'ed')")
+		endConnections(t, f.Away)
+		f.ExpectChildren(t, "10", "20", "30")
+		endConnections(t, f.Away)
+		f.Exec(t, "DROP JOIN INDEX family")
+		harness.ExpectNothingInstalled(t, f.Home, f.Away)
 	})
 }

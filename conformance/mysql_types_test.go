@@ -7,13 +7,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // mysqlTrial has a MySQL table t, with the key id, judge what the mediator makes of
 // its columns once it is joined to a table of another member.
 type mysqlTrial struct {
-	mediator
-	home member
+	harness.Mediator
+	home harness.Member
 }
 
 const mysqlTrialJoin = "my.t JOIN other.ids ON ids.k = t.id"
@@ -21,11 +23,11 @@ const mysqlTrialJoin = "my.t JOIN other.ids ON ids.k = t.id"
 // newMySQLTrial runs setup under no sql_mode, so that it can store any value.
 func newMySQLTrial(t *testing.T, options string, setup ...string) mysqlTrial {
 	t.Helper()
-	home := newMember(t, "my", my)
-	check(t, home.commit(slices.Concat([]string{"SET sql_mode = ''"}, setup, []string{"SET sql_mode = DEFAULT"})...))
-	other := newMember(t, "other", sq, "CREATE TABLE ids (k integer PRIMARY KEY)")
-	other.fill(t, "ids", 20, "n")
-	return mysqlTrial{open(t, options, home, other), home}
+	home := harness.NewMember(t, "my", harness.MySQL)
+	harness.Check(t, home.Commit(slices.Concat([]string{"SET sql_mode = ''"}, setup, []string{"SET sql_mode = DEFAULT"})...))
+	other := harness.NewMember(t, "other", harness.SQLite, "CREATE TABLE ids (k integer PRIMARY KEY)")
+	other.Fill(t, "ids", 20, "n")
+	return mysqlTrial{harness.Open(t, options, home, other), home}
 }
 
 // trialQuery completes an expression to a query. FROM $ stands for the tables.
@@ -45,21 +47,21 @@ var trialRefusal = regexp.MustCompile(`not supported|cannot be`)
 // delegated may be refused on snapshots, and one of doubtful anywhere.
 func (m mysqlTrial) judge(t *testing.T, served, delegated, doubtful []string) {
 	t.Helper()
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
 		for _, text := range slices.Concat(served, delegated, doubtful) {
 			query := trialQuery(text)
-			if c.plan == "index" && (strings.Count(query, "$") > 1 || !slices.Contains(served, text)) {
+			if c.Plan == "index" && (strings.Count(query, "$") > 1 || !slices.Contains(served, text)) {
 				continue
 			}
-			want, failure := m.home.direct().try(t.Context(), strings.ReplaceAll(query, "$", "t"))
-			got, err := c.try(t.Context(), strings.ReplaceAll(query, "$", mysqlTrialJoin))
-			mayRefuse := slices.Contains(doubtful, text) || slices.Contains(delegated, text) && c.plan != "live"
+			want, failure := m.home.Direct().Try(t.Context(), strings.ReplaceAll(query, "$", "t"))
+			got, err := c.Try(t.Context(), strings.ReplaceAll(query, "$", mysqlTrialJoin))
+			mayRefuse := slices.Contains(doubtful, text) || slices.Contains(delegated, text) && c.Plan != "live"
 			switch {
 			case err != nil && (failure != nil || mayRefuse && trialRefusal.MatchString(err.Error())):
 			case err != nil || failure != nil:
 				t.Errorf("%s\nthe member: %v\nthe mediator: %v", text, failure, err)
 			default:
-				if diff := diffRows(trialNumbers(got.rows), trialNumbers(want.rows), isOrdered(query)); diff != "" {
+				if diff := harness.DiffRows(trialNumbers(got.Rows), trialNumbers(want.Rows), harness.IsOrdered(query)); diff != "" {
 					t.Errorf("%s\n%s", text, diff)
 				}
 			}
@@ -81,15 +83,15 @@ func trialNumbers(rows []string) []string {
 // judgeWrite expects a joined write to leave what the member's own leaves.
 func (m mysqlTrial) judgeWrite(t *testing.T, own, joined, read string) {
 	t.Helper()
-	tx, err := m.home.begin(own)
-	check(t, err)
-	want := client{on: tx}.query(t, read).rows
-	check(t, tx.Rollback())
-	undo, c := m.begin(t)
+	tx, err := m.home.Begin(own)
+	harness.Check(t, err)
+	want := harness.Client{On: tx}.Query(t, read).Rows
+	harness.Check(t, tx.Rollback())
+	undo, c := m.Begin(t)
 	defer undo.Rollback()
-	if _, err := c.tryExec(t.Context(), joined); err != nil {
+	if _, err := c.TryExec(t.Context(), joined); err != nil {
 		t.Errorf("%s\n%v", joined, err)
-	} else if diff := diffRows(c.verbatim("my").query(t, read).rows, want, false); diff != "" {
+	} else if diff := harness.DiffRows(c.Verbatim("my").Query(t, read).Rows, want, false); diff != "" {
 		t.Errorf("%s\n%s", joined, diff)
 	}
 }
@@ -118,11 +120,9 @@ func trialCases(text string) []string {
 	return out
 }
 
-const trialDialect = "mediator.dialect=mysql"
-
 func TestJoinedMySQLLiterals(t *testing.T) {
 	t.Parallel()
-	m := newMySQLTrial(t, trialDialect,
+	m := newMySQLTrial(t, harness.MySQLDialect,
 		"CREATE TABLE t (id int PRIMARY KEY, live bit(1), b bit(16), fl int, s varchar(9), l varchar(9) CHARSET latin1, v varbinary(9), d date)",
 		`INSERT INTO t VALUES (1, 1, 49, 4, 'A', 'é', 'a', '2020-01-02'), (2, 0, 1, 3, 'é', 'a', 'A', '2021-01-02'),
 			(3, 1, 16706, 49, '1', '1', 0xff, NULL), (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL), (5, 0, 0, 0, 'ab', '', '1', '2020-01-03')`)
@@ -140,12 +140,12 @@ func TestJoinedMySQLLiterals(t *testing.T) {
 	m.judge(t, served, delegated, trialCases(`SELECT id, fl + a FROM $, (SELECT 0x31 AS a) x`))
 	m.judgeDeletes(t, "live = b'1'", "fl & 0x04", "NOT fl & 0b100", "fl & x'04'", "s = 0x61", "b = 0x31")
 	m.judgeUpdates(t, "live + 0, b + 0, fl, s, hex(v)", "live = b'1', b = 0x4142, fl = 0x31, s = 0x31, v = 0x31", "b = '1'", "b = x'0102'", "b = v", "fl = b")
-	m.refuses(t, "SELECT s = _latin1'a' FROM "+mysqlTrialJoin, "introducer _latin1")
+	m.Refuses(t, "SELECT s = _latin1'a' FROM "+mysqlTrialJoin, "introducer _latin1")
 }
 
 func TestJoinedMySQLEnums(t *testing.T) {
 	t.Parallel()
-	m := newMySQLTrial(t, trialDialect,
+	m := newMySQLTrial(t, harness.MySQLDialect,
 		`CREATE TABLE t (id int PRIMARY KEY, e enum('low','Mid','high','1','it''s','a\\b,c'), st set('z','y','x'), n int)`,
 		`INSERT INTO t VALUES (1, 'high', 'x', 3), (2, 'low', 'z,x', 2), (3, 'mid', '', 2), (4, NULL, NULL, NULL), (5, 'nothing', 'y', 0),
 			(6, 4, 'z', 1), (7, 5, 'y,x', 6), (8, 6, 'x,y,z', 1), (9, 'low', 'x', 1)`)
@@ -168,20 +168,20 @@ func TestJoinedMySQLEnums(t *testing.T) {
 	m.judgeDeletes(t, "e < 'mid'", "e < 3", "st & 1", "e = 0")
 	m.judgeUpdates(t, "e + 0, st + 0, n", "e = 1", "e = '1'", "n = e", "st = 5", "st = st | 2", "e = 'MID'")
 
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
-		if c.plan == "snapshot" {
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
+		if c.Plan == "snapshot" {
 			t.Skip("a snapshot keeps the labels of its time")
 		}
 		const query = "SELECT id FROM $ ORDER BY st, id"
 		for _, labels := range []string{"'x','y','z'", "'y','z','x'"} {
 			m.home.Exec(t, "ALTER TABLE t MODIFY st set("+labels+")")
-			want := m.home.direct().query(t, strings.ReplaceAll(query, "$", "t")).rows
-			eventually(t, labels, func() string {
-				got, err := c.try(t.Context(), strings.ReplaceAll(query, "$", mysqlTrialJoin))
+			want := m.home.Direct().Query(t, strings.ReplaceAll(query, "$", "t")).Rows
+			harness.Eventually(t, labels, func() string {
+				got, err := c.Try(t.Context(), strings.ReplaceAll(query, "$", mysqlTrialJoin))
 				if err != nil {
 					return err.Error()
 				}
-				return diffRows(got.rows, want, true)
+				return harness.DiffRows(got.Rows, want, true)
 			})
 		}
 	})
@@ -190,17 +190,17 @@ func TestJoinedMySQLEnums(t *testing.T) {
 func TestJoinedMySQLEnumsInPostgres(t *testing.T) {
 	t.Parallel()
 	m := newMySQLTrial(t, "", "CREATE TABLE t (id int PRIMARY KEY, e enum('low','mid','high'))", "INSERT INTO t VALUES (1, 'high'), (2, 'low'), (3, 'mid')")
-	m.exec(t, "CREATE TABLE other.names (name text)")
-	m.exec(t, "INSERT INTO other.names VALUES ('mid'), ('other')")
-	m.expect(t, "SELECT id FROM my.t JOIN other.names ON name = e", "3")
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
-		c.expect(t, "SELECT e FROM "+mysqlTrialJoin+" ORDER BY e", "low", "mid", "high")
+	m.Exec(t, "CREATE TABLE other.names (name text)")
+	m.Exec(t, "INSERT INTO other.names VALUES ('mid'), ('other')")
+	m.Expect(t, "SELECT id FROM my.t JOIN other.names ON name = e", "3")
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
+		c.Expect(t, "SELECT e FROM "+mysqlTrialJoin+" ORDER BY e", "low", "mid", "high")
 	})
 }
 
 func TestJoinedMySQLNumbers(t *testing.T) {
 	t.Parallel()
-	m := newMySQLTrial(t, trialDialect,
+	m := newMySQLTrial(t, harness.MySQLDialect,
 		`CREATE TABLE t (id int PRIMARY KEY, u int unsigned, ti tinyint unsigned, i int, z int(5) zerofill, zd decimal(6,2) zerofill, y year,
 			f float(7,2), g double(10,3), virt int AS (i * 2), b bit(64))`,
 		`INSERT INTO t (id, u, ti, i, z, zd, y, f, g, b) VALUES (1, 5, 0, -7, 5, 1.5, 2020, 1.1, 0.1, 1), (2, 4294967295, 255, 20, 123456, 0, 1970, 2.25, 0.2, ~0),
@@ -218,9 +218,9 @@ func TestJoinedMySQLNumbers(t *testing.T) {
 	m.judge(t, served, delegated, trialCases(`WHERE y = i; concat(coalesce(z, 0)); concat(if(i, z, z)); SELECT group_concat(z ORDER BY id) FROM $`))
 	m.judgeDeletes(t, "f = 1.1", "y = 20", "z LIKE '00%'")
 	m.judgeUpdates(t, "y + 0", "y = '0'", "y = 0", "y = 20")
-	m.expectWith(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE i = ?", []any{time.Date(2020, 3, 1, 0, 0, 0, 0, time.UTC)}, "3")
-	_, err := m.try(t.Context(), "SELECT id FROM "+mysqlTrialJoin+" WHERE y = ?", 20)
-	expectError(t, "a year of two digits", err, "YEAR")
+	m.ExpectWith(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE i = ?", []any{time.Date(2020, 3, 1, 0, 0, 0, 0, time.UTC)}, "3")
+	_, err := m.Try(t.Context(), "SELECT id FROM "+mysqlTrialJoin+" WHERE y = ?", 20)
+	harness.ExpectError(t, "a year of two digits", err, "YEAR")
 }
 
 func TestJoinedMySQLText(t *testing.T) {
@@ -229,7 +229,7 @@ func TestJoinedMySQLText(t *testing.T) {
 	for i, s := range []string{"a", "a ", "A", `a\t`, "é", "€", "ÿ", "i", "Z", "_", "", "ß", "ch", "µ"} {
 		rows = append(rows, fmt.Sprintf("(%d%s)", i+1, strings.Repeat(", '"+s+"'", 9)))
 	}
-	m := newMySQLTrial(t, trialDialect,
+	m := newMySQLTrial(t, harness.MySQLDialect,
 		`CREATE TABLE t (id int PRIMARY KEY, b varchar(5) COLLATE utf8mb4_bin, g varchar(5) COLLATE utf8mb4_general_ci, l varchar(5) CHARSET latin1,
 			lb varchar(5) COLLATE latin1_bin, cs varchar(5) COLLATE latin7_general_cs, tr varchar(5) COLLATE utf8mb4_turkish_ci, w varchar(5) CHARSET utf16,
 			c char(3) COLLATE utf8mb4_bin, bin binary(4), KEY (b))`,
@@ -247,10 +247,10 @@ func TestJoinedMySQLText(t *testing.T) {
 
 func TestJoinedMariaDBTypes(t *testing.T) {
 	t.Parallel()
-	if !isMariaDB(t, newMember(t, "my", my)) {
+	if !isMariaDB(t, harness.NewMember(t, "my", harness.MySQL)) {
 		t.Skip("only MariaDB has these types")
 	}
-	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, u uuid, a inet6, c text COMPRESSED, p point)",
+	m := newMySQLTrial(t, harness.MySQLDialect, "CREATE TABLE t (id int PRIMARY KEY, u uuid, a inet6, c text COMPRESSED, p point)",
 		`INSERT INTO t VALUES (1, '00000001-0000-1000-8000-000000000002', '::10', 'b', point(1, 2)), (2, '00000002-0000-1000-8000-000000000001', '::9', 'A', point(3, 4))`)
 	m.judge(t, trialCases(`WHERE u = '00000001000010008000000000000002'; SELECT count(DISTINCT u) FROM $; WHERE c = 'a'; SELECT id FROM $ ORDER BY c; a`),
 		trialCases(`WHERE u > '00000002-0000-1000-8000-000000000001'; WHERE a > '::9'; WHERE a = '0::9'; WHERE coalesce(a, '::1') < '::a'; st_x(p); ifnull(nullif(u, u), 'x'); hex(u); length(u)`),
@@ -261,16 +261,16 @@ func TestJoinedMySQLDocuments(t *testing.T) {
 	t.Parallel()
 	setup := []string{"CREATE TABLE t (id int PRIMARY KEY, j json, s longtext)", `INSERT INTO t VALUES (1, '{"a": [1]}', '[1]'), (2, NULL, NULL), (3, '"x"', 'x')`}
 	m := newMySQLTrial(t, "", setup...)
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
-		c.expect(t, "SELECT json_agg(j ORDER BY id), jsonb_agg(j ORDER BY id), json_agg(s ORDER BY id) FROM "+mysqlTrialJoin,
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
+		c.Expect(t, "SELECT json_agg(j ORDER BY id), jsonb_agg(j ORDER BY id), json_agg(s ORDER BY id) FROM "+mysqlTrialJoin,
 			`[{"a": [1]}, null, "x"]|[{"a": [1]}, null, "x"]|["[1]", null, "x"]`)
-		c.expect(t, "SELECT jsonb_build_object('j', j, 's', s), json_build_array(j), to_jsonb(j), j -> 'a' FROM "+mysqlTrialJoin+" WHERE id = 1",
+		c.Expect(t, "SELECT jsonb_build_object('j', j, 's', s), json_build_array(j), to_jsonb(j), j -> 'a' FROM "+mysqlTrialJoin+" WHERE id = 1",
 			`{"j": {"a": [1]}, "s": "[1]"}|[{"a": [1]}]|{"a": [1]}|[1]`)
 		if isMariaDB(t, m.home) {
-			c.expect(t, "SELECT upper(j), length(j) FROM "+mysqlTrialJoin+" WHERE j LIKE '%x%'", `"X"|3`)
+			c.Expect(t, "SELECT upper(j), length(j) FROM "+mysqlTrialJoin+" WHERE j LIKE '%x%'", `"X"|3`)
 		}
 	})
-	newMySQLTrial(t, trialDialect, setup...).judge(t, trialCases(`json_object('j', j, 's', s); json_array(j, s); json_array(coalesce(j, j)); json_array(concat(j))`), nil,
+	newMySQLTrial(t, harness.MySQLDialect, setup...).judge(t, trialCases(`json_object('j', j, 's', s); json_array(j, s); json_array(coalesce(j, j)); json_array(concat(j))`), nil,
 		trialCases(`json_array(coalesce(j, '[]')); json_array(json_merge_patch(j, j))`))
 }
 
@@ -282,7 +282,7 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 			(3, '1000-01-01', NULL, NULL, '2020-02-29', 0), (4, 0, '0000-01-02', 0, 0, 0), (5, '2020-02-29', 0, '2001-01-01', '2020-03-01', 0),
 			(6, '2020-02-29', NULL, NULL, '2020-00-00', 0), (7, 0, NULL, NULL, '2019-12-31', 0), (8, 0, NULL, NULL, '2020-01-00', 0), (9, 0, NULL, NULL, NULL, 0)`,
 	}
-	m := newMySQLTrial(t, trialDialect, setup...)
+	m := newMySQLTrial(t, harness.MySQLDialect, setup...)
 	served := trialCases(`
 		WHERE d = 0; WHERE dt <> 0; WHERE ts = 0; WHERE ts > 0; WHERE d < '2000-01-01'; WHERE dt < '2000-01-01'; WHERE ts < '2010-01-01'
 		WHERE d IS NULL; WHERE d IS NOT NULL; WHERE dt IS NULL; WHERE ts IS NULL; WHERE p IS NULL; WHERE d <=> NULL; d IS NULL; WHERE d = dt; WHERE d = ts; WHERE d = p
@@ -303,28 +303,28 @@ func TestJoinedMySQLZeroDates(t *testing.T) {
 	}
 	m.judge(t, served, nil, trialCases(`date_format(p, '%Y'); concat(CAST(p AS DATETIME)); WHERE p < dt`))
 	m.judgeDeletes(t, "d = 0", "p < '2020-01-01'", "d IS NULL", "ts IS NULL")
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
 		if query := "SELECT id FROM " + mysqlTrialJoin + " WHERE d <> '0000-00-00'"; isMariaDB(t, m.home) {
-			c.expect(t, query, "2", "3", "5", "6")
+			c.Expect(t, query, "2", "3", "5", "6")
 		} else {
-			m.home.direct().refuses(t, "SELECT id FROM t WHERE d <> '0000-00-00'", "0000-00-00")
-			c.refuses(t, query, "0000-00-00|only a member can compute")
+			m.home.Direct().Refuses(t, "SELECT id FROM t WHERE d <> '0000-00-00'", "0000-00-00")
+			c.Refuses(t, query, "0000-00-00|only a member can compute")
 		}
-		c.expectWith(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE dt = ?", []any{"0000-00-00 00:00:00"}, "1", "5")
+		c.ExpectWith(t, "SELECT id FROM "+mysqlTrialJoin+" WHERE dt = ?", []any{"0000-00-00 00:00:00"}, "1", "5")
 	})
 	const all = "SELECT id, concat(d), concat(dt), concat(ts), concat(p) FROM t"
-	before := m.home.direct().query(t, all).rows
-	m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = 1, d = d, dt = dt, ts = ts, p = p")
-	m.home.direct().expect(t, all, before...)
+	before := m.home.Direct().Query(t, all).Rows
+	m.Exec(t, "UPDATE "+mysqlTrialJoin+" SET n = 1, d = d, dt = dt, ts = ts, p = p")
+	m.home.Direct().Expect(t, all, before...)
 
-	m.exec(t, "CREATE TABLE other.days (day date)")
-	m.refuses(t, "INSERT INTO other.days SELECT d FROM my.t", "0000-00-00")
-	newMySQLTrial(t, "", setup...).expect(t, "SELECT d, dt, ts, p FROM "+mysqlTrialJoin+" WHERE id = 1", "NULL|NULL|NULL|NULL")
+	m.Exec(t, "CREATE TABLE other.days (day date)")
+	m.Refuses(t, "INSERT INTO other.days SELECT d FROM my.t", "0000-00-00")
+	newMySQLTrial(t, "", setup...).Expect(t, "SELECT d, dt, ts, p FROM "+mysqlTrialJoin+" WHERE id = 1", "NULL|NULL|NULL|NULL")
 }
 
 func TestPartlyZeroDatetimes(t *testing.T) {
 	t.Parallel()
-	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int PRIMARY KEY, dt datetime(6), d date, n int, KEY (dt))",
+	m := newMySQLTrial(t, harness.MySQLDialect, "CREATE TABLE t (id int PRIMARY KEY, dt datetime(6), d date, n int, KEY (dt))",
 		`INSERT INTO t VALUES (1, '2020-00-00 10:00:00', '2020-00-00', 0), (2, '2020-03-00', '2020-03-00', 0), (3, '2020-02-29 23:59:59.999999', '2020-03-00', 0),
 			(4, '2020-03-01', '2020-03-01', 0), (5, 0, 0, 0), (6, NULL, NULL, 0), (7, '2019-12-31 23:59:59.999999', '2020-01-01', 0), (8, '2020-01-01', '2020-00-15', 0),
 			(9, '2020-00-15 01:02:03.5', '2019-12-31', 0), (10, '2020-00-00 10:00:00', NULL, 0), (11, '2020-01-00 09:00:00', '2020-01-01', 0), (12, '0000-00-15', 0, 0)`)
@@ -344,28 +344,28 @@ func TestPartlyZeroDatetimes(t *testing.T) {
 	}
 	m.judge(t, served, nil, doubtful)
 	m.judgeDeletes(t, "dt < '2020-01-01' OR n = 6", "dt > '2020-02-29'")
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
 		const query = "SELECT dt FROM $ WHERE id < 3"
-		c.expect(t, strings.ReplaceAll(query, "$", mysqlTrialJoin), "2019-11-30 10:00:00", "2020-02-29 00:00:00") // As the driver has them.
+		c.Expect(t, strings.ReplaceAll(query, "$", mysqlTrialJoin), "2019-11-30 10:00:00", "2020-02-29 00:00:00") // As the driver has them.
 	})
-	days := newMember(t, "pg", pg, "CREATE TABLE days (at timestamp PRIMARY KEY)", "INSERT INTO days VALUES ('2019-12-31 23:59:59.999999'), ('2020-01-01')")
-	both := open(t, trialDialect, m.home, days)
-	both.expect(t, "SELECT id FROM my.t JOIN pg.days ON at = dt", "7", "8")
-	both.expect(t, "SELECT id FROM my.t JOIN pg.days ON at = dt WHERE at > '2020-00-00'", "8")
-	both.refuses(t, "INSERT INTO pg.days SELECT dt FROM my.t WHERE id = 1", "2020-00-00")
+	days := harness.NewMember(t, "pg", harness.Postgres, "CREATE TABLE days (at timestamp PRIMARY KEY)", "INSERT INTO days VALUES ('2019-12-31 23:59:59.999999'), ('2020-01-01')")
+	both := harness.Open(t, harness.MySQLDialect, m.home, days)
+	both.Expect(t, "SELECT id FROM my.t JOIN pg.days ON at = dt", "7", "8")
+	both.Expect(t, "SELECT id FROM my.t JOIN pg.days ON at = dt WHERE at > '2020-00-00'", "8")
+	both.Refuses(t, "INSERT INTO pg.days SELECT dt FROM my.t WHERE id = 1", "2020-00-00")
 }
 
 func TestZeroDateInKey(t *testing.T) {
 	t.Parallel()
-	m := newMySQLTrial(t, trialDialect, "CREATE TABLE t (id int, d date, n int, PRIMARY KEY (id, d))", "INSERT INTO t VALUES (1, 0, 1), (1, '2020-01-01', 2)")
-	days := newMember(t, "pg", pg, "CREATE TABLE days (day date PRIMARY KEY)", "INSERT INTO days VALUES ('2020-01-01')")
-	open(t, trialDialect, m.home, days).expect(t, "SELECT n, day IS NULL FROM my.t LEFT JOIN pg.days ON day = d", "1|1", "2|0")
-	m.forPlans(t, mysqlTrialJoin, func(t *testing.T, c client) {
-		c.expect(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|1", "2020-01-01|2")
-		if c.plan == "index" {
-			m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n + k")
-			c.await(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|2", "2020-01-01|3")
-			m.exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n - k")
+	m := newMySQLTrial(t, harness.MySQLDialect, "CREATE TABLE t (id int, d date, n int, PRIMARY KEY (id, d))", "INSERT INTO t VALUES (1, 0, 1), (1, '2020-01-01', 2)")
+	days := harness.NewMember(t, "pg", harness.Postgres, "CREATE TABLE days (day date PRIMARY KEY)", "INSERT INTO days VALUES ('2020-01-01')")
+	harness.Open(t, harness.MySQLDialect, m.home, days).Expect(t, "SELECT n, day IS NULL FROM my.t LEFT JOIN pg.days ON day = d", "1|1", "2|0")
+	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {
+		c.Expect(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|1", "2020-01-01|2")
+		if c.Plan == "index" {
+			m.Exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n + k")
+			c.Await(t, "SELECT concat(d), n FROM "+mysqlTrialJoin, "0000-00-00|2", "2020-01-01|3")
+			m.Exec(t, "UPDATE "+mysqlTrialJoin+" SET n = n - k")
 		}
 	})
 	m.judgeDeletes(t, "n = 1")

@@ -1,8 +1,12 @@
 package conformance
 
 import (
+	"database/sql"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // The tables of testdata/planned are small and rich in NULLs, duplicates and
@@ -21,59 +25,59 @@ var (
 	}
 )
 
-func postgresOracle(t *testing.T) client {
-	oracle := newMember(t, "oracle", pg)
+func postgresOracle(t *testing.T) harness.Client {
+	oracle := harness.NewMember(t, "oracle", harness.Postgres)
 	for _, name := range plannedMembers {
 		oracle.Exec(t, "CREATE SCHEMA "+name)
-		oracle.load(t, "planned/"+name, "SET LOCAL search_path = "+name+"; ")
+		oracle.LoadFile(t, "planned/"+name, "SET LOCAL search_path = "+name+"; ")
 	}
 	oracle.Exec(t, plannedViews...)
-	return oracle.direct()
+	return oracle.Direct()
 }
 
-func openPlanned(t *testing.T, kinds []*kind, options string, prepare func(member)) mediator {
-	var members []member
+func openPlanned(t *testing.T, kinds []*harness.Kind, options string, prepare func(harness.Member)) harness.Mediator {
+	var members []harness.Member
 	for i, name := range plannedMembers {
-		m := newMember(t, name, kinds[i])
+		m := harness.NewMember(t, name, kinds[i])
 		prepare(m)
-		m.load(t, "planned/"+name, "")
+		m.LoadFile(t, "planned/"+name, "")
 		members = append(members, m)
 	}
-	return open(t, options, members...)
+	return harness.Open(t, options, members...)
 }
 
-func expectFileAsOracle(t *testing.T, c, oracle client, file string) {
-	for _, q := range readStatements(t, "planned/"+file+".sql") {
-		t.Run(file+"/"+q.name, func(t *testing.T) { c.expectSame(t, oracle.query(t, q.text), q.text) })
+func expectFileAsOracle(t *testing.T, c, oracle harness.Client, file string) {
+	for _, q := range harness.ReadStatements(t, "planned/"+file+".sql") {
+		t.Run(file+"/"+q.Name, func(t *testing.T) { c.ExpectSame(t, oracle.Query(t, q.Text), q.Text) })
 	}
 }
 
 func TestPlannedQueriesMeanWhatPostgresSays(t *testing.T) {
 	t.Parallel()
 	oracle := postgresOracle(t)
-	expectAll := func(t *testing.T, c client) {
+	expectAll := func(t *testing.T, c harness.Client) {
 		for _, file := range []string{"joins", "expressions", "grouping", "indexed", "subqueries", "found"} {
 			expectFileAsOracle(t, c, oracle, file)
 		}
 		expectParametersAsOracle(t, c, oracle)
 	}
-	forPlacements(t, append([][]*kind{{pg, pg, pg}}, rotations...), func(t *testing.T, kinds []*kind) {
-		m := openPlanned(t, kinds, "", func(member) {})
+	harness.ForPlacements(t, append([][]*harness.Kind{{harness.Postgres, harness.Postgres, harness.Postgres}}, harness.Rotations...), func(t *testing.T, kinds []*harness.Kind) {
+		m := openPlanned(t, kinds, "", func(harness.Member) {})
 		for _, view := range plannedViews {
-			m.exec(t, view)
+			m.Exec(t, view)
 		}
-		t.Run("live", func(t *testing.T) { expectAll(t, m.live()) })
+		t.Run("live", func(t *testing.T) { expectAll(t, m.Live()) })
 		for _, index := range plannedIndexes {
-			m.exec(t, index)
+			m.Exec(t, index)
 		}
-		t.Run("index", func(t *testing.T) { expectFileAsOracle(t, m.indexed(), oracle, "indexed") })
-		t.Run("auto", func(t *testing.T) { expectAll(t, m.within("1h")) })
+		t.Run("index", func(t *testing.T) { expectFileAsOracle(t, m.Indexed(), oracle, "indexed") })
+		t.Run("auto", func(t *testing.T) { expectAll(t, m.Within("1h")) })
 	})
 }
 
 // expectParametersAsOracle runs each text with several arguments, since a
 // cached plan must not keep the first ones.
-func expectParametersAsOracle(t *testing.T, c, oracle client) {
+func expectParametersAsOracle(t *testing.T, c, oracle harness.Client) {
 	const from = " FROM a.person p JOIN b.task t ON t.person_id = p.id "
 	morning := time.Date(2024, 1, 15, 9, 30, 0, 0, time.UTC)
 	for _, q := range []struct {
@@ -94,7 +98,7 @@ func expectParametersAsOracle(t *testing.T, c, oracle client) {
 	} {
 		t.Run("parameters/"+q.name, func(t *testing.T) {
 			for _, args := range q.runs {
-				c.expectSame(t, oracle.query(t, q.text, args...), q.text, args...)
+				c.ExpectSame(t, oracle.Query(t, q.text, args...), q.text, args...)
 			}
 		})
 	}
@@ -102,52 +106,86 @@ func expectParametersAsOracle(t *testing.T, c, oracle client) {
 
 func TestPlannedQueriesMeanWhatMySQLSays(t *testing.T) {
 	t.Parallel()
-	binary := func(m member) { m.compareByCodePoint(t) }
-	oracle := newMember(t, "oracle", my)
+	binary := func(m harness.Member) { m.CompareByCodePoint(t) }
+	oracle := harness.NewMember(t, "oracle", harness.MySQL)
 	binary(oracle)
 	for _, name := range plannedMembers {
-		oracle.load(t, "planned/"+name, "")
+		oracle.LoadFile(t, "planned/"+name, "")
 	}
-	forPlacements(t, rotations, func(t *testing.T, kinds []*kind) {
+	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
 		m := openPlanned(t, kinds, "mediator.dialect=mysql", binary)
-		expectFileAsOracle(t, m.live(), oracle.direct(), "mysql")
+		expectFileAsOracle(t, m.Live(), oracle.Direct(), "mysql")
 		t.Run("where MySQL differs", func(t *testing.T) {
-			oracle.direct().skipUnlessMariaDB(t)
-			expectFileAsOracle(t, m.live(), oracle.direct(), "found_mysql")
+			oracle.Direct().SkipUnlessMariaDB(t)
+			expectFileAsOracle(t, m.Live(), oracle.Direct(), "found_mysql")
 		})
 	})
 }
 
 func TestMySQLDialectKeepsAColumnCaseInsensitive(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "mediator.dialect=mysql")
-	f.expect(t, "SELECT id FROM away.child WHERE name = 'CY'", "10")
-	f.forPlans(t, familyJoin, func(t *testing.T, c client) {
-		c.expect(t, childIDs+" WHERE c.name = 'CY'", "10")
-		c.expectWith(t, childIDs+" WHERE c.name <> ?", []any{"CY"}, "20")
-		c.expect(t, childIDs+" WHERE p.name = 'ANN'")
+	f := fixture.NewFamily(t, harness.MySQL, "mediator.dialect=mysql")
+	f.Expect(t, "SELECT id FROM away.child WHERE name = 'CY'", "10")
+	f.ForPlans(t, fixture.FamilyJoin, func(t *testing.T, c harness.Client) {
+		c.Expect(t, fixture.ChildIDs+" WHERE c.name = 'CY'", "10")
+		c.ExpectWith(t, fixture.ChildIDs+" WHERE c.name <> ?", []any{"CY"}, "20")
+		c.Expect(t, fixture.ChildIDs+" WHERE p.name = 'ANN'")
 	})
 }
 
 func TestPlannedQueriesFailWherePostgresDoes(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "")
+	f := fixture.NewFamily(t, harness.MySQL, "")
 	for query, pattern := range map[string]string{
-		"SELECT p.id / (c.id - 10) FROM " + familyJoin:                    "division by zero",
-		"SELECT c.id + 9223372036854775807 FROM " + familyJoin:            "out of range",
-		"SELECT c.name::integer FROM " + familyJoin:                       "cy|di",
-		"SELECT name FROM " + familyJoin:                                  "ambiguous",
-		"SELECT c.missing FROM " + familyJoin:                             "missing",
-		"SELECT c.name, count(*) FROM " + familyJoin + " GROUP BY p.name": "GROUP BY",
-		"SELECT no_such_function(c.id) FROM " + familyJoin:                "no_such_function",
-		"SELECT c.id FROM " + familyJoin + " WHERE c.id = = 1":            `line 1\b.*column \d+`,
+		"SELECT p.id / (c.id - 10) FROM " + fixture.FamilyJoin:                    "division by zero",
+		"SELECT c.id + 9223372036854775807 FROM " + fixture.FamilyJoin:            "out of range",
+		"SELECT c.name::integer FROM " + fixture.FamilyJoin:                       "cy|di",
+		"SELECT name FROM " + fixture.FamilyJoin:                                  "ambiguous",
+		"SELECT c.missing FROM " + fixture.FamilyJoin:                             "missing",
+		"SELECT c.name, count(*) FROM " + fixture.FamilyJoin + " GROUP BY p.name": "GROUP BY",
+		"SELECT no_such_function(c.id) FROM " + fixture.FamilyJoin:                "no_such_function",
+		"SELECT c.id FROM " + fixture.FamilyJoin + " WHERE c.id = = 1":            `line 1\b.*column \d+`,
 	} {
-		f.refuses(t, query, pattern)
+		f.Refuses(t, query, pattern)
 	}
 }
 
 func TestUnsupportedSQLIsRefusedByName(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
-	f.refuses(t, "SELECT p.id, count(*) FROM "+familyJoin+" GROUP BY ROLLUP (p.id)", "ROLLUP")
+	f := fixture.NewFamily(t, harness.SQLite, "")
+	f.Refuses(t, "SELECT p.id, count(*) FROM "+fixture.FamilyJoin+" GROUP BY ROLLUP (p.id)", "ROLLUP")
+}
+
+func TestPlannedQueriesMeanTheSameOnSnapshots(t *testing.T) {
+	t.Parallel()
+	oracle := postgresOracle(t)
+	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+		m := openPlanned(t, kinds, "", func(harness.Member) {})
+		for _, view := range plannedViews {
+			m.Exec(t, view)
+		}
+		for _, name := range plannedMembers {
+			m.TakeSnapshot(t, name)
+		}
+		for _, file := range []string{"joins", "expressions", "grouping", "indexed", "subqueries"} {
+			expectFileAsOracle(t, m.FromSnapshots(), oracle, file)
+		}
+		expectParametersAsOracle(t, m.FromSnapshots(), oracle)
+	})
+}
+
+func TestReadCommittedTransactionMeansWhatPostgresSays(t *testing.T) {
+	t.Parallel()
+	oracle := postgresOracle(t)
+	harness.ForPlacements(t, [][]*harness.Kind{{harness.Postgres, harness.MySQL, harness.Postgres}, {harness.MySQL, harness.Postgres, harness.MySQL}}, func(t *testing.T, kinds []*harness.Kind) {
+		m := openPlanned(t, kinds, "", func(harness.Member) {})
+		m.ExecAll(t, plannedViews...)
+		_, inside := m.BeginWith(t, sql.TxOptions{Isolation: sql.LevelReadCommitted})
+		for _, name := range plannedMembers {
+			inside.Verbatim(name).Query(t, "SELECT 1")
+		}
+		for _, file := range []string{"joins", "subqueries"} {
+			expectFileAsOracle(t, inside.Live(), oracle, file)
+		}
+	})
 }

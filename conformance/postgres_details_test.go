@@ -4,35 +4,22 @@ import (
 	"testing"
 
 	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestBareArrayOfStringsIsText(t *testing.T) {
 	t.Parallel()
-	a := newMember(t, "a", pg, "CREATE TABLE e (id integer PRIMARY KEY, k integer, ch char(5))", "INSERT INTO e VALUES (1, 1, 'a')")
+	a := harness.NewMember(t, "a", harness.Postgres, "CREATE TABLE e (id integer PRIMARY KEY, k integer, ch char(5))", "INSERT INTO e VALUES (1, 1, 'a')")
 	conditions := []string{"ch = ANY (ARRAY['a  '])", "ch = ANY (ARRAY['a'])", "ch = ANY ('{\"a  \"}')", "ch <> ALL (ARRAY['a ', 'b'])", "ch = ANY (ARRAY['b'::char, 'a '])"}
-	expectAsAlone(t, open(t, "", a, newOneRow(t)).client, client{on: a.DB}, conditions, conditions)
-}
-
-func TestSubqueryKeepsItsColumnsLength(t *testing.T) {
-	t.Parallel()
-	a := newMember(t, "a", pg, "CREATE TABLE e (id integer PRIMARY KEY, k integer, v varchar(9), n numeric(6, 2))", "INSERT INTO e VALUES (1, 1, 'a', 1)")
-	m := open(t, "", a, newOneRow(t))
-	for _, item := range []string{"(SELECT v)", "(SELECT n)", "(SELECT max(x.v) FROM (SELECT v) x)"} {
-		want, err := describeColumn(t, client{on: a.DB}, "SELECT "+item+" FROM e")
-		check(t, err)
-		got, err := describeColumn(t, m.client, "SELECT "+item+" FROM "+zoneJoin)
-		check(t, err)
-		if got.name != want.name || got.size != want.size {
-			t.Errorf("%s is %+v, want %+v", item, got, want)
-		}
-	}
+	expectAsAlone(t, harness.Open(t, "", a, newOneRow(t)).Client, harness.Client{On: a.DB}, conditions, conditions)
 }
 
 func TestUnknownLabelHasItsCode(t *testing.T) {
 	t.Parallel()
-	a := newMember(t, "a", pg, "CREATE TYPE lv AS ENUM ('low', 'high')", "CREATE TABLE e (id integer PRIMARY KEY, k integer, l lv, s text)",
+	a := harness.NewMember(t, "a", harness.Postgres, "CREATE TYPE lv AS ENUM ('low', 'high')", "CREATE TABLE e (id integer PRIMARY KEY, k integer, l lv, s text)",
 		"INSERT INTO e VALUES (1, 1, 'low', 'nope')")
-	m := open(t, "", a, newOneRow(t))
+	m := harness.Open(t, "", a, newOneRow(t))
 	for text, args := range map[string][]any{
 		"SELECT id FROM " + zoneJoin + " WHERE l = 'nope'":                    nil,
 		"SELECT l > $1 FROM " + zoneJoin:                                      {"nope"},
@@ -41,7 +28,7 @@ func TestUnknownLabelHasItsCode(t *testing.T) {
 		"DELETE FROM a.e USING b.one WHERE one.k = e.k AND l <> 'nope'":       nil,
 		"UPDATE a.e SET l = 'nope' FROM b.one WHERE one.k = e.k RETURNING id": nil,
 	} {
-		if _, err := m.try(t.Context(), text, args...); pq.As(err, "22P02") == nil {
+		if _, err := m.Try(t.Context(), text, args...); pq.As(err, "22P02") == nil {
 			t.Errorf("%s gave %v, want the code 22P02", text, err)
 		}
 	}

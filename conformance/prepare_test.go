@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
@@ -40,7 +42,7 @@ func TestPrepareFailsWhereTheMembersDriverDoes(t *testing.T) {
 			t.Parallel()
 			h := r.habitat(t, r.kind, "CREATE TABLE t (id int PRIMARY KEY, k int)", "CREATE TABLE one (k int)", "INSERT INTO t VALUES (1, 1)")
 			param := "?"
-			if r.kind == pg {
+			if r.kind == harness.Postgres {
 				param = "$1"
 			}
 			// %[1]s and %[2]s stand before the tables of the two members.
@@ -56,19 +58,19 @@ func TestPrepareFailsWhereTheMembersDriverDoes(t *testing.T) {
 				"UPDATE %[1]st SET nope = 1 WHERE k IN (SELECT k FROM %[2]sone)", "INSERT INTO %[1]snope SELECT k FROM %[2]sone",
 			} {
 				spell := func(home, away string) string { return fmt.Sprintf(text+"%.0[3]s", home, away, param) }
-				want := tryPrepare(t.Context(), h.alone.on.(preparer), spell("", ""))
-				if got := tryPrepare(t.Context(), h.db, spell("home.", "away.")); got != want {
+				want := tryPrepare(t.Context(), h.alone.On.(preparer), spell("", ""))
+				if got := tryPrepare(t.Context(), h.DB, spell("home.", "away.")); got != want {
 					t.Errorf("%s: got %q, want %q", spell("home.", "away."), got, want)
 				}
-				if got := tryPrepare(driver.WithMember(t.Context(), "home"), h.db, spell("", "")); got != want {
+				if got := tryPrepare(driver.WithMember(t.Context(), "home"), h.DB, spell("", "")); got != want {
 					t.Errorf("verbatim %s: got %q, want %q", spell("", ""), got, want)
 				}
 			}
-			h.alone.expect(t, "SELECT * FROM t", "1|1")
-			h.alone.refuses(t, "SELECT * FROM u", "exist")
+			h.alone.Expect(t, "SELECT * FROM t", "1|1")
+			h.alone.Refuses(t, "SELECT * FROM u", "exist")
 
-			tx, c := h.begin(t)
-			c.exec(t, "CREATE TEMPORARY TABLE scratch (n int)")
+			tx, c := h.Begin(t)
+			c.Exec(t, "CREATE TEMPORARY TABLE scratch (n int)")
 			for _, text := range []string{"INSERT INTO scratch VALUES (1)", "SELECT n FROM scratch JOIN away.one ON k = n"} {
 				if code := tryPrepare(t.Context(), tx, text); code != "" {
 					t.Errorf("%s: %s", text, code)
@@ -78,7 +80,7 @@ func TestPrepareFailsWhereTheMembersDriverDoes(t *testing.T) {
 				t.Error("a transaction prepared a query of a missing column")
 			}
 			// As on its own driver, only PostgreSQL's transaction fails with it.
-			if err := c.attempt(t.Context(), "SELECT n FROM scratch"); (err != nil) != (r.kind == pg) {
+			if err := c.Attempt(t.Context(), "SELECT n FROM scratch"); (err != nil) != (r.kind == harness.Postgres) {
 				t.Errorf("after the failure: %v", err)
 			}
 		})
@@ -87,16 +89,16 @@ func TestPrepareFailsWhereTheMembersDriverDoes(t *testing.T) {
 
 func TestAMemberThatIsDownFailsNoPrepare(t *testing.T) {
 	t.Parallel()
-	forKinds(t, allKinds, func(t *testing.T, k *kind) {
-		f := newFamily(t, k, "")
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+		f := fixture.NewFamily(t, k, "")
 		dialect := "mediator.dialect=postgres"
-		if k == my {
+		if k == harness.MySQL {
 			dialect = "mediator.dialect=mysql"
 		}
-		m := open(t, dialect, f.away.unreachable(t), f.home)
-		tx, _ := m.begin(t)
-		for _, text := range []string{"SELECT 1", "SELECT id FROM away.child", "SELECT id FROM child", "DELETE FROM away.child", familyNames} {
-			for _, on := range []preparer{m.db, tx} {
+		m := harness.Open(t, dialect, f.Away.Unreachable(t), f.Home)
+		tx, _ := m.Begin(t)
+		for _, text := range []string{"SELECT 1", "SELECT id FROM away.child", "SELECT id FROM child", "DELETE FROM away.child", fixture.FamilyNames} {
+			for _, on := range []preparer{m.DB, tx} {
 				if code := tryPrepare(t.Context(), on, text); code != "" {
 					t.Errorf("%s: %s", text, code)
 				}
@@ -107,10 +109,10 @@ func TestAMemberThatIsDownFailsNoPrepare(t *testing.T) {
 
 func TestPrepareRunsNoPragma(t *testing.T) {
 	t.Parallel()
-	m := open(t, "home.max_conns=1", newMember(t, "home", sq))
-	before := m.query(t, "PRAGMA query_only").rows
-	if code := tryPrepare(t.Context(), m.db, "PRAGMA query_only = 1"); code != "" {
+	m := harness.Open(t, "home.max_conns=1", harness.NewMember(t, "home", harness.SQLite))
+	before := m.Query(t, "PRAGMA query_only").Rows
+	if code := tryPrepare(t.Context(), m.DB, "PRAGMA query_only = 1"); code != "" {
 		t.Fatal(code)
 	}
-	m.expect(t, "PRAGMA query_only", before...)
+	m.Expect(t, "PRAGMA query_only", before...)
 }

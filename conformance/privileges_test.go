@@ -4,25 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// grant is one privilege of a statement in docs/privileges.md, under its comment.
+// grant is one privilege of a statement in privileges.md, under its comment.
 type grant struct{ group, privilege, object string }
 
 var grantStatement = regexp.MustCompile(`^GRANT (.+?)( ON .+)? TO app;$`)
 
 func documentedGrants(t *testing.T, server string) (grants []grant) {
-	page, err := os.ReadFile("../docs/privileges.md")
-	check(t, err)
 	var section, group string
-	for line := range strings.Lines(string(page)) {
+	for line := range strings.Lines(readPage(t, "privileges.md")) {
 		line = strings.TrimSpace(line)
 		if title, ok := strings.CutPrefix(line, "## "); ok {
 			section = title
@@ -39,25 +37,25 @@ func documentedGrants(t *testing.T, server string) (grants []grant) {
 
 // guardedShop is a database that gives nobody anything unasked.
 type guardedShop struct {
-	admin, home member
+	admin, home harness.Member
 	// names puts the test's in place of the page's.
 	names   *strings.Replacer
 	account string
 }
 
-func newGuardedShop(t *testing.T, k *kind) guardedShop {
+func newGuardedShop(t *testing.T, k *harness.Kind) guardedShop {
 	s := guardedShop{
-		admin: newMember(t, "away", k, "CREATE TABLE orders (id serial PRIMARY KEY, pid integer)", "INSERT INTO orders (pid) VALUES (1), (2)"),
-		home:  newMember(t, "home", sq, "CREATE TABLE parent (id integer PRIMARY KEY)", "INSERT INTO parent VALUES (1), (2)"),
+		admin: harness.NewMember(t, "away", k, "CREATE TABLE orders (id serial PRIMARY KEY, pid integer)", "INSERT INTO orders (pid) VALUES (1), (2)"),
+		home:  harness.NewMember(t, "home", harness.SQLite, "CREATE TABLE parent (id integer PRIMARY KEY)", "INSERT INTO parent VALUES (1), (2)"),
 	}
 	owner := s.admin.Name + "_owner"
 	s.account, s.names = s.admin.Name+"_app", strings.NewReplacer("shop", s.admin.Name, "orders_owner", owner)
-	if k == my {
+	if k == harness.MySQL {
 		t.Cleanup(func() { s.admin.Exec(t, "DROP USER IF EXISTS "+s.account) })
-		s.admin.Exec(t, "CREATE USER "+s.account+" IDENTIFIED BY '"+secret+"'")
+		s.admin.Exec(t, "CREATE USER "+s.account+" IDENTIFIED BY '"+harness.Password+"'")
 		return s
 	}
-	s.admin.Exec(t, "CREATE ROLE "+owner, "CREATE USER "+s.account+" PASSWORD '"+secret+"'")
+	s.admin.Exec(t, "CREATE ROLE "+owner, "CREATE USER "+s.account+" PASSWORD '"+harness.Password+"'")
 	t.Cleanup(func() {
 		s.admin.Exec(t, "DROP OWNED BY "+s.account+", "+owner+" CASCADE", "DROP ROLE "+s.account+", "+owner)
 	})
@@ -66,37 +64,30 @@ func newGuardedShop(t *testing.T, k *kind) guardedShop {
 }
 
 func (s guardedShop) grants(t *testing.T) []grant {
-	if s.admin.kind == pg {
+	if s.admin.Kind == harness.Postgres {
 		return documentedGrants(t, "PostgreSQL")
 	}
 	server := "MySQL"
-	if s.admin.isMariaDB(t) {
+	if s.admin.IsMariaDB(t) {
 		server = "MariaDB"
 	}
-	logs := s.admin.logsBinary(t)
+	logs := s.admin.LogsBinary(t)
 	return slices.DeleteFunc(documentedGrants(t, server), func(g grant) bool { return strings.Contains(g.group, "binary log") && !logs })
 }
 
-func (m member) isMariaDB(t *testing.T) bool {
-	return strings.Contains(m.direct().query(t, "SELECT version()").rows[0], "MariaDB")
-}
-
 // with gives the account these privileges and no others, until the test ends.
-func (s guardedShop) with(t *testing.T, grants []grant, options string) mediator {
+func (s guardedShop) with(t *testing.T, grants []grant, options string) harness.Mediator {
 	for _, g := range grants {
 		what := s.names.Replace(g.privilege + g.object)
 		s.admin.Exec(t, "GRANT "+what+" TO "+s.account)
-		if s.admin.kind == pg {
+		if s.admin.Kind == harness.Postgres {
 			t.Cleanup(func() { s.admin.Exec(t, "REVOKE "+what+" FROM "+s.account) })
 		}
 	}
-	if s.admin.kind == my {
+	if s.admin.Kind == harness.MySQL {
 		t.Cleanup(func() { s.admin.Exec(t, "REVOKE ALL PRIVILEGES, GRANT OPTION FROM "+s.account) })
 	}
-	away, u := s.admin, s.admin.url(t)
-	u.User = url.UserPassword(s.account, secret)
-	away.URL = u.String()
-	return open(t, options, s.home, away)
+	return harness.Open(t, options, s.home, s.admin.AsUser(t, s.account))
 }
 
 const (
@@ -105,17 +96,17 @@ const (
 )
 
 // agrees compares a plan's answer with the table.
-func (s guardedShop) agrees(t *testing.T, c client, keys string) error {
-	a, err := c.try(t.Context(), ordersIDs+keys)
-	if diff := diffRows(a.rows, s.admin.direct().query(t, "SELECT id FROM orders").rows, false); err == nil && diff != "" {
-		t.Errorf("plan %s: %s", a.report.Plan, diff)
+func (s guardedShop) agrees(t *testing.T, c harness.Client, keys string) error {
+	a, err := c.Try(t.Context(), ordersIDs+keys)
+	if diff := harness.DiffRows(a.Rows, s.admin.Direct().Query(t, "SELECT id FROM orders").Rows, false); err == nil && diff != "" {
+		t.Errorf("plan %s: %s", a.Report.Plan, diff)
 	}
 	return err
 }
 
-func (c client) tryAll(ctx context.Context, statements ...string) error {
+func tryAll(ctx context.Context, c harness.Client, statements ...string) error {
 	for _, statement := range statements {
-		if _, err := c.tryExec(ctx, statement); err != nil {
+		if _, err := c.TryExec(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -125,69 +116,69 @@ func (c client) tryAll(ctx context.Context, statements ...string) error {
 // feature is named as the page's comments name it. use returns its first error.
 type feature struct {
 	name, options string
-	use           func(*testing.T, guardedShop, mediator) error
+	use           func(*testing.T, guardedShop, harness.Mediator) error
 }
 
 var features = []feature{
-	{"live reads", "", func(t *testing.T, s guardedShop, db mediator) error { return s.agrees(t, db.live(), "") }},
-	{"snapshots", "", func(t *testing.T, s guardedShop, db mediator) error {
-		if err := db.tryAll(t.Context(), "CREATE SNAPSHOT OF away (orders)", "CREATE SNAPSHOT OF home"); err != nil {
+	{"live reads", "", func(t *testing.T, s guardedShop, db harness.Mediator) error { return s.agrees(t, db.Live(), "") }},
+	{"snapshots", "", func(t *testing.T, s guardedShop, db harness.Mediator) error {
+		if err := tryAll(t.Context(), db.Client, "CREATE SNAPSHOT OF away (orders)", "CREATE SNAPSHOT OF home"); err != nil {
 			return err
 		}
-		return s.agrees(t, db.copies(), using(noRefresh))
+		return s.agrees(t, db.FromSnapshots(), harness.Using(harness.NoRefresh))
 	}},
-	{"writes", "", func(t *testing.T, _ guardedShop, db mediator) error {
-		return db.tryAll(t.Context(), "INSERT INTO away.orders (pid) SELECT id FROM home.parent",
+	{"writes", "", func(t *testing.T, _ guardedShop, db harness.Mediator) error {
+		return tryAll(t.Context(), db.Client, "INSERT INTO away.orders (pid) SELECT id FROM home.parent",
 			"UPDATE away.orders SET pid = 3 - pid WHERE pid IN (SELECT id FROM home.parent)",
 			"DELETE FROM away.orders WHERE id > 2 AND pid IN (SELECT id FROM home.parent)")
 	}},
 	{"join indexes", "", useIndex},
-	{"notify", "away.notify=on; " + rarePolls, func(t *testing.T, s guardedShop, db mediator) error {
-		if _, err := db.tryExec(t.Context(), "CREATE JOIN INDEX trial ON "+ordersJoin); err != nil {
+	{"notify", "away.notify=on; " + harness.RarePolls, func(t *testing.T, s guardedShop, db harness.Mediator) error {
+		if _, err := db.TryExec(t.Context(), "CREATE JOIN INDEX trial ON "+ordersJoin); err != nil {
 			return err
 		}
 		s.admin.Exec(t, "INSERT INTO orders (pid) VALUES (1)")
-		db.indexed().within("1h").await(t, ordersIDs, s.admin.direct().query(t, "SELECT id FROM orders").rows...)
+		db.Indexed().Within("1h").Await(t, ordersIDs, s.admin.Direct().Query(t, "SELECT id FROM orders").Rows...)
 		return nil
 	}},
-	{"history", "", func(t *testing.T, s guardedShop, db mediator) error {
-		if err := db.tryAll(t.Context(), "CREATE SNAPSHOT OF away (orders) WITH (history = on)"); err != nil {
+	{"history", "", func(t *testing.T, s guardedShop, db harness.Mediator) error {
+		if err := tryAll(t.Context(), db.Client, "CREATE SNAPSHOT OF away (orders) WITH (history = on)"); err != nil {
 			return err
 		}
 		s.admin.Exec(t, "INSERT INTO orders (pid) VALUES (1)")
 		time.Sleep(2 * time.Millisecond)
-		if err := s.agrees(t, db.copies(), using("max_age = '1ms'", "refresh = fuzzy")); err != nil {
+		if err := s.agrees(t, db.FromSnapshots(), harness.Using("max_age = '1ms'", "refresh = fuzzy")); err != nil {
 			return err
 		}
-		return db.tryAll(t.Context(), "DROP SNAPSHOTS OF away")
+		return tryAll(t.Context(), db.Client, "DROP SNAPSHOTS OF away")
 	}},
 }
 
-func useIndex(t *testing.T, s guardedShop, db mediator) error {
-	if _, err := db.tryExec(t.Context(), "CREATE JOIN INDEX trial ON "+ordersJoin); err != nil {
+func useIndex(t *testing.T, s guardedShop, db harness.Mediator) error {
+	if _, err := db.TryExec(t.Context(), "CREATE JOIN INDEX trial ON "+ordersJoin); err != nil {
 		return err
 	}
 	s.admin.Exec(t, "INSERT INTO orders (pid) VALUES (1)")
-	if err := s.agrees(t, db.indexed(), ""); err != nil {
+	if err := s.agrees(t, db.Indexed(), ""); err != nil {
 		return err
 	}
-	if db.indexed().query(t, ordersIDs).report.Members["away"].Statements > 0 {
+	if db.Indexed().Query(t, ordersIDs).Report.Members["away"].Statements > 0 {
 		return errAsksTheMember
 	}
-	return db.tryAll(t.Context(), "DROP JOIN INDEX trial")
+	return tryAll(t.Context(), db.Client, "DROP JOIN INDEX trial")
 }
 
 var errAsksTheMember = errors.New("the index asks member away, as it does without PROCESS")
 
 func TestDocumentedPrivilegesAreEnoughAndTheLeast(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		t.Parallel()
 		s := newGuardedShop(t, k)
 		all, tried := s.grants(t), map[grant]bool{}
 		for _, f := range features {
 			own := func(g grant) bool { return strings.Contains(g.group, f.name) }
-			if k == my && f.name == "notify" {
+			if k == harness.MySQL && f.name == "notify" {
 				continue
 			}
 			needed := slices.DeleteFunc(slices.Clone(all), func(g grant) bool { return !own(g) && g.group != all[0].group })
@@ -198,12 +189,12 @@ func TestDocumentedPrivilegesAreEnoughAndTheLeast(t *testing.T) {
 				tried[g] = true
 				t.Run(f.name+" without "+g.privilege+g.object, func(t *testing.T) {
 					err := f.use(t, s, s.with(t, slices.Delete(slices.Clone(needed), i, i+1), f.options))
-					expectError(t, f.name, err, "member away", `(?-i)\b`+s.names.Replace(g.privilege)+`\b`)
-					expectNoPassword(t, fmt.Sprint(err))
+					harness.ExpectError(t, f.name, err, "member away", `(?-i)\b`+s.names.Replace(g.privilege)+`\b`)
+					harness.ExpectNoPassword(t, fmt.Sprint(err))
 				})
 			}
-			t.Run(f.name, func(t *testing.T) { check(t, f.use(t, s, s.with(t, needed, f.options))) })
-			expectNothingInstalled(t, s.admin)
+			t.Run(f.name, func(t *testing.T) { harness.Check(t, f.use(t, s, s.with(t, needed, f.options))) })
+			harness.ExpectNothingInstalled(t, s.admin)
 		}
 		if len(tried) != len(all) || len(all) == 0 {
 			t.Errorf("tried %d of the page's %d privileges", len(tried), len(all))
@@ -211,17 +202,20 @@ func TestDocumentedPrivilegesAreEnoughAndTheLeast(t *testing.T) {
 	})
 }
 
-func TestReadOnlySQLiteServesReadsAndSnapshots(t *testing.T) {
+func TestDoctorMendsPrivileges(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
-	away := f.away
-	away.URL = "sqlite:file:" + away.Name + "?mode=ro"
-	db := open(t, "", f.home, away)
-	db.live().expect(t, childIDs, "10", "20")
-	db.take(t, "home")
-	db.take(t, "away")
-	db.copies().expect(t, childIDs, "10", "20")
-	for _, statement := range []string{"DELETE FROM away.child", familyIndex, "CREATE SNAPSHOT OF away WITH (history = on)"} {
-		db.refuses(t, statement, "member away", "read-?only")
-	}
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		s := newGuardedShop(t, k)
+		s.admin.Exec(t, s.names.Replace(map[*harness.Kind]string{harness.Postgres: "GRANT CONNECT ON DATABASE shop TO ", harness.MySQL: "GRANT SELECT ON shop.orders TO "}[k])+s.account)
+		if k == harness.MySQL && s.admin.LogsBinary(t) {
+			s.admin.Exec(t, "GRANT SUPER ON *.* TO "+s.account)
+		}
+		away := s.admin.AsUser(t, s.account)
+		o := harness.NewCommand("", s.home, away)
+		output := o.Expect(t, harness.Words("doctor away"), "advice: the account", "GRANT")
+		harness.Open(t, "", s.home, away).Refuses(t, "CREATE JOIN INDEX trial ON "+ordersJoin, "member away")
+		harness.FollowDoctor(t, s.admin, output)
+		o.Expect(t, harness.Words("doctor away"), "all is well")
+		harness.Check(t, useIndex(t, s, harness.Open(t, "", s.home, away)))
+	})
 }

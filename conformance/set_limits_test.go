@@ -1,52 +1,38 @@
 package conformance
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/go-sql-driver/mysql"
-	"github.com/lib/pq"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
-
-// codeOf is err's code in the application's dialect.
-func codeOf(err error, dialect *kind) string {
-	if own, ok := errors.AsType[*pq.Error](err); ok && dialect == pg {
-		return string(own.Code)
-	}
-	if own, ok := errors.AsType[*mysql.MySQLError](err); ok && dialect == my {
-		return fmt.Sprint(own.Number)
-	}
-	return ""
-}
 
 // everyKind has a default member of the application's dialect, and one of each kind.
 type everyKind struct {
-	mediator
-	dialect *kind
-	members []member
+	harness.Mediator
+	dialect *harness.Kind
+	members []harness.Member
 	mariaDB bool
 }
 
 func forEveryKind(t *testing.T, test func(*testing.T, everyKind)) {
-	forKinds(t, serverKinds, func(t *testing.T, dialect *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, dialect *harness.Kind) {
 		t.Parallel()
 		w := everyKind{dialect: dialect}
-		for _, k := range allKinds {
-			m := newMember(t, "in_"+k.name, k, "CREATE TABLE t (id integer PRIMARY KEY, n integer)")
-			m.fill(t, "t", 1000, "n, n")
+		for _, k := range harness.AllKinds {
+			m := harness.NewMember(t, "in_"+k.Name, k, "CREATE TABLE t (id integer PRIMARY KEY, n integer)")
+			m.Fill(t, "t", 1000, "n, n")
 			w.members = append(w.members, m)
 		}
-		w.mariaDB = strings.Contains(w.members[1].direct().query(t, "SELECT VERSION()").rows[0], "MariaDB")
-		w.mediator = open(t, "mediator.dialect="+dialect.name, append([]member{newMember(t, "first", dialect)}, w.members...)...)
+		w.mariaDB = strings.Contains(w.members[1].Direct().Query(t, "SELECT VERSION()").Rows[0], "MariaDB")
+		w.Mediator = harness.Open(t, "mediator.dialect="+dialect.Name, append([]harness.Member{harness.NewMember(t, "first", dialect)}, w.members...)...)
 		test(t, w)
 	})
 }
 
-func (w everyKind) fails(t *testing.T, c client, statement, code string) {
+func (w everyKind) fails(t *testing.T, c harness.Client, statement, code string) {
 	t.Helper()
-	if err := c.attempt(t.Context(), statement); codeOf(err, w.dialect) != code {
+	if err := c.Attempt(t.Context(), statement); harness.CodeOf(err, w.dialect) != code {
 		t.Errorf("%s\nerror %v, want code %s", statement, err, code)
 	}
 }
@@ -59,7 +45,7 @@ func TestReadOnlyModeBindsEveryMember(t *testing.T) {
 			{"SELECT set_config('default_transaction_read_only', (1 = 1)::text, false)", "BEGIN"},
 			{"BEGIN", "SET LOCAL transaction_read_only = true"}, {"BEGIN", "SELECT count(*) FROM in_mysql.t", "SET TRANSACTION READ ONLY"},
 		}
-		if w.dialect == my {
+		if w.dialect == harness.MySQL {
 			name := "transaction_read_only"
 			if w.mariaDB {
 				name = "tx_read_only"
@@ -70,24 +56,24 @@ func TestReadOnlyModeBindsEveryMember(t *testing.T) {
 		}
 		writes := []string{"CREATE SNAPSHOT OF in_sqlite", "CREATE VIEW v AS SELECT a.id FROM in_mysql.t a, in_sqlite.t b"}
 		for _, m := range w.members {
-			writes = append(writes, "DELETE FROM "+m.name+".t", "DELETE FROM "+m.name+".t WHERE id IN (SELECT a.id FROM in_mysql.t a, in_sqlite.t b WHERE a.id = b.n)")
+			writes = append(writes, "DELETE FROM "+m.Alias+".t", "DELETE FROM "+m.Alias+".t WHERE id IN (SELECT a.id FROM in_mysql.t a, in_sqlite.t b WHERE a.id = b.n)")
 		}
 		for _, form := range forms {
-			conn, own := w.conn(t)
+			conn, own := w.Conn(t)
 			for _, write := range writes {
-				own.execAll(t, form...)
+				own.ExecAll(t, form...)
 				w.fails(t, own, write, code)
-				own.exec(t, "ROLLBACK")
+				own.Exec(t, "ROLLBACK")
 			}
-			check(t, conn.Close())
+			harness.Check(t, conn.Close())
 		}
-		_, own := w.conn(t)
-		own.execAll(t, forms[0]...)
+		_, own := w.Conn(t)
+		own.ExecAll(t, forms[0]...)
 		for _, m := range w.members {
-			own.expect(t, "SELECT count(*) FROM "+m.name+".t", "1000")
-			w.fails(t, own.verbatim(m.name), "DELETE FROM t", code)
-			own.execAll(t, "START TRANSACTION READ WRITE", "DELETE FROM "+m.name+".t WHERE id = 1", "COMMIT")
-			w.exec(t, "DELETE FROM "+m.name+".t WHERE id = 2")
+			own.Expect(t, "SELECT count(*) FROM "+m.Alias+".t", "1000")
+			w.fails(t, own.Verbatim(m.Alias), "DELETE FROM t", code)
+			own.ExecAll(t, "START TRANSACTION READ WRITE", "DELETE FROM "+m.Alias+".t WHERE id = 1", "COMMIT")
+			w.Exec(t, "DELETE FROM "+m.Alias+".t WHERE id = 2")
 		}
 	})
 }
@@ -98,7 +84,7 @@ func TestTimeoutsBindEveryMemberAndOurOwnComputing(t *testing.T) {
 	forEveryKind(t, func(t *testing.T, w everyKind) {
 		set, unset, code := "SET statement_timeout = '0.2s'", "RESET statement_timeout", "57014"
 		lock, lockCode := "SET lock_timeout = 50", "55P03"
-		if w.dialect == my {
+		if w.dialect == harness.MySQL {
 			set, unset, code = "SET max_execution_time = 200", "SET max_execution_time = 0", "3024"
 			if lock, lockCode = "SET innodb_lock_wait_timeout = 1", "1205"; w.mariaDB {
 				set, unset, code = "SET max_statement_time = 0.2", "SET max_statement_time = DEFAULT", "1969"
@@ -106,30 +92,30 @@ func TestTimeoutsBindEveryMemberAndOurOwnComputing(t *testing.T) {
 		}
 		w.members[0].Exec(t, "CREATE VIEW slow AS SELECT id FROM t WHERE pg_sleep(id) IS NOT NULL")
 		w.members[1].Exec(t, "CREATE VIEW slow AS SELECT id FROM t WHERE SLEEP(id) = 0")
-		conn, own := w.conn(t)
+		conn, own := w.Conn(t)
 		for _, query := range []string{endless, "SELECT count(*) FROM in_postgres.slow", "SELECT count(*) FROM in_mysql.slow"} {
-			own.exec(t, set)
+			own.Exec(t, set)
 			w.fails(t, own, query, code)
-			own.exec(t, unset)
-			own.expect(t, "SELECT count(*) FROM in_postgres.t a JOIN in_mysql.t b USING (id) JOIN in_sqlite.t c USING (id)", "1000")
+			own.Exec(t, unset)
+			own.Expect(t, "SELECT count(*) FROM in_postgres.t a JOIN in_mysql.t b USING (id) JOIN in_sqlite.t c USING (id)", "1000")
 		}
-		check(t, conn.Close())
+		harness.Check(t, conn.Close())
 
 		for _, m := range w.members {
-			holder, err := m.begin("UPDATE t SET n = 0 WHERE id = 1")
-			check(t, err)
-			conn, own := w.conn(t)
-			write := "UPDATE " + m.name + ".t SET n = 5 WHERE id = 1"
-			own.exec(t, lock)
+			holder, err := m.Begin("UPDATE t SET n = 0 WHERE id = 1")
+			harness.Check(t, err)
+			conn, own := w.Conn(t)
+			write := "UPDATE " + m.Alias + ".t SET n = 5 WHERE id = 1"
+			own.Exec(t, lock)
 			w.fails(t, own, write, lockCode)
-			check(t, conn.Close())
+			harness.Check(t, conn.Close())
 			if code != "3024" {
-				conn, own = w.conn(t)
-				own.exec(t, set)
+				conn, own = w.Conn(t)
+				own.Exec(t, set)
 				w.fails(t, own, write, code)
-				check(t, conn.Close())
+				harness.Check(t, conn.Close())
 			}
-			check(t, holder.Rollback())
+			harness.Check(t, holder.Rollback())
 		}
 	})
 }
@@ -137,30 +123,30 @@ func TestTimeoutsBindEveryMemberAndOurOwnComputing(t *testing.T) {
 func TestZoneAndTimeoutsComeAndGoInOtherDialects(t *testing.T) {
 	t.Parallel()
 	forEveryKind(t, func(t *testing.T, w everyKind) {
-		_, own := w.conn(t)
-		if w.dialect == pg {
+		_, own := w.Conn(t)
+		if w.dialect == harness.Postgres {
 			const state = "SELECT @@time_zone, @@innodb_lock_wait_timeout"
-			before := w.members[1].direct().query(t, state).rows
-			own.execAll(t, "BEGIN", "SET LOCAL TIME ZONE INTERVAL '+05:30' HOUR TO MINUTE", "SET LOCAL lock_timeout = '1500ms'")
-			own.verbatim("in_mysql").expect(t, state, "+05:30|2")
-			own.exec(t, "COMMIT")
-			own.verbatim("in_mysql").expect(t, state, before...)
+			before := w.members[1].Direct().Query(t, state).Rows
+			own.ExecAll(t, "BEGIN", "SET LOCAL TIME ZONE INTERVAL '+05:30' HOUR TO MINUTE", "SET LOCAL lock_timeout = '1500ms'")
+			own.Verbatim("in_mysql").Expect(t, state, "+05:30|2")
+			own.Exec(t, "COMMIT")
+			own.Verbatim("in_mysql").Expect(t, state, before...)
 			return
 		}
 		const state = "SELECT extract(timezone FROM now())::int, current_setting('lock_timeout')"
-		own.execAll(t, "BEGIN", "SAVEPOINT p", "SET time_zone = '+05:30', innodb_lock_wait_timeout = 3")
+		own.ExecAll(t, "BEGIN", "SAVEPOINT p", "SET time_zone = '+05:30', innodb_lock_wait_timeout = 3")
 		for _, undo := range []string{"ROLLBACK TO p", "ROLLBACK", "SET @a = 1"} {
-			own.verbatim("in_postgres").expect(t, state, "19800|3s")
-			own.exec(t, undo)
+			own.Verbatim("in_postgres").Expect(t, state, "19800|3s")
+			own.Exec(t, undo)
 		}
 	})
 }
 
 func TestLimitsNeedNoMemberOfTheDialect(t *testing.T) {
 	t.Parallel()
-	_, own := open(t, "", newMember(t, "lite", sq, "CREATE TABLE t (id integer)")).conn(t)
-	own.execAll(t, "SET statement_timeout = '1min'", "SET TIME ZONE 'Asia/Tokyo'", "SET default_transaction_read_only TO on")
-	own.refuses(t, "INSERT INTO t VALUES (1)", "read-only")
-	own.refuses(t, "SET statement_timeout = 'soon'", "invalid value")
-	own.execAll(t, "RESET ALL", "INSERT INTO t VALUES (1)")
+	_, own := harness.Open(t, "", harness.NewMember(t, "lite", harness.SQLite, "CREATE TABLE t (id integer)")).Conn(t)
+	own.ExecAll(t, "SET statement_timeout = '1min'", "SET TIME ZONE 'Asia/Tokyo'", "SET default_transaction_read_only TO on")
+	own.Refuses(t, "INSERT INTO t VALUES (1)", "read-only")
+	own.Refuses(t, "SET statement_timeout = 'soon'", "invalid value")
+	own.ExecAll(t, "RESET ALL", "INSERT INTO t VALUES (1)")
 }

@@ -3,6 +3,8 @@ package conformance
 import (
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // newTenantsWithRoutines gives the default member the functions that set a tenant.
@@ -27,25 +29,25 @@ func TestWhatFunctionsSetReachesEveryMember(t *testing.T) {
 	w := newTenantsWithRoutines(t)
 	pgxA, pgxB := w.a, w.b
 	pgxA.URL, pgxB.URL = "pgx:"+w.a.URL, "pgx:"+w.b.URL
-	onPgx := open(t, multiwrite, pgxA, pgxB, w.other)
+	onPgx := harness.Open(t, harness.Multiwrite, pgxA, pgxB, w.other)
 	for _, call := range []string{
 		"SELECT local_tenant('x')", "SELECT * FROM lasting_tenant('x')", "SELECT public.scoped_tenant('x', true)", "CALL log_in('x')",
 		"DO $$ BEGIN CALL log_in('x'); END $$", "SELECT local_tenant(chr(119 + id)) FROM a.note", "SELECT 1; SELECT local_tenant('x')",
 	} {
-		for _, m := range []mediator{w.mediator, onPgx} {
-			tx, inside := m.begin(t)
-			inside.exec(t, "SAVEPOINT p")
-			inside.exec(t, call)
-			inside.expect(t, joinedDocs, "1")
-			inside.expect(t, tenantDocs, "1")
-			inside.expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
-			inside.copies().refuses(t, joinedDocs, "snapshots would bypass")
-			inside.exec(t, "ROLLBACK TO p")
-			inside.expect(t, joinedDocs, "1", "2", "3")
-			inside.exec(t, call)
-			inside.expect(t, "DELETE FROM b.doc WHERE one IN (SELECT id FROM other.one) RETURNING id", "1")
-			check(t, tx.Rollback())
-			m.live().expect(t, joinedDocs, "1", "2", "3")
+		for _, m := range []harness.Mediator{w.Mediator, onPgx} {
+			tx, inside := m.Begin(t)
+			inside.Exec(t, "SAVEPOINT p")
+			inside.Exec(t, call)
+			inside.Expect(t, joinedDocs, "1")
+			inside.Expect(t, tenantDocs, "1")
+			inside.Expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
+			inside.FromSnapshots().Refuses(t, joinedDocs, "snapshots would bypass")
+			inside.Exec(t, "ROLLBACK TO p")
+			inside.Expect(t, joinedDocs, "1", "2", "3")
+			inside.Exec(t, call)
+			inside.Expect(t, "DELETE FROM b.doc WHERE one IN (SELECT id FROM other.one) RETURNING id", "1")
+			harness.Check(t, tx.Rollback())
+			m.Live().Expect(t, joinedDocs, "1", "2", "3")
 		}
 	}
 }
@@ -71,24 +73,24 @@ func TestWhatFunctionsSetLastsAsInPostgreSQL(t *testing.T) {
 	} {
 		// The other member hears either after each step, or only after the last.
 		for _, eager := range []bool{true, false} {
-			conn, own := w.conn(t)
+			conn, own := w.Conn(t)
 			direct, err := w.a.DB.Conn(t.Context())
-			check(t, err)
-			oracle := client{on: direct}
+			harness.Check(t, err)
+			oracle := harness.Client{On: direct}
 			for i, step := range steps {
-				_, want := oracle.tryExec(t.Context(), step)
-				if _, got := own.tryExec(t.Context(), step); (got == nil) != (want == nil) && step != "COMMIT" {
+				_, want := oracle.TryExec(t.Context(), step)
+				if _, got := own.TryExec(t.Context(), step); (got == nil) != (want == nil) && step != "COMMIT" {
 					t.Fatalf("%q gave %v, want %v", steps[:i+1], got, want)
 				}
-				if right, err := oracle.try(t.Context(), "SELECT state FROM seen"); err == nil && (eager || i == len(steps)-1) {
-					own.expect(t, "SELECT state FROM b.seen", right.rows...)
-					own.expect(t, "SELECT state FROM a.seen", right.rows...)
+				if right, err := oracle.Try(t.Context(), "SELECT state FROM seen"); err == nil && (eager || i == len(steps)-1) {
+					own.Expect(t, "SELECT state FROM b.seen", right.Rows...)
+					own.Expect(t, "SELECT state FROM a.seen", right.Rows...)
 				}
 			}
-			oracle.execAll(t, "ROLLBACK", "DISCARD ALL")
-			check(t, direct.Close())
-			check(t, conn.Close())
-			w.expect(t, "SELECT current_user = session_user", "true")
+			oracle.ExecAll(t, "ROLLBACK", "DISCARD ALL")
+			harness.Check(t, direct.Close())
+			harness.Check(t, conn.Close())
+			w.Expect(t, "SELECT current_user = session_user", "true")
 		}
 	}
 }
@@ -99,31 +101,31 @@ func TestFunctionThatComputesASettingsName(t *testing.T) {
 	w.b.Exec(t, "CREATE FUNCTION set_any(k text, v text) RETURNS text RETURN set_config('app.' || k, v, true)",
 		"CREATE TABLE plain AS SELECT 1 AS id; GRANT SELECT ON plain TO PUBLIC")
 	const call = "SELECT set_any('tenant', $1)"
-	_, own := w.conn(t)
-	own.exec(t, "BEGIN")
-	own.exec(t, call, "x")
-	own.expect(t, "SELECT id FROM b.plain", "1")
-	own.verbatim("b").exec(t, call, "x")
-	own.expect(t, joinedDocs, "1")
-	own.exec(t, call, "y")
-	own.refuses(t, tenantDocs, "member b", "set_any", "driver.WithMember")
-	own.exec(t, "ROLLBACK")
-	own.expect(t, joinedDocs, "1", "2", "3")
+	_, own := w.Conn(t)
+	own.Exec(t, "BEGIN")
+	own.Exec(t, call, "x")
+	own.Expect(t, "SELECT id FROM b.plain", "1")
+	own.Verbatim("b").Exec(t, call, "x")
+	own.Expect(t, joinedDocs, "1")
+	own.Exec(t, call, "y")
+	own.Refuses(t, tenantDocs, "member b", "set_any", "driver.WithMember")
+	own.Exec(t, "ROLLBACK")
+	own.Expect(t, joinedDocs, "1", "2", "3")
 }
 
 func TestFunctionsThatSetNothingCostNoState(t *testing.T) {
 	t.Parallel()
 	w := newTenantsWithRoutines(t)
-	_, own := w.conn(t)
-	own.execAll(t, "BEGIN")
-	own.verbatim("b").exec(t, "SET LOCAL work_mem = '7MB'")
-	own.exec(t, "SELECT idle()")
-	own.expect(t, "SELECT state LIKE '% 7MB %' FROM b.seen", "true")
-	own.exec(t, "COMMIT")
+	_, own := w.Conn(t)
+	own.ExecAll(t, "BEGIN")
+	own.Verbatim("b").Exec(t, "SET LOCAL work_mem = '7MB'")
+	own.Exec(t, "SELECT idle()")
+	own.Expect(t, "SELECT state LIKE '% 7MB %' FROM b.seen", "true")
+	own.Exec(t, "COMMIT")
 
-	alone := open(t, "a.max_conns=1", w.a, w.b)
-	first, err := alone.try(t.Context(), "SELECT pid()")
-	check(t, err)
-	alone.exec(t, "SELECT local_tenant('x')")
-	alone.expect(t, "SELECT pid()", first.rows...)
+	alone := harness.Open(t, "a.max_conns=1", w.a, w.b)
+	first, err := alone.Try(t.Context(), "SELECT pid()")
+	harness.Check(t, err)
+	alone.Exec(t, "SELECT local_tenant('x')")
+	alone.Expect(t, "SELECT pid()", first.Rows...)
 }

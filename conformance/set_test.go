@@ -8,14 +8,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
 // tenants has a default member a, a member b whose rows depend on a role and a
 // tenant, and a member of another dialect.
 type tenants struct {
-	mediator
-	a, b, other member
+	harness.Mediator
+	a, b, other harness.Member
 	role        string
 }
 
@@ -30,16 +31,16 @@ func newTenants(t *testing.T) tenants {
 	const seen = `CREATE VIEW seen AS SELECT 1 AS one, concat_ws(' ', current_user, session_user, coalesce(current_setting('app.tenant', true), ''),
 		current_setting('work_mem'), current_setting('transaction_read_only')) AS state; GRANT SELECT ON seen TO PUBLIC`
 	w := tenants{
-		a: newMember(t, "a", pg, seen, "CREATE TABLE note (id integer PRIMARY KEY); GRANT ALL ON note TO PUBLIC"),
-		b: newMember(t, "b", pg, seen, `CREATE TABLE doc (id integer PRIMARY KEY, tenant text, one integer DEFAULT 1);
+		a: harness.NewMember(t, "a", harness.Postgres, seen, "CREATE TABLE note (id integer PRIMARY KEY); GRANT ALL ON note TO PUBLIC"),
+		b: harness.NewMember(t, "b", harness.Postgres, seen, `CREATE TABLE doc (id integer PRIMARY KEY, tenant text, one integer DEFAULT 1);
 			INSERT INTO doc VALUES (1, 'x'), (2, 'y'), (3, 'y'); GRANT ALL ON doc TO PUBLIC;
 			ALTER TABLE doc ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON doc USING (tenant = current_setting('app.tenant', true))`),
-		other: newMember(t, "other", sq, "CREATE TABLE one (id integer PRIMARY KEY)", "INSERT INTO one VALUES (1)"),
+		other: harness.NewMember(t, "other", harness.SQLite, "CREATE TABLE one (id integer PRIMARY KEY)", "INSERT INTO one VALUES (1)"),
 	}
 	w.role = w.a.Name + "_tenant"
 	w.a.Exec(t, "CREATE ROLE "+w.role)
 	t.Cleanup(func() { w.a.Exec(t, "DROP ROLE "+w.role) })
-	w.mediator = open(t, multiwrite, w.a, w.b, w.other)
+	w.Mediator = harness.Open(t, harness.Multiwrite, w.a, w.b, w.other)
 	return w
 }
 
@@ -48,12 +49,12 @@ func TestRoleAndTenantReachEveryMember(t *testing.T) {
 	w := newTenants(t)
 	const secrets = "other.one o JOIN b.secret s ON s.id = o.id"
 	w.b.Exec(t, "CREATE TABLE secret (id integer PRIMARY KEY)", "INSERT INTO secret VALUES (1)")
-	w.exec(t, "CREATE JOIN INDEX secrets ON "+secrets)
-	w.take(t, "b (secret)")
-	w.take(t, "other")
+	w.Exec(t, "CREATE JOIN INDEX secrets ON "+secrets)
+	w.TakeSnapshot(t, "b (secret)")
+	w.TakeSnapshot(t, "other")
 	pgxA, pgxB := w.a, w.b
 	pgxA.URL, pgxB.URL = "pgx:"+w.a.URL, "pgx:"+w.b.URL
-	onPgx := open(t, multiwrite, pgxA, pgxB, w.other)
+	onPgx := harness.Open(t, harness.Multiwrite, pgxA, pgxB, w.other)
 	for _, form := range []struct {
 		text string
 		args []any
@@ -68,44 +69,44 @@ func TestRoleAndTenantReachEveryMember(t *testing.T) {
 		{text: "DO $$ BEGIN SET LOCAL ROLE who; PERFORM set_config('app.tenant', 'x', true); END $$"},
 		{text: "WITH s AS (SELECT set_config('app.tenant', v, true) FROM (VALUES ('x')) t (v)) SELECT set_config('role', 'who', true) FROM s"},
 	} {
-		for _, m := range []mediator{w.mediator, onPgx} {
-			tx, inside := m.begin(t)
-			inside.exec(t, strings.ReplaceAll(form.text, "who", w.role), form.args...)
-			inside.expect(t, joinedDocs, "1")
-			inside.expect(t, tenantDocs, "1")
-			inside.verbatim("b").expect(t, "SELECT id FROM doc", "1")
-			inside.expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
-			inside.expect(t, "DELETE FROM b.doc WHERE one IN (SELECT id FROM other.one) RETURNING id", "1")
-			inside.copies().refuses(t, joinedDocs, "snapshots would bypass")
-			check(t, tx.Rollback())
-			m.live().expect(t, joinedDocs, "1", "2", "3")
+		for _, m := range []harness.Mediator{w.Mediator, onPgx} {
+			tx, inside := m.Begin(t)
+			inside.Exec(t, strings.ReplaceAll(form.text, "who", w.role), form.args...)
+			inside.Expect(t, joinedDocs, "1")
+			inside.Expect(t, tenantDocs, "1")
+			inside.Verbatim("b").Expect(t, "SELECT id FROM doc", "1")
+			inside.Expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
+			inside.Expect(t, "DELETE FROM b.doc WHERE one IN (SELECT id FROM other.one) RETURNING id", "1")
+			inside.FromSnapshots().Refuses(t, joinedDocs, "snapshots would bypass")
+			harness.Check(t, tx.Rollback())
+			m.Live().Expect(t, joinedDocs, "1", "2", "3")
 		}
 	}
 
-	conn, own := w.conn(t)
-	own.execAll(t, "SET ROLE "+w.role, "SET app.tenant = 'y'")
-	own.expect(t, joinedDocs, "2", "3")
-	own.within("1h").refuses(t, "SELECT s.id FROM "+secrets, "permission denied")
-	own.indexed().refuses(t, "SELECT s.id FROM "+secrets, "no join index")
-	own.refuses(t, "EXPLAIN ANALYZE "+joinedDocs+" USING plan = snapshot", "snapshots would bypass")
-	own.exec(t, "INSERT INTO a.note SELECT id FROM b.doc")
-	own.expect(t, "SELECT id FROM a.note", "2", "3")
-	own.execAll(t, "RESET ALL")
-	own.expect(t, joinedDocs)
-	own.execAll(t, "RESET ROLE")
-	own.copies().expect(t, "SELECT s.id FROM "+secrets, "1")
-	own.execAll(t, "SET ROLE "+w.role, "DISCARD ALL")
-	own.indexed().expect(t, "SELECT s.id FROM "+secrets, "1")
+	conn, own := w.Conn(t)
+	own.ExecAll(t, "SET ROLE "+w.role, "SET app.tenant = 'y'")
+	own.Expect(t, joinedDocs, "2", "3")
+	own.Within("1h").Refuses(t, "SELECT s.id FROM "+secrets, "permission denied")
+	own.Indexed().Refuses(t, "SELECT s.id FROM "+secrets, "no join index")
+	own.Refuses(t, "EXPLAIN ANALYZE "+joinedDocs+" USING plan = snapshot", "snapshots would bypass")
+	own.Exec(t, "INSERT INTO a.note SELECT id FROM b.doc")
+	own.Expect(t, "SELECT id FROM a.note", "2", "3")
+	own.ExecAll(t, "RESET ALL")
+	own.Expect(t, joinedDocs)
+	own.ExecAll(t, "RESET ROLE")
+	own.FromSnapshots().Expect(t, "SELECT s.id FROM "+secrets, "1")
+	own.ExecAll(t, "SET ROLE "+w.role, "DISCARD ALL")
+	own.Indexed().Expect(t, "SELECT s.id FROM "+secrets, "1")
 
-	own.verbatim("b").exec(t, "SET ROLE "+w.role)
-	own.expect(t, joinedDocs)
-	own.expect(t, "SELECT current_user = session_user", "true")
-	own.copies().refuses(t, joinedDocs, "snapshots would bypass")
-	check(t, conn.Close())
+	own.Verbatim("b").Exec(t, "SET ROLE "+w.role)
+	own.Expect(t, joinedDocs)
+	own.Expect(t, "SELECT current_user = session_user", "true")
+	own.FromSnapshots().Refuses(t, joinedDocs, "snapshots would bypass")
+	harness.Check(t, conn.Close())
 
 	// A script is a transaction, which its local settings last for.
-	w.exec(t, "SET LOCAL ROLE "+w.role+"; SET LOCAL app.tenant = 'x'; DELETE FROM a.note WHERE id NOT IN (SELECT id FROM b.doc)")
-	w.expect(t, "SELECT id FROM a.note")
+	w.Exec(t, "SET LOCAL ROLE "+w.role+"; SET LOCAL app.tenant = 'x'; DELETE FROM a.note WHERE id NOT IN (SELECT id FROM b.doc)")
+	w.Expect(t, "SELECT id FROM a.note")
 }
 
 // A single connection to one member judges random mixes of settings and
@@ -126,10 +127,10 @@ func TestSettingsFollowPostgreSQLsRules(t *testing.T) {
 	probes := []string{"SELECT state FROM a.seen", "SELECT state FROM b.seen", "SELECT state FROM b.seen JOIN other.one o ON o.id = one"}
 	for seed := range uint64(8) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		conn, own := w.conn(t)
+		conn, own := w.Conn(t)
 		direct, err := w.a.DB.Conn(t.Context())
-		check(t, err)
-		oracle, open := client{on: direct}, false
+		harness.Check(t, err)
+		oracle, open := harness.Client{On: direct}, false
 		var history []string
 		for n := range 80 {
 			step := strings.NewReplacer("#", fmt.Sprint(n), "who", w.role).Replace(steps[random.IntN(len(steps))])
@@ -138,8 +139,8 @@ func TestSettingsFollowPostgreSQLsRules(t *testing.T) {
 			}
 			open = step == "BEGIN" || open && step != "COMMIT" && step != "ROLLBACK"
 			history = append(history, step)
-			_, want := oracle.tryExec(t.Context(), step)
-			if _, got := own.tryExec(t.Context(), step); (got == nil) != (want == nil) && step != "COMMIT" {
+			_, want := oracle.TryExec(t.Context(), step)
+			if _, got := own.TryExec(t.Context(), step); (got == nil) != (want == nil) && step != "COMMIT" {
 				t.Fatalf("%q\ngave %v, want %v", history, got, want)
 			}
 			if random.IntN(3) > 0 {
@@ -147,14 +148,14 @@ func TestSettingsFollowPostgreSQLsRules(t *testing.T) {
 			}
 			probe := probes[random.IntN(len(probes))]
 			history = append(history, probe)
-			right, want := oracle.try(t.Context(), "SELECT state FROM seen")
-			if a, got := own.try(t.Context(), probe); (got == nil) != (want == nil) || !slices.Equal(a.rows, right.rows) {
-				t.Fatalf("%q\ngave %q (%v), want %q (%v)", history, a.rows, got, right.rows, want)
+			right, want := oracle.Try(t.Context(), "SELECT state FROM seen")
+			if a, got := own.Try(t.Context(), probe); (got == nil) != (want == nil) || !slices.Equal(a.Rows, right.Rows) {
+				t.Fatalf("%q\ngave %q (%v), want %q (%v)", history, a.Rows, got, right.Rows, want)
 			}
 		}
-		oracle.execAll(t, "ROLLBACK", "DISCARD ALL")
-		check(t, direct.Close())
-		check(t, conn.Close())
+		oracle.ExecAll(t, "ROLLBACK", "DISCARD ALL")
+		harness.Check(t, direct.Close())
+		harness.Check(t, conn.Close())
 	}
 }
 
@@ -163,91 +164,91 @@ func TestSettingsAndTheMembersThatCannotHaveThem(t *testing.T) {
 	w := newTenants(t)
 	t.Run("rejected", func(t *testing.T) {
 		w.a.Exec(t, "CREATE TEXT SEARCH CONFIGURATION only_here (COPY = simple)")
-		_, own := w.conn(t)
-		own.exec(t, "SET default_text_search_config = 'public.only_here'")
-		own.expect(t, "SELECT id FROM a.note")
-		own.refuses(t, tenantDocs, "member b", "default_text_search_config")
-		own.refuses(t, joinedDocs, "member b", "default_text_search_config")
-		own.exec(t, "RESET default_text_search_config")
-		own.expect(t, joinedDocs, "1", "2", "3")
+		_, own := w.Conn(t)
+		own.Exec(t, "SET default_text_search_config = 'public.only_here'")
+		own.Expect(t, "SELECT id FROM a.note")
+		own.Refuses(t, tenantDocs, "member b", "default_text_search_config")
+		own.Refuses(t, joinedDocs, "member b", "default_text_search_config")
+		own.Exec(t, "RESET default_text_search_config")
+		own.Expect(t, joinedDocs, "1", "2", "3")
 	})
 	t.Run("script", func(t *testing.T) {
-		_, own := w.conn(t)
-		own.exec(t, "BEGIN; SET ROLE "+w.role+"; ROLLBACK")
-		own.expect(t, tenantDocs, "1", "2", "3")
-		own.refuses(t, "BEGIN; SET app.tenant = 'x'; SELECT 1/0; COMMIT", "division")
-		own.expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
-		own.refuses(t, "SELECT set_config('app.tenant', 'x', false) FROM "+tenantJoin, "set_config")
+		_, own := w.Conn(t)
+		own.Exec(t, "BEGIN; SET ROLE "+w.role+"; ROLLBACK")
+		own.Expect(t, tenantDocs, "1", "2", "3")
+		own.Refuses(t, "BEGIN; SET app.tenant = 'x'; SELECT 1/0; COMMIT", "division")
+		own.Expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
+		own.Refuses(t, "SELECT set_config('app.tenant', 'x', false) FROM "+tenantJoin, "set_config")
 	})
 	t.Run("computed", func(t *testing.T) {
-		_, own := w.conn(t)
-		own.exec(t, "SELECT set_config('app.tenant', random()::text, false)")
-		own.expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
-		own.exec(t, "SELECT set_config(k, 'x', false) FROM (VALUES ('app.tenant')) t (k)")
-		own.expect(t, "SELECT current_setting('app.tenant')", "x")
-		own.refuses(t, tenantDocs, "only member a knows")
+		_, own := w.Conn(t)
+		own.Exec(t, "SELECT set_config('app.tenant', random()::text, false)")
+		own.Expect(t, "SELECT a.state = b.state FROM a.seen a, b.seen b", "true")
+		own.Exec(t, "SELECT set_config(k, 'x', false) FROM (VALUES ('app.tenant')) t (k)")
+		own.Expect(t, "SELECT current_setting('app.tenant')", "x")
+		own.Refuses(t, tenantDocs, "only member a knows")
 	})
 	t.Run("down", func(t *testing.T) {
-		for _, members := range [][]member{{w.a.unreachable(t), w.b, w.other}, {w.b, w.a.unreachable(t), w.other}, {w.other, w.b}} {
-			_, inside := open(t, "", members...).begin(t)
-			inside.execAll(t, "SET LOCAL ROLE "+w.role, "SELECT set_config('app.tenant', 'x', true)")
-			inside.expect(t, joinedDocs, "1")
+		for _, members := range [][]harness.Member{{w.a.Unreachable(t), w.b, w.other}, {w.b, w.a.Unreachable(t), w.other}, {w.other, w.b}} {
+			_, inside := harness.Open(t, "", members...).Begin(t)
+			inside.ExecAll(t, "SET LOCAL ROLE "+w.role, "SELECT set_config('app.tenant', 'x', true)")
+			inside.Expect(t, joinedDocs, "1")
 		}
-		_, own := open(t, "", w.a.unreachable(t), w.other).conn(t)
-		own.exec(t, "SET app.tenant = 'x'")
-		own.expect(t, "SELECT id FROM other.one", "1")
+		_, own := harness.Open(t, "", w.a.Unreachable(t), w.other).Conn(t)
+		own.Exec(t, "SET app.tenant = 'x'")
+		own.Expect(t, "SELECT id FROM other.one", "1")
 	})
 	t.Run("borrowed", func(t *testing.T) {
 		pool, err := sql.Open("postgres", w.b.URL)
-		check(t, err)
+		harness.Check(t, err)
 		defer pool.Close()
 		pool.SetMaxOpenConns(1)
 		connector, err := driver.NewConnector(driver.Config{Members: []driver.Member{
 			{Name: "a", DSN: w.a.URL}, {Name: "b", DB: pool}, {Name: "other", DSN: w.other.URL},
 		}})
-		check(t, err)
-		m := adopt(t, sql.OpenDB(connector))
+		harness.Check(t, err)
+		m := harness.Adopt(t, sql.OpenDB(connector))
 		for _, scope := range []string{"SET", "SET LOCAL"} {
-			tx, inside := m.begin(t)
-			inside.execAll(t, scope+" ROLE "+w.role, scope+" app.tenant = 'x'")
-			inside.expect(t, joinedDocs, "1")
-			check(t, tx.Commit())
-			client{on: pool}.expect(t, "SELECT id FROM doc", "1", "2", "3")
+			tx, inside := m.Begin(t)
+			inside.ExecAll(t, scope+" ROLE "+w.role, scope+" app.tenant = 'x'")
+			inside.Expect(t, joinedDocs, "1")
+			harness.Check(t, tx.Commit())
+			harness.Client{On: pool}.Expect(t, "SELECT id FROM doc", "1", "2", "3")
 		}
 	})
 	t.Run("search path", func(t *testing.T) {
 		w.b.Exec(t, "CREATE SCHEMA archive", "CREATE TABLE archive.doc AS SELECT 'old' AS id, 1 AS one")
-		tx, inside := w.begin(t)
-		inside.execAll(t, "SAVEPOINT p", "SET LOCAL search_path = archive")
-		inside.expect(t, joinedDocs, "old")
-		inside.exec(t, "ROLLBACK TO p")
-		inside.expect(t, joinedDocs, "1", "2", "3")
-		check(t, tx.Commit())
+		tx, inside := w.Begin(t)
+		inside.ExecAll(t, "SAVEPOINT p", "SET LOCAL search_path = archive")
+		inside.Expect(t, joinedDocs, "old")
+		inside.Exec(t, "ROLLBACK TO p")
+		inside.Expect(t, joinedDocs, "1", "2", "3")
+		harness.Check(t, tx.Commit())
 	})
 	t.Run("constraints", func(t *testing.T) {
 		w.b.Exec(t, "CREATE TABLE seat (n integer CONSTRAINT one_each UNIQUE DEFERRABLE)")
 		for _, which := range []string{"ALL", "one_each"} {
-			tx, inside := w.begin(t)
-			inside.execAll(t, "SET CONSTRAINTS "+which+" DEFERRED", "SELECT id FROM a.note", "INSERT INTO b.seat VALUES (1), (1)")
-			inside.refuses(t, "SET CONSTRAINTS "+which+" IMMEDIATE", "duplicate")
-			check(t, tx.Rollback())
+			tx, inside := w.Begin(t)
+			inside.ExecAll(t, "SET CONSTRAINTS "+which+" DEFERRED", "SELECT id FROM a.note", "INSERT INTO b.seat VALUES (1), (1)")
+			inside.Refuses(t, "SET CONSTRAINTS "+which+" IMMEDIATE", "duplicate")
+			harness.Check(t, tx.Rollback())
 		}
-		_, inside := w.begin(t)
-		inside.refuses(t, "SET CONSTRAINTS nowhere DEFERRED", "does not exist")
+		_, inside := w.Begin(t)
+		inside.Refuses(t, "SET CONSTRAINTS nowhere DEFERRED", "does not exist")
 	})
 	t.Run("failed commit", func(t *testing.T) {
 		w.b.Exec(t, "CREATE TABLE late (n integer UNIQUE DEFERRABLE INITIALLY DEFERRED); GRANT ALL ON late TO PUBLIC")
-		_, own := w.conn(t)
-		own.execAll(t, "SET app.tenant = 'x'", "BEGIN", "SET app.tenant = 'y'", "SET ROLE "+w.role, "INSERT INTO b.late VALUES (1), (1)")
-		own.refuses(t, "COMMIT", "duplicate")
-		own.expect(t, "SELECT current_setting('app.tenant'), current_user = session_user", "x|true")
+		_, own := w.Conn(t)
+		own.ExecAll(t, "SET app.tenant = 'x'", "BEGIN", "SET app.tenant = 'y'", "SET ROLE "+w.role, "INSERT INTO b.late VALUES (1), (1)")
+		own.Refuses(t, "COMMIT", "duplicate")
+		own.Expect(t, "SELECT current_setting('app.tenant'), current_user = session_user", "x|true")
 	})
 }
 
 func TestMySQLSettingsReachEveryMember(t *testing.T) {
 	t.Parallel()
-	a := newMember(t, "a", my, "CREATE TABLE t (id integer)", "INSERT INTO t VALUES (1)")
-	b := newMember(t, "b", my, "CREATE TABLE t (id integer)", "INSERT INTO t VALUES (2)")
+	a := harness.NewMember(t, "a", harness.MySQL, "CREATE TABLE t (id integer)", "INSERT INTO t VALUES (1)")
+	b := harness.NewMember(t, "b", harness.MySQL, "CREATE TABLE t (id integer)", "INSERT INTO t VALUES (2)")
 	scripted := a
 	scripted.URL += "?multiStatements=true"
 	const state = `SELECT CONCAT_WS(' ', @n / 3, HEX(@s), COLLATION(@s), @d / 3, @e / 3, @z IS NULL, @@sql_mode, @@foreign_key_checks,
@@ -264,27 +265,27 @@ func TestMySQLSettingsReachEveryMember(t *testing.T) {
 		"/*!40101 SET @n = @@group_concat_max_len, sql_mode = '' */", "SELECT @n := 5", "SELECT 6, 'x' INTO @n, @s",
 		"SET @n = 1; SET @d = @n + 0.5",
 	}
-	for _, first := range []member{a, scripted} {
-		m := open(t, inMySQL, first, b)
-		_, early := m.conn(t)
-		_, late := m.conn(t)
+	for _, first := range []harness.Member{a, scripted} {
+		m := harness.Open(t, harness.MySQLDialect, first, b)
+		_, early := m.Conn(t)
+		_, late := m.Conn(t)
 		direct, err := a.DB.Conn(t.Context())
-		check(t, err)
-		oracle := client{on: direct}
+		harness.Check(t, err)
+		oracle := harness.Client{On: direct}
 		for _, step := range steps {
-			for _, c := range []client{oracle, early, late} {
-				c.exec(t, step)
+			for _, c := range []harness.Client{oracle, early, late} {
+				c.Exec(t, step)
 			}
-			early.expect(t, state+"b.t", oracle.query(t, state+"t").rows...)
+			early.Expect(t, state+"b.t", oracle.Query(t, state+"t").Rows...)
 		}
-		late.expect(t, state+"b.t", oracle.query(t, state+"t").rows...)
-		oracle.exec(t, "SET @n = NULL, @s = NULL, @d = NULL, @e = NULL, sql_mode = DEFAULT")
+		late.Expect(t, state+"b.t", oracle.Query(t, state+"t").Rows...)
+		oracle.Exec(t, "SET @n = NULL, @s = NULL, @d = NULL, @e = NULL, sql_mode = DEFAULT")
 		a.DB.SetMaxIdleConns(0)
-		check(t, direct.Close())
+		harness.Check(t, direct.Close())
 
-		late.exec(t, "SET @u = UUID(), @m = (SELECT id FROM b.t)")
-		late.expect(t, "SELECT @u, @m FROM a.t", late.query(t, "SELECT @u, 2 FROM b.t").rows...)
-		m.expect(t, "SELECT @u IS NULL FROM b.t", "1")
-		late.refuses(t, "SET @x = 1, completion_type = 'CHAIN'", "completion_type")
+		late.Exec(t, "SET @u = UUID(), @m = (SELECT id FROM b.t)")
+		late.Expect(t, "SELECT @u, @m FROM a.t", late.Query(t, "SELECT @u, 2 FROM b.t").Rows...)
+		m.Expect(t, "SELECT @u IS NULL FROM b.t", "1")
+		late.Refuses(t, "SET @x = 1, completion_type = 'CHAIN'", "completion_type")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
@@ -22,27 +23,27 @@ const (
 
 // letters holds R(a, b), S(b, c) and T(c, d) in three members.
 type letters struct {
-	mediator
-	one, two, three member
+	harness.Mediator
+	one, two, three harness.Member
 }
 
-func newLetters(t *testing.T, kinds []*kind) letters {
+func newLetters(t *testing.T, kinds []*harness.Kind) letters {
 	create := func(table, x, y string) string {
 		return "CREATE TABLE " + table + " (" + x + twoLetters + ", " + y + twoLetters + ")"
 	}
 	l := letters{
-		one:   newMember(t, "one", kinds[0], create("r", "a", "b"), "INSERT INTO r VALUES ('a1', 'b1'), ('a2', 'b2')"),
-		two:   newMember(t, "two", kinds[1], create("s", "b", "c"), "INSERT INTO s VALUES ('b1', 'c1'), ('b2', 'c2')"),
-		three: newMember(t, "three", kinds[2], create("t", "c", "d"), create("u", "d", "e"), "INSERT INTO t VALUES ('c1', 'd1')"),
+		one:   harness.NewMember(t, "one", kinds[0], create("r", "a", "b"), "INSERT INTO r VALUES ('a1', 'b1'), ('a2', 'b2')"),
+		two:   harness.NewMember(t, "two", kinds[1], create("s", "b", "c"), "INSERT INTO s VALUES ('b1', 'c1'), ('b2', 'c2')"),
+		three: harness.NewMember(t, "three", kinds[2], create("t", "c", "d"), create("u", "d", "e"), "INSERT INTO t VALUES ('c1', 'd1')"),
 	}
-	l.mediator = open(t, "", l.one, l.two, l.three)
+	l.Mediator = harness.Open(t, "", l.one, l.two, l.three)
 	return l
 }
 
 // newRaggedLetters gives every table rows without a partner on either side, so
 // that each order of outer joins has an answer of its own.
 func newRaggedLetters(t *testing.T) letters {
-	l := newLetters(t, rotations[0])
+	l := newLetters(t, harness.Rotations[0])
 	l.one.Exec(t, "INSERT INTO r VALUES ('a3', 'b3'), ('a7', 'b7'), ('a8', NULL)")
 	l.two.Exec(t, "INSERT INTO s VALUES ('b4', 'c4'), ('b6', 'c6'), ('b7', 'c7')")
 	l.three.Exec(t, "INSERT INTO t VALUES ('c4', 'd4'), ('c5', 'd5'), ('c7', 'd7')", "INSERT INTO u VALUES ('d1', 'e1'), ('d9', 'e9')")
@@ -52,7 +53,7 @@ func newRaggedLetters(t *testing.T) letters {
 // retake leaves one snapshot of each member, taken in the given order.
 func (l letters) retake(t *testing.T, order ...string) (times []time.Time) {
 	for _, name := range order {
-		times = append(times, l.take(t, name+" WITH (keep = 1)").at)
+		times = append(times, l.TakeSnapshot(t, name+" WITH (keep = 1)").At)
 	}
 	return times
 }
@@ -66,24 +67,24 @@ func (l letters) island(t *testing.T, members ...string) string {
 	reach := cut.Sub(times[0])
 	time.Sleep(reach)
 	l.retake(t, others...)
-	return cutAt(cut) + " AND " + band("icb", reach)
+	return harness.CutAt(cut) + " AND " + band("icb", reach)
 }
 
 // expectMeaning compares a query on snapshots with its joins spelled out, live.
 func (l letters) expectMeaning(t *testing.T, keys, query, meaning string) {
 	t.Helper()
-	l.copies().expectSame(t, l.live().query(t, meaning), query+using(keys))
+	l.FromSnapshots().ExpectSame(t, l.Live().Query(t, meaning), query+harness.Using(keys))
 }
 
 func TestOuterBandIsAttachedWithALeftJoin(t *testing.T) {
 	t.Parallel()
-	forPlacements(t, rotations, func(t *testing.T, kinds []*kind) {
+	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
 		l := newLetters(t, kinds)
 		keys := l.island(t, "one", "two")
-		l.expect(t, rst+rstJoin+using(keys), "a1|b1|c1|d1", "a2|b2|c2|NULL")
+		l.Expect(t, rst+rstJoin+harness.Using(keys), "a1|b1|c1|d1", "a2|b2|c2|NULL")
 		// The same text must not keep the plan of other bands.
 		l.retake(t, "one", "two", "three")
-		l.expect(t, rst+rstJoin+using("ocb = '1h'"), "a1|b1|c1|d1")
+		l.Expect(t, rst+rstJoin+harness.Using("ocb = '1h'"), "a1|b1|c1|d1")
 	})
 }
 
@@ -108,7 +109,7 @@ func TestBandJoinsStartFromTheIsland(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) { l.expectMeaning(t, l.island(t, c.island...)+c.keys, rst+rstJoin, rst+c.meaning) })
 	}
 	t.Run("empty", func(t *testing.T) {
-		keys := cutAt(l.retake(t, "two", "one", "three")[0].Add(-time.Second)) + " AND icb = '0s'"
+		keys := harness.CutAt(l.retake(t, "two", "one", "three")[0].Add(-time.Second)) + " AND icb = '0s'"
 		l.expectMeaning(t, keys, rst+rstJoin, rst+startAtS)
 		l.expectMeaning(t, keys+" AND primary = three", rst+rstJoin, rst+startAtT)
 	})
@@ -117,9 +118,9 @@ func TestBandJoinsStartFromTheIsland(t *testing.T) {
 		l.retake(t, "one", "two", "three")
 		l.expectMeaning(t, keys, rst+rstJoin, rst+startAtR)
 		for name, meaning := range map[string]string{"one": startAtR, "two": startAtS, "three": startAtT} {
-			a, err := l.try(driver.WithOptions(t.Context(), "strategy = primary AND icb = '0s' AND primary = "+name), rst+rstJoin)
-			check(t, err)
-			if diff := diffRows(a.rows, l.live().query(t, rst+meaning).rows, false); diff != "" {
+			a, err := l.Try(driver.WithOptions(t.Context(), "strategy = primary AND icb = '0s' AND primary = "+name), rst+rstJoin)
+			harness.Check(t, err)
+			if diff := harness.DiffRows(a.Rows, l.Live().Query(t, rst+meaning).Rows, false); diff != "" {
 				t.Errorf("primary %s: %s", name, diff)
 			}
 		}
@@ -136,7 +137,7 @@ func TestBandJoinsKeepTheRestOfTheQuery(t *testing.T) {
 		withU     = "SELECT r.a, t.d, u.e FROM "
 	)
 	l := newRaggedLetters(t)
-	l.exec(t, "CREATE VIEW st AS "+st)
+	l.Exec(t, "CREATE VIEW st AS "+st)
 	keys := l.island(t, "one", "two")
 	for _, c := range []struct{ name, query, meaning string }{
 		{"conditions in WHERE", rst + commas, rst + rsThenT},
@@ -175,25 +176,26 @@ func TestBandJoinsKeepTheRestOfTheQuery(t *testing.T) {
 func TestProjectionCountsTheBranchesThatGaveARow(t *testing.T) {
 	t.Parallel()
 	const union = "SELECT b FROM one.r UNION SELECT b FROM two.s UNION SELECT 'b1' FROM three.t"
-	l := newLetters(t, rotations[0])
+	l := newLetters(t, harness.Rotations[0])
 	l.one.Exec(t, "INSERT INTO r VALUES ('a3', 'b3'), ('a4', 'b3'), ('a5', NULL)")
 	l.two.Exec(t, "INSERT INTO s VALUES (NULL, 'c3')")
 	l.retake(t, "one", "two", "three")
-	projection := using("ocb = '1h'", "perspective = projection")
-	want := answer{columns: []string{"b", "copies"}, rows: []string{"b1|3", "b2|2", "b3|1", "NULL|2"}}
-	l.expectSame(t, want, union+projection)
-	l.expect(t, union+" ORDER BY b LIMIT 2"+projection, want.rows[:2]...)
-	l.copies().expect(t, union, "b1", "b2", "b3", "NULL")
+	projection := harness.Using("ocb = '1h'", "perspective = projection")
+	want := harness.Answer{Columns: []string{"b", "copies"}, Rows: []string{"b1|3", "b2|2", "b3|1", "NULL|2"}}
+	l.ExpectSame(t, want, union+projection)
+	l.Expect(t, union+" ORDER BY b LIMIT 2"+projection, want.Rows[:2]...)
+	l.FromSnapshots().Expect(t, union, "b1", "b2", "b3", "NULL")
 }
 
 func TestScalarGivesTheRangeOverNeighbouringSnapshots(t *testing.T) {
 	t.Parallel()
 	const query = "SELECT l.id, sum(l.k - r.k) AS gap, count(*) AS n FROM x.t l JOIN y.t r ON r.id = l.id GROUP BY l.id"
-	x, y := column{kind: pg, typ: "integer"}.create(t, "x"), column{kind: my, typ: "integer"}.create(t, "y")
-	m := open(t, "", x, y)
-	set := func(of member, k string) snapshot {
+	const create = "CREATE TABLE t (id integer PRIMARY KEY, k integer)"
+	x, y := harness.NewMember(t, "x", harness.Postgres, create), harness.NewMember(t, "y", harness.MySQL, create)
+	m := harness.Open(t, "", x, y)
+	set := func(of harness.Member, k string) harness.Snapshot {
 		of.Exec(t, "DELETE FROM t", "INSERT INTO t VALUES (1, "+k+")")
-		return m.take(t, of.name)
+		return m.TakeSnapshot(t, of.Alias)
 	}
 	// The first and the last are no neighbours of the cut.
 	set(x, "9000")
@@ -202,13 +204,13 @@ func TestScalarGivesTheRangeOverNeighbouringSnapshots(t *testing.T) {
 	set(y, "2")
 	set(x, "200")
 	set(y, "7000")
-	cut := cutAt(before.at.Add(time.Microsecond))
+	cut := harness.CutAt(before.At.Add(time.Microsecond))
 
-	gap := m.query(t, query+using(cut)).rows[0]
-	m.expectSame(t, answer{
-		columns: []string{"id", "gap", "gap_min", "gap_max", "n", "n_min", "n_max"},
-		rows:    []string{strings.TrimSuffix(gap, "|1") + "|98|199|1|1|1"},
-	}, query+using(cut, "perspective = scalar"))
-	m.expect(t, "SELECT max(k) AS top FROM y.t"+using(cut, "perspective = scalar"), "1|1|2")
-	m.expect(t, "SELECT max(k) AS top FROM y.t"+using(cut, "ocb = '2us'", "perspective = scalar"), "1|1|1")
+	gap := m.Query(t, query+harness.Using(cut)).Rows[0]
+	m.ExpectSame(t, harness.Answer{
+		Columns: []string{"id", "gap", "gap_min", "gap_max", "n", "n_min", "n_max"},
+		Rows:    []string{strings.TrimSuffix(gap, "|1") + "|98|199|1|1|1"},
+	}, query+harness.Using(cut, "perspective = scalar"))
+	m.Expect(t, "SELECT max(k) AS top FROM y.t"+harness.Using(cut, "perspective = scalar"), "1|1|2")
+	m.Expect(t, "SELECT max(k) AS top FROM y.t"+harness.Using(cut, "ocb = '2us'", "perspective = scalar"), "1|1|1")
 }

@@ -5,23 +5,26 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // BenchmarkSnapshotMemory reports the peak heap while a table is copied to a
 // file store, and its ratio for ten times the rows.
 func BenchmarkSnapshotMemory(b *testing.B) {
 	const rows = 50_000
-	small, large := newMember(b, "small", pg), newMember(b, "large", pg)
-	small.addBulk(b, rows)
-	large.addBulk(b, 10*rows)
-	m := open(b, newStore(b), small, large)
+	small, large := harness.NewMember(b, "small", harness.Postgres), harness.NewMember(b, "large", harness.Postgres)
+	fixture.AddBulk(b, small, rows)
+	fixture.AddBulk(b, large, 10*rows)
+	m := harness.Open(b, harness.NewStore(b), small, large)
 	var smallPeak, largePeak float64
 	for b.Loop() {
 		// The heap holds garbage too, so a longer watch sees a higher peak: both get the same.
 		for range 10 {
-			smallPeak = max(smallPeak, peakHeap(func() { m.take(b, "small WITH (keep = 1)") }))
+			smallPeak = max(smallPeak, peakHeap(func() { m.TakeSnapshot(b, "small WITH (keep = 1)") }))
 		}
-		largePeak = max(largePeak, peakHeap(func() { m.take(b, "large WITH (keep = 1)") }))
+		largePeak = max(largePeak, peakHeap(func() { m.TakeSnapshot(b, "large WITH (keep = 1)") }))
 	}
 	b.ReportMetric(smallPeak, "small-MB")
 	b.ReportMetric(largePeak, "large-MB")

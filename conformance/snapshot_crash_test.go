@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const (
@@ -18,27 +21,27 @@ const (
 
 // crashSite is a store with whole snapshots, which no process has open.
 type crashSite struct {
-	family
-	proxy        *proxy
+	fixture.Family
+	proxy        *harness.Proxy
 	folder, size string
 	whole        []string
 }
 
 func newCrashSite(t *testing.T) crashSite {
 	c := crashSite{folder: t.TempDir()}
-	c.family, c.proxy = newProxiedFamily(t, pg, c.store())
-	c.whole = []string{c.take(t, "home").String(), c.take(t, "away").String()}
-	check(t, c.db.Close())
-	c.size = c.away.addBulk(t, crashRows)
-	c.away.Exec(t, addEd)
+	c.Family, c.proxy = fixture.NewProxiedFamily(t, harness.Postgres, c.store())
+	c.whole = []string{c.TakeSnapshot(t, "home").String(), c.TakeSnapshot(t, "away").String()}
+	harness.Check(t, c.DB.Close())
+	c.size = fixture.AddBulk(t, c.Away, crashRows)
+	c.Away.Exec(t, fixture.AddEd)
 	return c
 }
 
-func (c crashSite) store() string { return storeOption + filepath.Join(c.folder, "store.db") }
+func (c crashSite) store() string { return harness.StoreOption + filepath.Join(c.folder, "store.db") }
 
 func (c crashSite) bytesOnDisk(t *testing.T) (total int64) {
 	files, err := os.ReadDir(c.folder)
-	check(t, err)
+	harness.Check(t, err)
 	for _, file := range files {
 		// A journal may be gone by now.
 		if info, err := file.Info(); err == nil {
@@ -51,49 +54,49 @@ func (c crashSite) bytesOnDisk(t *testing.T) (total int64) {
 // expectWhole checks that the store holds the given snapshots and takes more.
 func (c crashSite) expectWhole(t *testing.T) {
 	t.Helper()
-	m := open(t, c.store(), c.home, c.away)
-	m.expect(t, snapshotIDs, c.whole...)
-	m.copies().expect(t, familyNames, "ann|cy", "bob|di")
-	m.copies().refuses(t, bulkSize, "bulk|CREATE SNAPSHOT")
-	m.take(t, "away")
-	m.copies().expect(t, bulkSize, c.size)
+	m := harness.Open(t, c.store(), c.Home, c.Away)
+	m.Expect(t, harness.SnapshotIDs, c.whole...)
+	m.FromSnapshots().Expect(t, fixture.FamilyNames, "ann|cy", "bob|di")
+	m.FromSnapshots().Refuses(t, fixture.BulkSize, "bulk|CREATE SNAPSHOT")
+	m.TakeSnapshot(t, "away")
+	m.FromSnapshots().Expect(t, fixture.BulkSize, c.size)
 }
 
 func TestKilledProcessLeavesNoHalfSnapshot(t *testing.T) {
 	t.Parallel()
-	if m, isChild := openAsChild(t); isChild {
-		m.take(t, "away")
+	if m, isChild := harness.OpenAsChild(t); isChild {
+		m.TakeSnapshot(t, "away")
 		return
 	}
 	c := newCrashSite(t)
 	before := c.bytesOnDisk(t)
 	// The copy cannot finish, however late the signal comes.
-	c.proxy.holdAfter(crashRows * bulkWidth * 9 / 10)
-	child := childProcess(t, c.store(), c.home, c.away)
-	check(t, child.Start())
-	eventually(t, "the store grows", func() string {
+	c.proxy.HoldAfter(crashRows * fixture.BulkWidth * 9 / 10)
+	child := harness.ChildProcess(t, c.store(), c.Home, c.Away)
+	harness.Check(t, child.Start())
+	harness.Eventually(t, "the store grows", func() string {
 		if grown := c.bytesOnDisk(t) - before; grown < headroom {
 			return fmt.Sprint("by ", grown, " bytes")
 		}
 		return ""
 	})
-	check(t, child.Process.Kill())
-	expectError(t, "the child", child.Wait(), "killed")
-	c.proxy.resume()
+	harness.Check(t, child.Process.Kill())
+	harness.ExpectError(t, "the child", child.Wait(), "killed")
+	c.proxy.Resume()
 	c.expectWhole(t)
 }
 
 func TestFullDiskLeavesNoHalfSnapshot(t *testing.T) {
 	t.Parallel()
-	if m, isChild := openAsChild(t); isChild {
-		whole := m.query(t, snapshotIDs).rows
-		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: headroom, Max: headroom}))
-		m.refuses(t, "CREATE SNAPSHOT OF away", "store", "disk|full")
-		m.expect(t, snapshotIDs, whole...)
-		m.copies().expect(t, familyNames, "ann|cy", "bob|di")
+	if m, isChild := harness.OpenAsChild(t); isChild {
+		whole := m.Query(t, harness.SnapshotIDs).Rows
+		harness.Check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: headroom, Max: headroom}))
+		m.Refuses(t, "CREATE SNAPSHOT OF away", "store", "disk|full")
+		m.Expect(t, harness.SnapshotIDs, whole...)
+		m.FromSnapshots().Expect(t, fixture.FamilyNames, "ann|cy", "bob|di")
 		return
 	}
 	c := newCrashSite(t)
-	runChild(t, childProcess(t, c.store(), c.home, c.away))
+	harness.RunChild(t, harness.ChildProcess(t, c.store(), c.Home, c.Away))
 	c.expectWhole(t)
 }

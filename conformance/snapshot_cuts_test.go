@@ -6,92 +6,94 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
 func TestSnapshotKeysComeFromClauseCommentContextAndDSN(t *testing.T) {
 	t.Parallel()
-	store := newStore(t)
-	f := newFamily(t, pg, store)
-	s := f.take(t, "away")
-	f.away.Exec(t, addEd)
+	store := harness.NewStore(t)
+	f := fixture.NewFamily(t, harness.Postgres, store)
+	s := f.TakeSnapshot(t, "away")
+	f.Away.Exec(t, fixture.AddEd)
 	for _, key := range []string{
 		"plan = snapshot", "ocb = '5 minutes'", "icb = INTERVAL '5' MINUTE", "max_age = '1h'",
-		cutAt(s.at.Local()), "ocb = '0s' AND cut = '" + s.at.UTC().Format("2006-01-02 15:04:05.000000") + "'",
+		harness.CutAt(s.At.Local()), "ocb = '0s' AND cut = '" + s.At.UTC().Format("2006-01-02 15:04:05.000000") + "'",
 	} {
-		f.expect(t, childRows+using(key), "10", "20").expectUse(t, "away", s, "inner")
-		f.expect(t, "/*+"+using(key)+" */ "+childRows, "10", "20").expectUse(t, "away", s, "inner")
-		a, err := f.try(driver.WithOptions(t.Context(), key), childRows)
-		check(t, err)
-		a.expectUse(t, "away", s, "inner")
+		f.Expect(t, fixture.ChildRows+harness.Using(key), "10", "20").ExpectUse(t, "away", s, "inner")
+		f.Expect(t, "/*+"+harness.Using(key)+" */ "+fixture.ChildRows, "10", "20").ExpectUse(t, "away", s, "inner")
+		a, err := f.Try(driver.WithOptions(t.Context(), key), fixture.ChildRows)
+		harness.Check(t, err)
+		a.ExpectUse(t, "away", s, "inner")
 	}
 
-	f = f.restart(t, store+"; mediator.ocb=1m")
-	f.expect(t, childRows, "10", "20").expectUse(t, "away", s, "inner")
-	f.live().expect(t, childRows, "10", "20", "30")
-	f.expect(t, snapshotIDs, s.String())
-	f.expect(t, "SELECT 1", "1")
-	f.exec(t, "DELETE FROM away.child WHERE id = 10")
-	_, tx := f.begin(t)
-	tx.expect(t, childRows, "20", "30")
-	tx.expect(t, childRows+only(s), "10", "20")
+	f = f.Restart(t, store+"; mediator.ocb=1m")
+	f.Expect(t, fixture.ChildRows, "10", "20").ExpectUse(t, "away", s, "inner")
+	f.Live().Expect(t, fixture.ChildRows, "10", "20", "30")
+	f.Expect(t, harness.SnapshotIDs, s.String())
+	f.Expect(t, "SELECT 1", "1")
+	f.Exec(t, "DELETE FROM away.child WHERE id = 10")
+	_, tx := f.Begin(t)
+	tx.Expect(t, fixture.ChildRows, "20", "30")
+	tx.Expect(t, fixture.ChildRows+harness.OnlySnapshot(s), "10", "20")
 }
 
 func TestBadSnapshotKeysSayWhatToChange(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
-	f.take(t, "home")
-	s := f.take(t, "away")
+	f := fixture.NewFamily(t, harness.SQLite, "")
+	f.TakeSnapshot(t, "home")
+	s := f.TakeSnapshot(t, "away")
 	for keys, patterns := range map[string][]string{
-		"icb = '2m' AND ocb = '1m'":                         {"icb", "widen ocb"},
-		"width = '1m'":                                      {"width", "icb", "ocb"},
-		"ocb = wide":                                        {"ocb", "wide"},
-		"ocb = '-1s'":                                       {"ocb"},
-		"ocb = '1m' AND refresh = quick":                    {"quick", "exact", "fuzzy"},
-		"ocb = '1m' AND strategy = best":                    {"best", "dynamic", "greedy"},
-		"ocb = '1m' AND mode = lax":                         {"lax", "strong", "weak"},
-		"ocb = '1m' AND perspective = wide":                 {"wide", "projection", "scalar"},
-		"ocb = '1m' AND perspective = projection":           {"projection", "UNION"},
-		"fallback = luck":                                   {"luck", "snapshot"},
-		"cut = 'noon'":                                      {"cut", "noon"},
-		"ocb = '1m' AND strategy = simple":                  {"simple", "cut"},
-		"ocb = '1m' AND strategy = primary":                 {"primary ="},
-		"ocb = '1m' AND primary = nowhere":                  {"nowhere"},
-		"ocb = '1m' AND clusters = 'home:heavy'":            {"cluster"},
-		"ocb = '1m' AND clusters = 'nowhere:1'":             {"nowhere"},
-		"ocb = '1m' AND plan = live":                        {"plan", "live"},
-		cutAt(time.Now().Add(time.Hour)):                    {"future"},
-		cutAt(s.at.Add(-time.Hour)) + " AND max_age = '1m'": {"cut", "max_age"},
+		"icb = '2m' AND ocb = '1m'":                                 {"icb", "widen ocb"},
+		"width = '1m'":                                              {"width", "icb", "ocb"},
+		"ocb = wide":                                                {"ocb", "wide"},
+		"ocb = '-1s'":                                               {"ocb"},
+		"ocb = '1m' AND refresh = quick":                            {"quick", "exact", "fuzzy"},
+		"ocb = '1m' AND strategy = best":                            {"best", "dynamic", "greedy"},
+		"ocb = '1m' AND mode = lax":                                 {"lax", "strong", "weak"},
+		"ocb = '1m' AND perspective = wide":                         {"wide", "projection", "scalar"},
+		"ocb = '1m' AND perspective = projection":                   {"projection", "UNION"},
+		"fallback = luck":                                           {"luck", "snapshot"},
+		"cut = 'noon'":                                              {"cut", "noon"},
+		"ocb = '1m' AND strategy = simple":                          {"simple", "cut"},
+		"ocb = '1m' AND strategy = primary":                         {"primary ="},
+		"ocb = '1m' AND primary = nowhere":                          {"nowhere"},
+		"ocb = '1m' AND clusters = 'home:heavy'":                    {"cluster"},
+		"ocb = '1m' AND clusters = 'nowhere:1'":                     {"nowhere"},
+		"ocb = '1m' AND plan = live":                                {"plan", "live"},
+		harness.CutAt(time.Now().Add(time.Hour)):                    {"future"},
+		harness.CutAt(s.At.Add(-time.Hour)) + " AND max_age = '1m'": {"cut", "max_age"},
 	} {
-		f.refuses(t, familyNames+using(keys), patterns...)
+		f.Refuses(t, fixture.FamilyNames+harness.Using(keys), patterns...)
 	}
-	_, err := f.try(driver.WithOptions(t.Context(), "ocb = '1m' AND perspective = scalar"), familyNames)
-	expectError(t, "a perspective in a context", err, "perspective", "statement")
-	if _, err := f.tryExec(t.Context(), "DELETE FROM away.child"+only(s)); err == nil {
+	_, err := f.Try(driver.WithOptions(t.Context(), "ocb = '1m' AND perspective = scalar"), fixture.FamilyNames)
+	harness.ExpectError(t, "a perspective in a context", err, "perspective", "statement")
+	if _, err := f.TryExec(t.Context(), "DELETE FROM away.child"+harness.OnlySnapshot(s)); err == nil {
 		t.Error("a write takes a cut")
 	}
-	f.expect(t, childRows, "10", "20")
+	f.Expect(t, fixture.ChildRows, "10", "20")
 }
 
 // timeline is a family with snapshots of away, home and away, in that order.
 // The later one of away has a third child, and the member itself a fourth.
 type timeline struct {
-	family
-	early, middle, late snapshot
+	fixture.Family
+	early, middle, late harness.Snapshot
 }
 
 func newTimeline(t *testing.T) timeline {
-	l := timeline{family: newFamily(t, sq, "")}
-	l.early, l.middle = l.take(t, "away WITH (weight = 4)"), l.take(t, "home")
-	l.away.Exec(t, addEd)
-	l.late = l.take(t, "away")
-	l.away.Exec(t, addFlo)
+	l := timeline{Family: fixture.NewFamily(t, harness.SQLite, "")}
+	l.early, l.middle = l.TakeSnapshot(t, "away WITH (weight = 4)"), l.TakeSnapshot(t, "home")
+	l.Away.Exec(t, fixture.AddEd)
+	l.late = l.TakeSnapshot(t, "away")
+	l.Away.Exec(t, fixture.AddFlo)
 	return l
 }
 
 // nearest returns the snapshot of away that a cut reads, and its children.
-func (l timeline) nearest(cut time.Time) (snapshot, []string) {
-	if cut.Sub(l.early.at) < l.late.at.Sub(cut) {
+func (l timeline) nearest(cut time.Time) (harness.Snapshot, []string) {
+	if cut.Sub(l.early.At) < l.late.At.Sub(cut) {
 		return l.early, []string{"10", "20"}
 	}
 	return l.late, []string{"10", "20", "30"}
@@ -100,13 +102,13 @@ func (l timeline) nearest(cut time.Time) (snapshot, []string) {
 func TestStrategiesChooseTheirCuts(t *testing.T) {
 	t.Parallel()
 	l := newTimeline(t)
-	middle, late := l.middle.at.Sub(l.early.at), l.late.at.Sub(l.early.at)
+	middle, late := l.middle.At.Sub(l.early.At), l.late.At.Sub(l.early.At)
 	greedy := late
 	if middle < late-middle {
 		greedy = middle
 	}
 	for keys, offset := range map[string]time.Duration{
-		cutAt(l.early.at):                                    0,
+		harness.CutAt(l.early.At):                            0,
 		"strategy = primary AND primary = home":              middle,
 		"strategy = primary AND primary = away":              late,
 		"strategy = greedy":                                  greedy,
@@ -116,14 +118,14 @@ func TestStrategiesChooseTheirCuts(t *testing.T) {
 		"strategy = cluster AND clusters = 'home:3; away:1'": (3*middle + late/5) / 4,
 		"strategy = cluster AND clusters = 'home,away:2'":    (middle + late) / 6,
 	} {
-		a := l.copies().query(t, childIDs+using(keys))
-		if want := l.early.at.Add(offset); a.report.Cut.Sub(want).Abs() > 2*time.Microsecond {
-			t.Errorf("%s\nthe cut is %s, want %s", keys, a.report.Cut, want)
+		a := l.FromSnapshots().Query(t, fixture.ChildIDs+harness.Using(keys))
+		if want := l.early.At.Add(offset); a.Report.Cut.Sub(want).Abs() > 2*time.Microsecond {
+			t.Errorf("%s\nthe cut is %s, want %s", keys, a.Report.Cut, want)
 		}
-		s, children := l.nearest(a.report.Cut)
-		a.expectUse(t, "home", l.middle, "inner")
-		a.expectUse(t, "away", s, "inner")
-		if diff := diffRows(a.rows, children, false); diff != "" {
+		s, children := l.nearest(a.Report.Cut)
+		a.ExpectUse(t, "home", l.middle, "inner")
+		a.ExpectUse(t, "away", s, "inner")
+		if diff := harness.DiffRows(a.Rows, children, false); diff != "" {
 			t.Errorf("%s\n%s", keys, diff)
 		}
 	}
@@ -132,67 +134,67 @@ func TestStrategiesChooseTheirCuts(t *testing.T) {
 func TestBandsAreFullWidthsAndModeDecidesBeyondThem(t *testing.T) {
 	t.Parallel()
 	l := newTimeline(t)
-	cut, gap := cutAt(l.late.at), l.late.at.Sub(l.middle.at)
+	cut, gap := harness.CutAt(l.late.At), l.late.At.Sub(l.middle.At)
 	short := gap - time.Microsecond
 	for _, c := range []struct {
 		clause, band string
 	}{
-		{using(cut, band("ocb", gap)), "inner"},
-		{using(cut, band("icb", short), band("ocb", gap)), "outer"},
-		{using(cut, band("icb", short)), "outer"},
-		{using(cut, band("ocb", gap), "mode = weak"), "inner"},
-		{using(cut, band("ocb", short), noRefresh, "mode = weak"), "outside"},
+		{harness.Using(cut, band("ocb", gap)), "inner"},
+		{harness.Using(cut, band("icb", short), band("ocb", gap)), "outer"},
+		{harness.Using(cut, band("icb", short)), "outer"},
+		{harness.Using(cut, band("ocb", gap), "mode = weak"), "inner"},
+		{harness.Using(cut, band("ocb", short), harness.NoRefresh, "mode = weak"), "outside"},
 	} {
-		a := l.copies().expect(t, childIDs+c.clause, "10", "20", "30")
-		expectTime(t, "the cut", a.report.Cut, l.late.at)
-		a.expectUse(t, "home", l.middle, c.band)
-		a.expectUse(t, "away", l.late, "inner")
-		if a.report.Weak != (c.band == "outside") {
-			t.Errorf("%s\nweak is %t", c.clause, a.report.Weak)
+		a := l.FromSnapshots().Expect(t, fixture.ChildIDs+c.clause, "10", "20", "30")
+		expectTime(t, "the cut", a.Report.Cut, l.late.At)
+		a.ExpectUse(t, "home", l.middle, c.band)
+		a.ExpectUse(t, "away", l.late, "inner")
+		if a.Report.Weak != (c.band == "outside") {
+			t.Errorf("%s\nweak is %t", c.clause, a.Report.Weak)
 		}
 	}
 	for _, refresh := range []string{"none", "exact"} {
-		l.refuses(t, childIDs+using(cut, "ocb = '0s'", "refresh = "+refresh),
+		l.Refuses(t, fixture.ChildIDs+harness.Using(cut, "ocb = '0s'", "refresh = "+refresh),
 			"home", regexp.QuoteMeta(gap.String()), "widen ocb", "mode = weak")
 	}
-	l.refuses(t, childIDs+using("ocb = '0s'", noRefresh), "no valid cut", "mode = weak")
-	l.expect(t, snapshotIDs, l.early.String(), l.middle.String(), l.late.String())
+	l.Refuses(t, fixture.ChildIDs+harness.Using("ocb = '0s'", harness.NoRefresh), "no valid cut", "mode = weak")
+	l.Expect(t, harness.SnapshotIDs, l.early.String(), l.middle.String(), l.late.String())
 }
 
 func TestMaxAgeTakesAndRenewsSnapshots(t *testing.T) {
 	t.Parallel()
-	forKinds(t, allKinds, func(t *testing.T, k *kind) {
-		f := newFamily(t, k, "")
-		f.refuses(t, childIDs+using("ocb = '1h'"), "CREATE SNAPSHOT OF", "max_age")
-		a := f.copies().expect(t, childIDs+using("max_age = '1h'"), "10", "20")
-		a.expectRefresh(t, "home", "full")
-		first := a.expectRefresh(t, "away", "full")
-		expectRowsFetched(t, a.report, map[string]int{"home": 2, "away": 2})
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+		f := fixture.NewFamily(t, k, "")
+		f.Refuses(t, fixture.ChildIDs+harness.Using("ocb = '1h'"), "CREATE SNAPSHOT OF", "max_age")
+		a := f.FromSnapshots().Expect(t, fixture.ChildIDs+harness.Using("max_age = '1h'"), "10", "20")
+		a.ExpectRefresh(t, "home", "full")
+		first := a.ExpectRefresh(t, "away", "full")
+		harness.ExpectRowsFetched(t, a.Report, map[string]int{"home": 2, "away": 2})
 
-		f.away.Exec(t, addEd)
-		f.expect(t, childIDs+using("max_age = '1h'"), "10", "20").expectUse(t, "away", snapshot{first.ID, first.TakenAt}, "inner")
-		f.refuses(t, childRows+using("max_age = '1us'", noRefresh), "away", "max_age")
-		f.expect(t, childRows+using("max_age = '1us'"), "10", "20", "30").expectRefresh(t, "away", "full")
-		f.expect(t, "SELECT member, origin FROM mediator.snapshots", "home|full", "away|full", "away|full")
-		expectNothingInstalled(t, f.home, f.away)
+		f.Away.Exec(t, fixture.AddEd)
+		f.Expect(t, fixture.ChildIDs+harness.Using("max_age = '1h'"), "10", "20").ExpectUse(t, "away", harness.Snapshot{ID: first.ID, At: first.TakenAt}, "inner")
+		f.Refuses(t, fixture.ChildRows+harness.Using("max_age = '1us'", harness.NoRefresh), "away", "max_age")
+		f.Expect(t, fixture.ChildRows+harness.Using("max_age = '1us'"), "10", "20", "30").ExpectRefresh(t, "away", "full")
+		f.Expect(t, "SELECT member, origin FROM mediator.snapshots", "home|full", "away|full", "away|full")
+		harness.ExpectNothingInstalled(t, f.Home, f.Away)
 	})
 }
 
 func TestExplainShowsTheCutAndRefreshesNothing(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
-	away, home := f.take(t, "away"+withHistory), f.take(t, "home")
-	gap, cut := home.at.Sub(away.at), cutAt(home.at)
+	f := fixture.NewFamily(t, harness.SQLite, "")
+	away, home := f.TakeSnapshot(t, "away"+harness.WithHistory), f.TakeSnapshot(t, "home")
+	gap, cut := home.At.Sub(away.At), harness.CutAt(home.At)
 	for clause, patterns := range map[string][]string{
-		using(cut, "icb = '0s'"): {
-			home.at.UTC().Format(time.TimeOnly), `home.*\b` + home.String() + `\b.*inner`,
+		harness.Using(cut, "icb = '0s'"): {
+			home.At.UTC().Format(time.TimeOnly), `home.*\b` + home.String() + `\b.*inner`,
 			`away.*\b` + away.String() + `\b.*outer`, "away.*" + regexp.QuoteMeta(gap.String()),
 		},
-		exactlyAt(home.at):                                 {"away.*exact"},
-		using("max_age = '1us'"):                           {"home.*full", "away.*full"},
-		using(cut, "ocb = '0s'", noRefresh, "mode = weak"): {"away.*outside"},
+		harness.ExactlyAt(home.At):                                         {"away.*exact"},
+		harness.Using("max_age = '1us'"):                                   {"home.*full", "away.*full"},
+		harness.Using(cut, "ocb = '0s'", harness.NoRefresh, "mode = weak"): {"away.*outside"},
 	} {
-		rows := f.query(t, "EXPLAIN "+familyNames+clause).rows
+		rows := f.Query(t, "EXPLAIN "+fixture.FamilyNames+clause).Rows
 		text := strings.Join(rows, "\n")
 		for _, pattern := range append(patterns, "^snapshot") {
 			if !regexp.MustCompile(pattern).MatchString(text) {
@@ -200,70 +202,70 @@ func TestExplainShowsTheCutAndRefreshesNothing(t *testing.T) {
 			}
 		}
 	}
-	f.expect(t, snapshotIDs, away.String(), home.String())
-	f.query(t, "EXPLAIN ANALYZE "+familyNames+exactlyAt(home.at))
-	f.expect(t, "SELECT member FROM mediator.snapshots WHERE origin = 'exact'", "away")
+	f.Expect(t, harness.SnapshotIDs, away.String(), home.String())
+	f.Query(t, "EXPLAIN ANALYZE "+fixture.FamilyNames+harness.ExactlyAt(home.At))
+	f.Expect(t, "SELECT member FROM mediator.snapshots WHERE origin = 'exact'", "away")
 }
 
 func TestSnapshotsAnswerInAProcessThatReachesNoMember(t *testing.T) {
 	t.Parallel()
-	forKinds(t, allKinds, func(t *testing.T, k *kind) {
-		store := newStore(t)
-		f := newFamily(t, k, store)
-		f.exec(t, kinView)
-		f.take(t, "home")
-		f.take(t, "away"+withHistory)
-		f.away.Exec(t, addEd)
-		past := f.mark(t, "away")
-		check(t, f.db.Close())
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+		store := harness.NewStore(t)
+		f := fixture.NewFamily(t, k, store)
+		f.Exec(t, fixture.KinView)
+		f.TakeSnapshot(t, "home")
+		f.TakeSnapshot(t, "away"+harness.WithHistory)
+		f.Away.Exec(t, fixture.AddEd)
+		past := f.MarkTick(t, "away")
+		harness.Check(t, f.DB.Close())
 
-		m := open(t, store, f.home.unreachable(t), f.away.unreachable(t))
+		m := harness.Open(t, store, f.Home.Unreachable(t), f.Away.Unreachable(t))
 		for _, query := range []string{
-			familyNames, "SELECT * FROM kin", "SELECT p.name, c.name FROM parent p JOIN child c ON c.pid = p.id",
+			fixture.FamilyNames, "SELECT * FROM kin", "SELECT p.name, c.name FROM parent p JOIN child c ON c.pid = p.id",
 		} {
-			m.copies().expect(t, query, "ann|cy", "bob|di")
-			m.expect(t, query+using("fallback = snapshot"), "ann|cy", "bob|di")
+			m.FromSnapshots().Expect(t, query, "ann|cy", "bob|di")
+			m.Expect(t, query+harness.Using("fallback = snapshot"), "ann|cy", "bob|di")
 		}
-		m.query(t, "EXPLAIN "+familyNames+using("plan = snapshot"))
-		m.expect(t, childRows+exactlyAt(past), "10", "20", "30").expectRefresh(t, "away", "exact")
-		m.refuses(t, familyNames, "member (home|away)")
-		m.refuses(t, childRows+using("max_age = '1us'"), "away")
-		if a := m.expect(t, childRows+using("max_age = '1us'", "mode = weak"), "10", "20", "30"); !a.report.Weak {
-			t.Errorf("the report %+v hides that the answer is too old", a.report)
+		m.Query(t, "EXPLAIN "+fixture.FamilyNames+harness.Using("plan = snapshot"))
+		m.Expect(t, fixture.ChildRows+harness.ExactlyAt(past), "10", "20", "30").ExpectRefresh(t, "away", "exact")
+		m.Refuses(t, fixture.FamilyNames, "member (home|away)")
+		m.Refuses(t, fixture.ChildRows+harness.Using("max_age = '1us'"), "away")
+		if a := m.Expect(t, fixture.ChildRows+harness.Using("max_age = '1us'", "mode = weak"), "10", "20", "30"); !a.Report.Weak {
+			t.Errorf("the report %+v hides that the answer is too old", a.Report)
 		}
 	})
 }
 
 func TestFallbackAnswersFromSnapshotsWhileAMemberIsDown(t *testing.T) {
 	t.Parallel()
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
-		f, p := newProxiedFamily(t, k, "mediator.fallback=snapshot")
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
+		f, p := fixture.NewProxiedFamily(t, k, "mediator.fallback=snapshot")
 		expectChildren := func(fromSnapshots bool, want ...string) {
 			t.Helper()
-			for _, query := range []string{childIDs, childRows} {
-				r := f.expect(t, query, want...).report
+			for _, query := range []string{fixture.ChildIDs, fixture.ChildRows} {
+				r := f.Expect(t, query, want...).Report
 				if (r.Plan == "snapshot") != fromSnapshots || strings.Contains(r.Fallback, "away") != fromSnapshots {
 					t.Errorf("%s\nplan %s, fallback %q", query, r.Plan, r.Fallback)
 				}
-				expectNoPassword(t, r.Fallback, f.away)
+				harness.ExpectNoPassword(t, r.Fallback, f.Away)
 			}
 		}
-		p.stop()
-		f.refusesSafely(t, childIDs, "member away")
-		p.resume()
-		f.take(t, "home")
-		f.take(t, "away")
-		f.away.Exec(t, addEd)
+		p.Cut()
+		f.RefusesSafely(t, fixture.ChildIDs, "member away")
+		p.Resume()
+		f.TakeSnapshot(t, "home")
+		f.TakeSnapshot(t, "away")
+		f.Away.Exec(t, fixture.AddEd)
 		expectChildren(false, "10", "20", "30")
 		// A member's own refusal is no outage, though the snapshot would answer.
-		f.refuses(t, "SELECT 1 / (id - 30) FROM away.child", "division by zero")
+		f.Refuses(t, "SELECT 1 / (id - 30) FROM away.child", "division by zero")
 
-		p.stop()
+		p.Cut()
 		expectChildren(true, "10", "20")
-		f.refusesSafely(t, "DELETE FROM away.child", "member away")
-		_, tx := f.begin(t)
-		tx.refuses(t, childRows, "member away")
-		p.resume()
+		f.RefusesSafely(t, "DELETE FROM away.child", "member away")
+		_, tx := f.Begin(t)
+		tx.Refuses(t, fixture.ChildRows, "member away")
+		p.Resume()
 		expectChildren(false, "10", "20", "30")
 	})
 }

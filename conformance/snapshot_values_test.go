@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // awkwardValues maps the column types of each kind to literals that a careless
 // copy would change.
-var awkwardValues = map[*kind]map[string][]string{
-	pg: {
+var awkwardValues = map[*harness.Kind]map[string][]string{
+	harness.Postgres: {
 		"smallint":         {"-32768", "0"},
 		"bigint":           {"-9223372036854775808", "9223372036854775807"},
 		"boolean":          {"true", "false"},
@@ -32,7 +34,7 @@ var awkwardValues = map[*kind]map[string][]string{
 		"inet":             {"'127.0.0.1/8'"},
 		"point":            {"'(1.5,2)'"},
 	},
-	my: {
+	harness.MySQL: {
 		"tinyint(1)":      {"-2", "5"},
 		"bigint":          {"-9223372036854775808", "9223372036854775807"},
 		"bigint unsigned": {"18446744073709551615", "7"},
@@ -52,7 +54,7 @@ var awkwardValues = map[*kind]map[string][]string{
 		"set('x', 'y')":   {"'x,y'", "''"},
 		"json":            {`'{"a": [1, "x"]}'`},
 	},
-	sq: {
+	harness.SQLite: {
 		"integer":       {"-9223372036854775808", "9223372036854775807"},
 		"real":          {"0.1", "9e999", "3"},
 		"decimal(12,2)": {"-0.10", "12"},
@@ -65,62 +67,42 @@ var awkwardValues = map[*kind]map[string][]string{
 	},
 }
 
-// typedRows reads a query's column types and values, with their Go types.
-func typedRows(t *testing.T, c client, query string) (lines []string) {
-	t.Helper()
-	rows, err := c.on.QueryContext(c.context(t.Context()), query)
-	check(t, err)
-	types, err := rows.ColumnTypes()
-	check(t, err)
-	for _, typ := range types {
-		lines = append(lines, typ.DatabaseTypeName())
-	}
-	_, all, err := readRows(rows, nil)
-	check(t, err)
-	for _, r := range all {
-		for _, cell := range r {
-			lines = append(lines, fmt.Sprintf("%T %#[1]v", cell))
-		}
-	}
-	return lines
-}
-
 func TestSnapshotsKeepEveryValueExactly(t *testing.T) {
 	t.Parallel()
-	forKinds(t, allKinds, func(t *testing.T, k *kind) {
-		x := newMember(t, "x", k)
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+		x := harness.NewMember(t, "x", k)
 		tables := map[string]string{}
 		for typ := range awkwardValues[k] {
 			tables[typ] = fmt.Sprint("t", len(tables))
 			x.Exec(t, fmt.Sprintf("CREATE TABLE %s (id integer PRIMARY KEY, k %s)", tables[typ], typ))
 		}
-		store := newStore(t)
-		m := open(t, store, x)
-		m.take(t, "x"+withHistory)
+		store := harness.NewStore(t)
+		m := harness.Open(t, store, x)
+		m.TakeSnapshot(t, "x"+harness.WithHistory)
 		for typ, literals := range awkwardValues[k] {
 			tuples := []string{"(0, NULL)"}
 			for i, literal := range literals {
 				tuples = append(tuples, fmt.Sprintf("(%d, %s)", i+1, literal))
 			}
 			insert := "INSERT INTO " + tables[typ] + " VALUES " + strings.Join(tuples, ", ")
-			if k == my {
+			if k == harness.MySQL {
 				insert = "SET sql_mode = 'NO_BACKSLASH_ESCAPES'; " + insert
 			}
 			x.Exec(t, insert)
 		}
-		live := open(t, "", x).live()
-		expectAsLive := func(how string, c client, clause string) {
+		live := harness.Open(t, "", x).Live()
+		expectAsLive := func(how string, c harness.Client, clause string) {
 			for typ, table := range tables {
 				query := "SELECT k FROM x." + table + " ORDER BY id"
-				if diff := diffRows(typedRows(t, c, query+clause), typedRows(t, live, query), true); diff != "" {
+				if diff := harness.DiffRows(harness.TypedRows(t, c, query+clause), harness.TypedRows(t, live, query), true); diff != "" {
 					t.Errorf("%s, %s: %s", typ, how, diff)
 				}
 			}
 		}
-		expectAsLive("rolled", m.client, exactlyAt(m.mark(t, "x")))
-		copied := m.take(t, "x")
-		check(t, m.db.Close())
-		expectAsLive("copied", open(t, store, x.unreachable(t)).client, only(copied))
+		expectAsLive("rolled", m.Client, harness.ExactlyAt(m.MarkTick(t, "x")))
+		copied := m.TakeSnapshot(t, "x")
+		harness.Check(t, m.DB.Close())
+		expectAsLive("copied", harness.Open(t, store, x.Unreachable(t)).Client, harness.OnlySnapshot(copied))
 	})
 }
 
@@ -131,26 +113,26 @@ func TestSnapshotsAreSearchedAsMembersAre(t *testing.T) {
 		column  column
 		filters []string
 	}{
-		{column{kind: pg, typ: "numeric", values: values("1.50", "1.5", "10", "9", "-2", "'NaN'")},
+		{column{kind: harness.Postgres, typ: "numeric", values: values("1.50", "1.5", "10", "9", "-2", "'NaN'")},
 			[]string{"= 1.500", "> 9", "< 1.5", "IN (10.0, -2)"}},
-		{column{kind: pg, typ: "double precision", values: values("0", "'-0'", "'NaN'", "1e300")}, []string{"= 0", "> 1", "= 'NaN'"}},
-		{column{kind: pg, typ: "char(4)", values: values("'ab'", "'AB'", "'abc'")}, []string{"= 'ab'", "> 'ab'"}},
-		{column{kind: pg, typ: "date", values: values("'infinity'", "'2024-02-29'", "'0044-03-15 BC'")},
+		{column{kind: harness.Postgres, typ: "double precision", values: values("0", "'-0'", "'NaN'", "1e300")}, []string{"= 0", "> 1", "= 'NaN'"}},
+		{column{kind: harness.Postgres, typ: "char(4)", values: values("'ab'", "'AB'", "'abc'")}, []string{"= 'ab'", "> 'ab'"}},
+		{column{kind: harness.Postgres, typ: "date", values: values("'infinity'", "'2024-02-29'", "'0044-03-15 BC'")},
 			[]string{"> '2030-01-01'", "= '2024-02-29'", "< timestamp '2024-02-29 00:00:01'"}},
-		{column{kind: my, typ: "bigint unsigned", values: values("7", "18446744073709551615")},
+		{column{kind: harness.MySQL, typ: "bigint unsigned", values: values("7", "18446744073709551615")},
 			[]string{"> 7", "= 18446744073709551615", "> -1", "= 7.0"}},
-		{column{kind: my, typ: "decimal(12,2)", values: values("1.50", "10", "-2")}, []string{"= 1.5", "> 1.499", "= 1.501", "< 9"}},
-		{column{kind: my, typ: "varchar(9)", values: values("'red'", "'RED'", "'red '", "'10'", "'9'")},
+		{column{kind: harness.MySQL, typ: "decimal(12,2)", values: values("1.50", "10", "-2")}, []string{"= 1.5", "> 1.499", "= 1.501", "< 9"}},
+		{column{kind: harness.MySQL, typ: "varchar(9)", values: values("'red'", "'RED'", "'red '", "'10'", "'9'")},
 			[]string{"= 'red'", "< '9'", "LIKE 're%'"}},
-		{column{kind: sq, typ: "integer", values: values("1", "2", "NULL")}, []string{"= 2", "> 1.5", "IS NULL", "<> 1"}},
+		{column{kind: harness.SQLite, typ: "integer", values: values("1", "2", "NULL")}, []string{"= 2", "> 1.5", "IS NULL", "<> 1"}},
 	} {
-		t.Run(c.column.kind.name+" "+c.column.typ, func(t *testing.T) {
+		t.Run(c.column.kind.Name+" "+c.column.typ, func(t *testing.T) {
 			x := c.column.create(t, "x")
 			x.Exec(t, "CREATE INDEX by_k ON t (k)")
 			c.column.insert(t, x)
-			x.fill(t, "t", 200, "n + 100, NULL")
-			m := open(t, "", x)
-			m.take(t, "x")
+			x.Fill(t, "t", 200, "n + 100, NULL")
+			m := harness.Open(t, "", x)
+			m.TakeSnapshot(t, "x")
 			queries := []string{
 				"SELECT id FROM x.t WHERE k IS NOT NULL ORDER BY k DESC, id LIMIT 2",
 				"SELECT r.id FROM x.t l JOIN x.t r ON r.k = l.k WHERE l.id = 1",
@@ -159,7 +141,7 @@ func TestSnapshotsAreSearchedAsMembersAre(t *testing.T) {
 				queries = append(queries, "SELECT id FROM x.t WHERE k "+filter)
 			}
 			for _, query := range queries {
-				m.copies().expectSame(t, m.live().query(t, query), query)
+				m.FromSnapshots().ExpectSame(t, m.Live().Query(t, query), query)
 			}
 		})
 	}

@@ -3,32 +3,34 @@ package conformance
 import (
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // newSplit has tables a and b in one database, which two members, x and y, both reach.
 // Without those names a statement runs on the server alone.
-func newSplit(t *testing.T, k *kind, setup ...string) (m mediator, alone func(string) (answer, error)) {
+func newSplit(t *testing.T, k *harness.Kind, setup ...string) (m harness.Mediator, alone func(string) (harness.Answer, error)) {
 	t.Helper()
-	x := newMember(t, "x", k, setup...)
+	x := harness.NewMember(t, "x", k, setup...)
 	y := x
-	y.name = "y"
+	y.Alias = "y"
 	unsplit := strings.NewReplacer(" x.", " ", " y.", " ")
-	return open(t, "mediator.dialect="+k.name, x, y), func(query string) (answer, error) {
-		return x.direct().try(t.Context(), unsplit.Replace(query))
+	return harness.Open(t, "mediator.dialect="+k.Name, x, y), func(query string) (harness.Answer, error) {
+		return x.Direct().Try(t.Context(), unsplit.Replace(query))
 	}
 }
 
 func TestWhatTheServerRejectsIsRejected(t *testing.T) {
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		m, alone := newSplit(t, k,
 			"CREATE TABLE a (id integer PRIMARY KEY, n integer, s varchar(9), d date, u integer NOT NULL UNIQUE)",
 			"CREATE TABLE b (id integer PRIMARY KEY, m integer)",
 			"INSERT INTO a VALUES (1, 1, 'p', '2024-01-01', 1), (2, 1, 'q', NULL, 2)", "INSERT INTO b VALUES (1, 2), (2, NULL)")
-		for _, s := range append(readStatements(t, "rejected/common.sql"), readStatements(t, "rejected/"+k.name+".sql")...) {
-			query := strings.ReplaceAll(s.text, "FROM ab", "FROM x.a JOIN y.b ON b.id = a.id")
+		for _, s := range append(harness.ReadStatements(t, "rejected/common.sql"), harness.ReadStatements(t, "rejected/"+k.Name+".sql")...) {
+			query := strings.ReplaceAll(s.Text, "FROM ab", "FROM x.a JOIN y.b ON b.id = a.id")
 			if _, err := alone(query); err == nil {
 				t.Errorf("%s\nthe server answers", query)
-			} else if _, ours := m.live().try(t.Context(), query); ours == nil {
+			} else if _, ours := m.Live().Try(t.Context(), query); ours == nil {
 				t.Errorf("%s\nanswered, where the server says: %v", query, err)
 			}
 		}
@@ -36,12 +38,12 @@ func TestWhatTheServerRejectsIsRejected(t *testing.T) {
 }
 
 func TestUsingGivesTheCommonType(t *testing.T) {
-	pairs := map[*kind][][2]string{
-		pg: {{"integer", "bigint"}, {"smallint", "integer"}, {"real", "double precision"}, {"integer", "numeric(12,2)"}, {"integer", "real"},
+	pairs := map[*harness.Kind][][2]string{
+		harness.Postgres: {{"integer", "bigint"}, {"smallint", "integer"}, {"real", "double precision"}, {"integer", "numeric(12,2)"}, {"integer", "real"},
 			{"numeric(6,1)", "numeric(12,2)"}, {"char(6)", "varchar(8)"}, {"char(6)", "text"}, {"char(6)", "char(8)"}, {"varchar(6)", "text"}},
-		my: {{"integer", "bigint"}, {"integer", "decimal(12,2)"}, {"integer", "double"}, {"decimal(6,1)", "decimal(12,2)"}, {"char(6)", "varchar(8)"}},
+		harness.MySQL: {{"integer", "bigint"}, {"integer", "decimal(12,2)"}, {"integer", "double"}, {"decimal(6,1)", "decimal(12,2)"}, {"char(6)", "varchar(8)"}},
 	}
-	forKinds(t, serverKinds, func(t *testing.T, k *kind) {
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		for _, pair := range pairs[k] {
 			m, alone := newSplit(t, k, "CREATE TABLE a (k "+pair[0]+")", "CREATE TABLE b (k "+pair[1]+")",
 				"INSERT INTO a VALUES ('30000'), ('1')", "INSERT INTO b VALUES ('30000'), ('2')")
@@ -50,7 +52,7 @@ func TestUsingGivesTheCommonType(t *testing.T) {
 				items = append(items, "k / 7", "k * k * k")
 			}
 			joins := []string{"JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"}
-			if k == my {
+			if k == harness.MySQL {
 				joins = joins[:3]
 			}
 			for _, join := range joins {
@@ -58,8 +60,8 @@ func TestUsingGivesTheCommonType(t *testing.T) {
 					for _, item := range items {
 						query := "SELECT " + item + " FROM " + from
 						want, wantErr := alone(query)
-						got, err := m.try(t.Context(), query)
-						if diff := diffRows(got.rows, want.rows, false); (err == nil) != (wantErr == nil) || err == nil && diff != "" {
+						got, err := m.Try(t.Context(), query)
+						if diff := harness.DiffRows(got.Rows, want.Rows, false); (err == nil) != (wantErr == nil) || err == nil && diff != "" {
 							t.Errorf("%s of %s: errors %v and %v; %s", query, pair, err, wantErr, diff)
 						}
 					}
@@ -70,9 +72,9 @@ func TestUsingGivesTheCommonType(t *testing.T) {
 }
 
 func TestChoiceAmongMySQLTimestampsKeepsTheZone(t *testing.T) {
-	m, _ := newSplit(t, my, "CREATE TABLE a (id integer, at timestamp NULL)", "CREATE TABLE b (id integer)",
+	m, _ := newSplit(t, harness.MySQL, "CREATE TABLE a (id integer, at timestamp NULL)", "CREATE TABLE b (id integer)",
 		"INSERT INTO a VALUES (1, '2024-03-01 00:00:00'), (2, '2024-03-01 05:30:00')", "INSERT INTO b VALUES (1)")
 	for _, choice := range []string{"CASE WHEN b.id = 1 THEN at END", "coalesce(at, at)", "if(b.id = 1, at, NULL)", "greatest(at, at)", "(SELECT min(at) FROM x.a c WHERE c.id = a.id)"} {
-		m.expect(t, "SELECT a.id FROM x.a, y.b WHERE "+choice+" = '2024-03-01 00:00:00'", "1")
+		m.Expect(t, "SELECT a.id FROM x.a, y.b WHERE "+choice+" = '2024-03-01 00:00:00'", "1")
 	}
 }

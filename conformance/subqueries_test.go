@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestCorrelatedSubqueriesReadEachTableOnce(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, my, "")
+	f := fixture.NewFamily(t, harness.MySQL, "")
 	for id := 100; id < 300; id++ {
-		f.home.Exec(t, fmt.Sprintf("INSERT INTO parent (id, name) VALUES (%d, 'p')", id))
+		f.Home.Exec(t, fmt.Sprintf("INSERT INTO parent (id, name) VALUES (%d, 'p')", id))
 	}
 	for _, subquery := range []string{
 		"(SELECT count(*) FROM away.child c WHERE c.pid = p.id)",
@@ -19,12 +22,12 @@ func TestCorrelatedSubqueriesReadEachTableOnce(t *testing.T) {
 		"p.id > ALL (SELECT c.id FROM away.child c WHERE c.name <> p.name)",
 		"p.name NOT IN (SELECT c.name FROM away.child c WHERE c.pid = p.id)",
 	} {
-		got := f.live().query(t, "SELECT "+subquery+" FROM home.parent p")
-		if len(got.rows) < 200 {
-			t.Errorf("%s: %d rows", subquery, len(got.rows))
+		got := f.Live().Query(t, "SELECT "+subquery+" FROM home.parent p")
+		if len(got.Rows) < 200 {
+			t.Errorf("%s: %d rows", subquery, len(got.Rows))
 		}
 		for _, name := range []string{"home", "away"} {
-			if n := got.report.Members[name].Statements; n != 1 {
+			if n := got.Report.Members[name].Statements; n != 1 {
 				t.Errorf("%s: %d statements on %s, want 1", subquery, n, name)
 			}
 		}
@@ -33,7 +36,7 @@ func TestCorrelatedSubqueriesReadEachTableOnce(t *testing.T) {
 
 func TestSubqueriesFailWherePostgresDoes(t *testing.T) {
 	t.Parallel()
-	f := newFamily(t, sq, "")
+	f := fixture.NewFamily(t, harness.SQLite, "")
 	const endless = "WITH RECURSIVE r (n) AS (SELECT id FROM home.parent UNION ALL SELECT n FROM r, (VALUES %s) v) SELECT count(*) FROM r, away.child"
 	for query, pattern := range map[string]string{
 		"SELECT (SELECT c.id FROM away.child c) FROM home.parent":                        "more than one row",
@@ -42,6 +45,6 @@ func TestSubqueriesFailWherePostgresDoes(t *testing.T) {
 		"SELECT 1 FROM home.parent p WHERE (p.id, p.name) IN (SELECT 1 FROM away.child)": "column",
 		fmt.Sprintf(endless, strings.Repeat("(1), ", 9)+"(1)"):                           "does it have an end",
 	} {
-		f.refuses(t, query, pattern)
+		f.Refuses(t, query, pattern)
 	}
 }

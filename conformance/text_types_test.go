@@ -6,6 +6,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/internal/testdb"
 )
 
@@ -14,8 +15,8 @@ var locales = map[string]string{
 	"libc": "LC_COLLATE 'C' LC_CTYPE 'C.UTF-8'", "ascii": "LOCALE 'C'", "icu": "LOCALE 'C' LOCALE_PROVIDER icu ICU_LOCALE 'en-US'",
 }
 
-func newLocalMember(t *testing.T, locale string, setup ...string) member {
-	m := member{Database: *testdb.PostgresIn(t, locale), kind: pg}
+func newLocalMember(t *testing.T, locale string, setup ...string) harness.Member {
+	m := harness.Member{Database: *testdb.PostgresIn(t, locale), Kind: harness.Postgres}
 	m.Exec(t, setup...)
 	return m
 }
@@ -37,7 +38,7 @@ func TestCitextIgnoresCase(t *testing.T) {
 	t.Parallel()
 	forLocales(t, func(t *testing.T, locale string) {
 		a := newMails(t, "", locale)
-		a.forPlans(t, func(t *testing.T, c client) {
+		a.forPlans(t, func(t *testing.T, c harness.Client) {
 			for _, condition := range []string{
 				"c = 'ida@ex.org'", "d <> 'ida@ex.org'", "c = 'éva'", "c = d", "c = word", "c::text = 'cy'", "c = 'cy'::text", "word::citext = c",
 				"c IN ('CY', 'BO@EX.ORG')", "c LIKE 'ida%'", "c LIKE 'é_a'", "word LIKE c", "c LIKE word", "c ~ '^ida'", "c || '' = 'cy'",
@@ -58,49 +59,49 @@ func TestCitextIgnoresCase(t *testing.T) {
 			}
 			a.sameOrRefused(t, c, "citext", "SELECT id, replace(c, 'ida', 'x'), strpos(c, 'EX') FROM t")
 		})
-		a.same(t, a.client, "SELECT id FROM t WHERE c IN (SELECT d FROM own.t v)")
-		affects(t, 2)(a.db.Exec("DELETE FROM own.t USING other.one WHERE zero = 1 OR c = 'ida@ex.org'"))
+		a.same(t, a.Client, "SELECT id FROM t WHERE c IN (SELECT d FROM own.t v)")
+		harness.Affects(t, 2)(a.DB.Exec("DELETE FROM own.t USING other.one WHERE zero = 1 OR c = 'ida@ex.org'"))
 	})
 }
 
 func TestCitextAcrossMembersAndDialects(t *testing.T) {
 	t.Parallel()
 	a, b := newMails(t, "", locales["libc"]), newMails(t, "", locales["libc"])
-	b.own.name = "twin"
-	open(t, "", a.own, b.own).expect(t, "SELECT x.id, y.id FROM own.t x JOIN twin.t y ON x.c = y.d", "1|1", "3|1", "2|2", "5|5")
+	b.own.Alias = "twin"
+	harness.Open(t, "", a.own, b.own).Expect(t, "SELECT x.id, y.id FROM own.t x JOIN twin.t y ON x.c = y.d", "1|1", "3|1", "2|2", "5|5")
 	plain, twin := newMails(t, "", locales["ascii"]).own, newMails(t, "", locales["ascii"]).own
-	twin.name = "twin"
-	open(t, "", plain, twin).expect(t, "SELECT c FROM own.t WHERE id = 5 UNION SELECT d FROM twin.t WHERE id = 5", "ÉVA", "éva")
-	inMySQL := open(t, inMySQL, a.own)
-	inMySQL.expect(t, "SELECT id FROM t WHERE c = 'ida@EX.org'", "1", "3")
-	inMySQL.expect(t, "SELECT id FROM t WHERE c LIKE 'I%' AND c = d", "1")
-	if plan := strings.Join(a.query(t, "EXPLAIN "+joined("SELECT id FROM t WHERE c = 'x'")).rows, "\n"); !strings.Contains(plan, `t1."c" = $1`) {
+	twin.Alias = "twin"
+	harness.Open(t, "", plain, twin).Expect(t, "SELECT c FROM own.t WHERE id = 5 UNION SELECT d FROM twin.t WHERE id = 5", "ÉVA", "éva")
+	inMySQL := harness.Open(t, harness.MySQLDialect, a.own)
+	inMySQL.Expect(t, "SELECT id FROM t WHERE c = 'ida@EX.org'", "1", "3")
+	inMySQL.Expect(t, "SELECT id FROM t WHERE c LIKE 'I%' AND c = d", "1")
+	if plan := strings.Join(a.Query(t, "EXPLAIN "+joined("SELECT id FROM t WHERE c = 'x'")).Rows, "\n"); !strings.Contains(plan, `t1."c" = $1`) {
 		t.Errorf("the member is not sent the condition on its own type:\n%s", plan)
 	}
 }
 
 func TestCollationsThatWeLackAreTheMembers(t *testing.T) {
 	t.Parallel()
-	a := newAlone(t, "", newMember(t, "", pg, "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
+	a := newAlone(t, "", harness.NewMember(t, "", harness.Postgres, "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
 		"CREATE SCHEMA aside", "CREATE EXTENSION citext SCHEMA aside",
 		`CREATE TABLE t (id int PRIMARY KEY, n text COLLATE blind, c aside.citext, tr text COLLATE "tr-x-icu", ascii text COLLATE "C")`,
 		"INSERT INTO t VALUES (1, 'José', 'A', 'I', 'É'), (2, 'jose', 'a', 'i', 'é'), (3, 'x', NULL, NULL, NULL)"))
-	a.forPlans(t, func(t *testing.T, c client) {
+	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		a.same(t, c, `SELECT id, n, length(n), n COLLATE "C" = 'jose', lower(ascii), ascii ILIKE 'é', lower(ascii || 'É') FROM t`)
 		a.sameOrRefused(t, c, "blind", "SELECT id, n = 'JOSE', n || '' IN ('JOSE', 'y') FROM t")
 		a.sameOrRefused(t, c, "citext", "SELECT id FROM t WHERE c = 'a'")
 		a.sameOrRefused(t, c, "tr-x-icu", "SELECT id, lower(tr), upper(tr) FROM t")
-		c.refuses(t, joined("SELECT count(*) FROM t GROUP BY n"), "blind")
-		c.refuses(t, joined("SELECT count(DISTINCT n) FROM t"), "blind")
+		c.Refuses(t, joined("SELECT count(*) FROM t GROUP BY n"), "blind")
+		c.Refuses(t, joined("SELECT count(DISTINCT n) FROM t"), "blind")
 	})
-	affects(t, 2)(a.db.Exec("DELETE FROM own.t USING other.one WHERE id > zero AND n = 'JOSE'"))
+	harness.Affects(t, 2)(a.DB.Exec("DELETE FROM own.t USING other.one WHERE id > zero AND n = 'JOSE'"))
 }
 
 func TestARowIsNullByItsFields(t *testing.T) {
 	t.Parallel()
-	a := newAlone(t, "", newMember(t, "", pg, "CREATE TYPE pair AS (a int, b int)", "CREATE TABLE t (id int PRIMARY KEY, p pair)",
+	a := newAlone(t, "", harness.NewMember(t, "", harness.Postgres, "CREATE TYPE pair AS (a int, b int)", "CREATE TABLE t (id int PRIMARY KEY, p pair)",
 		"INSERT INTO t VALUES (1, NULL), (2, '(,)'), (3, '(1,)'), (4, '(1,2)')"))
-	a.forPlans(t, func(t *testing.T, c client) {
+	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		a.same(t, c, "SELECT count(p) FROM t")
 		a.sameOrRefused(t, c, "composite type pair", "SELECT id, p IS NULL, p IS NOT NULL FROM t")
 	})
@@ -108,9 +109,9 @@ func TestARowIsNullByItsFields(t *testing.T) {
 
 func TestCharKeepsItsPadding(t *testing.T) {
 	t.Parallel()
-	a := newAlone(t, "", newMember(t, "", pg, "CREATE TABLE t (id int PRIMARY KEY, c char(4), d char(6), b bpchar, v varchar(9), x text)",
+	a := newAlone(t, "", harness.NewMember(t, "", harness.Postgres, "CREATE TABLE t (id int PRIMARY KEY, c char(4), d char(6), b bpchar, v varchar(9), x text)",
 		"INSERT INTO t VALUES (1, 'ab', 'ab', 'ab ', 'ab  ', 'ab '), (2, 'abcd', 'a', 'ab', 'abcd', 'abcd'), (3, NULL, '', ' ', ' ', ''), (4, '', NULL, NULL, NULL, NULL)"))
-	a.forPlans(t, func(t *testing.T, c client) {
+	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		for _, condition := range []string{
 			"c = v", "v > c", "c = x", "c = d", "c = b", "b = v", "b = x", "b = 'ab'", "c = 'ab '", "c = 'ab '::varchar", `c = 'ab ' COLLATE "C"`, "c IN (v, d)", "b IN ('ab  ', 'x')",
 			"c LIKE 'ab'", "c LIKE 'ab%'", "c LIKE 'ab__'", "c ILIKE '%B'", "b LIKE 'ab '", "x LIKE c", "c ~ 'b$'", "c SIMILAR TO 'ab'", "coalesce(c, d) = 'ab'",
@@ -131,7 +132,7 @@ func TestTheDefaultCollation(t *testing.T) {
 		`INSERT INTO t SELECT id, name, name, name, name, (CASE WHEN id > 3 THEN 'low' ELSE 'high' END)::level
 		FROM unnest('{zoe,Émile,adam,Zack,Åsa,eve,a b,ab,_x,10,9,NULL}'::text[]) WITH ORDINALITY n (name, id)`)
 	a := newAlone(t, "mediator.collation=en-US-x-icu", own)
-	a.forPlans(t, func(t *testing.T, c client) {
+	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		for _, column := range []string{"name", "code", "sv", "c", "s", `name COLLATE "C"`, "name || 'x'"} {
 			a.same(t, c, "SELECT id FROM t ORDER BY "+column+", id")
 			a.same(t, c, "SELECT id FROM t ORDER BY "+column+" DESC, id LIMIT 4")
@@ -141,20 +142,20 @@ func TestTheDefaultCollation(t *testing.T) {
 		a.sameWhere(t, c, "name = 'Eve' OR name LIKE 'z%' OR greatest(name, 'f') = 'f'")
 		a.same(t, c, "SELECT string_agg(DISTINCT name, ',') FROM t")
 	})
-	unset := open(t, "", a.own, newMember(t, "other", sq, "CREATE TABLE one (zero integer)", "INSERT INTO one VALUES (0)"))
-	unset.expect(t, joined("SELECT name FROM t WHERE id < 5 ORDER BY name"), "Zack", "adam", "zoe", "Émile")
-	if plan := strings.Join(unset.query(t, "EXPLAIN "+joined("SELECT id FROM t ORDER BY name")).rows, "\n"); !strings.Contains(plan, "by code point") {
+	unset := harness.Open(t, "", a.own, harness.NewMember(t, "other", harness.SQLite, "CREATE TABLE one (zero integer)", "INSERT INTO one VALUES (0)"))
+	unset.Expect(t, joined("SELECT name FROM t WHERE id < 5 ORDER BY name"), "Zack", "adam", "zoe", "Émile")
+	if plan := strings.Join(unset.Query(t, "EXPLAIN "+joined("SELECT id FROM t ORDER BY name")).Rows, "\n"); !strings.Contains(plan, "by code point") {
 		t.Errorf("EXPLAIN does not point out the order:\n%s", plan)
 	}
 }
 
 func TestTheDefaultCollationJoinsMySQLMembers(t *testing.T) {
 	t.Parallel()
-	a := newMember(t, "a", my, "CREATE TABLE t (email varchar(20))", "INSERT INTO t VALUES ('Ann@x.org'), ('bob@x.org')")
-	b := newMember(t, "b", my, "CREATE TABLE t (email varchar(20))", "INSERT INTO t VALUES ('ann@x.org'), ('BOB@x.org '), ('cy@x.org')")
+	a := harness.NewMember(t, "a", harness.MySQL, "CREATE TABLE t (email varchar(20))", "INSERT INTO t VALUES ('Ann@x.org'), ('bob@x.org')")
+	b := harness.NewMember(t, "b", harness.MySQL, "CREATE TABLE t (email varchar(20))", "INSERT INTO t VALUES ('ann@x.org'), ('BOB@x.org '), ('cy@x.org')")
 	const strangers = "SELECT email FROM b.t WHERE email NOT IN (SELECT email FROM a.t)"
-	open(t, inMySQL+"; mediator.collation=utf8mb4_general_ci", a, b).expect(t, strangers, "cy@x.org")
-	if plan := strings.Join(open(t, inMySQL, a, b).query(t, "EXPLAIN "+strangers).rows, "\n"); !strings.Contains(plan, "by code point") {
+	harness.Open(t, harness.MySQLDialect+"; mediator.collation=utf8mb4_general_ci", a, b).Expect(t, strangers, "cy@x.org")
+	if plan := strings.Join(harness.Open(t, harness.MySQLDialect, a, b).Query(t, "EXPLAIN "+strangers).Rows, "\n"); !strings.Contains(plan, "by code point") {
 		t.Errorf("EXPLAIN does not point out the comparison:\n%s", plan)
 	}
 }
@@ -171,7 +172,7 @@ func TestNotNullIsBelievedOnlyWhereItHolds(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			own := newMember(t, "", pg)
+			own := harness.NewMember(t, "", harness.Postgres)
 			if testdb.PostgresMajor(t, &own.Database) < 18 {
 				if len(setup) == 3 {
 					t.Skip("NOT NULL is always valid before PostgreSQL 18")
@@ -181,19 +182,19 @@ func TestNotNullIsBelievedOnlyWhereItHolds(t *testing.T) {
 			}
 			own.Exec(t, setup...)
 			a := newAlone(t, "", own)
-			a.take(t, "own")
-			a.take(t, "other")
-			for _, c := range []client{a.live(), a.copies()} {
+			a.TakeSnapshot(t, "own")
+			a.TakeSnapshot(t, "other")
+			for _, c := range []harness.Client{a.Live(), a.FromSnapshots()} {
 				a.same(t, c, "SELECT n FROM t ORDER BY n NULLS FIRST LIMIT 1")
 				a.same(t, c, "SELECT n, zero FROM (SELECT n FROM own.t ORDER BY n NULLS FIRST LIMIT 1) x, other.one")
 			}
 			// Without a key it may be refused, but not done in part.
 			left := "0"
-			if _, err := a.db.Exec("DELETE FROM own.t USING other.one WHERE id > zero"); err != nil {
-				expectError(t, "DELETE", err, "key")
+			if _, err := a.DB.Exec("DELETE FROM own.t USING other.one WHERE id > zero"); err != nil {
+				harness.ExpectError(t, "DELETE", err, "key")
 				left = "3"
 			}
-			own.direct().expect(t, "SELECT count(*) FROM t", left)
+			own.Direct().Expect(t, "SELECT count(*) FROM t", left)
 		})
 	}
 }

@@ -3,110 +3,48 @@ package conformance
 import (
 	"database/sql"
 	"fmt"
-	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 	"github.com/mediator/mediator/internal/testhook"
 )
 
-// daybook has a debit and its credit in one member, paired only by another's link.
-// The DDL of these tests leaves the credit as it was, so a plan that misses it is torn.
-type daybook struct{ books, links member }
-
-const daybookQuery = `SELECT d.amount, c.amount FROM books.debit d JOIN links.link l ON l.debit_id = d.id
-	LEFT JOIN books.credit c ON c.id = l.credit_id WHERE d.id = 1`
-
-// daybookShape is a way to keep credits, and DDL that replaces them.
-type daybookShape struct {
-	name       string
-	kind       *kind
-	setup, ddl string
-	// columnRights makes the reader an account that cannot lock tables.
-	columnRights bool
-}
-
-const (
-	creditColumns = "(id integer PRIMARY KEY, amount integer)"
-	plainCredit   = "CREATE TABLE credit " + creditColumns + "; INSERT INTO credit VALUES (101, 7)"
-	viewedCredit  = "CREATE TABLE base " + creditColumns + "; INSERT INTO base VALUES (101, 7); CREATE VIEW credit AS SELECT * FROM base"
-	partedCredit  = "CREATE TABLE credit " + creditColumns + ` PARTITION BY RANGE (id);
-		CREATE TABLE base PARTITION OF credit FOR VALUES FROM (0) TO (1000); INSERT INTO credit VALUES (101, 7)`
-	spareCredit  = "; CREATE TABLE spare " + creditColumns
-	refillCredit = "TRUNCATE credit; INSERT INTO credit VALUES (101, 7)"
-	refillBase   = "TRUNCATE base; INSERT INTO base VALUES (101, 7)"
-	swapCredit   = "INSERT INTO spare VALUES (101, 7); ALTER TABLE credit RENAME TO gone; ALTER TABLE spare RENAME TO credit"
-)
-
-var daybookShapes = []daybookShape{
-	{"truncate", pg, plainCredit, refillCredit, false},
-	{"rewrite", pg, plainCredit, "ALTER TABLE credit ALTER amount TYPE integer USING amount + 0", false},
-	{"swap", pg, plainCredit + spareCredit, swapCredit, false},
-	{"view", pg, viewedCredit, refillBase, false},
-	{"partition", pg, partedCredit, refillBase, false},
-	{"child", pg, "CREATE TABLE credit " + creditColumns + "; CREATE TABLE base () INHERITS (credit); INSERT INTO base VALUES (101, 7)", refillBase, false},
-	{"policy", pg, plainCredit + `; CREATE TABLE base (id integer, n integer); INSERT INTO base VALUES (101, 7);
-		ALTER TABLE credit ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON credit USING (id IN (SELECT id FROM base)); GRANT SELECT ON base TO PUBLIC`, refillBase, true},
-	{"column rights", pg, plainCredit, refillCredit, true},
-	{"column rights and a swap", pg, plainCredit + spareCredit + "; GRANT SELECT (id, amount) ON spare TO PUBLIC", swapCredit, true},
-	{"column rights and a view", pg, viewedCredit, refillBase, true},
-	{"truncate", my, plainCredit, refillCredit, false},
-	{"rewrite", my, plainCredit, "ALTER TABLE credit ALGORITHM=COPY, FORCE", false},
-	{"swap", my, plainCredit + spareCredit, "INSERT INTO spare VALUES (101, 7); RENAME TABLE credit TO gone, spare TO credit", false},
-	{"view", my, viewedCredit + spareCredit, "INSERT INTO spare VALUES (101, 7); RENAME TABLE base TO gone, spare TO base", true},
-}
-
-// newDaybook also returns a mediator that reads it.
-func newDaybook(t testing.TB, s daybookShape, options string) (daybook, mediator) {
-	l := daybook{
-		newMember(t, "books", s.kind, "CREATE TABLE debit "+creditColumns, "INSERT INTO debit VALUES (1, 7)", s.setup,
-			"CREATE TABLE copied (a integer, b integer)"),
-		newMember(t, "links", pg, "CREATE TABLE link (debit_id integer PRIMARY KEY, credit_id integer)", "CREATE TABLE copied (a integer, b integer)"),
-	}
-	// With this many links, their read waits for the debit's key.
-	l.links.fill(t, "link", 900, "n, n + 100")
-	reader := l.books
-	if s.columnRights {
-		reader = l.books.account(t, "SELECT (id, amount) ON debit", "SELECT (id, amount) ON credit", "INSERT ON copied")
-	}
-	return l, open(t, options, reader, l.links)
-}
-
-// account returns m as reached by a new account with some rights.
-func (m member) account(t testing.TB, rights ...string) member {
-	name := m.Name + "_user"
-	if m.kind == pg {
-		m.Exec(t, "CREATE USER "+name+" PASSWORD '"+secret+"'")
-		t.Cleanup(func() { m.Exec(t, "DROP OWNED BY "+name, "DROP ROLE "+name) })
-	} else {
-		m.Exec(t, "CREATE USER "+name+" IDENTIFIED BY '"+secret+"'")
-		t.Cleanup(func() { m.Exec(t, "DROP USER "+name) })
-	}
-	for _, right := range rights {
-		m.Exec(t, "GRANT "+right+" TO "+name)
-	}
-	u := m.url(t)
-	u.User = url.UserPassword(name, secret)
-	m.URL = u.String()
-	return m
+var daybookShapes = []fixture.DaybookShape{
+	{Name: "truncate", Kind: harness.Postgres, Setup: fixture.PlainCredit, DDL: fixture.RefillCredit},
+	{Name: "rewrite", Kind: harness.Postgres, Setup: fixture.PlainCredit, DDL: "ALTER TABLE credit ALTER amount TYPE integer USING amount + 0"},
+	{Name: "swap", Kind: harness.Postgres, Setup: fixture.PlainCredit + fixture.SpareCredit, DDL: fixture.SwapCredit},
+	{Name: "view", Kind: harness.Postgres, Setup: fixture.ViewedCredit, DDL: fixture.RefillBase},
+	{Name: "partition", Kind: harness.Postgres, Setup: fixture.PartedCredit, DDL: fixture.RefillBase},
+	{Name: "child", Kind: harness.Postgres, Setup: "CREATE TABLE credit " + fixture.CreditColumns + "; CREATE TABLE base () INHERITS (credit); INSERT INTO base VALUES (101, 7)", DDL: fixture.RefillBase},
+	{Name: "policy", Kind: harness.Postgres, Setup: fixture.PlainCredit + `; CREATE TABLE base (id integer, n integer); INSERT INTO base VALUES (101, 7);
+		ALTER TABLE credit ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON credit USING (id IN (SELECT id FROM base)); GRANT SELECT ON base TO PUBLIC`, DDL: fixture.RefillBase, ColumnRights: true},
+	{Name: "column rights", Kind: harness.Postgres, Setup: fixture.PlainCredit, DDL: fixture.RefillCredit, ColumnRights: true},
+	{Name: "column rights and a swap", Kind: harness.Postgres, Setup: fixture.PlainCredit + fixture.SpareCredit + "; GRANT SELECT (id, amount) ON spare TO PUBLIC", DDL: fixture.SwapCredit, ColumnRights: true},
+	{Name: "column rights and a view", Kind: harness.Postgres, Setup: fixture.ViewedCredit, DDL: fixture.RefillBase, ColumnRights: true},
+	{Name: "truncate", Kind: harness.MySQL, Setup: fixture.PlainCredit, DDL: fixture.RefillCredit},
+	{Name: "rewrite", Kind: harness.MySQL, Setup: fixture.PlainCredit, DDL: "ALTER TABLE credit ALGORITHM=COPY, FORCE"},
+	{Name: "swap", Kind: harness.MySQL, Setup: fixture.PlainCredit + fixture.SpareCredit, DDL: "INSERT INTO spare VALUES (101, 7); RENAME TABLE credit TO gone, spare TO credit"},
+	{Name: "view", Kind: harness.MySQL, Setup: fixture.ViewedCredit + fixture.SpareCredit, DDL: "INSERT INTO spare VALUES (101, 7); RENAME TABLE base TO gone, spare TO base", ColumnRights: true},
 }
 
 // blocked reports whether a statement in m's database waits for a table.
-func (m member) blocked(t *testing.T) bool {
+func blocked(t *testing.T, m harness.Member) bool {
 	query := "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
-	if m.kind == my {
+	if m.Kind == harness.MySQL {
 		query = "SELECT 1 FROM information_schema.processlist WHERE db = database() AND state LIKE '%metadata lock%'"
 	}
-	return len(m.direct().query(t, query).rows) > 0
+	return len(m.Direct().Query(t, query).Rows) > 0
 }
 
 // startBeside runs work until it ends or waits for a table of m, and returns a wait for its end.
-func startBeside(t *testing.T, m member, work func() error) (wait func() error) {
+func startBeside(t *testing.T, m harness.Member, work func() error) (wait func() error) {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
-	eventually(t, "a statement in "+m.name, func() string {
-		if len(done) > 0 || m.blocked(t) {
+	harness.Eventually(t, "a statement in "+m.Alias, func() string {
+		if len(done) > 0 || blocked(t, m) {
 			return ""
 		}
 		return "neither done nor waiting"
@@ -115,28 +53,28 @@ func startBeside(t *testing.T, m member, work func() error) (wait func() error) 
 }
 
 // interrupt starts ddl once work has read the debit, and before it has the link to the credit.
-func (l daybook) interrupt(t *testing.T, ddl string, work func() error) error {
-	gate, err := l.links.begin("SELECT pg_advisory_xact_lock(1)")
-	check(t, err)
+func interrupt(t *testing.T, l fixture.Daybook, ddl string, work func() error) error {
+	gate, err := l.Links.Begin("SELECT pg_advisory_xact_lock(1)")
+	harness.Check(t, err)
 	defer gate.Rollback()
-	worked := startBeside(t, l.links, work)
-	altered := startBeside(t, l.books, func() error { _, err := l.books.DB.Exec(ddl); return err })
-	check(t, gate.Rollback())
+	worked := startBeside(t, l.Links, work)
+	altered := startBeside(t, l.Books, func() error { _, err := l.Books.DB.Exec(ddl); return err })
+	harness.Check(t, gate.Rollback())
 	err = worked()
-	check(t, altered())
+	harness.Check(t, altered())
 	return err
 }
 
 // gated makes readers of the links wait for a lock that describing them does not need.
-func (l daybook) gated(t *testing.T) {
-	l.links.Exec(t, "ALTER TABLE link RENAME TO paired",
+func gated(t *testing.T, l fixture.Daybook) {
+	l.Links.Exec(t, "ALTER TABLE link RENAME TO paired",
 		"CREATE VIEW link AS SELECT * FROM paired WHERE (SELECT pg_advisory_xact_lock_shared(1)::text) = ''")
 }
 
-func readDaybook(t *testing.T, c client) error {
-	a, err := c.try(t.Context(), daybookQuery)
-	if err == nil && strings.Join(a.rows, " ") != "7|7" {
-		err = fmt.Errorf("the torn answer %q", a.rows)
+func readDaybook(t *testing.T, c harness.Client) error {
+	a, err := c.Try(t.Context(), fixture.DaybookQuery)
+	if err == nil && strings.Join(a.Rows, " ") != "7|7" {
+		err = fmt.Errorf("the torn answer %q", a.Rows)
 	}
 	return err
 }
@@ -144,10 +82,10 @@ func readDaybook(t *testing.T, c client) error {
 func TestLivePlanIsNotTornByDDL(t *testing.T) {
 	t.Parallel()
 	for _, s := range daybookShapes {
-		t.Run(s.kind.name+" "+s.name, func(t *testing.T) {
-			l, m := newDaybook(t, s, "")
-			l.gated(t)
-			check(t, l.interrupt(t, s.ddl, func() error { return readDaybook(t, m.live()) }))
+		t.Run(s.Kind.Name+" "+s.Name, func(t *testing.T) {
+			l, m := fixture.NewDaybook(t, s, "")
+			gated(t, l)
+			harness.Check(t, interrupt(t, l, s.DDL, func() error { return readDaybook(t, m.Live()) }))
 		})
 	}
 }
@@ -159,44 +97,44 @@ var (
 
 func TestDDLTearsALivePlanThatHoldsNothing(t *testing.T) {
 	t.Parallel()
-	for _, s := range []daybookShape{truncatedOnPostgres, swappedOnMySQL} {
-		l, m := newDaybook(t, s, "")
-		m.setHooks(testhook.Hooks{NoHold: true})
-		l.gated(t)
-		expectError(t, s.kind.name, l.interrupt(t, s.ddl, func() error { return readDaybook(t, m.live()) }), "torn answer")
+	for _, s := range []fixture.DaybookShape{truncatedOnPostgres, swappedOnMySQL} {
+		l, m := fixture.NewDaybook(t, s, "")
+		m.SetHooks(testhook.Hooks{NoHold: true})
+		gated(t, l)
+		harness.ExpectError(t, s.Kind.Name, interrupt(t, l, s.DDL, func() error { return readDaybook(t, m.Live()) }), "torn answer")
 	}
 }
 
 func TestTransactionsAndWritesAreNotTornByDDL(t *testing.T) {
 	t.Parallel()
-	for _, s := range []daybookShape{truncatedOnPostgres, swappedOnMySQL} {
-		again := func(t *testing.T, l daybook) {
-			if s.kind == my {
-				l.books.Exec(t, "RENAME TABLE gone TO spare", "DELETE FROM spare")
+	for _, s := range []fixture.DaybookShape{truncatedOnPostgres, swappedOnMySQL} {
+		again := func(t *testing.T, l fixture.Daybook) {
+			if s.Kind == harness.MySQL {
+				l.Books.Exec(t, "RENAME TABLE gone TO spare", "DELETE FROM spare")
 			}
 		}
-		t.Run(s.kind.name, func(t *testing.T) {
-			l, m := newDaybook(t, s, "books.max_conns=4; links.max_conns=4")
-			l.gated(t)
+		t.Run(s.Kind.Name, func(t *testing.T) {
+			l, m := fixture.NewDaybook(t, s, "books.max_conns=4; links.max_conns=4")
+			gated(t, l)
 			for _, level := range []sql.IsolationLevel{sql.LevelDefault, sql.LevelReadCommitted, sql.LevelRepeatableRead, sql.LevelSerializable} {
-				err := l.interrupt(t, s.ddl, func() error {
-					tx, err := m.db.BeginTx(t.Context(), &sql.TxOptions{Isolation: level})
+				err := interrupt(t, l, s.DDL, func() error {
+					tx, err := m.DB.BeginTx(t.Context(), &sql.TxOptions{Isolation: level})
 					if err != nil {
 						return err
 					}
 					defer tx.Rollback()
-					return readDaybook(t, client{on: tx})
+					return readDaybook(t, harness.Client{On: tx})
 				})
 				if again(t, l); err != nil {
 					t.Errorf("at %s: %v", level, err)
 				}
 			}
-			for _, target := range []member{l.books, l.links} {
-				check(t, l.interrupt(t, s.ddl, func() error {
-					_, err := m.tryExec(t.Context(), "INSERT INTO "+target.name+".copied "+daybookQuery)
+			for _, target := range []harness.Member{l.Books, l.Links} {
+				harness.Check(t, interrupt(t, l, s.DDL, func() error {
+					_, err := m.TryExec(t.Context(), "INSERT INTO "+target.Alias+".copied "+fixture.DaybookQuery)
 					return err
 				}))
-				target.direct().expect(t, "SELECT * FROM copied", "7|7")
+				target.Direct().Expect(t, "SELECT * FROM copied", "7|7")
 				again(t, l)
 			}
 		})
@@ -206,150 +144,150 @@ func TestTransactionsAndWritesAreNotTornByDDL(t *testing.T) {
 // The DDL holds the credits first and asks for the debits later, which must not end in a deadlock.
 func TestLivePlanWaitsForATruncateUnderWay(t *testing.T) {
 	t.Parallel()
-	l, m := newDaybook(t, truncatedOnPostgres, "")
-	check(t, readDaybook(t, m.live()))
-	ddl, err := l.books.begin(refillCredit)
-	check(t, err)
+	l, m := fixture.NewDaybook(t, truncatedOnPostgres, "")
+	harness.Check(t, readDaybook(t, m.Live()))
+	ddl, err := l.Books.Begin(fixture.RefillCredit)
+	harness.Check(t, err)
 	defer ddl.Rollback()
-	read := startBeside(t, l.books, func() error { return readDaybook(t, m.live()) })
+	read := startBeside(t, l.Books, func() error { return readDaybook(t, m.Live()) })
 	_, err = ddl.Exec("LOCK TABLE debit NOWAIT")
-	check(t, err)
-	check(t, ddl.Commit())
-	check(t, read())
+	harness.Check(t, err)
+	harness.Check(t, ddl.Commit())
+	harness.Check(t, read())
 }
 
 func TestLoneReadAtAStricterDefaultLevelIsNotTorn(t *testing.T) {
 	t.Parallel()
-	l, _ := newDaybook(t, truncatedOnPostgres, "")
-	l.books.Exec(t, "ALTER DATABASE "+l.books.Name+" SET default_transaction_isolation = 'repeatable read'")
-	m, query := open(t, "", l.books, l.links), "SELECT c.amount FROM books.credit c JOIN links.link l ON l.credit_id = c.id"
-	m.live().expect(t, query, "7")
-	ddl, err := l.books.begin(refillCredit)
-	check(t, err)
+	l, _ := fixture.NewDaybook(t, truncatedOnPostgres, "")
+	l.Books.Exec(t, "ALTER DATABASE "+l.Books.Name+" SET default_transaction_isolation = 'repeatable read'")
+	m, query := harness.Open(t, "", l.Books, l.Links), "SELECT c.amount FROM books.credit c JOIN links.link l ON l.credit_id = c.id"
+	m.Live().Expect(t, query, "7")
+	ddl, err := l.Books.Begin(fixture.RefillCredit)
+	harness.Check(t, err)
 	defer ddl.Rollback()
-	read := startBeside(t, l.books, func() error { m.live().expect(t, query, "7"); return nil })
-	check(t, ddl.Commit())
-	check(t, read())
+	read := startBeside(t, l.Books, func() error { m.Live().Expect(t, query, "7"); return nil })
+	harness.Check(t, ddl.Commit())
+	harness.Check(t, read())
 }
 
 func TestIndexFetchIsNotTornByATruncateUnderWay(t *testing.T) {
 	t.Parallel()
-	l, m := newDaybook(t, truncatedOnPostgres, "")
+	l, m := fixture.NewDaybook(t, truncatedOnPostgres, "")
 	const join = "books.debit d JOIN links.link l ON l.debit_id = d.id JOIN books.credit c ON c.id = l.credit_id"
-	m.exec(t, "CREATE JOIN INDEX paired ON "+join)
-	ddl, err := l.books.begin("UPDATE debit SET amount = 8", "TRUNCATE credit", "INSERT INTO credit VALUES (101, 8)")
-	check(t, err)
+	m.Exec(t, "CREATE JOIN INDEX paired ON "+join)
+	ddl, err := l.Books.Begin("UPDATE debit SET amount = 8", "TRUNCATE credit", "INSERT INTO credit VALUES (101, 8)")
+	harness.Check(t, err)
 	defer ddl.Rollback()
-	var a answer
-	read := startBeside(t, l.books, func() (err error) {
-		a, err = m.indexed().within("1h").try(t.Context(), "SELECT d.amount, c.amount FROM "+join)
+	var a harness.Answer
+	read := startBeside(t, l.Books, func() (err error) {
+		a, err = m.Indexed().Within("1h").Try(t.Context(), "SELECT d.amount, c.amount FROM "+join)
 		return err
 	})
-	check(t, ddl.Commit())
-	check(t, read())
-	if got := strings.Join(a.rows, " "); got != "7|7" && got != "8|8" {
-		t.Errorf("the torn answer %q", a.rows)
+	harness.Check(t, ddl.Commit())
+	harness.Check(t, read())
+	if got := strings.Join(a.Rows, " "); got != "7|7" && got != "8|8" {
+		t.Errorf("the torn answer %q", a.Rows)
 	}
 }
 
 func TestTransactionOlderThanTheDDLFailsToSerialize(t *testing.T) {
 	t.Parallel()
-	for name, s := range map[string]daybookShape{
+	for name, s := range map[string]fixture.DaybookShape{
 		"truncate": truncatedOnPostgres, "swap": daybookShapes[2], "view": daybookShapes[3],
-		"detach": {kind: pg, setup: partedCredit, ddl: "UPDATE debit SET amount = NULL; ALTER TABLE credit DETACH PARTITION base"},
+		"detach": {Kind: harness.Postgres, Setup: fixture.PartedCredit, DDL: "UPDATE debit SET amount = NULL; ALTER TABLE credit DETACH PARTITION base"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l, m := newDaybook(t, s, "")
-			tx, err := m.db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
-			check(t, err)
+			l, m := fixture.NewDaybook(t, s, "")
+			tx, err := m.DB.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+			harness.Check(t, err)
 			defer tx.Rollback()
-			client{on: tx}.expect(t, "SELECT amount FROM books.debit", "7")
-			l.books.Exec(t, s.ddl)
-			expectError(t, daybookQuery, readDaybook(t, client{on: tx}), "truncated, rewritten or replaced")
+			harness.Client{On: tx}.Expect(t, "SELECT amount FROM books.debit", "7")
+			l.Books.Exec(t, s.DDL)
+			harness.ExpectError(t, fixture.DaybookQuery, readDaybook(t, harness.Client{On: tx}), "truncated, rewritten or replaced")
 		})
 	}
 }
 
 func TestOwnDDLAndNewPartitionsLeaveATransactionAlone(t *testing.T) {
 	t.Parallel()
-	l, m := newDaybook(t, daybookShapes[4], "")
-	tx, err := m.db.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
-	check(t, err)
+	l, m := fixture.NewDaybook(t, daybookShapes[4], "")
+	tx, err := m.DB.BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	harness.Check(t, err)
 	defer tx.Rollback()
-	c := client{on: tx}
-	c.expect(t, "SELECT amount FROM books.debit", "7")
-	l.books.Exec(t, "CREATE TABLE later PARTITION OF credit FOR VALUES FROM (1000) TO (2000)")
-	c.exec(t, "TRUNCATE books.base")
-	c.exec(t, "INSERT INTO books.base VALUES (101, 7)")
-	check(t, readDaybook(t, c))
+	c := harness.Client{On: tx}
+	c.Expect(t, "SELECT amount FROM books.debit", "7")
+	l.Books.Exec(t, "CREATE TABLE later PARTITION OF credit FOR VALUES FROM (1000) TO (2000)")
+	c.Exec(t, "TRUNCATE books.base")
+	c.Exec(t, "INSERT INTO books.base VALUES (101, 7)")
+	harness.Check(t, readDaybook(t, c))
 }
 
 func TestTablesWithoutTransactionsAreReported(t *testing.T) {
 	t.Parallel()
 	const alone = "SELECT c.amount FROM books.credit c JOIN links.link l ON l.credit_id = c.id"
-	expectTorn := func(t *testing.T, c client, query string, want bool) {
+	expectTorn := func(t *testing.T, c harness.Client, query string, want bool) {
 		t.Helper()
-		if got := c.query(t, query).report.MayBeTorn; got != want {
+		if got := c.Query(t, query).Report.MayBeTorn; got != want {
 			t.Errorf("%s\nMayBeTorn is %t", query, got)
 		}
-		rows, err := readAnswer(c.on.QueryContext(c.context(t.Context()), "EXPLAIN "+query))
-		if check(t, err); strings.Contains(strings.Join(rows.rows, "\n"), "may be torn") != want {
-			t.Errorf("%s\nEXPLAIN says %q", query, rows.rows)
+		rows, err := harness.ReadAnswer(c.On.QueryContext(c.Context(t.Context()), "EXPLAIN "+query))
+		if harness.Check(t, err); strings.Contains(strings.Join(rows.Rows, "\n"), "may be torn") != want {
+			t.Errorf("%s\nEXPLAIN says %q", query, rows.Rows)
 		}
 	}
 	const nested = "; ALTER VIEW credit AS SELECT * FROM base WHERE id IN (SELECT id FROM inner_view)"
 	for _, c := range []struct {
-		daybookShape
+		fixture.DaybookShape
 		torn bool
 	}{
-		{daybookShape{name: "InnoDB", kind: my, setup: plainCredit}, false},
-		{daybookShape{name: "view of InnoDB", kind: my, setup: viewedCredit}, false},
-		{daybookShape{name: "MyISAM", kind: my, setup: plainCredit + "; ALTER TABLE credit ENGINE=MyISAM"}, true},
-		{daybookShape{name: "MEMORY", kind: my, setup: plainCredit + "; ALTER TABLE credit ENGINE=MEMORY"}, true},
-		{daybookShape{name: "view of a view of MyISAM", kind: my, setup: viewedCredit + spareCredit + " ENGINE=MyISAM; CREATE VIEW inner_view AS SELECT id FROM spare" + nested}, true},
-		{daybookShape{name: "hidden view", kind: my, setup: viewedCredit, columnRights: true}, true},
-		{daybookShape{name: "foreign table", kind: pg, setup: `CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+		{fixture.DaybookShape{Name: "InnoDB", Kind: harness.MySQL, Setup: fixture.PlainCredit}, false},
+		{fixture.DaybookShape{Name: "view of InnoDB", Kind: harness.MySQL, Setup: fixture.ViewedCredit}, false},
+		{fixture.DaybookShape{Name: "MyISAM", Kind: harness.MySQL, Setup: fixture.PlainCredit + "; ALTER TABLE credit ENGINE=MyISAM"}, true},
+		{fixture.DaybookShape{Name: "MEMORY", Kind: harness.MySQL, Setup: fixture.PlainCredit + "; ALTER TABLE credit ENGINE=MEMORY"}, true},
+		{fixture.DaybookShape{Name: "view of a view of MyISAM", Kind: harness.MySQL, Setup: fixture.ViewedCredit + fixture.SpareCredit + " ENGINE=MyISAM; CREATE VIEW inner_view AS SELECT id FROM spare" + nested}, true},
+		{fixture.DaybookShape{Name: "hidden view", Kind: harness.MySQL, Setup: fixture.ViewedCredit, ColumnRights: true}, true},
+		{fixture.DaybookShape{Name: "foreign table", Kind: harness.Postgres, Setup: `CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
 			CREATE FOREIGN TABLE base (id integer, amount integer) SERVER files OPTIONS (filename '/dev/null'); CREATE VIEW credit AS TABLE base`}, true},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			_, m := newDaybook(t, c.daybookShape, "")
-			expectTorn(t, m.live(), daybookQuery, c.torn)
-			expectTorn(t, m.live(), alone, false)
-			if c.columnRights {
+		t.Run(c.Name, func(t *testing.T) {
+			_, m := fixture.NewDaybook(t, c.DaybookShape, "")
+			expectTorn(t, m.Live(), fixture.DaybookQuery, c.torn)
+			expectTorn(t, m.Live(), alone, false)
+			if c.ColumnRights {
 				return
 			}
-			m.exec(t, "CREATE SNAPSHOT OF books (debit, credit)")
-			m.take(t, "links")
-			expectTorn(t, m.copies(), daybookQuery, c.torn)
-			expectTorn(t, m.copies(), alone, false)
+			m.Exec(t, "CREATE SNAPSHOT OF books (debit, credit)")
+			m.TakeSnapshot(t, "links")
+			expectTorn(t, m.FromSnapshots(), fixture.DaybookQuery, c.torn)
+			expectTorn(t, m.FromSnapshots(), alone, false)
 		})
 	}
 	var report driver.Report
-	_, m := newDaybook(t, daybookShape{kind: my, setup: plainCredit + "; ALTER TABLE credit ENGINE=MyISAM"}, "")
-	_, err := m.db.ExecContext(driver.WithReport(t.Context(), &report), "INSERT INTO books.copied "+daybookQuery)
-	if check(t, err); !report.MayBeTorn {
+	_, m := fixture.NewDaybook(t, fixture.DaybookShape{Kind: harness.MySQL, Setup: fixture.PlainCredit + "; ALTER TABLE credit ENGINE=MyISAM"}, "")
+	_, err := m.DB.ExecContext(driver.WithReport(t.Context(), &report), "INSERT INTO books.copied "+fixture.DaybookQuery)
+	if harness.Check(t, err); !report.MayBeTorn {
 		t.Error("the report of a write does not say that its reads may be torn")
 	}
 }
 
 func TestAnotherDriversPoolIsNotTornByDDL(t *testing.T) {
 	t.Parallel()
-	for _, s := range []daybookShape{truncatedOnPostgres, daybookShapes[4]} {
-		l, _ := newDaybook(t, s, "")
-		l.gated(t)
-		onPgx := l.books
+	for _, s := range []fixture.DaybookShape{truncatedOnPostgres, daybookShapes[4]} {
+		l, _ := fixture.NewDaybook(t, s, "")
+		gated(t, l)
+		onPgx := l.Books
 		onPgx.URL = "pgx:" + onPgx.URL
-		m := open(t, "", onPgx, l.links)
-		check(t, l.interrupt(t, s.ddl, func() error { return readDaybook(t, m.live()) }))
+		m := harness.Open(t, "", onPgx, l.Links)
+		harness.Check(t, interrupt(t, l, s.DDL, func() error { return readDaybook(t, m.Live()) }))
 	}
 }
 
 func TestMaterializedViewRefreshedUnderALivePlan(t *testing.T) {
 	t.Parallel()
-	l, m := newDaybook(t, daybookShape{kind: pg, setup: "CREATE MATERIALIZED VIEW credit AS SELECT 101 AS id, amount FROM debit"}, "")
-	l.gated(t)
-	check(t, l.interrupt(t, "UPDATE debit SET amount = 8; REFRESH MATERIALIZED VIEW credit", func() error {
-		m.live().expect(t, daybookQuery, "8|8")
+	l, m := fixture.NewDaybook(t, fixture.DaybookShape{Kind: harness.Postgres, Setup: "CREATE MATERIALIZED VIEW credit AS SELECT 101 AS id, amount FROM debit"}, "")
+	gated(t, l)
+	harness.Check(t, interrupt(t, l, "UPDATE debit SET amount = 8; REFRESH MATERIALIZED VIEW credit", func() error {
+		m.Live().Expect(t, fixture.DaybookQuery, "8|8")
 		return nil
 	}))
 }
@@ -357,18 +295,18 @@ func TestMaterializedViewRefreshedUnderALivePlan(t *testing.T) {
 func TestSnapshotIsNotTornByDDL(t *testing.T) {
 	t.Parallel()
 	s := truncatedOnPostgres
-	s.columnRights, s.setup = true, s.setup+"; CREATE VIEW a_gate AS SELECT pg_advisory_xact_lock_shared(1)::text AS opened; GRANT SELECT ON a_gate TO PUBLIC"
-	l, m := newDaybook(t, s, "")
-	gate, err := l.books.begin("SELECT pg_advisory_xact_lock(1)")
-	check(t, err)
+	s.ColumnRights, s.Setup = true, s.Setup+"; CREATE VIEW a_gate AS SELECT pg_advisory_xact_lock_shared(1)::text AS opened; GRANT SELECT ON a_gate TO PUBLIC"
+	l, m := fixture.NewDaybook(t, s, "")
+	gate, err := l.Books.Begin("SELECT pg_advisory_xact_lock(1)")
+	harness.Check(t, err)
 	defer gate.Rollback()
-	taken := startBeside(t, l.books, func() error {
-		_, err := m.tryExec(t.Context(), "CREATE SNAPSHOT OF books (a_gate, credit, debit)")
+	taken := startBeside(t, l.Books, func() error {
+		_, err := m.TryExec(t.Context(), "CREATE SNAPSHOT OF books (a_gate, credit, debit)")
 		return err
 	})
-	l.books.Exec(t, s.ddl)
-	check(t, gate.Rollback())
-	check(t, taken())
-	m.take(t, "links")
-	check(t, readDaybook(t, m.copies()))
+	l.Books.Exec(t, s.DDL)
+	harness.Check(t, gate.Rollback())
+	harness.Check(t, taken())
+	m.TakeSnapshot(t, "links")
+	harness.Check(t, readDaybook(t, m.FromSnapshots()))
 }

@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/fixture"
+	"github.com/mediator/mediator/conformance/internal/harness"
+	"github.com/mediator/mediator/conformance/internal/trinotest"
 )
 
-func (c client) onEngine() client { c.plan = "engine"; return c }
+func onEngine(c harness.Client) harness.Client { c.Plan = "engine"; return c }
 
 // newOddities has values on which engines tend to differ, in PostgreSQL and in MySQL.
-func newOddities(t *testing.T) (a, b member) {
-	a = newMember(t, "a", pg, `CREATE TABLE t (id integer PRIMARY KEY, k smallint, big bigint, d numeric(10, 2), s text, c char(4), day date,
+func newOddities(t *testing.T) (a, b harness.Member) {
+	a = harness.NewMember(t, "a", harness.Postgres, `CREATE TABLE t (id integer PRIMARY KEY, k smallint, big bigint, d numeric(10, 2), s text, c char(4), day date,
 			at timestamp, zoned timestamptz, ok boolean, raw bytea, u uuid, f float8, r real, loose numeric, j jsonb)`,
 		`INSERT INTO t VALUES
 			(1, 1, 9223372036854775807, 1.50, 'a', 'a', '2026-01-31', '2026-01-31 12:00:00.123456', '2026-01-31 12:00:00.5+02', true, '\x00ff',
@@ -21,7 +25,7 @@ func newOddities(t *testing.T) (a, b member) {
 			(4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
 			(5, 2, 0, 0, E'it''s 100%_\\', 'a', '2026-01-01', '2026-01-01', NULL, true, NULL, NULL, 0, 0, 1, '1')`,
 		`CREATE TABLE "T" (id integer)`)
-	b = newMember(t, "b", my, "CREATE TABLE u (id integer PRIMARY KEY, k tinyint, flag tinyint(1), big bigint unsigned, d decimal(12, 3), s varchar(20), c char(4), at datetime, stamp timestamp NULL)",
+	b = harness.NewMember(t, "b", harness.MySQL, "CREATE TABLE u (id integer PRIMARY KEY, k tinyint, flag tinyint(1), big bigint unsigned, d decimal(12, 3), s varchar(20), c char(4), at datetime, stamp timestamp NULL)",
 		`INSERT INTO u VALUES (1, 1, 2, 18446744073709551615, 1.5, 'a', 'a', '2026-01-31 12:00:00', NULL), (2, 1, 0, 1, 2.25, 'A', 'ab', '2026-01-01', NULL),
 			(3, NULL, 1, NULL, NULL, 'a ', NULL, NULL, NULL), (4, 9, NULL, 0, 0, 'á', '', NULL, NULL), (5, 2, 1, 5, 7, NULL, 'A', NULL, NULL)`)
 	return a, b
@@ -62,67 +66,67 @@ var (
 func TestEngineRefusesWhatTrinoWouldComputeDifferently(t *testing.T) {
 	t.Parallel()
 	a, b := newOddities(t)
-	c := newMember(t, "c", sq, "CREATE TABLE parent (id integer)")
-	m := open(t, "mediator.engine=trino:https://app:"+secret+"@"+closedAddress(t)+"; b.catalog=the \"b\"", a, b, c)
+	c := harness.NewMember(t, "c", harness.SQLite, "CREATE TABLE parent (id integer)")
+	m := harness.Open(t, "mediator.engine=trino:https://app:"+harness.Password+"@"+harness.ClosedAddress(t)+"; b.catalog=the \"b\"", a, b, c)
 	for query, what := range engineRefusals {
-		m.onEngine().refuses(t, query, "plan = engine cannot run", what)
+		onEngine(m.Client).Refuses(t, query, "plan = engine cannot run", what)
 	}
 	for _, query := range engineQueries {
-		expectText(t, strings.Join(m.query(t, "EXPLAIN "+query+using("plan = engine")).rows, "\n"), `^engine trino\n.*trino: SELECT .*FROM "(a|the ""b"")"\.`, "can be torn")
+		harness.ExpectText(t, strings.Join(m.Query(t, "EXPLAIN "+query+harness.Using("plan = engine")).Rows, "\n"), `^engine trino\n.*trino: SELECT .*FROM "(a|the ""b"")"\.`, "can be torn")
 	}
-	m.expect(t, "SELECT count(*) FROM a.t, b.u", "25")
-	_, inside := m.begin(t)
-	inside.onEngine().refuses(t, "SELECT id FROM a.t", "transaction")
-	open(t, "", a).onEngine().refuses(t, "SELECT id FROM a.t", "mediator.engine")
-	open(t, "mediator.memory=1MB", a, b).refuses(t, "SELECT DISTINCT repeat(t.s, 1000000) || u.id FROM a.t, b.u", "out of memory", "Trino.*plan = engine")
-	_, err := sql.Open("mediator", "a="+a.URL+"; mediator.engine=spark://app:"+secret+"@host")
-	expectError(t, "another engine", err, "trino:")
-	expectNoPassword(t, fmt.Sprint(err))
+	m.Expect(t, "SELECT count(*) FROM a.t, b.u", "25")
+	_, inside := m.Begin(t)
+	onEngine(inside).Refuses(t, "SELECT id FROM a.t", "transaction")
+	onEngine(harness.Open(t, "", a).Client).Refuses(t, "SELECT id FROM a.t", "mediator.engine")
+	harness.Open(t, "mediator.memory=1MB", a, b).Refuses(t, "SELECT DISTINCT repeat(t.s, 1000000) || u.id FROM a.t, b.u", "out of memory", "Trino.*plan = engine")
+	_, err := sql.Open("mediator", "a="+a.URL+"; mediator.engine=spark://app:"+harness.Password+"@host")
+	harness.ExpectError(t, "another engine", err, "trino:")
+	harness.ExpectNoPassword(t, fmt.Sprint(err))
 }
 
 func TestTrino(t *testing.T) {
-	if trinoHome == "" {
+	if trinotest.Home == "" {
 		t.Skip("make test-trino runs it")
 	}
-	s := loadShop(t, 1)
+	s := fixture.LoadShop(t, 1)
 	a, b := newOddities(t)
-	renamed := s.catalog
-	renamed.name = "goods"
-	dsn := startTrino(t, 1, s.crm, renamed, s.sales, a, b)
-	m := open(t, "mediator.engine=trino:"+dsn+"; catalog.catalog=goods; mediator.memory=16MB", s.crm, s.catalog, s.sales, a, b)
+	renamed := s.Catalog
+	renamed.Alias = "goods"
+	dsn := trinotest.Start(t, 1, s.CRM, renamed, s.Sales, a, b)
+	m := harness.Open(t, "mediator.engine=trino:"+dsn+"; catalog.catalog=goods; mediator.memory=16MB", s.CRM, s.Catalog, s.Sales, a, b)
 
-	s.expectOracleAnswers(t, m.onEngine())
+	s.ExpectOracleAnswers(t, onEngine(m.Client))
 	t.Run("as a live plan", func(t *testing.T) {
 		for _, query := range engineQueries {
-			want := m.live().query(t, query)
-			if got, err := m.onEngine().try(t.Context(), query); err != nil {
+			want := m.Live().Query(t, query)
+			if got, err := onEngine(m.Client).Try(t.Context(), query); err != nil {
 				t.Errorf("%s\n%v", query, err)
-			} else if diff := diffRows(got.rows, want.rows, isOrdered(query)); diff != "" || !got.report.MayBeTorn {
-				t.Errorf("%s\n%s\n%+v", query, diff, got.report)
+			} else if diff := harness.DiffRows(got.Rows, want.Rows, harness.IsOrdered(query)); diff != "" || !got.Report.MayBeTorn {
+				t.Errorf("%s\n%s\n%+v", query, diff, got.Report)
 			}
 		}
-		m.onEngine().expectWith(t, "SELECT id FROM a.t WHERE s IN ($1, $2) AND id < $3 LIMIT $3", []any{"a", "'); --", 3}, "1")
-		m.onEngine().refuses(t, "SELECT id FROM a.t WHERE big + id > 0", "trino", "overflow")
+		onEngine(m.Client).ExpectWith(t, "SELECT id FROM a.t WHERE s IN ($1, $2) AND id < $3 LIMIT $3", []any{"a", "'); --", 3}, "1")
+		onEngine(m.Client).Refuses(t, "SELECT id FROM a.t WHERE big + id > 0", "trino", "overflow")
 	})
 	t.Run("the manual's example", func(t *testing.T) {
-		for _, e := range examplesOf(t, "docs/trino.md") {
+		for _, e := range examplesOf(t, pagePath(t, "trino.md")) {
 			if query, _, ok := strings.Cut(e.text, " USING"); ok {
-				m.expectSame(t, s.oracle.direct().query(t, query), e.text)
+				m.ExpectSame(t, s.Oracle.Direct().Query(t, query), e.text)
 			}
 		}
 	})
 	t.Run("past this process's memory", func(t *testing.T) {
 		const sorted = "SELECT o.id, c.email FROM sales.orders o JOIN crm.customers c ON c.id = o.customer_id ORDER BY c.email, o.id"
-		m.refuses(t, sorted, "out of memory", "plan = engine")
-		m.onEngine().expectSame(t, s.oracle.direct().query(t, strings.Replace(sorted, "BY c.email", `BY c.email COLLATE "C"`, 1)), sorted)
+		m.Refuses(t, sorted, "out of memory", "plan = engine")
+		onEngine(m.Client).ExpectSame(t, s.Oracle.Direct().Query(t, strings.Replace(sorted, "BY c.email", `BY c.email COLLATE "C"`, 1)), sorted)
 	})
 	t.Run("closed early", func(t *testing.T) {
-		rows, err := m.db.Query("SELECT o.id, p.id FROM sales.orders o, catalog.products p" + using("plan = engine"))
-		check(t, err)
+		rows, err := m.DB.Query("SELECT o.id, p.id FROM sales.orders o, catalog.products p" + harness.Using("plan = engine"))
+		harness.Check(t, err)
 		if !rows.Next() {
 			t.Error(rows.Err())
 		}
-		check(t, rows.Close())
-		client{on: openTrino(t, dsn)}.await(t, "SELECT query FROM system.runtime.queries WHERE state = 'RUNNING' AND query NOT LIKE '%runtime%'")
+		harness.Check(t, rows.Close())
+		harness.Client{On: trinotest.Open(t, dsn)}.Await(t, "SELECT query FROM system.runtime.queries WHERE state = 'RUNNING' AND query NOT LIKE '%runtime%'")
 	})
 }

@@ -7,14 +7,16 @@ import (
 	"testing"
 
 	"github.com/lib/pq"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // windowQueries reads a file of testdata/windows.
-func windowQueries(t *testing.T, file string) []statement {
+func windowQueries(t *testing.T, file string) []harness.Statement {
 	joins := strings.NewReplacer("{join}", readingsJoin, "{oddities}", odditiesJoin)
-	queries := readStatements(t, "windows/"+file+".sql")
+	queries := harness.ReadStatements(t, "windows/"+file+".sql")
 	for i, q := range queries {
-		queries[i].text = joins.Replace(q.text)
+		queries[i].Text = joins.Replace(q.Text)
 	}
 	return queries
 }
@@ -25,7 +27,7 @@ const (
 )
 
 // frameQueries tries every pair of bounds in each unit.
-func frameQueries(units, orders []string) (queries []statement) {
+func frameQueries(units, orders []string) (queries []harness.Statement) {
 	bounds := []string{
 		"UNBOUNDED PRECEDING", "3 PRECEDING", "1 PRECEDING", "CURRENT ROW", "1 FOLLOWING", "2 FOLLOWING", "UNBOUNDED FOLLOWING",
 	}
@@ -42,7 +44,7 @@ func frameQueries(units, orders []string) (queries []statement) {
 		for i, start := range bounds[:len(bounds)-1] {
 			for j, end := range bounds[max(i, 1):] {
 				frame := fmt.Sprintf("%s%s %s BETWEEN %s AND %s", orders[(i+j)%len(orders)], tieBreak, unit, start, end)
-				queries = append(queries, statement{frame, fmt.Sprintf("SELECT r.id, %s FROM %s WINDOW w AS (PARTITION BY s.region ORDER BY %s)",
+				queries = append(queries, harness.Statement{Name: frame, Text: fmt.Sprintf("SELECT r.id, %s FROM %s WINDOW w AS (PARTITION BY s.region ORDER BY %s)",
 					strings.Join(calls, ", "), readingsJoin, frame)})
 			}
 		}
@@ -51,29 +53,29 @@ func frameQueries(units, orders []string) (queries []statement) {
 }
 
 // newWindowMember loads files of testdata/windows into a new member.
-func newWindowMember(t *testing.T, name string, k *kind, files ...string) member {
-	m := newMember(t, name, k)
-	m.compareByCodePoint(t)
+func newWindowMember(t *testing.T, name string, k *harness.Kind, files ...string) harness.Member {
+	m := harness.NewMember(t, name, k)
+	m.CompareByCodePoint(t)
 	for _, file := range files {
-		m.load(t, "windows/"+file, "")
+		m.LoadFile(t, "windows/"+file, "")
 	}
 	return m
 }
 
 // expectWindowsAsOracle runs queries under every plan, with each kind of member in each place.
-func expectWindowsAsOracle(t *testing.T, oracle client, options string, queries []statement) {
-	answers := oracle.answers(t, queries)
-	forPlacements(t, rotations, func(t *testing.T, kinds []*kind) {
-		m := open(t, options, newWindowMember(t, "a", kinds[0], "a"), newWindowMember(t, "b", kinds[1], "b"))
-		m.exec(t, "CREATE JOIN INDEX readings ON "+readingsJoin)
-		m.take(t, "a")
-		m.take(t, "b")
+func expectWindowsAsOracle(t *testing.T, oracle harness.Client, options string, queries []harness.Statement) {
+	answers := oracle.Answers(t, queries)
+	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+		m := harness.Open(t, options, newWindowMember(t, "a", kinds[0], "a"), newWindowMember(t, "b", kinds[1], "b"))
+		m.Exec(t, "CREATE JOIN INDEX readings ON "+readingsJoin)
+		m.TakeSnapshot(t, "a")
+		m.TakeSnapshot(t, "b")
 		for i, q := range queries {
-			t.Run(q.name, func(t *testing.T) {
-				m.live().expectSame(t, answers[i], q.text)
-				m.copies().expectSame(t, answers[i], q.text)
-				if strings.Contains(q.text, readingsJoin) {
-					m.indexed().within("1h").expectSame(t, answers[i], q.text)
+			t.Run(q.Name, func(t *testing.T) {
+				m.Live().ExpectSame(t, answers[i], q.Text)
+				m.FromSnapshots().ExpectSame(t, answers[i], q.Text)
+				if strings.Contains(q.Text, readingsJoin) {
+					m.Indexed().Within("1h").ExpectSame(t, answers[i], q.Text)
 				}
 			})
 		}
@@ -83,48 +85,48 @@ func expectWindowsAsOracle(t *testing.T, oracle client, options string, queries 
 func TestWindowsAndAggregatesMeanWhatPostgresSays(t *testing.T) {
 	t.Parallel()
 	frames := frameQueries([]string{"ROWS", "RANGE", "GROUPS"}, []string{"r.level", "r.level DESC", "r.level NULLS FIRST", "r.level DESC NULLS LAST"})
-	oracle := newWindowMember(t, "oracle", pg, "a", "b").oracle(t)
+	oracle := newWindowMember(t, "oracle", harness.Postgres, "a", "b").Oracle(t)
 	expectWindowsAsOracle(t, oracle, "", slices.Concat(windowQueries(t, "both"), windowQueries(t, "postgres"), frames))
 }
 
 func TestWindowsAndAggregatesMeanWhatMariaDBSays(t *testing.T) {
 	t.Parallel()
-	oracle := newWindowMember(t, "oracle", my, "a", "b").oracle(t)
-	oracle.skipUnlessMariaDB(t)
+	oracle := newWindowMember(t, "oracle", harness.MySQL, "a", "b").Oracle(t)
+	oracle.SkipUnlessMariaDB(t)
 	frames := frameQueries([]string{"ROWS", "RANGE"}, []string{"r.level", "r.level DESC"})
 	expectWindowsAsOracle(t, oracle, "mediator.dialect=mysql", slices.Concat(windowQueries(t, "both"), windowQueries(t, "mysql"), frames))
 }
 
 func TestWindowsAndAggregatesInPostgresDetail(t *testing.T) {
 	t.Parallel()
-	oracle := newWindowMember(t, "oracle", pg, "a", "b", "oddity").oracle(t)
-	m := open(t, "", newWindowMember(t, "a", pg, "a", "oddity"), newWindowMember(t, "b", sq, "b"))
+	oracle := newWindowMember(t, "oracle", harness.Postgres, "a", "b", "oddity").Oracle(t)
+	m := harness.Open(t, "", newWindowMember(t, "a", harness.Postgres, "a", "oddity"), newWindowMember(t, "b", harness.SQLite, "b"))
 	for _, q := range windowQueries(t, "oddities") {
-		t.Run(q.name, func(t *testing.T) { m.live().expectSame(t, oracle.query(t, q.text), q.text) })
+		t.Run(q.Name, func(t *testing.T) { m.Live().ExpectSame(t, oracle.Query(t, q.Text), q.Text) })
 	}
 	t.Run("parameters", func(t *testing.T) {
 		const query = `SELECT r.id, sum(r.level) OVER (w ROWS $1 PRECEDING), lag(r.note, $2, $3) OVER w, ntile($4) OVER w,
 			count(*) OVER (ORDER BY r.day RANGE $5 PRECEDING), string_agg(r.note, $6) OVER w FROM ` + readingsJoin + " WINDOW w AS (ORDER BY r.id)"
 		for _, args := range [][]any{{1, 1, "none", 2, "1 day", ","}, {4, -2, nil, "5", "2 months", nil}} {
-			m.expectSame(t, oracle.query(t, query, args...), query, args...)
+			m.ExpectSame(t, oracle.Query(t, query, args...), query, args...)
 		}
 		for pattern, offset := range map[string]any{"negative": -1, "null": nil} {
-			_, err := m.try(t.Context(), query, offset, 1, "", 1, "1 day", "")
-			expectError(t, query, err, pattern)
+			_, err := m.Try(t.Context(), query, offset, 1, "", 1, "1 day", "")
+			harness.ExpectError(t, query, err, pattern)
 		}
 	})
 	t.Run("arrays can be scanned", func(t *testing.T) {
-		rows, err := m.db.Query("SELECT array_agg(r.id ORDER BY r.id), array_agg(s.name) FROM " + readingsJoin + " WHERE s.id = 3")
-		check(t, err)
+		rows, err := m.DB.Query("SELECT array_agg(r.id ORDER BY r.id), array_agg(s.name) FROM " + readingsJoin + " WHERE s.id = 3")
+		harness.Check(t, err)
 		defer rows.Close()
 		types, err := rows.ColumnTypes()
-		check(t, err)
+		harness.Check(t, err)
 		var ids []int64
 		var names []string
 		for rows.Next() {
-			check(t, rows.Scan(pq.Array(&ids), pq.Array(&names)))
+			harness.Check(t, rows.Scan(pq.Array(&ids), pq.Array(&names)))
 		}
-		check(t, rows.Err())
+		harness.Check(t, rows.Err())
 		got := fmt.Sprintf("%s %d %s %q", types[0].DatabaseTypeName(), ids, types[1].DatabaseTypeName(), names)
 		if want := `_INT8 [9] _VARCHAR ["a \"b\", {c}"]`; got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -132,7 +134,7 @@ func TestWindowsAndAggregatesInPostgresDetail(t *testing.T) {
 	})
 	t.Run("refusals", func(t *testing.T) {
 		for call, pattern := range refusedWindowCalls {
-			m.refuses(t, "SELECT "+call+" FROM "+odditiesJoin, pattern)
+			m.Refuses(t, "SELECT "+call+" FROM "+odditiesJoin, pattern)
 		}
 	})
 }

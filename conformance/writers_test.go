@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/internal/testhook"
 )
 
@@ -32,7 +33,7 @@ type account struct{ id, desk, balance int }
 
 // ledger is a writer's own record of what it has committed.
 type ledger struct {
-	member   member
+	member   harness.Member
 	number   int
 	random   *rand.Rand
 	accounts [accountsInLedger]account
@@ -40,7 +41,7 @@ type ledger struct {
 	version  atomic.Int64
 }
 
-func newLedger(t *testing.T, m member, number int, seed uint64) *ledger {
+func newLedger(t *testing.T, m harness.Member, number int, seed uint64) *ledger {
 	l := &ledger{member: m, number: number, random: rand.New(rand.NewPCG(seed, uint64(number))), lastID: number * 1e8}
 	for i := range l.accounts {
 		l.accounts[i] = account{id: l.newID(), desk: 2*number + i/accountsPerDesk}
@@ -81,7 +82,7 @@ func (l *ledger) write() error {
 			"UPDATE account SET id = %d, desk = %d, version = %d, balance = %d WHERE id = %d",
 			a.id, a.desk, version, a.balance, oldID))
 	}
-	tx, err := l.member.begin(statements...)
+	tx, err := l.member.Begin(statements...)
 	if err != nil {
 		return err
 	}
@@ -103,23 +104,23 @@ func (l *ledger) write() error {
 type versions [3][ledgersPerMember]int64
 
 type bank struct {
-	mediator
+	harness.Mediator
 	ledgers [3][ledgersPerMember]*ledger
 }
 
-func newBank(t *testing.T, kinds []*kind, s shape) *bank {
+func newBank(t *testing.T, kinds []*harness.Kind, s harness.IndexShape) *bank {
 	var b bank
-	var members []member
+	var members []harness.Member
 	for i, name := range []string{"east", "west", "north"} {
-		m := newMember(t, name, kinds[i], `CREATE TABLE account
+		m := harness.NewMember(t, name, kinds[i], `CREATE TABLE account
 			(id integer PRIMARY KEY, ledger integer, desk integer, version integer, balance integer)`)
 		members = append(members, m)
 		for number := range ledgersPerMember {
 			b.ledgers[i][number] = newLedger(t, m, number, uint64(i))
 		}
 	}
-	b.mediator = open(t, "mediator.poll=20ms", members...)
-	b.exec(t, "CREATE JOIN INDEX desks ON "+bankJoin+s.include)
+	b.Mediator = harness.Open(t, "mediator.poll=20ms", members...)
+	b.Exec(t, "CREATE JOIN INDEX desks ON "+bankJoin+s.Include)
 	return &b
 }
 
@@ -135,26 +136,26 @@ func (b *bank) committed() (v versions) {
 // auditor returns a reader of the ledgers up to last. Its answers must be no
 // older than its earlier ones and, unless it accepts stale ones, than any
 // commit made before it asked.
-func (b *bank) auditor(c client, last int) func(context.Context) (string, error) {
+func (b *bank) auditor(c harness.Client, last int) func(context.Context) (string, error) {
 	query := bankQuery
 	if last < ledgersPerMember-1 {
 		query += fmt.Sprint(" WHERE x.ledger <= ", last)
 	}
 	var floor versions
 	return func(ctx context.Context) (string, error) {
-		if c.freshness == "" {
+		if c.Freshness == "" {
 			for i, committed := range b.committed() {
 				for number, version := range committed {
 					floor[i][number] = max(floor[i][number], version)
 				}
 			}
 		}
-		a, err := c.try(ctx, query)
+		a, err := c.Try(ctx, query)
 		if err != nil {
 			return "", err
 		}
-		if violation := audit(a.rows, last+1, &floor); violation != "" {
-			return fmt.Sprintf("plan %s, freshness %q: %s", c.plan, c.freshness, violation), nil
+		if violation := audit(a.Rows, last+1, &floor); violation != "" {
+			return fmt.Sprintf("plan %s, freshness %q: %s", c.Plan, c.Freshness, violation), nil
 		}
 		return "", nil
 	}
@@ -204,16 +205,16 @@ func audit(rows []string, ledgers int, floor *versions) string {
 	return ""
 }
 
-func concurrentWriters(t *testing.T, kinds []*kind, s shape, noScrub bool) []string {
+func concurrentWriters(t *testing.T, kinds []*harness.Kind, s harness.IndexShape, noScrub bool) []string {
 	b := newBank(t, kinds, s)
 	hooks := testhook.Hooks{NoScrub: noScrub}
 	if noScrub {
 		// Commits land between taking keys and fetching rows however fast the
 		// machine is.
-		hooks.BeforeFetch = func(testhook.Fetch) { time.Sleep(2 * writerPause) }
+		hooks.BeforeFetch = func(testhook.Fetch) { time.Sleep(2 * harness.WriterPause) }
 	}
-	defer b.setHooks(hooks)()
-	builds := b.counter(t, "desks", "builds")
+	defer b.SetHooks(hooks)()
+	builds := b.Counter(t, "desks", "builds")
 
 	var writers []func() error
 	for i := range b.ledgers {
@@ -222,29 +223,29 @@ func concurrentWriters(t *testing.T, kinds []*kind, s shape, noScrub bool) []str
 		}
 	}
 	const all = ledgersPerMember - 1
-	violations := underLoad(t, writers, []reader{
-		{600, b.auditor(b.indexed().within("1h"), all)},
-		{500, b.auditor(b.indexed().within("200ms"), 0)},
-		{200, b.auditor(b.indexed(), all)},
-		{200, b.auditor(b.live(), all)},
+	violations := harness.UnderLoad(t, writers, []harness.Reader{
+		{Answers: 600, Read: b.auditor(b.Indexed().Within("1h"), all)},
+		{Answers: 500, Read: b.auditor(b.Indexed().Within("200ms"), 0)},
+		{Answers: 200, Read: b.auditor(b.Indexed(), all)},
+		{Answers: 200, Read: b.auditor(b.Live(), all)},
 	})
 
-	if diff := diffRows(b.indexed().query(t, bankQuery).rows, b.live().query(t, bankQuery).rows, false); diff != "" {
+	if diff := harness.DiffRows(b.Indexed().Query(t, bankQuery).Rows, b.Live().Query(t, bankQuery).Rows, false); diff != "" {
 		violations = append(violations, "the index ends unlike a fresh join: "+diff)
 	}
-	if !noScrub && b.counter(t, "desks", "builds") != builds {
+	if !noScrub && b.Counter(t, "desks", "builds") != builds {
 		t.Error("the index rebuilt itself, so its maintenance went wrong")
 	}
 	return violations
 }
 
 func TestAnswersKeepInvariantsUnderConcurrentWriters(t *testing.T) {
-	t.Run(keysOnly.name, func(t *testing.T) {
-		expectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string {
-			return concurrentWriters(t, rotations[0], keysOnly, noScrub)
+	t.Run(harness.KeysOnly.Name, func(t *testing.T) {
+		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string {
+			return concurrentWriters(t, harness.Rotations[0], harness.KeysOnly, noScrub)
 		})
 	})
-	t.Run(allColumns.name, func(t *testing.T) {
-		expectNoViolations(t, concurrentWriters(t, rotations[1], allColumns, false))
+	t.Run(harness.AllColumns.Name, func(t *testing.T) {
+		harness.ExpectNoViolations(t, concurrentWriters(t, harness.Rotations[1], harness.AllColumns, false))
 	})
 }

@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // stockroomTypes spells the types that differ between the kinds of member.
-var stockroomTypes = map[*kind]*strings.Replacer{
-	pg: strings.NewReplacer("SERIAL", "serial PRIMARY KEY", "BYTES", "bytea", "MOMENT", "timestamp", "EXACT", ""),
-	my: strings.NewReplacer("SERIAL", "integer AUTO_INCREMENT PRIMARY KEY", "BYTES", "blob", "MOMENT", "datetime(6)", "EXACT", "COLLATE utf8mb4_bin"),
-	sq: strings.NewReplacer("SERIAL", "integer PRIMARY KEY", "BYTES", "blob", "MOMENT", "timestamp", "EXACT", ""),
+var stockroomTypes = map[*harness.Kind]*strings.Replacer{
+	harness.Postgres: strings.NewReplacer("SERIAL", "serial PRIMARY KEY", "BYTES", "bytea", "MOMENT", "timestamp", "EXACT", ""),
+	harness.MySQL:    strings.NewReplacer("SERIAL", "integer AUTO_INCREMENT PRIMARY KEY", "BYTES", "blob", "MOMENT", "datetime(6)", "EXACT", "COLLATE utf8mb4_bin"),
+	harness.SQLite:   strings.NewReplacer("SERIAL", "integer PRIMARY KEY", "BYTES", "blob", "MOMENT", "timestamp", "EXACT", ""),
 }
 
 // stockroomTables are written by the tests, and supplyTables read.
@@ -40,45 +42,45 @@ var (
 // stockroom is a federation of the tables to write and those to read, with an
 // oracle that has both and speaks the application's dialect.
 type stockroom struct {
-	mediator
-	target, oracle member
+	harness.Mediator
+	target, oracle harness.Member
 }
 
-func newStockroom(t testing.TB, dialect, target *kind, options string) stockroom {
+func newStockroom(t testing.TB, dialect, target *harness.Kind, options string) stockroom {
 	t.Helper()
-	create := func(name string, k *kind, statements ...[]string) member {
-		m := newMember(t, name, k)
+	create := func(name string, k *harness.Kind, statements ...[]string) harness.Member {
+		m := harness.NewMember(t, name, k)
 		for _, s := range slices.Concat(statements...) {
 			m.Exec(t, stockroomTypes[k].Replace(s))
 		}
 		return m
 	}
 	s := stockroom{target: create("store", target, stockroomTables, stockroomRows), oracle: create("oracle", dialect, stockroomTables, stockroomRows, supplyTables)}
-	s.mediator = open(t, "mediator.dialect="+dialect.name+"; "+options, s.target, create("depot", target.other(), supplyTables))
+	s.Mediator = harness.Open(t, "mediator.dialect="+dialect.Name+"; "+options, s.target, create("depot", target.Other(), supplyTables))
 	return s
 }
 
 // forStockrooms runs test with a target of each kind, for an application's dialect.
-func forStockrooms(t *testing.T, dialect *kind, kinds []*kind, test func(*testing.T, stockroom)) {
-	forKinds(t, kinds, func(t *testing.T, k *kind) { test(t, newStockroom(t, dialect, k, "")) })
+func forStockrooms(t *testing.T, dialect *harness.Kind, kinds []*harness.Kind, test func(*testing.T, stockroom)) {
+	harness.ForKinds(t, kinds, func(t *testing.T, k *harness.Kind) { test(t, newStockroom(t, dialect, k, "")) })
 }
 
 func (s stockroom) reset(t testing.TB) {
 	t.Helper()
-	check(t, s.target.commit(stockroomRows...))
-	check(t, s.oracle.commit(stockroomRows...))
+	harness.Check(t, s.target.Commit(stockroomRows...))
+	harness.Check(t, s.oracle.Commit(stockroomRows...))
 }
 
 // effect runs a write, and tells all that its caller can see.
-func (s stockroom) effect(t testing.TB, c client, text string, args []any) (string, error) {
+func (s stockroom) effect(t testing.TB, c harness.Client, text string, args []any) (string, error) {
 	if strings.Contains(text, "RETURNING") {
-		a, err := c.try(t.Context(), text, args...)
+		a, err := c.Try(t.Context(), text, args...)
 		if !strings.HasPrefix(text, "INSERT") || strings.Contains(text, "SELECT") {
-			slices.Sort(a.rows)
+			slices.Sort(a.Rows)
 		}
-		return fmt.Sprintf("%q %q", a.columns, a.rows), err
+		return fmt.Sprintf("%q %q", a.Columns, a.Rows), err
 	}
-	result, err := c.tryExec(t.Context(), text, args...)
+	result, err := c.TryExec(t.Context(), text, args...)
 	if err != nil {
 		return "", err
 	}
@@ -89,8 +91,8 @@ func (s stockroom) effect(t testing.TB, c client, text string, args []any) (stri
 // write runs a statement on both sides, and compares the results and the tables.
 func (s stockroom) write(t testing.TB, fails bool, text string, args ...any) {
 	t.Helper()
-	want, wantErr := s.effect(t, s.oracle.direct(), text, args)
-	got, err := s.effect(t, s.client, text, args)
+	want, wantErr := s.effect(t, s.oracle.Direct(), text, args)
+	got, err := s.effect(t, s.Client, text, args)
 	switch {
 	case (wantErr != nil) != fails:
 		t.Errorf("%.300s\nthe oracle's error is %v", text, wantErr)
@@ -99,19 +101,14 @@ func (s stockroom) write(t testing.TB, fails bool, text string, args ...any) {
 	case !fails && got != want:
 		t.Errorf("%.300s\n got %.300s\nwant %.300s", text, got, want)
 	}
-	s.expectContents(t, s.client, text)
+	s.expectContents(t, s.Client, text)
 }
 
-func (s stockroom) expectContents(t testing.TB, c client, after string) {
+func (s stockroom) expectContents(t testing.TB, c harness.Client, after string) {
 	t.Helper()
 	for _, query := range stockroomContents {
-		if diff := diffRows(c.query(t, query).rows, s.oracle.direct().query(t, query).rows, false); diff != "" {
+		if diff := harness.DiffRows(c.Query(t, query).Rows, s.oracle.Direct().Query(t, query).Rows, false); diff != "" {
 			t.Fatalf("after %.300s\n%s: %s", after, query, diff)
 		}
 	}
-}
-
-// mariaDB reports whether the member is one, and so has RETURNING.
-func (m member) mariaDB(t testing.TB) bool {
-	return m.kind == my && strings.Contains(m.direct().query(t, "SELECT version()").rows[0], "MariaDB")
 }

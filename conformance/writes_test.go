@@ -7,37 +7,39 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestWritesEqualOneServer(t *testing.T) {
-	forKinds(t, serverKinds, func(t *testing.T, dialect *kind) {
-		statements := readStatements(t, "writes/"+dialect.name+".sql")
-		forStockrooms(t, dialect, allKinds, func(t *testing.T, s stockroom) {
-			returns := dialect == pg || s.oracle.mariaDB(t)
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, dialect *harness.Kind) {
+		statements := harness.ReadStatements(t, "writes/"+dialect.Name+".sql")
+		forStockrooms(t, dialect, harness.AllKinds, func(t *testing.T, s stockroom) {
+			returns := dialect == harness.Postgres || s.oracle.IsMariaDB(t)
 			for _, st := range statements {
-				if st.name == "not on "+s.target.kind.name || !returns && strings.Contains(st.text, "RETURNING") {
+				if st.Name == "not on "+s.target.Kind.Name || !returns && strings.Contains(st.Text, "RETURNING") {
 					continue
 				}
 				s.reset(t)
-				s.write(t, st.name == "fails", st.text)
+				s.write(t, st.Name == "fails", st.Text)
 			}
 		})
 	})
 }
 
 // otherKinds are the members that do not speak a dialect.
-func otherKinds(dialect *kind) []*kind {
-	return slices.DeleteFunc(slices.Clone(allKinds), func(k *kind) bool { return k == dialect })
+func otherKinds(dialect *harness.Kind) []*harness.Kind {
+	return slices.DeleteFunc(slices.Clone(harness.AllKinds), func(k *harness.Kind) bool { return k == dialect })
 }
 
 // forForeignStockrooms runs test for each dialect and each member of another.
 func forForeignStockrooms(t *testing.T, test func(*testing.T, stockroom)) {
-	forKinds(t, serverKinds, func(t *testing.T, dialect *kind) { forStockrooms(t, dialect, otherKinds(dialect), test) })
+	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, dialect *harness.Kind) { forStockrooms(t, dialect, otherKinds(dialect), test) })
 }
 
 // upsertOn ends an INSERT into item so that it adds to qty.
 func (s stockroom) upsertOn(key string) string {
-	if s.oracle.kind == my {
+	if s.oracle.Kind == harness.MySQL {
 		return " ON DUPLICATE KEY UPDATE qty = qty + VALUES(qty)"
 	}
 	return " ON CONFLICT (" + key + ") DO UPDATE SET qty = item.qty + excluded.qty"
@@ -53,17 +55,17 @@ func TestRandomUpsertsEqualOneServer(t *testing.T) {
 				rows[i] = fmt.Sprintf("(%d, %s, %d)", 1+random.IntN(14), pick("NULL", "NULL", "'a'", "'b'", "'p'", "'q'", "'r'", "'s'"), random.IntN(3))
 			}
 			text := "INSERT INTO item (id, code, qty) VALUES " + strings.Join(rows, ", ")
-			if s.oracle.kind == my {
+			if s.oracle.Kind == harness.MySQL {
 				text += pick(s.upsertOn(""), s.upsertOn("")+", code = VALUES(code)", s.upsertOn("")+", id = VALUES(id)")
 			} else {
 				// DEFAULT keeps the statement from passing through to SQLite.
 				text += pick(s.upsertOn("id")+", name = DEFAULT", s.upsertOn("code")+", name = DEFAULT", s.upsertOn("id")+", name = DEFAULT, code = excluded.code")
 			}
-			want, wantErr := s.effect(t, s.oracle.direct(), text, nil)
-			if got, err := s.effect(t, s.client, text, nil); got != want || (err == nil) != (wantErr == nil) {
+			want, wantErr := s.effect(t, s.oracle.Direct(), text, nil)
+			if got, err := s.effect(t, s.Client, text, nil); got != want || (err == nil) != (wantErr == nil) {
 				t.Errorf("%s\n got %s, %v\nwant %s, %v", text, got, err, want, wantErr)
 			}
-			if s.expectContents(t, s.client, text); random.IntN(8) == 0 {
+			if s.expectContents(t, s.Client, text); random.IntN(8) == 0 {
 				s.reset(t)
 			}
 		}
@@ -90,7 +92,7 @@ func TestLargeWrites(t *testing.T) {
 }
 
 func TestLastInsertIDEqualsMySQLs(t *testing.T) {
-	forStockrooms(t, my, otherKinds(my), func(t *testing.T, s stockroom) {
+	forStockrooms(t, harness.MySQL, otherKinds(harness.MySQL), func(t *testing.T, s stockroom) {
 		for _, text := range []string{
 			"INSERT INTO note (body) VALUES ('a')",
 			"INSERT INTO note (body) VALUES ('b'), ('c'), ('d')",
@@ -105,9 +107,9 @@ func TestLastInsertIDEqualsMySQLs(t *testing.T) {
 			"INSERT INTO heap VALUES (1, 'a'), (2, 'b')",
 			"UPDATE note SET n = 9 WHERE id IN (SELECT item FROM supply)",
 		} {
-			want, err := s.oracle.direct().exec(t, text).LastInsertId()
-			check(t, err)
-			if got, err := s.exec(t, text).LastInsertId(); got != want || err != nil {
+			want, err := s.oracle.Direct().Exec(t, text).LastInsertId()
+			harness.Check(t, err)
+			if got, err := s.Exec(t, text).LastInsertId(); got != want || err != nil {
 				t.Errorf("%s\nid %d (%v), want %d", text, got, err, want)
 			}
 		}
@@ -115,18 +117,18 @@ func TestLastInsertIDEqualsMySQLs(t *testing.T) {
 }
 
 func TestScatteredIDsAreNotPassedOffAsARun(t *testing.T) {
-	s := newStockroom(t, my, pg, "")
+	s := newStockroom(t, harness.MySQL, harness.Postgres, "")
 	s.target.Exec(t, "ALTER SEQUENCE note_id_seq INCREMENT 5")
-	_, err := s.exec(t, "INSERT INTO note (body) VALUES ('a'), ('b')").LastInsertId()
-	expectError(t, "LastInsertId", err, "from 1 to 6", "RETURNING")
-	s.expect(t, "INSERT INTO note (body) VALUES ('c'), ('d') RETURNING id", "11", "16")
+	_, err := s.Exec(t, "INSERT INTO note (body) VALUES ('a'), ('b')").LastInsertId()
+	harness.ExpectError(t, "LastInsertId", err, "from 1 to 6", "RETURNING")
+	s.Expect(t, "INSERT INTO note (body) VALUES ('c'), ('d') RETURNING id", "11", "16")
 	s.target.Exec(t, "CREATE VIEW notes AS SELECT * FROM note")
-	_, err = s.exec(t, "INSERT INTO store.notes (body) VALUES ('e')").LastInsertId()
-	expectError(t, "LastInsertId", err, "view notes", "RETURNING")
+	_, err = s.Exec(t, "INSERT INTO store.notes (body) VALUES ('e')").LastInsertId()
+	harness.ExpectError(t, "LastInsertId", err, "view notes", "RETURNING")
 }
 
 func TestExplainOfAWriteWritesNothing(t *testing.T) {
-	s := newStockroom(t, pg, my, "")
+	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	for text, pattern := range map[string]string{
 		"INSERT INTO item (id) VALUES (5)":                           "^passthrough store\n  store: INSERT INTO .*`item` \\(`id`\\) VALUES \\(5\\)$",
 		"DELETE FROM item WHERE id = 1":                              "^passthrough store\n  store: DELETE FROM .*`item` WHERE .*`id` = 1$",
@@ -135,18 +137,18 @@ func TestExplainOfAWriteWritesNothing(t *testing.T) {
 		"UPDATE item SET qty = amount FROM supply WHERE item = qty":  "^live\n  store: UPDATE .*store: SELECT .* FOR UPDATE",
 		"DELETE FROM item WHERE id IN (SELECT s.item FROM supply s)": "^live\n  store: DELETE .*store: SELECT .* FOR UPDATE",
 	} {
-		if got := strings.Join(s.query(t, "EXPLAIN "+text).rows, "\n"); !regexp.MustCompile("(?s)" + pattern).MatchString(got) {
+		if got := strings.Join(s.Query(t, "EXPLAIN "+text).Rows, "\n"); !regexp.MustCompile("(?s)" + pattern).MatchString(got) {
 			t.Errorf("EXPLAIN %s\n%s\ndoes not match %q", text, got, pattern)
 		}
-		s.refuses(t, "EXPLAIN ANALYZE "+text, "EXPLAIN ANALYZE a query")
+		s.Refuses(t, "EXPLAIN ANALYZE "+text, "EXPLAIN ANALYZE a query")
 	}
-	s.expectContents(t, s.client, "EXPLAIN")
+	s.expectContents(t, s.Client, "EXPLAIN")
 }
 
 func TestRefusedWrites(t *testing.T) {
-	s := newStockroom(t, pg, my, "")
+	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	s.target.Exec(t, "CREATE TABLE old (id integer PRIMARY KEY, n integer) ENGINE = MyISAM")
-	s.exec(t, "CREATE VIEW stocked AS SELECT i.id FROM item i JOIN supply s ON s.item = i.id")
+	s.Exec(t, "CREATE VIEW stocked AS SELECT i.id FROM item i JOIN supply s ON s.item = i.id")
 	for text, pattern := range map[string]string{
 		"UPDATE heap SET a = a / 2":                                                                     "heap needs a primary key",
 		"DELETE FROM heap WHERE a IN (SELECT item FROM supply)":                                         "heap needs a primary key",
@@ -164,11 +166,11 @@ func TestRefusedWrites(t *testing.T) {
 		"WITH item AS (SELECT 1 AS id) DELETE FROM item WHERE id IN (SELECT a FROM heap)":               "cannot be written",
 		"MERGE INTO item i USING supply s ON s.item = i.id WHEN MATCHED THEN UPDATE SET qty = s.amount": "MERGE is not supported",
 	} {
-		s.refuses(t, text, pattern)
+		s.Refuses(t, text, pattern)
 	}
-	s.expectContents(t, s.client, "the refusals")
+	s.expectContents(t, s.Client, "the refusals")
 
-	s = newStockroom(t, my, pg, "")
+	s = newStockroom(t, harness.MySQL, harness.Postgres, "")
 	for text, pattern := range map[string]string{
 		"REPLACE INTO item (id) VALUES (1)":                                       "REPLACE is not supported",
 		"UPDATE IGNORE item SET id = 1":                                           "IGNORE is not supported",
@@ -178,35 +180,35 @@ func TestRefusedWrites(t *testing.T) {
 		"UPDATE (SELECT * FROM item) i JOIN pair p ON p.a = i.id SET i.qty = 1":   "cannot be written",
 		"DELETE i, p FROM item i JOIN pair p ON p.a = i.id":                       "several tables",
 	} {
-		s.refuses(t, text, pattern)
+		s.Refuses(t, text, pattern)
 	}
-	s.expectContents(t, s.client, "the refusals")
+	s.expectContents(t, s.Client, "the refusals")
 }
 
 func TestWritesLetMembersComputeWhatWeLack(t *testing.T) {
-	s := newStockroom(t, pg, my, "")
+	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	s.write(t, false, "INSERT INTO heap SELECT id, quote_ident(upper(label)) FROM supply")
 	s.write(t, false, "UPDATE item SET name = quote_literal(label) FROM supply s WHERE s.item = item.id AND pg_column_size(label) > 1")
-	s = newStockroom(t, pg, pg, "")
+	s = newStockroom(t, harness.Postgres, harness.Postgres, "")
 	s.write(t, false, "UPDATE item SET name = quote_literal(name) WHERE pg_column_size(code) > 1 AND id IN (SELECT item FROM supply) RETURNING *")
-	s.refuses(t, "UPDATE item SET qty = 1 WHERE id IN (SELECT item FROM supply) RETURNING pg_column_size(qty)", "pg_column_size")
+	s.Refuses(t, "UPDATE item SET qty = 1 WHERE id IN (SELECT item FROM supply) RETURNING pg_column_size(qty)", "pg_column_size")
 }
 
 func TestKeyIsComparedAsItsIndexDoes(t *testing.T) {
-	m := newMember(t, "odd", sq, "CREATE TABLE t (k text COLLATE NOCASE NOT NULL, n integer)",
+	m := harness.NewMember(t, "odd", harness.SQLite, "CREATE TABLE t (k text COLLATE NOCASE NOT NULL, n integer)",
 		"CREATE UNIQUE INDEX exact ON t (k COLLATE BINARY)", "INSERT INTO t VALUES ('a', 1), ('A', 2)")
-	db := open(t, "", m)
-	affects(t, 1)(db.db.Exec("DELETE FROM t WHERE n::text = '1'"))
-	db.expect(t, "SELECT k, n FROM t", "A|2")
+	db := harness.Open(t, "", m)
+	harness.Affects(t, 1)(db.DB.Exec("DELETE FROM t WHERE n::text = '1'"))
+	db.Expect(t, "SELECT k, n FROM t", "A|2")
 }
 
 func TestRowsThatCannotBeReturnedAreNotInserted(t *testing.T) {
-	s := newStockroom(t, pg, my, "")
+	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	const text = "INSERT INTO heap VALUES (5, 'e') RETURNING a"
-	if s.target.mariaDB(t) {
+	if s.target.IsMariaDB(t) {
 		s.write(t, false, text)
 		return
 	}
-	s.refuses(t, text, "no RETURNING", "heap")
-	s.expectContents(t, s.client, text)
+	s.Refuses(t, text, "no RETURNING", "heap")
+	s.expectContents(t, s.Client, text)
 }

@@ -2,6 +2,8 @@ package conformance
 
 import (
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 func TestJoinOfInstantsWithTheClockSendsKeys(t *testing.T) {
@@ -12,20 +14,20 @@ func TestJoinOfInstantsWithTheClockSendsKeys(t *testing.T) {
 	const many = `INSERT INTO e (at, wall, day) SELECT t, t, t FROM generate_series(timestamp '1990-01-01', '2003-01-01', '1 day') t;
 		INSERT INTO e (at, wall, day) VALUES ('infinity', 'infinity', 'infinity'); ANALYZE e`
 	for _, zone := range []string{"UTC", "America/New_York", "America/Sao_Paulo"} {
-		a, b := inZone(t, newEvents(t, "a"), zone), inZone(t, newEvents(t, "b"), zone)
+		a, b := harness.InZone(t, newEvents(t, "a"), zone), harness.InZone(t, newEvents(t, "b"), zone)
 		a.Exec(t, few, many)
 		b.Exec(t, few)
 		// An index or a merge join would make the server itself miss the times that a change skips.
 		a.Exec(t, "CREATE TABLE unindexed AS TABLE e; CREATE INDEX ON e (at); CREATE INDEX ON e (wall); CREATE INDEX ON e (day)")
 		conn, err := a.DB.Conn(t.Context())
-		check(t, err)
+		harness.Check(t, err)
 		t.Cleanup(func() { conn.Close() })
-		m, oracle := open(t, "", a, b), client{on: conn}
-		oracle.exec(t, "SET enable_mergejoin = off")
+		m, oracle := harness.Open(t, "", a, b), harness.Client{On: conn}
+		oracle.Exec(t, "SET enable_mergejoin = off")
 		for _, on := range []string{"e.wall = f.at", "e.day = f.at", "e.at::timestamp = f.wall", "e.wall = f.at AND e.day = f.at", "e.wall = f.at AND e.id = f.id % 100"} {
-			want := oracle.query(t, "SELECT f.id, e.id FROM few f JOIN unindexed e ON "+on).rows
-			got := m.expect(t, "SELECT f.id, e.id FROM b.few f JOIN a.e ON "+on, want...)
-			if rows := got.report.Members["a"].Rows; rows > 100 {
+			want := oracle.Query(t, "SELECT f.id, e.id FROM few f JOIN unindexed e ON "+on).Rows
+			got := m.Expect(t, "SELECT f.id, e.id FROM b.few f JOIN a.e ON "+on, want...)
+			if rows := got.Report.Members["a"].Rows; rows > 100 {
 				t.Errorf("in %s, the member sent %d rows for %s", zone, rows, on)
 			}
 		}

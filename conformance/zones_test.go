@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/driver"
 )
 
@@ -21,22 +22,8 @@ var zoneMoments = []string{
 
 const zoneJoin = "a.e JOIN b.one ON one.k = e.k"
 
-// inZone is m with sessions in a zone, also those that the test opens itself.
-func inZone(t *testing.T, m member, zone string) member {
-	u := m.url(t)
-	parameters := u.Query()
-	parameters.Set("timezone", zone)
-	u.RawQuery = parameters.Encode()
-	m.URL = u.String()
-	db, err := sql.Open("postgres", m.URL)
-	check(t, err)
-	t.Cleanup(func() { db.Close() })
-	m.DB = db
-	return m
-}
-
-func newEvents(t *testing.T, name string) member {
-	m := newMember(t, name, pg, "CREATE TABLE e (id serial PRIMARY KEY, k integer DEFAULT 1, at timestamptz, wall timestamp, day date, written text)")
+func newEvents(t *testing.T, name string) harness.Member {
+	m := harness.NewMember(t, name, harness.Postgres, "CREATE TABLE e (id serial PRIMARY KEY, k integer DEFAULT 1, at timestamptz, wall timestamp, day date, written text)")
 	for _, moment := range slices.Concat(zoneMoments, []string{"1880-06-01 12:00:00", "1965-04-25 07:30:00", "2090-07-01 03:00:00"}) {
 		m.Exec(t, fmt.Sprintf("INSERT INTO e (at, wall, day, written) VALUES ('%[1]s+00', '%[1]s', '%[1]s', '%[1]s')", moment))
 	}
@@ -44,8 +31,8 @@ func newEvents(t *testing.T, name string) member {
 	return m
 }
 
-func newOneRow(t *testing.T) member {
-	return newMember(t, "b", sq, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
+func newOneRow(t *testing.T) harness.Member {
+	return harness.NewMember(t, "b", harness.SQLite, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
 }
 
 var zoneValues = []string{
@@ -75,24 +62,24 @@ var zoneConditions = []string{
 }
 
 // expectAsAlone compares values and conditions in a join with the oracle's on e alone.
-func expectAsAlone(t *testing.T, c, oracle client, values, conditions []string) {
+func expectAsAlone(t *testing.T, c, oracle harness.Client, values, conditions []string) {
 	t.Helper()
 	for _, v := range values {
 		query := "SELECT id, " + v + " FROM "
-		c.expect(t, query+zoneJoin, oracle.query(t, query+"e").rows...)
+		c.Expect(t, query+zoneJoin, oracle.Query(t, query+"e").Rows...)
 	}
 	for _, cond := range conditions {
-		c.expect(t, "SELECT id FROM "+zoneJoin+" WHERE "+cond, oracle.query(t, "SELECT id FROM e WHERE "+cond).rows...)
+		c.Expect(t, "SELECT id FROM "+zoneJoin+" WHERE "+cond, oracle.Query(t, "SELECT id FROM e WHERE "+cond).Rows...)
 	}
 }
 
 func TestEveryPlanComputesInTheMembersZone(t *testing.T) {
 	t.Parallel()
-	a := inZone(t, newEvents(t, "a"), "America/New_York")
-	open(t, "", a, newOneRow(t)).forPlans(t, zoneJoin, func(t *testing.T, c client) {
-		expectAsAlone(t, c, a.direct(), zoneValues, zoneConditions)
+	a := harness.InZone(t, newEvents(t, "a"), "America/New_York")
+	harness.Open(t, "", a, newOneRow(t)).ForPlans(t, zoneJoin, func(t *testing.T, c harness.Client) {
+		expectAsAlone(t, c, a.Direct(), zoneValues, zoneConditions)
 		const monthly = "SELECT date_trunc('month', at)::text, count(*) FROM %s WHERE at >= $1 GROUP BY 1"
-		c.expectWith(t, fmt.Sprintf(monthly, zoneJoin), []any{"2022-03-01"}, a.direct().query(t, fmt.Sprintf(monthly, "e"), "2022-03-01").rows...)
+		c.ExpectWith(t, fmt.Sprintf(monthly, zoneJoin), []any{"2022-03-01"}, a.Direct().Query(t, fmt.Sprintf(monthly, "e"), "2022-03-01").Rows...)
 	})
 }
 
@@ -104,41 +91,41 @@ func TestZonesAsPostgresNamesThem(t *testing.T) {
 		"CET-1CEST,M3.5.0,M10.5.0/3", "AAA5BBB",
 	} {
 		t.Run(zone, func(t *testing.T) {
-			a := inZone(t, events, zone)
-			expectAsAlone(t, open(t, "", a, one).live(), a.direct(), []string{strings.Join(slices.Concat(zoneValues, zoneConditions), ", ")}, zoneConditions[:8])
+			a := harness.InZone(t, events, zone)
+			expectAsAlone(t, harness.Open(t, "", a, one).Live(), a.Direct(), []string{strings.Join(slices.Concat(zoneValues, zoneConditions), ", ")}, zoneConditions[:8])
 		})
 	}
 }
 
 func TestUnknownZoneFailsOnlyWhatDependsOnIt(t *testing.T) {
 	t.Parallel()
-	a := inZone(t, newEvents(t, "a"), "AAA5BBB,J60,J300")
-	m := open(t, "", a, newOneRow(t))
-	m.refuses(t, "SELECT at::date FROM "+zoneJoin, "AAA5BBB,J60,J300", "mediator.timezone")
-	m.refuses(t, "SELECT id FROM "+zoneJoin+" WHERE at > '2022-03-01'", "AAA5BBB,J60,J300")
-	expectAsAlone(t, m.live(), a.direct(), []string{"at", "extract(epoch FROM at)", "at + interval '1 hour'", "wall::date"}, []string{"at > '2022-03-01 00:00Z'"})
+	a := harness.InZone(t, newEvents(t, "a"), "AAA5BBB,J60,J300")
+	m := harness.Open(t, "", a, newOneRow(t))
+	m.Refuses(t, "SELECT at::date FROM "+zoneJoin, "AAA5BBB,J60,J300", "mediator.timezone")
+	m.Refuses(t, "SELECT id FROM "+zoneJoin+" WHERE at > '2022-03-01'", "AAA5BBB,J60,J300")
+	expectAsAlone(t, m.Live(), a.Direct(), []string{"at", "extract(epoch FROM at)", "at + interval '1 hour'", "wall::date"}, []string{"at > '2022-03-01 00:00Z'"})
 }
 
 func TestConfiguredZone(t *testing.T) {
 	t.Parallel()
 	events, one := newEvents(t, "a"), newOneRow(t)
 	for option, setting := range map[string]string{"america/new_york": "America/New_York", "+05:30": "5.5"} {
-		m, oracle := open(t, "mediator.timezone="+option, inZone(t, events, "Asia/Tokyo"), one), inZone(t, events, setting).direct()
-		expectAsAlone(t, m.live(), oracle, []string{"at::text"}, zoneConditions)
-		m.expect(t, "SELECT at::text FROM a.e", oracle.query(t, "SELECT at::text FROM e").rows...)
+		m, oracle := harness.Open(t, "mediator.timezone="+option, harness.InZone(t, events, "Asia/Tokyo"), one), harness.InZone(t, events, setting).Direct()
+		expectAsAlone(t, m.Live(), oracle, []string{"at::text"}, zoneConditions)
+		m.Expect(t, "SELECT at::text FROM a.e", oracle.Query(t, "SELECT at::text FROM e").Rows...)
 	}
 	for _, option := range []string{"mediator.timezone=Mars/Olympus", "mediator.timezone=Local", "mediator.timezone=+25:00", "mediator.collation=klingon"} {
-		_, err := sql.Open("mediator", dsnOf(option, one))
-		expectError(t, option, err, `(timezone|collation).*(Mars|Local|25:00|klingon)`)
+		_, err := sql.Open("mediator", harness.DSNOf(option, one))
+		harness.ExpectError(t, option, err, `(timezone|collation).*(Mars|Local|25:00|klingon)`)
 	}
 }
 
 func TestResultsComeInTheZone(t *testing.T) {
 	t.Parallel()
-	a := inZone(t, newEvents(t, "a"), "America/New_York")
+	a := harness.InZone(t, newEvents(t, "a"), "America/New_York")
 	var alone, joined time.Time
-	check(t, a.DB.QueryRow("SELECT at FROM e WHERE id = 1").Scan(&alone))
-	check(t, open(t, "", a, newOneRow(t)).db.QueryRow("SELECT at FROM "+zoneJoin+" WHERE id = 1").Scan(&joined))
+	harness.Check(t, a.DB.QueryRow("SELECT at FROM e WHERE id = 1").Scan(&alone))
+	harness.Check(t, harness.Open(t, "", a, newOneRow(t)).DB.QueryRow("SELECT at FROM "+zoneJoin+" WHERE id = 1").Scan(&joined))
 	if joined.String() != alone.String() {
 		t.Errorf("joined it is %s, and alone %s", joined, alone)
 	}
@@ -147,16 +134,16 @@ func TestResultsComeInTheZone(t *testing.T) {
 func TestSetTimeZoneBindsPlannedStatements(t *testing.T) {
 	t.Parallel()
 	a := newEvents(t, "a")
-	m := open(t, "", a, newOneRow(t))
-	conn, err := m.db.Conn(t.Context())
-	check(t, err)
+	m := harness.Open(t, "", a, newOneRow(t))
+	conn, err := m.DB.Conn(t.Context())
+	harness.Check(t, err)
 	defer conn.Close()
-	c := client{on: conn}
+	c := harness.Client{On: conn}
 	for _, statement := range []string{
 		"SET TIME ZONE 'America/New_York'", "BEGIN", "SET LOCAL TIME ZONE -3", "COMMIT", "SET TIME ZONE INTERVAL '+05:45' HOUR TO MINUTE",
 		"BEGIN", "SET timezone = 'asia/tokyo'", "ROLLBACK", "SELECT set_config('timezone', 'UTC+3', false)", "RESET timezone",
 	} {
-		c.exec(t, statement)
+		c.Exec(t, statement)
 		expectAsAlone(t, c, c, []string{"at::text"}, []string{"at >= '2022-03-01'"})
 	}
 }
@@ -164,75 +151,75 @@ func TestSetTimeZoneBindsPlannedStatements(t *testing.T) {
 func TestMembersInOtherZonesGiveNoMix(t *testing.T) {
 	t.Parallel()
 	a := newEvents(t, "a")
-	first := inZone(t, newMember(t, "first", pg), "America/New_York")
-	m := open(t, "", first, inZone(t, a, "Asia/Tokyo"), newOneRow(t))
-	expectAsAlone(t, m.live(), inZone(t, a, "America/New_York").direct(), append(zoneValues[:4:4], "to_hex(id::int8)", "quote_ident(written)"), zoneConditions)
-	m.refuses(t, "SELECT to_char(at, 'J') FROM "+zoneJoin, "Asia/Tokyo", "America/New_York")
+	first := harness.InZone(t, harness.NewMember(t, "first", harness.Postgres), "America/New_York")
+	m := harness.Open(t, "", first, harness.InZone(t, a, "Asia/Tokyo"), newOneRow(t))
+	expectAsAlone(t, m.Live(), harness.InZone(t, a, "America/New_York").Direct(), append(zoneValues[:4:4], "to_hex(id::int8)", "quote_ident(written)"), zoneConditions)
+	m.Refuses(t, "SELECT to_char(at, 'J') FROM "+zoneJoin, "Asia/Tokyo", "America/New_York")
 }
 
 func TestPlannedWritesAndIndexesUseTheZone(t *testing.T) {
 	t.Parallel()
-	a, one, store := inZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t), newStore(t)
+	a, one, store := harness.InZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t), harness.NewStore(t)
 	const filter = " WHERE at < '2022-03-01' AND wall::timestamptz >= '2022-01-01'"
-	same := func(m mediator, oracle member) {
+	same := func(m harness.Mediator, oracle harness.Member) {
 		t.Helper()
-		m.indexed().expect(t, "SELECT id FROM "+zoneJoin+filter, oracle.direct().query(t, "SELECT id FROM e"+filter).rows...)
+		m.Indexed().Expect(t, "SELECT id FROM "+zoneJoin+filter, oracle.Direct().Query(t, "SELECT id FROM e"+filter).Rows...)
 	}
-	m := open(t, store, a, one)
-	m.exec(t, "CREATE JOIN INDEX early ON "+zoneJoin+filter)
+	m := harness.Open(t, store, a, one)
+	m.Exec(t, "CREATE JOIN INDEX early ON "+zoneJoin+filter)
 	same(m, a)
-	m.exec(t, "INSERT INTO a.e (k, at, wall, day, written) SELECT k, '2022-02-28 23:00', timestamptz '2022-03-01 04:00Z', timestamptz '2022-03-01 04:00Z', 'new' FROM b.one")
-	a.direct().expect(t, "SELECT at, wall, day FROM e WHERE written = 'new'", "2022-03-01 04:00:00|2022-02-28 23:00:00|2022-02-28 00:00:00")
+	m.Exec(t, "INSERT INTO a.e (k, at, wall, day, written) SELECT k, '2022-02-28 23:00', timestamptz '2022-03-01 04:00Z', timestamptz '2022-03-01 04:00Z', 'new' FROM b.one")
+	a.Direct().Expect(t, "SELECT at, wall, day FROM e WHERE written = 'new'", "2022-03-01 04:00:00|2022-02-28 23:00:00|2022-02-28 00:00:00")
 	same(m, a)
-	check(t, m.db.Close())
+	harness.Check(t, m.DB.Close())
 
 	// The checkpoint is of another zone.
-	m = open(t, store+"; mediator.timezone=UTC", a, one)
-	same(m, inZone(t, a, "UTC"))
-	check(t, m.db.Close())
+	m = harness.Open(t, store+"; mediator.timezone=UTC", a, one)
+	same(m, harness.InZone(t, a, "UTC"))
+	harness.Check(t, m.DB.Close())
 
-	open(t, "", a, one).exec(t, "DELETE FROM a.e WHERE at >= '2022-03-01' AND k IN (SELECT k FROM b.one)")
-	a.direct().expect(t, "SELECT max(at) FROM e", "2022-03-01 04:00:00")
+	harness.Open(t, "", a, one).Exec(t, "DELETE FROM a.e WHERE at >= '2022-03-01' AND k IN (SELECT k FROM b.one)")
+	a.Direct().Expect(t, "SELECT max(at) FROM e", "2022-03-01 04:00:00")
 }
 
 func TestZoneIsRememberedWhileItsMemberIsDown(t *testing.T) {
 	t.Parallel()
-	direct, one, store := inZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t), newStore(t)
-	a, p := direct.proxied(t)
-	m := open(t, store, a, one)
-	m.take(t, "a")
-	m.take(t, "b")
-	check(t, m.db.Close())
-	p.stop()
-	expectAsAlone(t, open(t, store, a, one).copies(), direct.direct(), zoneValues[:4], zoneConditions[:2])
+	direct, one, store := harness.InZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t), harness.NewStore(t)
+	a, p := direct.Proxied(t)
+	m := harness.Open(t, store, a, one)
+	m.TakeSnapshot(t, "a")
+	m.TakeSnapshot(t, "b")
+	harness.Check(t, m.DB.Close())
+	p.Cut()
+	expectAsAlone(t, harness.Open(t, store, a, one).FromSnapshots(), direct.Direct(), zoneValues[:4], zoneConditions[:2])
 
-	m = open(t, "", a, one, newEvents(t, "c"))
+	m = harness.Open(t, "", a, one, newEvents(t, "c"))
 	const others = " FROM c.e JOIN b.one ON one.k = e.k WHERE id = 1"
-	m.expect(t, "SELECT at, wall::date"+others, "2022-03-01 02:00:00|2022-03-01 00:00:00")
-	m.refuses(t, "SELECT at::date"+others, "time zone", "mediator.timezone", "member a")
-	p.resume()
-	m.expect(t, "SELECT at::date"+others, "2022-02-28 00:00:00")
+	m.Expect(t, "SELECT at, wall::date"+others, "2022-03-01 02:00:00|2022-03-01 00:00:00")
+	m.Refuses(t, "SELECT at::date"+others, "time zone", "mediator.timezone", "member a")
+	p.Resume()
+	m.Expect(t, "SELECT at::date"+others, "2022-02-28 00:00:00")
 }
 
 func TestZoneIsFoundOnAPoolOfOne(t *testing.T) {
 	t.Parallel()
-	a, one := inZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t)
-	want := a.direct().query(t, "SELECT at::text FROM e").rows
-	open(t, "a.max_conns=1", a, one).expect(t, "SELECT at::text FROM "+zoneJoin, want...)
+	a, one := harness.InZone(t, newEvents(t, "a"), "America/New_York"), newOneRow(t)
+	want := a.Direct().Query(t, "SELECT at::text FROM e").Rows
+	harness.Open(t, "a.max_conns=1", a, one).Expect(t, "SELECT at::text FROM "+zoneJoin, want...)
 
 	a.DB.SetMaxOpenConns(1)
 	connector, err := driver.NewConnector(driver.Config{Members: []driver.Member{{Name: "a", DB: a.DB}, {Name: "b", DSN: one.URL}}})
-	check(t, err)
-	_, tx := adopt(t, sql.OpenDB(connector)).begin(t)
-	tx.exec(t, "UPDATE a.e SET k = 1")
-	tx.expect(t, "SELECT at::text FROM "+zoneJoin, want...)
+	harness.Check(t, err)
+	_, tx := harness.Adopt(t, sql.OpenDB(connector)).Begin(t)
+	tx.Exec(t, "UPDATE a.e SET k = 1")
+	tx.Expect(t, "SELECT at::text FROM "+zoneJoin, want...)
 }
 
 func TestComparisonWithTheClockIsStillSent(t *testing.T) {
 	t.Parallel()
-	a := inZone(t, newEvents(t, "a"), "America/New_York")
-	got := open(t, "", a, newOneRow(t)).expect(t, "SELECT id FROM "+zoneJoin+" WHERE wall > now() + interval '1 day'", "19")
-	if rows := got.report.Members["a"].Rows; rows != 1 {
+	a := harness.InZone(t, newEvents(t, "a"), "America/New_York")
+	got := harness.Open(t, "", a, newOneRow(t)).Expect(t, "SELECT id FROM "+zoneJoin+" WHERE wall > now() + interval '1 day'", "19")
+	if rows := got.Report.Members["a"].Rows; rows != 1 {
 		t.Errorf("the member sent %d rows", rows)
 	}
 }
@@ -240,81 +227,81 @@ func TestComparisonWithTheClockIsStillSent(t *testing.T) {
 func TestViewsFollowTheZoneOfTheirReader(t *testing.T) {
 	t.Parallel()
 	a := newEvents(t, "a")
-	m := open(t, "", a, newOneRow(t))
-	m.exec(t, "CREATE VIEW days AS SELECT id, at::date AS day FROM "+zoneJoin)
+	m := harness.Open(t, "", a, newOneRow(t))
+	m.Exec(t, "CREATE VIEW days AS SELECT id, at::date AS day FROM "+zoneJoin)
 	const first = "SELECT day::text FROM days WHERE id = 1"
-	m.expect(t, first, "2022-03-01")
-	tx, c := m.begin(t)
-	c.exec(t, "SET LOCAL TIME ZONE 'America/New_York'")
-	c.expect(t, first, "2022-02-28")
-	check(t, tx.Commit())
-	m.expect(t, first, "2022-03-01")
+	m.Expect(t, first, "2022-03-01")
+	tx, c := m.Begin(t)
+	c.Exec(t, "SET LOCAL TIME ZONE 'America/New_York'")
+	c.Expect(t, first, "2022-02-28")
+	harness.Check(t, tx.Commit())
+	m.Expect(t, first, "2022-03-01")
 }
 
 func TestViewsKeepTheLiteralsOfTheirMaker(t *testing.T) {
 	t.Parallel()
 	a, one := newEvents(t, "a"), newOneRow(t)
-	west := inZone(t, a, "America/New_York")
+	west := harness.InZone(t, a, "America/New_York")
 	settings := "mediator.store=" + filepath.Join(t.TempDir(), "store.db")
 	const body = " AS SELECT id, at FROM %s WHERE at < '2022-03-01' AND at > '2022-02-20'::timestamptz UNION ALL SELECT 0, '2022-03-01'"
 	const query = "SELECT id, extract(epoch FROM at)::bigint FROM early ORDER BY 1"
-	maker := open(t, settings, west, one)
-	maker.exec(t, "CREATE VIEW early"+fmt.Sprintf(body, zoneJoin))
+	maker := harness.Open(t, settings, west, one)
+	maker.Exec(t, "CREATE VIEW early"+fmt.Sprintf(body, zoneJoin))
 	west.Exec(t, "CREATE VIEW own"+fmt.Sprintf(body, "e"))
 
 	want := []string{"0|1646110800", "1|1646100000"}
-	a.direct().expect(t, strings.Replace(query, "early", "own", 1), want...)
-	maker.expect(t, query, want...)
-	open(t, settings+"; mediator.timezone=Asia/Tokyo", a, one).expect(t, query, want...)
+	a.Direct().Expect(t, strings.Replace(query, "early", "own", 1), want...)
+	maker.Expect(t, query, want...)
+	harness.Open(t, settings+"; mediator.timezone=Asia/Tokyo", a, one).Expect(t, query, want...)
 }
 
 func TestMySQLWritesAndSettingsUseTheZone(t *testing.T) {
 	t.Parallel()
-	a := newMember(t, "a", my, "CREATE TABLE e (id integer PRIMARY KEY, k integer, at timestamp NULL, wall datetime)")
+	a := harness.NewMember(t, "a", harness.MySQL, "CREATE TABLE e (id integer PRIMARY KEY, k integer, at timestamp NULL, wall datetime)")
 	one := newOneRow(t)
-	m := open(t, "mediator.dialect=mysql", a, one)
-	m.exec(t, "INSERT INTO a.e SELECT 1, k, '2022-03-01 02:00:00', NULL FROM b.one")
-	m.exec(t, "UPDATE "+zoneJoin+" SET wall = at + INTERVAL 1 HOUR WHERE at = '2022-03-01 02:00:00'")
-	a.direct().expect(t, "SELECT CONCAT(at), CONCAT(wall) FROM e", "2022-03-01 02:00:00|2022-03-01 03:00:00")
+	m := harness.Open(t, "mediator.dialect=mysql", a, one)
+	m.Exec(t, "INSERT INTO a.e SELECT 1, k, '2022-03-01 02:00:00', NULL FROM b.one")
+	m.Exec(t, "UPDATE "+zoneJoin+" SET wall = at + INTERVAL 1 HOUR WHERE at = '2022-03-01 02:00:00'")
+	a.Direct().Expect(t, "SELECT CONCAT(at), CONCAT(wall) FROM e", "2022-03-01 02:00:00|2022-03-01 03:00:00")
 
 	values, conditions := []string{"at", "CONCAT(at)", "UNIX_TIMESTAMP(wall)"}, []string{"at < '2022-03-01'"}
-	conn, err := m.db.Conn(t.Context())
-	check(t, err)
+	conn, err := m.DB.Conn(t.Context())
+	harness.Check(t, err)
 	defer conn.Close()
-	c := client{on: conn}
+	c := harness.Client{On: conn}
 	for _, zone := range []string{"'-08:00'", "'SYSTEM'", "CONCAT('+09', ':00')", "DEFAULT"} {
-		c.exec(t, "SET time_zone = "+zone)
+		c.Exec(t, "SET time_zone = "+zone)
 		expectAsAlone(t, c, c, values, conditions)
 	}
-	west := open(t, "mediator.dialect=mysql; mediator.timezone=-03:00", a, one)
-	expectAsAlone(t, west.client, west.client, values, conditions)
+	west := harness.Open(t, "mediator.dialect=mysql; mediator.timezone=-03:00", a, one)
+	expectAsAlone(t, west.Client, west.Client, values, conditions)
 	// The server has no zone tables, and keeps its own zone.
-	open(t, "mediator.dialect=mysql; mediator.timezone=Asia/Tokyo", a, one).expect(t, "SELECT CONCAT(at) FROM "+zoneJoin, "2022-03-01 05:30:00")
+	harness.Open(t, "mediator.dialect=mysql; mediator.timezone=Asia/Tokyo", a, one).Expect(t, "SELECT CONCAT(at) FROM "+zoneJoin, "2022-03-01 05:30:00")
 }
 
 func TestMySQLTextMeetsAForeignInstantInUTCUnlessAZoneIsChosen(t *testing.T) {
 	t.Parallel()
-	first, a, one := newMember(t, "first", my), newEvents(t, "a"), newOneRow(t)
+	first, a, one := harness.NewMember(t, "first", harness.MySQL), newEvents(t, "a"), newOneRow(t)
 	for option, text := range map[string]string{"": "2022-03-01 02:00:00", "; mediator.timezone=+05:30": "2022-03-01 07:30:00"} {
-		m := open(t, "mediator.dialect=mysql"+option, first, a, one)
-		m.exec(t, "UPDATE "+zoneJoin+" SET at = '"+text+"' WHERE id = 2")
-		a.direct().expect(t, "SELECT at FROM e WHERE id = 2", "2022-03-01 02:00:00")
-		m.forPlans(t, zoneJoin, func(t *testing.T, c client) {
-			c.expect(t, "SELECT id FROM "+zoneJoin+" WHERE at = '"+text+"'", "1", "2")
-			c.expectWith(t, "SELECT at BETWEEN ? AND ?, at IN (?, '2001-01-01') FROM "+zoneJoin+" WHERE id = 1", []any{text, text, text}, "1|1")
+		m := harness.Open(t, "mediator.dialect=mysql"+option, first, a, one)
+		m.Exec(t, "UPDATE "+zoneJoin+" SET at = '"+text+"' WHERE id = 2")
+		a.Direct().Expect(t, "SELECT at FROM e WHERE id = 2", "2022-03-01 02:00:00")
+		m.ForPlans(t, zoneJoin, func(t *testing.T, c harness.Client) {
+			c.Expect(t, "SELECT id FROM "+zoneJoin+" WHERE at = '"+text+"'", "1", "2")
+			c.ExpectWith(t, "SELECT at BETWEEN ? AND ?, at IN (?, '2001-01-01') FROM "+zoneJoin+" WHERE id = 1", []any{text, text, text}, "1|1")
 		})
 	}
 }
 
 func TestMySQLComputesOnItsSessionsClock(t *testing.T) {
 	t.Parallel()
-	checkMySQLZone(t, newMember(t, "a", my))
+	checkMySQLZone(t, harness.NewMember(t, "a", harness.MySQL))
 }
 
-func checkMySQLZone(t *testing.T, a member) {
+func checkMySQLZone(t *testing.T, a harness.Member) {
 	a.Exec(t, "CREATE TABLE e (id integer AUTO_INCREMENT PRIMARY KEY, k integer DEFAULT 1, at timestamp NULL, wall datetime, day date)")
 	for _, moment := range zoneMoments[:len(zoneMoments)-1] {
-		check(t, a.commit("SET time_zone = '+00:00'", fmt.Sprintf("INSERT INTO e (at, wall, day) VALUES ('%[1]s', '%[1]s', '%.10[1]s')", moment), "SET time_zone = DEFAULT"))
+		harness.Check(t, a.Commit("SET time_zone = '+00:00'", fmt.Sprintf("INSERT INTO e (at, wall, day) VALUES ('%[1]s', '%[1]s', '%.10[1]s')", moment), "SET time_zone = DEFAULT"))
 	}
 	values := []string{
 		"at", "CONCAT(at)", "DATE(at)", "HOUR(at)", "CAST(at AS DATETIME)", "DATE_FORMAT(at, '%d %H:%i')", "at + INTERVAL 1 DAY", "at = wall", "at > day",
@@ -326,14 +313,14 @@ func checkMySQLZone(t *testing.T, a member) {
 		"at >= '2022-03-01'", "at = '2022-03-01 07:30:00'", "at < '2022-11-06 01:15:00'", "at BETWEEN '2022-03-13' AND '2022-03-13 12:29:59'",
 		"at IN ('2022-03-01 07:30:00', '2022-02-28 21:00:00')", "wall = '2022-03-13 02:30:00'", "wall > '2022-03-13 02:45:00'", "at < NOW()", "at > wall", "day = '2022-03-13'",
 	}
-	m := open(t, "mediator.dialect=mysql", a, newOneRow(t))
-	m.forPlans(t, zoneJoin, func(t *testing.T, c client) { expectAsAlone(t, c, m.verbatim("a"), values, conditions) })
+	m := harness.Open(t, "mediator.dialect=mysql", a, newOneRow(t))
+	m.ForPlans(t, zoneJoin, func(t *testing.T, c harness.Client) { expectAsAlone(t, c, m.Verbatim("a"), values, conditions) })
 }
 
 func TestTimesThatPostgresRejects(t *testing.T) {
 	t.Parallel()
-	a := newMember(t, "a", pg, "CREATE TABLE e (id integer PRIMARY KEY, k integer, t time)", "INSERT INTO e VALUES (1, 1, '10:00')")
-	m := open(t, "", a, newOneRow(t))
+	a := harness.NewMember(t, "a", harness.Postgres, "CREATE TABLE e (id integer PRIMARY KEY, k integer, t time)", "INSERT INTO e VALUES (1, 1, '10:00')")
+	m := harness.Open(t, "", a, newOneRow(t))
 	expressions := []string{"t < '25:00'", "t = '-01:00'", "(k * 25 || ':00')::time", "make_time(24, 0, k)", "make_date(2022, 2, 28 + k)"}
 	for name, texts := range map[string]string{
 		"time":        "25:00:00|24:00:00|24:00:00.1|-01:00|+01:00|23:59:60|23:59:60.5|12:60|12:00:61|12:00:60|838:00:00|10:00+16|2022-02-30 10:00|2022-01-01 25:00|10:00 x",
@@ -348,11 +335,11 @@ func TestTimesThatPostgresRejects(t *testing.T) {
 	}
 	for _, e := range expressions {
 		query := "SELECT (" + e + ")::text FROM "
-		alone, rejected := a.direct().try(t.Context(), query+"e")
+		alone, rejected := a.Direct().Try(t.Context(), query+"e")
 		if rejected == nil {
-			m.expect(t, query+zoneJoin, alone.rows...)
-		} else if joined, err := m.try(t.Context(), query+zoneJoin); err == nil {
-			t.Errorf("%s gives %q joined, and alone %v", e, joined.rows, rejected)
+			m.Expect(t, query+zoneJoin, alone.Rows...)
+		} else if joined, err := m.Try(t.Context(), query+zoneJoin); err == nil {
+			t.Errorf("%s gives %q joined, and alone %v", e, joined.Rows, rejected)
 		}
 	}
 }

@@ -1,50 +1,41 @@
-package conformance
+package harness
 
 import (
 	"bytes"
 	"net"
 	"sync"
 	"sync/atomic"
-	"testing"
 	"time"
 )
 
-// link is a loopback network that delays its data, and counts it.
-type link struct {
-	delay        time.Duration
-	trips, bytes atomic.Int64
+// Link is a loopback network that delays its data, and counts it.
+type Link struct {
+	Delay        time.Duration
+	Trips, Bytes atomic.Int64
 }
 
-// traffic counts the answers that followed a request, and the bytes both ways.
-func (l *link) traffic() (trips, bytes int64) {
+// Traffic counts the answers that followed a request, and the bytes both ways.
+func (l *Link) Traffic() (trips, bytes int64) {
 	if l == nil {
 		return 0, 0
 	}
-	return l.trips.Load(), l.bytes.Load()
+	return l.Trips.Load(), l.Bytes.Load()
 }
 
-// through returns the shop as it is reached over l.
-func (s shop) through(b *testing.B, l *link) shop {
-	for _, m := range []*member{&s.crm, &s.catalog, &s.sales} {
-		*m, _ = m.proxiedBy(b, l.relay)
-	}
-	return s
-}
-
-func (l *link) relay(caller, server net.Conn) {
+func (l *Link) Relay(caller, server net.Conn) {
 	var asked atomic.Bool
 	var ways sync.WaitGroup
 	ways.Go(func() { l.carry(server, caller, func() { asked.Store(true) }) })
 	l.carry(caller, server, func() {
 		if asked.Swap(false) {
-			l.trips.Add(1)
+			l.Trips.Add(1)
 		}
 	})
 	ways.Wait()
 }
 
 // carry reads on while earlier data waits, so that a delay costs no bandwidth.
-func (l *link) carry(to, from net.Conn, note func()) {
+func (l *Link) carry(to, from net.Conn, note func()) {
 	type packet struct {
 		data []byte
 		due  time.Time
@@ -58,8 +49,8 @@ func (l *link) carry(to, from net.Conn, note func()) {
 				return
 			}
 			note()
-			l.bytes.Add(int64(n))
-			packets <- packet{bytes.Clone(buffer[:n]), time.Now().Add(l.delay)}
+			l.Bytes.Add(int64(n))
+			packets <- packet{bytes.Clone(buffer[:n]), time.Now().Add(l.Delay)}
 		}
 	}()
 	for p := range packets {

@@ -7,25 +7,27 @@ import (
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-func openGORM(t *testing.T, m mediator, dialect *kind, cfg gorm.Config) *gorm.DB {
+func openGORM(t *testing.T, m harness.Mediator, dialect *harness.Kind, cfg gorm.Config) *gorm.DB {
 	t.Helper()
-	dialector := postgres.New(postgres.Config{Conn: m.db})
-	if dialect == my {
-		dialector = mysql.New(mysql.Config{Conn: m.db})
+	dialector := postgres.New(postgres.Config{Conn: m.DB})
+	if dialect == harness.MySQL {
+		dialector = mysql.New(mysql.Config{Conn: m.DB})
 	}
 	if cfg.TranslateError = true; cfg.Logger == nil {
 		cfg.Logger = logger.Discard
 	}
 	db, err := gorm.Open(dialector, &cfg)
-	check(t, err)
+	harness.Check(t, err)
 	return db
 }
 
 // done fails the test if a GORM call did, and returns its count of rows.
 func done(t *testing.T, db *gorm.DB) int64 {
 	t.Helper()
-	check(t, db.Error)
+	harness.Check(t, db.Error)
 	return db.RowsAffected
 }
