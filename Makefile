@@ -23,7 +23,7 @@ matrix:
 
 # test-trino runs queries on a real Trino: that in MEDIATOR_TEST_TRINO, or conda-forge's.
 test-trino:
-	scripts/with-trino scripts/with-servers go test -C conformance -run '^TestTrino' -count=1 -timeout 30m $(TESTFLAGS)
+	scripts/with-trino scripts/with-servers go test -C conformance ./manual -run '^TestTrino' -count=1 -timeout 30m $(TESTFLAGS)
 
 # test-install follows the README from outside the checkout, with the last commit.
 test-install:

@@ -1,4 +1,4 @@
-package conformance
+package manual
 
 import (
 	"database/sql"
