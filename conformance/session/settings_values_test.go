@@ -1,4 +1,4 @@
-package conformance
+package session
 
 import "github.com/mediator/mediator/conformance/internal/harness"
 

@@ -1,4 +1,4 @@
-package conformance
+package session
 
 import (
 	"database/sql"
