@@ -1,4 +1,4 @@
-package conformance
+package capture
 
 import (
 	"strings"
