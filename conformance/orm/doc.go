@@ -1,0 +1,2 @@
+// Package orm runs applications written with GORM, Bun and sqlx on tables in two members.
+package orm
