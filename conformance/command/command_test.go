@@ -1,4 +1,4 @@
-package conformance
+package command
 
 import (
 	"encoding/json"

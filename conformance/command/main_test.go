@@ -1,0 +1,9 @@
+package command
+
+import (
+	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
