@@ -46,7 +46,7 @@ bench:
 QUERIES ?= 10000
 SEED ?= 1
 differential:
-	scripts/with-servers go test -C conformance -run '^TestDifferential$$' -count=1 -v -timeout 0 \
+	scripts/with-servers go test -C conformance ./differential -run '^TestDifferential$$' -count=1 -v -timeout 0 \
 		-differential.queries $(QUERIES) -differential.seed $(SEED) -differential.only '$(ONLY)'
 
 # sweep crosses every type that the servers have with every form, and prints its

@@ -1,4 +1,4 @@
-package conformance
+package differential
 
 import (
 	"database/sql"
