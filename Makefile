@@ -39,7 +39,7 @@ lint: $(filter $(CURDIR)/bin/%,$(GOLANGCI_LINT))
 # bench races every plan against hand-written Go and the peers that are installed.
 BENCH ?= .
 bench:
-	MEDIATOR_TEST_BUFFER_MB=2048 scripts/with-servers go test -C conformance -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(TESTFLAGS)
+	MEDIATOR_TEST_BUFFER_MB=2048 scripts/with-servers go test -C conformance ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h $(TESTFLAGS)
 
 # differential compares every plan with one server on random queries. ONLY, such
 # as postgres/17, repeats one query of the seed's schema.
