@@ -13,6 +13,7 @@ import (
 
 // Config says in Go what a DSN says in text. Only Members is required.
 type Config struct {
+	// Members lists the databases behind the driver.
 	Members []Member
 	// Dialect is the SQL that the application writes: "postgres", the
 	// default, or "mysql".
@@ -45,9 +46,10 @@ type Config struct {
 	ReadOnly bool
 	// Options holds default USING keys, such as "freshness = '1s'".
 	Options string
-	// Engine is "trino:" and a DSN of its client, for queries with plan = engine.
+	// Engine names the Trino cluster for queries with plan = engine. It is "trino:"
+	// followed by a DSN of Trino's Go client.
 	Engine string
-	// Logger hears of builds, snapshots and failures; nothing is logged if nil.
+	// Logger records index builds, snapshots and failures; nothing is logged if nil.
 	Logger *slog.Logger
 	// TracerProvider gives each statement a span. If nil, only a statement whose
 	// context has a span that is being recorded gets one, from that span's provider.
@@ -56,14 +58,17 @@ type Config struct {
 	MeterProvider metric.MeterProvider
 }
 
-// Member is one database of a Config. It has either a DSN or a DB.
+// Member is one of the databases behind the driver. It has either a DSN or a DB.
 type Member struct {
+	// Name is what statements call the member, as crm in crm.customers.
 	Name string
 	// DSN is a URL, or a registered driver's name, a colon and its own DSN.
 	DSN string
-	// DB is a borrowed handle, which the mediator never closes.
+	// DB is a pool that the application has opened. The mediator borrows it, and
+	// never closes it.
 	DB *sql.DB
-	// Dialect is "postgres", "mysql" or "sqlite", where the driver does not tell.
+	// Dialect is "postgres", "mysql" or "sqlite". It is needed only where the
+	// driver's name does not tell.
 	Dialect string
 	// Notify makes a PostgreSQL member announce changes between polls.
 	Notify bool

@@ -1,12 +1,3 @@
-// Package driver registers the database/sql driver "mediator", which joins
-// across PostgreSQL, MySQL and SQLite databases in plain SQL.
-//
-//	import _ "github.com/mediator/mediator/driver"
-//
-//	db, err := sql.Open("mediator", "crm=postgres://app@db1/crm; sales=mysql://app@db2/sales")
-//
-// SQLite members and a store also need a SQLite driver, such as
-// modernc.org/sqlite, to be imported.
 package driver
 
 import (
@@ -21,12 +12,13 @@ import (
 
 func init() { sql.Register("mediator", mediator{}) }
 
-// mediator is the driver. That of a Connector knows its engine.
+// mediator is the registered driver. Its engine is set only when a Connector returns it.
 type mediator struct{ engine *engine.Engine }
 
 // Engine implements engine.Owner.
 func (d mediator) Engine() *engine.Engine { return d.engine }
 
+// OpenConnector implements driver.DriverContext.
 func (mediator) OpenConnector(dsn string) (driver.Connector, error) {
 	c, err := openConnector(dsn)
 	if err != nil {
@@ -43,7 +35,8 @@ func openConnector(dsn string) (*Connector, error) {
 	return NewConnector(c)
 }
 
-// ParseDSN reads a DSN, so that a program can add what only a Config can say.
+// ParseDSN turns a DSN into a [Config]. A program can then add what a DSN cannot say,
+// such as a logger, and pass the result to [NewConnector].
 func ParseDSN(dsn string) (Config, error) {
 	c, err := parseDSN(dsn)
 	if err != nil {
@@ -52,7 +45,8 @@ func ParseDSN(dsn string) (Config, error) {
 	return c, nil
 }
 
-// Open is for wrappers that know no connectors. Its connection shares nothing.
+// Open implements driver.Driver, for wrappers that do not use connectors. The connection
+// gets an engine of its own, so it shares no pool, plan or index with others.
 func (mediator) Open(dsn string) (driver.Conn, error) {
 	c, err := openConnector(dsn)
 	if err != nil {
@@ -69,7 +63,7 @@ func (mediator) Open(dsn string) (driver.Conn, error) {
 // plans and join indexes. Pass it to sql.OpenDB, whose Close closes it.
 type Connector struct{ engine *engine.Engine }
 
-// NewConnector checks c and connects to nothing.
+// NewConnector checks c and returns a Connector for it. It does not connect to any member.
 func NewConnector(c Config) (*Connector, error) {
 	e, err := engine.New(c.internal())
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/mediator/mediator/driver"
 )
 
-// One mock stands for two members. docs/testing.md shows this example.
+// One mock stands for two members. docs/learn/testing.md shows this example.
 func Example_sqlmock() {
 	handle, mock, _ := sqlmock.New()
 	connector, err := driver.NewConnector(driver.Config{Members: []driver.Member{

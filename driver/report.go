@@ -22,15 +22,17 @@ type Report struct {
 	// Scrubbed counts the rows taken out of members' answers, or put back, to
 	// match the index's positions.
 	Scrubbed int
-	// Cut is the time that Snapshots, one for each member, were chosen for.
-	// Weak is set if one of them lies outside the outer band.
-	Cut       time.Time
+	// Cut is the time for which the query's snapshots were chosen.
+	Cut time.Time
+	// Snapshots lists the snapshots that answered, one for each member.
 	Snapshots []SnapshotUse
-	Weak      bool
+	// Weak is set if one of them lies outside the outer band, which is the
+	// stretch of time around the cut that the key ocb allows.
+	Weak bool
 	// Members holds the traffic with each member that was asked.
 	Members map[string]Traffic
-	// MayBeTorn is set when the answer may mix several states of one member: the
-	// engine answered, or a table without transactions was read apart from others.
+	// MayBeTorn is set when the answer may mix several states of one member. Either
+	// Trino answered, or a table without transactions was read apart from others.
 	MayBeTorn bool
 }
 
@@ -44,11 +46,15 @@ type Traffic struct {
 
 // SnapshotUse is one snapshot that answered a query.
 type SnapshotUse struct {
-	ID      int64
-	Member  string
+	// ID is the snapshot's id in the table mediator.snapshots.
+	ID int64
+	// Member names the member that the snapshot copies.
+	Member string
+	// TakenAt is the time at which the member was in the copied state.
 	TakenAt time.Time
-	// Band is "inner", "outer" or "outside", and Distance is TakenAt minus the cut.
-	Band     string
+	// Band says how near the cut the snapshot is: "inner", "outer" or "outside".
+	Band string
+	// Distance is TakenAt minus the cut.
 	Distance time.Duration
 	// Refresh is "exact", "fuzzy" or "full" if the snapshot was made for this
 	// query, or for another at the same time.

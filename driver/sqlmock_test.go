@@ -76,7 +76,8 @@ func expectRows(t *testing.T, run func(string, ...any) (*sql.Rows, error), query
 		check(t, rows.Scan(&a, &b))
 		got = append(got, a+"|"+b)
 	}
-	if check(t, rows.Err()); strings.Join(got, " ") != want {
+	check(t, rows.Err())
+	if strings.Join(got, " ") != want {
 		t.Errorf("rows %q, want %s", got, want)
 	}
 }
@@ -103,7 +104,8 @@ func TestMocksSeeOnlyWhatTheApplicationSends(t *testing.T) {
 	check(t, err)
 	defer stmt.Close()
 	var a, b string
-	if check(t, stmt.QueryRow(1).Scan(&a, &b)); a+b != "1x" {
+	check(t, stmt.QueryRow(1).Scan(&a, &b))
+	if a+b != "1x" {
 		t.Errorf("row %s|%s, want 1|x", a, b)
 	}
 	for _, statement := range []string{"DELETE FROM drafts", "SET search_path = x", "DROP TABLE drafts"} {
