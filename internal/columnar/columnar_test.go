@@ -125,7 +125,8 @@ func TestPlacesHoldEveryRowOfAValueAndFewOthers(t *testing.T) {
 	for n := range int32(distinct) {
 		probe := NewProbe(value.OfInt(int64(n)))
 		got := places.Rows(&probe)
-		if listed += len(got); !slices.IsSorted(got) || !slices.Contains(got, n) || !slices.Contains(got, n+distinct) || !slices.Contains(got, n+2*distinct) {
+		listed += len(got)
+		if !slices.IsSorted(got) || !slices.Contains(got, n) || !slices.Contains(got, n+distinct) || !slices.Contains(got, n+2*distinct) {
 			t.Fatalf("%d is placed in rows %v", n, got)
 		}
 	}

@@ -106,7 +106,8 @@ func (e *extreme) add(groups []int32, args []*value.Vector) error {
 			order = value.Compare(key.Get(i), *best)
 		}
 		if order*e.sign > 0 {
-			if *best = key.Get(i); e.values != nil {
+			*best = key.Get(i)
+			if e.values != nil {
 				e.values[group] = args[0].Get(i)
 			}
 		}
@@ -117,7 +118,8 @@ func (e *extreme) add(groups []int32, args []*value.Vector) error {
 func (e *extreme) merge(into, from int) error {
 	best, key := &e.keys[into], e.keys[from]
 	if !key.IsNull() && (best.IsNull() || value.Compare(key, *best)*e.sign > 0) {
-		if *best = key; e.values != nil {
+		*best = key
+		if e.values != nil {
 			e.values[into] = e.values[from]
 		}
 	}

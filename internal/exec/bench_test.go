@@ -42,7 +42,8 @@ func benchmark(b *testing.B, plan Node, rows int, sources ...Source) {
 			got += batch.N
 			return nil
 		})
-		if it.Close(); err != nil || got != rows {
+		it.Close()
+		if err != nil || got != rows {
 			b.Fatalf("got %d rows and %v, want %d", got, err, rows)
 		}
 	}

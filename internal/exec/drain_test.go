@@ -51,7 +51,8 @@ func TestOverlapKeepsOrderAndEndsWithEitherSide(t *testing.T) {
 				return c.reader(seen)
 			})
 			if name != "neither" {
-				if wantError(t, err, "broken"); input.next == n {
+				wantError(t, err, "broken")
+				if input.next == n {
 					t.Error("the input was read to its end")
 				}
 			} else if err != nil || seen != n {

@@ -49,7 +49,8 @@ func (x *keyExchange) startWork() turn {
 }
 
 func (x *keyExchange) wakeLocked(t turn) {
-	if x.working++; x.serial {
+	x.working++
+	if x.serial {
 		x.queue = append(x.queue, t)
 	} else {
 		close(t)

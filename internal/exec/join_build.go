@@ -26,7 +26,8 @@ func (q *Queue) loadSides(ctx context.Context, r *run, n Node, lists [][]*expr.E
 	}
 	rows, sides := q.joined(), make([]*buildSide, len(lists))
 	for i, keys := range lists {
-		if sides[i] = (&buildSide{rows: rows}); rows != nil && err == nil {
+		sides[i] = &buildSide{rows: rows}
+		if rows != nil && err == nil {
 			err = sides[i].hash(r.Env, keys, &q.charge)
 		}
 	}

@@ -125,7 +125,8 @@ func (j *joinIterator) leftOver() *value.Batch {
 func (j *joinIterator) marked(b *value.Batch, marks *value.Vector) *value.Batch {
 	out := &value.Batch{N: b.N, Cols: make([]*value.Vector, len(j.Output))}
 	for i, c := range j.Output {
-		if out.Cols[i] = marks; c < j.LeftWidth {
+		out.Cols[i] = marks
+		if c < j.LeftWidth {
 			out.Cols[i] = b.Cols[c]
 		}
 	}
@@ -189,7 +190,8 @@ func (j *joinIterator) pairMany() {
 			j.found.add(int32(j.row), partner)
 		}
 		room -= max(n, 1)
-		if j.partners += n; n == len(rest) {
+		j.partners += n
+		if n == len(rest) {
 			j.row, j.partners = j.row+1, 0
 		}
 	}

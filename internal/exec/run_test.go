@@ -27,7 +27,8 @@ type scripted struct {
 }
 
 func (s *scripted) advance() error {
-	if s.step++; s.hook == nil {
+	s.step++
+	if s.hook == nil {
 		return nil
 	}
 	return s.hook(s.ctx, s.step-1)

@@ -62,7 +62,8 @@ func (s *scanIterator) Next() (*value.Batch, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.current = (slicer{batch: b}); b == nil {
+		s.current = slicer{batch: b}
+		if b == nil {
 			s.Close()
 		}
 	}

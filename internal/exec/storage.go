@@ -46,7 +46,8 @@ func unscaledAt(v *value.Vector, i int, scale int32) (int64, bool) {
 		return rescale(v.Ints[i], v.Scale, scale)
 	}
 	var d apd.Decimal
-	if d.Reduce(v.Bigs[i]); d.Form != apd.Finite || !d.Coeff.IsInt64() {
+	d.Reduce(v.Bigs[i])
+	if d.Form != apd.Finite || !d.Coeff.IsInt64() {
 		return 0, false
 	}
 	n := d.Coeff.Int64()

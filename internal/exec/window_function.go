@@ -121,7 +121,8 @@ func (w *windowRows) framed(call expr.WindowCall, frames []span) (*value.Vector,
 				return nil, notPositive(call.Name)
 			}
 		}
-		if targets[row] = absent; nth >= 1 && nth <= int64(frame.size()) {
+		targets[row] = absent
+		if nth >= 1 && nth <= int64(frame.size()) {
 			targets[row] = frame.from + int32(nth-1)
 		}
 	}
@@ -136,7 +137,8 @@ func (w *windowRows) valuesAt(e *expr.Expr, rows []int32) (*value.Vector, error)
 		var present []int32
 		places := make([]int32, len(rows))
 		for i, row := range rows {
-			if places[i] = absent; row != absent {
+			places[i] = absent
+			if row != absent {
 				places[i], present = int32(len(present)), append(present, row)
 			}
 		}

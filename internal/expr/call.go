@@ -36,7 +36,8 @@ func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, e
 	c := &kernel.Call{Env: f.env, Name: e.Name, Result: e.Type, Casts: e.Op == OpCast, Site: e, Args: make([]value.Value, len(args))}
 	var varying []int
 	for i, arg := range args {
-		if c.Args[i] = arg.val; arg.vec != nil {
+		c.Args[i] = arg.val
+		if arg.vec != nil {
 			varying = append(varying, i)
 		}
 	}

@@ -134,7 +134,8 @@ func (f frame) connective(e *Expr) (operand, error) {
 			open[kept] = at
 			kept++
 		}
-		if open = open[:kept]; kept == 0 {
+		open = open[:kept]
+		if kept == 0 {
 			break
 		}
 	}
@@ -235,7 +236,8 @@ func (f frame) coalesce(e *Expr) (operand, error) {
 			return o, nil
 		}
 		m.set(m.open, o)
-		if m.open = still; still == nil {
+		m.open = still
+		if still == nil {
 			break
 		}
 	}

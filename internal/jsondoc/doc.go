@@ -175,7 +175,8 @@ func (d Doc) Text() (string, error) {
 		if !found && out == nil {
 			return plain, nil
 		}
-		if out = append(out, plain...); !found {
+		out = append(out, plain...)
+		if !found {
 			return string(out), nil
 		}
 		var r rune

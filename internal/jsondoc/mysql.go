@@ -32,7 +32,8 @@ func ParsePath(text string) (Path, error) {
 		}
 		s := step{key: m[1] + m[2], inArray: m[4] != "", everything: m[3]+m[4] == "*"}
 		digits, fromEnd := strings.CutPrefix(m[4], "last")
-		if s.index, _ = strconv.ParseInt(digits, 10, 64); fromEnd { // No digits are 0.
+		s.index, _ = strconv.ParseInt(digits, 10, 64)
+		if fromEnd { // No digits are 0.
 			s.index--
 		}
 		path, rest = append(path, s), rest[len(m[0]):]

@@ -84,7 +84,8 @@ func (r *Regexp) Groups() int { return r.groups }
 
 func (r *Regexp) engine(s string, variant int) (*regexp.Regexp, error) {
 	if r.softEnd && strings.HasSuffix(s, "\n") {
-		if variant |= beforeNewline; strings.Count(s, "\n") > 1 {
+		variant |= beforeNewline
+		if strings.Count(s, "\n") > 1 {
 			return nil, errors.New(`$ on a text of several lines that ends in a newline; use \z`)
 		}
 	}
@@ -110,7 +111,8 @@ func (r *Regexp) Matches(s string) (bool, error) {
 func (r *Regexp) Find(s string, from int, groups bool) ([]int, error) {
 	_, context := utf8.DecodeLastRuneInString(s[:from])
 	engine, err := r.engine(s, min(context, afterContext))
-	switch from -= context; {
+	from -= context
+	switch {
 	case r.extentErr != nil:
 		return nil, r.extentErr
 	case groups && r.groupsErr != nil:
@@ -129,7 +131,8 @@ func (r *Regexp) Find(s string, from int, groups bool) ([]int, error) {
 	if match == nil {
 		return nil, err
 	}
-	if match = match[2:]; !groups {
+	match = match[2:]
+	if !groups {
 		match = match[:2]
 	}
 	for i, at := range match {
@@ -152,7 +155,8 @@ func (s *standIns) ReadRune() (r rune, size int, err error) {
 	if r, size = utf8.DecodeRuneInString(s.rest); size == 0 {
 		return 0, 0, io.EOF
 	}
-	if s.rest = s.rest[size:]; r < utf8.RuneSelf || !s.isWord(r) {
+	s.rest = s.rest[size:]
+	if r < utf8.RuneSelf || !s.isWord(r) {
 		return r, size, nil
 	}
 	for _, other := range "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" {

@@ -24,7 +24,8 @@ func (s set) has(r rune) bool {
 // String writes s in Go's syntax.
 func (s set) String() string {
 	var out strings.Builder
-	if out.WriteByte('['); s.negated {
+	out.WriteByte('[')
+	if s.negated {
 		out.WriteByte('^')
 	}
 	for _, x := range s.spans {

@@ -51,7 +51,8 @@ func translate(pattern string, o Options) (translation, error) {
 		t.rest, t.err = pattern[len(m[0]):], t.SetFlags(m[1])
 	}
 	for t.rest != "" && t.err == nil {
-		if t.step(); t.out.Len() > maxSource {
+		t.step()
+		if t.out.Len() > maxSource {
 			t.err = errTooComplex
 		}
 	}
@@ -95,7 +96,8 @@ func (t *translator) fail(reason string) {
 
 func (t *translator) next() rune {
 	r, size := utf8.DecodeRuneInString(t.rest)
-	if t.rest = t.rest[size:]; size == 0 {
+	t.rest = t.rest[size:]
+	if size == 0 {
 		t.fail("it ends too early")
 	}
 	return r
@@ -190,7 +192,8 @@ func (t *translator) quantifier(source string, atLeastOnce bool) {
 }
 
 func (t *translator) open() {
-	switch t.depth++; {
+	t.depth++
+	switch {
 	case t.take("?:"):
 		t.mark("(?:")
 	case t.take("?"):

@@ -36,7 +36,8 @@ func FuzzLowering(f *testing.F) {
 			sql := "SELECT 1 FROM t WHERE NOT " + syntax.Quote(d, column) + " LIKE '" + escaped + "'"
 			statement, err := readStatement(sql, d)
 			if err != nil {
-				if checkPlaced(t, err); valid {
+				checkPlaced(t, err)
+				if valid {
 					t.Errorf("%s: %q: %v", d, sql, err)
 				}
 				continue

@@ -50,7 +50,8 @@ func (s *speller) text(text string) { s.Parts[len(s.Parts)-1] += text }
 // format writes layout, with the next operand for each @.
 func (s *speller) format(layout string, operands ...Expr) {
 	for i, text := range strings.Split(layout, "@") {
-		if s.text(text); i < len(operands) {
+		s.text(text)
+		if i < len(operands) {
 			s.expr(operands[i])
 		}
 	}

@@ -66,7 +66,8 @@ func (h *Hub) Observe(provider metric.MeterProvider, read func(context.Context) 
 		r := read(ctx)
 		for _, ix := range r.Indexes {
 			name := of("index", ix.Name)
-			if o.ObserveFloat64(ready, map[bool]float64{true: 1}[ix.Ready], name); ix.Ready {
+			o.ObserveFloat64(ready, map[bool]float64{true: 1}[ix.Ready], name)
+			if ix.Ready {
 				o.ObserveFloat64(lag, ix.Lag.Seconds(), name)
 			}
 			o.ObserveFloat64(tuples, float64(ix.Tuples), name)

@@ -15,7 +15,8 @@ var arrayBounds = regexp.MustCompile(`^\s*(\[[-+]?\d+(:[-+]?\d+)?\]\s*)+=`)
 // dimensions come in one list, each a Text or NULL.
 func ParseArray(text string) (elements []Value, err error) {
 	r := arrayReader{cursor: cursor{text[len(arrayBounds.FindString(text)):]}}
-	if r.blanks(); !r.take('{') || !r.list(0) || r.rest != "" {
+	r.blanks()
+	if !r.take('{') || !r.list(0) || r.rest != "" {
 		return nil, fmt.Errorf("malformed array literal: %.80q", text)
 	}
 	return r.elements, nil
@@ -37,13 +38,15 @@ func (r *arrayReader) blanks() { r.while(isBlank) }
 // list reads from after an opening brace.
 func (r *arrayReader) list(level int) bool {
 	defer r.blanks()
-	if r.blanks(); r.take('}') {
+	r.blanks()
+	if r.take('}') {
 		return level == 0
 	}
 	n := 0
 	for more := true; more; more = r.take(',') {
 		r.blanks()
-		if n++; !r.item(level) {
+		n++
+		if !r.item(level) {
 			return false
 		}
 	}
@@ -75,7 +78,8 @@ func (r *arrayReader) element() (Value, bool) {
 	kept := 0 // Blanks up to the last escape are not trimmed.
 	for r.rest != "" && strings.IndexByte(ends, r.rest[0]) < 0 {
 		if r.take('\\') {
-			if kept = len(out) + 1; r.rest == "" {
+			kept = len(out) + 1
+			if r.rest == "" {
 				return Value{}, false
 			}
 		}

@@ -185,7 +185,8 @@ func NumberPrefix(s string) string {
 	}
 	end := len(s) - len(c.rest)
 	if c.take('e') || c.take('E') {
-		if c.sign(); c.digits() != "" {
+		c.sign()
+		if c.digits() != "" {
 			end = len(s) - len(c.rest)
 		}
 	}

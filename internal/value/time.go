@@ -102,12 +102,14 @@ func parseTimestamp(kind Kind, s string) (_ Value, zoned bool, _ error) {
 		return Value{}, false, err
 	}
 	var clock, offset int64
-	if c.spaces(); c.take('T') || c.take('t') || c.rest != "" && isDigit(c.rest[0]) {
+	c.spaces()
+	if c.take('T') || c.take('t') || c.rest != "" && isDigit(c.rest[0]) {
 		if clock, err = c.clock(); err == nil && clock > Day {
 			err = errRange
 		}
 	}
-	if c.spaces(); err == nil && c.rest != "" {
+	c.spaces()
+	if err == nil && c.rest != "" {
 		zoned = true
 		offset, err = c.zone()
 	}
@@ -142,7 +144,8 @@ func (c *cursor) date(bc bool) (int64, error) {
 	case width >= 3 && c.rest != "" && (c.rest[0] == '-' || c.rest[0] == '/'):
 		separator := c.rest[0]
 		c.take(separator)
-		if month, _ = c.number(); !c.take(separator) {
+		month, _ = c.number()
+		if !c.take(separator) {
 			return 0, errSyntax
 		}
 		day, _ = c.number()
@@ -172,7 +175,8 @@ func (c *cursor) clock() (int64, error) {
 	minutes, width := c.number()
 	var seconds, fraction int64
 	if width > 0 && c.take(':') {
-		if seconds, width = c.number(); c.take('.') {
+		seconds, width = c.number()
+		if c.take('.') {
 			fraction = fractionMicros(c.digits())
 		}
 	}
@@ -197,7 +201,8 @@ func fractionMicros(digits string) int64 {
 // zone reads the rest of the text as an optional offset from UTC. A name after
 // an offset, as Go's Time.String writes one, adds nothing.
 func (c *cursor) zone() (int64, error) {
-	if c.spaces(); c.rest == "" {
+	c.spaces()
+	if c.rest == "" {
 		return 0, nil
 	}
 	sign := c.sign()
@@ -212,7 +217,8 @@ func (c *cursor) zone() (int64, error) {
 	if width > 2 {
 		hours, minutes = hours/100, hours%100
 	} else if c.take(':') {
-		if minutes, _ = c.number(); c.take(':') {
+		minutes, _ = c.number()
+		if c.take(':') {
 			seconds, _ = c.number()
 		}
 	}

@@ -100,7 +100,8 @@ func formatText(c *Call) (_ value.Value, err error) {
 			return "%"
 		}
 		m := formatSpecifier.FindStringSubmatch(specifier)
-		if at++; m[1] != "" {
+		at++
+		if m[1] != "" {
 			at, _ = strconv.Atoi(m[1]) // It has only digits.
 		}
 		if at < len(c.Args) {

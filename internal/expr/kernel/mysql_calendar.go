@@ -207,7 +207,8 @@ func (f *dateFields) readSpecifier(letter byte, text string) (rest string, ok bo
 	n, length, rest := cutDigits(digits, 2+2*OneIf(letter == 'Y')+4*OneIf(letter == 'f')-OneIf(signed))
 	switch letter {
 	case 'Y', 'y':
-		if f.year = n; length+OneIf(signed) <= 2 {
+		f.year = n
+		if length+OneIf(signed) <= 2 {
 			f.year = nearYear(n)
 		}
 	case 'm', 'c':

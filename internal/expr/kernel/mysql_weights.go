@@ -93,7 +93,8 @@ func readUnicodeWeights(version string) (*unicodeWeights, error) {
 func (u *unicodeWeights) appendWeights(to []uint16, r rune) []uint16 {
 	at, found := slices.BinarySearchFunc(u.runs, r, func(run weightRun, r rune) int { return cmp.Compare(run.first, r) })
 	run := u.runs[at-OneIf(!found)]
-	if to = append(to, run.weights...); run.step != 0 {
+	to = append(to, run.weights...)
+	if run.step != 0 {
 		to[len(to)-1] += uint16(r - run.first)
 	}
 	return to

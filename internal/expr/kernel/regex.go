@@ -211,10 +211,12 @@ func (s search) replace(with string, start, n int64) (value.Value, error) {
 func (s search) expand(out *strings.Builder, with string, match []int, limit int) {
 	for out.Len() <= limit {
 		plain, rest, escaped := strings.Cut(with, `\`)
-		if out.WriteString(plain); !escaped || rest == "" && s.Perl {
+		out.WriteString(plain)
+		if !escaped || rest == "" && s.Perl {
 			return
 		}
-		switch with = rest[min(1, len(rest)):]; {
+		with = rest[min(1, len(rest)):]
+		switch {
 		case rest == "":
 			out.WriteByte('\\')
 		case '1' <= rest[0] && rest[0] <= '9', rest[0] == '0' && s.Perl:
@@ -257,7 +259,8 @@ func similarToEscape(c *Call) (value.Value, error) {
 			if r == ']' && depth > 0 && strings.TrimPrefix(out.String()[opened:], "^") != "" {
 				depth--
 			}
-			if out.WriteRune(r); r == '[' {
+			out.WriteRune(r)
+			if r == '[' {
 				if depth++; depth == 1 {
 					opened = out.Len()
 				}

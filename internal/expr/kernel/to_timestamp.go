@@ -192,7 +192,8 @@ func (r *templateReader) word(words []string) (n int64, ok bool) {
 // number takes all the digits there are, unless more digits follow in the template.
 func (r *templateReader) number(p templatePart, later []templatePart) (n int64, ok bool) {
 	if p.field == "TZH" {
-		if r.west = r.skipped > 0 && r.afterMinus; r.rest != "" && (r.rest[0] == '+' || r.rest[0] == '-') {
+		r.west = r.skipped > 0 && r.afterMinus
+		if r.rest != "" && (r.rest[0] == '+' || r.rest[0] == '-') {
 			r.west, r.rest = r.rest[0] == '-', r.rest[1:]
 		}
 	}

@@ -209,7 +209,8 @@ func (b Builder) collated(ordering bool, operands ...*expr.Expr) ([]*expr.Expr, 
 func inCollation(name string, operands []*expr.Expr) []*expr.Expr {
 	out := make([]*expr.Expr, len(operands))
 	for i, e := range operands {
-		if out[i] = WithoutCollate(e); name != "" {
+		out[i] = WithoutCollate(e)
+		if name != "" {
 			out[i] = &expr.Expr{Op: expr.OpCollate, Name: name, Type: value.BytesType, Args: []*expr.Expr{out[i]}}
 		} else if e.Type.IsJSONB() {
 			out[i] = expr.Call("jsonb_key", value.BytesType, e)

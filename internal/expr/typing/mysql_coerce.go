@@ -396,7 +396,8 @@ func (b Builder) mysqlCast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, erro
 		e = withoutRejectedZero(e)
 	}
 	plain := expr.BareType(t)
-	if plain.Unsigned = t.Unsigned; t.Kind == value.Decimal {
+	plain.Unsigned = t.Unsigned
+	if t.Kind == value.Decimal {
 		e = unrounded(e)
 	}
 	e, err := mysqlAs(e, plain)
@@ -471,7 +472,8 @@ func wallsIfMixed(list ...*expr.Expr) []*expr.Expr {
 	})
 	walls := make([]*expr.Expr, len(list))
 	for i, e := range list {
-		if walls[i] = asWall(e); amongText && isForeignInstant(e.Type) {
+		walls[i] = asWall(e)
+		if amongText && isForeignInstant(e.Type) {
 			walls[i] = expr.Call(kernel.ForeignWall, walls[i].Type, e)
 		}
 	}

@@ -72,7 +72,8 @@ func secondDigits(e *expr.Expr) int32 {
 
 // mysqlAsClock is mysqlAs, but keeps the digits that e declares.
 func mysqlAsClock(e *expr.Expr, t value.Type) (*expr.Expr, error) {
-	if t.Scale = secondDigits(e); e.Type.Kind == value.Date && t.Kind == value.Time {
+	t.Scale = secondDigits(e)
+	if e.Type.Kind == value.Date && t.Kind == value.Time {
 		e = expr.CastOf(e, timestampType)
 	}
 	return mysqlAs(e, t)
@@ -138,7 +139,8 @@ func fractionDigits(e *expr.Expr) int32 {
 }
 
 func fromSeconds(name string, t value.Type, e *expr.Expr) (*expr.Expr, error) {
-	if t.Scale = fractionDigits(e); t.Kind == value.Timestamp && e.Op == expr.OpConst && e.Type.Kind == value.Text {
+	t.Scale = fractionDigits(e)
+	if t.Kind == value.Timestamp && e.Op == expr.OpConst && e.Type.Kind == value.Text {
 		t.Scale = secondDigits(e)
 	}
 	e, err := mysqlAs(e, decimalType)

@@ -94,7 +94,8 @@ func (j judge) tryScrambled(t *testing.T, prefix, prefixText, pieces string, cal
 		for _, call := range calls {
 			call = strings.NewReplacer("TEXT", quoted[0], "TEMPLATE", quoted[1]).Replace(call)
 			ours, theirs := j.compute(t, parseExpr(t, j.dialect, call), nil, nil, false), j.ask(call)
-			if answered += kernel.OneIf(ours.err == nil); !j.agree(ours, theirs, call) {
+			answered += kernel.OneIf(ours.err == nil)
+			if !j.agree(ours, theirs, call) {
 				t.Errorf("%s\n\tours   %s\n\ttheirs %s", call, ours, theirs)
 			}
 		}

@@ -281,7 +281,8 @@ func skipCTE(c *lex.Cursor) (name string, body int, ok bool) {
 		return "", 0, false
 	}
 	c.SkipAny("not", "materialized")
-	if body = c.Pos; !c.Sees("(") {
+	body = c.Pos
+	if !c.Sees("(") {
 		return "", 0, false
 	}
 	c.Step()

@@ -103,7 +103,8 @@ func readConstant(c *lex.Cursor) (text string, ok bool) {
 // names and SQL begin as given.
 func lastingModes(c *lex.Cursor, name, sql string) (found []Setting) {
 	s := scanner{*c, &facts{}}
-	if s.transactionModes(); s.Err != nil {
+	s.transactionModes()
+	if s.Err != nil {
 		return nil
 	}
 	for _, mode := range s.txModes {

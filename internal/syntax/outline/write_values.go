@@ -50,10 +50,12 @@ func readGivens(c lex.Cursor) (table string, all []Given) {
 			}
 			target()
 		case c.Accept("into"):
-			if target(); c.Accept("as") {
+			target()
+			if c.Accept("as") {
 				c.Next()
 			}
-			if inserts = true; c.Sees("(") {
+			inserts = true
+			if c.Sees("(") {
 				columns = readNames(c.Inside())
 				c.Step()
 			}
@@ -107,7 +109,8 @@ func givenRow(c lex.Cursor, all []Given, columns []string) []Given {
 
 func givenAssignment(c lex.Cursor, all []Given) []Given {
 	target := takeUntil(&c, "=")
-	switch c.Next(); {
+	c.Next()
+	switch {
 	case !target.Sees("("):
 		return givenValue(takeUntil(&c, "from"), all, Given{Column: target.At(target.End - 1).Text})
 	case c.Sees("(") && !c.EnclosesQuery(c.Pos):

@@ -15,7 +15,8 @@ func (p *parser) proposedValue() syntax.Expr {
 func (p *parser) onDuplicateKey(ignore bool) *syntax.Conflict {
 	c := &syntax.Conflict{}
 	if p.Accept("as") {
-		if c.Row = p.identifier(); p.Sees("(") {
+		c.Row = p.identifier()
+		if p.Sees("(") {
 			p.Refuse(p.Peek(), "an alias for the new row's columns")
 		}
 	}
@@ -54,7 +55,8 @@ func (p *parser) onConflict() *syntax.Conflict {
 	if p.Accept("nothing") {
 		return c
 	}
-	if p.Expect("update", "set"); c.Columns == nil {
+	p.Expect("update", "set")
+	if c.Columns == nil {
 		p.Fail(t, "ON CONFLICT DO UPDATE needs the columns of a unique key")
 	}
 	c.Set, c.Where = p.assignments(), p.optional("where")

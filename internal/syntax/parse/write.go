@@ -169,7 +169,8 @@ func (p *parser) delete(w syntax.Write) *syntax.Delete {
 		}
 	} else {
 		p.Expect("from")
-		if d.From = []syntax.From{p.table()}; p.Accept("using") {
+		d.From = []syntax.From{p.table()}
+		if p.Accept("using") {
 			d.From = append(d.From, list(p, p.joinTree)...)
 		}
 	}
@@ -180,7 +181,8 @@ func (p *parser) delete(w syntax.Write) *syntax.Delete {
 
 func (p *parser) deleteTarget() syntax.Name {
 	name := p.qualifiedName(tableParts)
-	if p.Accept(".", "*"); p.Sees(",") {
+	p.Accept(".", "*")
+	if p.Sees(",") {
 		p.Refuse(p.Peek(), "DELETE from several tables at once")
 	}
 	return name
