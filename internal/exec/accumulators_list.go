@@ -48,7 +48,7 @@ func (l *listing) add(groups []int32, args []*value.Vector) error {
 		if !g.some {
 			g.skip, g.some = len(separator), true
 		}
-		item, err := l.env.Shown(args[0].Get(i))
+		item, err := l.env.WithZoneOffset(args[0].Get(i))
 		if err != nil {
 			return err
 		}

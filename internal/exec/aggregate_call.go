@@ -37,7 +37,7 @@ func newAggregateCall(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (*
 		c.order = append(c.order, key)
 	}
 	// Servers find distinct values by sorting, and applications rely on that.
-	for i := a.Keys(); a.Distinct && a.IsList() && i < len(a.Args); i++ {
+	for i := a.FirstKey(); a.Distinct && a.IsList() && i < len(a.Args); i++ {
 		c.order = append(c.order, expr.SortKey{Expr: expr.Column(i, a.Args[i].Type), NullsFirst: a.Name == "json_arrayagg"})
 	}
 	return c, err
@@ -82,11 +82,11 @@ func (c *aggregateCall) add(env *expr.Env, groups []int32, b *value.Batch) error
 	if err != nil {
 		return err
 	}
-	if sel, some := withoutNulls(&value.Batch{N: in.N, Cols: in.Cols[:c.Strict()]}); some {
+	if sel, some := withoutNulls(&value.Batch{N: in.N, Cols: in.Cols[:c.StrictArgs()]}); some {
 		groups, in = keepGroups(groups, in, sel)
 	}
 	if c.Distinct && len(c.Args) > 0 && in.N > 0 {
-		sel, err := c.unseenRows(groups, in.Cols[c.Keys():len(c.Args)])
+		sel, err := c.unseenRows(groups, in.Cols[c.FirstKey():len(c.Args)])
 		if err != nil {
 			return err
 		}

@@ -17,10 +17,10 @@ var rankings = map[string]func(*expr.WindowCall, position) value.Value{
 	},
 	"dense_rank": func(_ *expr.WindowCall, p position) value.Value { return value.OfInt(int64(p.run) + 1) },
 	"percent_rank": func(c *expr.WindowCall, p position) value.Value {
-		return c.Share(int(p.peers().from-p.partition.from), p.partition.size()-1)
+		return c.Fraction(int(p.peers().from-p.partition.from), p.partition.size()-1)
 	},
 	"cume_dist": func(c *expr.WindowCall, p position) value.Value {
-		return c.Share(int(p.peers().to-p.partition.from), p.partition.size())
+		return c.Fraction(int(p.peers().to-p.partition.from), p.partition.size())
 	},
 }
 

@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -13,7 +15,8 @@ type Aggregate struct {
 	// Name is "count", "sum", "avg", "min", "max" or another aggregate's own.
 	Name string
 	Type value.Type
-	// Args are the operands, none for count(*), and then any Keys.
+	// Args are the operands, of which count(*) has none. Any keys follow them: see
+	// FirstKey.
 	Args     []*Expr
 	Distinct bool
 	// Order is the order in which rows are taken in.
@@ -21,22 +24,35 @@ type Aggregate struct {
 	// Filter picks the rows to take in. It may be nil.
 	Filter *Expr
 
+	// MySQL is set if the call follows MySQL's rules and not PostgreSQL's.
 	MySQL bool
 }
 
+// The names of the aggregates. Those that we lack are listed too, so that a call of one
+// is refused as an aggregate.
 var (
-	CommonAggregates = strings.Fields(`count sum avg min max bool_and bool_or every bit_and bit_or bit_xor
+	commonAggregates = strings.Fields(`count sum avg min max bool_and bool_or every bit_and bit_or bit_xor
 		stddev stddev_pop stddev_samp variance var_pop var_samp`)
-	PostgresAggregates = strings.Fields("string_agg array_agg json_agg jsonb_agg")
-	MySQLAggregates    = strings.Fields("group_concat json_arrayagg std")
+	postgresAggregates = strings.Fields("string_agg array_agg json_agg jsonb_agg")
+	mysqlAggregates    = strings.Fields("group_concat json_arrayagg std")
 	refusedAggregates  = strings.Fields(`json_object_agg jsonb_object_agg json_objectagg xmlagg range_agg range_intersect_agg
 		corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy
 		regr_syy mode percentile_cont percentile_disc`)
-	allAggregates = slices.Concat(CommonAggregates, PostgresAggregates, MySQLAggregates, refusedAggregates)
+	allAggregates = slices.Concat(commonAggregates, postgresAggregates, mysqlAggregates, refusedAggregates)
 
-	PostgresAggregateAliases = map[string]string{"every": "bool_and", "stddev": "stddev_samp", "variance": "var_samp"}
-	MySQLAggregateAliases    = map[string]string{"every": "bool_and", "stddev": "stddev_pop", "std": "stddev_pop", "variance": "var_pop"}
+	postgresAggregateAliases = map[string]string{"every": "bool_and", "stddev": "stddev_samp", "variance": "var_samp"}
+	mysqlAggregateAliases    = map[string]string{"every": "bool_and", "stddev": "stddev_pop", "std": "stddev_pop", "variance": "var_pop"}
 )
+
+// CanonicalAggregate returns the Name of the aggregate that a dialect calls by name. It
+// reports false if the dialect has no such aggregate, or we lack it.
+func CanonicalAggregate(d syntax.Dialect, name string) (string, bool) {
+	own, aliases := postgresAggregates, postgresAggregateAliases
+	if d == syntax.MySQL {
+		own, aliases = mysqlAggregates, mysqlAggregateAliases
+	}
+	return cmp.Or(aliases[name], name), slices.Contains(commonAggregates, name) || slices.Contains(own, name)
+}
 
 // IsAggregate reports whether a function is an aggregate, supported or not.
 func IsAggregate(name string) bool { return slices.Contains(allAggregates, name) }
@@ -57,10 +73,10 @@ func (a Aggregate) Map(f func(*Expr) *Expr) Aggregate {
 }
 
 // Exprs lists a's expressions.
-func (a Aggregate) Exprs() []*Expr { return mapped(a.Map) }
+func (a Aggregate) Exprs() []*Expr { return visitedBy(a.Map) }
 
-// mapped lists the expressions that a Map method visits.
-func mapped[T any](visit func(func(*Expr) *Expr) T) (all []*Expr) {
+// visitedBy lists the expressions that a Map method visits.
+func visitedBy[T any](visit func(func(*Expr) *Expr) T) (all []*Expr) {
 	visit(func(e *Expr) *Expr {
 		all = append(all, e)
 		return e
@@ -75,15 +91,16 @@ func (a Aggregate) Empty() value.Value {
 		return value.OfInt(0)
 	case a.MySQL && a.Name == "bit_and":
 		return value.OfUnsigned(1<<64 - 1)
-	case a.MySQL && BitAggregates[a.Name] != nil:
+	case a.MySQL && a.IsBitwise():
 		return value.OfUnsigned(0)
 	}
 	return value.Value{}
 }
 
-// Keys is the index from which Args are what min, max and DISTINCT compare.
-// That is the operands themselves unless others follow them, as under a collation.
-func (a Aggregate) Keys() int {
+// FirstKey is the index of the first of the Args that min, max and DISTINCT compare. It is
+// 0 if they compare the operands themselves. Under a collation they compare sort keys,
+// which follow the operands.
+func (a Aggregate) FirstKey() int {
 	operands := 1
 	if a.TakesSeparator() {
 		operands = 2
@@ -94,8 +111,9 @@ func (a Aggregate) Keys() int {
 	return 0
 }
 
-// Strict counts the leading Args in which a NULL makes a skip the row.
-func (a Aggregate) Strict() int {
+// StrictArgs counts the leading Args that must not be NULL. The aggregate skips a row that
+// has a NULL in any of them.
+func (a Aggregate) StrictArgs() int {
 	switch {
 	case a.TakesSeparator():
 		return 1
@@ -105,7 +123,8 @@ func (a Aggregate) Strict() int {
 	return len(a.Args)
 }
 
-// Average finishes the avg a, from a sum that is a Decimal, a Float or an Interval.
+// Average divides the sum of the avg a by its count. The sum is a Decimal, a Float or an
+// Interval.
 func Average(a Aggregate, sum value.Value, count int64) (value.Value, error) {
 	switch n := value.OfDecimal(count, 0); {
 	case count == 0 || sum.IsNull():

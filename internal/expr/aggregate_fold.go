@@ -12,33 +12,38 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Partial is what an aggregate that folds keeps of some rows. The zero Partial
-// stands for none.
+// Partial is the running state of an aggregate that Folds. The zero Partial stands for no
+// rows.
 type Partial struct {
 	count          int64
 	total, squares value.Value
 }
 
-var BitAggregates = map[string]func(x, y uint64) uint64{
+var bitAggregates = map[string]func(x, y uint64) uint64{
 	"bit_and": func(x, y uint64) uint64 { return x & y },
 	"bit_or":  func(x, y uint64) uint64 { return x | y },
 	"bit_xor": func(x, y uint64) uint64 { return x ^ y },
 }
 
-func (a Aggregate) IsSpread() bool {
+// IsBitwise reports whether a is bit_and, bit_or or bit_xor.
+func (a Aggregate) IsBitwise() bool { return bitAggregates[a.Name] != nil }
+
+// IsVariance reports whether a is a variance or its root, a standard deviation.
+func (a Aggregate) IsVariance() bool {
 	return strings.HasPrefix(a.Name, "var_") || strings.HasPrefix(a.Name, "stddev_")
 }
 
-// Folds reports whether Add, Merge and Finish compute a.
+// Folds reports whether a is computed one value at a time by Add, Merge and Finish.
+// Package exec has loops of its own for the other aggregates.
 func (a Aggregate) Folds() bool {
-	return a.IsSpread() || BitAggregates[a.Name] != nil || a.Type.Kind == value.Interval && (a.Name == "sum" || a.Name == "avg")
+	return a.IsVariance() || a.IsBitwise() || a.Type.Kind == value.Interval && (a.Name == "sum" || a.Name == "avg")
 }
 
 // Add takes a value that is not NULL into p.
 func (a Aggregate) Add(p *Partial, v value.Value) (err error) {
 	one := Partial{count: 1, total: v}
 	switch {
-	case !a.IsSpread():
+	case !a.IsVariance():
 	case v.Kind != value.Float:
 		one.total.Kind = value.Decimal
 		if one.squares, err = kernel.CalculateDecimals(kernel.Times, one.total, one.total); err != nil {
@@ -62,21 +67,22 @@ func (a Aggregate) Merge(p, q *Partial) (err error) {
 		p.mergeMeans(q)
 	case kind == value.Float:
 		err = p.mergeSums(q)
-	case a.IsSpread():
+	case a.IsVariance():
 		if p.total, err = kernel.CalculateDecimals(kernel.Plus, p.total, q.total); err == nil {
 			p.squares, err = kernel.CalculateDecimals(kernel.Plus, p.squares, q.squares)
 		}
 	case a.MySQL:
-		p.total = value.OfUnsigned(BitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
+		p.total = value.OfUnsigned(bitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
 	default:
-		p.total.Int = int64(BitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
+		p.total.Int = int64(bitAggregates[a.Name](kernel.BitsOf(p.total), kernel.BitsOf(q.total)))
 	}
 	p.count += q.count
 	return err
 }
 
-// mergeSums is PostgreSQL's Youngs-Cramer step: total is the sum, and squares
-// the sum of squared deviations. Conversions keep products from being fused.
+// mergeSums is the Youngs-Cramer step that PostgreSQL uses. Here total is the sum, and
+// squares is the sum of squared deviations. The conversions to float64 keep the compiler
+// from fusing a product with a sum, which would round differently.
 func (p *Partial) mergeSums(q *Partial) error {
 	pn, qn := float64(p.count), float64(q.count)
 	n, sum := pn+qn, p.total.Float+q.total.Float
@@ -110,25 +116,29 @@ func (a Aggregate) Finish(p *Partial) (value.Value, error) {
 		return a.Empty(), nil
 	case a.Name == "avg":
 		return Average(a, p.total, p.count)
-	case !a.IsSpread():
+	case !a.IsVariance():
 		return p.total, nil
 	}
-	freedom, root := p.count-int64(kernel.OneIf(strings.HasSuffix(a.Name, "_samp"))), strings.HasPrefix(a.Name, "stddev_")
+	root := strings.HasPrefix(a.Name, "stddev_")
+	freedom := p.count
+	if strings.HasSuffix(a.Name, "_samp") {
+		freedom--
+	}
 	switch {
 	case freedom == 0:
 		return value.Value{}, nil
 	case p.total.Kind == value.Decimal:
-		return p.exactSpread(freedom, root)
+		return p.exactVariance(freedom, root)
 	}
 	spread := p.squares.Float / float64(freedom)
 	if root {
 		spread = math.Sqrt(spread)
 	}
-	return shownFloat(spread, a.Type.Scale), nil
+	return roundAsShown(spread, a.Type.Scale), nil
 }
 
-// exactSpread is a variance or its root, at the scale that PostgreSQL chooses.
-func (p *Partial) exactSpread(freedom int64, root bool) (value.Value, error) {
+// exactVariance is a variance or its root, at the scale that PostgreSQL chooses.
+func (p *Partial) exactVariance(freedom int64, root bool) (value.Value, error) {
 	if !kernel.IsFinite(p.total) {
 		return kernel.DecimalNaN, nil
 	}
@@ -154,8 +164,9 @@ func (p *Partial) exactSpread(freedom int64, root bool) (value.Value, error) {
 	return kernel.Rescale(value.OfBig(deviation), scale, kernel.HalfAway), nil
 }
 
-// shownFloat rounds f as MariaDB shows a double that has so many decimals. With 0 it has all.
-func shownFloat(f float64, decimals int32) value.Value {
+// roundAsShown rounds f as MariaDB shows a double that has so many decimals. A count of 0
+// keeps all of them.
+func roundAsShown(f float64, decimals int32) value.Value {
 	if decimals > 0 && decimals <= kernel.MySQLMaxScale {
 		f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'f', int(decimals), 64), 64) // FormatFloat's text always parses.
 	}

@@ -9,7 +9,8 @@ import (
 
 // List says how an aggregate that lists its values writes them.
 type List struct {
-	// Separator is for the aggregates that do not take one as their second operand.
+	// Open and Close enclose the list. Separator stands between its items, unless the
+	// aggregate TakesSeparator.
 	Open, Separator, Close string
 	// Item appends a value of the aggregate's first operand, whose type is t.
 	Item func(buf []byte, v value.Value, t value.Type) []byte
@@ -27,9 +28,10 @@ var lists = map[string]List{
 // IsList reports whether a lists its values.
 func (a Aggregate) IsList() bool { return a.List().Item != nil }
 
-// List is the form of an aggregate that IsList.
+// List says how a writes its values, if it IsList.
 func (a Aggregate) List() List { return lists[a.Name] }
 
+// TakesSeparator reports whether a's second operand is the text between its items.
 func (a Aggregate) TakesSeparator() bool { return a.Name == "string_agg" || a.Name == "group_concat" }
 
 func appendPlainItem(buf []byte, v value.Value, _ value.Type) []byte { return append(buf, v.Str...) }

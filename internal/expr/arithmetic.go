@@ -5,8 +5,9 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// arithmetic tries a typed loop. That gives up on any doubt, such as an
-// overflow in a NULL's slot, and leaves the verdict to the exact code.
+// arithmetic first tries a fast loop over whole vectors. The loop gives up at anything
+// doubtful, such as an overflow in the slot of a NULL. The rows are then computed one by
+// one, which finds out whether there is a real error.
 func (f frame) arithmetic(e *Expr, l, r operand) (operand, error) {
 	if l.vec != nil || r.vec != nil {
 		loop := scaledLoop
@@ -22,9 +23,9 @@ func (f frame) arithmetic(e *Expr, l, r operand) (operand, error) {
 	}})
 }
 
-// slots gives o's integers, and a mask for indexes that makes a constant's one
-// slot serve every row.
-func slots(o operand) (ints []int64, mask int) {
+// intsOf returns o's integers and a mask for indexing them. The mask of a constant is 0,
+// so that its one integer serves every row.
+func intsOf(o operand) (ints []int64, mask int) {
 	if o.vec == nil {
 		return []int64{o.val.Int}, 0
 	}
@@ -34,7 +35,10 @@ func slots(o operand) (ints []int64, mask int) {
 // scaleOf is the scale of o's integers, if it is held in integers.
 func scaleOf(o operand) (scale int32, ok bool) {
 	if o.vec == nil {
-		return o.val.Scale * int32(kernel.OneIf(o.val.Kind == value.Decimal)), o.val.Big == nil
+		if o.val.Kind == value.Decimal {
+			scale = o.val.Scale
+		}
+		return scale, o.val.Big == nil
 	}
 	return o.vec.Scale, o.vec.Bigs == nil
 }
@@ -43,8 +47,8 @@ func scaleOf(o operand) (scale int32, ok bool) {
 func aligned(l, r operand) (xs, ys []int64, ok bool) {
 	lScale, lOK := scaleOf(l)
 	rScale, rOK := scaleOf(r)
-	xs, _ = slots(l)
-	ys, _ = slots(r)
+	xs, _ = intsOf(l)
+	ys, _ = intsOf(r)
 	switch {
 	case !lOK || !rOK:
 		return nil, nil, false
@@ -69,8 +73,8 @@ func scaledUp(xs []int64, digits int32) ([]int64, bool) {
 func scaledLoop(e *Expr, l, r operand, n int) (operand, bool) {
 	lScale, lOK := scaleOf(l)
 	rScale, rOK := scaleOf(r)
-	xs, _ := slots(l)
-	ys, _ := slots(r)
+	xs, _ := intsOf(l)
+	ys, _ := intsOf(r)
 	scale, ok := lScale+rScale, lOK && rOK
 	if e.Op != OpMul {
 		xs, ys, ok = aligned(l, r)
@@ -150,7 +154,7 @@ func floatLoop(e *Expr, l, r operand, n int) (operand, bool) {
 	return operand{vec: &value.Vector{Kind: value.Float, Floats: zeroNulls(out, nulls), Nulls: nulls}}, true
 }
 
-// operator is that of OpAdd, OpSub or OpMul.
+// operator returns the kernel's Operator for OpAdd, OpSub or OpMul.
 func (op Op) operator() kernel.Operator {
 	switch op {
 	case OpAdd:

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// function computes an OpFunc.
 func (f frame) function(e *Expr) (operand, error) {
 	fn, ok := kernel.Functions[e.Name]
 	switch {
@@ -30,10 +31,10 @@ func (f frame) function(e *Expr) (operand, error) {
 	return f.rowByRow(e, args, fn)
 }
 
-// rowByRow calls fn for each row: only once if args are all constant, and once
-// for each entry if all that varies is a small dictionary.
+// rowByRow calls fn for each row. If all of args are constant, it calls fn only once. If
+// the only one that varies has a small dictionary, it calls fn once for each entry.
 func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, error) {
-	c := &kernel.Call{Env: f.env, Name: e.Name, Result: e.Type, Casts: e.Op == OpCast, Site: e, Args: make([]value.Value, len(args))}
+	c := &kernel.Call{Env: f.env, Name: e.Name, Result: e.Type, IsCast: e.Op == OpCast, Site: e, Args: make([]value.Value, len(args))}
 	var varying []int
 	for i, arg := range args {
 		c.Args[i] = arg.val
@@ -45,7 +46,7 @@ func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, e
 	case varying == nil:
 		v, err := fn.Apply(c)
 		return operand{val: v}, err
-	case len(varying) == 1 && fn.Safe && !fn.SeesNulls && hasSmallDictionary(args[varying[0]].vec):
+	case len(varying) == 1 && fn.NeverFails && !fn.SeesNulls && hasSmallDictionary(args[varying[0]].vec):
 		return f.entryByEntry(e, args, varying[0], fn)
 	}
 	out, made := value.NewVector(e.Type.Kind, f.n), kernel.Scratch{Env: f.env, Name: e.Name}
@@ -66,6 +67,8 @@ func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, e
 	return operand{vec: out}, nil
 }
 
+// entryByEntry calls fn for each dictionary entry of args[coded], and gives every row the
+// result of its entry.
 func (f frame) entryByEntry(e *Expr, args []operand, coded int, fn kernel.Function) (operand, error) {
 	v := args[coded].vec
 	args[coded].vec = &value.Vector{Kind: v.Kind, Strs: v.Strs}
@@ -100,31 +103,23 @@ func (f frame) cast(e *Expr, arg operand) (operand, error) {
 		relabelled.Kind = to.Kind
 		return operand{vec: &relabelled}, nil
 	}
-	return f.rowByRow(e, []operand{arg}, kernel.Function{Safe: !e.failsItself(), Run: func(c *kernel.Call) (value.Value, error) {
+	return f.rowByRow(e, []operand{arg}, kernel.Function{NeverFails: !e.failsItself(), Run: func(c *kernel.Call) (value.Value, error) {
 		return c.Env.Cast(c.Args[0], from, to)
 	}})
 }
 
 func (f frame) collate(e *Expr, arg operand) (operand, error) {
-	if e.Name == kernel.EnumOrder {
-		return f.rowByRow(e, []operand{arg}, kernel.EnumKey)
-	}
-	order, err := kernel.FindCollation(e.Name)
+	key, err := kernel.SortKey(e.Name)
 	if err != nil {
 		return operand{}, err
 	}
-	return f.rowByRow(e, []operand{arg}, kernel.Safely(func(c *kernel.Call) value.Value {
-		if order.Key == nil {
-			return value.OfBytes(c.Str(0))
-		}
-		return value.OfBytes(order.Key(c.Str(0)))
-	}))
+	return f.rowByRow(e, []operand{arg}, key)
 }
 
 // like matches character by character, so under a collation it reads the text
 // beneath OpCollate and not the sort keys.
 func (f frame) like(e *Expr) (operand, error) {
-	text, pattern, err := f.pair(uncollated(e.Args[0]), uncollated(e.Args[1]))
+	text, pattern, err := f.evalPair(uncollated(e.Args[0]), uncollated(e.Args[1]))
 	if err != nil || text.allNull() || pattern.allNull() {
 		return operand{}, err
 	}
@@ -137,7 +132,7 @@ func (f frame) like(e *Expr) (operand, error) {
 		m.Alike = c.Alike
 	}
 	if text.vec != nil && pattern.vec == nil && !kernel.EndsInEscape(pattern.val.Str) {
-		return truths(matchStrs(text.vec, m.Compile(pattern.val.Str)), text.vec.Nulls, f.n), nil
+		return boolVector(matchStrs(text.vec, m.Compile(pattern.val.Str)), text.vec.Nulls, f.n), nil
 	}
 	return f.rowByRow(e, []operand{text, pattern}, kernel.Function{Run: func(c *kernel.Call) (value.Value, error) {
 		if kernel.EndsInEscape(c.Str(1)) {

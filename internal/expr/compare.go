@@ -43,8 +43,9 @@ func matching(op Op, l, r operand) []int32 {
 	return matchEach(v.Len(), func(i int) bool { return !v.IsNull(i) && holds(op, value.Compare(v.Get(i), c)) })
 }
 
-// matchConstant has no branch in its loops. It takes >, >= and <> as the
-// negations of the others, which makes NaN the greatest float.
+// matchConstant lists the positions where xs[i] op c holds. Its loops have no branches,
+// for speed. It computes >, >= and <> by negating the other three, which makes NaN the
+// greatest float, as it is in SQL.
 func matchConstant[T cmp.Ordered](op Op, xs []T, c T) []int32 {
 	out, n := make([]int32, len(xs)), 0
 	negate := kernel.OneIf(op == OpNe || op == OpGt || op == OpGe)
@@ -105,16 +106,17 @@ func matchStrs(v *value.Vector, match func(string) bool) []int32 {
 	return out[:n]
 }
 
-func same(l, r operand, n int) operand {
+// notDistinct computes IS NOT DISTINCT FROM.
+func notDistinct(l, r operand, n int) operand {
 	switch {
 	case l.allNull():
-		return nullness(r, n)
+		return isNullVector(r, n)
 	case r.allNull():
-		return nullness(l, n)
+		return isNullVector(l, n)
 	case l.vec == nil && r.vec == nil:
 		return operand{val: value.OfBool(value.Compare(l.val, r.val) == 0)}
 	}
-	out := truths(matching(OpEq, l, r), nil, n)
+	out := boolVector(matching(OpEq, l, r), nil, n)
 	for i, null := range eitherNull(l, r) {
 		if null {
 			out.vec.Ints[i] = int64(kernel.OneIf(l.isNull(i) && r.isNull(i)))

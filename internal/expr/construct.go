@@ -11,15 +11,16 @@ func Column(index int, t value.Type) *Expr { return &Expr{Op: OpColumn, Type: t,
 // Const is a constant.
 func Const(v value.Value, t value.Type) *Expr { return &Expr{Op: OpConst, Type: t, Value: v} }
 
-// Param refers to an argument. hint is the type that value.FromDriver gave it,
-// which holds only until its context asks for another.
+// Param refers to an argument of the statement. hint is the type that value.FromDriver
+// gave the argument. It holds only until the context asks for another type.
 func Param(index int, hint value.Type) *Expr {
 	hint.Untyped = true
 	return &Expr{Op: OpParam, Type: hint, Index: index}
 }
 
-// Homed gives a computed date or timestamp the Home of those that it is computed
-// of. Its driver says in which zone an application's times meet it.
+// Homed gives a computed date or timestamp the Home of the dates that it is computed from.
+// That member's driver decides in which time zone the application's times are compared
+// with it.
 func Homed(e *Expr) *Expr {
 	if e == nil || !e.Type.Kind.IsCalendar() || e.Type.Home != "" {
 		return e
@@ -37,7 +38,7 @@ func Homed(e *Expr) *Expr {
 // And joins conditions, skipping nil ones. It is nil for none.
 func And(conds ...*Expr) *Expr { return connect(OpAnd, conds) }
 
-// Or is And's counterpart.
+// Or joins conditions with OR, skipping nil ones. It is nil for none.
 func Or(conds ...*Expr) *Expr { return connect(OpOr, conds) }
 
 func connect(op Op, conds []*Expr) *Expr {
@@ -76,6 +77,7 @@ func IsNull(e *Expr) *Expr { return Predicate(OpIsNull, e) }
 // Compare compares operands of one Kind.
 func Compare(op Op, l, r *Expr) *Expr { return Predicate(op, l, r) }
 
+// Predicate applies an Op whose result is a Bool.
 func Predicate(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Type: value.BoolType, Args: args} }
 
 // Fail raises an error for any row that it is computed for. It is not a
@@ -84,16 +86,19 @@ func Fail(message string, t value.Type) *Expr {
 	return &Expr{Op: OpFunc, Name: kernel.FailName, Type: t, Args: []*Expr{TextConst(message)}}
 }
 
+// NullOf is a NULL of type t.
 func NullOf(t value.Type) *Expr { return Const(value.Value{}, t) }
 
+// TextConst is a constant of type text.
 func TextConst(s string) *Expr { return Const(value.OfText(s), value.TextType) }
 
-// Call calls a function, at once if its arguments are known.
+// Call applies the kernel of this name, and folds the call if its arguments are known.
 func Call(name string, t value.Type, args ...*Expr) *Expr {
 	return Fold(&Expr{Op: OpFunc, Name: name, Type: t, Args: args})
 }
 
-// Fold leaves what fails, since no row may ever need it.
+// Fold replaces e with its value if all its arguments are literal constants. It leaves an
+// e that fails, since no row may ever need it, and one whose value is long.
 func Fold(e *Expr) *Expr {
 	if !All(e.Args, func(arg *Expr) bool { return arg.Op == OpConst }) {
 		return e
@@ -105,10 +110,12 @@ func Fold(e *Expr) *Expr {
 	return e
 }
 
+// CastOf converts e to a type, and folds the cast if e is known.
 func CastOf(e *Expr, to value.Type) *Expr { return Fold(&Expr{Op: OpCast, Type: to, Args: []*Expr{e}}) }
 
-// Each changes every expression of a list.
-func Each(list []*Expr, change func(*Expr) (*Expr, error)) ([]*Expr, error) {
+// MapList returns what change makes of each expression of a list. It stops at the first
+// error.
+func MapList(list []*Expr, change func(*Expr) (*Expr, error)) ([]*Expr, error) {
 	out := make([]*Expr, len(list))
 	for i, e := range list {
 		var err error
@@ -119,7 +126,8 @@ func Each(list []*Expr, change func(*Expr) (*Expr, error)) ([]*Expr, error) {
 	return out, nil
 }
 
-// BareType is t without what a column declares, as a computed value has it.
+// BareType is t without what only a column declares, such as a length or a precision. A
+// computed value has such a type.
 func BareType(t value.Type) value.Type {
 	switch t.Kind {
 	case value.Int, value.Float:
@@ -129,7 +137,7 @@ func BareType(t value.Type) value.Type {
 	case value.Time:
 		return value.Type{Kind: t.Kind, Elapsed: t.Elapsed}
 	case value.Date, value.Timestamp, value.TimestampTZ:
-		// An argument meets a wall clock as that member's driver would send it.
+		// Home stays: an argument is compared with this as that member's driver would send it.
 		return value.Type{Kind: t.Kind, Home: t.Home}
 	}
 	if t.IsJSONB() {

@@ -12,7 +12,8 @@ import (
 // Env is what one run of a statement gives its expressions.
 type Env = kernel.Env
 
-// ErrUnsupported is in the errors which say that we lack something that a server may have.
+// ErrUnsupported is wrapped by the errors which say that we lack something that a server
+// may have.
 var ErrUnsupported = kernel.ErrUnsupported
 
 // frame is the rows that an expression is computed for. Results are dense:
@@ -24,8 +25,8 @@ type frame struct {
 	n     int
 }
 
-// only narrows f to the rows at some of its positions, given in order.
-func (f frame) only(positions []int32) frame {
+// narrow narrows f to the rows at some of its positions, given in order.
+func (f frame) narrow(positions []int32) frame {
 	if len(positions) < f.n {
 		f.rows, f.n = compose(f.rows, positions), len(positions)
 	}
@@ -52,7 +53,8 @@ func sequence(n int) []int32 {
 	return out
 }
 
-// operand is a result: a vector or, without one, a value for every row.
+// operand is the result of an expression: a vector or, if vec is nil, one value that
+// serves every row.
 type operand struct {
 	vec *value.Vector
 	val value.Value
@@ -120,7 +122,7 @@ func (e *Expr) Constant(env *Env) (value.Value, error) {
 	return o.get(0), err
 }
 
-// eval needs a frame that has rows.
+// eval computes e for the rows of f, which must have at least one.
 func (f frame) eval(e *Expr) (operand, error) {
 	switch e.Op {
 	case OpColumn:
@@ -131,9 +133,9 @@ func (f frame) eval(e *Expr) (operand, error) {
 		v, err := argumentOf(f.env, e)
 		return operand{val: v}, err
 	case OpAnd, OpOr:
-		return f.connective(e)
+		return f.evalAndOr(e)
 	case OpCase:
-		return f.choose(e)
+		return f.evalCase(e)
 	case OpIn:
 		return f.in(e)
 	case OpLike:
@@ -143,12 +145,12 @@ func (f frame) eval(e *Expr) (operand, error) {
 	case OpCast, OpNot, OpIsNull, OpCollate:
 		return f.unary(e)
 	}
-	l, r, err := f.pair(e.Args[0], e.Args[1])
+	l, r, err := f.evalPair(e.Args[0], e.Args[1])
 	switch {
 	case err != nil:
 		return operand{}, err
 	case e.Op == OpSame:
-		return same(l, r, f.n), nil
+		return notDistinct(l, r, f.n), nil
 	case l.allNull() || r.allNull():
 		return operand{}, nil
 	case e.Op >= OpAdd:
@@ -156,7 +158,7 @@ func (f frame) eval(e *Expr) (operand, error) {
 	case l.vec == nil && r.vec == nil:
 		return operand{val: value.OfBool(holds(e.Op, value.Compare(l.val, r.val)))}, nil
 	}
-	return truths(matching(e.Op, l, r), eitherNull(l, r), f.n), nil
+	return boolVector(matching(e.Op, l, r), eitherNull(l, r), f.n), nil
 }
 
 func (f frame) column(index int) (operand, error) {
@@ -171,7 +173,7 @@ func (f frame) column(index int) (operand, error) {
 	return operand{vec: f.batch.Cols[index].Gather(f.rows)}, nil
 }
 
-func (f frame) pair(a, b *Expr) (l, r operand, err error) {
+func (f frame) evalPair(a, b *Expr) (l, r operand, err error) {
 	if l, err = f.eval(a); err == nil {
 		r, err = f.eval(b)
 	}
@@ -184,7 +186,7 @@ func (f frame) unary(e *Expr) (operand, error) {
 	case err != nil:
 		return operand{}, err
 	case e.Op == OpIsNull:
-		return nullness(arg, f.n), nil
+		return isNullVector(arg, f.n), nil
 	case arg.allNull():
 		return operand{}, nil
 	case e.Op == OpCast:
@@ -201,7 +203,7 @@ func (f frame) unary(e *Expr) (operand, error) {
 	return intOperand(value.Bool, out, arg.vec.Nulls), nil
 }
 
-// intOperand takes over ints, and zeroes the slots of NULLs.
+// intOperand makes a vector of ints without copying them, and zeroes the slots of NULLs.
 func intOperand(k value.Kind, ints []int64, nulls []bool) operand {
 	return operand{vec: &value.Vector{Kind: k, Ints: zeroNulls(ints, nulls), Nulls: nulls}}
 }

@@ -1,9 +1,3 @@
-// Package expr holds typed expressions, and computes them over batches of rows.
-//
-// An Expr is an immutable tree that means the same in every dialect. Package typing
-// builds it by a dialect's rules, and package kernel has the functions that it calls.
-// A constant is an expression without columns; it may still need the statement's
-// arguments or the clock, which an Env gives it.
 package expr
 
 import "github.com/mediator/mediator/internal/value"
@@ -57,8 +51,9 @@ type SortKey struct {
 	NullsFirst bool
 }
 
-// Range holds constants that bound a column: it is one of Equal, or between Low
-// and High inclusively. Any may be nil. Equal's may be of a wider type.
+// Range holds constants that bound a column. The column equals one of Equal, or lies
+// between Low and High inclusively. Any of them may be nil. The constants in Equal may be
+// of a wider type than the column.
 type Range struct {
 	Equal     []*Expr
 	Low, High *Expr

@@ -30,7 +30,7 @@ func mirrored(op Op) Op {
 	return op
 }
 
-// Key is a canonical text: expressions with one Key compute the same. It is
+// Key is a canonical text of e: expressions with the same Key compute the same. It is
 // empty for nil.
 func (e *Expr) Key() string {
 	switch {
@@ -56,7 +56,7 @@ func (e *Expr) Key() string {
 		op = mirrored(op)
 		slices.Reverse(args)
 	case OpCast:
-		name = kernel.Declaration(e.Type)
+		name = kernel.CastTarget(e.Type)
 	}
 	return fmt.Sprintf("%d%q(%s):%s", op, name, strings.Join(args, ","), e.Type)
 }
@@ -75,7 +75,7 @@ func (f formatter) format(e *Expr) string {
 	case OpParam:
 		return "$" + strconv.Itoa(e.Index+1)
 	case OpCast:
-		return "CAST(" + f.format(e.Args[0]) + " AS " + kernel.Declaration(e.Type) + ")"
+		return "CAST(" + f.format(e.Args[0]) + " AS " + kernel.CastTarget(e.Type) + ")"
 	case OpNot:
 		if arg := e.Args[0]; arg.Op == OpIsNull {
 			return f.operand(arg, arg.Args[0]) + " IS NOT NULL"
@@ -112,8 +112,8 @@ func (e *Expr) symbol() string {
 	return ""
 }
 
-// tightness ranks how strongly e binds its operands.
-func (e *Expr) tightness() int {
+// precedence ranks how strongly e binds its operands.
+func (e *Expr) precedence() int {
 	switch {
 	case e.Op == OpOr:
 		return 0
@@ -130,7 +130,7 @@ func (e *Expr) tightness() int {
 }
 
 func (f formatter) operand(parent, e *Expr) string {
-	if e.tightness() <= parent.tightness() {
+	if e.precedence() <= parent.precedence() {
 		return "(" + f.format(e) + ")"
 	}
 	return f.format(e)

@@ -54,7 +54,7 @@ func (f frame) inEach(arg operand, list []*Expr) (operand, error) {
 	for i, truth := range found {
 		unknown[i] = unknown[i] && truth == 0
 	}
-	return intOperand(value.Bool, found, anyNulls(unknown)), nil
+	return intOperand(value.Bool, found, nilIfNoNulls(unknown)), nil
 }
 
 // setOf hashes the list of the IN e, once for the statement. It is nil if the
@@ -101,18 +101,18 @@ func newValueSet(env *Env, list []*Expr) (*valueSet, error) {
 }
 
 func (s *valueSet) lookUp(v *value.Vector) operand {
-	out := truths(s.members(v), v.Nulls, v.Len())
+	out := boolVector(s.matches(v), v.Nulls, v.Len())
 	if s.hasNull {
 		nulls := make([]bool, v.Len())
 		for i, truth := range out.vec.Ints {
 			nulls[i] = truth == 0
 		}
-		out.vec.Nulls = anyNulls(nulls)
+		out.vec.Nulls = nilIfNoNulls(nulls)
 	}
 	return out
 }
 
-func (s *valueSet) members(v *value.Vector) []int32 {
+func (s *valueSet) matches(v *value.Vector) []int32 {
 	switch {
 	case v.Kind.InInts():
 		return matchEach(v.Len(), func(i int) bool {

@@ -36,6 +36,7 @@ func (e *Expr) IsConstant() bool {
 	return e.Op != OpColumn && e.Name != kernel.FailName && All(e.Args, (*Expr).IsConstant)
 }
 
+// All reports whether holds is true of each of args.
 func All(args []*Expr, holds func(*Expr) bool) bool {
 	return !slices.ContainsFunc(args, func(e *Expr) bool { return !holds(e) })
 }
@@ -63,6 +64,7 @@ func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
 	return out
 }
 
+// WithType returns a shallow copy of e that has the type t. It converts nothing.
 func (e *Expr) WithType(t value.Type) *Expr {
 	out := *e
 	out.Type = t
@@ -110,6 +112,7 @@ func (n nullColumns) never(outcome bool, e *Expr) bool {
 	return n.makeNull(e)
 }
 
+// makeNull reports whether e is sure to be NULL when those columns are.
 func (n nullColumns) makeNull(e *Expr) bool {
 	switch e.Op {
 	case OpColumn:
@@ -146,7 +149,7 @@ func (e *Expr) failsItself() bool {
 		pattern := uncollated(e.Args[1])
 		return !pattern.IsConstant() || kernel.EndsInEscape(pattern.Value.Str)
 	case OpFunc:
-		return !kernel.Functions[e.Name].Safe
+		return !kernel.Functions[e.Name].NeverFails
 	}
 	return false
 }
@@ -184,15 +187,17 @@ func lossless(from, to value.Type) bool {
 // ArgType implements kernel.Site.
 func (e *Expr) ArgType(i int) value.Type { return e.Args[i].Type }
 
-// ReadsMySQL8 reports whether e is computed from a column of that server.
+// ReadsMySQL8 reports whether e is computed from a column of MySQL 8, as opposed to
+// MariaDB.
 func (e *Expr) ReadsMySQL8() bool {
-	return IsOfMySQL8(e) || slices.ContainsFunc(e.Args, (*Expr).ReadsMySQL8)
+	return e.Type.Quirks.Has(value.MySQL8) || slices.ContainsFunc(e.Args, (*Expr).ReadsMySQL8)
 }
 
-// MakesText reports whether e's values are strings that it may have to make.
+// MakesText reports whether computing e may allocate strings, which are then charged to
+// the statement's memory.
 func (e *Expr) MakesText() bool { return e.Op > OpParam && e.Type.Kind.InStrs() }
 
-// UsesLabels reports whether e's value depends on the places of an enum's labels.
+// UsesLabels reports whether e's value depends on the order of an enum's labels.
 func (e *Expr) UsesLabels() bool {
 	switch e.Name {
 	case kernel.EnumOrder, "enum_number":
@@ -207,7 +212,3 @@ func (e *Expr) UsesLabels() bool {
 func (e *Expr) ReadsClock() bool {
 	return e.Op == OpFunc && e.Name == "now" || slices.ContainsFunc(e.Args, (*Expr).ReadsClock)
 }
-
-// We compute as MariaDB does. This file has what differs for a column of MySQL 8.
-
-func IsOfMySQL8(e *Expr) bool { return e.Type.Quirks.Has(value.MySQL8) }

@@ -19,7 +19,7 @@ func (f frame) filter(e *Expr) ([]int32, error) {
 	case e.Op == OpNot && e.Args[0].Op == OpIsNull:
 		return f.filterNulls(e.Args[0].Args[0], false)
 	case e.Op >= OpEq && e.Op <= OpGe:
-		l, r, err := f.pair(e.Args[0], e.Args[1])
+		l, r, err := f.evalPair(e.Args[0], e.Args[1])
 		if err != nil || l.allNull() || r.allNull() {
 			return []int32{}, err
 		}
@@ -61,7 +61,7 @@ func (f frame) filterAll(conds []*Expr) ([]int32, error) {
 			break
 		}
 		var next []int32
-		next, err = f.only(kept).filter(cond)
+		next, err = f.narrow(kept).filter(cond)
 		kept = compose(kept, next)
 	}
 	return kept, err
@@ -70,7 +70,7 @@ func (f frame) filterAll(conds []*Expr) ([]int32, error) {
 func (f frame) filterAny(conds []*Expr) ([]int32, error) {
 	open, passed := sequence(f.n), make([]uint8, f.n)
 	for _, cond := range conds {
-		hits, err := f.only(open).filter(cond)
+		hits, err := f.narrow(open).filter(cond)
 		if err != nil {
 			return nil, err
 		}
@@ -91,8 +91,8 @@ func withoutNulls(positions []int32, nulls []bool) []int32 {
 	return slices.DeleteFunc(positions, func(at int32) bool { return nulls[at] })
 }
 
-// truths is a Bool vector that is true at positions, unless NULL there.
-func truths(positions []int32, nulls []bool, n int) operand {
+// boolVector is a Bool vector that is true at positions, unless NULL there.
+func boolVector(positions []int32, nulls []bool, n int) operand {
 	out := make([]int64, n)
 	for _, at := range positions {
 		out[at] = 1
@@ -100,7 +100,7 @@ func truths(positions []int32, nulls []bool, n int) operand {
 	return intOperand(value.Bool, out, nulls)
 }
 
-func nullness(o operand, n int) operand {
+func isNullVector(o operand, n int) operand {
 	if o.vec == nil {
 		return operand{val: value.OfBool(o.val.IsNull())}
 	}
@@ -111,18 +111,18 @@ func nullness(o operand, n int) operand {
 	return intOperand(value.Bool, out, nil)
 }
 
-// connective computes AND or OR, each operand on the rows still undecided.
-func (f frame) connective(e *Expr) (operand, error) {
+// evalAndOr computes AND or OR, each operand on the rows still undecided.
+func (f frame) evalAndOr(e *Expr) (operand, error) {
 	decisive := int64(kernel.OneIf(e.Op == OpOr))
 	out := value.Repeat(value.Bool, value.OfBool(e.Op == OpAnd), f.n)
 	nulls := make([]bool, f.n)
 	open := sequence(f.n)
 	for _, arg := range e.Args {
-		o, err := f.only(open).eval(arg)
+		o, err := f.narrow(open).eval(arg)
 		if err != nil {
 			return operand{}, err
 		}
-		truth, mask := slots(o)
+		truth, mask := intsOf(o)
 		kept := 0
 		for i, at := range open {
 			if o.isNull(i) {
@@ -139,11 +139,11 @@ func (f frame) connective(e *Expr) (operand, error) {
 			break
 		}
 	}
-	return intOperand(value.Bool, out.Ints, anyNulls(nulls)), nil
+	return intOperand(value.Bool, out.Ints, nilIfNoNulls(nulls)), nil
 }
 
-// anyNulls is nil unless it marks a row.
-func anyNulls(nulls []bool) []bool {
+// nilIfNoNulls returns nulls, or nil if it marks no row.
+func nilIfNoNulls(nulls []bool) []bool {
 	if !slices.Contains(nulls, true) {
 		return nil
 	}
@@ -175,8 +175,8 @@ func (m *merger) set(rows []int32, o operand) {
 	}
 }
 
-// close takes some of its positions off the open list.
-func (m *merger) close(positions []int32) {
+// markDone takes the rows at these positions of open off that list.
+func (m *merger) markDone(positions []int32) {
 	for _, at := range positions {
 		m.open[at] = -1
 	}
@@ -190,15 +190,15 @@ func (m *merger) close(positions []int32) {
 
 func (m *merger) result() operand { return operand{vec: m.values.Gather(m.source)} }
 
-// choose computes CASE, each result only for the rows that reach it.
-func (f frame) choose(e *Expr) (operand, error) {
+// evalCase computes CASE, each result only for the rows that reach it.
+func (f frame) evalCase(e *Expr) (operand, error) {
 	m := newMerger(e.Type.Kind, f.n)
 	for args := e.Args; len(m.open) > 0; args = args[min(2, len(args)):] {
 		var hits []int32
 		rows, result := m.open, args[0]
 		if len(args) > 1 {
 			var err error
-			if hits, err = f.only(m.open).filter(args[0]); err != nil {
+			if hits, err = f.narrow(m.open).filter(args[0]); err != nil {
 				return operand{}, err
 			}
 			rows, result = compose(m.open, hits), args[1]
@@ -206,7 +206,7 @@ func (f frame) choose(e *Expr) (operand, error) {
 		if len(rows) == 0 {
 			continue
 		}
-		o, err := f.only(rows).eval(result)
+		o, err := f.narrow(rows).eval(result)
 		if err != nil || len(rows) == f.n {
 			return o, err
 		}
@@ -214,7 +214,7 @@ func (f frame) choose(e *Expr) (operand, error) {
 		if len(rows) == len(m.open) {
 			break
 		}
-		m.close(hits)
+		m.markDone(hits)
 	}
 	return m.result(), nil
 }
@@ -222,7 +222,7 @@ func (f frame) choose(e *Expr) (operand, error) {
 func (f frame) coalesce(e *Expr) (operand, error) {
 	m := newMerger(e.Type.Kind, f.n)
 	for _, arg := range e.Args {
-		o, err := f.only(m.open).eval(arg)
+		o, err := f.narrow(m.open).eval(arg)
 		if err != nil {
 			return operand{}, err
 		}

@@ -12,7 +12,8 @@ type WindowCall struct {
 	Frame WindowFrame
 }
 
-// WindowSpec is a call with OVER, its expressions bound.
+// WindowSpec is a call with OVER whose expressions are bound, but whose types are not yet
+// checked.
 type WindowSpec struct {
 	Name     string
 	Args     []*Expr
@@ -25,16 +26,22 @@ type WindowSpec struct {
 	Start, End *Expr
 }
 
-// WindowArities holds the fewest and the most arguments of each window function.
-var WindowArities = map[string][2]int{
+// windowArities holds the fewest and the most arguments of each window function.
+var windowArities = map[string][2]int{
 	"row_number": {0, 0}, "rank": {0, 0}, "dense_rank": {0, 0}, "percent_rank": {0, 0}, "cume_dist": {0, 0},
 	"ntile": {1, 1}, "lag": {1, 3}, "lead": {1, 3}, "first_value": {1, 1}, "last_value": {1, 1}, "nth_value": {2, 2},
 }
 
 // IsWindowFunction reports whether a function needs OVER.
 func IsWindowFunction(name string) bool {
-	_, ok := WindowArities[name]
+	_, ok := windowArities[name]
 	return ok
+}
+
+// WindowArity returns the fewest and the most arguments of a window function.
+func WindowArity(name string) (fewest, most int) {
+	arity := windowArities[name]
+	return arity[0], arity[1]
 }
 
 // Map is a copy of c with f applied to each of its expressions.
@@ -49,9 +56,9 @@ func (c WindowCall) Map(f func(*Expr) *Expr) WindowCall {
 }
 
 // Exprs lists c's expressions.
-func (c WindowCall) Exprs() []*Expr { return mapped(c.Map) }
+func (c WindowCall) Exprs() []*Expr { return visitedBy(c.Map) }
 
-// Share is a result of percent_rank or cume_dist.
-func (c WindowCall) Share(part, whole int) value.Value {
-	return shownFloat(float64(part)/float64(max(whole, 1)), c.Type.Scale)
+// Fraction returns part divided by whole, as the result of percent_rank or cume_dist.
+func (c WindowCall) Fraction(part, whole int) value.Value {
+	return roundAsShown(float64(part)/float64(max(whole, 1)), c.Type.Scale)
 }

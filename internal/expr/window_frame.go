@@ -37,15 +37,15 @@ type WindowFrame struct {
 	Start, End FrameBound
 }
 
-// FrameBound is one end of a frame. Preceding and Following have a constant
-// Offset: an Int, or for FrameRange what CompareShifted takes.
+// FrameBound is one end of a frame. Preceding and Following have a constant Offset. It is
+// an Int, except in a FrameRange, where it is a distance that Env.CompareShifted takes.
 type FrameBound struct {
 	Side   FrameSide
 	Offset *Expr
 }
 
-// Distance computes b's Offset, or NULL if it has none. The rows are ordered by
-// a key of the given Kind, where the offset measures that.
+// Distance computes b's Offset, or NULL if it has none. key is the Kind of the key that
+// orders the rows. It matters only where the offset is measured in that key.
 func (b FrameBound) Distance(env *Env, key value.Kind) (value.Value, error) {
 	if b.Offset == nil {
 		return value.Value{}, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
 )
@@ -11,7 +12,9 @@ import (
 // ZonedLiteral names the cast that reads a literal without an offset as an instant.
 const ZonedLiteral = "literal"
 
-// WithLiteralsIn reads e's literals now, in a zone that need not be that of the run.
+// WithLiteralsIn replaces each ZonedLiteral in e with its instant in the zone that find
+// returns. That need not be the zone in which e will run. find is called only if there is
+// such a literal.
 func (e *Expr) WithLiteralsIn(find func() *zone.Zone) (*Expr, error) {
 	if !e.hasZonedLiteral() {
 		return e, nil
@@ -20,7 +23,7 @@ func (e *Expr) WithLiteralsIn(find func() *zone.Zone) (*Expr, error) {
 		v, err := e.Constant(&Env{Zone: kernel.InZone{find()}})
 		return Const(v, e.Type), err
 	}
-	args, err := Each(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })
+	args, err := MapList(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })
 	read := *e
 	read.Args = args
 	return &read, err
@@ -55,10 +58,10 @@ func (e *Expr) readsZoneItself() bool {
 	return false
 }
 
-// WithoutZone turns a comparison of constants with a conversion between instants
-// and the wall clock into one of what is converted, which a member can test with
-// its indexes. It returns any other condition as it is. Without an env, only the
-// result's shape is of use.
+// WithoutZone takes a condition that converts a value between instants and the wall clock
+// and compares it with constants. It returns one that converts the constants instead, so
+// that a member can test it with its indexes. Any other condition is returned as it is.
+// With a nil env, only the shape of the result is right, and not its constants.
 func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 	if (e.Op < OpEq || e.Op > OpGe) && e.Op != OpIn {
 		return e, nil
@@ -71,7 +74,7 @@ func (e *Expr) WithoutZone(env *Env) (*Expr, error) {
 		return e, nil
 	}
 	if converted.Name == kernel.ForeignWall {
-		env = env.ForForeign()
+		env = env.ForForeignInstants()
 	}
 	operand := converted.Args[0]
 	if operand.Type.Kind == value.Date {
@@ -103,8 +106,8 @@ func convertsByZone(e *Expr) bool {
 	return (e.Op == OpCast || e.Name == kernel.ForeignWall) && e.readsZoneItself() && e.Args[0].Type.Kind.IsCalendar() && e.Type.Kind.IsCalendar() && e.Type.Kind != value.Date
 }
 
-// compareUnconverted moves the constant in place of the operand. Near a change
-// of the offset, each side of the change has a bound of its own.
+// compareUnconverted compares operand with the constant converted to the operand's type.
+// Near a change of the zone's offset, each side of the change has a bound of its own.
 func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error) {
 	t := BareType(operand.Type)
 	against := func(op Op, micros int64) *Expr {
@@ -119,7 +122,7 @@ func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error)
 		return nil, err
 	case v.IsNull():
 		return Predicate(op, operand, NullOf(t)), nil
-	case !kernel.IsPlaced(v):
+	case !kernel.IsOrdinaryDate(v):
 		return against(op, v.Int), nil
 	}
 	z, err := env.TimeZone()
@@ -137,8 +140,8 @@ func compareUnconverted(env *Env, op Op, operand, constant *Expr) (*Expr, error)
 	return Or(And(against(OpLt, change), against(op, before)), And(against(OpGe, change), against(op, after))), nil
 }
 
-// InUTC is an argument or a literal as the timestamp that a clock in UTC shows
-// then, which is how SQLite takes a time that has an offset.
+// InUTC converts an argument or a literal to the timestamp that a clock in UTC shows at
+// that time. That is how SQLite reads a time that has an offset.
 func InUTC(e *Expr) *Expr {
 	if e.Op != OpParam && e.Op != OpConst {
 		return e
@@ -150,4 +153,24 @@ func InUTC(e *Expr) *Expr {
 		return Call("utc_datetime", value.TimestampType, e.WithType(value.TextType))
 	}
 	return e
+}
+
+// ZonedColumn is the column that e converts between instants and the wall clock,
+// if Unconverted can undo that. Otherwise it is nil.
+func (e *Expr) ZonedColumn(d syntax.Dialect) *Expr {
+	// MySQL takes all the times that a change skips for one instant.
+	if e.Op != OpCast || !convertsByZone(e) || d == syntax.MySQL && e.Type.Kind == value.TimestampTZ {
+		return nil
+	}
+	return e.Args[0].BareColumn()
+}
+
+// Unconverted returns the two values of a ZonedColumn that may convert to key. They differ
+// only near a change of the zone's offset.
+func Unconverted(key *Expr) (before, after *Expr) {
+	t := value.TimestampTZType
+	if key.Type.Kind == value.TimestampTZ {
+		t = value.TimestampType
+	}
+	return Call("by_offset_before", t, key), Call("by_offset_after", t, key)
 }

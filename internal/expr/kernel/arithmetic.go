@@ -22,9 +22,11 @@ const (
 
 var (
 	errDivisionByZero = errors.New("division by zero")
-	ErrOverflow       = errors.New("value out of range: overflow")
 	errUnderflow      = errors.New("value out of range: underflow")
 )
+
+// ErrOverflow says that finite floats gave an infinite result.
+var ErrOverflow = errors.New("value out of range: overflow")
 
 func outOfRange(t value.Type) error { return fmt.Errorf("%s out of range", t) }
 
@@ -58,11 +60,14 @@ func calculateInts(op Operator, x, y int64) (result int64, ok bool) {
 	return Multiply(x, y)
 }
 
+// Multiply returns x times y, and whether that fits an int64.
 func Multiply(x, y int64) (product int64, ok bool) {
 	high, low := bits.Mul64(uint64(x), uint64(y))
 	return int64(low), int64(high)-(x>>63&y)-(y>>63&x) == int64(low)>>63
 }
 
+// CalculateFloats adds, subtracts or multiplies floats of size bytes. It fails on overflow
+// and underflow, as PostgreSQL does.
 func CalculateFloats(op Operator, size uint8, x, y float64) (float64, error) {
 	var z float64
 	switch op {
@@ -76,8 +81,8 @@ func CalculateFloats(op Operator, size uint8, x, y float64) (float64, error) {
 	return checkFloat(z, size, IsInf(x) || IsInf(y), op != Times || x == 0 || y == 0)
 }
 
-// checkFloat rounds f to size, and refuses an infinity or a zero that the
-// operands do not explain.
+// checkFloat rounds f to size bytes. It fails if f is infinite or zero although the
+// operands give no cause for that.
 func checkFloat(f float64, size uint8, mayBeInfinite, mayBeZero bool) (float64, error) {
 	if size == 4 {
 		f = float64(float32(f))
@@ -91,6 +96,7 @@ func checkFloat(f float64, size uint8, mayBeInfinite, mayBeZero bool) (float64, 
 	return f, nil
 }
 
+// IsInf reports whether f is infinite, with either sign.
 func IsInf(f float64) bool { return math.Abs(f) > math.MaxFloat64 }
 
 func fitInt(n int64, t value.Type) (value.Value, error) {
@@ -109,9 +115,9 @@ func fit(v value.Value, t value.Type) (value.Value, error) {
 	return out, nil
 }
 
-// CompareShifted compares v with base plus sign times distance. None is NULL.
-// An infinity shifted by the opposite one reaches every number, and equals all
-// of them, as in PostgreSQL; NaN stays above.
+// CompareShifted compares v with base + sign*distance, as a RANGE frame needs. None of
+// them is NULL. As in PostgreSQL, an infinity shifted by the opposite infinity equals
+// every number, and only NaN is greater.
 func (env *Env) CompareShifted(v, base, distance value.Value, sign int) (int, error) {
 	op := Plus
 	if sign < 0 {

@@ -15,7 +15,7 @@ var errFieldRange = errors.New("date/time field value out of range")
 var calendarFunctions = map[string]Function{
 	"age":              {Run: age},
 	"date_bin":         {Run: dateBin},
-	"isfinite":         Safely(func(c *Call) value.Value { return value.OfBool(!c.Args[0].IsInfinite()) }),
+	"isfinite":         Infallible(func(c *Call) value.Value { return value.OfBool(!c.Args[0].IsInfinite()) }),
 	"justify_days":     justifier(true, false),
 	"justify_hours":    justifier(false, true),
 	"justify_interval": justifier(true, true),
@@ -47,7 +47,8 @@ func midnight(year, month, day int64) (int64, error) {
 	return time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC).UnixMicro(), nil
 }
 
-// makeClock takes hours, minutes and seconds.
+// makeClock returns the microseconds since midnight of args, which are hours, minutes and
+// seconds.
 func makeClock(args []value.Value) (int64, error) {
 	hour, minute, micros := args[0].Int, args[1].Int, math.RoundToEven(args[2].Float*value.Second)
 	clock := hour*value.Hour + minute*value.Minute + int64(micros)
@@ -93,8 +94,8 @@ func age(c *Call) (value.Value, error) {
 	if late.Int < early.Int {
 		late, early, sign = early, late, -1
 	}
-	early, errEarly := c.Env.wall(early)
-	late, errLate := c.Env.wall(late)
+	early, errEarly := c.Env.wallClock(early)
+	late, errLate := c.Env.wallClock(late)
 	if err := cmp.Or(errEarly, errLate); err != nil {
 		return value.Value{}, err
 	}
@@ -105,7 +106,8 @@ func age(c *Call) (value.Value, error) {
 	return checkSpan(sign*months, sign*days, sign*micros, true)
 }
 
-// fieldsBetween has negative days where the last month is not complete.
+// fieldsBetween subtracts two dates field by field. days is negative if the last month is
+// not complete.
 func fieldsBetween(early, late value.Value) (months, days, micros int64) {
 	from, to := early.Time(), late.Time()
 	_, fromClock := value.SplitDays(early.Int)
@@ -145,17 +147,18 @@ func justifier(toMonths, toDays bool) Function {
 		}
 		if toMonths {
 			months, days = months+days/30, days%30
-			months, days = oneSign(months, days, 30, cmp.Or(days, rest))
+			months, days = alignSigns(months, days, 30, cmp.Or(days, rest))
 		}
 		if toDays {
-			days, micros = oneSign(days, micros, value.Day, micros)
+			days, micros = alignSigns(days, micros, value.Day, micros)
 		}
 		return checkSpan(months, days, micros, true)
 	}}
 }
 
-// oneSign borrows from whole if what follows it has the opposite sign.
-func oneSign(whole, part, ratio, following int64) (whole2, part2 int64) {
+// alignSigns borrows one from whole, which is worth ratio parts, if following has the
+// opposite sign.
+func alignSigns(whole, part, ratio, following int64) (newWhole, newPart int64) {
 	sign := int64(cmp.Compare(whole, 0))
 	if sign*following < 0 {
 		return whole - sign, part + sign*ratio

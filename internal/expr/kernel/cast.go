@@ -9,7 +9,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Cast is castValue in the run's time zone.
+// Cast is PostgreSQL's explicit cast of a value that is not NULL. Instants are converted
+// in the run's time zone.
 func (env *Env) Cast(v value.Value, from, to value.Type) (_ value.Value, err error) {
 	switch {
 	case v.Kind == value.Text && to.Kind == value.TimestampTZ:
@@ -18,9 +19,9 @@ func (env *Env) Cast(v value.Value, from, to value.Type) (_ value.Value, err err
 	case v.Kind.IsCalendar() && to.Kind == value.TimestampTZ:
 		return env.instant(v)
 	case v.Kind == value.TimestampTZ && to.Kind == value.Text:
-		v, err = env.Shown(v)
+		v, err = env.WithZoneOffset(v)
 	case v.Kind == value.TimestampTZ:
-		v, err = env.wall(v)
+		v, err = env.wallClock(v)
 	}
 	if err != nil {
 		return value.Value{}, err
@@ -28,7 +29,8 @@ func (env *Env) Cast(v value.Value, from, to value.Type) (_ value.Value, err err
 	return castValue(v, from, to)
 }
 
-// ParseInput reads an instant that has no offset in the run's time zone.
+// ParseInput reads text as a value of type t. An instant without an offset is read in the
+// run's time zone.
 func (env *Env) ParseInput(t value.Type, s string) (value.Value, error) {
 	if t.Kind != value.TimestampTZ {
 		return parseInput(t, s)
@@ -40,7 +42,7 @@ func (env *Env) ParseInput(t value.Type, s string) (value.Value, error) {
 	return env.instant(v)
 }
 
-// Castable reports whether castValue converts between two kinds.
+// Castable reports whether Env.Cast converts between two kinds.
 func Castable(from, to value.Kind) bool {
 	switch {
 	case from == value.Opaque || to == value.Opaque:
@@ -57,7 +59,7 @@ func Castable(from, to value.Kind) bool {
 	return IsNumber(from) && IsNumber(to) || from.IsCalendar() && to.IsCalendar()
 }
 
-// castValue is PostgreSQL's explicit cast of a value that is not NULL.
+// castValue is Env.Cast for the casts that need no time zone.
 func castValue(v value.Value, from, to value.Type) (value.Value, error) {
 	switch {
 	case to.Kind == value.Text:
@@ -84,11 +86,12 @@ func castValue(v value.Value, from, to value.Type) (value.Value, error) {
 	return castTemporal(v, to.Kind), nil
 }
 
+// CannotCast returns the error for a cast that we lack.
 func CannotCast(from, to value.Type) error {
 	return Unsupportedf("cannot cast type %s to %s", from, to)
 }
 
-// ParseInput is value.Parse without the forms that only members may produce.
+// parseInput is value.Parse without the forms that only members may produce.
 func parseInput(t value.Type, s string) (value.Value, error) {
 	if t.Kind == value.JSON {
 		return parseJSON(t, s)
@@ -177,7 +180,7 @@ func castToDecimal(v value.Value, from, to value.Type) (value.Value, error) {
 	}
 	v = Rescale(v, to.Scale, HalfAway)
 	if !IsFinite(v) || !isZero(v) && wholeDigits(v) > to.Precision-to.Scale {
-		return value.Value{}, fmt.Errorf("numeric field overflow: the value does not fit %s", Declaration(to))
+		return value.Value{}, fmt.Errorf("numeric field overflow: the value does not fit %s", CastTarget(to))
 	}
 	return v, nil
 }
@@ -206,7 +209,8 @@ func castTemporal(v value.Value, to value.Kind) value.Value {
 
 func ofSpan(s value.Span) value.Value { return value.Value{Kind: value.Interval, Span: s} }
 
-// OutputText is what PostgreSQL's output function writes for v, but for a Bool.
+// OutputText is what PostgreSQL's output function writes for v, except that a Bool is a
+// whole word.
 func OutputText(v value.Value, t value.Type) string {
 	return t.Pad(castToText(v, t, value.TextType).Str)
 }

@@ -10,18 +10,20 @@ import (
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
+
+	"github.com/mediator/mediator/internal/value"
 )
 
-// collation is an order of text.
-type collation struct {
+// Collation is an order of text.
+type Collation struct {
 	// Key gives bytes that sort as s does. It is nil for the order of code points.
 	Key func(s string) string
 	// Alike says which characters LIKE takes for one another. It is nil if none.
 	Alike func(a, b rune) bool
 }
 
-// Each line of these lists characters that the collation takes as equal. The
-// first is their weight; an unlisted character weighs its code point.
+// Each line of these files lists characters that the collation takes as equal. The
+// first of them is their weight. The weight of an unlisted character is its code point.
 var (
 	//go:embed weights/general_ci.txt
 	generalWeights string
@@ -40,7 +42,7 @@ var (
 // CheckCollation fails unless text can be ordered by the collation of this name.
 func CheckCollation(name string) error {
 	if strings.Contains(name, " ") {
-		return noCollation(name) // Such names are our own.
+		return noCollation(name) // Only our internal names, such as EnumOrder, have spaces.
 	}
 	_, err := FindCollation(name)
 	return err
@@ -50,20 +52,38 @@ func noCollation(name string) error {
 	return Unsupportedf("collation %q is not supported", name)
 }
 
-func FindCollation(name string) (collation, error) {
+// FindCollation returns the collation of this name, or an error that wraps ErrUnsupported.
+func FindCollation(name string) (Collation, error) {
 	if known, ok := collations.Load(name); ok {
-		c, _ := known.(collation)
+		c, _ := known.(Collation)
 		return c, nil
 	}
 	c, ok := newCollation(strings.ToLower(name))
 	if !ok {
-		return collation{}, noCollation(name)
+		return Collation{}, noCollation(name)
 	}
 	collations.Store(name, c)
 	return c, nil
 }
 
-func newCollation(name string) (collation, bool) {
+// SortKey returns the Function that computes an expr.OpCollate of this name.
+func SortKey(name string) (Function, error) {
+	if name == EnumOrder {
+		return enumKey, nil
+	}
+	order, err := FindCollation(name)
+	if err != nil {
+		return Function{}, err
+	}
+	return Infallible(func(c *Call) value.Value {
+		if order.Key == nil {
+			return value.OfBytes(c.Str(0))
+		}
+		return value.OfBytes(order.Key(c.Str(0)))
+	}), nil
+}
+
+func newCollation(name string) (Collation, bool) {
 	if strings.HasPrefix(name, Citext) {
 		return newCitextCollation(name)
 	}
@@ -75,22 +95,22 @@ func newCollation(name string) (collation, bool) {
 	}
 	switch {
 	case binaryCollation.MatchString(name), name == EnumOrder:
-		return collation{}, true
+		return Collation{}, true
 	case name == "latin1_swedish_ci":
 		return weighted(readWeights(swedishWeights), true), true
 	case name == "nocase":
-		return collation{Key: lowerASCII, Alike: func(a, b rune) bool { return lowerRune(a) == lowerRune(b) }}, true
+		return Collation{Key: lowerASCII, Alike: func(a, b rune) bool { return lowerRune(a) == lowerRune(b) }}, true
 	case name == "unicode":
 		name = "und"
 	}
 	m := localeCollation.FindStringSubmatch(name)
 	if m == nil || IsMySQLCollation(name) {
-		return collation{}, false
+		return Collation{}, false
 	}
 	tag, err := language.Parse(m[1])
 	key := unicodeKeys(tag)
 	// PostgreSQL breaks a language's ties by code point, so only the same text is equal.
-	return collation{Key: func(s string) string { return key(s) + "\x00\x00\x00" + s }}, err == nil
+	return Collation{Key: func(s string) string { return key(s) + "\x00\x00\x00" + s }}, err == nil
 }
 
 func lowerRune(r rune) rune {
@@ -135,10 +155,11 @@ func readWeights(table string) func(rune) rune {
 	return func(r rune) rune { return rune(weights[basicPlane(r)]) }
 }
 
-// weighted gives each character one weight. If padded, text compares as if
-// spaces followed it without end: a space is then marked by whether the next
-// other character sorts below or above one, and the end falls between the two.
-func weighted(weigh func(rune) rune, padded bool) collation {
+// weighted makes a collation in which each character has one weight. If padded, text
+// compares as if spaces followed it without end. The key then marks each space by whether
+// the next other character sorts below or above a space, and the end of the text falls
+// between those two marks.
+func weighted(weigh func(rune) rune, padded bool) Collation {
 	key := func(s string) string {
 		out, spaces := make([]byte, 0, len(s)+2), 0
 		for _, r := range s {
@@ -156,10 +177,11 @@ func weighted(weigh func(rune) rune, padded bool) collation {
 		}
 		return string(out)
 	}
-	return collation{Key: key, Alike: func(a, b rune) bool { return weigh(a) == weigh(b) }}
+	return Collation{Key: key, Alike: func(a, b rune) bool { return weigh(a) == weigh(b) }}
 }
 
-// unicodeKeys pools collators, since each serves one goroutine at a time.
+// unicodeKeys returns a function that makes a language's sort keys. It pools collators,
+// since each serves one goroutine at a time.
 func unicodeKeys(tag language.Tag) func(string) string {
 	type keyer struct {
 		collator *collate.Collator

@@ -18,6 +18,7 @@ const (
 var (
 	errNumericOverflow = errors.New("value overflows numeric format")
 
+	// DecimalNaN is the decimal that is not a number.
 	DecimalNaN = value.OfBig(&apd.Decimal{Form: apd.NaN})
 	decimalOne = value.OfDecimal(1, 0)
 
@@ -25,12 +26,16 @@ var (
 	exact = apd.Context{MaxExponent: apd.MaxExponent, MinExponent: apd.MinExponent}
 )
 
+// IsFinite reports whether the decimal v is neither infinite nor NaN.
 func IsFinite(v value.Value) bool { return v.Big == nil || v.Big.Form == apd.Finite }
 
+// IsNaN reports whether v is the decimal NaN.
 func IsNaN(v value.Value) bool { return v.Big != nil && v.Big.Form == apd.NaN }
 
 func isZero(v value.Value) bool { return v.Big == nil && v.Int == 0 }
 
+// CalculateDecimals adds, subtracts or multiplies two decimals. It rounds only beyond
+// value.MaxScale.
 func CalculateDecimals(op Operator, a, b value.Value) (value.Value, error) {
 	if out, ok := calculateScaled(op, a, b); ok {
 		return out, nil
@@ -79,22 +84,24 @@ func wholeDigits(v value.Value) int32 {
 	return digits
 }
 
-type rounding uint8
+// Rounding says which way Rescale rounds.
+type Rounding uint8
 
+// The ways to round.
 const (
-	HalfAway rounding = iota
+	HalfAway Rounding = iota // to the nearest, and halves away from zero
 	towardZero
 	downward
 	upward
 )
 
 // away reports whether to round an inexact result away from zero.
-func (r rounding) away(negative, halfOrMore bool) bool {
+func (r Rounding) away(negative, halfOrMore bool) bool {
 	return r == HalfAway && halfOrMore || r == downward && negative || r == upward && !negative
 }
 
 // Rescale rounds or pads v to a scale. A negative one rounds whole digits.
-func Rescale(v value.Value, scale int32, mode rounding) value.Value {
+func Rescale(v value.Value, scale int32, mode Rounding) value.Value {
 	if !IsFinite(v) || v.DecimalScale() == scale {
 		return v
 	}
@@ -102,7 +109,7 @@ func Rescale(v value.Value, scale int32, mode rounding) value.Value {
 }
 
 // quotient is a / b at a scale. Both are finite, and b is not zero.
-func quotient(a, b value.Value, scale int32, mode rounding) value.Value {
+func quotient(a, b value.Value, scale int32, mode Rounding) value.Value {
 	shift := scale - a.DecimalScale() + b.DecimalScale()
 	x, xOK := value.ScaleUp(a.Int, max(shift, 0))
 	y, yOK := value.ScaleUp(b.Int, max(-shift, 0))
@@ -116,7 +123,7 @@ func quotient(a, b value.Value, scale int32, mode rounding) value.Value {
 	return value.OfDecimal(q, scale)
 }
 
-func bigQuotient(a, b *apd.Decimal, shift, scale int32, mode rounding) value.Value {
+func bigQuotient(a, b *apd.Decimal, shift, scale int32, mode Rounding) value.Value {
 	var x, y, rest apd.BigInt
 	x.Mul(&a.Coeff, value.BigPowerOfTen(max(shift, 0)))
 	y.Mul(&b.Coeff, value.BigPowerOfTen(max(-shift, 0)))
@@ -154,7 +161,7 @@ func resultScale(estimate int32, operands ...value.Value) int32 {
 	return min(estimate, MaxResultScale)
 }
 
-// DivideDecimals chooses the scale as PostgreSQL does.
+// DivideDecimals returns a / b at the scale that PostgreSQL chooses.
 func DivideDecimals(a, b value.Value) (value.Value, error) {
 	switch {
 	case IsNaN(a) || IsNaN(b) || !IsFinite(a) && !IsFinite(b):

@@ -22,17 +22,17 @@ var editFunctions = map[string]Function{
 	"unicode_initcap": textMap(func(s string) string {
 		return capitalize(s, regex.IsAlphanumeric, func(rune) bool { return true })
 	}),
-	"translate":     Safely(translate),
+	"translate":     Infallible(translate),
 	"overlay":       {Run: overlay},
 	"quote_literal": textMap(quoteLiteral),
-	"format":        showing(Function{SeesNulls: true, Trial: 1, Run: formatText}),
+	"format":        withZoneOffsets(Function{SeesNulls: true, PatternArg: 1, Run: formatText}),
 	"chr": {Run: func(c *Call) (value.Value, error) {
 		if n := c.Args[0].Int; n < 1 || n > unicode.MaxRune || !utf8.ValidRune(rune(n)) {
 			return value.Value{}, fmt.Errorf("there is no character with the code %d", n)
 		}
 		return value.OfText(string(rune(c.Args[0].Int))), nil
 	}},
-	"bit_length": Safely(func(c *Call) value.Value { return value.OfInt(8 * int64(len(c.Str(0)))) }),
+	"bit_length": Infallible(func(c *Call) value.Value { return value.OfInt(8 * int64(len(c.Str(0)))) }),
 }
 
 func isAlphanumeric(r rune) bool {
@@ -74,7 +74,7 @@ func overlay(c *Call) (value.Value, error) {
 	return spliced(c.Str(0), start-1, end, c.Str(1)), nil
 }
 
-// spliced has insert in place of the characters from start to end.
+// spliced returns s with insert in place of the characters from start to end.
 func spliced(s string, start, end int64, insert string) value.Value {
 	return value.OfText(s[:runeOffset(s, start)] + insert + runeSlice(s, end, math.MaxInt64).Str)
 }
@@ -87,7 +87,8 @@ func quoteLiteral(s string) string {
 	return quoted
 }
 
-// formatSpecifier has a position, a width and a type.
+// formatSpecifier matches a specifier of format(). Its groups are the position, the width
+// and the type.
 var formatSpecifier = regexp.MustCompile(`(?s)%%|%(?:([1-9]\d{0,3})\$)?(-?[1-9]\d{0,3})?(.?)`)
 
 func formatText(c *Call) (_ value.Value, err error) {
@@ -107,7 +108,7 @@ func formatText(c *Call) (_ value.Value, err error) {
 		if at < len(c.Args) {
 			width, _ := strconv.Atoi(strings.TrimPrefix(m[2], "-")) // None is 0.
 			made += max(width, len(c.Args[at].Str))
-			err = c.fits(made)
+			err = c.checkRoom(made)
 		}
 		switch {
 		case err != nil:

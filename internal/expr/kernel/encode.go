@@ -23,20 +23,20 @@ var encodingFunctions = map[string]Function{
 	"sha256": digest(sha256.New),
 	"sha384": digest(sha512.New384),
 	"sha512": digest(sha512.New),
-	"crc32":  Safely(func(c *Call) value.Value { return value.OfInt(int64(crc32.ChecksumIEEE([]byte(c.Str(0))))) }),
-	"encode": {Trial: 2, Run: encode},
-	"decode": {Trial: 2, Run: decode},
-	"to_hex": Safely(func(c *Call) value.Value {
+	"crc32":  Infallible(func(c *Call) value.Value { return value.OfInt(int64(crc32.ChecksumIEEE([]byte(c.Str(0))))) }),
+	"encode": {PatternArg: 2, Run: encode},
+	"decode": {PatternArg: 2, Run: decode},
+	"to_hex": Infallible(func(c *Call) value.Value {
 		spare := 64 - 8*max(Width(c.Site.ArgType(0)), 4)
 		return value.OfText(strconv.FormatUint(uint64(c.Args[0].Int)<<spare>>spare, 16))
 	}),
-	"mysql_hex": Safely(func(c *Call) value.Value {
+	"mysql_hex": Infallible(func(c *Call) value.Value {
 		if v := c.Args[0]; IsNumber(v.Kind) {
 			return value.OfText(fmt.Sprintf("%X", BitsOf(v)))
 		}
 		return value.OfText(fmt.Sprintf("%X", c.Str(0)))
 	}),
-	"mysql_unhex": Safely(func(c *Call) value.Value {
+	"mysql_unhex": Infallible(func(c *Call) value.Value {
 		b, err := hex.DecodeString(strings.Repeat("0", len(c.Str(0))%2) + c.Str(0))
 		if err != nil {
 			return value.Value{}
@@ -46,9 +46,10 @@ var encodingFunctions = map[string]Function{
 	"to_base64": textMap(func(s string) string { return strings.TrimSuffix(base64Lines(s), "\n") }),
 }
 
-// digest gives bytes, or their hexadecimal digits if the call's type is text.
+// digest makes a hash function. It returns bytes, or their hexadecimal digits if the
+// call's type is text.
 func digest(newHash func() hash.Hash) Function {
-	return Safely(func(c *Call) value.Value {
+	return Infallible(func(c *Call) value.Value {
 		h := newHash()
 		h.Write([]byte(c.Str(0)))
 		if c.Result.Kind == value.Text {
@@ -58,7 +59,7 @@ func digest(newHash func() hash.Hash) Function {
 	})
 }
 
-// base64Lines ends each line that is full.
+// base64Lines encodes s in base64, with a line break after each full line.
 func base64Lines(s string) string {
 	const bytesPerLine = 57
 	var out []byte

@@ -7,8 +7,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// LabelError is the failure of a value that an enum lacks. The enum may have
-// gained it since it was described.
+// LabelError says that a value is not among an enum's labels. The enum may have gained
+// that label since it was described.
 type LabelError struct {
 	Type  value.Type
 	Label string
@@ -21,6 +21,7 @@ func (e *LabelError) Error() string {
 // EnumOrder names the OpCollate that sorts by the labels of its own Type.
 const EnumOrder = "enum order"
 
+// LabelNumber returns the number of a label of the enum or set t, or a *LabelError.
 func LabelNumber(t value.Type, label string) (uint64, error) {
 	if t.Enum != nil {
 		if n, known := t.Enum.Number(label); known {
@@ -31,6 +32,7 @@ func LabelNumber(t value.Type, label string) (uint64, error) {
 }
 
 var enumFunctions = map[string]Function{
+	// checked_label fails unless its text is a label of the result's enum.
 	"checked_label": {Run: func(c *Call) (value.Value, error) {
 		_, err := LabelNumber(c.Result, c.Str(0))
 		return c.Args[0], err
@@ -44,8 +46,8 @@ var enumFunctions = map[string]Function{
 	}},
 }
 
-// EnumKey computes an OpCollate of EnumOrder.
-var EnumKey = Function{Run: func(c *Call) (value.Value, error) {
+// enumKey computes an OpCollate of EnumOrder.
+var enumKey = Function{Run: func(c *Call) (value.Value, error) {
 	n, err := LabelNumber(c.Result, c.Str(0))
 	return value.OfBytes(string(binary.BigEndian.AppendUint64(nil, n))), err
 }}

@@ -18,10 +18,12 @@ func (e unsupportedError) Error() string { return string(e) }
 
 func (unsupportedError) Is(target error) bool { return target == ErrUnsupported }
 
+// Unsupportedf returns an error with this message that errors.Is takes for ErrUnsupported.
 func Unsupportedf(format string, args ...any) error {
 	return unsupportedError(fmt.Sprintf(format, args...))
 }
 
+// FailName names the kernel that always fails, with its argument as the message.
 const FailName = "fail"
 
-func fail(c *Call) (value.Value, error) { return value.Value{}, errors.New(c.Str(0)) }
+func raise(c *Call) (value.Value, error) { return value.Value{}, errors.New(c.Str(0)) }

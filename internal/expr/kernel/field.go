@@ -10,8 +10,8 @@ import (
 )
 
 var fieldFunctions = map[string]Function{
-	"extract":    {Trial: 1, Run: extractInZone},
-	"date_trunc": {Trial: 1, Run: truncateInRunZone},
+	"extract":    {PatternArg: 1, Run: extractInZone},
+	"date_trunc": {PatternArg: 1, Run: truncateInRunZone},
 }
 
 // timeUnit is what extract and date_trunc know of a unit. Any part may be missing.
@@ -62,6 +62,7 @@ var timeUnits = pluralized(map[string]*timeUnit{
 	"epoch":      {grows: true},
 })
 
+// pluralized adds the plural of each unit's name.
 func pluralized(units map[string]*timeUnit) map[string]*timeUnit {
 	out := map[string]*timeUnit{"centuries": units["century"], "millennia": units["millennium"]}
 	for name, unit := range units {
@@ -72,7 +73,8 @@ func pluralized(units map[string]*timeUnit) map[string]*timeUnit {
 
 func sinceMonday(t time.Time) int { return int(t.Weekday()+6) % 7 }
 
-// years is a run of n years. Runs that start in the year 1 have no number 0.
+// years makes the unit that is n years long, and of which one starts in the year first. If
+// that is the year 1, no such period has the number 0.
 func years(n, first int) *timeUnit {
 	index := func(t time.Time) int {
 		since := t.Year() - first

@@ -1,42 +1,34 @@
-// Package kernel computes SQL's functions, casts, arithmetic and collations on
-// single values.
-//
-// A kernel is the Function that stands under one name in Functions. It does not check
-// types: package typing has picked it, and converted the arguments to what it takes.
-// Where MySQL means something else by a function than PostgreSQL does, its kernel has a
-// name of its own, which starts with mysql_.
 package kernel
 
-import (
-	"maps"
+import "github.com/mediator/mediator/internal/value"
 
-	"github.com/mediator/mediator/internal/value"
-)
-
-// Function is how an OpFunc is computed. Its name means one thing in every
-// dialect; where MySQL's meaning differs, that has a name of its own.
+// Function is a kernel: it computes an expr.OpFunc for one row.
 type Function struct {
+	// Run computes the result. It may be called from several goroutines at once, and while
+	// planning, with a nil Env, if all arguments are known.
 	Run func(c *Call) (value.Value, error)
-	// Safe is set if run never fails.
-	Safe bool
-	// SeesNulls is set if run is called with NULL arguments too. Otherwise any
-	// NULL makes the result NULL.
+	// NeverFails is set if no row can make Run fail, so that the planner may compute it
+	// for rows that a later condition drops.
+	NeverFails bool
+	// SeesNulls is set if Run is called with NULL arguments too. Otherwise any NULL makes
+	// the result NULL.
 	SeesNulls bool
-	// Trial counts from 1 to the argument that is a pattern, a format or a unit.
-	// A constant there is tried at once, so that it is refused even if no row comes.
-	Trial int
+	// PatternArg is the position, from 1, of the argument that is a pattern, a format or a
+	// unit, or 0 if there is none. A constant there is tried while planning, so that one
+	// that we lack is refused even if no row comes.
+	PatternArg int
 }
 
 // Call is one call of a function, for one row.
 type Call struct {
 	Env  *Env
 	Name string
-	// Result is the type that it must give.
+	// Result is the type that the function must return.
 	Result value.Type
-	// Casts is set when it stands for a cast, and has no name.
-	Casts bool
-	Site  Site
-	Args  []value.Value
+	// IsCast is set if the call computes a cast, and not a function.
+	IsCast bool
+	Site   Site
+	Args   []value.Value
 }
 
 // Site is the expression in which a function is called.
@@ -47,6 +39,7 @@ type Site interface {
 	ReadsMySQL8() bool
 }
 
+// Str returns the text or the bytes of argument i.
 func (c *Call) Str(i int) string { return c.Args[i].Str }
 
 // intOr is argument i, or otherwise if the call has none.
@@ -68,34 +61,44 @@ func (c *Call) strOr(i int, otherwise string) string {
 // text is a result of the call's own Kind, which is Text, Bytes or JSON.
 func (c *Call) text(s string) value.Value { return value.Value{Kind: c.Result.Kind, Str: s} }
 
-// Safely makes a function that cannot fail.
-func Safely(run func(c *Call) value.Value) Function {
-	return Function{Safe: true, Run: func(c *Call) (value.Value, error) { return run(c), nil }}
+// Infallible makes a Function of a computation that cannot fail.
+func Infallible(run func(c *Call) value.Value) Function {
+	return Function{NeverFails: true, Run: func(c *Call) (value.Value, error) { return run(c), nil }}
 }
 
-func Merge[T any](tables ...map[string]T) map[string]T {
+// MergeTables returns one table with the entries of all. It panics if two of them share a
+// name, which would hide one entry.
+func MergeTables[T any](tables ...map[string]T) map[string]T {
 	out := map[string]T{}
 	for _, table := range tables {
-		maps.Copy(out, table)
+		for name, entry := range table {
+			if _, taken := out[name]; taken {
+				panic("the function " + name + " is defined twice")
+			}
+			out[name] = entry
+		}
 	}
 	return out
 }
 
-var Functions = Merge(functionTables...)
+// Functions holds every kernel by its name. It is never changed.
+var Functions = MergeTables(functionTables...)
 
+// functionTables lists the tables of kernels. A new table must be added here.
 var functionTables = []map[string]Function{
-	// frame.coalesce computes this one, since it skips arguments.
-	{"coalesce": {Safe: true, SeesNulls: true}},
-	{"greatest": extreme(1), "least": extreme(-1), FailName: {Run: fail}},
+	// Package expr computes coalesce itself, since it skips arguments.
+	{"coalesce": {NeverFails: true, SeesNulls: true}},
+	{"greatest": greatestOrLeast(1), "least": greatestOrLeast(-1), FailName: {Run: raise}},
 	{"num_nulls": countNulls(true), "num_nonnulls": countNulls(false)},
-	textFunctions, numberFunctions, powerFunctions, timeFunctions, fieldFunctions, regexFunctions, JSONFunctions,
+	textFunctions, numberFunctions, powerFunctions, timeFunctions, fieldFunctions, regexFunctions, jsonFunctions,
 	enumFunctions, letterFunctions, charFunctions,
 	calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
 	mysqlTextFunctions, mysqlNumberFunctions, mysqlTimeFunctions, mysqlJSONFunctions, mysqlCalendarFunctions,
+	mysqlQuirkFunctions, mysqlZeroDateFunctions,
 }
 
 func countNulls(null bool) Function {
-	return Function{Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+	return Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		var n int
 		for _, v := range c.Args {
 			n += OneIf(v.IsNull() == null)
@@ -104,9 +107,10 @@ func countNulls(null bool) Function {
 	}}
 }
 
-// extreme picks among its arguments after the first, which names a collation or is empty.
-func extreme(sign int) Function {
-	return Function{Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+// greatestOrLeast makes GREATEST if sign is 1, and LEAST if it is -1. The first argument
+// names a collation or is empty, and the rest are the values.
+func greatestOrLeast(sign int) Function {
+	return Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		order, err := FindCollation(c.Str(0))
 		var best, bestKey value.Value
 		for _, v := range c.Args[1:] {
@@ -131,6 +135,8 @@ func extreme(sign int) Function {
 	}}
 }
 
+// Apply calls Run, but first deals with what all functions treat alike: NULLs, MySQL's
+// zero dates and the limit on memory.
 func (fn Function) Apply(c *Call) (value.Value, error) {
 	if !fn.SeesNulls {
 		for i := range c.Args {
@@ -141,7 +147,7 @@ func (fn Function) Apply(c *Call) (value.Value, error) {
 	}
 	// A long list of arguments may hold one large value many times.
 	if len(c.Args) > fewArguments {
-		if err := c.fits(c.argumentBytes()); err != nil {
+		if err := c.checkRoom(c.argumentBytes()); err != nil {
 			return value.Value{}, err
 		}
 	}
@@ -152,12 +158,3 @@ func (fn Function) Apply(c *Call) (value.Value, error) {
 	}
 	return fn.Run(c)
 }
-
-var charFunctions = map[string]Function{
-	PadChar: Safely(func(c *Call) value.Value {
-		return value.OfText(value.Type{Padded: true, Length: int32(c.Args[1].Int)}.Pad(c.Str(0)))
-	}),
-}
-
-// PadChar names the function that gives a char its trailing spaces.
-const PadChar = "pad_char"

@@ -22,6 +22,7 @@ type InZone struct{ Zone *zone.Zone }
 // TimeZone implements ZoneSource.
 func (s InZone) TimeZone() *zone.Zone { return s.Zone }
 
+// ErrNoZone says that a value needs the time zone, which is not known while planning.
 var ErrNoZone = errors.New("the time zone cannot be used here")
 
 // TimeZone is the run's zone, or the reason why nothing can be computed in it.
@@ -36,14 +37,14 @@ func (env *Env) TimeZone() (*zone.Zone, error) {
 	return z, z.Err()
 }
 
-// IsPlaced reports whether a date or timestamp is neither infinite nor a zero date,
-// which are the same in every zone.
-func IsPlaced(v value.Value) bool { return !v.IsInfinite() && !v.IsZeroDate() }
+// IsOrdinaryDate reports whether a date or timestamp is neither infinite nor a zero date.
+// Those two are the same in every zone.
+func IsOrdinaryDate(v value.Value) bool { return !v.IsInfinite() && !v.IsZeroDate() }
 
-func isFiniteInstant(v value.Value) bool { return v.Kind == value.TimestampTZ && IsPlaced(v) }
+func isFiniteInstant(v value.Value) bool { return v.Kind == value.TimestampTZ && IsOrdinaryDate(v) }
 
-// wall is what the zone's clock shows at an instant. Other values stay as they are.
-func (env *Env) wall(v value.Value) (value.Value, error) {
+// wallClock is what the zone's clock shows at an instant. Other values stay as they are.
+func (env *Env) wallClock(v value.Value) (value.Value, error) {
 	if !isFiniteInstant(v) {
 		return v, nil
 	}
@@ -56,7 +57,7 @@ func (env *Env) wall(v value.Value) (value.Value, error) {
 
 // instant is when the zone's clock shows a date or a timestamp.
 func (env *Env) instant(wall value.Value) (value.Value, error) {
-	if !IsPlaced(wall) {
+	if !IsOrdinaryDate(wall) {
 		return value.Value{Kind: value.TimestampTZ, Int: wall.Int}, nil
 	}
 	z, err := env.TimeZone()
@@ -69,24 +70,26 @@ func (env *Env) instant(wall value.Value) (value.Value, error) {
 	return checkTimestamp(value.TimestampTZ, z.Instant(wall.Int), true)
 }
 
-// Shown gives an instant the offset with which the zone writes it as text.
-func (env *Env) Shown(v value.Value) (value.Value, error) {
-	wall, err := env.wall(v)
+// WithZoneOffset gives an instant the offset with which the run's zone writes it as text.
+// Other values stay as they are.
+func (env *Env) WithZoneOffset(v value.Value) (value.Value, error) {
+	wall, err := env.wallClock(v)
 	if isFiniteInstant(v) {
 		v.Scale = int32((wall.Int - v.Int) / value.Second)
 	}
 	return v, err
 }
 
-// showing makes a function write its arguments as the zone shows them.
-func showing(fn Function) Function {
+// withZoneOffsets makes fn see each instant among its arguments with the offset of the
+// run's zone.
+func withZoneOffsets(fn Function) Function {
 	run := fn.Run
 	fn.Run = func(c *Call) (_ value.Value, err error) {
 		for i := range c.Args {
 			if c.Args[i].Kind != value.TimestampTZ {
 				continue
 			}
-			if c.Args[i], err = c.Env.Shown(c.Args[i]); err != nil {
+			if c.Args[i], err = c.Env.WithZoneOffset(c.Args[i]); err != nil {
 				return value.Value{}, err
 			}
 		}
@@ -95,9 +98,9 @@ func showing(fn Function) Function {
 	return fn
 }
 
-// jsonTimestamp writes a timestamp, or an instant that is Shown, as JSON has it.
+// jsonTimestamp writes a timestamp, or an instant from WithZoneOffset, as JSON has it.
 func jsonTimestamp(v value.Value) string {
-	if !IsPlaced(v) {
+	if !IsOrdinaryDate(v) {
 		return v.String()
 	}
 	offset, suffix := int64(0), ""
@@ -108,7 +111,7 @@ func jsonTimestamp(v value.Value) string {
 	return strings.Replace(withOffset(v.Int+offset, suffix), " ", "T", 1)
 }
 
-// instantText writes a finite instant that is Shown.
+// instantText writes a finite instant from WithZoneOffset.
 func instantText(v value.Value) string {
 	offset := int64(v.Scale) * value.Second
 	return withOffset(v.Int+offset, zone.OffsetText(offset, true))
@@ -122,8 +125,9 @@ func withOffset(wall int64, offset string) string {
 	return text + offset
 }
 
-// ForForeign is env with the zone of text that meets a foreign instant.
-func (env *Env) ForForeign() *Env {
+// ForForeignInstants returns env with the zone in which text is compared with a foreign
+// instant: UTC, unless the application has chosen a zone. See ForeignWall.
+func (env *Env) ForForeignInstants() *Env {
 	if env != nil && env.Zone != nil && env.Zone.TimeZone().Inherited() {
 		return &Env{Args: env.Args, Now: env.Now, Encode: env.Encode, Memory: env.Memory, Zone: InZone{zone.UTC}}
 	}
@@ -131,17 +135,21 @@ func (env *Env) ForForeign() *Env {
 }
 
 func toForeignWall(c *Call) (value.Value, error) {
-	v, err := c.Env.ForForeign().wall(c.Args[0])
+	v, err := c.Env.ForForeignInstants().wallClock(c.Args[0])
 	v.Kind = value.Timestamp
 	return v, err
 }
 
 func toForeignInstant(c *Call) (value.Value, error) {
-	return c.Env.ForForeign().ParseInput(value.TimestampTZType, c.Str(0))
+	return c.Env.ForForeignInstants().ParseInput(value.TimestampTZType, c.Str(0))
 }
 
 // An application in the mysql dialect gets the instants of other kinds of member
 // as they are, and its ORM writes them back as text in UTC. So text that meets
 // such a column is in UTC, unless the application has chosen a zone.
 
+// ForeignWall names the kernel that gives the wall clock of a foreign instant, which is
+// one from a member that is not MySQL. An application in the mysql dialect gets such
+// instants as they are, and its ORM writes them back as text in UTC. So text beside such a
+// column is in UTC, unless the application has chosen a zone.
 const ForeignWall = "foreign_wall"

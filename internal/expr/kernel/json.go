@@ -11,7 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-var JSONFunctions = map[string]Function{
+var jsonFunctions = map[string]Function{
 	"->":                     jsonPart(jsonStep),
 	"->>":                    jsonPart(jsonStep),
 	"#>":                     jsonPart(followListed),
@@ -39,12 +39,13 @@ var JSONFunctions = map[string]Function{
 		d, err := normalJSON(c.Str(0))
 		return value.OfBytes(d.Key()), err
 	}},
-	"to_json":           showing(Safely(func(c *Call) value.Value { return c.text(string(jsonItems(c)[0])) })),
-	"json_build_array":  showing(Function{Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return c.text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
-	"json_build_object": showing(Function{SeesNulls: true, Run: buildObject}),
+	"to_json":           withZoneOffsets(Infallible(func(c *Call) value.Value { return c.text(string(jsonItems(c)[0])) })),
+	"json_build_array":  withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return c.text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
+	"json_build_object": withZoneOffsets(Function{SeesNulls: true, Run: buildObject}),
 }
 
-// normalJSON does not trust a jsonb column to be normal, since SQLite's is not.
+// normalJSON parses text into jsonb's normal form. It does not trust a jsonb column to be
+// normal already, since SQLite's is not.
 func normalJSON(text string) (jsondoc.Doc, error) {
 	d, err := jsondoc.Parse(text)
 	if err == nil {
@@ -99,7 +100,7 @@ func jsonStep(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
 		return d.Field(c.Str(1)), nil
 	}
 	if d.IsScalar() && c.Site.ArgType(0).IsJSONB() {
-		d = jsondoc.ArrayOf([]jsondoc.Doc{d}) // So jsonb stores a scalar, and it shows here.
+		d = jsondoc.ArrayOf([]jsondoc.Doc{d}) // jsonb stores a scalar as an array of one, and an index finds it.
 	}
 	return d.Item(c.Args[1].Int), nil
 }
@@ -127,7 +128,8 @@ func follow(d jsondoc.Doc, keys []value.Value) jsondoc.Doc {
 	return d
 }
 
-// hasKeys looks for some of the keys of an array, or else for all.
+// hasKeys makes the operator that tests for some of the keys in an array, or else for all
+// of them.
 func hasKeys(some bool) Function {
 	return ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
 		keys, err := textArrays.get(c.Str(1))
@@ -166,6 +168,7 @@ func buildObject(c *Call) (value.Value, error) {
 	return c.text(string(jsondoc.ObjectOf(pairs, " : "))), nil
 }
 
+// AppendJSONItem appends v, whose type is t, as PostgreSQL's to_json writes it.
 func AppendJSONItem(buf []byte, v value.Value, t value.Type) []byte {
 	switch s := OutputText(v, t); {
 	case v.IsNull():

@@ -18,13 +18,15 @@ func fullUpper(s string) string { return cases.Upper(language.Und).String(s) }
 
 var letterFunctions = map[string]Function{"full_lower": textMap(fullLower), "full_upper": textMap(fullUpper)}
 
-// Languages whose case is their own: in the C library, and in ICU.
+// These languages have rules of their own for upper and lower case: the first in the C
+// library, and the second in ICU.
 var (
 	dottedLanguages  = regexp.MustCompile(`^(tr|az|crh|ku|tt)([-_.@]|$)`)
 	specialLanguages = regexp.MustCompile(`^(tr|az|lt|el|hy)([-_.@]|$)`)
 )
 
-// LettersOf gives the letters of a PostgreSQL locale, which is ICU's or not.
+// LettersOf says how a PostgreSQL locale changes case. icu tells whether the locale is
+// ICU's.
 func LettersOf(locale string, icu bool) value.Letters {
 	switch locale = strings.ToLower(locale); {
 	case icu && specialLanguages.MatchString(locale), !icu && dottedLanguages.MatchString(locale):
@@ -37,8 +39,8 @@ func LettersOf(locale string, icu bool) value.Letters {
 	return value.SimpleLetters
 }
 
-// Citext begins the name of an OpCollate that compares citext. Its letters
-// follow, and then any collation that orders the lower case.
+// Citext is the prefix of the name of an expr.OpCollate that compares citext. A word for
+// its value.Letters follows, and then any collation that orders the lower case.
 const Citext = "citext "
 
 var citextLetters = [...]string{value.SimpleLetters: "unicode", value.ASCIILetters: "ascii", value.FullLetters: "icu", value.UnknownLetters: "unknown"}
@@ -46,7 +48,7 @@ var citextLetters = [...]string{value.SimpleLetters: "unicode", value.ASCIILette
 // CitextCollation names the collation of citext whose lower case sorts by code point.
 func CitextCollation(letters value.Letters) string { return Citext + citextLetters[letters] }
 
-func newCitextCollation(name string) (collation, bool) {
+func newCitextCollation(name string) (Collation, bool) {
 	letters, orderName, _ := strings.Cut(strings.TrimPrefix(name, Citext), " ")
 	order, known := newCollation(orderName)
 	lower, lowerOne := strings.ToLower, unicode.ToLower
@@ -57,9 +59,9 @@ func newCitextCollation(name string) (collation, bool) {
 	case citextLetters[value.FullLetters]:
 		lower = fullLower
 	default:
-		return collation{}, false
+		return Collation{}, false
 	}
-	c := collation{Key: lower, Alike: func(a, b rune) bool { return lowerOne(a) == lowerOne(b) }}
+	c := Collation{Key: lower, Alike: func(a, b rune) bool { return lowerOne(a) == lowerOne(b) }}
 	if order.Key != nil {
 		c.Key = func(s string) string { return order.Key(lower(s)) }
 	}

@@ -6,18 +6,24 @@ import (
 	"unicode/utf8"
 )
 
+// ErrLikeEscape is the error for a pattern that EndsInEscape.
 var ErrLikeEscape = errors.New("LIKE pattern must not end with escape character")
 
+// EndsInEscape reports whether a LIKE pattern ends in a backslash that escapes nothing.
 func EndsInEscape(pattern string) bool {
 	return (len(pattern)-len(strings.TrimRight(pattern, `\`)))%2 == 1
 }
 
+// LikeMatcher matches text with LIKE patterns, whose escape is a backslash.
 type LikeMatcher struct {
+	// Bytes is set if _ stands for one byte, and not for one character.
 	Bytes bool
 	// Alike says which different characters match. It is nil if none do.
 	Alike func(a, b rune) bool
 }
 
+// Compile returns a test for one pattern, which is quicker than Match for the common
+// shapes.
 func (m LikeMatcher) Compile(pattern string) func(string) bool {
 	core := strings.Trim(pattern, "%")
 	if m.Alike != nil || strings.ContainsAny(core, `%_\`) {
@@ -34,7 +40,8 @@ func (m LikeMatcher) Compile(pattern string) func(string) bool {
 	return func(s string) bool { return s == core }
 }
 
-// Match returns only to the latest %, which keeps it from taking exponential time.
+// Match reports whether s matches pattern. It backtracks only to the latest %, which keeps
+// it from taking exponential time.
 func (m LikeMatcher) Match(s, pattern string) bool {
 	var retryText, retryPattern string
 	canRetry := false

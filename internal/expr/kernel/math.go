@@ -10,46 +10,44 @@ import (
 
 const radiansPerDegree float64 = math.Pi / 180
 
-// FloatCalls take one float in both dialects.
-var FloatCalls = map[string]func(float64) float64{
-	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": arcsine, "acos": arccosine, "atan": math.Atan,
-	"radians": func(x float64) float64 { return x * radiansPerDegree },
-}
-
-// Go's own Asin and Acos lose half their digits near 1, where distances on the globe are computed.
+// arcsine and arccosine replace Go's Asin and Acos. Those lose half their digits near 1,
+// where distances on the globe are computed.
 func arcsine(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
 
 func arccosine(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
 
-var mathFunctions = func() map[string]Function {
-	functions := map[string]Function{
-		"atan2":         Safely(func(c *Call) value.Value { return value.OfFloat(math.Atan2(c.Args[0].Float, c.Args[1].Float)) }),
-		"cbrt":          ofFloat(math.Cbrt),
-		"log2":          ofFloat(math.Log2),
-		"degrees":       ofFloat(func(x float64) float64 { return x / radiansPerDegree }),
-		"mysql_degrees": ofFloat(func(x float64) float64 { return x * (180 / math.Pi) }),
-		"within_one": Safely(func(c *Call) value.Value {
-			if math.Abs(c.Args[0].Float) > 1 {
-				return value.Value{}
-			}
-			return c.Args[0]
-		}),
-		"gcd": {Run: func(c *Call) (value.Value, error) {
-			return magnitudeOf(gcd(c.Args[0].Int, c.Args[1].Int), true, c.Result)
-		}},
-		"lcm":          {Run: lcm},
-		"width_bucket": {Run: widthBucket},
-		"trim_scale": Safely(func(c *Call) value.Value {
-			_, decimals, _ := strings.Cut(c.Args[0].String(), ".")
-			return Rescale(c.Args[0], int32(len(strings.TrimRight(decimals, "0"))), towardZero)
-		}),
-	}
-	for name, f := range FloatCalls {
-		functions[name] = ofFloat(f)
-	}
-	return functions
-}()
+var mathFunctions = map[string]Function{
+	"sin":           ofFloat(math.Sin),
+	"cos":           ofFloat(math.Cos),
+	"tan":           ofFloat(math.Tan),
+	"asin":          ofFloat(arcsine),
+	"acos":          ofFloat(arccosine),
+	"atan":          ofFloat(math.Atan),
+	"radians":       ofFloat(func(x float64) float64 { return x * radiansPerDegree }),
+	"atan2":         Infallible(func(c *Call) value.Value { return value.OfFloat(math.Atan2(c.Args[0].Float, c.Args[1].Float)) }),
+	"cbrt":          ofFloat(math.Cbrt),
+	"log2":          ofFloat(math.Log2),
+	"degrees":       ofFloat(func(x float64) float64 { return x / radiansPerDegree }),
+	"mysql_degrees": ofFloat(func(x float64) float64 { return x * (180 / math.Pi) }),
+	// within_one is NULL outside the domain of asin and acos.
+	"within_one": Infallible(func(c *Call) value.Value {
+		if math.Abs(c.Args[0].Float) > 1 {
+			return value.Value{}
+		}
+		return c.Args[0]
+	}),
+	"gcd": {Run: func(c *Call) (value.Value, error) {
+		return magnitudeOf(gcd(c.Args[0].Int, c.Args[1].Int), true, c.Result)
+	}},
+	"lcm":          {Run: lcm},
+	"width_bucket": {Run: widthBucket},
+	"trim_scale": Infallible(func(c *Call) value.Value {
+		_, decimals, _ := strings.Cut(c.Args[0].String(), ".")
+		return Rescale(c.Args[0], int32(len(strings.TrimRight(decimals, "0"))), towardZero)
+	}),
+}
 
+// ofFloat makes a Function of f that fails on overflow, and outside f's domain.
 func ofFloat(f func(float64) float64) Function {
 	return Function{Run: func(c *Call) (value.Value, error) {
 		x := c.Args[0].Float
@@ -61,7 +59,7 @@ func ofFloat(f func(float64) float64) Function {
 	}}
 }
 
-// gcd may be negative.
+// gcd returns the greatest common divisor, which may be negative.
 func gcd(a, b int64) int64 {
 	for b != 0 {
 		a, b = b, a%b

@@ -33,21 +33,21 @@ var mysqlCalendarFunctions = map[string]Function{
 		year, week := mysqlWeek(t, c.intOr(1, 0)|2)
 		return value.OfInt(int64(year*100 + week))
 	}),
-	"makedate": Safely(func(c *Call) value.Value {
+	"makedate": Infallible(func(c *Call) value.Value {
 		year, day := c.Args[0].Int, c.Args[1].Int
 		if year < 0 || year > 9999 || day < 1 || day > 1<<22 {
 			return value.Value{}
 		}
 		if year < 100 {
-			year = nearYear(year)
+			year = yearOfTwoDigits(year)
 		}
 		return mysqlDate(time.Date(int(year), 1, int(day), 0, 0, 0, 0, time.UTC))
 	}),
-	"from_days": Safely(func(c *Call) value.Value {
+	"from_days": Infallible(func(c *Call) value.Value {
 		return mysqlDate(time.Date(1970, 1, int(min(max(c.Args[0].Int, 0), 1<<22))-daysTo1970+1, 0, 0, 0, 0, time.UTC))
 	}),
 	"timestampdiff": {Run: timestampDiff},
-	"unix_timestamp": {Safe: true, Run: func(c *Call) (v value.Value, err error) {
+	"unix_timestamp": {NeverFails: true, Run: func(c *Call) (v value.Value, err error) {
 		if v = c.Args[0]; v.Kind != value.TimestampTZ {
 			v, err = c.Env.instant(v)
 		}
@@ -59,10 +59,10 @@ var mysqlCalendarFunctions = map[string]Function{
 		}
 		return secondsOf(v.Int, c.Result), nil
 	}},
-	"time_to_sec": Safely(func(c *Call) value.Value { return secondsOf(c.Args[0].Int, c.Result) }),
-	"from_unixtime": {Safe: true, Run: func(c *Call) (value.Value, error) {
+	"time_to_sec": Infallible(func(c *Call) value.Value { return secondsOf(c.Args[0].Int, c.Result) }),
+	"from_unixtime": {NeverFails: true, Run: func(c *Call) (value.Value, error) {
 		if micros, ok := microsOf(c.Args[0]); ok && SignOf(c.Args[0]) >= 0 && micros <= lastUnixTime {
-			return c.Env.wall(value.Value{Kind: value.TimestampTZ, Int: micros})
+			return c.Env.wallClock(value.Value{Kind: value.TimestampTZ, Int: micros})
 		}
 		return value.Value{}, nil
 	}},
@@ -70,12 +70,12 @@ var mysqlCalendarFunctions = map[string]Function{
 	"timediff": {Run: func(c *Call) (value.Value, error) {
 		return checkTime(calculateInts(Minus, c.Args[0].Int, c.Args[1].Int))
 	}},
-	"convert_tz":  {Trial: 3, Run: convertZone},
+	"convert_tz":  {PatternArg: 3, Run: convertZone},
 	"str_to_date": {Run: strToDate},
 }
 
 func ofFiniteDate(run func(c *Call, t time.Time) value.Value) Function {
-	return Safely(func(c *Call) value.Value {
+	return Infallible(func(c *Call) value.Value {
 		if c.Args[0].IsInfinite() {
 			return value.Value{}
 		}
@@ -83,7 +83,8 @@ func ofFiniteDate(run func(c *Call, t time.Time) value.Value) Function {
 	})
 }
 
-// mysqlDate is NULL where MySQL has NULL or a zero date.
+// mysqlDate returns t as a date. It is NULL outside MySQL's years, where MySQL has NULL or
+// a zero date.
 func mysqlDate(t time.Time) value.Value {
 	if t.Year() < 1 || t.Year() > 9999 {
 		return value.Value{}
@@ -121,7 +122,8 @@ func timestampDiff(c *Call) (value.Value, error) {
 	return value.OfInt(sign * ((months - int64(OneIf(days < 0))) / int64(unit.Months))), nil
 }
 
-// secondsOf has the digits that t declares, or all six if those are too few.
+// secondsOf converts microseconds to seconds, with the decimals that t declares, or with
+// all six if those are too few.
 func secondsOf(micros int64, t value.Type) value.Value {
 	exact := value.OfDecimal(micros, 6)
 	if declared := Rescale(exact, t.Scale, towardZero); value.Compare(declared, exact) == 0 {
@@ -144,7 +146,8 @@ func checkTime(micros int64, ok bool) (value.Value, error) {
 
 var mysqlOffset = regexp.MustCompile(`^([+-])(0?\d|1[0-2]|13:00$):?([0-5]\d)?$`)
 
-// convertZone knows only offsets. Whether a server knows names depends on its tables.
+// convertZone is CONVERT_TZ. It takes only offsets, since whether a server knows a zone's
+// name depends on its tables.
 func convertZone(c *Call) (value.Value, error) {
 	var offsets [2]int64
 	for i := range offsets {
@@ -167,7 +170,10 @@ func convertZone(c *Call) (value.Value, error) {
 	return v, nil
 }
 
-var DateSpecifier = regexp.MustCompile(`(?s)%.`)
+var dateSpecifier = regexp.MustCompile(`(?s)%.`)
+
+// DateSpecifiers lists the specifiers, such as %Y, in a format of MySQL's.
+func DateSpecifiers(format string) []string { return dateSpecifier.FindAllString(format, -1) }
 
 func strToDate(c *Call) (value.Value, error) {
 	var f dateFields
@@ -204,12 +210,20 @@ func (f *dateFields) readSpecifier(letter byte, text string) (rest string, ok bo
 		return f.readWord(letter, words, text)
 	}
 	digits, signed := strings.CutPrefix(text, "+")
-	n, length, rest := cutDigits(digits, 2+2*OneIf(letter == 'Y')+4*OneIf(letter == 'f')-OneIf(signed))
+	width := 2
+	switch letter {
+	case 'Y':
+		width = 4
+	case 'f':
+		width = 6
+	}
+	// A sign counts as one of the field's characters.
+	n, length, rest := cutDigits(digits, width-OneIf(signed))
 	switch letter {
 	case 'Y', 'y':
 		f.year = n
 		if length+OneIf(signed) <= 2 {
-			f.year = nearYear(n)
+			f.year = yearOfTwoDigits(n)
 		}
 	case 'm', 'c':
 		f.month = n
@@ -231,7 +245,8 @@ func (f *dateFields) readSpecifier(letter byte, text string) (rest string, ok bo
 	return rest, length > 0
 }
 
-// readWord takes any beginning that only one of the words has.
+// readWord reads the name of a month or a day, or AM or PM. A name may be cut short, as
+// long as only one of words starts so.
 func (f *dateFields) readWord(letter byte, words []string, text string) (rest string, ok bool) {
 	rest = strings.TrimLeftFunc(text, func(r rune) bool { return isAlphanumeric(r) && r > '9' })
 	if letter == 'p' {
@@ -253,8 +268,8 @@ func (f *dateFields) readWord(letter byte, words []string, text string) (rest st
 // compoundUnits are the units of INTERVAL '1:30' HOUR_MINUTE and its kin, in order.
 var compoundUnits = []string{"year", "month", "day", "hour", "minute", "second", "microsecond"}
 
-// UnitsOf lists the parts of a unit such as DAY_MINUTE, or is nil.
-func UnitsOf(compound string) []string {
+// CompoundUnits lists the parts of a unit such as DAY_MINUTE, or is nil.
+func CompoundUnits(compound string) []string {
 	first, last, _ := strings.Cut(compound, "_")
 	from, to := slices.Index(compoundUnits, first), slices.Index(compoundUnits, last)
 	if from < 0 || to <= from || from < 2 && to >= 2 || last == "microsecond" {
@@ -265,9 +280,10 @@ func UnitsOf(compound string) []string {
 
 var compoundText = regexp.MustCompile(`^ *-?\d{1,8}([-:. ]\d{1,8})*$`)
 
-// compoundInterval gives the numbers to the last units, if there are too few.
+// compoundInterval reads an interval such as '1:30' HOUR_MINUTE. If there are too few
+// numbers, they belong to the last units.
 func compoundInterval(c *Call) (value.Value, error) {
-	units := UnitsOf(c.Str(1))
+	units := CompoundUnits(c.Str(1))
 	numbers := strings.FieldsFunc(c.Str(0), func(r rune) bool { return r < '0' || r > '9' })
 	if !compoundText.MatchString(c.Str(0)) || len(numbers) > len(units) {
 		return value.Value{}, Unsupportedf("INTERVAL %.80q %s is not supported", c.Str(0), strings.ToUpper(c.Str(1)))
@@ -282,7 +298,8 @@ func compoundInterval(c *Call) (value.Value, error) {
 	return checkSpan(sign*months, sign*days, sign*micros, true)
 }
 
-// unixTimeOfMySQL8 is 0 for an instant out of range, which ends in the year 3001.
+// unixTimeOfMySQL8 returns micros, or 0 if it is outside MySQL 8's range, which ends in
+// the year 3001.
 func unixTimeOfMySQL8(micros int64) int64 {
 	const last = 32536771200*value.Second - 1
 	if micros < value.Second || micros > last {

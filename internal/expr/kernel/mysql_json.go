@@ -37,7 +37,7 @@ var mysqlJSONFunctions = map[string]Function{
 		part, err := jsondoc.Parse(c.Str(1))
 		return value.OfInt(int64(OneIf(found[0].ContainsMySQL(part)))), err
 	}),
-	"mysql_json_valid": Safely(func(c *Call) value.Value {
+	"mysql_json_valid": Infallible(func(c *Call) value.Value {
 		_, err := jsondoc.Parse(c.Str(0))
 		return value.OfInt(int64(OneIf(err == nil)))
 	}),
@@ -61,11 +61,11 @@ var mysqlJSONFunctions = map[string]Function{
 		return scalarText(d)
 	}},
 	"mysql_json_number": ofJSON(func(_ *Call, d jsondoc.Doc) (value.Value, error) { return scalarText(d) }),
-	"mysql_json_quote":  Safely(func(c *Call) value.Value { return value.OfText(string(jsondoc.QuoteMySQL(c.Str(0)))) }),
-	"mysql_json_array": {Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+	"mysql_json_quote":  Infallible(func(c *Call) value.Value { return value.OfText(string(jsondoc.QuoteMySQL(c.Str(0)))) }),
+	"mysql_json_array": {NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		return c.text(string(jsondoc.ArrayOf(mysqlJSONItems(c)))), nil
 	}},
-	"mysql_json_object": {Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+	"mysql_json_object": {NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		pairs := mysqlJSONItems(c)
 		for i := 0; i < len(pairs); i += 2 {
 			pairs[i] = jsondoc.QuoteMySQL(c.Str(i))
@@ -76,10 +76,12 @@ var mysqlJSONFunctions = map[string]Function{
 
 var jsonPaths = memo[string, jsondoc.Path]{make: jsondoc.ParsePath}
 
-// atPath makes a function of what argument at, a path that may be left out,
-// finds in the first. Only JSON_CONTAINS has an answer if that is nothing.
+// atPath makes a function that works on what a JSON path finds in its first argument. The
+// path is argument at, and may be left out. extracts is set for JSON_EXTRACT, which alone
+// takes wildcards. If the path finds nothing, the result is NULL, except for
+// JSON_CONTAINS.
 func atPath(at int, extracts bool, run func(c *Call, found []jsondoc.Doc, wild bool) (value.Value, error)) Function {
-	return Function{Trial: at + 1, Run: func(c *Call) (value.Value, error) {
+	return Function{PatternArg: at + 1, Run: func(c *Call) (value.Value, error) {
 		path, err := jsonPaths.get(c.strOr(at, "$"))
 		switch {
 		case err != nil:
@@ -106,10 +108,13 @@ func atPath(at int, extracts bool, run func(c *Call, found []jsondoc.Doc, wild b
 	}}
 }
 
-// scalarText has 1 and 0 for the booleans.
+// scalarText returns a JSON scalar as text, with 1 and 0 for the booleans.
 func scalarText(d jsondoc.Doc) (value.Value, error) {
 	if d.Kind() == jsondoc.Boolean {
-		return value.OfText(map[jsondoc.Doc]string{"true": "1", "false": "0"}[d]), nil
+		if d == "true" {
+			return value.OfText("1"), nil
+		}
+		return value.OfText("0"), nil
 	}
 	text, err := d.Text()
 	return value.OfText(text), err
@@ -146,4 +151,6 @@ func mysqlJSONItems(c *Call) []jsondoc.Doc {
 
 var errEmptyDocument = errors.New("invalid JSON text: the document is empty")
 
+// JSONExtractName names the kernel of MySQL's JSON_EXTRACT, whose result is compared by
+// rules of its own.
 const JSONExtractName = "mysql_json_extract"

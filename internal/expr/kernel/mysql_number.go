@@ -18,10 +18,11 @@ const (
 	mysqlGroupDigits = 9
 )
 
+// UnsignedType is MySQL's BIGINT UNSIGNED.
 var UnsignedType = value.Type{Kind: value.Decimal, Unsigned: true}
 
 var mysqlNumberFunctions = map[string]Function{
-	"mysql_double": Safely(func(c *Call) value.Value {
+	"mysql_double": Infallible(func(c *Call) value.Value {
 		f, _ := strconv.ParseFloat(leadingNumber(c.Str(0)), 64) // Out of range, it is infinite.
 		return value.OfFloat(min(max(f, -math.MaxFloat64), math.MaxFloat64))
 	}),
@@ -32,20 +33,21 @@ var mysqlNumberFunctions = map[string]Function{
 		return value.Parse(value.DecimalType, leadingNumber(c.Str(0)))
 	}},
 	"mysql_integer": {Run: mysqlInteger},
-	"mysql_divide":  Safely(func(c *Call) value.Value { return MySQLQuotient(c.Args[0], c.Args[1]) }),
-	"mysql_shown": Safely(func(c *Call) value.Value {
+	"mysql_divide":  Infallible(func(c *Call) value.Value { return MySQLQuotient(c.Args[0], c.Args[1]) }),
+	// mysql_shown rounds a number to the decimals that MySQL shows of it.
+	"mysql_shown": Infallible(func(c *Call) value.Value {
 		if v := c.Args[0]; v.Kind == value.Float {
 			shown, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float, 'f', int(c.Args[1].Int), 64), 64) // It always parses.
 			return value.OfFloat(shown)
 		}
 		return Rescale(c.Args[0], int32(min(c.Args[1].Int, MySQLMaxScale)), HalfAway)
 	}),
-	"pad_scale": Safely(func(c *Call) value.Value {
+	"pad_scale": Infallible(func(c *Call) value.Value {
 		return Rescale(c.Args[0], max(c.Args[0].DecimalScale(), int32(c.Args[1].Int)), HalfAway)
 	}),
-	"nonzero":      only(func(sign int) bool { return sign != 0 }),
-	"positive":     only(func(sign int) bool { return sign > 0 }),
-	"not_negative": only(func(sign int) bool { return sign >= 0 }),
+	"nonzero":      nullUnless(func(sign int) bool { return sign != 0 }),
+	"positive":     nullUnless(func(sign int) bool { return sign > 0 }),
+	"not_negative": nullUnless(func(sign int) bool { return sign >= 0 }),
 
 	"mysql_divide_strictly": {Run: mysqlDivideStrictly},
 
@@ -56,9 +58,9 @@ var mysqlNumberFunctions = map[string]Function{
 	"mysql_shr": mysqlBitwise(func(x, y uint64) uint64 { return x >> y }),
 }
 
-// only makes NULL of the numbers that do not have a wanted sign.
-func only(wanted func(sign int) bool) Function {
-	return Safely(func(c *Call) value.Value {
+// nullUnless makes NULL of the numbers that do not have a wanted sign.
+func nullUnless(wanted func(sign int) bool) Function {
+	return Infallible(func(c *Call) value.Value {
 		if !wanted(SignOf(c.Args[0])) {
 			return value.Value{}
 		}
@@ -71,6 +73,7 @@ func leadingNumber(s string) string {
 	return cmp.Or(value.NumberPrefix(strings.TrimLeft(s, " \t\n\r\v\f")), "0")
 }
 
+// BitsOf returns the 64 bits of a signed or an unsigned integer.
 func BitsOf(v value.Value) uint64 {
 	if v.Big != nil {
 		return v.Big.Coeff.Uint64()
@@ -110,7 +113,8 @@ func mysqlInteger(c *Call) (value.Value, error) {
 	return value.OfInt(int64(BitsOf(v))), nil
 }
 
-// MySQLQuotient has the digits that MySQL carries into further arithmetic.
+// MySQLQuotient returns a / b with all the digits that MySQL carries into further
+// arithmetic. It is NULL if b is zero.
 func MySQLQuotient(a, b value.Value) value.Value {
 	if isZero(b) {
 		return value.Value{}
@@ -126,7 +130,7 @@ func MySQLQuotient(a, b value.Value) value.Value {
 }
 
 func mysqlBitwise(operate func(x, y uint64) uint64) Function {
-	return Safely(func(c *Call) value.Value { return value.OfUnsigned(operate(BitsOf(c.Args[0]), BitsOf(c.Args[1]))) })
+	return Infallible(func(c *Call) value.Value { return value.OfUnsigned(operate(BitsOf(c.Args[0]), BitsOf(c.Args[1]))) })
 }
 
 func mysqlDivideStrictly(c *Call) (value.Value, error) {

@@ -14,6 +14,7 @@ import (
 )
 
 var mysqlQuirkFunctions = map[string]Function{
+	// full_year refuses a year of two digits, and returns any other value as it is.
 	"full_year": {Run: func(c *Call) (value.Value, error) {
 		v := c.Args[0]
 		n, _ := strconv.ParseFloat(leadingNumber(v.String()), 64) // Out of range, it is infinite.
@@ -22,8 +23,8 @@ var mysqlQuirkFunctions = map[string]Function{
 		}
 		return v, nil
 	}},
-	// The number 0 is the year 0000, and the text is 2000.
-	"stored_year": Safely(func(c *Call) value.Value {
+	// A YEAR column stores the number 0 as the year 0000, but the text '0' as 2000.
+	"stored_year": Infallible(func(c *Call) value.Value {
 		if s := c.Str(0); s == "0" || s == "00" {
 			return value.OfText("2000")
 		}
@@ -36,10 +37,11 @@ var mysqlQuirkFunctions = map[string]Function{
 		}
 		return value.OfUnsigned(n), nil
 	}},
-	"bit_bytes": Safely(bitBytes),
-	"pad_binary": Safely(func(c *Call) value.Value {
+	"bit_bytes": Infallible(bitBytes),
+	"pad_binary": Infallible(func(c *Call) value.Value {
 		return value.OfBytes(c.Str(0) + strings.Repeat("\x00", max(0, int(c.Args[1].Int)-len(c.Str(0)))))
 	}),
+	// json_year refuses the year 0000, and returns any other as it is.
 	"json_year": {Run: func(c *Call) (value.Value, error) {
 		if c.Args[0].Int == 0 {
 			return value.Value{}, Unsupportedf("the year 0000, which MariaDB writes as invalid JSON, is not supported inside a document")
@@ -47,15 +49,16 @@ var mysqlQuirkFunctions = map[string]Function{
 		return c.Args[0], nil
 	}},
 	"wholly_number": {Run: whollyNumber},
-	// The largest count stands for all rows.
-	"row_count": Safely(func(c *Call) value.Value { return value.OfInt(int64(min(BitsOf(c.Args[0]), math.MaxInt64))) }),
+	// row_count caps an unsigned LIMIT, whose largest value stands for all rows.
+	"row_count": Infallible(func(c *Call) value.Value { return value.OfInt(int64(min(BitsOf(c.Args[0]), math.MaxInt64))) }),
+	// filled_label refuses the empty label, and returns any other as it is.
 	"filled_label": {Run: func(c *Call) (value.Value, error) {
 		if c.Str(0) == "" {
 			return value.Value{}, Unsupportedf("sorting the label '' of an enum is not supported unless it is the first; sort by the column + 0")
 		}
 		return c.Args[0], nil
 	}},
-	"with_point": Safely(withPoint),
+	"with_point": Infallible(withPoint),
 	"enum_label": {Run: enumLabel},
 	"latin1_bytes": {Run: func(c *Call) (value.Value, error) {
 		out := make([]byte, 0, len(c.Str(0)))
@@ -94,6 +97,7 @@ func enumLabel(c *Call) (value.Value, error) {
 	return value.OfText(strings.Join(labels, ",")), nil
 }
 
+// withPoint adds ".0" to the text of a float that looks like an integer.
 func withPoint(c *Call) value.Value {
 	if strings.ContainsAny(c.Str(0), ".e") {
 		return c.Args[0]
@@ -101,11 +105,13 @@ func withPoint(c *Call) value.Value {
 	return value.OfText(c.Str(0) + ".0")
 }
 
+// bitBytes returns the bytes of a BIT column. The second argument is its length in bits.
 func bitBytes(c *Call) value.Value {
 	all := binary.BigEndian.AppendUint64(nil, BitsOf(c.Args[0]))
 	return value.OfBytes(string(all[8-(c.Args[1].Int+7)/8:]))
 }
 
+// BigEndian reads bytes as an unsigned number, and reports whether that fits 64 bits.
 func BigEndian(s string) (n uint64, fits bool) {
 	for i := range len(s) {
 		n = n<<8 | uint64(s[i])
@@ -113,6 +119,7 @@ func BigEndian(s string) (n uint64, fits bool) {
 	return n, len(strings.TrimLeft(s, "\x00")) <= 8
 }
 
+// whollyNumber fails unless all of its text is a number, and returns the text as it is.
 func whollyNumber(c *Call) (value.Value, error) {
 	if s := strings.TrimSpace(c.Str(0)); value.NumberPrefix(s) != s {
 		return value.Value{}, fmt.Errorf("truncated incorrect number value: %.80q", c.Str(0))

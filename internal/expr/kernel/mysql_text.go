@@ -9,16 +9,16 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-var mysqlTextFunctions = Merge(mysqlQuirkFunctions, mysqlZeroDateFunctions, map[string]Function{
+var mysqlTextFunctions = map[string]Function{
 	"mysql_text":        {Run: mysqlText},
 	"mysql_like_escape": {Run: func(c *Call) (value.Value, error) { return likeEscape(c, true) }},
-	"mysql_binary":      Safely(func(c *Call) value.Value { return value.OfBytes(c.Str(0)) }),
-	"mysql_length":      Safely(func(c *Call) value.Value { return value.OfInt(int64(len(c.Str(0)))) }),
-	"mysql_left":        Safely(func(c *Call) value.Value { return runeSlice(c.Str(0), 0, c.Args[1].Int) }),
-	"mysql_right": Safely(func(c *Call) value.Value {
+	"mysql_binary":      Infallible(func(c *Call) value.Value { return value.OfBytes(c.Str(0)) }),
+	"mysql_length":      Infallible(func(c *Call) value.Value { return value.OfInt(int64(len(c.Str(0)))) }),
+	"mysql_left":        Infallible(func(c *Call) value.Value { return runeSlice(c.Str(0), 0, c.Args[1].Int) }),
+	"mysql_right": Infallible(func(c *Call) value.Value {
 		return runeSlice(c.Str(0), runeCount(c.Str(0))-max(c.Args[1].Int, 0), math.MaxInt64)
 	}),
-	"mysql_substr": Safely(func(c *Call) value.Value {
+	"mysql_substr": Infallible(func(c *Call) value.Value {
 		start := c.Args[1].Int
 		if start < 0 {
 			start += runeCount(c.Str(0)) + 1
@@ -35,20 +35,20 @@ var mysqlTextFunctions = Merge(mysqlQuirkFunctions, mysqlZeroDateFunctions, map[
 	"trim_leading":    trimmer(trimPrefixes),
 	"trim_trailing":   trimmer(trimSuffixes),
 	"trim_both":       trimmer(func(s, what string) string { return trimSuffixes(trimPrefixes(s, what), what) }),
-	"substring_index": Safely(substringIndex),
-	"strcmp":          {Safe: true, Run: strcmp},
-	"find_in_set":     {Safe: true, Run: findInSet},
-	"insert":          Safely(mysqlInsert),
+	"substring_index": Infallible(substringIndex),
+	"strcmp":          {NeverFails: true, Run: strcmp},
+	"find_in_set":     {NeverFails: true, Run: findInSet},
+	"insert":          Infallible(mysqlInsert),
 	"mysql_format":    {Run: formatNumber},
-	"first_byte":      Safely(func(c *Call) value.Value { return value.OfInt(int64((c.Str(0) + "\x00")[0])) }),
-	"elt": {Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+	"first_byte":      Infallible(func(c *Call) value.Value { return value.OfInt(int64((c.Str(0) + "\x00")[0])) }),
+	"elt": {NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		if n := c.Args[0].Int; n >= 1 && n < int64(len(c.Args)) {
 			return c.Args[n], nil
 		}
 		return value.Value{}, nil
 	}},
-	"locate": {Safe: true, Run: locate},
-})
+	"locate": {NeverFails: true, Run: locate},
+}
 
 func mysqlText(c *Call) (value.Value, error) {
 	v, digits := c.Args[0], int(c.Site.ArgType(0).Scale)
@@ -157,7 +157,7 @@ func findInSet(c *Call) (value.Value, error) {
 	}))), err
 }
 
-func (c collation) sameLetter(a, b rune) bool { return a == b || c.Alike != nil && c.Alike(a, b) }
+func (c Collation) sameLetter(a, b rune) bool { return a == b || c.Alike != nil && c.Alike(a, b) }
 
 func mysqlInsert(c *Call) value.Value {
 	s, start, count, length := c.Str(0), c.Args[1].Int, c.Args[2].Int, runeCount(c.Str(0))

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// MySQLUnits holds the length of each simple unit of INTERVAL.
 var MySQLUnits = map[string]value.Span{
 	"microsecond": {Micros: 1}, "second": {Micros: value.Second}, "minute": {Micros: value.Minute}, "hour": {Micros: value.Hour},
 	"day": {Days: 1}, "week": {Days: 7}, "month": {Months: 1}, "quarter": {Months: 3}, "year": {Months: 12},
@@ -34,15 +35,15 @@ var mysqlTimeFunctions = map[string]Function{
 		return checkSpan(n*int64(unit.Months), n*int64(unit.Days), micros, ok && (unit.Micros != 0 || n == int64(int32(n))))
 	}},
 	"compound_interval": {Run: compoundInterval},
-	"mysql_date_add":    Safely(func(c *Call) value.Value { return mysqlAddSpan(c, 1) }),
-	"mysql_date_sub":    Safely(func(c *Call) value.Value { return mysqlAddSpan(c, -1) }),
-	"mysql_field": Safely(func(c *Call) value.Value {
+	"mysql_date_add":    Infallible(func(c *Call) value.Value { return mysqlAddSpan(c, 1) }),
+	"mysql_date_sub":    Infallible(func(c *Call) value.Value { return mysqlAddSpan(c, -1) }),
+	"mysql_field": Infallible(func(c *Call) value.Value {
 		if c.Args[1].IsInfinite() {
 			return value.Value{}
 		}
 		return value.OfInt(int64(MySQLFields[c.Str(0)](c.Args[1].Time())))
 	}),
-	"date_format": Safely(dateFormat),
+	"date_format": Infallible(dateFormat),
 }
 
 func mysqlAddSpan(c *Call, sign int64) value.Value {

@@ -15,6 +15,9 @@ import (
 
 // These tables are read from the servers, by the tests' flag -tables.
 //
+// serverTables holds the weights and the cases of MySQL's collations. The tests read them
+// from a server when they are given the flag -tables.
+//
 //go:embed weights/*.gz
 var serverTables embed.FS
 
@@ -46,8 +49,8 @@ type unicodeWeights struct {
 	space        rune
 }
 
-// weightRun weighs the characters from first up to the next run. The last weight
-// grows by step with each.
+// weightRun holds the weights of the characters from first up to the next run. From each
+// character to the next, the last weight grows by step.
 type weightRun struct {
 	first   rune
 	step    uint16
@@ -57,8 +60,8 @@ type weightRun struct {
 // longestContraction is in characters.
 const longestContraction = 3
 
-// readUnicodeWeights reads lines of a length, a step and weights, which are runs,
-// and lines of characters and weights, which are contractions.
+// readUnicodeWeights reads a table of weights. A line with a length, a step and weights is
+// a run. A line with characters and weights is a contraction.
 func readUnicodeWeights(version string) (*unicodeWeights, error) {
 	lines, err := tableLines("weights_" + version)
 	if err != nil {
@@ -111,8 +114,9 @@ func (u *unicodeWeights) contraction(s string) (weights []uint16, size int) {
 	return nil, 0
 }
 
-// respell writes each weight of s as a character, in their order. A space stays one.
-func (u *unicodeWeights) respell(s string) string {
+// sortKey writes each weight of s as a character, so that the result sorts as the weights
+// do. A space stays a space, so that padding can be applied to the result.
+func (u *unicodeWeights) sortKey(s string) string {
 	weights := make([]uint16, 0, 64)
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
@@ -134,29 +138,29 @@ func (u *unicodeWeights) respell(s string) string {
 }
 
 // sensitiveCollation is MySQL 8's order with accents and, at the third level, case.
-func sensitiveCollation(levels int) (collation, bool) {
+func sensitiveCollation(levels int) (Collation, bool) {
 	var tables []*unicodeWeights
 	for _, name := range []string{"0900", "0900_accents", "0900_case"}[:levels] {
 		u, err := readUnicodeWeights(name)
 		if err != nil {
-			return collation{}, false
+			return Collation{}, false
 		}
 		tables = append(tables, u)
 	}
 	key := func(s string) (key string) {
 		for _, u := range tables {
-			key += u.respell(s) + "\x00"
+			key += u.sortKey(s) + "\x00"
 		}
 		return key
 	}
-	return collation{Key: key, Alike: func(a, b rune) bool { return key(string(a)) == key(string(b)) }}, true
+	return Collation{Key: key, Alike: func(a, b rune) bool { return key(string(a)) == key(string(b)) }}, true
 }
 
 // latin1Collation has a weight for each byte.
-func latin1Collation(name string) (collation, bool) {
+func latin1Collation(name string) (Collation, bool) {
 	u, err := readUnicodeWeights(name)
 	if err != nil {
-		return collation{}, false
+		return Collation{}, false
 	}
 	var weights [256]rune
 	for code := range weights {
@@ -171,15 +175,15 @@ func latin1Collation(name string) (collation, bool) {
 }
 
 // unicodeCollation ignores case and accents.
-func unicodeCollation(version string, padded bool) (collation, bool) {
+func unicodeCollation(version string, padded bool) (Collation, bool) {
 	u, err := readUnicodeWeights(version)
 	if err != nil {
-		return collation{}, false
+		return Collation{}, false
 	}
-	c := collation{Key: u.respell}
+	c := Collation{Key: u.sortKey}
 	if padded {
 		pad := weighted(func(r rune) rune { return r }, true).Key
-		c.Key = func(s string) string { return pad(u.respell(s)) }
+		c.Key = func(s string) string { return pad(u.sortKey(s)) }
 	}
 	c.Alike = func(a, b rune) bool {
 		// The oldest version sorts all of these as one, and yet matches them apart.

@@ -12,6 +12,7 @@ import (
 )
 
 var mysqlZeroDateFunctions = map[string]Function{
+	// compared_zero_date and zero_date read text as a zero date, and are NULL for other text.
 	"compared_zero_date": {Run: func(c *Call) (value.Value, error) { return ParseZeroDate(c.Str(0), c.Result.Kind) }},
 	"zero_date": {Run: func(c *Call) (value.Value, error) {
 		v, err := ParseZeroDate(c.Str(0), c.Result.Kind)
@@ -21,17 +22,20 @@ var mysqlZeroDateFunctions = map[string]Function{
 		}
 		return v, err
 	}},
-	"carried_date": Safely(carriedDate),
+	"carried_date": Infallible(carriedDate),
+	// whole_date and nonzero_date change nothing, but onZeroDate refuses a partly zero
+	// date for the first, and every zero date for the second.
 	"whole_date":   {Run: func(c *Call) (value.Value, error) { return c.Args[0], nil }},
-	// onZeroDate refuses every zero date for it.
 	"nonzero_date": {Run: func(c *Call) (value.Value, error) { return c.Args[0], nil }},
-	"real_date": Safely(func(c *Call) value.Value {
+	// real_date is NULL for a date whose year, month or day is 0.
+	"real_date": Infallible(func(c *Call) value.Value {
 		if v := c.Args[0]; v.IsInfinite() || v.Time().Year() > 0 {
 			return v
 		}
 		return value.Value{}
 	}),
-	"among_dates": Safely(func(c *Call) value.Value {
+	// among_dates moves a time back until its integer is not that of a partly zero date.
+	"among_dates": Infallible(func(c *Call) value.Value {
 		v := c.Args[0]
 		for (value.Value{Kind: value.Date, Int: v.Int}).IsZeroDate() {
 			v.Int--
@@ -82,12 +86,13 @@ func zeroPartRefusal(text string) error {
 	return Unsupportedf("the date %s is not supported here, since its month or day is zero", text)
 }
 
-// onZeroDate computes a call of which the argument zero is one of MySQL's zero dates.
+// onZeroDate computes a call that has one of MySQL's zero dates, zero, among its
+// arguments. It refuses any function that it does not list.
 func onZeroDate(fn Function, c *Call, zero value.Value) (value.Value, error) {
 	year, month, day, clock := zero.ZeroDateParts()
 	whole, to := year+month+day == 0, c.Result.Kind
 	switch name := c.Name; {
-	case c.Casts && to == value.Text, name == "mysql_text", name == "greatest", name == "least":
+	case c.IsCast && to == value.Text, name == "mysql_text", name == "greatest", name == "least":
 		return fn.Run(c)
 	case name == "real_date", name == "carried_date", name == "mysql_date_add", name == "mysql_date_sub", name == "difference", name == "timestampdiff",
 		name == "mysql_week", name == "mysql_yearweek", name == "convert_tz", name == "last_day" && month == 0:
@@ -96,22 +101,23 @@ func onZeroDate(fn Function, c *Call, zero value.Value) (value.Value, error) {
 		return zeroDateField(c.Str(0), zero), nil
 	case name == "date_format":
 		return formatZeroDate(c.Str(1), zero)
-	case c.Casts && to == value.Time:
+	case c.IsCast && to == value.Time:
 		return value.Value{Kind: to, Int: clock}, nil
-	case c.Casts && to == value.Date:
+	case c.IsCast && to == value.Date:
 		return value.PartlyZeroDate(year, month, day), nil
-	case to == value.Timestamp && (c.Casts || name == "trunc_seconds" && clock%value.Second == 0):
+	case to == value.Timestamp && (c.IsCast || name == "trunc_seconds" && clock%value.Second == 0):
 		return value.PartlyZeroTimestamp(year, month, day, clock), nil
 	case !whole:
 	case name == "unix_timestamp" && zero.Kind == value.TimestampTZ:
 		return value.OfDecimal(0, c.Result.Scale), nil
-	case to.IsCalendar() && (c.Casts || name == "whole_date" || name == "among_dates" || name == "trunc_seconds"):
+	case to.IsCalendar() && (c.IsCast || name == "whole_date" || name == "among_dates" || name == "trunc_seconds"):
 		return value.Value{Kind: to, Int: zero.Int}, nil
 	}
 	return value.Value{}, Unsupportedf("computing with the date %s is not supported", zero.ZeroDateString())
 }
 
-// zeroDateField is NULL for the fields that count days.
+// zeroDateField extracts a unit from a zero date. It is NULL for the units that count
+// days.
 func zeroDateField(unit string, zero value.Value) value.Value {
 	year, month, day, clock := zero.ZeroDateParts()
 	fields := map[string]int{"year": year, "quarter": (month + 2) / 3, "month": month, "day": day, "dayofmonth": day, "year_month": year*100 + month}
@@ -128,7 +134,7 @@ func zeroDateField(unit string, zero value.Value) value.Value {
 func formatZeroDate(format string, zero value.Value) (v value.Value, err error) {
 	year, month, day, clock := zero.ZeroDateParts()
 	null := format == ""
-	text := DateSpecifier.ReplaceAllStringFunc(format, func(specifier string) string {
+	text := dateSpecifier.ReplaceAllStringFunc(format, func(specifier string) string {
 		switch letter := specifier[1:]; letter {
 		case "Y":
 			return fmt.Sprintf("%04d", year)
@@ -164,7 +170,7 @@ func formatZeroDate(format string, zero value.Value) (v value.Value, err error) 
 func carriedDate(c *Call) value.Value {
 	v := c.Args[0]
 	if v.Kind == value.Text {
-		v, _ = value.Parse(value.TimestampType, v.Str) // What is no time is NULL, and fails elsewhere.
+		v, _ = value.Parse(value.TimestampType, v.Str) // Text that is not a time gives NULL here, and fails elsewhere.
 	}
 	if days, clock := value.SplitDays(v.Int); clock >= value.Day-value.Second/2 && !v.IsInfinite() {
 		return value.Value{Kind: value.Date, Int: (days + 1) * value.Day}

@@ -22,7 +22,7 @@ var numberFunctions = map[string]Function{
 		}
 		return negate(c)
 	}},
-	"sign": Safely(func(c *Call) value.Value {
+	"sign": Infallible(func(c *Call) value.Value {
 		switch v := c.Args[0]; {
 		case IsNaN(v):
 			return v
@@ -43,22 +43,22 @@ var numberFunctions = map[string]Function{
 		}
 		return quotient(a, b, 0, towardZero), nil
 	}},
-	"scale": Safely(func(c *Call) value.Value {
+	"scale": Infallible(func(c *Call) value.Value {
 		if !IsFinite(c.Args[0]) {
 			return value.Value{}
 		}
 		return value.OfInt(int64(c.Args[0].DecimalScale()))
 	}),
-	"pi":     Safely(func(*Call) value.Value { return value.OfFloat(math.Pi) }),
+	"pi":     Infallible(func(*Call) value.Value { return value.OfFloat(math.Pi) }),
 	"&":      bitwise(func(x, y int64, _ uint8) int64 { return x & y }),
 	"|":      bitwise(func(x, y int64, _ uint8) int64 { return x | y }),
 	"#":      bitwise(func(x, y int64, _ uint8) int64 { return x ^ y }),
 	"<<":     bitwise(func(x, y int64, shiftMask uint8) int64 { return x << (uint8(y) & shiftMask) }),
 	">>":     bitwise(func(x, y int64, shiftMask uint8) int64 { return x >> (uint8(y) & shiftMask) }),
-	"bitnot": Safely(func(c *Call) value.Value { return value.OfInt(^c.Args[0].Int) }),
+	"bitnot": Infallible(func(c *Call) value.Value { return value.OfInt(^c.Args[0].Int) }),
 }
 
-// SignOf is 0 for a float that is NaN.
+// SignOf returns -1, 0 or 1 for a number. It is 0 for a float that is NaN.
 func SignOf(v value.Value) int {
 	switch {
 	case v.Kind == value.Float:
@@ -106,8 +106,8 @@ func remainder(c *Call) (value.Value, error) {
 }
 
 // rounder rounds to the digits of its second argument, or to none.
-func rounder(mode rounding, whole func(float64) float64) Function {
-	return Safely(func(c *Call) value.Value {
+func rounder(mode Rounding, whole func(float64) float64) Function {
+	return Infallible(func(c *Call) value.Value {
 		v, digits := c.Args[0], int32(min(max(c.intOr(1, 0), -maxRounding), maxRounding))
 		if v.Kind == value.Decimal {
 			return Rescale(v, digits, mode)
@@ -131,7 +131,7 @@ func roundFloat(f float64, digits int32, whole func(float64) float64) float64 {
 
 // bitwise wraps at the width of its type, and shifts as the processor does for PostgreSQL.
 func bitwise(operate func(x, y int64, shiftMask uint8) int64) Function {
-	return Safely(func(c *Call) value.Value {
+	return Infallible(func(c *Call) value.Value {
 		size := Width(c.Result)
 		n, spare := operate(c.Args[0].Int, c.Args[1].Int, max(size, 4)*8-1), 64-8*size
 		return value.OfInt(n << spare >> spare)

@@ -44,7 +44,7 @@ func inexact(floats func(x, y float64) (float64, error), decimals func(x, y valu
 		if IsFinite(x) && IsFinite(y) {
 			return decimals(x, y)
 		}
-		f, err := floats(roughly(x), roughly(y))
+		f, err := floats(nearestFloat(x), nearestFloat(y))
 		if err != nil {
 			return value.Value{}, err
 		}
@@ -52,8 +52,8 @@ func inexact(floats func(x, y float64) (float64, error), decimals func(x, y valu
 	}}
 }
 
-// roughly is a decimal as a float, which is infinite or zero beyond a float's range.
-func roughly(v value.Value) float64 {
+// nearestFloat is a decimal as a float, which is infinite or zero beyond a float's range.
+func nearestFloat(v value.Value) float64 {
 	f, _ := v.Decimal().Float64()
 	return f
 }
@@ -62,7 +62,7 @@ func roughly(v value.Value) float64 {
 func magnitude(v value.Value) float64 {
 	digits, mantissa := wholeDigits(v), new(apd.Decimal).Abs(v.Decimal())
 	mantissa.Exponent -= digits
-	return math.Log10(roughly(value.OfBig(mantissa))) + float64(digits)
+	return math.Log10(nearestFloat(value.OfBig(mantissa))) + float64(digits)
 }
 
 func floatSqrt(x, _ float64) (float64, error) {
@@ -136,7 +136,7 @@ func decimalSqrt(x, _ value.Value) (value.Value, error) {
 }
 
 func decimalExp(x, _ value.Value) (value.Value, error) {
-	size := roughly(x) * math.Log10E
+	size := nearestFloat(x) * math.Log10E
 	return approximate(size, scaleFor(size, x), func(c *apd.Context, d *apd.Decimal) (apd.Condition, error) {
 		return c.Exp(d, x.Decimal())
 	})
@@ -182,7 +182,7 @@ func decimalPower(x, y value.Value) (value.Value, error) {
 	case isZero(x) || isZero(y):
 		return Rescale(value.OfDecimal(int64(OneIf(isZero(y))), 0), scaleFor(0, x), HalfAway), nil
 	}
-	size, scale := magnitude(x)*roughly(y), scaleFor(0, x)
+	size, scale := magnitude(x)*nearestFloat(y), scaleFor(0, x)
 	if math.IsNaN(size) {
 		return value.Value{}, errTooPrecise
 	}

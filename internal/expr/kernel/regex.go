@@ -11,14 +11,14 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// All of these take a text and a pattern first.
+// regexFunctions all take a text and a pattern as their first arguments.
 var regexFunctions = map[string]Function{
 	"regexp_like":      postgresRegex(2, regexpLike),
 	"regexp_count":     postgresRegex(3, regexpCount),
 	"regexp_instr":     postgresRegex(5, regexpInstr),
 	"regexp_substr":    postgresRegex(4, regexpSubstr),
 	"regexp_substring": postgresRegex(2, func(_ *Call, s search) (value.Value, error) { return s.part(1, 1, 1) }),
-	"regexp_replace":   {Trial: 2, Run: regexpReplace},
+	"regexp_replace":   {PatternArg: 2, Run: regexpReplace},
 
 	"similar_to_escape": {Run: similarToEscape},
 
@@ -69,7 +69,7 @@ func (c *Call) asciiOnly() bool { return c.Result.Letters == value.ASCIILetters 
 
 // postgresRegex makes a function whose argument at flagsAt, if given, holds flags.
 func postgresRegex(flagsAt int, run func(*Call, search) (value.Value, error)) Function {
-	return Function{Trial: 2, Run: func(c *Call) (value.Value, error) {
+	return Function{PatternArg: 2, Run: func(c *Call) (value.Value, error) {
 		s, err := newSearch(c, regex.Options{ASCII: c.asciiOnly()}, c.strOr(flagsAt, ""))
 		if err != nil {
 			return value.Value{}, err
@@ -80,7 +80,7 @@ func postgresRegex(flagsAt int, run func(*Call, search) (value.Value, error)) Fu
 
 // mysqlRegex makes a function whose last argument holds flags.
 func mysqlRegex(run func(*Call, search) (value.Value, error)) Function {
-	return Function{Trial: 2, Run: func(c *Call) (value.Value, error) {
+	return Function{PatternArg: 2, Run: func(c *Call) (value.Value, error) {
 		s, err := newSearch(c, regex.Options{Perl: true, StopAtNewline: true}, c.Str(len(c.Args)-1))
 		if err != nil {
 			return value.Value{}, err

@@ -11,7 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// maxTextBytes bounds what functions that multiply text may make.
+// maxTextBytes bounds the result of functions such as repeat and lpad.
 const maxTextBytes = 16 << 20
 
 var errTextTooLong = fmt.Errorf("the resulting text would be longer than %d bytes", maxTextBytes)
@@ -26,25 +26,25 @@ var textFunctions = map[string]Function{
 		slices.Reverse(runes)
 		return string(runes)
 	}),
-	"length":       Safely(func(c *Call) value.Value { return value.OfInt(runeCount(c.Str(0))) }),
-	"octet_length": Safely(func(c *Call) value.Value { return value.OfInt(int64(len(c.Site.ArgType(0).Pad(c.Str(0))))) }),
-	"ascii": Safely(func(c *Call) value.Value {
+	"length":       Infallible(func(c *Call) value.Value { return value.OfInt(runeCount(c.Str(0))) }),
+	"octet_length": Infallible(func(c *Call) value.Value { return value.OfInt(int64(len(c.Site.ArgType(0).Pad(c.Str(0))))) }),
+	"ascii": Infallible(func(c *Call) value.Value {
 		r, size := utf8.DecodeRuneInString(c.Str(0))
 		return value.OfInt(int64(r) * int64(min(size, 1)))
 	}),
-	"||": Safely(func(c *Call) value.Value {
+	"||": Infallible(func(c *Call) value.Value {
 		var out strings.Builder
 		for _, v := range c.Args {
 			out.WriteString(v.Str)
 		}
 		return c.text(out.String())
 	}),
-	"concat": showing(Function{Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return joinPresent(c, 0, ""), nil }}),
-	"concat_ws": showing(Function{Safe: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
+	"concat": withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return joinPresent(c, 0, ""), nil }}),
+	"concat_ws": withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		if c.Args[0].IsNull() {
 			return value.Value{}, nil
 		}
-		if err := c.fits(len(c.Args) * len(c.Str(0))); err != nil {
+		if err := c.checkRoom(len(c.Args) * len(c.Str(0))); err != nil {
 			return value.Value{}, err
 		}
 		return joinPresent(c, 1, c.Str(0)), nil
@@ -52,22 +52,22 @@ var textFunctions = map[string]Function{
 	"btrim":       trimmer(strings.Trim),
 	"ltrim":       trimmer(strings.TrimLeft),
 	"rtrim":       trimmer(strings.TrimRight),
-	"starts_with": Safely(func(c *Call) value.Value { return value.OfBool(strings.HasPrefix(c.Str(0), c.Str(1))) }),
-	"strpos": Safely(func(c *Call) value.Value {
+	"starts_with": Infallible(func(c *Call) value.Value { return value.OfBool(strings.HasPrefix(c.Str(0), c.Str(1))) }),
+	"strpos": Infallible(func(c *Call) value.Value {
 		at := strings.Index(c.Str(0), c.Str(1))
 		if at < 0 {
 			return value.OfInt(0)
 		}
 		return value.OfInt(runeCount(c.Str(0)[:at]) + 1)
 	}),
-	"left": Safely(func(c *Call) value.Value {
+	"left": Infallible(func(c *Call) value.Value {
 		s, n := c.Str(0), c.Args[1].Int
 		if n < 0 {
 			n += runeCount(s)
 		}
 		return value.OfText(s[:runeOffset(s, n)])
 	}),
-	"right": Safely(func(c *Call) value.Value {
+	"right": Infallible(func(c *Call) value.Value {
 		s, n := c.Str(0), max(c.Args[1].Int, -math.MaxInt64)
 		if n >= 0 {
 			n -= runeCount(s)
@@ -87,11 +87,11 @@ var textFunctions = map[string]Function{
 func runeCount(s string) int64 { return int64(utf8.RuneCountInString(s)) }
 
 func textMap(change func(string) string) Function {
-	return Safely(func(c *Call) value.Value { return value.OfText(change(c.Str(0))) })
+	return Infallible(func(c *Call) value.Value { return value.OfText(change(c.Str(0))) })
 }
 
 func trimmer(trim func(s, set string) string) Function {
-	return Safely(func(c *Call) value.Value { return value.OfText(trim(c.Str(0), c.strOr(1, " "))) })
+	return Infallible(func(c *Call) value.Value { return value.OfText(trim(c.Str(0), c.strOr(1, " "))) })
 }
 
 // joinPresent joins the arguments that are not NULL.
@@ -219,3 +219,12 @@ func fitLength(c *Call) (value.Value, error) {
 	}
 	return value.OfText(s[:end]), nil
 }
+
+var charFunctions = map[string]Function{
+	PadChar: Infallible(func(c *Call) value.Value {
+		return value.OfText(value.Type{Padded: true, Length: int32(c.Args[1].Int)}.Pad(c.Str(0)))
+	}),
+}
+
+// PadChar names the function that gives a char its trailing spaces.
+const PadChar = "pad_char"

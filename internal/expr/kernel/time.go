@@ -15,7 +15,7 @@ var (
 )
 
 var timeFunctions = map[string]Function{
-	"now": {Safe: true, Run: func(c *Call) (value.Value, error) {
+	"now": {NeverFails: true, Run: func(c *Call) (value.Value, error) {
 		if c.Env == nil || c.Env.Now.IsZero() {
 			return value.Value{}, errors.New("the current time cannot be used here")
 		}
@@ -39,8 +39,8 @@ var timeFunctions = map[string]Function{
 		}
 		return ScaleSpan(c.Args[0].Span, func(n float64) float64 { return n / c.Args[1].Float })
 	}},
-	"round_seconds": Safely(func(c *Call) value.Value { return roundSeconds(c.Args[0], c.Args[1].Int, HalfAway) }),
-	"trunc_seconds": Safely(func(c *Call) value.Value { return roundSeconds(c.Args[0], c.Args[1].Int, towardZero) }),
+	"round_seconds": Infallible(func(c *Call) value.Value { return roundSeconds(c.Args[0], c.Args[1].Int, HalfAway) }),
+	"trunc_seconds": Infallible(func(c *Call) value.Value { return roundSeconds(c.Args[0], c.Args[1].Int, towardZero) }),
 }
 
 func checkTimestamp(k value.Kind, micros int64, ok bool) (value.Value, error) {
@@ -59,7 +59,8 @@ func addDays(v value.Value, days int64) (value.Value, error) {
 	return checkTimestamp(v.Kind, sum, ok && fits)
 }
 
-// addMonths stops at the end of a month that is too short.
+// addMonths adds months to a date. A day that the resulting month lacks becomes its last
+// day.
 func addMonths(v value.Value, months int64) (value.Value, error) {
 	if months == 0 {
 		return v, nil
@@ -95,7 +96,7 @@ func AddSpan(v value.Value, s value.Span, sign int64) (value.Value, error) {
 	return checkTimestamp(v.Kind, micros, ok && err == nil)
 }
 
-// AddSpan adds months, and then days, to an instant on the zone's clock.
+// addSpan is AddSpan, but adds months and then days to an instant on the zone's clock.
 func (env *Env) addSpan(v value.Value, s value.Span, sign int64) (_ value.Value, err error) {
 	if !isFiniteInstant(v) {
 		return AddSpan(v, s, sign)
@@ -104,7 +105,7 @@ func (env *Env) addSpan(v value.Value, s value.Span, sign int64) (_ value.Value,
 		if step == (value.Span{}) {
 			continue
 		}
-		if v, err = env.wall(v); err == nil {
+		if v, err = env.wallClock(v); err == nil {
 			v, err = AddSpan(v, step, sign)
 		}
 		if err == nil {
@@ -138,8 +139,8 @@ func difference(c *Call) (value.Value, error) {
 	}
 }
 
-// ScaleSpan spills fractions of months into days, and of days into seconds,
-// rounding where PostgreSQL does.
+// ScaleSpan applies scale to each part of an interval. Fractions of months spill into
+// days, and fractions of days into seconds, rounded where PostgreSQL rounds them.
 func ScaleSpan(s value.Span, scale func(float64) float64) (value.Value, error) {
 	const secondsPerDay = value.Day / value.Second
 	toMicros := func(f float64) float64 { return math.RoundToEven(f*value.Second) / value.Second }
@@ -155,7 +156,7 @@ func ScaleSpan(s value.Span, scale func(float64) float64) (value.Value, error) {
 
 // roundSeconds keeps some digits of a second's fraction. PostgreSQL rounds a
 // timestamp's halves away from the year 2000.
-func roundSeconds(v value.Value, digits int64, mode rounding) value.Value {
+func roundSeconds(v value.Value, digits int64, mode Rounding) value.Value {
 	if v.IsInfinite() {
 		return v
 	}

@@ -12,9 +12,9 @@ import (
 )
 
 var templateFunctions = map[string]Function{
-	"to_char":        {Trial: 2, Run: timeToChar},
-	"to_timestamp":   {Trial: 2, Run: toTimestamp},
-	"number_to_char": {Trial: 2, Run: numberToChar},
+	"to_char":        {PatternArg: 2, Run: timeToChar},
+	"to_timestamp":   {PatternArg: 2, Run: toTimestamp},
+	"number_to_char": {PatternArg: 2, Run: numberToChar},
 }
 
 // templatePart is a field of a template such as 'YYYY-MM-DD', or one character.
@@ -28,7 +28,8 @@ type templatePart struct {
 	ordinal string
 }
 
-// templateFields has the longer of two alike first, and also those that we lack.
+// templateFields lists the fields of a template, including those that we lack. Where one
+// starts as another does, the longer comes first.
 const templateFields = `A\.D\.|A\.M\.|AD|AM|B\.C\.|BC|CC|DAY|DDD|DD|DY|D|FF[1-6]|FX|HH24|HH12|HH|IDDD|ID|IW|IYYY|IYY|IY|I|J|` +
 	`MI|MM|MONTH|MON|MS|OF|P\.M\.|PM|Q|RM|SSSSS|SSSS|SS|TZH|TZM|TZ|US|WW|W|Y,YYY|YYYY|YYY|YY|Y`
 
@@ -242,7 +243,8 @@ func groupedAs(places, digits string) string {
 	return out
 }
 
-// fixedPoint refuses a float that has not so many digits, which PostgreSQL cuts short.
+// fixedPoint writes a number with so many decimals. It refuses a float that is not good
+// for that many digits, which PostgreSQL would cut short.
 func fixedPoint(v value.Value, t value.Type, decimals int) (string, error) {
 	switch {
 	case v.Kind == value.Int:

@@ -31,8 +31,8 @@ func (f dateFields) clock() (micros int64, ok bool) {
 	return hour*value.Hour + f.minute*value.Minute + f.second*value.Second + f.micros, ok
 }
 
-// nearYear is the year of two digits.
-func nearYear(year int64) int64 { return 1900 + year + 100*int64(OneIf(year < 70)) }
+// yearOfTwoDigits maps 0 to 99 to the years from 1970 to 2069.
+func yearOfTwoDigits(year int64) int64 { return 1900 + year + 100*int64(OneIf(year < 70)) }
 
 // calendarNames lists the months or the days of the week as Go's layout writes them.
 func calendarNames(layout string) (names []string) {
@@ -178,7 +178,7 @@ func (r *templateReader) field(p templatePart, later []templatePart) bool {
 	return ok
 }
 
-// word counts from 1.
+// word reads one of words, and returns its position from 1.
 func (r *templateReader) word(words []string) (n int64, ok bool) {
 	for i, word := range words {
 		if len(r.rest) >= len(word) && strings.EqualFold(r.rest[:len(word)], word) {
@@ -207,7 +207,7 @@ func (r *templateReader) number(p templatePart, later []templatePart) (n int64, 
 	case p.isFraction():
 		n *= int64(math.Pow10(6 - min(length, width)))
 	case p.field == "YY" && length < 3:
-		n = nearYear(n)
+		n = yearOfTwoDigits(n)
 	case p.field == "YY" && length == 3:
 		return 0, false
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// IsNumber reports whether k is Int, Float or Decimal.
 func IsNumber(k value.Kind) bool { return k == value.Int || k == value.Float || k == value.Decimal }
 
 // Width is the Size of an Int or a Float, which is 8 unless declared.
@@ -17,8 +18,8 @@ func Width(t value.Type) uint8 {
 	return t.Size
 }
 
-// Declaration writes the target of a cast.
-func Declaration(t value.Type) string {
+// CastTarget writes a type as the target of a cast.
+func CastTarget(t value.Type) string {
 	switch {
 	case t.Collated:
 		return t.String() + " COLLATE " + strconv.Quote(t.Collation)
@@ -32,6 +33,8 @@ func Declaration(t value.Type) string {
 	return t.String()
 }
 
+// OneIf returns 1 if b is true, and otherwise 0. It compiles to no branch, which hot loops
+// rely on.
 func OneIf(b bool) int {
 	if b {
 		return 1

@@ -10,9 +10,9 @@ import (
 )
 
 var zoneFunctions = map[string]Function{
-	"timezone":         {Trial: 1, Run: atTimeZone},
-	"date_trunc_in":    {Trial: 3, Run: truncateInNamedZone},
-	ForeignWall:        {Safe: true, Run: toForeignWall},
+	"timezone":         {PatternArg: 1, Run: atTimeZone},
+	"date_trunc_in":    {PatternArg: 3, Run: truncateInNamedZone},
+	ForeignWall:        {NeverFails: true, Run: toForeignWall},
 	"foreign_instant":  {Run: toForeignInstant},
 	"by_offset_before": byOffset(func(c zone.Change) int64 { return c.Before }),
 	"by_offset_after":  byOffset(func(c zone.Change) int64 { return c.After }),
@@ -22,7 +22,7 @@ var zoneFunctions = map[string]Function{
 		if err != nil {
 			return value.Value{}, fmt.Errorf("incorrect DATETIME value: %.80q", c.Str(0))
 		}
-		v, err = c.Env.wall(v)
+		v, err = c.Env.wallClock(v)
 		return value.Value{Kind: value.Timestamp, Int: v.Int}, err
 	}},
 	"utc_datetime": {Run: func(c *Call) (value.Value, error) {
@@ -31,8 +31,9 @@ var zoneFunctions = map[string]Function{
 	}},
 }
 
-// regionName leaves out abbreviations and POSIX offsets, which PostgreSQL reads
-// by rules of its own: there CET has no summer time, and +02 is west of Greenwich.
+// regionName matches the names of zones that we accept. It leaves out abbreviations and
+// POSIX offsets, which PostgreSQL reads by rules of its own: there CET has no summer time,
+// and +02 is west of Greenwich.
 var regionName = regexp.MustCompile(`^(?i:UTC|GMT|[A-Z]+(/[A-Z][\w+-]+){1,2})$`)
 
 var zones = memo[string, *zone.Zone]{make: func(name string) (*zone.Zone, error) {
@@ -82,7 +83,7 @@ func extractInZone(c *Call) (value.Value, error) {
 	if ofOffset == nil && timeUnits[strings.ToLower(name)] == nil {
 		return value.Value{}, badUnit(name, v)
 	}
-	wall, err := c.Env.wall(v)
+	wall, err := c.Env.wallClock(v)
 	switch {
 	case err != nil || ofOffset != nil && v.IsInfinite():
 		return value.Value{}, err
@@ -113,7 +114,8 @@ func truncateInNamedZone(c *Call) (value.Value, error) {
 	return truncateIn(z, c.Str(0), c.Args[1])
 }
 
-// truncateIn keeps the instant's own offset for units less than a day.
+// truncateIn is date_trunc of an instant in a zone. For units of less than a day, it keeps
+// the instant's own offset.
 func truncateIn(z *zone.Zone, unit string, v value.Value) (value.Value, error) {
 	offset := z.Offset(v.Int)
 	wall, err := truncateTime(unit, value.Value{Kind: value.Timestamp, Int: v.Int + offset})
@@ -126,11 +128,12 @@ func truncateIn(z *zone.Zone, unit string, v value.Value) (value.Value, error) {
 	return checkTimestamp(v.Kind, wall.Int-offset, true)
 }
 
-// byOffset converts with one of the offsets around a time. It is NULL out of range.
+// byOffset makes a function that converts between an instant and the wall clock with one
+// of the two offsets around the nearest change. It is NULL out of range.
 func byOffset(offset func(zone.Change) int64) Function {
-	return Function{Safe: true, Run: func(c *Call) (value.Value, error) {
+	return Function{NeverFails: true, Run: func(c *Call) (value.Value, error) {
 		v, to := c.Args[0], c.Result.Kind
-		if !IsPlaced(v) {
+		if !IsOrdinaryDate(v) {
 			return value.Value{Kind: to, Int: v.Int}, nil
 		}
 		z, err := c.Env.TimeZone()

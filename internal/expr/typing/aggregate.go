@@ -1,7 +1,6 @@
 package typing
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,20 +12,17 @@ import (
 
 // Aggregate checks an aggregate call. The last argument of group_concat is its separator.
 func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.Aggregate, error) {
-	own, aliases := expr.PostgresAggregates, expr.PostgresAggregateAliases
-	if b.mysql() {
-		own, aliases = expr.MySQLAggregates, expr.MySQLAggregateAliases
-	}
-	if !slices.Contains(expr.CommonAggregates, name) && !slices.Contains(own, name) {
+	canonical, supported := expr.CanonicalAggregate(b.Dialect, name)
+	if !supported {
 		return expr.Aggregate{}, kernel.Unsupportedf("the aggregate %s is not supported", name)
 	}
-	a := expr.Aggregate{Name: cmp.Or(aliases[name], name), Type: value.Int8Type, Distinct: distinct, MySQL: b.mysql()}
+	a := expr.Aggregate{Name: canonical, Type: value.Int8Type, Distinct: distinct, MySQL: b.mysql()}
 	var compared []*expr.Expr
 	var err error
 	switch n := len(args); {
 	case name == "count" && n == 0 && !distinct:
 	case name == "count" && n > 1 && distinct && b.mysql():
-		if compared, err = expr.Each(args, b.Settle); err == nil {
+		if compared, err = expr.MapList(args, b.Settle); err == nil {
 			a.Args = compared[:1:1]
 		}
 	case name == "string_agg" && n == 2:
@@ -34,11 +30,11 @@ func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.
 		compared = a.Args
 	case name == "group_concat" && n >= 2:
 		if a.Args, a.Type, err = b.groupConcat(args); err == nil {
-			compared, err = expr.Each(args[:n-1], b.Settle)
+			compared, err = expr.MapList(args[:n-1], b.Settle)
 		}
 	case n == 1 && !a.TakesSeparator():
 		a.Args = make([]*expr.Expr, 1)
-		a.Args[0], a.Type, err = b.aggregated(a, args[0])
+		a.Args[0], a.Type, err = b.aggregateOperand(a, args[0])
 		compared = a.Args
 	default:
 		err = noFunction(name, args)
@@ -51,7 +47,7 @@ func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.
 	}
 	// PostgreSQL sorts what a list makes distinct, and so does group_concat.
 	ordering := name == "min" || name == "max" || a.IsList() || a.TakesSeparator()
-	keys, err := expr.Each(compared, func(e *expr.Expr) (*expr.Expr, error) { return b.key(ordering, e) })
+	keys, err := expr.MapList(compared, func(e *expr.Expr) (*expr.Expr, error) { return b.comparisonKey(ordering, e) })
 	if err != nil {
 		return expr.Aggregate{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -61,18 +57,19 @@ func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.
 	return a, nil
 }
 
-// aggregated gives the operand of an aggregate that has one, and the type of its result.
-func (b Builder) aggregated(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Type, error) {
+// aggregateOperand converts the only operand of an aggregate, and returns the type of the
+// result.
+func (b Builder) aggregateOperand(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Type, error) {
 	switch {
 	case a.Name == "bool_and" || a.Name == "bool_or":
 		e, err := b.Condition(e)
 		return e, value.BoolType, err
 	case a.IsList():
-		return b.listed(a.Name, e)
-	case expr.BitAggregates[a.Name] != nil:
-		return b.bitAggregated(a.Name, e)
-	case a.Name == "sum" || a.Name == "avg" || a.IsSpread():
-		return b.totalled(a, e)
+		return b.listOperand(a.Name, e)
+	case a.IsBitwise():
+		return b.bitwiseOperand(a.Name, e)
+	case a.Name == "sum" || a.Name == "avg" || a.IsVariance():
+		return b.sumOperand(a, e)
 	}
 	e, err := b.Settle(e)
 	if err != nil || a.Name == "count" {
@@ -89,7 +86,7 @@ func (b Builder) aggregated(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.T
 	return e, t, nil
 }
 
-func (b Builder) bitAggregated(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
+func (b Builder) bitwiseOperand(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
 	if b.mysql() {
 		e, err := mysqlBits("mysql_or", e, intConst(0))
 		return e, kernel.UnsignedType, err
@@ -104,8 +101,8 @@ func (b Builder) bitAggregated(name string, e *expr.Expr) (*expr.Expr, value.Typ
 	return e, expr.BareType(e.Type), nil
 }
 
-// totalled is aggregated for sums, averages and spreads.
-func (b Builder) totalled(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Type, error) {
+// sumOperand is aggregateOperand for sums, averages and variances.
+func (b Builder) sumOperand(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Type, error) {
 	settle := b.Settle
 	if b.mysql() {
 		settle = mysqlNumber
@@ -115,12 +112,12 @@ func (b Builder) totalled(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Typ
 		return nil, value.Type{}, err
 	}
 	switch k := e.Type.Kind; {
-	case (k == value.Interval || k == value.Time) && !a.IsSpread():
+	case (k == value.Interval || k == value.Time) && !a.IsVariance():
 		e, err = coerce(e, intervalType)
 		return e, intervalType, err
 	case !kernel.IsNumber(k):
 		return nil, value.Type{}, noFunction(a.Name, []*expr.Expr{e})
-	case a.IsSpread() && b.mysql():
+	case a.IsVariance() && b.mysql():
 		// The type's Scale is the decimals to show, or 0 for all.
 		t := floatType
 		if k != value.Float {
@@ -129,17 +126,21 @@ func (b Builder) totalled(a expr.Aggregate, e *expr.Expr) (*expr.Expr, value.Typ
 		e, err = mysqlAs(e, floatType)
 		return e, t, err
 	}
-	return e, b.totalType(a.Name != "sum", e.Type), nil
+	return e, b.sumType(a.Name != "sum", e.Type), nil
 }
 
-func (b Builder) totalType(average bool, t value.Type) value.Type {
+func (b Builder) sumType(average bool, t value.Type) value.Type {
 	switch {
 	case t.Kind == value.Float && (average || b.mysql()):
 		return floatType
 	case t.Kind == value.Float:
 		return expr.BareType(t)
 	case b.mysql():
-		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: leastScale(t) + int32(kernel.MySQLExtraScale*kernel.OneIf(average)), Quirks: t.Quirks & value.MySQL8}
+		scale := leastScale(t)
+		if average {
+			scale += kernel.MySQLExtraScale
+		}
+		return value.Type{Kind: value.Decimal, Name: "decimal", Scale: scale, Quirks: t.Quirks & value.MySQL8}
 	case t.Kind == value.Int && kernel.Width(t) < 8 && !average:
 		return value.Int8Type
 	}
@@ -154,36 +155,22 @@ func (b Builder) stringAgg(args []*expr.Expr) ([]*expr.Expr, value.Type, error) 
 	if !expr.All(args, func(e *expr.Expr) bool { return isOpen(e) || e.Type.Kind == t.Kind && !e.Type.Enum.IsPostgres() }) {
 		return nil, t, noFunction("string_agg", args)
 	}
-	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) })
+	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) })
 	if err == nil {
-		t, err = b.inherit(t, args...)
+		t, err = b.inheritCollation(t, args...)
 	}
 	return args, t, err
 }
 
-// groupConcat makes one operand of all the arguments before the separator.
-func (b Builder) groupConcat(args []*expr.Expr) ([]*expr.Expr, value.Type, error) {
-	last := len(args) - 1
-	if err := repeatable(args...); err != nil {
-		return nil, value.Type{}, err
-	}
-	item, err := b.mysqlConcat("concat", args[:last])
-	if err != nil {
-		return nil, value.Type{}, fmt.Errorf("group_concat: %w", err)
-	}
-	separator, err := mysqlAs(args[last], value.TextType)
-	return []*expr.Expr{item, separator}, item.Type, err
-}
-
-// listed is aggregated for arrays and JSON. It refuses the values whose text
-// there it cannot be sure of.
-func (b Builder) listed(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
+// listOperand is aggregateOperand for the aggregates that make an array or JSON. It
+// refuses a value unless we are sure how the server writes it there.
+func (b Builder) listOperand(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
 	if b.mysql() && e.Type.Kind == value.Bool {
 		return e, value.Type{Kind: value.JSON}, nil
 	}
 	e, err := b.Settle(e)
 	if err == nil && name != "array_agg" {
-		e, err = nested(e, name == "jsonb_agg")
+		e, err = asDocumentItem(e, name == "jsonb_agg")
 	}
 	if err != nil {
 		return nil, value.Type{}, err
@@ -209,7 +196,7 @@ func (b Builder) listed(name string, e *expr.Expr) (*expr.Expr, value.Type, erro
 }
 
 func arrayElementName(t value.Type) string {
-	if t.Name == "varchar" || t.Name == "jsonb" || isSpaced(t) || t.Caseless || t.Enum.IsPostgres() {
+	if t.Name == "varchar" || t.Name == "jsonb" || isBpchar(t) || t.Caseless || t.Enum.IsPostgres() {
 		return t.Name
 	}
 	element := expr.BareType(t)

@@ -1,10 +1,3 @@
-// Package typing builds typed expressions by the rules of a dialect. A Builder checks
-// operands, makes implicit casts explicit, and picks the kernel for each call. What it
-// cannot reproduce exactly, it refuses with expr.ErrUnsupported.
-//
-// A signature is one way to call a function: its parameters' types, its result and its
-// kernel. A literal or a parameter is open while its context has yet to give it a
-// type, and is then settled.
 package typing
 
 import (
@@ -18,14 +11,16 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Builder checks types, and spells a dialect's meaning out in casts and functions.
+// Builder checks types, and writes out what a dialect means as explicit casts and kernels.
 type Builder struct {
 	Dialect syntax.Dialect
-	// Collation orders text for which no COLLATE names one. Empty is code points.
+	// Collation orders text for which no COLLATE names a collation. If it is empty, text
+	// is ordered by code point.
 	Collation string
 	// Letters is how text that comes from no column changes case.
 	Letters value.Letters
-	// Nested is set in a subquery, whose results a server may store before it shows them.
+	// Nested is set in a subquery. A server may store a subquery's results before it shows
+	// them, which changes some of them.
 	Nested bool
 	// TypeNamed, if set, finds a member's enum or citext for a cast.
 	TypeNamed func(name string) (value.Type, bool)
@@ -78,9 +73,9 @@ func boolConst(b bool) *expr.Expr { return expr.Const(value.OfBool(b), value.Boo
 
 func intConst(n int64) *expr.Expr { return expr.Const(value.OfInt(n), value.Int8Type) }
 
-// repeatable refuses to put a huge expression in several places: nested, that
-// would double it at every level.
-func repeatable(list ...*expr.Expr) error {
+// checkRepeatable refuses to use a huge expression in several places. If such uses were
+// nested, its size would double at every level.
+func checkRepeatable(list ...*expr.Expr) error {
 	budget := 50000
 	for _, e := range list {
 		e.Walk(func(*expr.Expr) bool {
@@ -94,7 +89,7 @@ func repeatable(list ...*expr.Expr) error {
 	return nil
 }
 
-// Condition is e as a Bool. An integer is true unless it is 0.
+// Condition converts e to a Bool. An integer is true unless it is 0.
 func (b Builder) Condition(e *expr.Expr) (*expr.Expr, error) {
 	if e.Type.Kind == value.Bool || e.Type.Kind == value.Null || isOpen(e) && !b.mysql() {
 		return coerce(e, value.BoolType)
@@ -110,7 +105,7 @@ func (b Builder) Condition(e *expr.Expr) (*expr.Expr, error) {
 	return expr.Fold(expr.Compare(expr.OpNe, e, expr.Const(value.Value{Kind: e.Type.Kind}, expr.BareType(e.Type)))), nil
 }
 
-// Count is e as an Int8, for LIMIT and OFFSET.
+// Count converts e to an Int8, for LIMIT and OFFSET.
 func (b Builder) Count(e *expr.Expr) (*expr.Expr, error) {
 	if !isOpen(e) && !kernel.IsNumber(e.Type.Kind) {
 		return nil, fmt.Errorf("a count of rows must be of type bigint, not %s", e.Type)
@@ -137,23 +132,24 @@ func (b Builder) Settle(e *expr.Expr) (*expr.Expr, error) {
 	return e, nil
 }
 
-// Ordered is what to sort e by.
+// Ordered returns the key by which to sort e.
 func (b Builder) Ordered(e *expr.Expr) (*expr.Expr, error) {
 	if e.Type.Kind == value.Text && e.Type.Enum != nil {
-		keys, err := byLabels(e.Type, unmistakable(e))
+		keys, err := byLabels(e.Type, refusingEmptyLabel(e))
 		if err != nil {
 			return nil, err
 		}
 		return keys[0], nil
 	}
-	return b.key(true, e)
+	return b.comparisonKey(true, e)
 }
 
-// Grouped is what to group or deduplicate e by.
-func (b Builder) Grouped(e *expr.Expr) (*expr.Expr, error) { return b.key(false, e) }
+// Grouped returns the key by which to group or deduplicate e.
+func (b Builder) Grouped(e *expr.Expr) (*expr.Expr, error) { return b.comparisonKey(false, e) }
 
-// key is e as it is compared with others of its type.
-func (b Builder) key(ordering bool, e *expr.Expr) (*expr.Expr, error) {
+// comparisonKey returns e as it is compared with others of its type. Unless ordering, only
+// equality matters.
+func (b Builder) comparisonKey(ordering bool, e *expr.Expr) (*expr.Expr, error) {
 	if isOpen(e) {
 		var err error
 		if e, err = b.Settle(e); err != nil {
@@ -163,7 +159,7 @@ func (b Builder) key(ordering bool, e *expr.Expr) (*expr.Expr, error) {
 	if !b.canCompare(e.Type) {
 		return nil, kernel.Unsupportedf("values of type %s cannot be sorted, grouped or compared", e.Type)
 	}
-	if isSpaced(e.Type) {
+	if isBpchar(e.Type) {
 		e = trimmed(e)
 	}
 	keys, err := b.collated(ordering, e)
@@ -209,7 +205,7 @@ func (b Builder) Case(conds, results []*expr.Expr, otherwise *expr.Expr) (*expr.
 	if otherwise == nil {
 		otherwise = expr.NullOf(value.Type{})
 	}
-	conds, err := expr.Each(conds, b.Condition)
+	conds, err := expr.MapList(conds, b.Condition)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
@@ -8,79 +9,6 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
-
-// commonCalls mean the same in both dialects.
-var commonCalls = map[string][]signature{
-	"lower":            {sig("lower", textType, textType)},
-	"upper":            {sig("upper", textType, textType)},
-	"reverse":          {sig("reverse", textType, textType)},
-	"char_length":      {sig("length", value.Int4Type, textType)},
-	"character_length": {sig("length", value.Int4Type, textType)},
-	"replace":          {sig("replace", textType, textType, textType, textType)},
-	"repeat":           {sig("repeat", textType, textType, anyInt)},
-	"atan2":            {sig("atan2", floatType, floatType, floatType)},
-	"pi":               {sig("pi", floatType)},
-}
-
-// Where several signatures fit equally well, the first is taken.
-var postgresCalls = kernel.Merge(commonCalls, postgresRegexCalls, map[string][]signature{
-	"length":        {sig("length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
-	"octet_length":  {sig("octet_length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
-	"ascii":         {sig("ascii", value.Int4Type, textType)},
-	"substr":        optional(sig("substr", textType, textType, anyInt, anyInt)),
-	"substring":     optional(sig("substr", textType, textType, anyInt, anyInt)),
-	"left":          {sig("left", textType, textType, anyInt)},
-	"right":         {sig("right", textType, textType, anyInt)},
-	"btrim":         optional(sig("btrim", textType, textType, textType)),
-	"ltrim":         optional(sig("ltrim", textType, textType, textType)),
-	"rtrim":         optional(sig("rtrim", textType, textType, textType)),
-	"lpad":          optional(sig("lpad", textType, textType, anyInt, textType)),
-	"rpad":          optional(sig("rpad", textType, textType, anyInt, textType)),
-	"strpos":        {sig("strpos", value.Int4Type, textType, textType)},
-	"split_part":    {sig("split_part", textType, textType, textType, anyInt)},
-	"starts_with":   {sig("starts_with", value.BoolType, textType, textType)},
-	"initcap":       {sig("initcap", textType, textType)},
-	"translate":     {sig("translate", textType, textType, textType, textType)},
-	"overlay":       optional(sig("overlay", textType, textType, textType, anyInt, anyInt)),
-	"chr":           {sig("chr", textType, anyInt)},
-	"quote_literal": {sig("quote_literal", textType, textType)},
-	"bit_length":    {sig("bit_length", value.Int4Type, textType), sig("bit_length", value.Int4Type, value.BytesType)},
-
-	"md5":    {sig("md5", textType, textType), sig("md5", textType, value.BytesType)},
-	"sha224": {sig("sha224", value.BytesType, value.BytesType)},
-	"sha256": {sig("sha256", value.BytesType, value.BytesType)},
-	"sha384": {sig("sha384", value.BytesType, value.BytesType)},
-	"sha512": {sig("sha512", value.BytesType, value.BytesType)},
-	"encode": {sig("encode", textType, value.BytesType, textType)},
-	"decode": {sig("decode", value.BytesType, textType, textType)},
-	"to_hex": {sig("to_hex", textType, anyInt)},
-
-	"cbrt":       {sig("cbrt", floatType, floatType)},
-	"degrees":    {sig("degrees", floatType, floatType)},
-	"trim_scale": {sig("trim_scale", decimalType, decimalType)},
-	"width_bucket": {
-		sig("width_bucket", value.Int4Type, floatType, floatType, floatType, anyInt),
-		sig("width_bucket", value.Int4Type, decimalType, decimalType, decimalType, anyInt),
-	},
-
-	"sign":    floatOrDecimal("sign"),
-	"round":   append(floatOrDecimal("round"), sig("round", decimalType, decimalType, anyInt)),
-	"trunc":   append(floatOrDecimal("trunc"), sig("trunc", decimalType, decimalType, anyInt)),
-	"floor":   floatOrDecimal("floor"),
-	"ceil":    floatOrDecimal("ceil"),
-	"ceiling": floatOrDecimal("ceil"),
-	"sqrt":    floatOrDecimal("sqrt"),
-	"exp":     floatOrDecimal("exp"),
-	"ln":      floatOrDecimal("ln"),
-	"log":     floatOrDecimal("log10"),
-	"log10":   floatOrDecimal("log10"),
-	"power":   powers,
-	"pow":     powers,
-	"div":     {sig("div", decimalType, decimalType, decimalType)},
-	"scale":   {sig("scale", value.Int4Type, decimalType)},
-})
-
-var powers = []signature{sig("power", floatType, floatType, floatType), sig("power", decimalType, decimalType, decimalType)}
 
 func noFunction(name string, args []*expr.Expr) error {
 	types := make([]string, len(args))
@@ -105,9 +33,9 @@ func (b Builder) Call(name string, args []*expr.Expr) (*expr.Expr, error) {
 		if err := CheckListed(args...); err != nil {
 			return nil, err
 		}
-		return b.extreme(name, args)
+		return b.greatestOrLeast(name, args)
 	case name == "version" && len(args) == 0:
-		t, err := b.inherit(textType)
+		t, err := b.inheritCollation(textType)
 		return expr.Const(value.OfText(versions[b.Dialect]), t), err
 	case name == "mod" && len(args) == 2:
 		return b.Binary("%", args[0], args[1])
@@ -117,7 +45,8 @@ func (b Builder) Call(name string, args []*expr.Expr) (*expr.Expr, error) {
 	return b.postgresCall(name, args)
 }
 
-// versions are read by ORMs, which must not take us for MariaDB and its extensions.
+// versions are what version() returns. ORMs read them, and must not take us for MariaDB
+// and use its extensions.
 var versions = [...]string{syntax.Postgres: "PostgreSQL 15.0 (mediator)", syntax.MySQL: "8.0.0-mediator"}
 
 var postgresClocks = map[string]value.Type{
@@ -125,22 +54,24 @@ var postgresClocks = map[string]value.Type{
 	"statement_timestamp": instantType, "localtimestamp": timestampType, "current_date": dateType, "localtime": timeType,
 }
 
+// postgresCall builds the calls that need rules of their own, and looks the others up in
+// postgresCalls.
 func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if t, ok := postgresClocks[name]; ok {
-		return now(name, t, args, "round_seconds")
+		return currentTime(name, t, args, "round_seconds")
 	}
 	switch {
 	case (name == "concat" || name == "format") && len(args) > 0, name == "concat_ws" && len(args) > 1:
 		return b.concat(name, args)
-	case strings.HasPrefix(name, "json") || strings.HasPrefix(name, "to_json"):
+	case postgresCalls[name] == nil && (strings.HasPrefix(name, "json") || strings.HasPrefix(name, "to_json")):
 		return b.jsonCall(name, args)
 	case name == "abs" && len(args) == 1 && kernel.IsNumber(args[0].Type.Kind):
 		arg, err := b.Settle(args[0])
 		return expr.Call(name, expr.BareType(args[0].Type), arg), err
-	case name == "octet_length" && len(args) == 1 && isSpaced(args[0].Type):
+	case name == "octet_length" && len(args) == 1 && isBpchar(args[0].Type):
 		return b.resolve(name, postgresCalls[name], []*expr.Expr{asPatternSubject(args[0])})
 	case name == "position":
-		return b.resolve(name, postgresCalls["strpos"], withCase(args))
+		return b.resolve(name, postgresCalls["strpos"], citextAsText(args))
 	case name == "date" && len(args) == 1:
 		return coerce(args[0], dateType)
 	case name == "date_part" && len(args) == 2:
@@ -150,7 +81,7 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 	case postgresTimeCalls[name] != nil:
 		return b.timeCall(name, args)
 	case (name == "num_nulls" || name == "num_nonnulls") && len(args) > 0:
-		args, err := expr.Each(args, b.Settle)
+		args, err := expr.MapList(args, b.Settle)
 		if err != nil {
 			return nil, err
 		}
@@ -159,14 +90,15 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 		if t, _ := operandType(args[0], args[1]); t.Kind == value.Int {
 			return b.invoke(sig(name, value.Type{Kind: value.Int, Size: max(t.Size, 4)}, t, t), args)
 		}
-	case kernel.FloatCalls[name] != nil:
+	case slices.Contains(floatFunctions, name):
 		return b.resolve(name, []signature{sig(name, floatType, floatType)}, args)
 	}
 	return b.resolve(name, postgresCalls[name], args)
 }
 
-// now is the statement's time as t, to the digits that an argument asks for.
-func now(name string, t value.Type, args []*expr.Expr, rounder string) (*expr.Expr, error) {
+// currentTime returns the statement's time as type t. If an argument gives a number of
+// decimals, the kernel rounder cuts the seconds to that.
+func currentTime(name string, t value.Type, args []*expr.Expr, rounder string) (*expr.Expr, error) {
 	e, err := coerce(&expr.Expr{Op: expr.OpFunc, Name: "now", Type: instantType}, t)
 	switch {
 	case len(args) == 0:
@@ -190,7 +122,7 @@ func (b Builder) datePart(unit, e *expr.Expr) (*expr.Expr, error) {
 }
 
 func (b Builder) concat(name string, args []*expr.Expr) (*expr.Expr, error) {
-	texts, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) {
+	texts, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) {
 		if isOpen(e) {
 			return coerce(e, textType)
 		}
@@ -205,15 +137,15 @@ func (b Builder) concat(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if name != "concat" && texts[0].Type.Kind != value.Text {
 		return nil, noFunction(name, args)
 	}
-	t, err := b.inherit(textType, texts...)
+	t, err := b.inheritCollation(textType, texts...)
 	if err != nil {
 		return nil, err
 	}
-	return tried(expr.Call(name, t, texts...))
+	return checkPattern(expr.Call(name, t, texts...))
 }
 
 func (b Builder) nullIf(e, other *expr.Expr) (*expr.Expr, error) {
-	if err := repeatable(e); err != nil {
+	if err := checkRepeatable(e); err != nil {
 		return nil, err
 	}
 	equal, err := b.compare("=", e, other)
@@ -230,10 +162,10 @@ func (b Builder) nullIf(e, other *expr.Expr) (*expr.Expr, error) {
 	return b.Case([]*expr.Expr{equal}, []*expr.Expr{expr.NullOf(value.Type{})}, e)
 }
 
-func (b Builder) extreme(name string, args []*expr.Expr) (*expr.Expr, error) {
+func (b Builder) greatestOrLeast(name string, args []*expr.Expr) (*expr.Expr, error) {
 	var err error
 	if b.mysql() {
-		if args, err = mysqlAlike(args); err != nil {
+		if args, err = mysqlListComparands(args); err != nil {
 			return nil, err
 		}
 	}
@@ -241,7 +173,7 @@ func (b Builder) extreme(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !hasOrder(t.Kind) || isSpaced(t) {
+	if !hasOrder(t.Kind) || isBpchar(t) {
 		return nil, noFunction(name, args)
 	}
 	collation, err := b.collationName(true, args...)
@@ -256,5 +188,27 @@ func (b Builder) extreme(name string, args []*expr.Expr) (*expr.Expr, error) {
 	for i, arg := range args {
 		nulls[i] = expr.IsNull(arg)
 	}
-	return &expr.Expr{Op: expr.OpCase, Type: t, Args: []*expr.Expr{expr.Or(nulls...), expr.NullOf(t), e}}, repeatable(args...)
+	return &expr.Expr{Op: expr.OpCase, Type: t, Args: []*expr.Expr{expr.Or(nulls...), expr.NullOf(t), e}}, checkRepeatable(args...)
+}
+
+// timeCall applies one of postgresTimeCalls. Given the choice, PostgreSQL takes
+// a date for an instant.
+func (b Builder) timeCall(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if name == "age" && len(args) == 1 {
+		today, err := currentTime(name, dateType, nil, "")
+		if err != nil {
+			return nil, err
+		}
+		args = []*expr.Expr{today, args[0]}
+	}
+	signatures := postgresTimeCalls[name]
+	if name != "extract" && expr.All(args, func(e *expr.Expr) bool { return isOpen(e) || e.Type.Kind != value.Timestamp }) {
+		args, _ = expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { // It cannot fail.
+			if e.Type.Kind == value.Date {
+				return expr.CastOf(e, instantType), nil
+			}
+			return e, nil
+		})
+	}
+	return b.resolve(name, signatures, args)
 }

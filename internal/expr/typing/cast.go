@@ -26,7 +26,7 @@ var postgresTypes = map[string]value.Type{
 	"float": floatType, "float8": floatType, "double precision": floatType,
 	"numeric": decimalType, "decimal": decimalType, "dec": decimalType,
 	"text": {Kind: value.Text, Name: "text"}, "varchar": varcharType, "character varying": varcharType, "char varying": varcharType,
-	"char": charType, "character": charType, "bpchar": spacedType,
+	"char": charType, "character": charType, "bpchar": bpcharType,
 	"bytea": value.BytesType, "uuid": {Kind: value.UUID}, "json": jsonType, "jsonb": value.JSONBType,
 	"date": dateType, "time": timeType, "time without time zone": timeType, "interval": intervalType,
 	"timestamp": timestampType, "timestamp without time zone": timestampType,
@@ -43,8 +43,9 @@ func noType(name syntax.TypeName) error {
 	return kernel.Unsupportedf("a cast to %s is not supported", name.Name)
 }
 
-// declare adds a name's modifiers to its type. It fails on those that t does not take.
-func declare(t value.Type, name syntax.TypeName) (value.Type, bool) {
+// withModifiers adds the modifiers of name, such as a length, to its type t. It reports
+// false for those that t does not take.
+func withModifiers(t value.Type, name syntax.TypeName) (value.Type, bool) {
 	const maxLength = 10 << 20
 	if len(name.Args) == 0 {
 		return t, !name.Array
@@ -59,13 +60,16 @@ func declare(t value.Type, name syntax.TypeName) (value.Type, bool) {
 		t.Length, t.Padded = int32(n), isChar(t)
 		return t, single && n >= 1 && n <= maxLength
 	case name.Name == "float":
-		t.Size = uint8(4 + 4*kernel.OneIf(n > 24))
+		t.Size = 4
+		if n > 24 {
+			t.Size = 8
+		}
 		return t, single && n >= 1 && n <= 53
 	}
 	return t, single && hasClock(t.Kind)
 }
 
-// modifier is 0 if the name does not have that many.
+// modifier returns modifier i of name, or 0 if it does not have that many.
 func modifier(name syntax.TypeName, i int) int {
 	if i < len(name.Args) {
 		return name.Args[i]
@@ -86,7 +90,7 @@ func (b Builder) Cast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, error) {
 	if !known {
 		return b.memberCast(e, name)
 	}
-	t, ok := declare(t, name)
+	t, ok := withModifiers(t, name)
 	switch {
 	case !ok:
 		return nil, noType(name)
@@ -127,13 +131,13 @@ func (b Builder) memberCast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, err
 
 // textCast casts to text, varchar or char.
 func (b Builder) textCast(e *expr.Expr, to value.Type) (*expr.Expr, error) {
-	t, err := b.inherit(to, e)
+	t, err := b.inheritCollation(to, e)
 	if err != nil {
 		return nil, err
 	}
-	if isSpaced(to) {
+	if isBpchar(to) {
 		e = withPadding(e)
-	} else if isSpaced(e.Type) {
+	} else if isBpchar(e.Type) {
 		e = trimmed(e)
 	}
 	switch from := e.Type; {
@@ -153,7 +157,7 @@ func (b Builder) textCast(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 
 // convert is coerce for a type that may declare a length or a precision.
 func (b Builder) convert(e *expr.Expr, to value.Type) (*expr.Expr, error) {
-	plain, err := b.inherit(expr.BareType(to), e)
+	plain, err := b.inheritCollation(expr.BareType(to), e)
 	if err != nil {
 		return nil, err
 	}
@@ -183,8 +187,8 @@ func (b Builder) Assign(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	switch from := e.Type.Kind; {
 	case b.mysql():
 		e, err = mysqlStored(e, to)
-	case isSpaced(to):
-		return coerce(withPadding(e), spacedType)
+	case isBpchar(to):
+		return coerce(withPadding(e), bpcharType)
 	case !isOpen(e) && from == value.Text && to.Kind != value.Text && to.Kind != value.UUID:
 		err = fmt.Errorf("the column is of type %s but the expression is of type %s", to, e.Type)
 	}
@@ -206,8 +210,8 @@ var mysqlTypeNames = map[value.Kind]string{
 	value.Text: "VARCHAR", value.Bytes: "VARBINARY", value.Timestamp: "DATETIME", value.TimestampTZ: "TIMESTAMP", value.UUID: "CHAR",
 }
 
-// Translated gives a computed type, or that of a member of another dialect, the
-// name that the dialect's own driver would.
+// Translated gives a type the name that the dialect's own driver would report. It is for
+// computed types, and for those from a member of another dialect.
 func (b Builder) Translated(t value.Type) value.Type {
 	own := strings.ToLower(t.Name)
 	switch name, known := mysqlTypeNames[t.Kind]; {

@@ -13,7 +13,7 @@ import (
 // isOpen reports whether e still waits for its context to give it a type.
 func isOpen(e *expr.Expr) bool { return e.Type.Untyped || e.Type.Kind == value.Null }
 
-// coerce gives e the type to, which declares no length or precision.
+// coerce converts e to the type to, which must declare no length or precision.
 func coerce(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	to.Untyped = false
 	switch {
@@ -21,7 +21,7 @@ func coerce(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 		return e.WithType(to), nil
 	case isOpen(e) && e.Op == expr.OpConst && e.Type.Kind == value.Text:
 		return literalAs(e.Value.Str, to)
-	case isSpaced(e.Type) && to.Kind == value.Text && !isSpaced(to):
+	case isBpchar(e.Type) && to.Kind == value.Text && !isBpchar(to):
 		return trimmed(e), nil
 	case e.Type.Kind == to.Kind && kernel.Width(e.Type) == kernel.Width(to) && e.Type.IsJSONB() == to.IsJSONB():
 		return e, nil
@@ -33,7 +33,7 @@ func coerce(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 
 // asKind is coerce, but leaves an Int or a Float at its own width.
 func asKind(e *expr.Expr, to value.Type) (*expr.Expr, error) {
-	if !isOpen(e) && e.Type.Kind == to.Kind && to.Kind != value.JSON && !isSpaced(e.Type) {
+	if !isOpen(e) && e.Type.Kind == to.Kind && to.Kind != value.JSON && !isBpchar(e.Type) {
 		return e, nil
 	}
 	return coerce(e, to)
@@ -79,7 +79,7 @@ func operandType(l, r *expr.Expr) (value.Type, bool) {
 		return t, true
 	}
 	if isOpen(l) {
-		return hinted([]*expr.Expr{l, r}), true
+		return typeOfArguments([]*expr.Expr{l, r}), true
 	}
 	t, ok := wider(l.Type, r.Type)
 	if t.Kind == value.Float && l.Type.Kind != r.Type.Kind {
@@ -88,9 +88,9 @@ func operandType(l, r *expr.Expr) (value.Type, bool) {
 	return t, ok
 }
 
-// hinted is the type of expressions that are all open: that of the arguments
-// the application passed, or else text.
-func hinted(list []*expr.Expr) value.Type {
+// typeOfArguments is the type of expressions that are all open. It is that of the
+// arguments which the application passed, or else text.
+func typeOfArguments(list []*expr.Expr) value.Type {
 	var t value.Type
 	for _, e := range list {
 		switch next, ok := wider(t, e.Type); {
@@ -107,11 +107,12 @@ func hinted(list []*expr.Expr) value.Type {
 	return t
 }
 
-// commonType is the type of a list whose values stand in for one another.
+// commonType is the type of a list whose values stand in for one another. what names the
+// construct, such as CASE, for errors.
 func commonType(what string, list []*expr.Expr) (value.Type, error) {
 	typed := slices.DeleteFunc(slices.Clone(list), isOpen)
 	if len(typed) == 0 {
-		return hinted(list), nil
+		return typeOfArguments(list), nil
 	}
 	t := expr.BareType(typed[0].Type)
 	for _, e := range typed[1:] {
@@ -146,7 +147,7 @@ func (b Builder) unify(what string, list []*expr.Expr) ([]*expr.Expr, value.Type
 	if t.Kind == value.Text {
 		return b.unifyText(what, t, list)
 	}
-	if list, err = expr.Each(list, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) }); err != nil {
+	if list, err = expr.MapList(list, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) }); err != nil {
 		return nil, t, err
 	}
 	t, err = b.sharedType(t, list)
@@ -168,7 +169,7 @@ func (b Builder) sharedType(t value.Type, list []*expr.Expr) (value.Type, error)
 	if !b.mysql() && len(columns) > 0 && expr.All(columns, func(e *expr.Expr) bool { return e.Type.Quirks.Has(value.Document) }) {
 		t.Quirks |= value.Document
 	}
-	return b.inherit(t, present...)
+	return b.inheritCollation(t, present...)
 }
 
 // Unify converts values that stand in for one another, as the columns of a
@@ -178,14 +179,14 @@ func (b Builder) Unify(what string, list []*expr.Expr) ([]*expr.Expr, value.Type
 	if err != nil || t.Kind != value.Null && !t.Untyped {
 		return list, t, err
 	}
-	if list, err = expr.Each(list, b.Settle); err != nil {
+	if list, err = expr.MapList(list, b.Settle); err != nil {
 		return nil, t, err
 	}
 	return b.unify(what, list)
 }
 
-// literalAs gives a string literal a type. If that takes the time zone, it is
-// left to the run.
+// literalAs reads a string literal as a value of a type. If that needs the time zone, the
+// conversion is left until the statement runs.
 func literalAs(text string, to value.Type) (*expr.Expr, error) {
 	v, err := (*expr.Env)(nil).ParseInput(to, text)
 	if errors.Is(err, kernel.ErrNoZone) {

@@ -55,8 +55,9 @@ func WithoutCollate(e *expr.Expr) *expr.Expr {
 	return e
 }
 
-// strength ranks a type's claim to decide the collation.
-func strength(t value.Type) int {
+// collationStrength ranks how strongly a type decides the collation. Among several
+// operands, the strongest wins.
+func collationStrength(t value.Type) int {
 	switch {
 	case t.Kind != value.Text:
 		return 0
@@ -70,8 +71,9 @@ func strength(t value.Type) int {
 	return 1
 }
 
-// inherit gives the text type t the collation that args agree on.
-func (b Builder) inherit(t value.Type, args ...*expr.Expr) (value.Type, error) {
+// inheritCollation gives the text type t the collation that args agree on. Other types
+// stay as they are.
+func (b Builder) inheritCollation(t value.Type, args ...*expr.Expr) (value.Type, error) {
 	if t.Kind != value.Text {
 		return t, nil
 	}
@@ -82,11 +84,11 @@ func (b Builder) inherit(t value.Type, args ...*expr.Expr) (value.Type, error) {
 	for _, arg := range args {
 		switch next := arg.Type; {
 		case !b.mysql() && !next.Collated && arg.IsConstant():
-		case strength(next) > strength(best):
+		case collationStrength(next) > collationStrength(best):
 			best = next
-		case strength(next) == strength(best):
+		case collationStrength(next) == collationStrength(best):
 			var err error
-			if best, err = b.reconcile(best, next); err != nil {
+			if best, err = b.reconcileCollations(best, next); err != nil {
 				return t, err
 			}
 		}
@@ -94,8 +96,8 @@ func (b Builder) inherit(t value.Type, args ...*expr.Expr) (value.Type, error) {
 	return collatedAs(t, best), nil
 }
 
-// reconcile settles two claims of equal strength.
-func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
+// reconcileCollations picks between the collations of two types of equal strength.
+func (b Builder) reconcileCollations(x, y value.Type) (value.Type, error) {
 	switch {
 	case x.Collated && x.Collation == y.Collation:
 		return x, nil
@@ -118,7 +120,7 @@ func (b Builder) reconcile(x, y value.Type) (value.Type, error) {
 	case !b.mysql() || x.Home != y.Home || !kernel.IsMySQLCollation(x.Collation) || !kernel.IsMySQLCollation(y.Collation):
 		return value.TextType, nil
 	}
-	switch prevailing(x.Collation, y.Collation) {
+	switch prevailingCollation(x.Collation, y.Collation) {
 	case x.Collation:
 		return x, nil
 	case y.Collation:
@@ -144,12 +146,12 @@ func (b Builder) collationName(ordering bool, operands ...*expr.Expr) (string, e
 	if ordering && !b.mysql() && sharedEnum(operands) {
 		return kernel.EnumOrder, checkLabels(operands[0].Type)
 	}
-	t, err := b.inherit(textType, operands...)
+	t, err := b.inheritCollation(textType, operands...)
 	if err != nil {
 		return "", err
 	}
 	citext := b.citextAmong(operands)
-	// What is loose only as citext is plain once it is text.
+	// A citext whose equality only its member knows can still be compared as plain text.
 	if t.Loose && (citext != nil || !t.Collated && !strings.HasPrefix(t.Collation, "citext")) {
 		return "", cannotCompare(t)
 	}
@@ -183,7 +185,8 @@ func (b Builder) chosenCollation(t value.Type, ordering bool) string {
 	return b.Collation
 }
 
-// citextAmong returns a citext of operands, if they compare as that type.
+// citextAmong returns one of operands that is citext, if they are compared as that type,
+// or else nil.
 func (b Builder) citextAmong(operands []*expr.Expr) (found *expr.Expr) {
 	for _, e := range operands {
 		switch {
@@ -196,8 +199,8 @@ func (b Builder) citextAmong(operands []*expr.Expr) (found *expr.Expr) {
 	return found
 }
 
-// collated wraps operands of one Kind in OpCollate, where their collation needs it.
-// jsonb gets a key too.
+// collated replaces operands of one Kind with their sort keys, where their collation needs
+// that. It does the same for jsonb.
 func (b Builder) collated(ordering bool, operands ...*expr.Expr) ([]*expr.Expr, error) {
 	name, err := b.collationName(ordering, operands...)
 	if name == kernel.EnumOrder {

@@ -14,22 +14,22 @@ var comparisons = map[string]expr.Op{
 	"is not distinct from": expr.OpSame, "is distinct from": expr.OpSame,
 }
 
-// orders reports whether a comparison needs more than equality.
-func orders(op string) bool { return comparisons[op] >= expr.OpLt && comparisons[op] <= expr.OpGe }
+// needsOrder reports whether a comparison needs more than equality.
+func needsOrder(op string) bool { return comparisons[op] >= expr.OpLt && comparisons[op] <= expr.OpGe }
 
 func noOperator(op string, l, r *expr.Expr) error {
 	return kernel.Unsupportedf("operator is not supported: %s %s %s", l.Type, op, r.Type)
 }
 
-// Comparable gives l and r as = compares them.
-func (b Builder) Comparable(l, r *expr.Expr) (l2, r2 *expr.Expr, err error) {
+// Comparable converts l and r to the forms in which = compares them.
+func (b Builder) Comparable(l, r *expr.Expr) (left, right *expr.Expr, err error) {
 	return b.comparands("=", l, r)
 }
 
-func (b Builder) comparands(op string, l, r *expr.Expr) (l2, r2 *expr.Expr, err error) {
+func (b Builder) comparands(op string, l, r *expr.Expr) (left, right *expr.Expr, err error) {
 	pair, err := b.ofOneKind(op, l, r)
 	if err == nil {
-		pair, err = b.collated(orders(op), pair...)
+		pair, err = b.collated(needsOrder(op), pair...)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -62,17 +62,18 @@ func (b Builder) ofOneKind(op string, l, r *expr.Expr) ([]*expr.Expr, error) {
 	t, ok := operandType(l, r)
 	if !ok && isPair(l.Type, r.Type, value.Bool, value.Int) {
 		t, ok = value.Int4Type, true
-		if isBit(l) || isBit(r) {
+		if isZeroOrOne(l) || isZeroOrOne(r) {
 			t = value.BoolType
 		}
 	}
 	if !ok || !b.canCompare(t) {
 		return nil, noOperator(op, l, r)
 	}
-	return expr.Each([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return asComparand(e, t) })
+	return expr.MapList([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return asComparand(e, t) })
 }
 
-// asComparand lets an integer argument be beyond the range of its column.
+// asComparand converts e to t. An integer argument stays 8 bytes wide, since it may be
+// beyond the range of its column.
 func asComparand(e *expr.Expr, t value.Type) (*expr.Expr, error) {
 	if e.Op == expr.OpParam && e.Type.Kind == value.Int && t.Kind == value.Int {
 		t = value.Int8Type
@@ -80,17 +81,17 @@ func asComparand(e *expr.Expr, t value.Type) (*expr.Expr, error) {
 	return asKind(e, t)
 }
 
-func isBit(e *expr.Expr) bool {
+func isZeroOrOne(e *expr.Expr) bool {
 	return e.Op == expr.OpConst && e.Type.Kind == value.Int && e.Value.Int&^1 == 0
 }
 
 // Between is e >= low AND e <= high.
 func (b Builder) Between(e, low, high *expr.Expr) (*expr.Expr, error) {
-	if err := repeatable(e); err != nil {
+	if err := checkRepeatable(e); err != nil {
 		return nil, err
 	}
 	if b.mysql() {
-		operands, err := mysqlAlike([]*expr.Expr{quotedAmong(e, []*expr.Expr{low, high}), low, high})
+		operands, err := mysqlListComparands([]*expr.Expr{listSubject(e, []*expr.Expr{low, high}), low, high})
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +115,7 @@ func (b Builder) In(e *expr.Expr, list []*expr.Expr) (*expr.Expr, error) {
 		if err := CheckListed(append([]*expr.Expr{e}, list...)...); err != nil {
 			return nil, err
 		}
-		e = quotedAmong(e, list)
+		e = listSubject(e, list)
 	} else if len(list) > 1 {
 		var err error
 		if e, list, err = withCommonType(e, list); err != nil {
@@ -134,12 +135,12 @@ func (b Builder) In(e *expr.Expr, list []*expr.Expr) (*expr.Expr, error) {
 		groups[at].Args = append(groups[at].Args, r)
 	}
 	if len(groups) > 1 {
-		return expr.Or(groups...), repeatable(e)
+		return expr.Or(groups...), checkRepeatable(e)
 	}
 	return groups[0], nil
 }
 
-// sameConversion compares two conversions of one expression.
+// sameConversion reports whether a and b are the same conversion of one expression.
 func sameConversion(a, b *expr.Expr) bool {
 	return a == b || a.Op == b.Op && a.Name == b.Name && a.Type == b.Type && a.Index == b.Index &&
 		value.Identical(a.Value, b.Value) && slices.EqualFunc(a.Args, b.Args, sameConversion)
@@ -153,7 +154,7 @@ func withCommonType(e *expr.Expr, list []*expr.Expr) (*expr.Expr, []*expr.Expr, 
 	if mismatch != nil || len(constants) < 2 || !kernel.IsNumber(t.Kind) && !t.Kind.IsCalendar() {
 		return e, list, nil
 	}
-	list, err := expr.Each(list, func(item *expr.Expr) (*expr.Expr, error) {
+	list, err := expr.MapList(list, func(item *expr.Expr) (*expr.Expr, error) {
 		if !item.IsConstant() {
 			return item, nil
 		}
@@ -171,7 +172,7 @@ func (b Builder) Like(e, pattern, escape *expr.Expr, fold bool) (*expr.Expr, err
 	if err != nil {
 		return nil, err
 	}
-	// citext ignores case against any text, and text does not against citext.
+	// A citext ignores case whatever the pattern is, but a citext pattern does not make text ignore it.
 	switch t := e.Type; {
 	case !t.Caseless:
 	case t.Loose:
@@ -180,7 +181,7 @@ func (b Builder) Like(e, pattern, escape *expr.Expr, fold bool) (*expr.Expr, err
 		return expr.Predicate(expr.OpLike, inCollation(kernel.CitextCollation(t.Letters), operands)...), nil
 	}
 	if fold || e.Type.Caseless {
-		operands, err = b.folded(operands)
+		operands, err = b.lowerCased(operands)
 	}
 	if err == nil {
 		operands, err = b.collated(false, operands...)
@@ -199,7 +200,7 @@ func (b Builder) likeOperands(e, pattern *expr.Expr) ([]*expr.Expr, error) {
 	if !isOpen(e) && e.Type.Kind == value.Bytes || !isOpen(pattern) && pattern.Type.Kind == value.Bytes {
 		t = value.BytesType
 	}
-	return expr.Each([]*expr.Expr{asPatternSubject(e), pattern}, func(operand *expr.Expr) (*expr.Expr, error) {
+	return expr.MapList([]*expr.Expr{asPatternSubject(e), pattern}, func(operand *expr.Expr) (*expr.Expr, error) {
 		if _, ok := implicitCost(operand, t); !ok {
 			return nil, noOperator("LIKE", e, pattern)
 		}
@@ -225,11 +226,11 @@ func (b Builder) withEscape(pattern, escape *expr.Expr) (*expr.Expr, error) {
 	return expr.Call(name, t, pattern, escape), err
 }
 
-func (b Builder) folded(operands []*expr.Expr) ([]*expr.Expr, error) {
+func (b Builder) lowerCased(operands []*expr.Expr) ([]*expr.Expr, error) {
 	if operands[0].Type.Kind != value.Text {
 		return nil, noOperator("ILIKE", operands[0], operands[1])
 	}
-	t, err := b.inherit(value.TextType, operands...)
+	t, err := b.inheritCollation(value.TextType, operands...)
 	if err != nil {
 		return nil, err
 	}

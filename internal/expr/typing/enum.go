@@ -32,7 +32,7 @@ func enumNumber(e *expr.Expr) (*expr.Expr, error) {
 // byLabels gives the keys that sort operands by the labels of the enum t.
 func byLabels(t value.Type, operands ...*expr.Expr) ([]*expr.Expr, error) {
 	key := value.Type{Kind: value.Bytes, Name: t.Name, Home: t.Home, Enum: t.Enum}
-	return expr.Each(operands, func(e *expr.Expr) (*expr.Expr, error) {
+	return expr.MapList(operands, func(e *expr.Expr) (*expr.Expr, error) {
 		return &expr.Expr{Op: expr.OpCollate, Name: kernel.EnumOrder, Type: key, Args: []*expr.Expr{e}}, checkLabels(t)
 	})
 }
@@ -82,7 +82,7 @@ func meetsAsText(t value.Type, other *expr.Expr) bool {
 
 // enumComparands applies PostgreSQL's rules to a comparison of the enum e.
 func enumComparands(op string, e, other *expr.Expr) (e2, other2 *expr.Expr, err error) {
-	t, ordering := e.Type, orders(op)
+	t, ordering := e.Type, needsOrder(op)
 	switch across := !other.IsConstant() && other.Type.Home != t.Home; {
 	case t.Enum.Kind == value.PostgresEnumDomain && !across:
 		return nil, nil, kernel.Unsupportedf("operator is not supported: %s on a domain over the enum %s; cast it to %[2]s", op, t.Name)
@@ -97,9 +97,9 @@ func enumComparands(op string, e, other *expr.Expr) (e2, other2 *expr.Expr, err 
 	return e, other, err
 }
 
-// widestEnum is the enum of list that has the labels of all the others in their
-// order, as while a migration adds one member by member. Without one, the result
-// has no order.
+// widestEnum returns the enum of list that has the labels of all the others, in their
+// order. Enums differ so while a migration adds a label member by member. If there is no
+// such enum, the result has no order.
 func widestEnum(list []*expr.Expr) value.Type {
 	t := slices.MaxFunc(list, func(a, b *expr.Expr) int { return len(a.Type.Enum.Labels) - len(b.Type.Enum.Labels) }).Type
 	for _, e := range list {
@@ -133,7 +133,7 @@ func unifyEnums(what string, list []*expr.Expr) ([]*expr.Expr, value.Type, error
 		}
 		t = widestEnum(typed)
 	}
-	labels, err := expr.Each(list, func(e *expr.Expr) (*expr.Expr, error) {
+	labels, err := expr.MapList(list, func(e *expr.Expr) (*expr.Expr, error) {
 		if isOpen(e) {
 			return asLabel(e, t)
 		}
@@ -142,7 +142,7 @@ func unifyEnums(what string, list []*expr.Expr) ([]*expr.Expr, value.Type, error
 		}
 		return e, nil
 	})
-	// MySQL's are text too, which an argument need not be a label of.
+	// MySQL's enums are text too, so an argument beside one need not be a label.
 	if !t.Enum.IsPostgres() && (err != nil || slices.ContainsFunc(list, func(e *expr.Expr) bool { return e.Op == expr.OpParam })) {
 		return nil, t, nil
 	}

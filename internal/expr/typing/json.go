@@ -12,7 +12,8 @@ import (
 
 var jsonType = value.Type{Kind: value.JSON}
 
-// asJSON also takes a text column, which is how MariaDB and SQLite store JSON.
+// asJSON returns e as JSON, if it is that or a text column, which is how MariaDB and
+// SQLite store JSON.
 func asJSON(e *expr.Expr) (*expr.Expr, bool) {
 	switch {
 	case isOpen(e), e.Type.Enum.IsPostgres():
@@ -86,6 +87,9 @@ func jsonContains(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	return expr.Call("@>", value.BoolType, whole, part), nil
 }
 
+// jsonInspectors are the functions of one document, with the types of their results.
+var jsonInspectors = map[string]value.Type{"json_typeof": textType, "json_array_length": value.Int4Type}
+
 // jsonCall applies a function whose name starts with json_ or jsonb_, or to_json or to_jsonb.
 func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	t := jsonType
@@ -97,7 +101,7 @@ func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 		return b.jsonBuild(name, function, t, args)
 	}
 	isPath := function == "json_extract_path" || function == "json_extract_path_text"
-	result, ofOne := map[string]value.Type{"json_typeof": textType, "json_array_length": value.Int4Type}[function]
+	result, ofOne := jsonInspectors[function]
 	n := len(args)
 	if known := ofOne && n == 1 || isPath && n > 1 || name == "jsonb_exists" && n == 2; !known {
 		return nil, noFunction(name, args)
@@ -113,7 +117,7 @@ func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	case !isPath:
 		function = "?"
 	}
-	keys, err := expr.Each(args[1:], func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, textType) })
+	keys, err := expr.MapList(args[1:], func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, textType) })
 	if err != nil {
 		return nil, err
 	}
@@ -121,17 +125,17 @@ func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 }
 
 func (b Builder) jsonBuild(name, function string, t value.Type, args []*expr.Expr) (*expr.Expr, error) {
-	_, known := kernel.JSONFunctions[function]
+	_, known := kernel.Functions[function]
 	switch {
 	case !known || function == "to_json" && len(args) != 1 || slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind == value.Opaque }):
 		return nil, noFunction(name, args)
 	case function == "json_build_object" && len(args)%2 == 1:
 		return nil, fmt.Errorf("the arguments of %s must be pairs of a key and a value", name)
 	}
-	args, err := expr.Each(args, b.Settle)
+	args, err := expr.MapList(args, b.Settle)
 	for i := 0; i < len(args) && err == nil; i++ {
 		if isKey := function == "json_build_object" && i%2 == 0; !isKey {
-			args[i], err = nested(args[i], false)
+			args[i], err = asDocumentItem(args[i], false)
 		}
 	}
 	if err != nil {
@@ -140,7 +144,8 @@ func (b Builder) jsonBuild(name, function string, t value.Type, args []*expr.Exp
 	return coerce(expr.Call(function, jsonType, args...), t)
 }
 
-// jsonbAs is the cast of a jsonb scalar to a number or a boolean, short of its last step.
+// jsonbAs extracts a jsonb scalar that is cast to a number or a boolean. The caller
+// converts the result to the exact type. Anything else stays as it is.
 func jsonbAs(e *expr.Expr, to value.Type) *expr.Expr {
 	switch {
 	case !e.Type.IsJSONB():

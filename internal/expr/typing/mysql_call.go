@@ -9,31 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-var mysqlCalls = kernel.Merge(commonCalls, mysqlTimeCalls, map[string][]signature{
-	"substr":          mysqlSubstr,
-	"substring":       mysqlSubstr,
-	"mid":             mysqlSubstr,
-	"left":            {sig("mysql_left", textType, textType, anyInt)},
-	"right":           {sig("mysql_right", textType, textType, anyInt)},
-	"btrim":           {sig("btrim", textType, textType)},
-	"ltrim":           {sig("ltrim", textType, textType)},
-	"rtrim":           {sig("rtrim", textType, textType)},
-	"trim_both":       {sig("trim_both", textType, textType, textType)},
-	"trim_leading":    {sig("trim_leading", textType, textType, textType)},
-	"trim_trailing":   {sig("trim_trailing", textType, textType, textType)},
-	"lpad":            optional(sig("mysql_lpad", textType, textType, anyInt, textType)),
-	"rpad":            optional(sig("mysql_rpad", textType, textType, anyInt, textType)),
-	"substring_index": {sig("substring_index", textType, textType, textType, anyInt)},
-	"exp":             {sig("exp", floatType, floatType)},
-	"power":           powers[:1],
-	"pow":             powers[:1],
-	"insert":          {sig("insert", textType, textType, anyInt, anyInt, textType)},
-	"degrees":         {sig("mysql_degrees", floatType, floatType)},
-})
-
 var (
-	mysqlSubstr = optional(sig("mysql_substr", textType, textType, anyInt, anyInt))
-
 	mysqlClocks = map[string]value.Type{
 		"now": timestampType, "current_timestamp": timestampType, "localtime": timestampType,
 		"localtimestamp": timestampType, "utc_timestamp": timestampType,
@@ -41,8 +17,9 @@ var (
 		"curtime": timeType, "current_time": timeType, "utc_time": timeType,
 	}
 
-	// mysqlPartial are the functions that are NULL outside a domain.
-	mysqlPartial = map[string]struct{ function, domain string }{
+	// mysqlDomains holds the functions that are NULL outside a domain. Each has a kernel,
+	// and a kernel that makes NULL of the numbers outside the domain.
+	mysqlDomains = map[string]struct{ kernel, domain string }{
 		"sqrt": {"sqrt", "not_negative"}, "ln": {"ln", "positive"}, "log": {"ln", "positive"}, "log10": {"log10", "positive"},
 		"log2": {"log2", "positive"}, "asin": {"asin", "within_one"}, "acos": {"acos", "within_one"},
 	}
@@ -51,6 +28,8 @@ var (
 	mysqlAdders   = map[string]string{"date_add": "mysql_date_add", "adddate": "mysql_date_add", "date_sub": "mysql_date_sub", "subdate": "mysql_date_sub"}
 )
 
+// mysqlCall builds the calls that need rules of their own, and looks the others up in
+// mysqlCalls.
 func (b Builder) mysqlCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	if t, ok := mysqlClocks[name]; ok {
 		if len(args) == 0 && t != dateType {
@@ -67,7 +46,7 @@ func (b Builder) mysqlCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 		if at := slices.IndexFunc(args, regexIgnoresCase); at >= 0 {
 			return nil, kernel.Unsupportedf("%s in the collation %s is not supported", name, args[at].Type.Collation)
 		}
-		if at := slices.IndexFunc(args, lacksCharacters); at >= 0 && slices.ContainsFunc(args, mayBeForeign) {
+		if at := slices.IndexFunc(args, lacksCharacters); at >= 0 && slices.ContainsFunc(args, isNonASCIILiteral) {
 			return nil, kernel.Unsupportedf("%s beyond ASCII in the collation %s is not supported", name, args[at].Type.Collation)
 		}
 		return b.mysqlRegexCall(name, args)
@@ -100,7 +79,7 @@ func (b Builder) mysqlCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 }
 
 func (b Builder) mysqlCallOfOne(name string, e *expr.Expr) (*expr.Expr, error) {
-	switch partial, isPartial := mysqlPartial[name]; {
+	switch limited, hasDomain := mysqlDomains[name]; {
 	case name == "isnull":
 		return b.Is(e, "null", false)
 	case name == "abs":
@@ -109,7 +88,7 @@ func (b Builder) mysqlCallOfOne(name string, e *expr.Expr) (*expr.Expr, error) {
 		return mysqlAs(e, dateType)
 	case kernel.MySQLFields[name] != nil:
 		return mysqlField(name, e)
-	case name == "sign" || isPartial:
+	case name == "sign" || hasDomain:
 		e, err := mysqlAs(e, floatType)
 		if err != nil {
 			return nil, err
@@ -117,11 +96,11 @@ func (b Builder) mysqlCallOfOne(name string, e *expr.Expr) (*expr.Expr, error) {
 		if name == "sign" {
 			return expr.Call(name, value.Int8Type, e), nil
 		}
-		return expr.Call(partial.function, floatType, expr.Call(partial.domain, floatType, e)), nil
-	case kernel.FloatCalls[name] != nil:
+		return expr.Call(limited.kernel, floatType, expr.Call(limited.domain, floatType, e)), nil
+	case slices.Contains(floatFunctions, name):
 		return b.invoke(sig(name, floatType, floatType), []*expr.Expr{e})
-	case mysqlByteCalls[name].function != "":
-		return ofBytes(name, mysqlByteCalls[name], e)
+	case mysqlByteCalls[name].kernel != "":
+		return callOnBytes(name, mysqlByteCalls[name], e)
 	case name == "space":
 		return b.mysqlCall("repeat", []*expr.Expr{expr.Const(value.OfText(" "), mysqlTextType), e})
 	}
@@ -131,7 +110,7 @@ func (b Builder) mysqlCallOfOne(name string, e *expr.Expr) (*expr.Expr, error) {
 func (b Builder) mysqlCallOfTwo(name string, x, y *expr.Expr) (*expr.Expr, error) {
 	switch adder := mysqlAdders[name]; {
 	case name == "strcmp" || name == "find_in_set":
-		return b.inCollation(name, []*expr.Expr{x, y})
+		return b.callInCollation(name, []*expr.Expr{x, y})
 	case name == "sha2":
 		return sha2(x, y)
 	case name == "format":
@@ -165,7 +144,7 @@ func (b Builder) mysqlConcat(name string, args []*expr.Expr) (*expr.Expr, error)
 	if err != nil {
 		return nil, err
 	}
-	t, err := b.inherit(expr.BareType(texts[0].Type), texts...)
+	t, err := b.inheritCollation(expr.BareType(texts[0].Type), texts...)
 	switch {
 	case name == "concat":
 		return expr.Call("||", t, texts...), err
@@ -192,7 +171,8 @@ func (b Builder) locate(args []*expr.Expr) (*expr.Expr, error) {
 	return expr.Call("locate", value.Int8Type, append([]*expr.Expr{expr.TextConst(collation)}, args...)...), err
 }
 
-// mysqlRound keeps the kind of number that it is given.
+// mysqlRound builds ROUND, TRUNCATE, FLOOR or CEIL. The result is the same kind of number
+// as the argument.
 func mysqlRound(name string, args []*expr.Expr) (*expr.Expr, error) {
 	e, err := mysqlNumber(args[0])
 	digits := intConst(0)
@@ -213,9 +193,9 @@ func mysqlRound(name string, args []*expr.Expr) (*expr.Expr, error) {
 	case !digits.IsConstant():
 		return nil, kernel.Unsupportedf("rounding a decimal to a number of digits that varies by row is not supported")
 	case e.ReadsMySQL8():
-		// It never pads a decimal with zeros.
+		// MySQL 8 never pads a decimal with zeros.
 		t.Scale, t.Quirks = int32(min(max(digits.Value.Int, 0), int64(leastScale(e.Type)))), value.MySQL8
-		return expr.Call(name, t, unrounded(e), leastInt(digits, shownScale(e))), repeatable(e)
+		return expr.Call(name, t, unrounded(e), leastInt(digits, shownScale(e))), checkRepeatable(e)
 	default:
 		t.Scale = int32(min(max(digits.Value.Int, 0), kernel.MySQLMaxScale))
 		return expr.Call(name, t, unrounded(e), digits), nil

@@ -24,7 +24,7 @@ var mysqlJSONCalls = map[string][]signature{
 var jsonTextType = value.Type{Kind: value.Text, Collation: "utf8mb4_bin"}
 
 func (b Builder) mysqlJSONCall(name string, args []*expr.Expr) (*expr.Expr, error) {
-	fitting := b.cheapest(mysqlJSONCalls[name], args)
+	fitting := b.bestFits(mysqlJSONCalls[name], args)
 	if fitting == nil || name == "json_quote" && !isOpen(args[0]) && args[0].Type.Kind != value.Text {
 		return nil, noFunction(name, args)
 	}
@@ -33,7 +33,7 @@ func (b Builder) mysqlJSONCall(name string, args []*expr.Expr) (*expr.Expr, erro
 		return nil, kernel.Unsupportedf("%s of a value of type %s is not supported", name, args[0].Type)
 	}
 	s := fitting[0]
-	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
+	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (b Builder) mysqlJSONCall(name string, args []*expr.Expr) (*expr.Expr, erro
 		t.Collated, t.Collation, t.Home = source.Collated, source.Collation, source.Home
 	}
 	// It is not folded, so that comparisons can tell JSON_EXTRACT from other JSON.
-	return tried(&expr.Expr{Op: expr.OpFunc, Name: s.function, Type: t, Args: args})
+	return checkPattern(&expr.Expr{Op: expr.OpFunc, Name: s.kernel, Type: t, Args: args})
 }
 
 // mysqlArrow is -> or ->>, which MySQL has and MariaDB spells out.
@@ -66,9 +66,9 @@ func jsonAsText(e *expr.Expr) *expr.Expr {
 	return expr.CastOf(e, value.Type{Kind: value.Text, Collated: e.Type.Collated, Collation: e.Type.Collation, Home: e.Type.Home})
 }
 
-// unextracted is what a comparison with other sees of JSON_EXTRACT: a string
-// without its quotes, or a number.
-func unextracted(e, other *expr.Expr) *expr.Expr {
+// comparedJSONExtract returns a JSON_EXTRACT as a comparison with other sees it: as a
+// string without its quotes, or as a number. Any other e stays as it is.
+func comparedJSONExtract(e, other *expr.Expr) *expr.Expr {
 	switch k := other.Type.Kind; {
 	case !isExtracted(e):
 	case k == value.Text:
@@ -99,7 +99,7 @@ func mysqlJSONBuild(name string, args []*expr.Expr) (*expr.Expr, error) {
 		case name == "json_object" && i%2 == 0:
 			args[i], err = mysqlAs(arg, textType)
 		case arg.Type.Quirks.Has(value.Document | value.MaybeDocument):
-			args[i], err = nested(arg, false)
+			args[i], err = asDocumentItem(arg, false)
 		case kernel.IsNumber(arg.Type.Kind):
 			if arg, err = documentText(arg); err == nil {
 				args[i] = expr.CastOf(arg, jsonType)
@@ -133,17 +133,18 @@ func documentNumber(e *expr.Expr) *expr.Expr {
 	return e
 }
 
-// quotedAmong is what IN and BETWEEN compare with a list. Unlike =, they leave
-// the quotes on a JSON string, and see all the digits of a FLOAT(m,d).
-func quotedAmong(e *expr.Expr, list []*expr.Expr) *expr.Expr {
+// listSubject returns e as IN and BETWEEN compare it with a list. Unlike =, they leave the
+// quotes on a JSON string, and see all the digits of a FLOAT(m,d).
+func listSubject(e *expr.Expr, list []*expr.Expr) *expr.Expr {
 	if isExtracted(e) && slices.ContainsFunc(list, func(item *expr.Expr) bool { return asString(item).Type.Kind == value.Text }) {
 		return jsonAsText(e)
 	}
 	return AllDigits(e)
 }
 
-// nested is e as a value inside a document, where MariaDB's JSON is not a string.
-func nested(e *expr.Expr, jsonb bool) (*expr.Expr, error) {
+// asDocumentItem returns e as a value inside a document. MariaDB's JSON, which is text
+// elsewhere, is a document there and not a string.
+func asDocumentItem(e *expr.Expr, jsonb bool) (*expr.Expr, error) {
 	switch {
 	case e.Type.Quirks.Has(value.MaybeDocument):
 		return nil, kernel.Unsupportedf("text that may be MariaDB's JSON is not supported inside a document; cast it")

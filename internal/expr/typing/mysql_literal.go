@@ -11,7 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// A literal of bytes has one of these Names, until its context has settled what it is.
+// A literal of bytes has one of these as its Expr.Name, until its context settles what it is.
 const (
 	binaryLiteral = "binary literal" // bytes, or text beside a column of text
 	hybridLiteral = "hybrid literal" // also a number beside numbers
@@ -59,16 +59,16 @@ func literalText(e *expr.Expr, column value.Type) (*expr.Expr, error) {
 	return nil, kernel.Unsupportedf("using the bytes 0x%x as text of that column is not supported", s)
 }
 
-// adoptLiterals makes text of the literals of bytes in a list that has a column of
+// bytesLiteralsAsText makes text of the literals of bytes in a list that has a column of
 // text, whose collation prevails over theirs.
-func adoptLiterals(list ...*expr.Expr) ([]*expr.Expr, error) {
+func bytesLiteralsAsText(list ...*expr.Expr) ([]*expr.Expr, error) {
 	if !slices.ContainsFunc(list, isBytesLiteral) {
 		return list, nil
 	}
 	at := slices.IndexFunc(list, func(e *expr.Expr) bool {
 		return e.Type.Kind == value.Text && !e.IsConstant() && (kernel.IsMySQLCollation(e.Type.Collation) || e.Type.Enum != nil)
 	})
-	return expr.Each(list, func(e *expr.Expr) (*expr.Expr, error) {
+	return expr.MapList(list, func(e *expr.Expr) (*expr.Expr, error) {
 		if at < 0 || !isBytesLiteral(e) {
 			return e, nil
 		}

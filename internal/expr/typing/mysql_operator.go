@@ -45,7 +45,7 @@ func mysqlSigned(name string, e *expr.Expr) (*expr.Expr, error) {
 }
 
 func mysqlBits(name string, l, r *expr.Expr) (*expr.Expr, error) {
-	args, err := expr.Each([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) {
+	args, err := expr.MapList([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) {
 		e, err := ownNumber(asString(e))
 		switch {
 		case err != nil:
@@ -102,7 +102,7 @@ func (b Builder) mysqlBinary(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	case !arithmetic && op != "/" && op != "%" && op != "div":
 		return nil, noOperator(op, l, r)
 	}
-	args, err := expr.Each([]*expr.Expr{l, r}, mysqlNumber)
+	args, err := expr.MapList([]*expr.Expr{l, r}, mysqlNumber)
 	if err != nil {
 		return nil, fmt.Errorf("operator %s: %w", op, err)
 	}
@@ -116,9 +116,9 @@ func mysqlArithmetic(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		return mysqlDiv(l, r)
 	case t.Kind == value.Float && (isWidestBit(l.Type) || isWidestBit(r.Type)):
 		return nil, errWidestBit
-	case op == "*" && (expr.IsOfMySQL8(l) || expr.IsOfMySQL8(r)) && l.Op != expr.OpCast && r.Op != expr.OpCast && l.Type.Precision+r.Type.Precision > mysql8Digits:
+	case op == "*" && (isMySQL8(l) || isMySQL8(r)) && l.Op != expr.OpCast && r.Op != expr.OpCast && l.Type.Precision+r.Type.Precision > mysql8Digits:
 		return nil, kernel.Unsupportedf("a product of type decimal with more than %d digits, which MySQL cuts, is not supported", mysql8Digits)
-	case op == "-" && t.Kind == value.Decimal && !t.Unsigned && expr.IsOfMySQL8(l) && isUnsignedDecimal(l) && isUnsigned(r):
+	case op == "-" && t.Kind == value.Decimal && !t.Unsigned && isMySQL8(l) && isUnsignedDecimal(l) && isUnsigned(r):
 		return nil, kernel.Unsupportedf("subtracting from a DECIMAL UNSIGNED is not supported; cast it")
 	case op == "/" && t.Kind != value.Float:
 		t = decimalType
@@ -129,7 +129,7 @@ func mysqlArithmetic(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	case t.Kind == value.Int && (isUnsigned(l) || isUnsigned(r)):
 		t = unsignedResult(op, l, r)
 	}
-	args, err := expr.Each([]*expr.Expr{unrounded(l), unrounded(r)}, func(e *expr.Expr) (*expr.Expr, error) { return asKind(e, expr.BareType(t)) })
+	args, err := expr.MapList([]*expr.Expr{unrounded(l), unrounded(r)}, func(e *expr.Expr) (*expr.Expr, error) { return asKind(e, expr.BareType(t)) })
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,10 @@ func mysqlArithmetic(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		e = expr.Fold(&expr.Expr{Op: arithmeticOps[op], Type: t, Args: args})
 	}
 	if scale, fixed := fixedScale(l, r); fixed && l.Op != expr.OpParam && r.Op != expr.OpParam {
-		return fixedFloat(e, scale+int32(kernel.MySQLExtraScale*kernel.OneIf(op == "/"))), nil
+		if op == "/" {
+			scale += kernel.MySQLExtraScale
+		}
+		return fixedFloat(e, scale), nil
 	}
 	if t.Kind != value.Decimal || op != "/" && !isRounded(l) && !isRounded(r) && !exceeds {
 		return e, nil
@@ -161,11 +164,12 @@ func mysqlArithmetic(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		scale = leastInt(scale, intConst(most))
 	}
 	shown := &expr.Expr{Op: expr.OpFunc, Name: "mysql_shown", Type: t, Args: []*expr.Expr{e, scale}}
-	return shown, repeatable(l, r)
+	return shown, checkRepeatable(l, r)
 }
 
-// MySQL computes with more digits of a quotient than it shows: 1/3*3 is 1.0000.
-// So such a value is mysql_shown(exact, scale), and arithmetic reaches inside.
+// isRounded reports whether e is mysql_shown(exact, scale). MySQL computes with more
+// digits of a quotient than it shows, so that 1/3*3 is 1.0000. Further arithmetic
+// therefore uses the exact value inside.
 func isRounded(e *expr.Expr) bool { return e.Op == expr.OpFunc && e.Name == "mysql_shown" }
 
 func unrounded(e *expr.Expr) *expr.Expr {
@@ -212,41 +216,9 @@ func mysqlDiv(l, r *expr.Expr) (*expr.Expr, error) {
 	if ints && !t.Unsigned {
 		return expr.Call("/", t, l, expr.Call("nonzero", expr.BareType(r.Type), r)), nil
 	}
-	args, err := expr.Each([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(unrounded(e), decimalType) })
+	args, err := expr.MapList([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(unrounded(e), decimalType) })
 	if err != nil {
 		return nil, err
 	}
 	return expr.CastOf(expr.Call("div", decimalType, args[0], expr.Call("nonzero", decimalType, args[1])), t), nil
-}
-
-// Strictly makes e fail on a division by zero and on text that is not wholly a
-// number, as MySQL does in a value that is to be stored.
-func Strictly(e *expr.Expr) *expr.Expr {
-	return e.Rewrite(func(n *expr.Expr) *expr.Expr {
-		if readsNumber(n) {
-			text := Strictly(n.Args[0])
-			return expr.Call(n.Name, n.Type, expr.Call("wholly_number", text.Type, text))
-		}
-		if n.Op != expr.OpFunc || len(n.Args) != 2 {
-			return nil
-		}
-		name, divisor := n.Name, n.Args[1]
-		switch {
-		case name == "mysql_divide":
-			name = "mysql_divide_strictly"
-		case (name == "/" || name == "%" || name == "div") && divisor.Op == expr.OpFunc && divisor.Name == "nonzero":
-			divisor = divisor.Args[0]
-		default:
-			return nil
-		}
-		return &expr.Expr{Op: expr.OpFunc, Name: name, Type: n.Type, Args: []*expr.Expr{Strictly(n.Args[0]), Strictly(divisor)}}
-	})
-}
-
-// readsNumber reports whether e takes the number that text starts with.
-func readsNumber(e *expr.Expr) bool {
-	if e.Op != expr.OpFunc || e.Name != "mysql_double" && e.Name != "mysql_decimal" && e.Name != "mysql_integer" {
-		return false
-	}
-	return e.Args[0].Type.Kind == value.Text && e.Args[0].Name != "mysql_json_number"
 }

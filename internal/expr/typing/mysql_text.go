@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
@@ -20,40 +22,38 @@ var mysqlByteCalls = map[string]signature{
 	"hex": sig("mysql_hex", mysqlTextType), "unhex": sig("mysql_unhex", value.BytesType), "to_base64": sig("to_base64", mysqlTextType),
 }
 
-// ofBytes calls a function with the bytes of e.
-func ofBytes(name string, s signature, e *expr.Expr) (*expr.Expr, error) {
+// callOnBytes calls a function with the bytes of e.
+func callOnBytes(name string, s signature, e *expr.Expr) (*expr.Expr, error) {
 	switch e = asString(e); {
 	case name == "hex" && (isInteger(e) || e.Type.Kind == value.Bool):
 		e, _ = mysqlNumber(e) // It is one already.
-		return expr.Call(s.function, s.result, e), nil
+		return expr.Call(s.kernel, s.result, e), nil
 	case name == "hex" && (kernel.IsNumber(e.Type.Kind) || e.Type.Quirks.Has(value.OwnOrder)):
 		return nil, noFunction(name, []*expr.Expr{e})
 	case name == "unhex" && e.Type.Kind == value.Text:
-		return expr.Call(s.function, s.result, e), nil
+		return expr.Call(s.kernel, s.result, e), nil
 	}
 	e, err := mysqlAs(e, value.BytesType)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return expr.Call(s.function, s.result, e), nil
+	return expr.Call(s.kernel, s.result, e), nil
 }
-
-var otherCharset = regexp.MustCompile(`^(latin|cp|ucs2|utf16|utf32|gb|big5|.jis|euc|koi|greek|hebrew|tis|mac|dec|hp|swe|armscii|keyb|geo)`)
 
 func sha2(e, bits *expr.Expr) (*expr.Expr, error) {
 	name := "sha" + strconv.FormatInt(cmp.Or(bits.Value.Int, 256), 10)
 	if bits.Op != expr.OpConst || bits.Value.Kind != value.Int || !slices.Contains([]string{"sha224", "sha256", "sha384", "sha512"}, name) {
 		return nil, kernel.Unsupportedf("SHA2 with a length other than a literal 224, 256, 384 or 512 is not supported")
 	}
-	return ofBytes("sha2", sig(name, mysqlTextType), e)
+	return callOnBytes("sha2", sig(name, mysqlTextType), e)
 }
 
-// field is the position of args[0] among the rest, or 0.
+// field is FIELD: the position of args[0] among the rest, or 0.
 func (b Builder) field(args []*expr.Expr) (*expr.Expr, error) {
 	if hasClock(args[0].Type.Kind) {
 		return nil, noFunction("field", args) // The server compares its text.
 	}
-	args, err := mysqlAlike(args)
+	args, err := mysqlListComparands(args)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (b Builder) field(args []*expr.Expr) (*expr.Expr, error) {
 		}
 		conds, positions = append(conds, equal), append(positions, intConst(int64(i+1)))
 	}
-	if err := repeatable(conds...); err != nil {
+	if err := checkRepeatable(conds...); err != nil {
 		return nil, err
 	}
 	return b.Case(conds, positions, intConst(0))
@@ -81,13 +81,13 @@ func (b Builder) elt(n *expr.Expr, choices []*expr.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := b.inherit(expr.BareType(texts[0].Type), texts...)
+	t, err := b.inheritCollation(expr.BareType(texts[0].Type), texts...)
 	return expr.Call("elt", t, append([]*expr.Expr{n}, texts...)...), err
 }
 
-// inCollation calls a function of two texts with their collation's name before them.
-func (b Builder) inCollation(name string, args []*expr.Expr) (*expr.Expr, error) {
-	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
+// callInCollation calls a function of two texts with their collation's name before them.
+func (b Builder) callInCollation(name string, args []*expr.Expr) (*expr.Expr, error) {
+	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
 	if err != nil {
 		return nil, err
 	}
@@ -112,9 +112,64 @@ func mysqlFormat(e, decimals *expr.Expr) (*expr.Expr, error) {
 
 // mysqlLog is LOG(base, x), which is NULL where it is undefined.
 func (b Builder) mysqlLog(base, x *expr.Expr) (*expr.Expr, error) {
-	logs, err := expr.Each([]*expr.Expr{x, base}, func(e *expr.Expr) (*expr.Expr, error) { return b.mysqlCallOfOne("ln", e) })
+	logs, err := expr.MapList([]*expr.Expr{x, base}, func(e *expr.Expr) (*expr.Expr, error) { return b.mysqlCallOfOne("ln", e) })
 	if err != nil {
 		return nil, err
 	}
 	return mysqlArithmetic("/", logs[0], logs[1])
 }
+
+// prevailingCollation is the collation in which two columns of one member are compared. It
+// is empty if we do not know, or if the member would refuse.
+func prevailingCollation(x, y string) string {
+	for _, pair := range [][2]string{{x, y}, {y, x}} {
+		winner, loser := kernel.CharsetOf(pair[0]), kernel.CharsetOf(pair[1])
+		switch {
+		case winner == loser && kernel.IsBinaryCollation(pair[0]) && !kernel.IsBinaryCollation(pair[1]),
+			winner == "utf8mb4" && !isWide(loser),
+			(winner == "utf8mb3" || winner == "utf8") && !isWide(loser) && !strings.HasPrefix(loser, "utf8"),
+			winner == "latin1" && loser == "ascii":
+			return pair[0]
+		}
+	}
+	return ""
+}
+
+// regexIgnoresCase reports whether e has one of MariaDB's case-sensitive collations in
+// which some of its versions still ignore case in regular expressions.
+func regexIgnoresCase(e *expr.Expr) bool {
+	return strings.Contains(e.Type.Collation, "_uca1400_") && strings.HasSuffix(e.Type.Collation, "_cs") || strings.HasSuffix(e.Type.Collation, "_w2")
+}
+
+// lacksCharacters reports whether e is in a character set that a constant may not fit.
+func lacksCharacters(e *expr.Expr) bool {
+	charset := kernel.CharsetOf(e.Type.Collation)
+	return e.Type.Kind == value.Text && e.Type.Collation != "" && charset != "latin1" && !isWide(charset) && !strings.HasPrefix(charset, "utf8")
+}
+
+// isNonASCIILiteral reports whether e is a literal with characters beyond ASCII.
+func isNonASCIILiteral(e *expr.Expr) bool {
+	return e.Op == expr.OpConst && strings.ContainsFunc(e.Value.Str, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// isWideText reports whether t spends more than a byte on a character of ASCII.
+func isWideText(t value.Type) bool {
+	charset := kernel.CharsetOf(t.Collation)
+	return t.Kind == value.Text && isWide(charset) && charset != "utf8mb4"
+}
+
+// checkCharset rejects a COLLATE that is not of the character set of a column's text.
+func checkCharset(t value.Type, collation string) error {
+	own, asked := kernel.CharsetOf(t.Collation), kernel.CharsetOf(collation)
+	aliases := own == "utf8" && asked == "utf8mb3" || own == "utf8mb3" && asked == "utf8"
+	if own == asked || aliases || t.Home == "" || !kernel.IsMySQLCollationName(t.Collation) || !kernel.IsMySQLCollationName(collation) {
+		return nil
+	}
+	return fmt.Errorf("COLLATION '%s' is not valid for CHARACTER SET '%s'", collation, own)
+}
+
+func isWide(charset string) bool {
+	return charset == "utf8mb4" || charset == "ucs2" || strings.HasPrefix(charset, "utf16") || charset == "utf32"
+}
+
+var otherCharset = regexp.MustCompile(`^(latin|cp|ucs2|utf16|utf32|gb|big5|.jis|euc|koi|greek|hebrew|tis|mac|dec|hp|swe|armscii|keyb|geo)`)

@@ -10,18 +10,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-var mysqlTimeCalls = map[string][]signature{
-	"datediff":    {sig("difference", value.Int8Type, dateType, dateType)},
-	"date_format": {sig("date_format", textType, timestampType, textType)},
-	"last_day":    {sig("last_day", dateType, dateType)},
-	"week":        optional(sig("mysql_week", value.Int8Type, dateType, anyInt)),
-	"yearweek":    optional(sig("mysql_yearweek", value.Int8Type, dateType, anyInt)),
-	"makedate":    {sig("makedate", dateType, anyInt, anyInt)},
-	"from_days":   {sig("from_days", dateType, anyInt)},
-}
-
 var (
-	mysqlNamers = map[string]string{"monthname": "%M", "dayname": "%W"}
+	mysqlNameFormats = map[string]string{"monthname": "%M", "dayname": "%W"}
 	// mysqlClockCalls are built by mysqlClockCall, with these numbers of arguments.
 	mysqlClockCalls = map[string][]int{
 		"timestampdiff": {3}, "timestampadd": {3}, "unix_timestamp": {0, 1}, "from_unixtime": {1, 2}, "str_to_date": {2}, "convert_tz": {3},
@@ -35,7 +25,7 @@ func (b Builder) mysqlClockCall(name string, args []*expr.Expr) (*expr.Expr, err
 	}
 	switch name {
 	case "timestampadd", "timestampdiff":
-		return b.inUnit(name, strings.TrimPrefix(args[0].Value.Str, "sql_tsi_"), args[1], args[2])
+		return b.timestampArithmetic(name, strings.TrimPrefix(args[0].Value.Str, "sql_tsi_"), args[1], args[2])
 	case "unix_timestamp":
 		return unixTimestamp(args)
 	case "from_unixtime":
@@ -59,7 +49,7 @@ func (b Builder) mysqlClockCall(name string, args []*expr.Expr) (*expr.Expr, err
 	case "timediff":
 		return timeDiff(args)
 	}
-	return b.mysqlCall("date_format", []*expr.Expr{args[0], expr.Const(value.OfText(mysqlNamers[name]), mysqlTextType)})
+	return b.mysqlCall("date_format", []*expr.Expr{args[0], expr.Const(value.OfText(mysqlNameFormats[name]), mysqlTextType)})
 }
 
 // secondDigits is how many decimals of a second e declares.
@@ -67,7 +57,10 @@ func secondDigits(e *expr.Expr) int32 {
 	if _, fraction, ok := strings.Cut(e.Value.Str, "."); ok && e.Type.Kind == value.Text {
 		return int32(min(len(fraction), 6))
 	}
-	return e.Type.Scale * int32(kernel.OneIf(hasClock(e.Type.Kind)))
+	if hasClock(e.Type.Kind) {
+		return e.Type.Scale
+	}
+	return 0
 }
 
 // mysqlAsClock is mysqlAs, but keeps the digits that e declares.
@@ -79,7 +72,7 @@ func mysqlAsClock(e *expr.Expr, t value.Type) (*expr.Expr, error) {
 	return mysqlAs(e, t)
 }
 
-func (b Builder) inUnit(name, unit string, x, y *expr.Expr) (*expr.Expr, error) {
+func (b Builder) timestampArithmetic(name, unit string, x, y *expr.Expr) (*expr.Expr, error) {
 	if _, ok := kernel.MySQLUnits[unit]; !ok {
 		return nil, kernel.Unsupportedf("the unit %s is not supported", strings.ToUpper(unit))
 	}
@@ -100,16 +93,17 @@ func unixTimestamp(args []*expr.Expr) (*expr.Expr, error) {
 	case len(args) == 1:
 		return toSeconds("unix_timestamp", args[0], timestampType)
 	}
-	e, err := now("unix_timestamp", instantType, []*expr.Expr{intConst(0)}, "trunc_seconds")
+	e, err := currentTime("unix_timestamp", instantType, []*expr.Expr{intConst(0)}, "trunc_seconds")
 	if err != nil {
 		return nil, err
 	}
 	return expr.CastOf(expr.Call("unix_timestamp", decimalType, e), value.Int8Type), nil
 }
 
-// mysqlNow is one of the clocks, as t. Those named UTC_ ignore the session's zone.
+// mysqlNow builds NOW, CURDATE and their like, as type t. Those whose names start with
+// UTC_ ignore the session's zone.
 func mysqlNow(name string, t value.Type, args []*expr.Expr) (*expr.Expr, error) {
-	e, err := now(name, t, args, "trunc_seconds")
+	e, err := currentTime(name, t, args, "trunc_seconds")
 	if err != nil || !strings.HasPrefix(name, "utc_") {
 		return e, err
 	}
@@ -121,7 +115,8 @@ func mysqlNow(name string, t value.Type, args []*expr.Expr) (*expr.Expr, error) 
 	}), nil
 }
 
-// toSeconds is a decimal, since a time from elsewhere may have a fraction that it does not declare.
+// toSeconds applies a kernel that turns a time into seconds. The result is a decimal,
+// since a time from another member may have a fraction that its type does not declare.
 func toSeconds(name string, e *expr.Expr, from value.Type) (*expr.Expr, error) {
 	e, err := mysqlAsClock(e, from)
 	if err != nil {
@@ -130,7 +125,8 @@ func toSeconds(name string, e *expr.Expr, from value.Type) (*expr.Expr, error) {
 	return expr.Call(name, value.Type{Kind: value.Decimal, Scale: e.Type.Scale}, e), nil
 }
 
-// fractionDigits is how many decimals of a second come of a number of seconds.
+// fractionDigits is how many decimals of a second a time has that is made from e, a number
+// of seconds.
 func fractionDigits(e *expr.Expr) int32 {
 	if k := asString(e).Type.Kind; k == value.Float || k == value.Text {
 		return 6
@@ -160,7 +156,7 @@ func timeDiff(args []*expr.Expr) (*expr.Expr, error) {
 			return nil, noFunction("timediff", args)
 		}
 	}
-	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAsClock(e, from) })
+	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAsClock(e, from) })
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +165,7 @@ func timeDiff(args []*expr.Expr) (*expr.Expr, error) {
 
 var oneHour = regexp.MustCompile(`^([HkTr]?|[hIl]p?)$`)
 
-// strToDate takes its type from what the format reads.
+// strToDate builds STR_TO_DATE, whose type depends on the fields in its format.
 func (b Builder) strToDate(text, format *expr.Expr) (*expr.Expr, error) {
 	if format.Op != expr.OpConst || format.Type.Kind != value.Text {
 		return nil, kernel.Unsupportedf("STR_TO_DATE with a format that is not a literal is not supported")
@@ -177,12 +173,15 @@ func (b Builder) strToDate(text, format *expr.Expr) (*expr.Expr, error) {
 	var hasDate, hasTime bool
 	var hours string
 	t := timestampType
-	for _, specifier := range kernel.DateSpecifier.FindAllString(format.Value.Str, -1) {
+	for _, specifier := range kernel.DateSpecifiers(format.Value.Str) {
 		switch letter := specifier[1:]; {
 		case strings.ContainsAny(letter, "YymcMbdeDWa"):
 			hasDate = true
 		case strings.ContainsAny(letter, "HkhIlisSfpTr"):
-			hasTime, t.Scale = true, max(t.Scale, 6*int32(kernel.OneIf(letter == "f")))
+			hasTime = true
+			if letter == "f" {
+				t.Scale = 6
+			}
 			hours += strings.Trim(letter, "isSf")
 		default:
 			return nil, kernel.Unsupportedf("%s in STR_TO_DATE is not supported", specifier)
@@ -201,7 +200,7 @@ func (b Builder) strToDate(text, format *expr.Expr) (*expr.Expr, error) {
 }
 
 func mysqlInterval(n *expr.Expr, unit string) (*expr.Expr, error) {
-	if kernel.UnitsOf(unit) != nil {
+	if kernel.CompoundUnits(unit) != nil {
 		text, err := mysqlAs(n, textType)
 		return &expr.Expr{Op: expr.OpFunc, Name: "compound_interval", Type: intervalType, Args: []*expr.Expr{text, expr.TextConst(unit)}}, err
 	}
@@ -248,7 +247,8 @@ func mysqlField(unit string, e *expr.Expr) (*expr.Expr, error) {
 	return expr.Call("mysql_field", value.Int8Type, expr.TextConst(unit), e), nil
 }
 
-// mysqlDateAdd keeps a date a date, unless the interval has hours or less.
+// mysqlDateAdd adds or subtracts an interval with the kernel of this name. A date stays a
+// date, unless the interval has hours or smaller units.
 func mysqlDateAdd(name string, e, interval *expr.Expr) (*expr.Expr, error) {
 	if interval.Type.Kind != value.Interval {
 		return nil, cannotUse(interval, "an interval")

@@ -19,7 +19,8 @@ func mysqlAsDate(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	return orZeroDate("zero_date", e, converted), nil
 }
 
-// orZeroDate is the date converted from text, unless the function named reads a zero date in it.
+// orZeroDate returns converted, the date read from text, unless the kernel named function
+// finds a zero date in that text.
 func orZeroDate(function string, text, converted *expr.Expr) *expr.Expr {
 	if converted.Op == expr.OpConst {
 		return converted
@@ -48,8 +49,9 @@ func partlyZeroLiteral(text *expr.Expr) *expr.Expr {
 	return nil
 }
 
-// amongDates keeps a constant time from the places where partly zero dates are held.
-func amongDates(e, other *expr.Expr) *expr.Expr {
+// avoidingZeroDates moves a constant time, which is compared with a DATE of MySQL's, off
+// the integers that stand for partly zero dates.
+func avoidingZeroDates(e, other *expr.Expr) *expr.Expr {
 	k := e.Type.Kind
 	if other.Type.Kind != value.Date || !other.Type.Quirks.Has(value.ZeroDates) || k == value.Date || !k.IsCalendar() || !e.IsConstant() {
 		return e
@@ -57,8 +59,8 @@ func amongDates(e, other *expr.Expr) *expr.Expr {
 	return expr.Call("among_dates", e.Type, e)
 }
 
-// MissingDate is what column IS NULL means as a condition of WHERE, if the column is
-// a DATE or DATETIME that is NOT NULL: MySQL finds the zero date by it.
+// MissingDate builds what "column IS NULL" means in MySQL's WHERE, if the column is a DATE
+// or DATETIME that is NOT NULL: it also finds the zero date.
 func MissingDate(column *expr.Expr) *expr.Expr {
 	return expr.Or(expr.IsNull(column), expr.Compare(expr.OpEq, column, zeroDateOf(column.Type)))
 }

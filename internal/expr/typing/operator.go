@@ -77,7 +77,7 @@ func (b Builder) Binary(op string, l, r *expr.Expr) (*expr.Expr, error) {
 }
 
 func (b Builder) logical(op string, l, r *expr.Expr) (*expr.Expr, error) {
-	conds, err := expr.Each([]*expr.Expr{l, r}, b.Condition)
+	conds, err := expr.MapList([]*expr.Expr{l, r}, b.Condition)
 	switch {
 	case err != nil:
 		return nil, err
@@ -91,7 +91,7 @@ func (b Builder) logical(op string, l, r *expr.Expr) (*expr.Expr, error) {
 
 // numberOperator computes in the type t.
 func numberOperator(op string, t value.Type, l, r *expr.Expr) (*expr.Expr, error) {
-	args, err := expr.Each([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return asKind(e, t) })
+	args, err := expr.MapList([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return asKind(e, t) })
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +119,11 @@ func (b Builder) concatenate(l, r *expr.Expr) (*expr.Expr, error) {
 	case !isText(l) && !isText(r):
 		return nil, noOperator("||", l, r)
 	}
-	args, err := expr.Each([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) })
+	args, err := expr.MapList([]*expr.Expr{l, r}, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, t) })
 	if err != nil {
 		return nil, err
 	}
-	t, err = b.inherit(t, l, r)
+	t, err = b.inheritCollation(t, l, r)
 	return expr.Call("||", t, args...), err
 }
 
@@ -153,6 +153,7 @@ var postgresOperators = map[string][]signature{
 	"^": postgresCalls["power"],
 }
 
+// commutative adds to signatures the same ones with their two parameters swapped.
 func commutative(signatures ...signature) []signature {
 	out := signatures
 	for _, s := range signatures {
@@ -164,11 +165,11 @@ func commutative(signatures ...signature) []signature {
 	return out
 }
 
-// operator first tries an operand without a type as the type of the other, and
-// refuses to guess between several readings, as PostgreSQL does.
+// operator picks among postgresOperators. As PostgreSQL does, it first tries an open
+// operand as the type of the other, and refuses to guess between several readings.
 func (b Builder) operator(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	args := []*expr.Expr{l, r}
-	candidates := b.cheapest(postgresOperators[op], args)
+	candidates := b.bestFits(postgresOperators[op], args)
 	for _, s := range candidates {
 		preferred := s.params[0] == s.params[1] || op == "+" && (l.Type.Kind == value.Time || r.Type.Kind == value.Time) && s.params[0] == timeType
 		if len(candidates) == 1 || op == "^" || preferred && isOpen(l) != isOpen(r) {

@@ -26,7 +26,7 @@ func (b Builder) regexOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	if strings.HasSuffix(op, "*") || l.Type.Caseless {
 		args = append(args, expr.TextConst("i"))
 	}
-	fitting := b.cheapest(postgresRegexCalls["regexp_like"], args)
+	fitting := b.bestFits(postgresRegexCalls["regexp_like"], args)
 	if fitting == nil {
 		return nil, noOperator(op, l, r)
 	}
@@ -45,17 +45,17 @@ var mysqlRegexCalls = map[string][]signature{
 	"regexp_replace": {sig("mysql_regexp_replace", textType, textType, textType, textType, textType)},
 }
 
-// mysqlRegexCall ignores case if the collation does.
+// mysqlRegexCall builds a call of mysqlRegexCalls. It ignores case if the collation does.
 func (b Builder) mysqlRegexCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	s := mysqlRegexCalls[name][0]
 	if len(args) != len(s.params)-1 {
 		return nil, noFunction(name, args)
 	}
-	args, err := expr.Each(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
+	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return mysqlAs(e, textType) })
 	if err != nil {
 		return nil, err
 	}
-	t, err := b.inherit(textType, args...)
+	t, err := b.inheritCollation(textType, args...)
 	if err != nil {
 		return nil, err
 	}

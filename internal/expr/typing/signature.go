@@ -26,25 +26,27 @@ var (
 
 // signature is one way to call a function or an operator.
 type signature struct {
-	function string
-	result   value.Type
-	params   []value.Type
+	// kernel is a name in kernel.Functions.
+	kernel string
+	result value.Type
+	params []value.Type
 	// swapped is set if the caller gives the two arguments in the opposite order.
 	swapped bool
 }
 
-func sig(function string, result value.Type, params ...value.Type) signature {
-	return signature{function: function, result: result, params: params}
+// sig makes a signature from the name of a kernel, its result and its parameters.
+func sig(kernelName string, result value.Type, params ...value.Type) signature {
+	return signature{kernel: kernelName, result: result, params: params}
 }
 
-// optional is a signature with and without its last parameter.
+// optional returns s with and without its last parameter.
 func optional(s signature) []signature { return atLeast(len(s.params)-1, s) }
 
-// atLeast is a signature with its first n parameters, or more.
+// atLeast returns s with its first n parameters, and with each longer list of them.
 func atLeast(n int, s signature) []signature {
 	var out []signature
 	for ; n <= len(s.params); n++ {
-		out = append(out, sig(s.function, s.result, s.params[:n]...))
+		out = append(out, sig(s.kernel, s.result, s.params[:n]...))
 	}
 	return out
 }
@@ -81,8 +83,8 @@ func (s signature) arrange(args []*expr.Expr) []*expr.Expr {
 	return args
 }
 
-// cheapest lists the signatures that args fit best.
-func (b Builder) cheapest(signatures []signature, args []*expr.Expr) []signature {
+// bestFits lists the signatures that args fit best.
+func (b Builder) bestFits(signatures []signature, args []*expr.Expr) []signature {
 	var best []signature
 	least := math.MaxInt
 	for _, s := range signatures {
@@ -105,14 +107,16 @@ func (b Builder) cheapest(signatures []signature, args []*expr.Expr) []signature
 	return best
 }
 
+// resolve calls the function name by the one of its signatures that args fit best.
 func (b Builder) resolve(name string, signatures []signature, args []*expr.Expr) (*expr.Expr, error) {
-	best := b.cheapest(signatures, args)
+	best := b.bestFits(signatures, args)
 	if len(best) == 0 {
 		return nil, noFunction(name, args)
 	}
 	return b.invoke(best[0], args)
 }
 
+// invoke converts args to the parameters of s, and calls its kernel.
 func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
 	convert := asKind
 	if b.mysql() {
@@ -125,13 +129,13 @@ func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	name := s.function
-	t, err := b.inherit(s.result, args...)
+	name := s.kernel
+	t, err := b.inheritCollation(s.result, args...)
 	if err != nil {
 		return nil, err
 	}
 	if !b.mysql() && slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind == value.Text }) {
-		text, err := b.inherit(textType, args...)
+		text, err := b.inheritCollation(textType, args...)
 		if err == nil {
 			err = b.checkTextCall(name, text, args)
 		}
@@ -147,20 +151,20 @@ func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	return tried(expr.Call(name, t, args...))
+	return checkPattern(expr.Call(name, t, args...))
 }
 
-// tried refuses a call whose constant pattern or format we lack. It calls the
-// function with zeros for the arguments that are not known yet.
-func tried(e *expr.Expr) (*expr.Expr, error) {
-	at := kernel.Functions[e.Name].Trial - 1
-	if at < 0 || at >= len(e.Args) || !isKnown(e.Args[at]) {
+// checkPattern refuses a call whose constant pattern, format or unit we lack. To find out,
+// it calls the function with zeros for the arguments that are not known yet.
+func checkPattern(e *expr.Expr) (*expr.Expr, error) {
+	at := kernel.Functions[e.Name].PatternArg - 1
+	if at < 0 || at >= len(e.Args) || !isKnownAtPlanning(e.Args[at]) {
 		return e, nil
 	}
 	trial := *e
 	trial.Args = slices.Clone(e.Args)
 	for i, arg := range e.Args {
-		if !isKnown(arg) {
+		if !isKnownAtPlanning(arg) {
 			trial.Args[i] = expr.Const(value.Value{Kind: arg.Type.Kind}, arg.Type)
 		}
 	}
@@ -170,7 +174,7 @@ func tried(e *expr.Expr) (*expr.Expr, error) {
 	return e, nil
 }
 
-// isKnown reports whether e needs neither rows, nor arguments, nor the clock.
-func isKnown(e *expr.Expr) bool {
-	return e.Op != expr.OpParam && !e.ReadsClock() && e.IsConstant() && expr.All(e.Args, isKnown)
+// isKnownAtPlanning reports whether e needs neither rows, nor arguments, nor the clock.
+func isKnownAtPlanning(e *expr.Expr) bool {
+	return e.Op != expr.OpParam && !e.ReadsClock() && e.IsConstant() && expr.All(e.Args, isKnownAtPlanning)
 }

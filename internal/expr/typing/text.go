@@ -9,18 +9,18 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// This file has PostgreSQL's rules for the types that are held as text, and are
-// not text: char, citext and enums.
+// This file has PostgreSQL's rules for the types that are held as text but are not
+// text (char, citext and enums), and both dialects' rules for upper and lower case.
 
-// spacedType is a char of no declared length. Its values keep their trailing
+// bpcharType is a char of no declared length. Its values keep their trailing
 // spaces, which every use as text drops.
-var spacedType = value.Type{Kind: value.Text, Name: "bpchar"}
+var bpcharType = value.Type{Kind: value.Text, Name: "bpchar"}
 
-func isSpaced(t value.Type) bool {
-	return t.Kind == value.Text && t.Name == spacedType.Name && !t.Padded && t.Enum == nil
+func isBpchar(t value.Type) bool {
+	return t.Kind == value.Text && t.Name == bpcharType.Name && !t.Padded && t.Enum == nil
 }
 
-func isChar(t value.Type) bool { return t.Padded || isSpaced(t) }
+func isChar(t value.Type) bool { return t.Padded || isBpchar(t) }
 
 // isMySQLChar reports whether t is padded only as it is delivered.
 func isMySQLChar(t value.Type) bool { return t.Name == "char" }
@@ -45,19 +45,20 @@ func withPadding(e *expr.Expr) *expr.Expr {
 	if !e.Type.Padded || e.Type.Length == 0 || isMySQLChar(e.Type) {
 		return e
 	}
-	return expr.Call(kernel.PadChar, collatedAs(spacedType, e.Type), e, intConst(int64(e.Type.Length)))
+	return expr.Call(kernel.PadChar, collatedAs(bpcharType, e.Type), e, intConst(int64(e.Type.Length)))
 }
 
 // asPatternSubject is e as the text that LIKE and ~ match.
 func asPatternSubject(e *expr.Expr) *expr.Expr {
-	if e = withPadding(e); !isSpaced(e.Type) {
+	if e = withPadding(e); !isBpchar(e.Type) {
 		return e
 	}
 	return expr.CastOf(e, collatedAs(textType, e.Type))
 }
 
-// withCase gives citext as text, for what has no form of its own for that type.
-func withCase(args []*expr.Expr) []*expr.Expr {
+// citextAsText casts each citext among args to text, for a function that has no form for
+// citext.
+func citextAsText(args []*expr.Expr) []*expr.Expr {
 	args = slices.Clone(args)
 	for i, e := range args {
 		if e.Type.Caseless {
@@ -70,23 +71,25 @@ func withCase(args []*expr.Expr) []*expr.Expr {
 // openCollate names the cast of a COLLATE whose operand had no type yet.
 const openCollate = "open collate"
 
-// textComparands converts the operands of a comparison that are text.
-func textComparands(op string, l, r *expr.Expr) (l2, r2 *expr.Expr, err error) {
-	if l, r, err = againstOther(op, l, r); err == nil {
-		r, l, err = againstOther(op, r, l)
+// textComparands applies PostgreSQL's rules for char, citext and enums to the operands of
+// a comparison.
+func textComparands(op string, l, r *expr.Expr) (left, right *expr.Expr, err error) {
+	if l, r, err = convertForText(op, l, r); err == nil {
+		r, l, err = convertForText(op, r, l)
 	}
 	return l, r, err
 }
 
-func againstOther(op string, e, other *expr.Expr) (e2, other2 *expr.Expr, err error) {
+// convertForText converts e and other as the type of e demands, if that is a kind of text.
+func convertForText(op string, e, other *expr.Expr) (e2, other2 *expr.Expr, err error) {
 	switch t := e.Type; {
 	case t.Kind != value.Text || isOpen(e):
 	case t.Enum != nil:
 		return enumComparands(op, e, other)
 	case t.Caseless && isOpen(other):
 		other, err = coerce(other, value.Type{Kind: value.Text, Caseless: true})
-	case isSpaced(t):
-		return againstOther(op, trimmed(e), other)
+	case isBpchar(t):
+		return convertForText(op, trimmed(e), other)
 	case t.Caseless && other.Name == openCollate:
 		other = other.WithType(collatedAs(value.Type{Kind: value.Text, Caseless: true}, other.Type))
 	case t.Padded && (other.Name == openCollate || !isMySQLChar(t) && other.Type.Name == "varchar"):
@@ -108,10 +111,10 @@ func (b Builder) unifyText(what string, t value.Type, list []*expr.Expr) ([]*exp
 	case expr.All(typed, func(e *expr.Expr) bool { return e.Type.Caseless }):
 		t.Caseless, t.Name = true, "citext"
 	case isChar(typed[0].Type) && !isMySQLChar(typed[0].Type) && !expr.All(present, func(e *expr.Expr) bool { return e.Type.Padded && e.Type.Length == typed[0].Type.Length }):
-		t = spacedType
+		t = bpcharType
 		convert = func(e *expr.Expr) (*expr.Expr, error) { return coerce(withPadding(e), t) }
 	}
-	list, err := expr.Each(list, convert)
+	list, err := expr.MapList(list, convert)
 	if err != nil {
 		return nil, t, err
 	}
@@ -127,7 +130,8 @@ var (
 	byteFunctions   = []string{"octet_length", "bit_length", "md5", "ascii"}
 )
 
-// checkTextCall refuses a function that its arguments' types give another meaning.
+// checkTextCall refuses a call to which the collation, the encoding or the type of its
+// text gives a meaning that we lack.
 func (b Builder) checkTextCall(name string, text value.Type, args []*expr.Expr) error {
 	searches := slices.Contains(searchFunctions, name) || strings.HasPrefix(name, "regexp_")
 	switch {
@@ -146,3 +150,55 @@ func (b Builder) checkTextCall(name string, text value.Type, args []*expr.Expr) 
 
 // citextFunctions ignore the case of citext, if their other arguments allow.
 var citextFunctions = map[string]bool{"strpos": true, "replace": true, "split_part": true, "translate": true, "regexp_replace": true}
+
+// letters says how text of type t changes case.
+func (b Builder) letters(t value.Type) value.Letters {
+	switch name := strings.ToLower(t.Collation); {
+	case b.mysql():
+		return value.SimpleLetters
+	case t.Collated && name != "default":
+		return kernel.LettersOf(name, name == "unicode" || strings.HasSuffix(name, "-x-icu"))
+	case t.Home != "" && !t.Collated:
+		return t.Letters
+	}
+	return b.Letters
+}
+
+// caseFunction picks the kernel of lower, upper or initcap for text of type t.
+func (b Builder) caseFunction(name string, t value.Type) (string, error) {
+	switch letters := b.letters(t); {
+	case letters == value.ASCIILetters:
+		return name, nil
+	case letters == value.SimpleLetters:
+		return "unicode_" + name, nil
+	case letters == value.FullLetters && name != "initcap":
+		return "full_" + name, nil
+	}
+	return "", kernel.Unsupportedf("%s in the collation %s is not supported", name, t.Collation)
+}
+
+// ordersByLanguage reports whether the default collation orders text otherwise than by
+// code point.
+func (b Builder) ordersByLanguage() bool {
+	order, _ := kernel.FindCollation(b.Collation) // It was checked when it was chosen.
+	return order.Key != nil
+}
+
+// mysqlCase is UPPER or LOWER.
+func (b Builder) mysqlCase(name string, e *expr.Expr) (*expr.Expr, error) {
+	e, err := mysqlAs(e, textType)
+	if err != nil {
+		return nil, err
+	}
+	t, err := b.inheritCollation(textType, e)
+	if err != nil {
+		return nil, err
+	}
+	if table, ok := kernel.CaseTable(t.Collation); ok {
+		return expr.Call("mysql_"+name, t, e, expr.TextConst(table)), nil
+	}
+	if kernel.IsMySQLCollationName(t.Collation) && !kernel.HasUnicodeCase(t.Collation) {
+		return nil, kernel.Unsupportedf("%s of text in the collation %s is not supported", name, t.Collation)
+	}
+	return b.resolve(name, commonCalls[name], []*expr.Expr{e})
+}

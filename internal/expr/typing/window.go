@@ -39,7 +39,7 @@ func (b Builder) Window(spec expr.WindowSpec) (c expr.WindowCall, err error) {
 
 // windowFunction gives a window function's arguments and the type of its result.
 func (b Builder) windowFunction(name string, args []*expr.Expr) ([]*expr.Expr, value.Type, error) {
-	if arity := expr.WindowArities[name]; len(args) < arity[0] || len(args) > arity[1] {
+	if fewest, most := expr.WindowArity(name); len(args) < fewest || len(args) > most {
 		return nil, value.Type{}, noFunction(name, args)
 	}
 	switch name {
@@ -47,7 +47,9 @@ func (b Builder) windowFunction(name string, args []*expr.Expr) ([]*expr.Expr, v
 		return nil, value.Int8Type, nil
 	case "percent_rank", "cume_dist":
 		t := floatType
-		t.Scale = int32(mysqlShareDecimals * kernel.OneIf(b.mysql()))
+		if b.mysql() {
+			t.Scale = mysqlShareDecimals
+		}
 		return nil, t, nil
 	case "ntile":
 		buckets, err := b.windowCount(name, args, 0)
@@ -112,10 +114,10 @@ func (b Builder) windowFrame(spec expr.WindowSpec) (expr.WindowFrame, error) {
 }
 
 func (b Builder) frameBound(unit expr.FrameUnit, written syntax.Bound, offset *expr.Expr, order []expr.SortKey) (bound expr.FrameBound, err error) {
-	bound.Side = map[string]expr.FrameSide{"preceding": expr.Preceding, "following": expr.Following}[written.Side]
+	bound.Side = frameSides[written.Side]
 	switch {
 	case offset == nil:
-		bound.Side *= expr.UnboundedFollowing
+		bound.Side = unboundedSides[written.Side]
 	case !offset.IsConstant():
 		err = fmt.Errorf("the offset of a %s frame must be a constant", [...]string{"RANGE", "ROWS", "GROUPS"}[unit])
 	case unit != expr.FrameRange:
@@ -150,3 +152,10 @@ func (b Builder) rangeOffset(key value.Type, offset *expr.Expr) (*expr.Expr, err
 const mysqlShareDecimals = 10
 
 var frameUnits = map[string]expr.FrameUnit{"range": expr.FrameRange, "rows": expr.FrameRows, "groups": expr.FrameGroups}
+
+// The side of a bound with an offset, and without one. The current row is in neither
+// table, since it is the zero FrameSide.
+var (
+	frameSides     = map[string]expr.FrameSide{"preceding": expr.Preceding, "following": expr.Following}
+	unboundedSides = map[string]expr.FrameSide{"preceding": expr.UnboundedPreceding, "following": expr.UnboundedFollowing}
+)
