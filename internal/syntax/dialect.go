@@ -28,9 +28,8 @@ func (d Dialect) CallsBare(name string) bool {
 	return false
 }
 
-// This file tells what a statement means for its connection and transaction.
-
-// Lexis is the dialect in which to scan text written for a member of dialect d.
+// Lexis returns the dialect whose lexer reads text that is written for a member of dialect
+// d.
 func (d Dialect) Lexis() Dialect {
 	if d == SQLite {
 		return Postgres

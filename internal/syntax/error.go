@@ -17,6 +17,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s (line %d, column %d)", e.Msg, e.Line, e.Column)
 }
 
+// ErrorAt returns an *Error at a byte offset of text.
 func ErrorAt(text string, offset int, format string, args ...any) error {
 	before := text[:offset]
 	line := before[strings.LastIndexByte(before, '\n')+1:]

@@ -39,7 +39,8 @@ const (
 	HexString                     // x'61' is a number to MySQL, and not to MariaDB
 )
 
-// Param is a placeholder. Index counts from 0 into Outline.Params.
+// Param is a placeholder. Index counts from 0 into the Params of the statement's
+// outline.Outline.
 type Param struct{ Index int }
 
 // Unary is "-", "+", "~" or "not".

@@ -32,6 +32,7 @@ func Quote(d Dialect, name string) string {
 	return Enclose("`", name)
 }
 
+// Enclose puts text between two quotes, and doubles each such quote inside it.
 func Enclose(quote, text string) string {
 	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
 }

@@ -20,8 +20,7 @@ type Lock struct {
 	Wait              string // "NOWAIT", "SKIP LOCKED" or empty
 }
 
-// Lock reads q's locking clause. PostgreSQL's weaker key locks count as the
-// plain ones.
+// Lock reads q's locking clause. PostgreSQL's weaker key locks count as the plain ones.
 func (q *Query) Lock() (l Lock) {
 	l.Exclusive = strings.HasPrefix(q.Locking, "FOR UPDATE") || strings.HasPrefix(q.Locking, "FOR NO KEY")
 	l.Shared = q.Locking != "" && !l.Exclusive
@@ -128,7 +127,7 @@ func (*Table) from()   {}
 func (*Derived) from() {}
 func (*Join) from()    {}
 
-// Bare reports a query that is nothing but its body.
+// Bare reports whether q is nothing but its body.
 func (q *Query) Bare() bool {
 	return q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && q.Locking == ""
 }

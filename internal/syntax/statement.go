@@ -79,7 +79,8 @@ type Conflict struct {
 	// Set is nil when the row is skipped.
 	Set   []Assignment
 	Where Expr
-	// Row is the name of the row that was not inserted, beside Proposed.
+	// Row is the name by which the statement may refer to the row that was not inserted.
+	// Proposed refers to it too.
 	Row Ident
 }
 

@@ -17,7 +17,8 @@ type Template struct {
 	Calls []string
 }
 
-// What a template holds as text, and so cannot come from a quoted name.
+// Names and operators go into a template as plain text, so they must have these forms.
+// A quoted name could otherwise hold any SQL.
 var (
 	plainName     = regexp.MustCompile(`^[a-z_][a-z0-9_]*([. ][a-z_][a-z0-9_]*)*$`)
 	plainOperator = regexp.MustCompile(`^([-+*/<>=~!@#%^&|?]+|[a-z ]+)$`)
@@ -26,7 +27,8 @@ var (
 // mysqlOperators are those whose name here is not MySQL's spelling.
 var mysqlOperators = map[string]string{"#": "^", "is not distinct from": "<=>"}
 
-// Spell writes e out. It fails on a subquery, an aggregate or a window.
+// Spell writes e as a Template in dialect d. It fails on a subquery, an aggregate or a
+// window.
 func Spell(e Expr, d Dialect) (*Template, error) {
 	s := &speller{Template: Template{Parts: []string{""}}, dialect: d}
 	s.expr(e)
@@ -66,6 +68,7 @@ func (s *speller) list(items []Expr) {
 	}
 }
 
+// checked returns text, and refuses the expression unless text has the given form.
 func (s *speller) checked(text string, form *regexp.Regexp) string {
 	if !form.MatchString(text) {
 		s.refuse(fmt.Sprintf("the unusual name %q", text))
@@ -95,7 +98,11 @@ func (s *speller) expr(e Expr) {
 	case *Between:
 		s.format("(@"+notIf(e.Not)+" BETWEEN @ AND @)", e.Arg, e.Low, e.High)
 	case *Like:
-		s.format("(@"+notIf(e.Not)+map[bool]string{false: " LIKE @", true: " ILIKE @"}[e.Fold], e.Arg, e.Pattern)
+		like := " LIKE @"
+		if e.Fold {
+			like = " ILIKE @"
+		}
+		s.format("(@"+notIf(e.Not)+like, e.Arg, e.Pattern)
 		if e.Escape != nil {
 			s.format(" ESCAPE @", e.Escape)
 		}
@@ -110,7 +117,11 @@ func (s *speller) expr(e Expr) {
 	case *Quantified:
 		s.format("(@ ", e.Arg)
 		s.text(s.checked(e.Op, plainOperator))
-		s.format(map[bool]string{false: " ANY (@))", true: " ALL (@))"}[e.All], e.Array)
+		quantifier := " ANY"
+		if e.All {
+			quantifier = " ALL"
+		}
+		s.format(quantifier+" (@))", e.Array)
 	case *Row:
 		s.text("ROW(")
 		s.list(e.Items)
@@ -129,9 +140,12 @@ func (s *speller) expr(e Expr) {
 		s.format("CAST(@ AS ", e.Arg)
 		s.text(s.typeName(s.castType(e)) + ")")
 	case *Collate:
-		quote := map[bool]string{false: `"`, true: "`"}[s.dialect == MySQL]
+		quote := `"`
+		if s.dialect == MySQL {
+			quote = "`"
+		}
 		s.format("(@ COLLATE ", e.Arg)
-		s.text(quote + strings.ReplaceAll(e.Collation, quote, quote+quote) + quote + ")")
+		s.text(Enclose(quote, e.Collation) + ")")
 	case *Call:
 		s.call(e)
 	default:
@@ -154,7 +168,8 @@ func (s *speller) literal(e *Literal) {
 	}
 }
 
-// spellBytes keeps the form, which decides whether they can be a number.
+// spellBytes writes bytes in the form in which they came, which decides whether they can
+// be a number.
 func spellBytes(e *Literal) string {
 	digits := hex.EncodeToString([]byte(e.Text))
 	switch e.Form {
@@ -225,7 +240,7 @@ func (s *speller) typeName(t TypeName) string {
 	return name
 }
 
-// word gives an argument that the parser made of a keyword.
+// word returns the text of an argument that was written as a keyword, such as YEAR.
 func (s *speller) word(e Expr) string {
 	if l, ok := e.(*Literal); ok {
 		return s.checked(l.Text, plainName)
@@ -234,7 +249,8 @@ func (s *speller) word(e Expr) string {
 	return ""
 }
 
-// call restores the keyword forms that have no plain twin in the server.
+// call writes a call. It restores the keyword forms that the server does not take as plain
+// calls.
 func (s *speller) call(e *Call) {
 	if e.Over != nil || e.Star || e.Distinct || e.Filter != nil || e.OrderBy != nil {
 		s.refuse("an aggregate or a window function")

@@ -21,11 +21,11 @@ type binder struct {
 
 func parseExpr(t testing.TB, d syntax.Dialect, text string) syntax.Expr {
 	t.Helper()
-	outline, err := outline.Scan("SELECT "+text, d)
+	outlined, err := outline.Scan("SELECT "+text, d)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-	statement, err := parse.Statement(outline)
+	statement, err := parse.Statement(outlined)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}

@@ -7,24 +7,24 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// This file tells which statements a reader may send. It lists what is allowed,
-// so that a statement that we do not know is not.
+// This file tells which statements a read-only connection may send. It lists what is
+// allowed, so that a statement that we do not know is refused.
 
-// Change names the first thing in the text that is meant to change a database or
-// a server, or that a read-only transaction would not hold back. It is empty if
-// there is none. A function or a view may still write.
+// Change names the first thing in the text that is meant to change a database or a server,
+// or that a read-only transaction would not prevent. It is empty if there is none, though
+// a function or a view may still write.
 func (o *Outline) Change() string {
 	switch {
 	case o.src == nil:
 		return "text that the mediator cannot read"
-	case o.src.Executable >= 0:
+	case o.src.ExecutableAt >= 0:
 		return "an executable comment"
 	case o.Explain && !o.Analyze && o.Kind == KindWrite:
 		return "" // It is not run.
 	}
 	for _, statement := range splitStatements(o.src) {
 		c := o.src.Over(lex.Span{max(statement.Start, o.body.Start), min(statement.End, o.body.End)})
-		if change := readChange(c); change != "" {
+		if change := changeInStatement(c); change != "" {
 			return change
 		}
 	}
@@ -38,7 +38,7 @@ var readerVerbs = map[syntax.Dialect]lex.WordSet{
 	syntax.MySQL:    lex.Words("show use help checksum"),
 }
 
-func readChange(c lex.Cursor) string {
+func changeInStatement(c lex.Cursor) string {
 	s := scanner{Cursor: c, facts: &facts{}}
 	s.statement()
 	head := c.Peek()
@@ -89,7 +89,8 @@ func changeInQuery(c lex.Cursor) string {
 	return ""
 }
 
-// changeInExplained judges the statement after a member's own options, which may run it.
+// changeInExplained judges the statement in an EXPLAIN that has a member's own options,
+// since those may make it run.
 func changeInExplained(c lex.Cursor) string {
 	c.Next()
 	if c.Sees("(") && !c.EnclosesQuery(c.Pos) {
@@ -101,7 +102,7 @@ func changeInExplained(c lex.Cursor) string {
 	if c.Done() {
 		return "" // It describes a table.
 	}
-	return readChange(c.Over(lex.Span{c.Pos, c.End}))
+	return changeInStatement(c.Over(lex.Span{c.Pos, c.End}))
 }
 
 var (

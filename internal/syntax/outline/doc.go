@@ -4,5 +4,7 @@
 // its names rewritten. It works on any SQL, also where package parse refuses.
 //
 // A script is a text of several statements. A routine is the body of a function,
-// a procedure or a DO block.
+// a procedure or a DO block. A mention is one place where a table is named. A setting is
+// a variable of a connection, such as one that SET changes. The mediator's own statements
+// are those about join indexes and snapshots.
 package outline

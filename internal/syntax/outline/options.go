@@ -23,6 +23,8 @@ func optionsFrom(text string, offset int, d syntax.Dialect) ([]syntax.Option, er
 	return options, nil
 }
 
+// ReadOptions reads a list of key = value pairs, separated by commas or AND. Package parse
+// reads WITH lists with it.
 func ReadOptions(c *lex.Cursor) []syntax.Option {
 	var options []syntax.Option
 	for more := true; more; more = c.AcceptAny("and", ",") {

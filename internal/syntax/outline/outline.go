@@ -17,7 +17,7 @@ const (
 	KindMediator             // statements about join indexes and snapshots
 	KindCreateView
 	KindDropView
-	KindBegin // It and those below are about transactions.
+	KindBegin // This kind and all after it are about transactions.
 	KindCommit
 	KindRollback
 	KindSavepoint
@@ -50,23 +50,24 @@ type Outline struct {
 	Session bool
 	// Wildcard is set when the statement may read columns that it does not name.
 	Wildcard bool
-	// Apart is set on a script with one of the mediator's own statements, which
-	// no member could take whole.
+	// Apart is set on a script that has one of the mediator's own statements. No member
+	// could take it whole, so its statements must run one by one.
 	Apart bool
 	// Plain is set on a script of nothing but queries and writes.
 	Plain bool
 	// Atomic is set on a script of nothing but queries, writes and settings.
 	Atomic  bool
 	Control Control
-	// Sets is set if Settings has any, and OnlySets if the text does nothing else.
+	// Sets is set if the text changes any settings, which Settings lists. OnlySets is set
+	// if it does nothing else.
 	Sets, OnlySets bool
 	// MayWrite is set if the statement calls a function that may write.
 	MayWrite bool
 	// Routines names the functions, other than well-known ones, that PostgreSQL's
 	// queries, CALL and DO call.
 	Routines []string
-	// Prepares has what each of PostgreSQL's PREPAREs holds, and Executes names
-	// those that it runs.
+	// Prepares holds what each of PostgreSQL's PREPAREs in the text may do, by its name.
+	// Executes names the prepared statements that the text runs.
 	Prepares map[string]Routine
 	Executes []string
 	// Unsupported names the text's first statement about transactions that we
@@ -88,7 +89,8 @@ type Outline struct {
 // Tokens counts the statement's tokens.
 func (o *Outline) Tokens() int { return len(o.src.Tokens) }
 
-// Cursor stands at the statement's first token, for the parser. It has failed if more statements follow.
+// Cursor returns a cursor at the statement's first token, for the parser. If more
+// statements follow, the cursor already holds that error.
 func (o *Outline) Cursor() (lex.Cursor, error) {
 	if err := refuseExecutable(o.src); err != nil {
 		return lex.Cursor{}, err
@@ -108,4 +110,12 @@ type TableRef struct {
 	Target, New bool
 	// Referenced is set on the parent table of a foreign key.
 	Referenced bool
+}
+
+// head is a cursor at the statement's first word.
+func (o *Outline) head() lex.Cursor {
+	if o.src == nil {
+		return lex.Cursor{}
+	}
+	return o.src.Over(o.body)
 }

@@ -28,8 +28,8 @@ func styleOf(t lex.Token) paramStyle {
 	return namedStyle
 }
 
-// ignoreParams makes plain symbols of a range's placeholders: in a routine's
-// body they are the member's business.
+// ignoreParams turns the placeholders in a range into plain symbols. In a routine's body
+// they are for the member to fill in, and are not our arguments.
 func ignoreParams(s *lex.Source, over lex.Span) {
 	for i := over.Start; i < over.End; i++ {
 		if s.Tokens[i].Kind == lex.Param {

@@ -7,8 +7,8 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// Redacted is text without its comments, and with ? for each literal, cut short
-// after about longest bytes. Text that cannot be read is left out whole.
+// Redacted returns text without its comments and with ? for each literal, cut short after
+// about longest bytes. For text that cannot be read, it returns only "?".
 func Redacted(text string, d syntax.Dialect, longest int) string {
 	src, err := lex.Tokenize(text, 0, d)
 	if err != nil {

@@ -18,10 +18,9 @@ type edit struct {
 	text string
 }
 
-// Rewrite returns the statement as a member of dialect to takes it: o's own
-// dialect, or SQLite. names[i], unless nil, replaces Tables[i].Name, also where
-// that qualifies a column. args[k] is the index into Params of the k-th
-// argument to send.
+// Rewrite returns the statement for a member of the dialect to, which is o's own or
+// SQLite. Unless names[i] is nil, it replaces Tables[i].Name, also where that qualifies a
+// column. args[k] is the index into Params of the k-th argument to send.
 func (o *Outline) Rewrite(to syntax.Dialect, names []syntax.Name) (sql string, args []int, err error) {
 	if to != o.Dialect && to != syntax.SQLite {
 		return "", nil, fmt.Errorf("a statement in the %s dialect cannot pass through to a %s member", o.Dialect, to)
@@ -86,13 +85,13 @@ func (o *Outline) splice(edits []edit) string {
 type joiner struct{ strings.Builder }
 
 func (j *joiner) write(piece string) {
-	if j.Len() > 0 && piece != "" && fuse(j.String()[j.Len()-1], piece[0]) {
+	if j.Len() > 0 && piece != "" && wouldJoin(j.String()[j.Len()-1], piece[0]) {
 		j.WriteByte(' ')
 	}
 	j.WriteString(piece)
 }
 
-func fuse(a, b byte) bool {
+func wouldJoin(a, b byte) bool {
 	return lex.IsWordByte(a) && (lex.IsWordByte(b) || b == '\'') || a == b && strings.IndexByte("-'\"`", a) >= 0
 }
 
@@ -134,10 +133,10 @@ func (o *Outline) forSQLite(edits []edit) (string, error) {
 }
 
 func refuseExecutable(s *lex.Source) error {
-	if s.Executable < 0 {
+	if s.ExecutableAt < 0 {
 		return nil
 	}
-	return syntax.ErrorAt(s.Text, s.Executable, "an executable comment (/*! */) is not supported")
+	return syntax.ErrorAt(s.Text, s.ExecutableAt, "an executable comment (/*! */) is not supported")
 }
 
 func inSQLite(s *lex.Source, t lex.Token) (string, error) {

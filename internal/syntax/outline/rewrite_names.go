@@ -47,7 +47,7 @@ func (o *Outline) renames(to syntax.Dialect, names []syntax.Name) []edit {
 }
 
 func (r *renamer) learn(old, name syntax.Name) {
-	if r.to == syntax.SQLite { // It has no schema.table.*
+	if r.to == syntax.SQLite { // SQLite does not take schema.table.* in a select list.
 		name = name[len(name)-1:]
 	}
 	if key := r.key(old); r.replacements[key] == nil {
@@ -55,7 +55,8 @@ func (r *renamer) learn(old, name syntax.Name) {
 	}
 }
 
-// key ignores the case of MySQL's qualifiers, as the names of members do.
+// key returns name as a key of replacements. It ignores the case of MySQL's qualifiers, as
+// the names of members do.
 func (r *renamer) key(name syntax.Name) string {
 	var key strings.Builder
 	for i, id := range name {
@@ -68,7 +69,8 @@ func (r *renamer) key(name syntax.Name) string {
 	return key.String()
 }
 
-// eachName visits the dotted names outside the mentions, standing after each.
+// eachName visits the dotted names outside the mentions. During a visit, the cursor stands
+// after the name.
 func (r *renamer) eachName(mentions []lex.Span, visit func(start int, name syntax.Name)) {
 	for r.Pos = r.Start; !r.Done(); {
 		start := r.Pos

@@ -19,7 +19,7 @@ type Routine struct {
 	Calls []string
 }
 
-// With is what either of two routines may do.
+// With returns what r or other may do.
 func (r Routine) With(other Routine) Routine {
 	r = Routine{slices.Clone(r.Settings), slices.Concat(r.Calls, other.Calls)}
 	slices.Sort(r.Calls)
@@ -34,10 +34,12 @@ func (r Routine) With(other Routine) Routine {
 	return r
 }
 
-// mentionsSetting is all that can be learned of a body in another language.
+// mentionsSetting matches a body that may change a setting. That is all that we can learn
+// of a body in a language that we do not know.
 var mentionsSetting = regexp.MustCompile(`(?i)set_config|set\s+(local\s+|session\s+)?(role|authorization|search_path|\w+\.\w+)\b`)
 
-// ScanRoutine reads a body in SQL or PL/pgSQL. It may find too much.
+// ScanRoutine reads a body in SQL or PL/pgSQL. It may report changes and calls that the
+// body does not make.
 func ScanRoutine(body string) (r Routine) {
 	src, err := lex.Tokenize(body, 0, syntax.Postgres)
 	if err != nil {
@@ -48,7 +50,7 @@ func ScanRoutine(body string) (r Routine) {
 	executes := slices.ContainsFunc(src.Tokens, func(t lex.Token) bool { return t.Is("execute") })
 	for at := all; !at.Done(); at.Next() {
 		switch t, call := at.Peek(), at; {
-		case acceptConfig(&call) && !at.Ahead(-1).Is("."):
+		case acceptSetConfig(&call) && !at.Ahead(-1).Is("."):
 			r.Settings = append(r.Settings, configTarget(call.Inside()))
 		case t.Kind == lex.String && executes && strings.Contains(t.Text, "("):
 			built := ScanRoutine(t.Text)
@@ -81,26 +83,8 @@ func configTarget(c lex.Cursor) (s Setting) {
 	return s
 }
 
-// unknownCalls names what stands before a parenthesis, and may be a user's function.
-func unknownCalls(c lex.Cursor) (names []string) {
-	for ; !c.Done(); c.Next() {
-		if c.Peek().IsName() && c.Ahead(1).Is("(") && callsUnknown(&c) {
-			names = append(names, c.Peek().Text)
-		}
-	}
-	return names
-}
-
-// callsUnknown reports whether the call at the cursor may be of a user's function.
-func callsUnknown(c *lex.Cursor) bool {
-	t := c.Peek()
-	if c.Ahead(-1).Is(".") {
-		return c.Ahead(-2).Text != "pg_catalog"
-	}
-	return !lex.PureCalls[t.Text] && !lex.SessionFunctions[t.Text] && !t.In(lex.Reserved[syntax.Postgres])
-}
-
-// setStatements finds a body's SET and RESET, also in text that it executes.
+// setStatements finds a body's SET and RESET statements, including those in strings that
+// it executes.
 func setStatements(c lex.Cursor) (found []Setting) {
 	executes := false
 	for at := c; !at.Done(); at.Next() {
@@ -116,10 +100,11 @@ func setStatements(c lex.Cursor) (found []Setting) {
 			made, _ := postgresSettings(&statement, nil)
 			found = append(found, made...)
 		case t.Kind == lex.String && executes && !before.Is("||"):
-			// Text that is executed later may as well be a piece of an UPDATE.
-			s, ok := builtSetting(t.Text)
-			telling := s.Name == "role" || s.Name == "session_authorization" || s.Name == "search_path" || strings.Contains(s.Name, ".")
-			if ok && (telling || before.Is("execute") || at.Ahead(-3).Is("execute")) {
+			// A string that starts with SET may also be a piece of an UPDATE. So it counts only
+			// if it names a typical setting, or if EXECUTE takes it directly.
+			s, ok := dynamicSetting(t.Text)
+			typical := s.Name == "role" || s.Name == "session_authorization" || s.Name == "search_path" || strings.Contains(s.Name, ".")
+			if ok && (typical || before.Is("execute") || at.Ahead(-3).Is("execute")) {
 				found = append(found, s)
 			}
 		}
@@ -133,25 +118,26 @@ func setStatements(c lex.Cursor) (found []Setting) {
 }
 
 var (
-	builtSet  = regexp.MustCompile(`^\s*(?:re)?set\s+(local\s+)?(.*)`)
-	builtName = regexp.MustCompile(`^(?:session\s+)?("[\w.]+"|\w+(?:\.\w+)*)(?:[\s=;]|$)`)
+	dynamicSet  = regexp.MustCompile(`^\s*(?:re)?set\s+(local\s+)?(.*)`)
+	dynamicName = regexp.MustCompile(`^(?:session\s+)?("[\w.]+"|\w+(?:\.\w+)*)(?:[\s=;]|$)`)
 )
 
-// builtSetting reads the start of a statement that a body puts together.
-func builtSetting(text string) (s Setting, ok bool) {
-	parts := builtSet.FindStringSubmatch(lex.FoldASCII(text))
+// dynamicSetting reads the start of a SET or a RESET that a body puts together from
+// strings.
+func dynamicSetting(text string) (s Setting, ok bool) {
+	parts := dynamicSet.FindStringSubmatch(lex.FoldASCII(text))
 	if parts == nil {
 		return s, false
 	}
 	s.Local = parts[1] != ""
 	rest := strings.Join(strings.Fields(parts[2]), " ")
-	for phrase, name := range phrases {
+	for phrase, name := range settingPhrases {
 		if strings.HasPrefix(strings.TrimPrefix(rest, "session "), strings.TrimPrefix(phrase, "session ")+" ") {
 			s.Name = name
 			return s, true
 		}
 	}
-	name := builtName.FindStringSubmatch(parts[2])
+	name := dynamicName.FindStringSubmatch(parts[2])
 	switch {
 	case name == nil:
 	case name[1] == "constraints", name[1] == "transaction":
@@ -167,7 +153,8 @@ func builtSetting(text string) (s Setting, ok bool) {
 	return s, true
 }
 
-// noteRoutines finds the code that a statement may run for its effect on settings.
+// noteRoutines records the functions and prepared statements that a statement may run,
+// since they may change settings.
 func (o *Outline) noteRoutines(statement lex.Span, f *facts) {
 	switch c := o.src.Over(statement); {
 	case o.Dialect != syntax.Postgres:

@@ -43,45 +43,6 @@ func Scan(text string, d syntax.Dialect) (*Outline, error) {
 	return o, nil
 }
 
-// splitStatements splits at semicolons, leaving out empty statements.
-func splitStatements(s *lex.Source) []lex.Span {
-	var found []lex.Span
-	c := s.Over(lex.Span{0, len(s.Tokens)})
-	for c.SkipAny(";"); !c.Done(); c.SkipAny(";") {
-		start := c.Pos
-		if startsRoutine(&c) {
-			skipRoutine(&c)
-		} else {
-			c.Seek(";")
-		}
-		found = append(found, lex.Span{start, c.Pos})
-	}
-	return found
-}
-
-func startsRoutine(c *lex.Cursor) bool {
-	probe := *c
-	return c.Sees("begin", "not", "atomic") ||
-		probe.AcceptAny("create", "alter") && readObject(&probe).kind.Is("trigger", "function", "procedure", "event")
-}
-
-// skipRoutine moves to the first semicolon outside BEGIN ... END.
-func skipRoutine(c *lex.Cursor) {
-	for depth := 0; !c.Done() && (depth > 0 || !c.Sees(";")); {
-		switch {
-		case c.AcceptAny("begin", "case"):
-			depth++
-		case c.Accept("end"):
-			if !c.AcceptAny("if", "loop", "while", "repeat", "for") {
-				c.Accept("case")
-				depth--
-			}
-		default:
-			c.Step()
-		}
-	}
-}
-
 // takeOptions reads the USING comments, and cuts the USING clause off the last
 // statement.
 func (o *Outline) takeOptions(last *lex.Span) error {
@@ -111,7 +72,8 @@ func (o *Outline) takeOptions(last *lex.Span) error {
 
 var explainable = lex.Words("select with values table insert update delete merge replace create drop refresh")
 
-// takeExplain leaves an EXPLAIN with a member's own options in place.
+// takeExplain takes a leading EXPLAIN or EXPLAIN ANALYZE off the body. An EXPLAIN with a
+// member's own options stays, for that member to answer.
 func (o *Outline) takeExplain() {
 	c := o.src.Over(o.body)
 	if !c.Accept("explain") {
@@ -124,10 +86,13 @@ func (o *Outline) takeExplain() {
 	}
 }
 
+// describe scans each statement, and records what it finds in o.
 func (o *Outline) describe(statements []lex.Span) error {
 	var mentions []mention
-	var anyDDL, inTransaction bool
-	o.Plain, o.Atomic, o.OnlySets = o.script, o.script, true
+	o.OnlySets = true
+	if o.script {
+		o.Kind, o.Plain, o.Atomic = KindWrite, true, true
+	}
 	for _, statement := range statements {
 		s := scanner{Cursor: o.src.Over(statement), facts: &facts{}}
 		if s.Sees("delimiter") {
@@ -138,43 +103,48 @@ func (o *Outline) describe(statements []lex.Span) error {
 			return s.Err
 		}
 		mentions = append(mentions, s.mentions...)
-		o.Session, o.Wildcard = o.Session || s.session, o.Wildcard || s.wildcard
-		settings, only := readSettings(o.src, statement, nil)
-		o.Sets, o.OnlySets = o.Sets || settings != nil && (!o.Explain || o.Analyze), o.OnlySets && only && !o.Explain
-		o.MayWrite, o.Unsupported = o.MayWrite || s.calls, cmp.Or(o.Unsupported, unsupportedForm(o.src.Over(statement)))
+		settings, onlySets := readSettings(o.src, statement, nil)
+		o.Session = o.Session || s.session
+		o.Wildcard = o.Wildcard || s.wildcard
+		o.Sets = o.Sets || settings != nil && (!o.Explain || o.Analyze)
+		o.OnlySets = o.OnlySets && onlySets && !o.Explain
+		o.MayWrite = o.MayWrite || s.mayWrite
+		o.Unsupported = cmp.Or(o.Unsupported, unsupportedForm(o.src.Over(statement)))
 		o.noteRoutines(statement, s.facts)
-		if !o.script {
+		if o.script {
+			o.addToScript(statement, s.facts, onlySets)
+		} else {
 			o.Kind, o.ReadOnly, o.Savepoint, o.TxModes = s.kind, s.readOnly, s.savepoint, s.txModes
-			break
-		}
-		o.Plain = o.Plain && !s.session && (s.kind == KindQuery || s.kind == KindWrite)
-		_, lasting, modes := setsTransaction(o.src.Over(statement))
-		modes = modes && !lasting
-		o.Atomic = o.Atomic && (only || modes || s.kind == KindQuery || s.kind == KindWrite)
-		o.Control.Any = o.Control.Any || modes || s.kind >= KindBegin
-		switch s.kind {
-		case KindMediator:
-			o.Apart = true
-		case KindDDL, KindCreateView, KindDropView:
-			anyDDL = true
-		case KindBegin:
-			inTransaction = true
-		case KindCommit, KindRollback:
-			o.Session = o.Session || !inTransaction
-			inTransaction = false
-		default:
 		}
 	}
-	if o.script {
-		o.Kind, o.Session, o.Control.Open = KindWrite, o.Session || inTransaction, inTransaction
-		if anyDDL {
-			o.Kind = KindDDL
-		}
-	}
+	// A transaction that a script leaves open is state on its connection.
+	o.Session = o.Session || o.Control.Open
 	slices.Sort(o.Routines)
 	o.Routines = slices.Compact(o.Routines)
 	o.setTables(mentions)
 	return nil
+}
+
+// addToScript records what one more statement makes of the script as a whole.
+func (o *Outline) addToScript(statement lex.Span, f *facts, onlySets bool) {
+	queryOrWrite := f.kind == KindQuery || f.kind == KindWrite
+	_, lasting, setsModes := setsTransaction(o.src.Over(statement))
+	setsModes = setsModes && !lasting
+	o.Plain = o.Plain && !f.session && queryOrWrite
+	o.Atomic = o.Atomic && (onlySets || setsModes || queryOrWrite)
+	o.Control.Any = o.Control.Any || setsModes || f.kind >= KindBegin
+	switch f.kind {
+	case KindMediator:
+		o.Apart = true
+	case KindDDL, KindCreateView, KindDropView:
+		o.Kind = KindDDL
+	case KindBegin:
+		o.Control.Open = true
+	case KindCommit, KindRollback:
+		// It may end a transaction that began before the script.
+		o.Session = o.Session || !o.Control.Open
+		o.Control.Open = false
+	}
 }
 
 // setTables orders the mentions. Of two at one place, the first found wins.
@@ -190,10 +160,10 @@ func (o *Outline) setTables(mentions []mention) {
 	}
 }
 
-// findCuts lists what is not for a member's eyes: every token outside the
-// body, the USING comments and unusual spaces.
+// findCuts lists what is not sent to a member: every token outside the body, the USING
+// comments and unusual spaces.
 func (o *Outline) findCuts() {
-	o.cuts = slices.Concat(o.src.Hints, o.src.Strays)
+	o.cuts = slices.Concat(o.src.Hints, o.src.OddSpaces)
 	for _, t := range slices.Concat(o.src.Tokens[:o.body.Start], o.src.Tokens[o.body.End:]) {
 		o.cuts = append(o.cuts, lex.Span{t.Start, t.End})
 	}

@@ -54,10 +54,11 @@ func (s *scanner) definition() {
 	}
 }
 
-// createsFromQuery reports CREATE TABLE ... AS, the one DDL that takes arguments.
+// createsFromQuery reports whether the statement is CREATE TABLE ... AS, the only DDL that
+// takes arguments.
 func (s *scanner) createsFromQuery() bool {
 	c := s.Source.Over(lex.Span{s.Start, s.End})
-	return c.Accept("create") && readObject(&c).kind.Is("table") && c.Finds("as", "select")
+	return c.Accept("create") && readObject(&c).kind.Is("table") && c.SeesLater("as", "select")
 }
 
 func (s *scanner) objectDefinition(verb lex.Token) {
@@ -112,13 +113,13 @@ func (s *scanner) relation(verb lex.Token, o object, ref TableRef) {
 	case s.Sees("all", "in"):
 	case s.table(ref):
 		probe := *s
-		probe.relatives()
+		probe.relatedTables()
 	}
 }
 
-// relatives records the other tables that CREATE or ALTER TABLE names, apart
+// relatedTables records the other tables that CREATE or ALTER TABLE names, apart
 // from those after REFERENCES and in a query.
-func (s *scanner) relatives() {
+func (s *scanner) relatedTables() {
 	if s.Sees("(") {
 		for elements := (scanner{s.Inside(), s.facts}); !elements.Done(); elements.Next() {
 			if elements.Accept("like") {
@@ -152,7 +153,7 @@ func (s *scanner) alteration() {
 		s.table(readRef)
 	case s.Accept("rename"):
 		s.AcceptAny("to", "as")
-		s.qualified(newRef)
+		s.tableIfQualified(newRef)
 	default:
 		s.Step()
 	}
@@ -161,7 +162,7 @@ func (s *scanner) alteration() {
 // dependent reads the head of an object that belongs to a table.
 func (s *scanner) dependent(verb lex.Token, o object, ref TableRef) {
 	for more := true; more; more = verb.Is("drop") && s.Accept(",") {
-		s.qualified(ref)
+		s.tableIfQualified(ref)
 	}
 	link := "on"
 	switch {
@@ -199,7 +200,7 @@ func (s *scanner) renameTables() {
 		s.table(targetRef)
 		s.Seek("to")
 		s.Next()
-		s.qualified(newRef)
+		s.tableIfQualified(newRef)
 	}
 }
 
@@ -212,7 +213,7 @@ func (s *scanner) comment() {
 	case kind.Is("column"):
 		s.columnOwner()
 	case kind.Is("index", "sequence"):
-		s.qualified(targetRef)
+		s.tableIfQualified(targetRef)
 	case s.Seek("on") && s.Accept("on") && !s.Sees("domain"):
 		s.table(targetRef)
 	}
@@ -236,8 +237,8 @@ func (s *scanner) grant() {
 	}
 }
 
-// Dependents lists the bare names in DDL for an index, a sequence or a trigger that
-// exists already, and gives that word as kind.
+// Dependents lists the unqualified names of the existing indexes, sequences or triggers
+// that DDL acts on. kind is the word that says which of the three they are.
 func (o *Outline) Dependents() (kind string, names []syntax.Ident) {
 	c := o.src.Over(o.body)
 	if o.script || !c.AcceptAny("drop", "alter") && !c.Accept("comment", "on") {

@@ -21,14 +21,14 @@ var subjects = map[string]Subject{
 // Filter is a condition of a catalog query, such as table_name = $1.
 type Filter struct {
 	Subject Subject
-	// Param is the index of the argument that the column must equal, or else -1
-	// and Text is the string.
+	// Param is the index of the argument that the column must equal. If it is -1, the
+	// column must equal Text.
 	Param int
 	Text  string
 }
 
-// Filters lists the conditions that say what a catalog query is about. A query
-// with alternatives has none.
+// Filters lists the conditions that say what a catalog query is about. A query with OR or
+// UNION has none.
 func (o *Outline) Filters() []Filter {
 	var filters []Filter
 	for c := o.src.Over(o.body); !c.Done(); {

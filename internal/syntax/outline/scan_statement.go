@@ -19,8 +19,8 @@ type facts struct {
 
 	writes, creates bool
 	impure          bool           // takes a lock, or calls a function that we do not know
-	calls           bool           // calls such a function
-	called          []string       // those that may be a user's
+	mayWrite        bool           // calls a function that may write
+	called          []string       // the functions called that may be a user's
 	ctes            map[string]int // how many CTEs of each name are in scope
 }
 
@@ -41,8 +41,8 @@ var (
 	newRef    = TableRef{Target: true, New: true}
 )
 
-// statement reads the words that only a statement's head has, then walks the
-// rest for queries and writes.
+// statement reads the words that only a statement's head has, and then walks the rest for
+// queries and writes.
 func (s *scanner) statement() {
 	if s.transactionControl() {
 		return
@@ -139,7 +139,7 @@ func (s *scanner) utility() {
 	case head.Is("copy"):
 		s.kind = KindWrite
 		s.Accept("binary")
-		s.table(TableRef{Target: s.Finds("from")})
+		s.table(TableRef{Target: s.SeesLater("from")})
 	case head.Is("load") && s.AcceptAny("data", "xml"):
 		s.kind, s.session = KindWrite, false
 		s.Seek("table")
@@ -170,9 +170,9 @@ func (s *scanner) leavesState(head lex.Token) bool {
 	case head.Is("execute"): // It may be any statement.
 		return s.Dialect == syntax.MySQL
 	case head.Is("flush"):
-		return s.Finds("lock", "export")
+		return s.SeesLater("lock", "export")
 	case head.Is("pragma"):
-		return s.Finds("=")
+		return s.SeesLater("=")
 	case head.Is("call", "do"): // It may fill a variable.
 		return slices.ContainsFunc(s.Tokens[s.Pos:s.End], func(t lex.Token) bool {
 			return t.Kind == lex.Variable && !strings.HasPrefix(t.Text, "@@")
@@ -202,8 +202,8 @@ func (s *scanner) show() {
 	}
 }
 
-// explain passes a member's own options. What follows them is a statement or,
-// in MySQL, a table.
+// explain skips a member's own options of EXPLAIN. What follows them is a statement or, in
+// MySQL, a table.
 func (s *scanner) explain() {
 	s.SkipAny("analyze", "analyse", "verbose", "extended", "partitions")
 	s.Accept("query", "plan")
@@ -226,7 +226,7 @@ func (s *scanner) maintenance(head lex.Token) {
 		s.tableList(readRef)
 	case s.Accept("index"):
 		s.Accept("concurrently")
-		s.qualified(readRef)
+		s.tableIfQualified(readRef)
 	case s.Dialect == syntax.Postgres && !head.Is("reindex"):
 		s.tableList(readRef)
 	}
@@ -269,8 +269,9 @@ func (s *scanner) table(ref TableRef) bool {
 	return ok
 }
 
-// qualified records a name only if it could say which member is meant.
-func (s *scanner) qualified(ref TableRef) {
+// tableIfQualified records the next name only if it has a qualifier, which could say which
+// member is meant.
+func (s *scanner) tableIfQualified(ref TableRef) {
 	if m, ok := s.name(ref); ok && len(m.Name) > 1 {
 		s.record(m)
 	}

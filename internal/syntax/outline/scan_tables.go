@@ -16,7 +16,7 @@ type level struct {
 	wantsTable bool
 	targets    bool // the statement may change the tables in this list
 	wantsUsing bool // USING introduces tables, not a join's columns
-	lacksSet   bool // no SET lies ahead, so no UPDATE does
+	noSetAhead bool // no SET lies ahead, so no UPDATE statement does either
 	joinIndex  bool
 	scoped     []string // the CTEs declared here
 }
@@ -28,7 +28,7 @@ func (s *scanner) walk(l level) {
 		case l.wantsTable:
 			l.wantsTable = false
 			s.fromItem(&l)
-		case t.Opens():
+		case t.IsOpenBracket():
 			s.descend(level{statements: l.statements && l.verb == "" && s.Ahead(-1).Is("copy", "do", "also", "instead")})
 		case s.Accept(","):
 			l.wantsTable = l.inFrom
@@ -55,10 +55,12 @@ func (s *scanner) leave(l *level) {
 	}
 }
 
-// isAlias reports a word after AS, where PostgreSQL allows any keyword.
+// isAlias reports whether the next word follows AS, where PostgreSQL allows any keyword as
+// a name.
 func (s *scanner) isAlias(l *level) bool { return l.verb != "" && s.Ahead(-1).Is("as") }
 
-// operand passes one token, noting what makes a query more than a read.
+// operand moves past one token, and notes anything that makes a query more than a plain
+// read.
 func (s *scanner) operand(l *level) {
 	before, t := s.Ahead(-1), s.Peek()
 	switch {
@@ -77,9 +79,9 @@ func (s *scanner) operand(l *level) {
 func (s *scanner) noteCall() {
 	name := s.Peek().Text
 	foreign := s.Ahead(-1).Is(".") && s.Ahead(-2).Text != "pg_catalog"
-	s.impure = s.impure || foreign || !lex.PureCalls[name]
-	s.calls = s.calls || foreign || !lex.PureCalls[name] && !lex.SessionFunctions[name]
-	s.session = s.session || lex.SessionFunctions[name]
+	s.impure = s.impure || foreign || !pureCalls[name]
+	s.mayWrite = s.mayWrite || foreign || !pureCalls[name] && !sessionFunctions[name]
+	s.session = s.session || sessionFunctions[name]
 	if callsUnknown(&s.Cursor) {
 		s.called = append(s.called, name)
 	}

@@ -15,8 +15,8 @@ func (s *scanner) write(l *level) bool {
 	var ok bool
 	switch verb {
 	case "update":
-		l.lacksSet = l.lacksSet || !s.Finds("set")
-		ok = !l.lacksSet && !s.Sees("set")
+		l.noSetAhead = l.noSetAhead || !s.SeesLater("set")
+		ok = !l.noSetAhead && !s.Sees("set")
 		l.inFrom, l.wantsTable, l.targets = ok, ok, ok
 	case "delete":
 		ok = s.deleteTargets(l)
@@ -35,8 +35,8 @@ func (s *scanner) write(l *level) bool {
 	return true
 }
 
-// deleteTargets passes the list of a MySQL multi-table DELETE. Its bare names
-// refer to the tables that follow, and may be aliases.
+// deleteTargets moves past the list of targets in MySQL's DELETE from several tables. Its
+// unqualified names refer to the tables that follow, and may be aliases.
 func (s *scanner) deleteTargets(l *level) bool {
 	if s.Dialect == syntax.Postgres {
 		l.wantsUsing = s.Sees("from")
@@ -47,7 +47,7 @@ func (s *scanner) deleteTargets(l *level) bool {
 	list := *s
 	list.facts = &facts{}
 	for more := true; more; more = list.Accept(",") {
-		list.qualified(targetRef)
+		list.tableIfQualified(targetRef)
 		list.Accept(".", "*")
 	}
 	if from && !list.Sees("using") {

@@ -47,8 +47,8 @@ func scriptParts(s *lex.Source, statements []lex.Span) (parts []Part) {
 	return parts
 }
 
-// Split cuts text into its statements. It reports whether the last has its
-// semicolon, and is false too while a string, a comment or a bracket is open.
+// Split cuts text into its statements. ended reports whether the last of them has its
+// semicolon. It is false too while a string, a comment or a bracket is open.
 func Split(text string, d syntax.Dialect) (parts []Part, ended bool, err error) {
 	src, err := lex.Tokenize(text, 0, d)
 	if failure, ok := errors.AsType[*syntax.Error](err); ok {
@@ -56,4 +56,43 @@ func Split(text string, d syntax.Dialect) (parts []Part, ended bool, err error) 
 	}
 	statements := splitStatements(src)
 	return scriptParts(src, statements), len(statements) == 0 || statements[len(statements)-1].End < len(src.Tokens), nil
+}
+
+// splitStatements splits at semicolons, leaving out empty statements.
+func splitStatements(s *lex.Source) []lex.Span {
+	var found []lex.Span
+	c := s.Over(lex.Span{0, len(s.Tokens)})
+	for c.SkipAny(";"); !c.Done(); c.SkipAny(";") {
+		start := c.Pos
+		if startsRoutine(&c) {
+			skipRoutine(&c)
+		} else {
+			c.Seek(";")
+		}
+		found = append(found, lex.Span{start, c.Pos})
+	}
+	return found
+}
+
+func startsRoutine(c *lex.Cursor) bool {
+	probe := *c
+	return c.Sees("begin", "not", "atomic") ||
+		probe.AcceptAny("create", "alter") && readObject(&probe).kind.Is("trigger", "function", "procedure", "event")
+}
+
+// skipRoutine moves to the first semicolon outside BEGIN ... END.
+func skipRoutine(c *lex.Cursor) {
+	for depth := 0; !c.Done() && (depth > 0 || !c.Sees(";")); {
+		switch {
+		case c.AcceptAny("begin", "case"):
+			depth++
+		case c.Accept("end"):
+			if !c.AcceptAny("if", "loop", "while", "repeat", "for") {
+				c.Accept("case")
+				depth--
+			}
+		default:
+			c.Step()
+		}
+	}
 }

@@ -5,14 +5,6 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// head is a cursor at the statement's first word.
-func (o *Outline) head() lex.Cursor {
-	if o.src == nil {
-		return lex.Cursor{}
-	}
-	return o.src.Over(o.body)
-}
-
 // Writes reports whether the statement is meant to change data or a schema.
 // A query may still do so, through a function.
 func (o *Outline) Writes() bool {
@@ -22,7 +14,7 @@ func (o *Outline) Writes() bool {
 	case o.Kind != KindOther:
 		return o.Kind == KindWrite || o.Kind == KindDDL || o.Kind == KindCreateView || o.Kind == KindDropView
 	case c.Sees("pragma"):
-		return c.Finds("=")
+		return c.SeesLater("=")
 	default:
 		return !o.ReadOnly && !c.Peek().In(connectionVerbs)
 	}
@@ -30,7 +22,8 @@ func (o *Outline) Writes() bool {
 
 var connectionVerbs = lex.Words("set reset use lock unlock declare fetch move close prepare deallocate listen unlisten discard")
 
-// Maintains reports whether it is one of MySQL's statements of upkeep, which commit as DDL does.
+// Maintains reports whether the statement is one of MySQL's for maintenance, such as
+// ANALYZE TABLE or FLUSH. They commit as DDL does.
 func (o *Outline) Maintains() bool {
 	c := o.head()
 	return o.Kind == KindOther && !o.script && (c.Sees("flush") ||
@@ -45,41 +38,46 @@ func (o *Outline) TableLocks() (takes, ends bool) {
 }
 
 var (
-	// recallers answer from what their connection has done, unless they have arguments.
-	recallers = lex.Words("last_insert_id found_rows row_count lastval last_insert_rowid changes")
-	warnings  = lex.Words("warnings errors")
+	// recallFunctions tell what their connection has done, when they are called without
+	// arguments.
+	recallFunctions = lex.Words("last_insert_id found_rows row_count lastval last_insert_rowid changes")
+	warnings        = lex.Words("warnings errors")
 )
 
-// Recalls reports whether the statement asks about those before it on its
-// connection, as LAST_INSERT_ID() does.
+// Recalls reports whether the statement asks about earlier ones on its connection, as
+// LAST_INSERT_ID() does.
 func (o *Outline) Recalls() bool {
 	if c := o.head(); c.Sees("show") {
 		return c.Ahead(1).In(warnings)
 	}
-	return o.calls(func(name lex.Token, bare bool) bool { return name.Text == "currval" || bare && name.In(recallers) })
+	return o.calls(func(name lex.Token, bare bool) bool {
+		return name.Text == "currval" || bare && name.In(recallFunctions)
+	})
 }
 
-// RecallsCount reports whether it asks how many rows the statement before it found or changed.
+// RecallsCount reports whether the statement asks how many rows the one before it found or
+// changed.
 func (o *Outline) RecallsCount() bool {
 	return o.Dialect == syntax.MySQL && o.calls(func(name lex.Token, bare bool) bool { return bare && name.Is("found_rows", "row_count") })
 }
 
-// Advances reports whether the statement sets what Recalls asks about, though
-// it need write no table.
+// Advances reports whether the statement may change what Recalls asks about without
+// writing a table, as nextval does.
 func (o *Outline) Advances() bool {
 	return o.calls(func(name lex.Token, bare bool) bool {
 		return name.Is("nextval", "setval") || name.Is("last_insert_id") && !bare
 	})
 }
 
-// CountsRows reports whether the statement prepares for FOUND_ROWS().
+// CountsRows reports whether the statement has SQL_CALC_FOUND_ROWS, which prepares for
+// FOUND_ROWS().
 func (o *Outline) CountsRows() bool {
 	c := o.head()
-	return o.Dialect == syntax.MySQL && o.Kind == KindQuery && c.Finds("sql_calc_found_rows")
+	return o.Dialect == syntax.MySQL && o.Kind == KindQuery && c.SeesLater("sql_calc_found_rows")
 }
 
-// calls reports whether a query or a write calls a function that is sought. A
-// bare call has no arguments.
+// calls reports whether a query or a write has a call for which sought is true. A bare
+// call is one without arguments.
 func (o *Outline) calls(sought func(name lex.Token, bare bool) bool) bool {
 	if o.Kind != KindQuery && o.Kind != KindWrite && o.Kind != KindOther || o.script {
 		return false
@@ -88,6 +86,17 @@ func (o *Outline) calls(sought func(name lex.Token, bare bool) bool) bool {
 		if t := c.Next(); t.Kind == lex.Word && c.Sees("(") && sought(t, c.Ahead(1).Is(")")) {
 			return true
 		}
+	}
+	return false
+}
+
+// Preparable reports whether a member can prepare the statement and do nothing
+// else. SQLite's PRAGMA and lib/pq's COPY act on being prepared.
+func (o *Outline) Preparable() bool {
+	switch o.Kind {
+	case KindQuery, KindWrite, KindDDL, KindOther, KindCreateView:
+		c := o.head()
+		return !o.script && !c.Sees("pragma") && !c.Sees("copy") && (!o.Session || o.Kind != KindOther)
 	}
 	return false
 }

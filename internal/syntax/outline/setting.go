@@ -7,7 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// The names of settings that are no variable of a server.
+// The names of the settings that are not variables of a server.
 const (
 	// AllSettings is what RESET ALL resets, and AllState what DISCARD ALL does.
 	AllSettings = "all settings"
@@ -54,7 +54,8 @@ func (o *Outline) Settings(arg Argument) (all []Setting) {
 	return all
 }
 
-// readSettings reads one statement. With only, it does nothing else.
+// readSettings lists the settings that one statement changes. only reports that it does
+// nothing else.
 func readSettings(s *lex.Source, statement lex.Span, arg Argument) (found []Setting, only bool) {
 	c := s.Over(statement)
 	switch {
@@ -66,42 +67,9 @@ func readSettings(s *lex.Source, statement lex.Span, arg Argument) (found []Sett
 	return postgresSettings(&c, arg)
 }
 
-// spelledSpan is the text of a range of tokens, without comments.
-func spelledSpan(s *lex.Source, over lex.Span) string {
-	var out strings.Builder
-	for i := over.Start; i < over.End; i++ {
-		if i > over.Start && s.Tokens[i-1].End < s.Tokens[i].Start {
-			out.WriteByte(' ')
-		}
-		out.WriteString(s.Spelling(s.Tokens[i]))
-	}
-	return out.String()
-}
-
-// commaParts cuts what is left at its commas.
-func commaParts(c *lex.Cursor) (items []lex.Cursor) {
-	for !c.Done() {
-		start := c.Pos
-		c.Seek(",")
-		items = append(items, c.Over(lex.Span{start, c.Pos}))
-		c.Accept(",")
-	}
-	return items
-}
-
-// readConstant reads a string, a signed number or a name.
-func readConstant(c *lex.Cursor) (text string, ok bool) {
-	sign := ""
-	if c.Peek().Is("-", "+") && c.Ahead(1).Kind == lex.Number {
-		sign = c.Next().Text
-	}
-	t := c.Next()
-	return sign + t.Text, t.Kind == lex.String || t.Kind == lex.Number || t.IsName()
-}
-
-// lastingModes turns the modes of all later transactions into settings, whose
-// names and SQL begin as given.
-func lastingModes(c *lex.Cursor, name, sql string) (found []Setting) {
+// sessionModes turns the modes that a statement gives all later transactions into
+// settings. name and sql are the prefixes of each setting's Name and SQL.
+func sessionModes(c *lex.Cursor, name, sql string) (found []Setting) {
 	s := scanner{*c, &facts{}}
 	s.transactionModes()
 	if s.Err != nil {

@@ -13,16 +13,16 @@ func mysqlSettings(c *lex.Cursor) (found []Setting, only bool) {
 	}
 	switch {
 	case c.Accept("session", "transaction") || c.Accept("local", "transaction"):
-		found = lastingModes(c, "transaction_", "SET SESSION TRANSACTION ")
+		found = sessionModes(c, "transaction_", "SET SESSION TRANSACTION ")
 		return found, found != nil
 	case c.Sees("role") && !c.Ahead(1).Is("=", ":="):
 		return []Setting{{Name: "role", Value: c.Ahead(1).Text, SQL: spelledSpan(c.Source, lex.Span{c.Start, c.End})}}, true
-	case c.Sees("default", "role") || c.Sees("resource", "group") || c.Finds("transaction") || c.Peek().Is("password", "statement"):
+	case c.Sees("default", "role") || c.Sees("resource", "group") || c.SeesLater("transaction") || c.Peek().Is("password", "statement"):
 		return nil, false
 	}
 	only = true
 	for _, a := range readAssignments(c) {
-		if a.shared || serverBound[a.Name] {
+		if a.global || serverBound[a.Name] {
 			only = false
 		} else {
 			found = append(found, a.Setting)
@@ -31,39 +31,41 @@ func mysqlSettings(c *lex.Cursor) (found []Setting, only bool) {
 	return found, only && found != nil
 }
 
-// serverBound variables identify something in one server.
+// serverBound holds the variables whose values have a meaning in only one server.
 var serverBound = lex.Words("gtid_next gtid_seq_no gtid_domain_id server_id pseudo_thread_id insert_id last_insert_id identity")
 
 // assignment is one item of MySQL's SET.
 type assignment struct {
 	Setting
-	// shared is set if it changes the server, and unscoped for a bare @@name.
-	shared, unscoped bool
+	// global is set if it changes the whole server. unscoped is set for @@name without a
+	// scope.
+	global, unscoped bool
 }
 
 func readAssignments(c *lex.Cursor) (all []assignment) {
-	shared := false // A scope holds for the later names that have none.
+	global := false // A scope holds for the later names that have none.
 	for _, item := range commaParts(c) {
 		if item.Peek().Is("names", "charset") || item.Sees("character", "set") || item.Sees("char", "set") {
 			all = append(all, assignment{Setting: Setting{Name: "names", SQL: "SET " + spelledSpan(c.Source, lex.Span{item.Start, item.End})}})
 			continue
 		}
 		if scope := item.Peek(); item.AcceptAny("global", "persist", "persist_only", "session", "local") {
-			shared = !scope.Is("session", "local")
+			global = !scope.Is("session", "local")
 		}
-		a := readVariable(&item, shared)
+		a := readVariable(&item, global)
 		item.AcceptAny("=", ":=")
 		start, first := item.Pos, item.Peek()
 		value, constant := readConstant(&item)
 		// A word may be a function, unless it is the value of a server's variable.
 		clears := strings.HasPrefix(a.Name, "@") && first.Is("null")
 		word := first.IsName() && !clears && (strings.HasPrefix(a.Name, "@") || first.CallsBare(syntax.MySQL))
-		a.Conditional = c.Executable >= 0
+		a.Conditional = c.ExecutableAt >= 0
 		constant = constant && item.Done() && !word
 		if constant {
 			a.Value, a.Reset = value, clears || first.Is("default")
 		}
-		if a.Computed = !constant || a.Conditional; !a.Computed {
+		a.Computed = !constant || a.Conditional
+		if !a.Computed {
 			a.SQL = "SET " + MySQLVariable(a.Name) + " = " + spelledSpan(c.Source, lex.Span{start, item.End})
 		}
 		all = append(all, a)
@@ -72,9 +74,9 @@ func readAssignments(c *lex.Cursor) (all []assignment) {
 }
 
 // readVariable reads what an assignment sets.
-func readVariable(c *lex.Cursor, shared bool) (a assignment) {
+func readVariable(c *lex.Cursor, global bool) (a assignment) {
 	if c.Peek().Kind != lex.Variable {
-		a.Name, a.shared = strings.ToLower(c.DottedName().String()), shared
+		a.Name, a.global = strings.ToLower(c.DottedName().String()), global
 		return a
 	}
 	name := c.Next().Text
@@ -87,7 +89,7 @@ func readVariable(c *lex.Cursor, shared bool) (a assignment) {
 		case "session", "local":
 			a.Name = name
 		case "global", "persist", "persist_only":
-			a.Name, a.shared = name, true
+			a.Name, a.global = name, true
 		default:
 			a.Name, a.unscoped = rest, true
 		}
@@ -117,8 +119,8 @@ func filledVariables(c *lex.Cursor) (found []Setting) {
 	return found
 }
 
-// nextMode is the mode that the assignment gives the next transaction alone.
-// It is empty if the value is not a constant.
+// nextMode returns the mode that the assignment gives the next transaction alone, and
+// whether it is such an assignment. The mode is empty if the value is not a constant.
 func (a assignment) nextMode() (mode string, ok bool) {
 	if !a.unscoped {
 		return "", false

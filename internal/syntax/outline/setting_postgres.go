@@ -41,14 +41,14 @@ func updatedSetting(c *lex.Cursor, arg Argument) Setting {
 	return s
 }
 
-// phrases are the parameters that have a syntax of their own.
-var phrases = map[string]string{
+// settingPhrases are the parameters that have a syntax of their own.
+var settingPhrases = map[string]string{
 	"time zone": "timezone", "session authorization": "session_authorization", "xml option": "xmloption",
 	"schema": "search_path", "names": "client_encoding", "transaction isolation level": "transaction_isolation",
 }
 
 func readParameter(c *lex.Cursor) string {
-	for phrase, name := range phrases {
+	for phrase, name := range settingPhrases {
 		if c.AcceptPhrase(phrase) != "" {
 			return name
 		}
@@ -69,7 +69,7 @@ func postgresSet(c *lex.Cursor, sql string) []Setting {
 		if s.Local {
 			scope = "SET LOCAL "
 		}
-		found := lastingModes(c, "default_transaction_", scope+"SESSION CHARACTERISTICS AS TRANSACTION ")
+		found := sessionModes(c, "default_transaction_", scope+"SESSION CHARACTERISTICS AS TRANSACTION ")
 		for i := range found {
 			found[i].Local = s.Local
 		}
@@ -145,7 +145,7 @@ func blockSettings(c *lex.Cursor) (found []Setting) {
 // the statement selects nothing else, so that each is made exactly once.
 func configCalls(c *lex.Cursor, arg Argument) (found []Setting, only bool) {
 	for probe := *c; !probe.Done(); probe.Next() {
-		if call := probe; acceptConfig(&call) && !probe.Ahead(-1).Is(".") {
+		if call := probe; acceptSetConfig(&call) && !probe.Ahead(-1).Is(".") {
 			found = append(found, configCall(call.Inside(), arg))
 		}
 	}
@@ -155,7 +155,7 @@ func configCalls(c *lex.Cursor, arg Argument) (found []Setting, only bool) {
 	only = c.Accept("select")
 	items := commaParts(c)
 	for _, item := range items {
-		only = only && acceptConfig(&item)
+		only = only && acceptSetConfig(&item)
 		item.Step()
 		item.Accept("as")
 		if item.Peek().IsName() {
@@ -170,8 +170,8 @@ func configCalls(c *lex.Cursor, arg Argument) (found []Setting, only bool) {
 	return found, only
 }
 
-// acceptConfig moves to the arguments of set_config.
-func acceptConfig(c *lex.Cursor) bool {
+// acceptSetConfig moves to the arguments of set_config.
+func acceptSetConfig(c *lex.Cursor) bool {
 	if c.Peek().Text != "set_config" && c.Ahead(2).Text != "set_config" {
 		return false
 	}

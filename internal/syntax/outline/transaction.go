@@ -8,8 +8,8 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// This file finds the statements about transactions that must not simply go to
-// one member, whose part of the transaction they would separate from the rest.
+// This file finds the statements about transactions that must not simply go to one
+// member. They would separate that member's part of the transaction from the rest.
 
 // Control says what a script does about transactions.
 type Control struct {
@@ -19,8 +19,9 @@ type Control struct {
 	Open bool
 }
 
-// SetsTransaction reads SET TRANSACTION, and with lasting, the forms that set
-// the modes of all later transactions. Modes are as in TxModes.
+// SetsTransaction reads SET TRANSACTION, and reports in ok whether the statement is that.
+// lasting is set for the forms that apply to all later transactions. The modes are spelled
+// as in TxModes.
 func (o *Outline) SetsTransaction() (modes []string, lasting, ok bool) {
 	if o.Kind != KindOther {
 		return nil, false, false
@@ -32,7 +33,7 @@ func setsTransaction(c lex.Cursor) (modes []string, lasting, ok bool) {
 	if !c.Accept("set") {
 		return nil, false, false
 	}
-	if probe := c; c.Dialect == syntax.MySQL && !c.Finds("transaction") {
+	if probe := c; c.Dialect == syntax.MySQL && !c.SeesLater("transaction") {
 		if all := readAssignments(&probe); len(all) == 1 {
 			mode, _ := all[0].nextMode()
 			return []string{mode}, false, mode != ""
@@ -83,8 +84,8 @@ func unsupportedForm(c lex.Cursor) string {
 
 var transactionVerbs = lex.Words("begin start commit end rollback abort savepoint release xa")
 
-// MentionsTransaction reports whether any statement of a text that Scan refuses
-// begins like one about transactions.
+// MentionsTransaction reports whether any statement of a text begins like one about
+// transactions. It is for a text that Scan refuses.
 func MentionsTransaction(text string, d syntax.Dialect) bool {
 	src, err := lex.Tokenize(text, 0, d)
 	return err == nil && slices.ContainsFunc(splitStatements(src), func(s lex.Span) bool { return src.Tokens[s.Start].In(transactionVerbs) })

@@ -7,8 +7,8 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// This file tells which forms a statement is written with, for the server
-// settings that change what those forms mean.
+// This file tells which forms a statement is written with. Some settings of a server
+// change what those forms mean.
 
 func (o *Outline) anyToken(test func(t, next lex.Token) bool) bool {
 	for c := o.head(); !c.Done(); {
@@ -53,24 +53,26 @@ func (o *Outline) HasString(test func(spelling string) bool) bool {
 	})
 }
 
-// NegatesBarely reports whether it has a prefix NOT whose reach depends on precedence.
+// NegatesBarely reports whether the statement has a prefix NOT whose operand depends on
+// the precedence of NOT.
 func (o *Outline) NegatesBarely() bool {
 	return o.anyToken(func(t, next lex.Token) bool {
 		return t.Is("not") && !next.Is("null", "true", "false", "unknown", "in", "like", "between", "regexp", "rlike", "exists")
 	})
 }
 
-// ComparesStrings reports whether a comparison may have no column on either
-// side, but strings, arguments or the end of a CASE or an IF.
+// ComparesStrings reports whether the statement may have a comparison without a column on
+// either side. Its sides are then strings, arguments, or the result of a CASE or an IF.
 func (o *Outline) ComparesStrings() bool {
 	constant := func(t lex.Token) bool { return t.Kind == lex.String || t.Kind == lex.Param }
 	chooses := o.Calls("if")
 	for c := o.head(); !c.Done(); {
-		if left := c.Next(); left.Is("case") && constant(c.Peek()) {
+		switch left := c.Next(); {
+		case left.Is("case") && constant(c.Peek()):
 			return true
-		} else if !constant(left) && !left.Is("end") {
+		case !constant(left) && !left.Is("end"):
 			continue
-		} else if left.Kind == lex.String && c.Peek().Is(")") && chooses && c.Ahead(1).Is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "in") {
+		case left.Kind == lex.String && c.Peek().Is(")") && chooses && c.Ahead(1).Is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "in"):
 			return true
 		}
 		if c.Peek().Is("=", "<>", "!=", "<", "<=", ">", ">=", "<=>", "like", "between", "regexp", "rlike") && constant(c.Ahead(1)) ||

@@ -7,8 +7,8 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-// ForeignTo reports whether the statement is a write with something of its
-// dialect that d, if it is SQLite, would reject or, worse, take for something else.
+// ForeignTo reports whether the statement is a write that a member of dialect d would
+// reject or, worse, misread. That can happen only if d is SQLite.
 func (o *Outline) ForeignTo(d syntax.Dialect) bool {
 	if d != syntax.SQLite || o.Kind != KindWrite || o.script {
 		return false
@@ -17,7 +17,7 @@ func (o *Outline) ForeignTo(d syntax.Dialect) bool {
 	if c.Ahead(1).Is("or") {
 		return false // INSERT OR REPLACE and its kin are SQLite's own.
 	}
-	if o.Dialect == syntax.MySQL && mysqlForm(c) || c.Sees("delete") && c.Finds("using") {
+	if o.Dialect == syntax.MySQL && isMySQLOnlyWrite(c) || c.Sees("delete") && c.SeesLater("using") {
 		return true
 	}
 	for returning := false; !c.Done(); c.Next() {
@@ -36,17 +36,17 @@ func (o *Outline) ForeignTo(d syntax.Dialect) bool {
 	return false
 }
 
-// mysqlForm reports a write in a form that MySQL alone has.
-func mysqlForm(c lex.Cursor) bool {
+// isMySQLOnlyWrite reports whether a write has a form that only MySQL has.
+func isMySQLOnlyWrite(c lex.Cursor) bool {
 	switch {
 	case c.Accept("update"):
-		return c.Finds("limit") || c.Seek("set", ",", "join") && !c.Sees("set")
+		return c.SeesLater("limit") || c.Seek("set", ",", "join") && !c.Sees("set")
 	case c.Accept("delete"):
-		return !c.Sees("from") || c.Finds("limit")
-	case !c.Accept("insert"), c.Finds("conflict"):
+		return !c.Sees("from") || c.SeesLater("limit")
+	case !c.Accept("insert"), c.SeesLater("conflict"):
 		return false
 	}
-	if !c.Sees("into") || c.Finds("duplicate", "set", "value", "select") {
+	if !c.Sees("into") || c.SeesLater("duplicate", "set", "value", "select") {
 		return true
 	}
 	// Of several rows, SQLite tells the id of the last, and MySQL of the first.

@@ -2,14 +2,16 @@ package outline
 
 import "github.com/mediator/mediator/internal/syntax/internal/lex"
 
-// Given is a number, a string or a placeholder in a value that a write stores.
+// Given is a number, a string or a placeholder within a value that a write stores.
 type Given struct {
 	// Table is the last part of the name of the table written.
 	Table string
-	// Column is the value's, or else empty, and Position then counts the table's columns from 0.
+	// Column names the column that stores the value. If it is empty, Position is that
+	// column's place in the table, from 0.
 	Column   string
 	Position int
-	// Text is a number as written or a string decoded, unless Arg indexes Params. Else that is -1.
+	// Arg is the index into Params of a placeholder. If it is -1, Text is a decoded string
+	// or, if Number is set, a number as it was written.
 	Text   string
 	Number bool
 	Arg    int
@@ -19,8 +21,8 @@ type Given struct {
 	Factor bool
 }
 
-// Givens lists what an INSERT's rows and the assignments of SET are made of,
-// without their subqueries. It takes the forms that SQLite has, in scripts too.
+// Givens lists the Givens in an INSERT's rows and in the assignments of SET, leaving out
+// subqueries. It reads the forms that SQLite has, in scripts too.
 func (o *Outline) Givens() (all []Given) {
 	for c := o.src.Over(o.body); !c.Done(); c.Next() {
 		table, givens := readGivens(takeUntil(&c, ";"))
@@ -77,13 +79,6 @@ func readGivens(c lex.Cursor) (table string, all []Given) {
 		}
 	}
 	return table, all
-}
-
-// takeUntil takes the tokens before one of the given ones.
-func takeUntil(c *lex.Cursor, texts ...string) lex.Cursor {
-	start := c.Pos
-	c.Seek(texts...)
-	return c.Over(lex.Span{start, c.Pos})
 }
 
 func readNames(c lex.Cursor) (names []string) {

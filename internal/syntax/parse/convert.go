@@ -23,15 +23,15 @@ var nativeOperators = lex.Words("and or + - * / %")
 
 // converter turns sqlparser's tree of a lowering into ours.
 type converter struct {
-	*lowering
-	first lex.Token // where errors without a place of their own are reported
+	lowered *lowering
+	first   lex.Token // where errors without a place of their own are reported
 }
 
 func (l *lowering) parse(first lex.Token) syntax.Expr {
 	if len(l.terms) == 1 && len(l.canonical) == len(" "+placeholderPrefix+"0") {
 		return l.terms[0].operand // A lone name or literal has no structure to parse.
 	}
-	c := converter{lowering: l, first: first}
+	c := converter{lowered: l, first: first}
 	statement, err := sqlparser.ParseStrictDDL("select" + string(l.canonical))
 	selected, ok := statement.(*sqlparser.Select)
 	if err != nil || !ok || len(selected.SelectExprs) != 1 {
@@ -41,7 +41,7 @@ func (l *lowering) parse(first lex.Token) syntax.Expr {
 }
 
 func (c converter) unreadable() syntax.Expr {
-	c.Fail(c.first, "syntax error in the expression that starts here")
+	c.lowered.Fail(c.first, "syntax error in the expression that starts here")
 	return &syntax.Literal{}
 }
 
@@ -62,10 +62,10 @@ func (c converter) convert(node sqlparser.Expr) syntax.Expr {
 	if node == nil {
 		return nil
 	}
-	g := grouper{parser: c.parser, terms: c.flatten(node, nil)}
+	g := grouper{parser: c.lowered.parser, terms: c.flatten(node, nil)}
 	e := g.group(0)
 	if op := g.nextOperator(); op != nil {
-		c.Fail(op.at, "syntax error: %s is out of place", lex.Upper(op.at))
+		c.lowered.Fail(op.at, "syntax error: %s is out of place", lex.UpperWords(op.at))
 	}
 	return e
 }
@@ -93,7 +93,7 @@ func (c converter) flatten(node sqlparser.Expr, terms []term) []term {
 	terms = append(terms, c.term(node))
 	for _, link := range slices.Backward(links) {
 		if link.name != bar {
-			terms = append(terms, term{op: binaryOperator(c.grammar().infix[link.name], c.first)})
+			terms = append(terms, term{op: binaryOperator(c.lowered.grammar().infix[link.name], c.first)})
 		}
 		terms = c.flatten(link.right, terms)
 	}
@@ -103,12 +103,12 @@ func (c converter) flatten(node sqlparser.Expr, terms []term) []term {
 func (c converter) term(node sqlparser.Expr) term {
 	switch n := node.(type) {
 	case *sqlparser.SQLVal:
-		if i, ok := numberAfter(placeholderPrefix, string(n.Val), len(c.terms)); ok {
-			return c.terms[i]
+		if i, ok := numberAfter(placeholderPrefix, string(n.Val), len(c.lowered.terms)); ok {
+			return c.lowered.terms[i]
 		}
 	case *sqlparser.FuncExpr:
-		if i, ok := numberAfter(markerPrefix, n.Name.String(), len(c.markers)); ok {
-			return c.markers[i](c.arguments(n.Exprs))
+		if i, ok := numberAfter(markerPrefix, n.Name.String(), len(c.lowered.markers)); ok {
+			return c.lowered.markers[i](c.arguments(n.Exprs))
 		}
 	case *sqlparser.ParenExpr:
 		return term{operand: c.convert(n.Expr)}

@@ -15,7 +15,7 @@ type DeclaredTable struct {
 	Unique [][]string
 }
 
-// DeclaredColumn is a column of a Declaration.
+// DeclaredColumn is a column of a DeclaredTable.
 type DeclaredColumn struct {
 	Name              string
 	Type              syntax.TypeName

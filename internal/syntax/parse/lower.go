@@ -108,7 +108,8 @@ func (l *lowering) operand() {
 	}
 }
 
-// quotedString heeds that PostgreSQL's N'...' is a bpchar, whose last spaces do not count.
+// quotedString returns a string literal. PostgreSQL's N'...' is cast to bpchar, since its
+// trailing spaces do not count.
 func (l *lowering) quotedString(t lex.Token) syntax.Expr {
 	if l.Dialect == syntax.Postgres && strings.HasSuffix(t.Text, " ") && lex.FoldASCII(l.Text[t.Start:t.Start+1]) == "n" {
 		return &syntax.Cast{Arg: stringLiteral(t.Text), Type: syntax.TypeName{Name: "bpchar"}}
@@ -161,7 +162,7 @@ func (l *lowering) keywordOperand() bool {
 	case called && t.Is("values"):
 		l.leaf(l.proposedValue())
 	case called && t.Is("default", "match"):
-		l.Refuse(t, lex.Upper(t)+"(...)")
+		l.Refuse(t, lex.UpperWords(t)+"(...)")
 	default:
 		return called && l.keywordCall()
 	}

@@ -284,7 +284,7 @@ var mysqlUnits = lex.Words(`microsecond second minute hour day week month quarte
 func (l *lowering) mysqlInterval(at lex.Token) {
 	added := l.Ahead(-2).Is("+", "-")
 	if l.Sees("(") {
-		if inner := l.Inside(); inner.Finds(",") && !l.EnclosesQuery(l.Pos) {
+		if inner := l.Inside(); inner.SeesLater(",") && !l.EnclosesQuery(l.Pos) {
 			l.Refuse(at, "the function INTERVAL")
 		}
 	}
@@ -297,7 +297,7 @@ func (l *lowering) mysqlInterval(at lex.Token) {
 		l.leaf(stringLiteral(l.Next().Text))
 		return callOf("interval")
 	})
-	// There MySQL gives + a precedence of its own.
+	// MySQL gives a + after a leading INTERVAL a precedence of its own.
 	if !added && l.Sees("+") {
 		l.Refuse(at, "INTERVAL on the left of +")
 	}

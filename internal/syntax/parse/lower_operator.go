@@ -22,10 +22,10 @@ func (l *lowering) lookup(table map[string]ranked) (ranked, bool) {
 	return r, ok && t.Is(t.Text)
 }
 
-// seesOtherOperator reports a symbol that PostgreSQL takes as an operator.
+// seesOtherOperator reports whether the next token is a symbol that PostgreSQL takes as an
+// operator.
 func (l *lowering) seesOtherOperator() bool {
-	t := l.Peek()
-	return l.Dialect == syntax.Postgres && t.Kind == lex.Symbol && lex.ConsistsOf(t.Text, lex.OperatorBytes)
+	return l.Dialect == syntax.Postgres && l.Peek().IsOperator()
 }
 
 func (l *lowering) writeOperator(op *operator) {
@@ -130,7 +130,7 @@ func (l *lowering) postfixOperator(state *chainState) bool {
 		op.rank, op.build = postgresIs, is("null", op.at.Is("notnull"))
 	case !l.Sees("is", "distinct") && !l.Sees("is", "not", "distinct") && l.Accept("is"):
 		not := l.Accept("not")
-		op.rank, op.build = l.grammar().is, is(l.isWhat(op.at), not)
+		op.rank, op.build = l.grammar().is, is(l.readIsTest(op.at), not)
 	case l.Sees("in") && !state.stopAtIn || l.Sees("not", "in"):
 		l.in(op)
 		return true
@@ -153,14 +153,14 @@ func is(what string, not bool) func(x, _, _ syntax.Expr) syntax.Expr {
 	return func(x, _, _ syntax.Expr) syntax.Expr { return &syntax.Is{Arg: x, What: what, Not: not} }
 }
 
-func (l *lowering) isWhat(at lex.Token) string {
+func (l *lowering) readIsTest(at lex.Token) string {
 	switch t := l.Peek(); {
 	case l.AcceptAny("null", "unknown"):
 		return "null"
 	case l.AcceptAny("true", "false"):
 		return t.Text
 	case t.Is("json", "document", "normalized", "nfc", "nfd", "nfkc", "nfkd", "of"):
-		l.Refuse(at, lex.Upper(at, t))
+		l.Refuse(at, lex.UpperWords(at, t))
 	}
 	l.Expected("NULL, TRUE, FALSE or DISTINCT FROM")
 	return ""
@@ -201,12 +201,13 @@ func (l *lowering) listOperator(op *operator, build func(x syntax.Expr, query *s
 	})
 }
 
-// quantifierAt reports ANY, SOME or ALL with its parenthesis, n tokens on.
+// quantifierAt reports whether ANY, SOME or ALL stands n tokens ahead, with its
+// parenthesis.
 func (l *lowering) quantifierAt(n int) bool {
 	return l.Ahead(n).Is("any", "some", "all") && l.Ahead(n+1).Is("(")
 }
 
-// seesComparison reports an operator that ANY or ALL may follow.
+// seesComparison reports whether the next token is an operator that ANY or ALL may follow.
 func (l *lowering) seesComparison() bool {
 	r, ok := l.seesBinary()
 	return ok && (l.Dialect == syntax.Postgres || r.rank == mysqlComparison)
@@ -214,7 +215,7 @@ func (l *lowering) seesComparison() bool {
 
 var likeSymbols = map[string]string{"like": "~~", "ilike": "~~*", "not like": "!~~", "not ilike": "!~~*"}
 
-// quantified lowers from ANY or ALL on.
+// quantified lowers the rest of a comparison, from its ANY or ALL on.
 func (l *lowering) quantified(op *operator, r ranked) {
 	quantifier := l.Next()
 	op.rank = r.rank
@@ -223,7 +224,7 @@ func (l *lowering) quantified(op *operator, r ranked) {
 		if len(items) == 1 && l.Dialect == syntax.Postgres {
 			q.Array = items[0]
 		} else if query == nil {
-			l.Fail(quantifier, "syntax error: %s takes a subquery or, in PostgreSQL, an array", lex.Upper(quantifier))
+			l.Fail(quantifier, "syntax error: %s takes a subquery or, in PostgreSQL, an array", lex.UpperWords(quantifier))
 		}
 		return q
 	})
@@ -262,7 +263,7 @@ func (l *lowering) predicate(state *chainState) *operator {
 		}
 	case l.Accept("like") || l.Dialect == syntax.Postgres && l.Accept("ilike"):
 		if l.quantifierAt(0) {
-			l.Refuse(op.at, lex.Upper(op.at, l.Peek()))
+			l.Refuse(op.at, lex.UpperWords(op.at, l.Peek()))
 		}
 		state.sawLike = true
 		op.form, op.build = likeForm, func(x, pattern, escape syntax.Expr) syntax.Expr {

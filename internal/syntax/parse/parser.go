@@ -19,8 +19,8 @@ type parser struct {
 	lex.Cursor
 	depth   int
 	windows *windowScope
-	// labels overrides the result column name of nodes that the tree spells
-	// otherwise than the text.
+	// labels holds the result column names of the nodes whose name in the tree differs
+	// from the text.
 	labels map[syntax.Expr]label
 	// upserting is set within ON DUPLICATE KEY UPDATE.
 	upserting bool
@@ -66,9 +66,9 @@ func (p *parser) statement(kind outline.Kind) syntax.Statement {
 	case head.Is("insert", "update", "delete"), head.Is("with") && kind == outline.KindWrite:
 		return p.writeStatement()
 	case head.Is("create", "drop", "alter") && p.Ahead(1).Kind == lex.Word:
-		p.Refuse(head, lex.Upper(head, p.Ahead(1)))
+		p.Refuse(head, lex.UpperWords(head, p.Ahead(1)))
 	case head.Kind == lex.Word && !p.StartsQuery(p.Pos):
-		p.Refuse(head, lex.Upper(head))
+		p.Refuse(head, lex.UpperWords(head))
 	}
 	return p.query()
 }

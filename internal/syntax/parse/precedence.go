@@ -96,9 +96,9 @@ var grammars = [...]grammar{
 	},
 }
 
-// chains reports whether an operator of a rank may follow another's right
+// mayChain reports whether an operator of a rank may follow another's right
 // operand: PostgreSQL rejects a = b = c, and both reject a LIKE b LIKE c.
-func chains(d syntax.Dialect, r rank) bool {
+func mayChain(d syntax.Dialect, r rank) bool {
 	if d == syntax.MySQL {
 		return r != mysqlPredicate
 	}
@@ -126,19 +126,19 @@ type operator struct {
 
 // grouper turns a run of terms into a tree, by precedence climbing.
 type grouper struct {
-	*parser
-	terms []term
+	parser *parser
+	terms  []term
 }
 
 // group takes an operand and every operator after it that ranks above floor.
 func (g *grouper) group(floor rank) syntax.Expr {
 	left := g.operand()
-	for n := 1; g.Err == nil; n++ {
+	for n := 1; g.parser.Err == nil; n++ {
 		op := g.nextOperator()
 		if op == nil || op.rank <= floor {
 			break
 		}
-		g.limitChain(n, op.at, "operators")
+		g.parser.limitChain(n, op.at, "operators")
 		if op.rank == andRank || op.rank == orRank {
 			left = g.logical(left, op)
 			continue
@@ -150,14 +150,14 @@ func (g *grouper) group(floor rank) syntax.Expr {
 }
 
 func (g *grouper) nextOperator() *operator {
-	if len(g.terms) == 0 || g.Err != nil {
+	if len(g.terms) == 0 || g.parser.Err != nil {
 		return nil
 	}
 	return g.terms[0].op
 }
 
 func (g *grouper) operand() syntax.Expr {
-	if g.Err != nil {
+	if g.parser.Err != nil {
 		return &syntax.Literal{}
 	}
 	t := g.terms[0]
@@ -165,7 +165,7 @@ func (g *grouper) operand() syntax.Expr {
 	if t.op == nil {
 		return t.operand
 	}
-	defer g.nest()()
+	defer g.parser.nest()()
 	return t.op.build(g.group(t.op.rank), nil, nil)
 }
 
@@ -183,21 +183,21 @@ func (g *grouper) apply(op *operator, left syntax.Expr) syntax.Expr {
 			third = g.group(op.rank)
 		}
 	}
-	if next := g.nextOperator(); next != nil && next.rank == op.rank && !chains(g.Dialect, op.rank) {
-		g.Fail(next.at, "syntax error: %s after %s needs parentheses", lex.Upper(next.at), lex.Upper(op.at))
+	if next := g.nextOperator(); next != nil && next.rank == op.rank && !mayChain(g.parser.Dialect, op.rank) {
+		g.parser.Fail(next.at, "syntax error: %s after %s needs parentheses", lex.UpperWords(next.at), lex.UpperWords(op.at))
 	}
 	return op.build(left, right, third)
 }
 
 func (g *grouper) bounds(op *operator) (low, high syntax.Expr) {
-	defer g.nest()()
+	defer g.parser.nest()()
 	low = g.group(notRank)
 	if next := g.nextOperator(); next == nil || next.rank != andRank {
-		g.Fail(op.at, "syntax error: BETWEEN lacks its AND")
+		g.parser.Fail(op.at, "syntax error: BETWEEN lacks its AND")
 		return low, low
 	}
 	g.terms = g.terms[1:]
-	if g.Dialect == syntax.MySQL { // Its upper bound may be a predicate itself.
+	if g.parser.Dialect == syntax.MySQL { // Its upper bound may be a predicate itself.
 		return low, g.group(mysqlComparison)
 	}
 	return low, g.group(op.rank)

@@ -56,7 +56,7 @@ func (p *parser) setOperations(operand func() syntax.Body, operators ...string) 
 	left := operand()
 	for n := 1; p.Peek().Is(operators...); n++ {
 		p.limitChain(n, p.Peek(), "set operations")
-		op := &syntax.SetOp{Op: lex.Upper(p.Next()), All: p.Accept("all"), Left: left}
+		op := &syntax.SetOp{Op: lex.UpperWords(p.Next()), All: p.Accept("all"), Left: left}
 		if !op.All {
 			p.Accept("distinct")
 		}
@@ -81,7 +81,7 @@ func (p *parser) queryTerm() syntax.Body {
 		}
 		return q
 	case t.Is("insert", "update", "delete", "merge"):
-		p.Refuse(t, "WITH ... "+lex.Upper(t))
+		p.Refuse(t, "WITH ... "+lex.UpperWords(t))
 	}
 	p.Expected("a query")
 	return &syntax.Select{}
@@ -174,8 +174,8 @@ func (p *parser) selectItem() syntax.SelectItem {
 	return item
 }
 
-// seesAlias reports a name that can be an alias without AS.
-func (p *parser) seesAlias() bool { return p.seesIdentifier() && !p.Peek().In(lex.NotAliases) }
+// seesAlias reports whether the next token is a name that can be an alias without AS.
+func (p *parser) seesAlias() bool { return p.seesIdentifier() && !p.Peek().In(notAliases) }
 
 func (p *parser) groupBy() []syntax.Expr {
 	if !p.Accept("group", "by") {
@@ -187,7 +187,7 @@ func (p *parser) groupBy() []syntax.Expr {
 	for more := true; more; more = p.Accept(",") {
 		p.RefuseAny("grouping sets")
 		if t := p.Peek(); t.Is("rollup", "cube") && p.Ahead(1).Is("(") {
-			p.Refuse(t, lex.Upper(t))
+			p.Refuse(t, lex.UpperWords(t))
 		} else if p.Sees("(", ")") {
 			p.Refuse(t, "an empty grouping set")
 		}
@@ -289,3 +289,7 @@ func (p *parser) locking(q *syntax.Query) {
 		p.Refuse(p.Peek(), "a second locking clause")
 	}
 }
+
+// notAliases holds the words that are not reserved everywhere, yet start a
+// clause where an alias without AS could stand.
+var notAliases = lex.Words("full offset returning set window")

@@ -97,7 +97,7 @@ func (p *parser) typedLiteral() syntax.Expr {
 	text := p.Next().Text
 	switch {
 	case typ.Name == "interval" && p.Peek().In(intervalFields):
-		// A field also truncates, which matters to anything but a whole number.
+		// A field also truncates the value, so only a whole number is safe to append it to.
 		text = strings.TrimSpace(text)
 		digits, field := strings.TrimLeft(text, "+-"), p.Next()
 		if digits == "" || !lex.ConsistsOf(digits, lex.DecimalDigits) || p.Peek().Is("to", "(") {

@@ -26,7 +26,8 @@ func (p *parser) onDuplicateKey(ignore bool) *syntax.Conflict {
 		p.Refuse(t, "IGNORE with ON DUPLICATE KEY UPDATE")
 	case updates:
 		p.upserting = true
-		c.Set, p.upserting = p.assignments(), false
+		c.Set = p.assignments()
+		p.upserting = false
 	case !ignore:
 		return nil
 	}

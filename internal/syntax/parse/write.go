@@ -21,12 +21,12 @@ func (p *parser) writeStatement() syntax.Statement {
 	case t.Is("delete"):
 		return p.delete(w)
 	default:
-		p.Refuse(t, "WITH ... "+lex.Upper(t))
+		p.Refuse(t, "WITH ... "+lex.UpperWords(t))
 		return nil
 	}
 }
 
-// hasSubquery looks at the tokens from start up to end.
+// hasSubquery reports whether the tokens from start up to end hold a subquery.
 func hasSubquery(c *lex.Cursor, start, end int) bool {
 	for i := start; i < end; i++ {
 		if c.At(i).Is("(") && c.StartsQuery(i+1) && (c.Dialect != syntax.MySQL || !c.At(i+1).Is("values")) {
@@ -159,14 +159,7 @@ func (p *parser) delete(w syntax.Write) *syntax.Delete {
 	p.refuseWriteModifiers()
 	d := &syntax.Delete{Write: w}
 	if p.Dialect == syntax.MySQL {
-		from := p.Accept("from")
-		if d.Joined = !from || p.Finds("using"); d.Joined {
-			d.Target = p.deleteTarget()
-			p.Expect(map[bool]string{true: "using", false: "from"}[from])
-			d.From = list(p, p.joinTree)
-		} else {
-			d.From = []syntax.From{p.table()}
-		}
+		p.mysqlDeleteTables(d)
 	} else {
 		p.Expect("from")
 		d.From = []syntax.From{p.table()}
@@ -177,6 +170,23 @@ func (p *parser) delete(w syntax.Write) *syntax.Delete {
 	p.selection(&d.Selection)
 	d.Returning = p.returning()
 	return d
+}
+
+// mysqlDeleteTables reads FROM table, or one of the joined forms: target FROM tables,
+// and FROM target USING tables.
+func (p *parser) mysqlDeleteTables(d *syntax.Delete) {
+	beforeTables := "from"
+	if p.Accept("from") {
+		if !p.SeesLater("using") {
+			d.From = []syntax.From{p.table()}
+			return
+		}
+		beforeTables = "using"
+	}
+	d.Joined = true
+	d.Target = p.deleteTarget()
+	p.Expect(beforeTables)
+	d.From = list(p, p.joinTree)
 }
 
 func (p *parser) deleteTarget() syntax.Name {

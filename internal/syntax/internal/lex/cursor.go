@@ -6,19 +6,23 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 )
 
-// Cursor reads a range of tokens. It keeps its first error and then stands at
-// the end, so its callers check once, when they are done.
+// Cursor reads a range of tokens. It keeps its first error and then stands at the end, so
+// its callers check Err once, when they are done. A copy can look ahead without moving the
+// original.
 type Cursor struct {
 	*Source
+	// Start and End bound the range, and Pos is the next token. All are indexes into
+	// Tokens.
 	Start, Pos, End int
 	Err             error
 }
 
+// Over returns a Cursor at the start of a range of tokens.
 func (s *Source) Over(over Span) Cursor {
 	return Cursor{Source: s, Start: over.Start, Pos: over.Start, End: over.End}
 }
 
-// At is the token with an index, or an End outside the range.
+// At returns token i. Outside the range, it returns a token of the Kind End.
 func (c *Cursor) At(i int) Token {
 	if i >= c.Start && i < c.End {
 		return c.Tokens[i]
@@ -30,13 +34,16 @@ func (c *Cursor) At(i int) Token {
 	return Token{Start: offset, End: offset}
 }
 
+// Peek returns the next token without moving.
 func (c *Cursor) Peek() Token { return c.At(c.Pos) }
 
 // Ahead is the token n places on, or back for a negative n.
 func (c *Cursor) Ahead(n int) Token { return c.At(c.Pos + n) }
 
+// Done reports whether no token is left.
 func (c *Cursor) Done() bool { return c.Pos >= c.End }
 
+// Next returns the next token and moves past it.
 func (c *Cursor) Next() Token {
 	t := c.Peek()
 	c.Pos = min(c.Pos+1, c.End)
@@ -45,7 +52,7 @@ func (c *Cursor) Next() Token {
 
 // After is the index that follows the token at i and whatever it encloses.
 func (c *Cursor) After(i int) int {
-	if t := c.At(i); t.Opens() {
+	if t := c.At(i); t.IsOpenBracket() {
 		i = int(t.Link)
 	}
 	return min(i+1, c.End)
@@ -67,6 +74,8 @@ func (c *Cursor) Sees(sequence ...string) bool {
 	return true
 }
 
+// Accept moves past the given keywords or symbols if they come next, in order, and reports
+// whether they did.
 func (c *Cursor) Accept(sequence ...string) bool {
 	if !c.Sees(sequence...) {
 		return false
@@ -95,13 +104,15 @@ func (c *Cursor) AcceptPhrase(phrases ...string) string {
 	return ""
 }
 
+// SkipAny moves on while the next token is one of the given keywords or symbols.
 func (c *Cursor) SkipAny(texts ...string) {
 	for c.Peek().Is(texts...) {
 		c.Pos++
 	}
 }
 
-// Seek moves to the next of the given tokens outside brackets, or to the end.
+// Seek moves to the next of the given tokens outside brackets, or else to the end. It
+// reports whether it found one.
 func (c *Cursor) Seek(texts ...string) bool {
 	for !c.Done() && !c.Peek().Is(texts...) {
 		c.Step()
@@ -109,12 +120,13 @@ func (c *Cursor) Seek(texts ...string) bool {
 	return !c.Done()
 }
 
-// Finds is seek without moving.
-func (c *Cursor) Finds(texts ...string) bool {
+// SeesLater reports whether Seek would find one of the given tokens. It does not move.
+func (c *Cursor) SeesLater(texts ...string) bool {
 	probe := *c
 	return probe.Seek(texts...)
 }
 
+// Expect moves past the given keywords or symbols, and fails unless they come next.
 func (c *Cursor) Expect(sequence ...string) {
 	for _, text := range sequence {
 		if !c.Accept(text) {
@@ -123,13 +135,15 @@ func (c *Cursor) Expect(sequence ...string) {
 	}
 }
 
+// ExpectEnd fails if any token is left.
 func (c *Cursor) ExpectEnd() {
 	if !c.Done() {
 		c.Expected("the end of the statement")
 	}
 }
 
-// Expected reports a syntax error. It quotes no string, which may be a secret.
+// Expected fails with a syntax error at the next token. It never quotes a string, which
+// may be a secret.
 func (c *Cursor) Expected(what string) {
 	t := c.Peek()
 	switch t.Kind {
@@ -142,6 +156,7 @@ func (c *Cursor) Expected(what string) {
 	}
 }
 
+// Fail records an error at t, unless there is one already, and empties the range.
 func (c *Cursor) Fail(t Token, format string, args ...any) {
 	if c.Err == nil {
 		c.Err = syntax.ErrorAt(c.Text, t.Start, format, args...)
@@ -149,6 +164,7 @@ func (c *Cursor) Fail(t Token, format string, args ...any) {
 	c.Pos, c.Start = c.End, c.End
 }
 
+// Refuse fails at t, saying that what is not supported.
 func (c *Cursor) Refuse(t Token, what string) { c.Fail(t, "%s is not supported", what) }
 
 // RefuseAny refuses, by name, any of the phrases that comes next.
@@ -178,8 +194,8 @@ func (c *Cursor) StartsQuery(i int) bool {
 	return t.Is("select", "with", "table") || t.Is("values") && c.At(i+1).Is("(", "row")
 }
 
-// EnclosesQuery tells a parenthesized query at i from an expression or a join
-// that merely begins with one.
+// EnclosesQuery reports whether the parenthesis at i encloses a query, and not an
+// expression or a join that merely begins with one.
 func (c *Cursor) EnclosesQuery(i int) bool {
 	if !c.At(i).Is("(") {
 		return false

@@ -22,8 +22,9 @@ type lexer struct {
 
 	open         []bracket
 	inExecutable bool
-	// numbered says that the text has a $n, so that a Postgres ? is an operator.
-	numbered, questioned bool
+	// numbered is set if the text has a $n, so that a ? of PostgreSQL's is an operator.
+	// sawQuestionMark is set once a ? has been read as a placeholder.
+	numbered, sawQuestionMark bool
 }
 
 type bracket struct {
@@ -36,10 +37,11 @@ func Tokenize(text string, from int, d syntax.Dialect) (*Source, error) {
 	if len(text) > maxBytes {
 		return nil, &syntax.Error{Line: 1, Column: 1, Msg: fmt.Sprintf("the statement is longer than %d MiB", maxBytes>>20)}
 	}
-	blank := Source{Text: text, Dialect: d, Executable: -1}
+	blank := Source{Text: text, Dialect: d, ExecutableAt: -1}
 	l := &lexer{Source: blank, pos: from}
 	l.run()
-	if d == syntax.Postgres && l.numbered && l.questioned {
+	if d == syntax.Postgres && l.numbered && l.sawQuestionMark {
+		// A ? before the first $n was taken for a placeholder, so read the text again.
 		l = &lexer{Source: blank, pos: from, numbered: true}
 		l.run()
 	}
@@ -62,7 +64,7 @@ func (l *lexer) run() {
 	}
 	l.refuseEncoding()
 	if l.inExecutable {
-		l.fail(l.Executable, "unterminated comment")
+		l.fail(l.ExecutableAt, "unterminated comment")
 	}
 	if len(l.open) > 0 {
 		t := l.Tokens[l.open[len(l.open)-1].index]
@@ -77,7 +79,7 @@ func (l *lexer) fail(offset int, format string, args ...any) {
 	l.pos = len(l.Text)
 }
 
-// byteAt is 0 outside the text.
+// byteAt returns the byte at i, or 0 outside the text.
 func (l *lexer) byteAt(i int) byte {
 	if i < 0 || i >= len(l.Text) {
 		return 0
@@ -85,6 +87,7 @@ func (l *lexer) byteAt(i int) byte {
 	return l.Text[i]
 }
 
+// has reports whether the text has prefix at i, in either case.
 func (l *lexer) has(i int, prefix string) bool {
 	return i+len(prefix) <= len(l.Text) && strings.EqualFold(l.Text[i:i+len(prefix)], prefix)
 }
@@ -117,15 +120,15 @@ func (l *lexer) skipBlanks() {
 		l.pos = l.skip(l.pos, isSpace)
 		switch {
 		case l.opensExecutable(l.pos):
-			if l.Executable < 0 {
-				l.Executable = l.pos
+			if l.ExecutableAt < 0 {
+				l.ExecutableAt = l.pos
 			}
 			l.inExecutable = true
 			l.pos = l.skip(l.pos+strings.IndexByte(l.Text[l.pos:], '!')+1, isDigit)
 		case l.inExecutable && l.has(l.pos, "*/"):
 			l.inExecutable = false
 			l.pos += 2
-		case !l.skipStray() && !l.skipComment():
+		case !l.skipOddSpace() && !l.skipComment():
 			return
 		}
 	}
@@ -159,7 +162,7 @@ func (l *lexer) isHint(i int) bool {
 	return l.has(word, "using") && !IsWordByte(l.byteAt(word+len("using")))
 }
 
-// lineCommentEnd is i when no line comment starts there.
+// lineCommentEnd returns where the line comment at i ends, or i if none starts there.
 func (l *lexer) lineCommentEnd(i int) int {
 	switch {
 	case l.Dialect == syntax.Postgres && l.has(i, "--"):
@@ -170,7 +173,7 @@ func (l *lexer) lineCommentEnd(i int) int {
 	return i
 }
 
-// blockCommentEnd is -1 for a comment that never ends.
+// blockCommentEnd returns where the block comment at i ends, or -1 if it never does.
 func (l *lexer) blockCommentEnd(i int) int {
 	depth := 1
 	for i += 2; i < len(l.Text); i++ {
@@ -216,7 +219,8 @@ func (l *lexer) next() {
 	}
 }
 
-// continuesName reports a dot after which MySQL reads digits as a name.
+// continuesName reports whether the dot here follows a name, so that MySQL reads the
+// digits after it as a name too.
 func (l *lexer) continuesName() bool {
 	return l.Dialect == syntax.MySQL && l.last().IsName() && l.last().End == l.pos
 }

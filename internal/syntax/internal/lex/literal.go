@@ -109,6 +109,7 @@ func (l *lexer) introducedString() bool {
 	return true
 }
 
+// BytesForm says how a token of the Kind Bytes was written.
 func (s *Source) BytesForm(t Token) syntax.BytesForm {
 	switch spelling := FoldASCII(s.Text[t.Start : t.Start+2]); spelling {
 	case "0x":

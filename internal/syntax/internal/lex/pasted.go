@@ -8,12 +8,12 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 )
 
-// This file deals with what editors and web pages put into a statement. Servers
-// take all of it for letters, and then complain of a name that looks right.
+// This file deals with the characters that editors and web pages put into a statement.
+// Servers take all of them for letters, and then complain of a name that looks right.
 
-// strayLength is that of the unusual space at i, or 0 if there is none. The byte
-// order marks of joined files count as such.
-func (l *lexer) strayLength(i int) int {
+// oddSpaceLength returns the length of the unusual space at i, or 0 if there is none. The
+// byte order marks of files that were joined count as such spaces.
+func (l *lexer) oddSpaceLength(i int) int {
 	if l.byteAt(i) < utf8.RuneSelf {
 		return 0
 	}
@@ -23,21 +23,21 @@ func (l *lexer) strayLength(i int) int {
 	return 0
 }
 
-func (l *lexer) skipStray() bool {
-	n := l.strayLength(l.pos)
+func (l *lexer) skipOddSpace() bool {
+	n := l.oddSpaceLength(l.pos)
 	if n > 0 {
-		l.Strays = append(l.Strays, Span{l.pos, l.pos + n})
+		l.OddSpaces = append(l.OddSpaces, Span{l.pos, l.pos + n})
 		l.pos += n
 	}
 	return n > 0
 }
 
-func (l *lexer) afterStray() bool {
-	return len(l.Strays) > 0 && l.Strays[len(l.Strays)-1].End == l.pos
+func (l *lexer) afterOddSpace() bool {
+	return len(l.OddSpaces) > 0 && l.OddSpaces[len(l.OddSpaces)-1].End == l.pos
 }
 
 // inWord reports whether the byte at i continues a word.
-func (l *lexer) inWord(i int) bool { return IsWordByte(l.byteAt(i)) && l.strayLength(i) == 0 }
+func (l *lexer) inWord(i int) bool { return IsWordByte(l.byteAt(i)) && l.oddSpaceLength(i) == 0 }
 
 func (l *lexer) wordEnd(i int) int {
 	for l.inWord(i) {
@@ -52,7 +52,8 @@ func (l *lexer) refuseCurlyQuote() {
 	}
 }
 
-// refuseEncoding spares comments, and MySQL, whose strings may hold any bytes.
+// refuseEncoding fails on a token that is not valid UTF-8. Comments may hold any bytes,
+// and so may the mysql dialect, for the sake of its strings.
 func (l *lexer) refuseEncoding() {
 	if l.Dialect == syntax.MySQL || utf8.ValidString(l.Text) {
 		return

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	OperatorBytes = "+-*/<>=~!@#%^&|`?"
+	operatorBytes = "+-*/<>=~!@#%^&|`?"
 	// maxOperator is PostgreSQL's limit on the length of an operator.
 	maxOperator = 63
 )
@@ -25,7 +25,7 @@ func (l *lexer) placeholder() bool {
 		if isDigit(l.byteAt(end)) {
 			l.fail(l.pos, "a placeholder such as ?1 is not supported: write $1")
 		}
-		l.questioned = true
+		l.sawQuestionMark = true
 	case l.isNamedPlaceholder():
 		end = l.wordEnd(end)
 	default:
@@ -52,7 +52,7 @@ func (l *lexer) isQuestionPlaceholder(i int) bool {
 
 func (l *lexer) isNamedPlaceholder() bool {
 	before := l.byteAt(l.pos - 1)
-	if !isLetter(l.byteAt(l.pos+1)) || !l.inWord(l.pos+1) || IsWordByte(before) && !l.afterStray() || before == '\'' || before == '"' {
+	if !isLetter(l.byteAt(l.pos+1)) || !l.inWord(l.pos+1) || IsWordByte(before) && !l.afterOddSpace() || before == '\'' || before == '"' {
 		return false
 	}
 	if l.Text[l.pos] == ':' {
@@ -81,7 +81,7 @@ func (l *lexer) postgresSymbol() {
 	switch {
 	case l.has(l.pos, "::") || l.has(l.pos, ":="):
 		end++
-	case strings.IndexByte(OperatorBytes, l.Text[l.pos]) >= 0:
+	case strings.IndexByte(operatorBytes, l.Text[l.pos]) >= 0:
 		for end-l.pos < maxOperator && l.continuesOperator(end) {
 			end++
 		}
@@ -98,6 +98,6 @@ func (l *lexer) continuesOperator(i int) bool {
 	if c == '@' && isLetter(l.byteAt(i+1)) {
 		return strings.IndexByte("<@^", l.Text[i-1]) >= 0
 	}
-	return strings.IndexByte(OperatorBytes, c) >= 0 &&
+	return strings.IndexByte(operatorBytes, c) >= 0 &&
 		!l.has(i, "--") && !l.has(i, "/*") && !l.isQuestionPlaceholder(i)
 }
