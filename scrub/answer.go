@@ -140,7 +140,8 @@ func (a *answer) Next() (*value.Batch, error) {
 	for len(a.selections) > 0 {
 		sel, from := a.selections[0], a.next
 		end := sel.end()
-		if a.next = min(from+value.BatchRows, end); from == end {
+		a.next = min(from+value.BatchRows, end)
+		if from == end {
 			a.selections, a.next = a.selections[1:], 0
 		} else if n, rowsOf := sel.block(from, a.next); n > 0 {
 			return a.assemble(sel, n, rowsOf), nil

@@ -144,7 +144,8 @@ func (b *build) first(ctx context.Context) (*state, error) {
 	}
 	began := time.Now()
 	err := b.fill(ctx, s)
-	if b.index.took = time.Since(b.began); err != nil {
+	b.index.took = time.Since(b.began)
+	if err != nil {
 		return nil, err
 	}
 	b.index.starts.Add(1)

@@ -124,7 +124,8 @@ func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 		if err := r.env.Account().Grow("the rows that a join index fetches", batch.Bytes()); err != nil {
 			return nil, nil, err
 		}
-		if answer, n = append(answer, batch), n+batch.N; r.task != nil {
+		answer, n = append(answer, batch), n+batch.N
+		if r.task != nil {
 			r.task.Rows.Add(int64(batch.N))
 		}
 	}

@@ -67,7 +67,8 @@ func (b *build) maintain(ctx context.Context, s *state) error {
 		default:
 			set.backlogs = 0
 		}
-		if b.noteStall(&set, next, began); changed {
+		b.noteStall(&set, next, began)
+		if changed {
 			next.revision++
 		}
 		s = next

@@ -63,7 +63,8 @@ func (m *Manager) add(name string, define indexdef.Definer, resume bool) *index 
 	old := m.indexes[name]
 	m.indexes[name] = ix
 	m.mu.Unlock()
-	if ix.resumes.Store(resume); old != nil {
+	ix.resumes.Store(resume)
+	if old != nil {
 		old.stop()
 		ix.leased = old.leased
 	}
@@ -161,7 +162,8 @@ func (m *Manager) Close() error {
 	m.running.Wait()
 	for _, ix := range m.all() {
 		last := ix.state.Load()
-		if ix.stop(); m.settings.KeepCapture && last.build != nil {
+		ix.stop()
+		if m.settings.KeepCapture && last.build != nil {
 			// Without it the next start takes longer, and no more.
 			if err := last.build.checkpoint(context.Background(), last, 0); err != nil {
 				ix.log().Warn("join index has no new checkpoint", "error", err)

@@ -97,7 +97,8 @@ func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
 		if fresh[i] = r.Began.Add(-r.Freshness); wrote.After(fresh[i]) {
 			fresh[i] = wrote
 		}
-		if first[i] = fresh[i]; r.fenceMayProve(s, i) {
+		first[i] = fresh[i]
+		if r.fenceMayProve(s, i) {
 			first[i], hopeful = wrote, true
 		}
 	}
@@ -203,7 +204,8 @@ func (r *reader) await(ctx context.Context, fresh []time.Time) (*state, error) {
 			if r.Patience > 0 && (s.build.feeds[i].Behind() || s.behind) {
 				return nil, r.unusable(cmp.Or(p.Err, errBehind))
 			}
-			if behind = true; !woken {
+			behind = true
+			if !woken {
 				s.build.feeds[i].Wake()
 			}
 		}

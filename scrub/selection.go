@@ -131,7 +131,8 @@ func newRowMap(entries int, s *side) *rowMap {
 }
 
 func (m *rowMap) set(row, n int32) {
-	if m.rows = append(m.rows, row); m.dense != nil {
+	m.rows = append(m.rows, row)
+	if m.dense != nil {
 		m.dense[row] = n + 1
 	} else {
 		m.sparse[row] = n + 1

@@ -56,7 +56,8 @@ func NewManager(ctx context.Context, records store.Records, members []*member.Me
 	if s.Idle {
 		m.cancel()
 	}
-	if m.synced = (&view{}); s.Shared {
+	m.synced = (&view{})
+	if s.Shared {
 		m.shelf.grace = sharedGrace
 	}
 	err := resume(ctx, m, trackRecords, func(mem *member.Member, t trackState) error {

@@ -43,7 +43,8 @@ func (ts timelines) graph() *Graph {
 func show(cut Cut) string {
 	text := fmt.Sprintf("%.6g:", seconds(cut.Time))
 	for _, c := range cut.Choices {
-		if text += " "; c.Refresh != None {
+		text += " "
+		if c.Refresh != None {
 			text += string(c.Refresh) + " "
 		}
 		text += fmt.Sprintf("%s%.6g", c.Nearest.Member, seconds(c.Time))

@@ -67,14 +67,16 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 		changes, n, err := l.track.changes(ctx, ticks, tables, work)
 		for i := 0; i < len(tables) && err == nil; i++ {
 			var removed, added *value.Batch
-			if removed, added, err = change.Net(tables[i], allColumns(tables[i]), changes[i]); to.number < from {
+			removed, added, err = change.Net(tables[i], allColumns(tables[i]), changes[i])
+			if to.number < from {
 				removed, added = added, removed
 			}
 			if err == nil {
 				err = w.exchange(ctx, &next.Tables[i], tables[i], removed, added)
 			}
 		}
-		if work.Close(); errors.Is(err, errStale) {
+		work.Close()
+		if errors.Is(err, errStale) {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("rolling snapshot %d of %s: %w", base.ID, base.Series.Member, err)

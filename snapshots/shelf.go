@@ -199,7 +199,8 @@ func (s *shelf) unpin(snap *snapshot) {
 	if s.pins[snap]--; s.pins[snap] > 0 {
 		return
 	}
-	if delete(s.pins, snap); s.view.find(snap.ID) == nil {
+	delete(s.pins, snap)
+	if s.view.find(snap.ID) == nil {
 		s.askForSweep()
 	}
 }

@@ -112,7 +112,8 @@ func (r *reader) sift(sieves []sieve) (exec.Iterator, error) {
 	directories := make([]*directory, len(sieves))
 	for i := range sieves {
 		d, err := r.directory(sieves[i].column)
-		if directories[i] = d; err != nil {
+		directories[i] = d
+		if err != nil {
 			return nil, err
 		}
 		if sieves[i].probes == nil {

@@ -138,7 +138,8 @@ func (k *picker) distance(cut int64, counts []int, refreshing bool) (sum, primar
 			t = l.times[l.nearest(cut, counts[i])]
 		}
 		d := float64(t-cut) * float64(t-cut)
-		if sum += d; l.member == k.Primary {
+		sum += d
+		if l.member == k.Primary {
 			primary = d
 		}
 	}

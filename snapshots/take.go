@@ -49,7 +49,8 @@ func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap 
 			break
 		}
 	}
-	if m.tidy(ctx, from.Name); err == nil {
+	m.tidy(ctx, from.Name)
+	if err == nil {
 		m.settings.Hub.Log.Info("snapshot is taken", "member", from.Name, "id", snap.ID, "origin", o.origin, "rows", snap.info().Rows, "took", time.Since(began))
 		for _, out := range snap.LeftOut {
 			m.settings.Hub.Log.Warn("snapshot lacks a view", "member", from.Name, "id", snap.ID, "view", out.Name, "reason", out.Why)

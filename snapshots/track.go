@@ -310,7 +310,8 @@ func (t *track) record(ctx context.Context, old, next *history, deltas [][]captu
 	}
 	edit := store.Edit{}
 	if broken || changed {
-		if next.Tick++; broken {
+		next.Tick++
+		if broken {
 			next.Epoch = next.Tick
 		}
 		found := tick{number: next.Tick, epoch: next.Epoch, time: next.Seen, previous: old.Seen}

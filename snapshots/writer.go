@@ -50,7 +50,8 @@ func (w *writer) add(ctx context.Context, t *storedTable, rows *value.Batch) err
 	c := chunk{ID: w.id + "/" + strconv.Itoa(w.chunks), Rows: rows.N}
 	put := func(p piece, record []byte) { w.pending[p.record()], c.Bytes = record, c.Bytes+len(record) }
 	for i, col := range rows.Cols {
-		if put(piece{c.ID, i, vectorPart}, columnar.Encode(col)); t.summarized(i) {
+		put(piece{c.ID, i, vectorPart}, columnar.Encode(col))
+		if t.summarized(i) {
 			put(piece{c.ID, i, summaryPart}, columnar.Summarize(col))
 		}
 	}

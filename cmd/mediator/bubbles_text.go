@@ -57,7 +57,8 @@ func (g *graph) draw(out io.Writer, width int) error {
 	}
 	line("", axis)
 	line("", labels)
-	if b.WriteString("\n○ snapshot"); !g.cut.IsZero() {
+	b.WriteString("\n○ snapshot")
+	if !g.cut.IsZero() {
 		b.WriteString("  ● chosen  ◆ to be made  │ cut  ▒ inner band  ░ outer band\n")
 	}
 	b.WriteString("\n")

@@ -66,7 +66,8 @@ func (s scanner) Scan(src any) error {
 	case []byte:
 		return s.Scan(string(v))
 	case string:
-		switch *s.into = text(v); {
+		*s.into = text(v)
+		switch {
 		case s.bytes || !utf8.ValidString(v):
 			s.into.text = `\x` + hex.EncodeToString([]byte(v))
 		case s.numbers:

@@ -42,14 +42,17 @@ func (p *tablePrinter) begin(names []string) {
 func (p *tablePrinter) add(row []cell) error {
 	row = slices.Clone(row)
 	for i, c := range row {
-		if row[i].text = printable(c.text); c.kind == nullCell {
+		row[i].text = printable(c.text)
+		if c.kind == nullCell {
 			row[i].text = "NULL"
 		}
 	}
-	if p.rows++; p.widths != nil {
+	p.rows++
+	if p.widths != nil {
 		return p.line(row)
 	}
-	if p.waiting = append(p.waiting, row); p.rows < measuredRows {
+	p.waiting = append(p.waiting, row)
+	if p.rows < measuredRows {
 		return nil
 	}
 	return p.release()
@@ -63,7 +66,8 @@ func (p *tablePrinter) release() (err error) {
 		head[i] = text(printable(name))
 		p.widths[i] = runewidth.StringWidth(head[i].text)
 		for _, row := range p.waiting {
-			if p.widths[i] = max(p.widths[i], runewidth.StringWidth(row[i].text)); row[i].kind == numberCell {
+			p.widths[i] = max(p.widths[i], runewidth.StringWidth(row[i].text))
+			if row[i].kind == numberCell {
 				head[i].kind = numberCell
 			}
 		}
@@ -79,7 +83,8 @@ func (p *tablePrinter) release() (err error) {
 func (p *tablePrinter) line(row []cell) error {
 	fields := make([]string, len(row))
 	for i, c := range row {
-		switch fields[i] = c.text; {
+		fields[i] = c.text
+		switch {
 		case c.kind == numberCell:
 			fields[i] = runewidth.FillLeft(c.text, p.widths[i])
 		case i < len(row)-1:

@@ -46,7 +46,8 @@ func (o *options) config(cmd *cobra.Command) (driver.Config, error) {
 		return driver.Config{}, errors.New("--dsn-file takes a file's name, and --dsn a DSN")
 	case o.dsnFile != "":
 		data, err := os.ReadFile(o.dsnFile)
-		if dsn = string(data); err != nil {
+		dsn = string(data)
+		if err != nil {
 			return driver.Config{}, err
 		}
 	case dsn == "":

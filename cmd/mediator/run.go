@@ -88,7 +88,8 @@ func terminalWidth[S any](stream S) int {
 func readScripts(d syntax.Dialect, statements, files []string, input io.Reader) (scripts []script, _ error) {
 	add := func(source, text string) error {
 		parts, _, err := outline.Split(text, d)
-		if scripts = append(scripts, script{source, parts}); err != nil && source != "" {
+		scripts = append(scripts, script{source, parts})
+		if err != nil && source != "" {
 			return fmt.Errorf("%s: %w", source, err)
 		}
 		return err

@@ -77,7 +77,8 @@ func (sh *shell) read(ctx context.Context) (string, error) {
 		if err == nil || errors.Is(err, liner.ErrPromptAborted) {
 			return line, err
 		}
-		if fmt.Fprintln(sh.notes); !errors.Is(err, io.EOF) {
+		fmt.Fprintln(sh.notes)
+		if !errors.Is(err, io.EOF) {
 			fmt.Fprintln(sh.notes, err)
 		}
 	case <-ctx.Done():
@@ -97,7 +98,8 @@ func (sh *shell) take(ctx context.Context, line string) error {
 	}
 	lines := append(sh.pending, line) //nolint:gocritic // pending is set anew below.
 	parts, ended, err := outline.Split(strings.Join(lines, "\n"), sh.dialect)
-	if sh.pending = lines; !ended {
+	sh.pending = lines
+	if !ended {
 		return nil
 	}
 	sh.pending = nil
@@ -107,7 +109,8 @@ func (sh *shell) take(ctx context.Context, line string) error {
 	}
 	began := time.Now()
 	err = sh.runScript(ctx, script{parts: parts})
-	if sh.names.forget(); ctx.Err() != nil && err != nil {
+	sh.names.forget()
+	if ctx.Err() != nil && err != nil {
 		return errors.New("the statement was cancelled")
 	}
 	if sh.timing {

@@ -28,7 +28,8 @@ func isPlainCommand(line string) bool {
 
 func (sh *shell) command(ctx context.Context, line string) error {
 	name, argument, _ := strings.Cut(strings.TrimSuffix(line, ";"), " ")
-	if argument = strings.TrimSpace(argument); name == `\dt` {
+	argument = strings.TrimSpace(argument)
+	if name == `\dt` {
 		name = `\d`
 	}
 	switch {

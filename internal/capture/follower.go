@@ -42,7 +42,8 @@ func (fs *Followers) Of(m *member.Member) *Follower {
 			// Applying changes takes about as much again.
 			memory: fs.settings.Memory.Kept(), room: int(fs.settings.Memory.Limit() / 2),
 		}
-		if fs.all[m] = f; fs.ctx.Err() == nil {
+		fs.all[m] = f
+		if fs.ctx.Err() == nil {
 			fs.running.Go(func() { f.pollLoop(fs.ctx) })
 			fs.running.Go(func() { f.tendLoop(fs.ctx) })
 			fs.running.Go(func() { m.Listen(fs.ctx, f.Wake) })
@@ -59,7 +60,8 @@ func (fs *Followers) Close() error {
 	fs.cancel()
 	all := slices.Collect(maps.Values(fs.all))
 	fs.mu.Unlock()
-	if fs.running.Wait(); fs.settings.KeepCapture {
+	fs.running.Wait()
+	if fs.settings.KeepCapture {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), CloseTimeout)
@@ -125,7 +127,8 @@ func (f *Follower) Wake() { Signal(f.woken) }
 func (f *Follower) Touch() {
 	now := int64(time.Since(f.born))
 	if idle := time.Duration(now - f.read.Load()); idle > idleAfter/4 {
-		if f.read.Store(now); idle > idleAfter {
+		f.read.Store(now)
+		if idle > idleAfter {
 			f.Wake()
 		}
 	}

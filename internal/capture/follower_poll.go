@@ -48,7 +48,8 @@ func (f *Follower) pollLoop(ctx context.Context) {
 		}
 		began := time.Now()
 		rest, pause := f.poll(ctx)
-		if timer.Reset(max(pause-time.Since(began), rest)); rest == 0 {
+		timer.Reset(max(pause-time.Since(began), rest))
+		if rest == 0 {
 			continue
 		}
 		// Readers cannot ask for the next one sooner.
@@ -98,7 +99,8 @@ func (f *Follower) poll(ctx context.Context) (rest, pause time.Duration) {
 	if polled.Crowded {
 		return min(took, longest), max(min(restFactorOfCrowds*took, longest), f.settings.Poll)
 	}
-	if pause = f.pause(subscriptions); !touched && !backlog {
+	pause = f.pause(subscriptions)
+	if !touched && !backlog {
 		// Whatever makes an empty poll slow, it does not get to keep the member busy.
 		pause = max(pause, min(4*took, longest))
 	}

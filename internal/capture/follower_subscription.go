@@ -109,7 +109,8 @@ func (s *Subscription) end(cause error) {
 	for _, d := range s.pending {
 		d.release()
 	}
-	if s.pending = nil; s.ended == nil {
+	s.pending = nil
+	if s.ended == nil {
 		s.ended = cause
 	}
 }

@@ -42,7 +42,8 @@ func (c Clock) Wall(t time.Time) time.Time {
 	if c.Location != nil {
 		t = t.In(c.Location)
 	}
-	if t = t.Truncate(c.Truncate); c.Cuts {
+	t = t.Truncate(c.Truncate)
+	if c.Cuts {
 		return t.Truncate(time.Microsecond)
 	}
 	return t

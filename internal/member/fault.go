@@ -69,7 +69,8 @@ func PlainError[E error](err error) (own E, prefix string, ok bool) {
 	if !ok {
 		return own, "", false
 	}
-	if own, ok = named.Err.(E); !named.verbatim { //nolint:errorlint // Likewise.
+	own, ok = named.Err.(E) //nolint:errorlint // Likewise.
+	if !named.verbatim {
 		prefix = "member " + named.Member + ": "
 	}
 	return own, prefix, ok

@@ -15,7 +15,8 @@ func (m *Member) Objection(ctx context.Context, q Querier, text string) error {
 	if IsPool(q) {
 		done := m.Wait(ctx)
 		conn, err := m.DB.Conn(ctx)
-		if done(); err != nil {
+		done()
+		if err != nil {
 			return nil //nolint:nilerr // Running the statement reports it.
 		}
 		defer conn.Close()

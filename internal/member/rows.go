@@ -86,7 +86,8 @@ func (r *Rows) Next() (*value.Batch, error) {
 			r.Close()
 			return nil, r.m.Wrap(err)
 		}
-		if r.count += b.N; r.done {
+		r.count += b.N
+		if r.done {
 			r.span.End(r.count, nil)
 		}
 		if b.N > 0 {
@@ -188,12 +189,14 @@ func (c *cell) Scan(src any) error {
 			return nil
 		}
 	case string:
-		if c.arena.seen += len(v); c.asString {
+		c.arena.seen += len(v)
+		if c.asString {
 			c.into.AppendStr(v)
 			return nil
 		}
 	case []byte:
-		if c.arena.seen += len(v); c.asBytes {
+		c.arena.seen += len(v)
+		if c.asBytes {
 			c.into.AppendStr(c.arena.copy(v))
 			return nil
 		}

@@ -32,7 +32,8 @@ func (m *Member) Take(ctx context.Context, first func(*sql.Conn) error) (*sql.Co
 	for spare := m.DB.Stats().Idle; ; spare-- {
 		done := m.Wait(ctx)
 		conn, err := m.DB.Conn(ctx)
-		if done(); err != nil {
+		done()
+		if err != nil {
 			return nil, m.Wrap(err)
 		}
 		if err = first(conn); err == nil {
@@ -42,7 +43,8 @@ func (m *Member) Take(ctx context.Context, first func(*sql.Conn) error) (*sql.Co
 			conn.Close()
 			return nil, m.Wrap(err)
 		}
-		if m.Discard(conn); spare < 0 {
+		m.Discard(conn)
+		if spare < 0 {
 			return nil, m.Wrap(err)
 		}
 	}

@@ -128,7 +128,8 @@ func TestDamagedStoreIsRefusedUntouched(t *testing.T) {
 	} {
 		check(t, os.WriteFile(s.path, []byte(data), 0o600))
 		_, err := Open(t.Context(), s.path)
-		if fails(t, err, s.path, "damaged", "backup"); contents(t, s.path) != data {
+		fails(t, err, s.path, "damaged", "backup")
+		if contents(t, s.path) != data {
 			t.Errorf("the file of %d bytes was changed", len(data))
 		}
 	}
@@ -148,7 +149,8 @@ func TestFileThatWasMadeByHandBecomesPrivate(t *testing.T) {
 		check(t, s.Save(t.Context(), Definition{View, "v", "postgres", "text"}))
 		for _, suffix := range []string{"", "-wal", "-shm"} {
 			info, err := os.Stat(path + suffix)
-			if check(t, err); info.Mode().Perm() != 0o600 {
+			check(t, err)
+			if info.Mode().Perm() != 0o600 {
 				t.Errorf("%s has the mode %v", info.Name(), info.Mode())
 			}
 		}

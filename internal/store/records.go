@@ -91,7 +91,8 @@ const recordsPerStatement = 100
 func placeholders(rows, width int) string {
 	list := make([]string, rows*width)
 	for i := range list {
-		if list[i] = "$" + strconv.Itoa(i+1); i%width == 0 {
+		list[i] = "$" + strconv.Itoa(i+1)
+		if i%width == 0 {
 			list[i] = "(" + list[i]
 		}
 		if i%width == width-1 {

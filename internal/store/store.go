@@ -101,7 +101,8 @@ func (s *Store) wrap(err error) error {
 
 // upgrade brings a store of some version, 0 for none, to the latest, and commits.
 func (s *Store) upgrade(ctx context.Context, tx *sql.Tx, version int) (err error) {
-	if s.writing = make(turn, 1); version == 0 {
+	s.writing = make(turn, 1)
+	if version == 0 {
 		if version, err = 1, s.initialize(ctx, tx); err != nil {
 			return err
 		}

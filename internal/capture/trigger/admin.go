@@ -37,7 +37,8 @@ func (m *Manager) Holdings(ctx context.Context) (h capture.Holdings, err error) 
 		return h, err
 	}
 	triggers, err := m.Installer.Triggers(ctx, q)
-	if h.Triggers, h.Installed = len(triggers), len(triggers)+len(found.objects) > 0; err != nil || found.identity == "" {
+	h.Triggers, h.Installed = len(triggers), len(triggers)+len(found.objects) > 0
+	if err != nil || found.identity == "" {
 		return h, err
 	}
 	// SQLite's log has a row without a tag, as its watermark.
@@ -109,7 +110,8 @@ func (m *Manager) orphans(ctx context.Context) ([]member.Finding, error) {
 		return nil, nil
 	}
 	text := "no process holds its change log"
-	if slices.Sort(tables); tables != nil {
+	slices.Sort(tables)
+	if tables != nil {
 		text = "no process holds the triggers on " + strings.Join(slices.Compact(tables), ", ")
 	}
 	return []member.Finding{{Text: "orphaned capture: " + text, Mend: mend.statements}}, nil
@@ -128,7 +130,8 @@ func (m *Manager) Preview(ctx context.Context, tables []*schema.Table) (_ string
 	}
 	if p, ok := m.Installer.(Preparer); ok {
 		fitting, err := p.Prepare(ctx, q, slices.MaxFunc(tables, func(a, b *schema.Table) int { return len(a.Columns) - len(b.Columns) }))
-		if q.statements = append(q.statements, fitting...); err != nil {
+		q.statements = append(q.statements, fitting...)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -148,7 +151,8 @@ func (m *Manager) Preview(ctx context.Context, tables []*schema.Table) (_ string
 			waking, err = waker.Notifying(ctx, q, t, tag)
 			definition = append(definition, waking...)
 		}
-		if q.statements = append(q.statements, definition...); err != nil {
+		q.statements = append(q.statements, definition...)
+		if err != nil {
 			return "", err
 		}
 	}

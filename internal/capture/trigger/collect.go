@@ -97,7 +97,8 @@ func (c *Collector) Hold(entry string) error {
 }
 
 func (c *Collector) grow(want, bytes int) error {
-	if c.bytes[want] += bytes; c.charge.Bytes()+bytes <= c.room && c.charge.Insist(bytes) == nil {
+	c.bytes[want] += bytes
+	if c.charge.Bytes()+bytes <= c.room && c.charge.Insist(bytes) == nil {
 		return nil
 	}
 	// What takes the last bytes is seldom what has taken the most.

@@ -105,7 +105,8 @@ func (r LogReader) reset(w *capture.Watch, cause error) capture.Delta {
 // addEntry takes the part of an entry after its tag, and returns the bytes that it has kept.
 func addEntry(d *capture.Delta, images *imageReader, t *schema.Table, op byte, text string) (bytes int, err error) {
 	var c capture.Change
-	switch d.Touched = true; {
+	d.Touched = true
+	switch {
 	case op == '=':
 		return 0, nil
 	case op == 'T':

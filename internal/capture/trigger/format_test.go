@@ -108,7 +108,8 @@ func TestCaptureTakesNoNewerFormatForALostLog(t *testing.T) {
 		_, _, polled := pollAll(r.Context(), r.c, r.position, r.watches)
 		_, installed := r.c.Install(r.Context(), hourLease("b"), r.tables("t"))
 		for _, err := range []error{polled, installed, r.c.Expire(r.Context()), r.c.Tend(r.Context(), nil, time.Hour), r.c.Release(r.Context(), "a")} {
-			if r.fails(err, "version 99", "newer release"); errors.Is(err, capture.ErrReset) {
+			r.fails(err, "version 99", "newer release")
+			if errors.Is(err, capture.ErrReset) {
 				r.Fatalf("%v is a reset", err)
 			}
 		}

@@ -123,7 +123,8 @@ func TestCaptureMySQLPrivileges(t *testing.T) {
 	}
 	refused("GRANT", "TRIGGER")
 	grant("TRIGGER")
-	if limited.install("a", "t", "child"); !limited.watches[0].Blind {
+	limited.install("a", "t", "child")
+	if !limited.watches[0].Blind {
 		t.Fatal("TRUNCATE cannot be seen without PROCESS")
 	}
 	writerName, writer := r.account()

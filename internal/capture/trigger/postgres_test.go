@@ -152,7 +152,8 @@ func TestCapturePostgresNotify(t *testing.T) {
 	r := newCaptureRig(t, "postgres")
 	r.create("t")
 	notifies := func() bool { return strings.Contains(strings.Join(r.traces(), " "), "_wake") }
-	if r.install("a", "t"); notifies() {
+	r.install("a", "t")
+	if notifies() {
 		t.Fatal("a table notifies unasked")
 	}
 	eager := r.process(member.Spec{Notify: true})
@@ -181,7 +182,8 @@ func TestCapturePostgresNotify(t *testing.T) {
 	}
 	stop()
 	<-ended
-	if r.must(eager.c.Release(t.Context(), "b")); notifies() {
+	r.must(eager.c.Release(t.Context(), "b"))
+	if notifies() {
 		t.Fatal("a table notifies after the lease that asked for it")
 	}
 	r.same("notifying")

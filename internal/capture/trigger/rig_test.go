@@ -50,7 +50,8 @@ func newCaptureRig(t *testing.T, kind string) *captureRig {
 
 // process is another mediator on the same database, with a pool of one connection.
 func (r *captureRig) process(s member.Spec) *captureRig {
-	if s.Name = "m"; s.DSN == "" {
+	s.Name = "m"
+	if s.DSN == "" {
 		s.DSN = r.db.URL
 	}
 	m, err := dialects.Open(s)

@@ -50,7 +50,8 @@ func (m *Manager) inPieces(ctx context.Context, pace *Pace, piece func(q member.
 	deadline := time.Now().Add(pruneSlice)
 	return pace.Run(func(rows int) (more bool, err error) {
 		err = m.withLeases(ctx, installPatience, func(q member.Querier, found surveyed) (err error) {
-			if more = false; found.identity != "" {
+			more = false
+			if found.identity != "" {
 				more, err = piece(q, rows)
 			}
 			return err

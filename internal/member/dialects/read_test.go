@@ -127,7 +127,8 @@ type planRecorder struct {
 
 func (p *planRecorder) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	rows, err := member.TextRows(ctx, p.DB, p.explain+query, args...)
-	if p.plan = fmt.Sprint(rows); err != nil {
+	p.plan = fmt.Sprint(rows)
+	if err != nil {
 		return nil, err
 	}
 	return p.DB.QueryContext(ctx, query, args...)
@@ -150,7 +151,8 @@ func TestIndexesStayUsable(t *testing.T) {
 		keys := s.readAll(t, table).Slice(100, 110)
 		check := func(sel render.Select, keys *value.Batch) {
 			t.Helper()
-			if sel.Output = c; sel.From == nil {
+			sel.Output = c
+			if sel.From == nil {
 				sel.From = from
 			}
 			q := must(s.Render(&sel))(t)

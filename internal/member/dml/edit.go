@@ -127,7 +127,8 @@ func (r *statement) edit(m *member.Member, c *Edit) string {
 		index := c.Columns[i]
 		column := r.t.Columns[index]
 		earlier := func(index int) bool { return slices.Contains(c.Columns[:i], index) }
-		switch items[i] = r.name(index) + " = "; {
+		items[i] = r.name(index) + " = "
+		switch {
 		case e == nil:
 			items[i] += r.stored(index, Cell{Default: true})
 		case e.IsConstant():

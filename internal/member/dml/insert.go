@@ -217,7 +217,8 @@ func (w *TableWriter) reread(ctx context.Context, in Insertion, rows []Row, firs
 	for i := range rows {
 		id := first + int64(i)*steps[len(steps)-1]
 		numbered[i] = make(Row, len(w.Table.Columns))
-		if numbered[i][auto].Value = value.OfInt(id); w.Table.Columns[auto].Type.Unsigned {
+		numbered[i][auto].Value = value.OfInt(id)
+		if w.Table.Columns[auto].Type.Unsigned {
 			numbered[i][auto].Value = value.OfUnsigned(uint64(id))
 		}
 	}

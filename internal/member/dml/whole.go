@@ -52,7 +52,8 @@ func (w *TableWriter) writeWhole(ctx context.Context, c ByKey, before, after []R
 	if len(c.Columns) > 0 {
 		items := make([]string, len(c.Columns))
 		for i, column := range c.Columns {
-			if items[i] = r.name(column) + " = "; after[0][column].Default || after[0][column].Copied {
+			items[i] = r.name(column) + " = "
+			if after[0][column].Default || after[0][column].Copied {
 				items[i] += r.assigned(column, after[0][column])
 			} else {
 				items[i] += pass(column, after)

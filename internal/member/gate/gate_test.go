@@ -68,7 +68,8 @@ func TestStatementThatHasBegunGoesFirst(t *testing.T) {
 		seats[1].Pass("first")
 		secondRead := enter(join, d)
 		seats[2].Pass("second")
-		if synctest.Wait(); len(firstRead) == 0 || len(secondRead) == 0 || len(fresh) > 0 {
+		synctest.Wait()
+		if len(firstRead) == 0 || len(secondRead) == 0 || len(fresh) > 0 {
 			t.Error("a new statement overtook one that has a connection")
 		}
 	})

@@ -22,7 +22,8 @@ func (*dialect) Declare(t syntax.TypeName, unsigned bool) schema.Column {
 // typedColumn is what the catalog would say of a type. An unknown length counts as long.
 func typedColumn(t syntax.TypeName, unsigned bool) columnRow {
 	c := columnRow{length: 1<<16 - 1, precision: 10}
-	if c.Type.Name = cmp.Or(aliases[t.Name], t.Name); unsigned {
+	c.Type.Name = cmp.Or(aliases[t.Name], t.Name)
+	if unsigned {
 		c.declared = "unsigned"
 	}
 	if len(t.Args) > 0 {

@@ -53,7 +53,8 @@ func (*dialect) Operand(c schema.Column, ref string) render.Operand {
 		}
 	case value.Float:
 		// Adding zero also makes one group of 0 and -0.
-		if o = render.Plain(c, "("+ref+" + 0e0)"); !c.Traits.Has(inexact) {
+		o = render.Plain(c, "("+ref+" + 0e0)")
+		if !c.Traits.Has(inexact) {
 			o.Probe, o.Ranges = ref, true
 		}
 	case value.Date, value.Timestamp:

@@ -123,7 +123,8 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name 
 	}
 	rel := &found[0]
 	t := &rel.Table
-	if t.Name = name; t.Rows < 0 {
+	t.Name = name
+	if t.Rows < 0 {
 		t.Rows = schema.GuessedRows
 	}
 	columns, err := member.Collect(ctx, q, func(c *columnRow) []any {

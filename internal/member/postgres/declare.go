@@ -17,7 +17,8 @@ var aliases = map[string]string{
 
 func (dialect) Declare(t syntax.TypeName, _ bool) schema.Column {
 	c := columnRow{typeFacts: typeFacts{schema: "pg_catalog", deterministic: true, typmod: -1, collation: "C"}}
-	if c.Type.Name = cmp.Or(aliases[t.Name], t.Name); t.Array {
+	c.Type.Name = cmp.Or(aliases[t.Name], t.Name)
+	if t.Array {
 		c.Type.Name = "_" + c.Type.Name
 	}
 	if args := t.Args; c.Type.Name == "numeric" && len(args) > 0 {

@@ -78,7 +78,8 @@ func textOperand(c schema.Column, ref string) render.Operand {
 	case isChar, c.Traits.Has(foreign):
 		o.Equal = ref + "::text"
 	}
-	if o.Sort = o.Equal; !c.Traits.Has(codePoint) {
+	o.Sort = o.Equal
+	if !c.Traits.Has(codePoint) {
 		o.Sort = "(" + o.Equal + ` COLLATE "C")`
 	}
 	if c.Traits.Has(loose) {
@@ -107,7 +108,8 @@ func (dialect) Collated(o render.Operand, collation string, _ []value.Value) (re
 	case collation == kernel.EnumOrder && t.Enum != nil && t.Enum.Kind == value.PostgresEnum:
 		return own, true
 	case t.Caseless && !t.Loose && collation == kernel.CitextCollation(t.Letters):
-		if own.Like = ref; !o.Traits.Has(codePoint) {
+		own.Like = ref
+		if !o.Traits.Has(codePoint) {
 			own.Sort = "(" + ref + ` COLLATE "C")`
 		}
 		return own, true
@@ -203,7 +205,8 @@ func (d dialect) In(p *render.Params, sides []render.Side, columns [][]value.Val
 	probing := slices.ContainsFunc(sides, func(s render.Side) bool { return s.Probing })
 	forms, arrays := make([]string, len(sides)), make([]string, len(sides))
 	for i, s := range sides {
-		if forms[i], arrays[i] = s.SQL, p.Add(arrayText(columns[i])); !ownType(s) {
+		forms[i], arrays[i] = s.SQL, p.Add(arrayText(columns[i]))
+		if !ownType(s) {
 			arrays[i] += "::" + typeName(s.Operand.Type) + "[]"
 		}
 	}

@@ -69,7 +69,8 @@ func (c *Client) Drop(use Use) {
 	}
 	c.queue.mu.Lock()
 	defer c.queue.mu.Unlock()
-	if delete(c.held, use); len(c.held) == 0 {
+	delete(c.held, use)
+	if len(c.held) == 0 {
 		delete(c.queue.clients, c)
 	}
 }

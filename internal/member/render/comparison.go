@@ -101,7 +101,8 @@ func (r *Renderer) bound(o *Operand, op expr.Op, v value.Value) string {
 	}
 	probe := Always
 	if o.Ranges && r.Dialect.Probes(*o, v) {
-		if probe = r.probe(o, op, v); o.Valid != "" && !o.Traits.Has(schema.Unenforced) {
+		probe = r.probe(o, op, v)
+		if o.Valid != "" && !o.Traits.Has(schema.Unenforced) {
 			return and(probe, o.Valid)
 		}
 	}

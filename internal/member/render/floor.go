@@ -37,7 +37,8 @@ func floor(d Dialect, o *Operand, v value.Value) (value.Value, bool, error) {
 		v, equal = FloorInt(v, least, greatest)
 	case t.Kind == v.Kind:
 	case t.Kind.IsCalendar():
-		if v.Kind = t.Kind; t.Kind == value.Date && !v.IsInfinite() {
+		v.Kind = t.Kind
+		if t.Kind == value.Date && !v.IsInfinite() {
 			v, equal = FloorTime(v, value.NegInfinity, value.Infinity, value.Day)
 		}
 	default:

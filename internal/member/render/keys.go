@@ -81,7 +81,8 @@ func cut(keys *value.Batch, rules Rules) []*value.Batch {
 	start, size := 0, 0
 	for i := range keys.N {
 		for _, col := range keys.Cols {
-			if size += 16; col.Kind.InStrs() {
+			size += 16
+			if col.Kind.InStrs() {
 				size += len(col.Str(i))
 			}
 		}

@@ -91,7 +91,8 @@ func (p *Params) resolve(d Dialect, sql string) (string, []any) {
 		}
 		args = append(args, p.values[n])
 		text, numbered := d.Placeholder(len(args))
-		if parts[i] = text; numbered {
+		parts[i] = text
+		if numbered {
 			named[n] = text
 		}
 	}

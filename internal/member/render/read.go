@@ -55,7 +55,8 @@ func (t Target) Read(s *Select) (*Read, error) {
 		}
 		q.keys = append(q.keys, o)
 	}
-	if q.write(r, Always, nil); r.Err != nil {
+	q.write(r, Always, nil)
+	if r.Err != nil {
 		return nil, r.Err
 	}
 	return q, nil
@@ -137,11 +138,13 @@ func (q *Read) BranchedSQL(env *expr.Env, branch Branch) string {
 	if len(q.keys) > 0 {
 		names := make([]string, len(q.keys))
 		for i, o := range q.keys {
-			if names[i] = o.Probe; o.Probe == "" || o.Slack != 0 {
+			names[i] = o.Probe
+			if o.Probe == "" || o.Slack != 0 {
 				names[i] = o.Equal
 			}
 		}
-		if keys = strings.Join(names, ", "); len(names) > 1 {
+		keys = strings.Join(names, ", ")
+		if len(names) > 1 {
 			keys = "(" + keys + ")"
 		}
 		keys += " IN (<keys>)"

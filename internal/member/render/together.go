@@ -44,7 +44,8 @@ func writeTogether(r *Renderer, parts []*Read, keys []*value.Batch, columns [][]
 			list[c] = fmt.Sprint("c", c)
 			names = append(names, list[c])
 		}
-		if all = append(all, names...); names == nil {
+		all = append(all, names...)
+		if names == nil {
 			names = []string{"nothing"}
 		}
 		q, table := *part, fmt.Sprint("_mediator_read", i)

@@ -110,7 +110,8 @@ func decodeDecimal(t value.Type, src any, into *value.Vector) error {
 		if t.Name == splitSum {
 			return decodeSum(v, into)
 		}
-		if text = v; !textAffinity(t.Name) {
+		text = v
+		if !textAffinity(t.Name) {
 			return member.Mismatch(t, src)
 		}
 	default:

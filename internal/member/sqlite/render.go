@@ -55,7 +55,8 @@ func operand(c schema.Column, ref string) render.Operand {
 		o.Equal = fmt.Sprintf("(CASE typeof(%[1]s) WHEN 'text' THEN lower(%[1]s) IN ('%s') ELSE %[1]s <> 0 END)", ref, strings.Join(trueWords, "', '"))
 		o.Sort = o.Equal
 	case value.Text:
-		if o.Equal = ref + " COLLATE BINARY"; c.Type.Collation == "nocase" {
+		o.Equal = ref + " COLLATE BINARY"
+		if c.Type.Collation == "nocase" {
 			o.Probe = ref
 		}
 		if c.Traits.Has(numericText) {
@@ -64,7 +65,8 @@ func operand(c schema.Column, ref string) render.Operand {
 		} else {
 			o.Sort = o.Equal
 		}
-		if o.Like = ref; c.Traits.Has(utf16) {
+		o.Like = ref
+		if c.Traits.Has(utf16) {
 			o.Sort = ""
 		}
 	case value.Bytes:

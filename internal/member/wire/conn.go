@@ -36,7 +36,8 @@ type conn struct {
 
 // abort ends the call under way, and the connection with it.
 func (c *conn) abort() {
-	if c.aborted.Store(true); c.aborting.Swap(true) {
+	c.aborted.Store(true)
+	if c.aborting.Swap(true) {
 		return
 	}
 	c.connector.stopping.RLock()
@@ -55,7 +56,8 @@ func (c *conn) abort() {
 	}
 	c.Cut()
 	// The request may have overtaken the statement, and found the server idle.
-	if telling.Wait(); !answered {
+	telling.Wait()
+	if !answered {
 		c.Stop(ctx)
 	}
 }
@@ -167,7 +169,8 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	c.inTx = true
 	begun, err := within(ctx, c, func() (driver.Tx, error) { return Begin(ctx, c.Driver, options) })
-	if c.inTx = err == nil; err != nil {
+	c.inTx = err == nil
+	if err != nil {
 		return nil, err
 	}
 	return &tx{begun, c, ctx}, nil
@@ -230,7 +233,8 @@ func (t *tx) Commit() error {
 // Rollback hangs up on a server that is slow to answer, which undoes as much.
 func (t *tx) Rollback() error {
 	c := t.conn
-	if c.inTx = false; c.aborted.Load() {
+	c.inTx = false
+	if c.aborted.Load() {
 		return driver.ErrBadConn
 	}
 	defer time.AfterFunc(patience, c.Cut).Stop()

@@ -173,7 +173,8 @@ func (s *step) through(k *foreignKey) *step {
 				next.sets = append(next.sets, assignment{k.columns[i], a.source})
 			}
 		}
-		if action = k.onUpdate; next.sets == nil {
+		action = k.onUpdate
+		if next.sets == nil {
 			return nil
 		}
 	}
@@ -206,7 +207,8 @@ func (c *cascades) unpredictable(o origin, s *step, all []*step) string {
 	}
 	var columns []string
 	for _, a := range s.sets {
-		if columns = append(columns, a.column); a.source != "" && s.key.repads {
+		columns = append(columns, a.column)
+		if a.source != "" && s.key.repads {
 			return "copies between CHAR and VARCHAR"
 		}
 	}

@@ -99,7 +99,8 @@ func examineDefiners(ctx context.Context, q member.Querier, own mysql.Account, d
 	}
 	for _, name := range names {
 		definer, needed := mysql.AccountNamed(name), []string{"SELECT", "INSERT", "TRIGGER"}
-		if definer.Grants, err = own.Grants, nil; definer.SQL != own.SQL {
+		definer.Grants, err = own.Grants, nil
+		if definer.SQL != own.SQL {
 			definer.Grants, err = member.TextColumn(ctx, q, "SHOW GRANTS FOR "+definer.SQL)
 		}
 		missing, text := definer.Lacks(database, needed...), "the triggers run as "+name

@@ -94,7 +94,8 @@ func (x exclusive) ExecContext(ctx context.Context, statement string, args ...an
 		if interrupted && mysql.HasNumber(err, mysql.ErrTriggerExists) {
 			return nil // It got its lock just as it was cut short.
 		}
-		if interrupted = mysql.HasNumber(err, mysql.ErrInterrupted); x.installer.Busy(err) {
+		interrupted = mysql.HasNumber(err, mysql.ErrInterrupted)
+		if x.installer.Busy(err) {
 			x.contention.Lose()
 		}
 		return err

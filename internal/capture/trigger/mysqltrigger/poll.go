@@ -245,7 +245,8 @@ func (c *changeLog) read(ctx context.Context, q member.Querier, f logFence, last
 	_, batch := trigger.ParseCounted(f.since)
 	done, n, within := 0, 0, false
 	err := c.Reading.Run(func(rows int) (_ bool, err error) {
-		if n = 0; !into.Reads() {
+		n = 0
+		if !into.Reads() {
 			return false, nil
 		}
 		// The rest of a batch is read apart. In one statement with later ones, MariaDB would sort it all for each piece.

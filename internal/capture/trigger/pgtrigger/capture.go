@@ -117,7 +117,8 @@ func (c *changeLog) Fence(since capture.Position, wants []capture.Want, a captur
 func (c *changeLog) fence(since capture.Position, wants []capture.Want, a capture.Allowance) logFence {
 	list := make([]string, len(wants))
 	for i, w := range wants {
-		if list[i] = w.Tag + ":" + w.Fingerprint; w.Unread {
+		list[i] = w.Tag + ":" + w.Fingerprint
+		if w.Unread {
 			list[i] += ":unread"
 		}
 	}
