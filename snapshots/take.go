@@ -239,7 +239,7 @@ func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable
 		return n, err
 	}
 	defer rows.Close()
-	rows.Lighten(batchBytes)
+	rows.LimitBatches(batchBytes)
 	for {
 		b, err := rows.Next()
 		if err != nil {

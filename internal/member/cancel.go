@@ -10,13 +10,15 @@ import (
 )
 
 const (
-	// The rest of a result is read if that is about as cheap as a new connection.
+	// The rest of a result is read if it is within these bounds, since that is about as cheap as a
+	// new connection.
 	drainRows = 20_000
 	drainTime = 100 * time.Millisecond
 )
 
-// Brief returns the context for a short read, which ends with run, a part of
-// statement. It spares the goroutines that a context costs if it can end.
+// Brief picks the context for a short read. The read should end with run, which derives from
+// statement. Where it can, Brief returns a context that never ends, since database/sql starts
+// goroutines to watch any other.
 func (m *Member) Brief(statement, run context.Context) context.Context {
 	switch {
 	case m.Behavior.Serial:
@@ -26,7 +28,7 @@ func (m *Member) Brief(statement, run context.Context) context.Context {
 	case m.pool.Wired:
 		return wire.Heed(statement, run)
 	case m.Behavior.InProcess:
-		// It can wait only for a lock, and its busy timeout ends that.
+		// The read can wait only for a lock, and the busy timeout ends that wait.
 		return statement
 	}
 	return run
@@ -43,7 +45,7 @@ type Stopper struct {
 // of value. The Stopper's Close or Release must be called.
 func (m *Member) Stoppable(ctx context.Context) (context.Context, Stopper) {
 	if m.Behavior.Serial || m.Behavior.InProcess {
-		return ctx, Stopper{} // They compute no row before it is asked for.
+		return ctx, Stopper{} // These compute no row before it is asked for.
 	}
 	var s Stopper
 	s.ctx, s.cancel = context.WithCancel(ctx)
@@ -60,7 +62,7 @@ func (s Stopper) Release() {
 // Close closes the read's rows.
 func (s Stopper) Close(rows *sql.Rows) error {
 	defer s.Release()
-	// Only closed rows have no columns to give.
+	// Columns fails only on rows that are already closed.
 	if _, closed := rows.Columns(); s.cancel == nil || closed != nil {
 		return rows.Close()
 	}

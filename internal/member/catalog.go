@@ -8,6 +8,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
+	"github.com/mediator/mediator/internal/syntax"
 )
 
 // Tables lists the user's tables and views.
@@ -27,7 +28,7 @@ func (m *Member) Describe(ctx context.Context, q Querier, schemaName, name strin
 	if err := m.CheckSettings(ctx, q); err != nil {
 		return nil, err
 	}
-	// Plans that need no member rest on this, as they do on the description.
+	// Plans that are made without reaching the member need its settings as well as the description.
 	if IsPool(q) {
 		if _, err := m.PoolSettings(ctx, q); err != nil {
 			return nil, err
@@ -96,28 +97,56 @@ func AskHome(ask Asker, query string) (Home, error) {
 	return Home{cells[0], cells[1]}, nil
 }
 
-// DependentFinder is a Server with objects that DDL can name without their table.
+// DependentFinder is a Server with objects, such as indexes, that DDL can name without their table.
 type DependentFinder interface {
-	// Dependents lists the kinds of those that have a name.
+	// Dependents lists the kinds of the objects that have this name.
 	Dependents(ask Asker, name string) ([]string, error)
 }
 
-// Skipper is a Server whose catalog may leave out a table that is under DDL.
-type Skipper interface {
-	// Skipped fails if that happened in q's last statement.
+// SkipDetector is a Server whose catalog may leave out a table while DDL is changing it.
+type SkipDetector interface {
+	// Skipped fails if q's last statement left out a table.
 	Skipped(ctx context.Context, q Querier) error
 }
 
-// HasDependent reports whether a bare name means an index, a sequence or a
-// trigger of m, as kind says.
+// HasDependent reports whether a bare name means an object of m of the given kind: an index, a
+// sequence or a trigger.
 func (m *Member) HasDependent(ctx context.Context, q Querier, kind, name string) (bool, error) {
 	finder, ok := m.Server.(DependentFinder)
 	if !ok || !render.Portable(name) {
 		return false, nil
 	}
 	kinds, err := finder.Dependents(m.asker(ctx, q), name)
-	if skipper, ok := m.Server.(Skipper); ok && err == nil && !slices.Contains(kinds, kind) {
+	if skipper, ok := m.Server.(SkipDetector); ok && err == nil && !slices.Contains(kinds, kind) {
 		err = skipper.Skipped(ctx, q)
 	}
 	return slices.Contains(kinds, kind), m.Wrap(err)
+}
+
+// IsSystem reports whether name is one of the member's own catalog tables.
+func (m *Member) IsSystem(name syntax.Name) bool {
+	if len(name) == 0 {
+		return false
+	}
+	schema := ""
+	if len(name) > 1 {
+		schema = name[len(name)-2].Text
+	}
+	return m.Server.IsSystem(strings.ToLower(schema), strings.ToLower(name.Last().Text))
+}
+
+// ViewLister is a Server that fails to describe a view that is broken.
+type ViewLister interface {
+	// Views lists the names of a schema's views.
+	Views(ctx context.Context, q Querier, schema string) ([]string, error)
+}
+
+// IsView reports whether a name that could not be described is surely a view.
+func (m *Member) IsView(ctx context.Context, q Querier, t schema.TableName) bool {
+	d, ok := m.Server.(ViewLister)
+	if !ok {
+		return false
+	}
+	names, err := d.Views(ctx, q, t.Schema)
+	return err == nil && slices.Contains(names, t.Name)
 }

@@ -1,14 +1,15 @@
 package member
 
-// ZeroDater is a Dialect whose server has zero dates.
-type ZeroDater interface {
+// ZeroDateKeeper is a Dialect whose database has zero dates, such as 0000-00-00.
+type ZeroDateKeeper interface {
 	// KeepZeroDates makes later descriptions read them as values, and not as NULL.
 	KeepZeroDates()
 }
 
-// KeepZeroDates is for an application that speaks MySQL. It comes before any use of m.
+// KeepZeroDates makes m read zero dates as values, for an application that speaks MySQL. It must
+// come before any other use of m.
 func (m *Member) KeepZeroDates() {
-	if d, ok := m.dialect.(ZeroDater); ok {
+	if d, ok := m.dialect.(ZeroDateKeeper); ok {
 		d.KeepZeroDates()
 	}
 }
@@ -16,7 +17,7 @@ func (m *Member) KeepZeroDates() {
 // NameFolder is a Dialect whose server may ignore the case of tables' names, even
 // where they are quoted.
 type NameFolder interface {
-	// FoldsNames is known once tables have been listed.
+	// FoldsNames reports whether it does. The answer is false until tables have been listed.
 	FoldsNames() bool
 }
 

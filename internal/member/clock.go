@@ -7,11 +7,11 @@ import (
 
 // Clock is how a driver turns a time.Time into a wall clock, and back.
 type Clock struct {
-	// Location is nil if the driver takes each time's own wall clock.
+	// Location is nil if the driver sends each time in that time's own location.
 	Location *time.Location
-	// Truncate, if not 0, is the unit to which it cuts the times that it sends.
+	// Truncate, if not 0, is the unit to which the driver truncates the times that it sends.
 	Truncate time.Duration
-	// Cuts is set if the server drops nanoseconds, which others round.
+	// Cuts is set if the server drops nanoseconds. Other servers round them.
 	Cuts bool
 }
 
@@ -19,11 +19,11 @@ type Clock struct {
 type Clocked interface {
 	// ClockOf finds the settings of a handle that we did not configure.
 	ClockOf(db *sql.DB) Clock
-	// CutsFractions is known once a table has been described.
+	// CutsFractions returns the Cuts of the Clock. It is known once a table has been described.
 	CutsFractions() bool
 }
 
-// Clock returns that of the member's driver.
+// Clock returns the Clock of the member's driver.
 func (m *Member) Clock() Clock {
 	d, ok := m.dialect.(Clocked)
 	if !ok {
@@ -37,7 +37,7 @@ func (m *Member) Clock() Clock {
 	return c
 }
 
-// Wall is t as the server gets it from the driver.
+// Wall returns t as the server receives it from the driver.
 func (c Clock) Wall(t time.Time) time.Time {
 	if c.Location != nil {
 		t = t.In(c.Location)

@@ -14,10 +14,10 @@ import (
 // ErrNoTable is wrapped by Describe when the member has no such table.
 var ErrNoTable = errors.New("no such table")
 
-var (
-	ErrDisconnected = errors.New("the connection was lost")
-	errDecode       = errors.New("a value is not of the described type")
-)
+// ErrDisconnected takes the place of driver.ErrBadConn in the errors that Wrap returns.
+var ErrDisconnected = errors.New("the connection was lost")
+
+var errDecode = errors.New("a value is not of the described type")
 
 // Failure is what an error says about a member.
 type Failure uint8
@@ -73,10 +73,11 @@ func (m *Member) Wrap(err error) error {
 	if _, named := errors.AsType[*Error](err); named {
 		return err
 	}
-	return &Error{Member: m.Name, Err: m.advise(m.strayError(err)), Fault: m.dialect.Fault(err), verbatim: m.Behavior.VerbatimErrors}
+	return &Error{Member: m.Name, Err: m.advise(m.asDecodeError(err)), Fault: m.dialect.Fault(err), verbatim: m.Behavior.VerbatimErrors}
 }
 
-// mask spares the inside of words, where a short password is a coincidence.
+// mask hides the password in text. A short password is left alone inside a word, where it is a
+// coincidence.
 func mask(text, password string) string {
 	if password == "" || !strings.Contains(text, password) {
 		return text
@@ -102,11 +103,11 @@ func (m *Member) Unreachable(err error) bool {
 	return network || m.dialect.Classify(err) == Down
 }
 
-// Lost is Unreachable for a member whose errors can mean that.
+// Lost reports whether err means that the connection is gone. Unlike Unreachable, it is never true
+// of a member with VerbatimErrors.
 func (m *Member) Lost(err error) bool { return !m.Behavior.VerbatimErrors && m.Unreachable(err) }
 
-// SchemaChanged reports whether err may come of a table's having changed since
-// it was described.
+// SchemaChanged reports whether err may mean that a table has changed since it was described.
 func (m *Member) SchemaChanged(err error) bool {
 	if err == nil || m.Behavior.VerbatimErrors {
 		return false
@@ -115,16 +116,18 @@ func (m *Member) SchemaChanged(err error) bool {
 	return f == Changed || f == Stale || errors.Is(err, errDecode) || errors.Is(err, ErrNoTable)
 }
 
-// StrayFinder is a Dialect whose statements fail on a value of another type than its column's.
-type StrayFinder interface {
-	// Stray says which value that was, if that is what err reports.
-	Stray(err error) (string, bool)
+// MismatchFinder is a Dialect whose statements fail on a stored value of another type than its
+// column's.
+type MismatchFinder interface {
+	// Mismatch describes the value, if err reports one.
+	Mismatch(err error) (string, bool)
 }
 
-// strayError makes a value that failed in the member the error that it is when read.
-func (m *Member) strayError(err error) error {
-	if finder, ok := m.dialect.(StrayFinder); ok {
-		if text, ok := finder.Stray(err); ok {
+// asDecodeError turns the member's failure on a value of the wrong type into the error that reading
+// the value would give.
+func (m *Member) asDecodeError(err error) error {
+	if finder, ok := m.dialect.(MismatchFinder); ok {
+		if text, ok := finder.Mismatch(err); ok {
 			return &reworded{text, fmt.Errorf("%w: %w", errDecode, err)}
 		}
 	}

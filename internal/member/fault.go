@@ -2,8 +2,8 @@ package member
 
 import "errors"
 
-// Fault is a failure that applications tell from others, and that each kind of
-// database reports under a code of its own.
+// Fault is a failure that applications recognize, and that each kind of database reports under a
+// code of its own.
 type Fault uint8
 
 // The faults. The zero Fault is any other failure.
@@ -26,7 +26,7 @@ const (
 	UnknownColumn
 	AmbiguousColumn
 	BadSyntax
-	// BadText is text that is no value of its type.
+	// BadText is text that cannot be parsed as the type that it should have.
 	BadText
 	// Timeout ends a statement that has run for too long. MariaDB has a code of
 	// its own for that.
@@ -61,11 +61,11 @@ func FaultOf(err error) Fault {
 	return 0
 }
 
-// PlainError returns the driver's own error, of type E, if err adds nothing to it
-// but the member's name. The prefix is the text that it adds; a mock's
-// error gets none, so that its test can know it again.
+// PlainError returns the driver's own error, of type E, if err only adds the member's name to it.
+// The prefix is the added text. It is empty under VerbatimErrors, so that a mock's test recognizes
+// its own error.
 func PlainError[E error](err error) (own E, prefix string, ok bool) {
-	named, ok := err.(*Error) //nolint:errorlint // Any other wrapper has more to say.
+	named, ok := err.(*Error) //nolint:errorlint // Any other wrapper adds more than the name.
 	if !ok {
 		return own, "", false
 	}

@@ -2,19 +2,15 @@ package member
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/mediator/mediator/internal/member/gate"
 	"github.com/mediator/mediator/internal/member/render"
-	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/testhook"
 	"github.com/mediator/mediator/internal/zone"
@@ -37,55 +33,16 @@ type Spec struct {
 	MaxLifetime, MaxIdleTime time.Duration
 	// ReadOnly is mediator.readonly.
 	ReadOnly bool
-	Notify   bool
-	// TrustPolls leaves it to polls to notice DDL that fences would take long to.
+	// Notify makes capture announce changes, where the database can.
+	Notify bool
+	// TrustPolls leaves it to capture's polls to notice DDL, where its fences would be slow to.
 	TrustPolls bool
 	// Server, if set, takes the place of the dialect's own.
 	Server Server
-	// Zone, if set, is that of the sessions that we open.
-	Zone  *zone.Zone
+	// Zone, if set, is the time zone of the sessions that we open.
+	Zone *zone.Zone
+	// Hooks are the test hooks of the member's engine.
 	Hooks *testhook.Switch
-}
-
-// Pool is what a Dialect makes of a DSN.
-type Pool struct {
-	// Open makes a handle, whose sessions are in the zone unless that is nil. It
-	// may be called more than once.
-	Open func(*zone.Zone) (*sql.DB, error)
-	// Connector stands in place of Open for a Wired pool, whose server is at Address.
-	Connector func(*zone.Zone) (*wire.Connector, error)
-	Address   gate.Address
-	// Pooler is where the Connector notes what its connections have found, or nil.
-	Pooler *Pooler
-	// DSN is the driver's own, for an Announcer.
-	DSN      string
-	Password string
-	// Prepare is set when our own reads save a round trip by staying prepared.
-	Prepare bool
-	// PrepareLookups is set when at least reads by integers gain by it.
-	PrepareLookups bool
-	// Statements, if not 0, bounds those that each connection keeps prepared.
-	Statements int
-	// OneStatement is set when a call cannot carry several.
-	OneStatement bool
-	// Wired is set when the handles' connections are those of package wire.
-	Wired bool
-	// Pinned is set when they get safe Settings as they open.
-	Pinned bool
-	// Clock is how the driver writes and reads times without a zone.
-	Clock Clock
-	// Absence, if set, says why the database may have no tables at all, or is empty.
-	Absence func() string
-	// Closer, if set, is closed after the handles.
-	Closer io.Closer
-}
-
-// Registered is the Pool of a driver that gets its DSN as it is.
-func Registered(driver, dsn string) (*Pool, error) {
-	if !slices.Contains(sql.Drivers(), driver) {
-		return nil, fmt.Errorf("no database/sql driver named %q is registered", driver)
-	}
-	return &Pool{Open: func(*zone.Zone) (*sql.DB, error) { return sql.Open(driver, dsn) }}, nil
 }
 
 // Member is one database behind the mediator. It is safe for concurrent use.
@@ -97,16 +54,16 @@ type Member struct {
 	Notify, TrustPolls bool
 	// ReadOnly is set when the application may write nothing.
 	ReadOnly bool
-	// Server asks its database, and Behavior is how that behaves.
+	// Server sends statements to the member's database, and Behavior is how that database behaves.
 	Server   Server
 	Behavior Behavior
 	// GivenZone is the zone that its connections are given, or nil.
 	GivenZone *zone.Zone
-	// Gate is that of all the mediator's members.
+	// Gate is shared by all of the mediator's members.
 	Gate *gate.Gate
-	// SQL writes and rates its statements.
+	// SQL writes the member's statements, and rates what it can compute.
 	SQL render.Target
-	// Hooks are its engine's.
+	// Hooks are the test hooks of the member's engine.
 	Hooks *testhook.Switch
 
 	dialect Dialect
@@ -120,7 +77,7 @@ type Member struct {
 	captureDB  *sql.DB
 }
 
-// New makes a member on s.DB, or else on the pool, if there is one.
+// New makes a member that uses s.DB or, if pool is not nil, opens that pool.
 func New(s Spec, d Dialect, pool *Pool) (*Member, error) {
 	m := &Member{
 		Name: s.Name, DB: s.DB, Syntax: d.Syntax(), MaxConns: s.MaxConns, Notify: s.Notify, TrustPolls: s.TrustPolls, Server: s.Server,
@@ -165,7 +122,7 @@ func (m *Member) open(s Spec) (err error) {
 func (m *Member) Close() error {
 	var errs []error
 	for _, c := range slices.Backward(m.closers) {
-		// One that must keep its connections may complain of their end.
+		// A mock reports the closing of its connections as an error, which we ignore.
 		if err := c.Close(); !m.Behavior.KeepsConnections {
 			errs = append(errs, err)
 		}
@@ -173,7 +130,7 @@ func (m *Member) Close() error {
 	return m.Wrap(errors.Join(errs...))
 }
 
-// Absence says that the member's file is missing or empty, if it is.
+// Absence returns a sentence if the member's file is missing or empty, and "" otherwise.
 func (m *Member) Absence() string {
 	if m.pool.Absence == nil {
 		return ""
@@ -184,7 +141,7 @@ func (m *Member) Absence() string {
 // TakesScripts reports whether one call may carry several statements.
 func (m *Member) TakesScripts() bool { return !m.pool.OneStatement }
 
-// ForCapture returns m on the connections that capture uses, which it does not own.
+// ForCapture returns a copy of m that uses capture's connections. The copy does not own them.
 func (m *Member) ForCapture() *Member {
 	own := *m
 	own.DB, own.statements, own.closers = m.captureDB, nil, nil
@@ -193,26 +150,6 @@ func (m *Member) ForCapture() *Member {
 
 // Wired reports whether the connections are those of package wire, which end with their context.
 func (m *Member) Wired() bool { return m.pool.Wired }
-
-// Listen blocks until ctx ends and calls wake whenever the member announces a
-// change. It returns at once unless Notify is set and the member can do so.
-func (m *Member) Listen(ctx context.Context, wake func()) {
-	if n, ok := m.dialect.(Announcer); ok && m.Notify && m.pool.DSN != "" && m.mayListen(ctx) {
-		n.Listen(ctx, m.pool.DSN, wake)
-	}
-}
-
-// IsSystem reports whether name is one of the member's own catalog tables.
-func (m *Member) IsSystem(name syntax.Name) bool {
-	if len(name) == 0 {
-		return false
-	}
-	schema := ""
-	if len(name) > 1 {
-		schema = name[len(name)-2].Text
-	}
-	return m.Server.IsSystem(strings.ToLower(schema), strings.ToLower(name.Last().Text))
-}
 
 // SlowFences reports whether a small fetch for an index takes m much longer than a plain read.
 func (m *Member) SlowFences() bool { return m.Behavior.SlowFences && !m.TrustPolls }

@@ -8,15 +8,15 @@ import (
 	"github.com/mediator/mediator/internal/member/gate"
 )
 
-// Limiter is a Server whose server limits its connections.
-type Limiter interface {
-	// Capacity asks through a function that gives a query's first row.
+// CapacityReporter is a Server whose database limits its connections.
+type CapacityReporter interface {
+	// Capacity asks for the limits and their use. firstRow runs a query and returns its first row.
 	Capacity(firstRow func(query string) ([]string, error)) (gate.Capacity, error)
 }
 
-// ReviewPool reports what is amiss with the member's connections, and with a pooler before it.
+// ReviewPool reports problems with the member's connections, and with a pooler in front of it.
 func (m *Member) ReviewPool(ctx context.Context) []Finding {
-	d, ok := m.Server.(Limiter)
+	d, ok := m.Server.(CapacityReporter)
 	if !ok {
 		return nil
 	}

@@ -11,8 +11,8 @@ import (
 // Pooler is what is known of a pooler between a member's pool and its server.
 type Pooler struct{ known, shares atomic.Bool }
 
-// Note records what a connection has found. One that is shared speaks for all
-// from then on, since a statement cannot choose its connection.
+// Note records what a connection has found. Once one connection shares its session, all are assumed
+// to, since a statement cannot choose its connection.
 func (p *Pooler) Note(shares bool) {
 	if shares {
 		p.shares.Store(true)
@@ -26,22 +26,24 @@ func (p *Pooler) Known() bool { return p.known.Load() }
 // Shares reports whether the server's sessions pass to other clients between transactions.
 func (p *Pooler) Shares() bool { return p.shares.Load() }
 
-// Poolable is a Server whose server may be behind a pooler.
+// Poolable is a Server whose database may be behind a pooler.
 type Poolable interface {
 	// Backend names the server's session that answers q.
 	Backend(ctx context.Context, q Querier) (string, error)
-	// LostToPooler reports whether err comes of a statement that was prepared in another session.
+	// LostToPooler reports whether err was caused by a statement that was prepared in another
+	// session.
 	LostToPooler(err error) bool
 }
 
 // SharesSessions reports whether the member is known to be behind a pooler in transaction mode.
 func (m *Member) SharesSessions() bool { return m.pooler.Shares() }
 
-// lookPatience bounds LookForPooler.
-const lookPatience = 3 * time.Second
+// poolerLookTimeout bounds LookForPooler.
+const poolerLookTimeout = 3 * time.Second
 
-// LookForPooler finds out once for a pool whose connections do not do so as they
-// open. It needs two of them, and leaves the question open if they are not to be had.
+// LookForPooler finds out, once, whether the member is behind a pooler. A wired pool needs no such
+// look, since its connections find out as they open. The look takes two connections, and leaves the
+// question open if it cannot get them.
 func (m *Member) LookForPooler(ctx context.Context) {
 	d, ok := m.Server.(Poolable)
 	if !ok || m.pool.Wired || m.pooler.Known() {
@@ -50,7 +52,7 @@ func (m *Member) LookForPooler(ctx context.Context) {
 	if stats := m.DB.Stats(); stats.MaxOpenConnections > 0 && stats.InUse+2 > stats.MaxOpenConnections {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookPatience)
+	ctx, cancel := context.WithTimeout(ctx, poolerLookTimeout)
 	defer cancel()
 	var conns [2]*sql.Conn
 	for i := range conns {
@@ -68,20 +70,6 @@ func (m *Member) LookForPooler(ctx context.Context) {
 	}
 }
 
-// mayListen waits until it knows. A LISTEN would stay with a shared session, and
-// send its notifications to other clients.
-func (m *Member) mayListen(ctx context.Context) bool {
-	for !m.pooler.Known() && m.DB.PingContext(ctx) != nil {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(time.Second):
-		}
-	}
-	m.LookForPooler(ctx)
-	return !m.pooler.Shares()
-}
-
 const (
 	// probeRounds makes it unlikely that a busy pooler gives two clients their own sessions by chance.
 	probeRounds = 8
@@ -89,9 +77,10 @@ const (
 	probeWait = 300 * time.Millisecond
 )
 
-// ProbeSharing tells a pooler in transaction mode from one in session mode, or
-// none. Its functions name the sessions that answer two connections, which have
-// their own only if those differ and never change. It leaves nothing in them.
+// ProbeSharing reports whether two connections go through a pooler in transaction mode, as opposed
+// to one in session mode or none. Each function names the session that answers one of the
+// connections. The connections have sessions of their own only if the names differ and never
+// change. The probe leaves nothing in the sessions.
 func ProbeSharing(ctx context.Context, first, second func(context.Context) (string, error)) (bool, error) {
 	own, err := first(ctx)
 	if err != nil {

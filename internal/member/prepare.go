@@ -9,8 +9,8 @@ type preparer interface {
 	PrepareContext(ctx context.Context, text string) (*sql.Stmt, error)
 }
 
-// Objection has the member prepare a statement, and returns what it says against
-// it. A member that cannot be asked has nothing against it.
+// Objection has the member prepare a statement, and returns the error with which it refuses. It
+// returns nil if the member cannot be asked.
 func (m *Member) Objection(ctx context.Context, q Querier, text string) error {
 	if IsPool(q) {
 		done := m.Wait(ctx)
@@ -32,7 +32,8 @@ func (m *Member) objectionAlone(ctx context.Context, conn *sql.Conn, text string
 	if _, poolable := m.Server.(Poolable); !poolable || m.pool.Prepare {
 		return m.objection(ctx, conn, text)
 	}
-	// A pooler may stand between. Only a transaction keeps the statement and its end together.
+	// There may be a pooler, and only a transaction prepares and closes the statement in one
+	// session.
 	tx, err := conn.BeginTx(ctx, nil)
 	if err != nil {
 		return nil //nolint:nilerr // Running the statement reports it.
@@ -47,7 +48,7 @@ func (m *Member) objection(ctx context.Context, p preparer, text string) error {
 		stmt.Close()
 		return nil
 	}
-	if d, ok := m.dialect.(Unpreparer); ok && d.CannotPrepare(err) {
+	if d, ok := m.dialect.(PartialPreparer); ok && d.CannotPrepare(err) {
 		return nil
 	}
 	if ctx.Err() != nil || m.Unreachable(err) || m.dialect.Classify(err) == Stale {
@@ -56,8 +57,8 @@ func (m *Member) objection(ctx context.Context, p preparer, text string) error {
 	return m.Wrap(err)
 }
 
-// Unpreparer is a Dialect whose server runs statements that it cannot prepare.
-type Unpreparer interface {
-	// CannotPrepare reports whether err says no more than that.
+// PartialPreparer is a Dialect whose database can run some statements that it cannot prepare.
+type PartialPreparer interface {
+	// CannotPrepare reports whether err only says that the statement is of such a kind.
 	CannotPrepare(err error) bool
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// Computer is a Dialect that can serve Computed columns.
-type Computer interface {
+// ExpressionTyper is a Dialect that can tell the type of an expression, and so can serve computed
+// columns.
+type ExpressionTyper interface {
 	// TypeOf describes the value of a subquery that has no rows.
 	TypeOf(ctx context.Context, q Querier, subquery string, args []any) (schema.Column, error)
 }
@@ -22,18 +23,18 @@ type Probe struct {
 	Member   *Member
 	From     []render.From
 	Computed *schema.Computed
-	// Optional asks that it be NULL for the row that an outer join makes up for
-	// its one table.
+	// Optional requires the expression to be NULL where an outer join finds no row of its one
+	// table.
 	Optional bool
 }
 
-// ErrNotStrict is the failure of an Optional probe.
+// ErrNotStrict is the failure of an Optional probe whose expression is not NULL there.
 var ErrNotStrict = errors.New("it is not NULL where an outer join finds no row: compute it in a subquery of its table, and join that")
 
 // Run describes the expression as a column.
 func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (schema.Column, error) {
 	m := p.Member
-	d, ok := m.dialect.(Computer)
+	d, ok := m.dialect.(ExpressionTyper)
 	if !ok {
 		return schema.Column{}, m.Wrap(errors.New("it computes no expressions for the mediator"))
 	}
@@ -61,7 +62,7 @@ func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (schema.Column
 	return c, m.Wrap(err)
 }
 
-// Text is a query of the probe's expression, to be prepared and not run.
+// Text returns a query of the probe's expression, to be prepared and not run.
 func (p Probe) Text(env *expr.Env) (text string, ok bool) {
 	trial, err := p.Member.SQL.Trial(p.From, p.Computed, env)
 	return trial.Query(), err == nil

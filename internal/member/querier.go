@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"slices"
 	"time"
 )
 
@@ -59,8 +60,9 @@ func ExecAll(ctx context.Context, q Querier, statements ...string) error {
 	return nil
 }
 
-// ScanEach runs a query, and calls took for each row once it is in targets.
-func ScanEach(ctx context.Context, q Querier, query string, args, targets []any, took func() error) (n int, _ error) {
+// ScanEach runs a query, scans each row into targets, and then calls each. It returns the number of
+// rows.
+func ScanEach(ctx context.Context, q Querier, query string, args, targets []any, each func() error) (n int, _ error) {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return 0, err
@@ -70,7 +72,7 @@ func ScanEach(ctx context.Context, q Querier, query string, args, targets []any,
 		if err := rows.Scan(targets...); err != nil {
 			return n, err
 		}
-		if err := took(); err != nil {
+		if err := each(); err != nil {
 			return n, err
 		}
 	}
@@ -101,13 +103,23 @@ type Querier interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
-// Tidy runs statements that return a connection to its usual state, even when
-// ctx has ended. If one fails, it keeps the connection from being used again.
-func Tidy(ctx context.Context, conn *sql.Conn, statements ...string) {
+// Restore runs statements that return a connection to its usual state, even when ctx has ended. If
+// one fails, it keeps the connection from being used again.
+func Restore(ctx context.Context, conn *sql.Conn, statements ...string) {
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	if ExecAll(ctx, conn, statements...) != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+	}
+}
+
+// Asker runs a query, and returns the cells of all its rows.
+type Asker func(query string, args ...any) ([]string, error)
+
+func (m *Member) asker(ctx context.Context, q Querier) Asker {
+	return func(query string, args ...any) ([]string, error) {
+		rows, err := asText(m.Query(ctx, q, query, args, m.pool.Prepare)) //nolint:rowserrcheck // asText checks it.
+		return slices.Concat(rows...), err
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member/render"
@@ -15,7 +16,8 @@ import (
 type Query struct {
 	*render.Read
 	m *Member
-	// lookup is set when it may stay prepared in a member that otherwise inlines values.
+	// lookup is set when the read may stay prepared, in a member that otherwise gets values in the
+	// text.
 	lookup bool
 }
 
@@ -60,8 +62,8 @@ func (q *Query) Run(ctx context.Context, on Querier, env *expr.Env, keys *value.
 	return rows, nil
 }
 
-// Stream is Run for a long read that may be closed early, on a connection that
-// may be lost for it.
+// Stream is like Run, for a long read that may be closed early. Closing it early may cost the
+// connection.
 func (q *Query) Stream(ctx context.Context, on Querier, env *expr.Env, keys *value.Batch, branch Branch) (*Rows, error) {
 	ctx, stopper := q.m.Stoppable(ctx)
 	rows, err := q.Run(ctx, on, env, keys, branch)
@@ -109,4 +111,33 @@ func (m *Member) send(ctx context.Context, on Querier, text render.Text) (*sql.R
 		span.End(0, err)
 	}
 	return result, span, err
+}
+
+// checkNumbers fails if a column that was described as a number now holds text. Such text would
+// decode without any error: '007' as 7.
+func (q *Query) checkNumbers(result *sql.Rows) error {
+	if q.m.Behavior.NoQuestions || !q.FixedList() {
+		return nil
+	}
+	types, err := result.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	for i, t := range q.Stored() {
+		if t.Kind != value.Int && t.Kind != value.Decimal {
+			continue
+		}
+		switch types[i].DatabaseTypeName() {
+		case "VARCHAR", "CHAR", "BPCHAR", "TEXT":
+			if name, bare := q.BareOutput(i); bare {
+				return fmt.Errorf("%w: column %s is no longer %s", errDecode, name, t)
+			}
+		}
+	}
+	return nil
+}
+
+// Trace starts the span of a statement that is about to be sent, if ctx is recorded.
+func (m *Member) Trace(ctx context.Context, text string) *telemetry.Span {
+	return telemetry.Member(ctx, m.Name, telemetry.SystemOf(m.Syntax), m.Syntax.Lexis(), text)
 }

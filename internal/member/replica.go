@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// ErrReplica is wrapped by the refusal of a server that writes can reach without
-// firing triggers. Its log cannot be trusted, and a write of ours could stop its replication.
+// ErrReplica is wrapped by capture's refusal of a replica, which writes can reach without firing
+// triggers. Its log cannot be trusted, and a write of ours could stop its replication.
 var ErrReplica = errors.New("change capture needs a primary")
 
-// Replay says how far a member has come that copies another server.
+// Replay says how far a replica has come in replaying its source.
 type Replay struct {
-	// Replica is false for a member that copies none, as far as it tells.
+	// Replica is false if the member is not a replica, as far as it tells.
 	Replica bool
 	// Guessed is set if it only looks like one.
 	Guessed bool
@@ -31,7 +31,7 @@ func (r Replay) String() string {
 	return fmt.Sprintf("is known to have replayed only up to %s%s", r.Through.UTC().Format("2006-01-02 15:04:05.000Z"), r.Remark)
 }
 
-// Replicator is a Server whose servers can be replicas.
+// Replicator is a Server whose database may be a replica.
 type Replicator interface {
 	Replay(ctx context.Context, q Querier) (Replay, error)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (m *Member) newRows(result *sql.Rows, span *telemetry.Span, types []value.Type, branch Branch) *Rows {
-	rows := &Rows{m: m, types: types, branch: branch, rows: result, span: span, capacity: firstCapacity, batchBytes: heavyBatch}
+	rows := &Rows{m: m, types: types, branch: branch, rows: result, span: span, capacity: firstCapacity, batchBytes: defaultBatchBytes}
 	rows.cells, rows.targets = m.newCells(types, &rows.arena)
 	if branch != nil {
 		rows.targets = append(rows.targets, &rows.entry)
@@ -21,7 +21,8 @@ func (m *Member) newRows(result *sql.Rows, span *telemetry.Span, types []value.T
 	return rows
 }
 
-// newCells returns a cell for each type, and the same as targets of Scan, with room for one more.
+// newCells returns a cell for each type. It also returns the cells as targets of Scan, with room
+// for one more target.
 func (m *Member) newCells(types []value.Type, storage *arena) (cells []cell, targets []any) {
 	cells, targets = make([]cell, len(types)), make([]any, 0, len(types)+1)
 	for i, t := range types {
@@ -108,7 +109,7 @@ func (r *Rows) fill() (*value.Batch, error) {
 			break
 		}
 		if err := r.rows.Scan(r.targets...); err != nil {
-			return nil, r.blame(err)
+			return nil, r.scanError(err)
 		}
 		if r.entry.Valid {
 			if err := r.branch.Take(r.entry.String); err != nil {
@@ -118,17 +119,17 @@ func (r *Rows) fill() (*value.Batch, error) {
 		}
 	}
 	r.capacity = value.BatchRows
-	return without(b, branchRows), r.rows.Err()
+	return dropRows(b, branchRows), r.rows.Err()
 }
 
-// heavyBatch is the default of batchBytes.
-const heavyBatch = 4 << 20
+// defaultBatchBytes is the default of Rows.batchBytes.
+const defaultBatchBytes = 4 << 20
 
-// Lighten ends each batch at about so many bytes of text, if that is sooner.
-func (r *Rows) Lighten(bytes int) { r.batchBytes = min(r.batchBytes, max(bytes, 1)) }
+// LimitBatches ends each batch at about so many bytes of text, unless it would end sooner anyway.
+func (r *Rows) LimitBatches(bytes int) { r.batchBytes = min(r.batchBytes, max(bytes, 1)) }
 
-// without drops some rows, which are given in order.
-func without(b *value.Batch, rows []int32) *value.Batch {
+// dropRows returns b without some rows, which are given in order.
+func dropRows(b *value.Batch, rows []int32) *value.Batch {
 	if len(rows) == 0 {
 		return b
 	}
@@ -143,8 +144,8 @@ func without(b *value.Batch, rows []int32) *value.Batch {
 	return b.Gather(kept)
 }
 
-// blame names the column that failed to decode.
-func (r *Rows) blame(err error) error {
+// scanError names the column that failed to decode, if one did.
+func (r *Rows) scanError(err error) error {
 	for i, c := range r.cells {
 		if c.err == nil {
 			continue
@@ -205,7 +206,7 @@ func (c *cell) Scan(src any) error {
 	return c.err
 }
 
-// arena makes many strings of one allocation.
+// arena copies many short strings into one allocation.
 type arena struct {
 	block strings.Builder
 	// seen counts the bytes of text that the batch has scanned.

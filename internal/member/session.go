@@ -8,57 +8,58 @@ import (
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-// Limits are an application's settings that bind members of every dialect. A zero
-// field leaves the connection's own setting.
+// Limits are those settings of an application that apply to members of every dialect. A zero field
+// leaves the connection's own setting.
 type Limits struct {
 	ReadOnly bool
 	// Statement bounds a statement, and Lock each wait for a lock.
 	Statement, Lock time.Duration
-	// Zone is spelled for the member.
+	// Zone is a time zone, as the member spells it.
 	Zone string
 }
 
-// Limited is what a connection has been told.
+// Limited records the Limits that a connection has been given.
 type Limited struct {
 	Limits
-	// Busy is SQLite's busy timeout from before, in milliseconds.
+	// Busy is the busy timeout that a SQLite connection had at first, in milliseconds.
 	Busy int64
 }
 
-// Sessions is a Server whose connections have settings, which we keep in step with the
+// SessionLimiter is a Server whose connections have settings, which we keep in step with the
 // application's.
-type Sessions interface {
-	// Heeds returns the part of l that a connection can be told.
+type SessionLimiter interface {
+	// Heeds returns the part of l that a connection can be given.
 	Heeds(l Limits) Limits
-	// Limit takes a connection of m from the limits that it has to others.
+	// Limit changes the limits of one of m's connections from has to want.
 	Limit(ctx context.Context, m *Member, q Querier, has *Limited, want Limits) error
 }
 
-// SettingCopier is a Server of a dialect in which applications write settings.
+// SettingCopier is a Server whose dialect applications speak, so that their SET statements can be
+// copied between its connections.
 type SettingCopier interface {
-	// RepeatSetting makes a change on q.
+	// RepeatSetting applies s on q.
 	RepeatSetting(ctx context.Context, q Querier, s outline.Setting) error
 	// ReadSetting gives s the value that it has on q.
 	ReadSetting(ctx context.Context, q Querier, s outline.Setting) (outline.Setting, error)
 }
 
-// HasSessions reports whether we follow the state of m's connections.
+// HasSessions reports whether we keep track of the state of m's connections.
 func (m *Member) HasSessions() bool {
-	_, ok := m.Server.(Sessions)
+	_, ok := m.Server.(SessionLimiter)
 	return ok
 }
 
-// Heeds returns the part of l that m can be told.
+// Heeds returns the part of l that m's connections can be given.
 func (m *Member) Heeds(l Limits) Limits {
-	if s, ok := m.Server.(Sessions); ok {
+	if s, ok := m.Server.(SessionLimiter); ok {
 		return s.Heeds(l)
 	}
 	return Limits{}
 }
 
-// Limit takes a connection from the limits that it has to others.
+// Limit changes the limits of a connection from has to want, and records that in has.
 func (m *Member) Limit(ctx context.Context, q Querier, has *Limited, want Limits) error {
-	s, ok := m.Server.(Sessions)
+	s, ok := m.Server.(SessionLimiter)
 	if !ok {
 		return nil
 	}
@@ -69,12 +70,14 @@ func (m *Member) Limit(ctx context.Context, q Querier, has *Limited, want Limits
 	return nil
 }
 
-// RepeatSetting makes a change that another connection of m's dialect has seen. m is a SettingCopier.
+// RepeatSetting applies on q a change that was made on another connection of m's dialect. m's
+// Server must be a SettingCopier.
 func (m *Member) RepeatSetting(ctx context.Context, q Querier, s outline.Setting) error {
 	return m.Wrap(m.Server.(SettingCopier).RepeatSetting(ctx, q, s))
 }
 
-// ReadSetting completes a computed setting with the value that it has on q. m is a SettingCopier.
+// ReadSetting completes a computed setting with the value that it has on q. m's Server must be a
+// SettingCopier.
 func (m *Member) ReadSetting(ctx context.Context, q Querier, s outline.Setting) (outline.Setting, error) {
 	s.Computed, s.SQL = false, ""
 	s, err := m.Server.(SettingCopier).ReadSetting(ctx, q, s)

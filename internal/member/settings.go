@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// Setting is a setting of the server's that can change an answer. Our own
-// connections get a safe value as they open. Where an unsafe one remains, what
-// it would change is refused.
+// Setting is a setting of the server that can change an answer. Our own connections get a safe
+// value as they open. Where an unsafe value remains, the statements that it would change are
+// refused.
 type Setting struct {
 	Name string
 	// Ask is an expression for its value.
@@ -21,12 +21,12 @@ type Setting struct {
 	// Remedy is a statement that makes it safe.
 	Remedy  string
 	Pinning Pinning
-	// Changes reports whether an unsafe value makes a planned statement mean
-	// something else than it does to the member. It is nil if no read is safe.
+	// Changes reports whether, under an unsafe value, a planned statement would mean one thing to
+	// the mediator and another to the member. It is nil if no read is safe.
 	Changes func(Use) bool
 	// AnyDialect is set when Changes also holds for statements in other dialects.
 	AnyDialect bool
-	// Optional is set when an application that SETs an unsafe value has asked for what follows.
+	// Optional is set when an application may SET an unsafe value, and so accept its effects.
 	Optional bool
 }
 
@@ -38,18 +38,19 @@ const (
 	// Unpinned settings decide how statements are read. Another value could turn
 	// a write that passes through into a different one.
 	Unpinned Pinning = iota
-	// UnlessChosen leaves the value alone if the member's DSN names the setting.
+	// UnlessChosen settings are pinned, unless the member's DSN names them.
 	UnlessChosen
+	// Always marks the settings that are pinned whatever the DSN says.
 	Always
 )
 
-// Settable is a Server whose connections have Settings.
-type Settable interface{ Settings() Settings }
+// SettingLister is a Server whose connections have Settings.
+type SettingLister interface{ Settings() Settings }
 
-// Settings are those of one kind of database.
+// Settings lists the settings of one kind of database.
 type Settings struct {
 	List []Setting
-	// Format makes a column of an Ask, in a form that no setting changes.
+	// Format wraps an Ask, so that its value is selected in a form that no setting changes.
 	Format string
 }
 
@@ -62,7 +63,7 @@ func (s Settings) Query() string {
 	return "SELECT " + strings.Join(columns, ", ") + " LIMIT 1"
 }
 
-// OneOf is the Safe of a setting with few good values.
+// OneOf returns a Setting.Safe that accepts these values, in any case.
 func OneOf(values ...string) func(string) bool {
 	return func(value string) bool {
 		return slices.ContainsFunc(values, func(v string) bool { return strings.EqualFold(v, value) })
@@ -77,7 +78,7 @@ type Departure struct {
 	shared bool
 }
 
-// Departures are those of one connection.
+// Departures lists the unsafe settings of one connection.
 type Departures []Departure
 
 func (s Settings) departures(values []string) (found Departures) {
@@ -89,15 +90,15 @@ func (s Settings) departures(values []string) (found Departures) {
 	return found
 }
 
-// Fresh is a driver's connection that has just been opened.
-type Fresh interface {
+// DriverConn is a driver's connection that has just been opened.
+type DriverConn interface {
 	driver.QueryerContext
 	driver.ExecerContext
 }
 
-// Pin makes a connection's settings safe. It changes none that already is.
-// chosen reports whether the DSN names a setting.
-func (s Settings) Pin(ctx context.Context, conn Fresh, chosen func(name string) bool) error {
+// Pin makes a connection's settings safe, and leaves alone those that already are. chosen reports
+// whether the DSN names a setting.
+func (s Settings) Pin(ctx context.Context, conn DriverConn, chosen func(name string) bool) error {
 	values, err := FirstRow(ctx, conn, s.Query())
 	if err != nil {
 		return err
@@ -133,7 +134,7 @@ func FirstRow(ctx context.Context, conn driver.QueryerContext, query string) ([]
 	return texts, nil
 }
 
-// Fatal returns the refusal of the first departure under which no read is safe.
+// Fatal returns an error for the first departure under which no read is safe, or nil.
 func (ds Departures) Fatal() error {
 	for _, d := range ds {
 		if d.Changes == nil {
@@ -143,7 +144,8 @@ func (ds Departures) Fatal() error {
 	return nil
 }
 
-// Refusal returns that of the first departure that changes a statement.
+// Refusal returns an error for the first departure that would change the statement, or under which
+// no read is safe. It returns nil if there is none.
 func (ds Departures) Refusal(u Use) error {
 	for _, d := range ds {
 		if d.Changes != nil && (u.Native || d.AnyDialect) && d.Changes(u) {
@@ -161,6 +163,7 @@ func (d Departure) refusal(why string) error {
 	return fmt.Errorf("its connection has %s = '%s', under which %s; its connections need %s", d.Name, d.Value, why, remedy)
 }
 
+// Findings describes each departure for a review of the member.
 func (ds Departures) Findings() (all []Finding) {
 	for _, d := range ds {
 		f := Finding{Text: d.refusal("no planned statement can read it").Error()}
@@ -175,15 +178,15 @@ func (ds Departures) Findings() (all []Finding) {
 const (
 	// settingsAge is how long what a pool said of its settings is trusted.
 	settingsAge = time.Minute
-	// soundAge is how long a pool that we do not pin is trusted to be readable.
-	soundAge = time.Second
+	// safeAge is how long a pool that we do not pin is trusted to be safe to read.
+	safeAge = time.Second
 )
 
 // poolSettings is what is known of a pool's connections.
 type poolSettings struct {
 	seen atomic.Pointer[seenSettings]
-	// sound is when one was last without a fatal departure.
-	sound atomic.Pointer[time.Time]
+	// safeAt is when a connection was last found to have no fatal departure.
+	safeAt atomic.Pointer[time.Time]
 }
 
 type seenSettings struct {
@@ -193,7 +196,7 @@ type seenSettings struct {
 
 // AskSettings asks a connection for its departures.
 func (m *Member) AskSettings(ctx context.Context, q Querier) (Departures, error) {
-	d, ok := m.Server.(Settable)
+	d, ok := m.Server.(SettingLister)
 	if !ok {
 		return nil, nil
 	}
@@ -212,7 +215,8 @@ func (m *Member) AskSettings(ctx context.Context, q Querier) (Departures, error)
 	return found, nil
 }
 
-// PoolSettings is AskSettings for a connection that is as its pool made it. It seldom asks.
+// PoolSettings is like AskSettings, for a connection that nobody has changed since its pool made
+// it. It reuses a recent answer.
 func (m *Member) PoolSettings(ctx context.Context, q Querier) (Departures, error) {
 	seen := m.settings.seen.Load()
 	if seen != nil && time.Since(seen.at) < settingsAge && seen.departures.Fatal() == nil {
@@ -226,7 +230,7 @@ func (m *Member) PoolSettings(ctx context.Context, q Querier) (Departures, error
 	return departures, err
 }
 
-// LastSettings is what PoolSettings last gave, for plans that may not reach the member.
+// LastSettings returns the last answer of PoolSettings, for plans that may not reach the member.
 func (m *Member) LastSettings() (_ Departures, known bool) {
 	if seen := m.settings.seen.Load(); seen != nil {
 		return seen.departures, true
@@ -240,13 +244,13 @@ func (m *Member) Pinned() bool {
 	return m.pool.Pinned && (m.pool.Pooler == nil || m.pooler.Known() && !m.pooler.Shares())
 }
 
-// CheckSettings fails if no read on q is safe. It asks a pool that we do not pin
-// at most once a second, and any other never.
+// CheckSettings fails if no read on q is safe. It never asks a pinned pool, and asks any other at
+// most once a second.
 func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
 	if m.Pinned() {
 		return nil
 	}
-	if at := m.settings.sound.Load(); at != nil && time.Since(*at) < soundAge {
+	if at := m.settings.safeAt.Load(); at != nil && time.Since(*at) < safeAge {
 		return nil
 	}
 	now := time.Now()
@@ -259,7 +263,7 @@ func (m *Member) CheckSettings(ctx context.Context, q Querier) error {
 	}
 	// A session may have mended its own connection, which says nothing of the others.
 	if last, known := m.LastSettings(); IsPool(q) || known && last.Fatal() == nil {
-		m.settings.sound.Store(&now)
+		m.settings.safeAt.Store(&now)
 	}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Use is what a planned statement, or a view in it, does with one member. It
-// errs towards too much.
+// Use is what a planned statement, or a view in it, does with one member. Where it is in doubt, it
+// reports more than the statement does.
 type Use struct {
 	*outline.Outline
 	// Native is set when it is written in the member's dialect.
@@ -20,7 +20,8 @@ type Use struct {
 	Results []value.Type
 	// WritesAlone is set when it writes to the member outside any transaction.
 	WritesAlone bool
-	// Arguments gives those that are text. To call it ties the plan to them.
+	// Arguments returns the statement's arguments of text. Calling it ties the plan to their
+	// values.
 	Arguments func() []string
 }
 
@@ -29,7 +30,7 @@ func (u Use) HasText(test func(string) bool) bool {
 	return u.HasString(test) || slices.ContainsFunc(u.Arguments(), test)
 }
 
-// Reads reports whether it may use a column that passes a test.
+// Reads reports whether the statement may use a column that passes a test.
 func (u Use) Reads(test func(schema.Column) bool) bool {
 	all := u.Wildcard || u.Has("insert", "natural") || u.HasPair("replace", "into")
 	return slices.ContainsFunc(u.Tables, func(t *schema.Table) bool {
@@ -37,15 +38,15 @@ func (u Use) Reads(test func(schema.Column) bool) bool {
 	})
 }
 
-// ReadsKind reports whether it may use a column of one of the kinds.
+// ReadsKind reports whether the statement may use a column of one of the kinds.
 func (u Use) ReadsKind(kinds ...value.Kind) bool {
 	return u.Reads(func(c schema.Column) bool { return slices.Contains(kinds, c.Type.Kind) })
 }
 
-// Returns reports whether one of its results is of a kind.
+// Returns reports whether one of the statement's results is of a kind.
 func (u Use) Returns(kind value.Kind) bool {
 	return slices.ContainsFunc(u.Results, func(t value.Type) bool { return t.Kind == kind })
 }
 
-// WritesOpaque reports whether it may store a value that travels as its member's text.
+// WritesOpaque reports whether the statement may store a value that travels as its member's text.
 func (u Use) WritesOpaque() bool { return u.Kind == outline.KindWrite && u.ReadsKind(value.Opaque) }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 )
 
@@ -90,8 +92,9 @@ func (m *Member) queryPrepared(ctx context.Context, q Querier, text string, args
 	return nil, err
 }
 
-// find also tells whether a new statement has room. One in frequent use keeps its
-// place, or too many such would each be prepared for every run.
+// find returns the statement with this text, held for the caller. If there is none, it reports
+// whether a new one has room. A statement in frequent use keeps its place. Otherwise, with more
+// such statements than places, each would be prepared for every run.
 func (c *statementCache) find(text string) (s *statement, room bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -137,7 +140,8 @@ func (c *statementCache) forget(text string) {
 	c.release(s)
 }
 
-// release closes a statement with its last holder. Its open rows outlive that.
+// release drops one hold on a statement, and closes it if that was the last. Its open rows stay
+// usable.
 func (c *statementCache) release(s *statement) {
 	if s == nil {
 		return
@@ -151,15 +155,17 @@ func (c *statementCache) release(s *statement) {
 	}
 }
 
-// ArgumentSpeller is a Dialect whose drivers do not all take the same arguments.
-type ArgumentSpeller interface {
-	Arguments(ctx context.Context, m *Member, q Querier, text string, args []any) ([]any, error)
-}
-
-// Arguments readies an application's arguments for a statement that passes through.
-func (m *Member) Arguments(ctx context.Context, q Querier, text string, args []any) ([]any, error) {
-	if speller, ok := m.dialect.(ArgumentSpeller); ok {
-		return speller.Arguments(ctx, m, q, text, args)
+// Unprepare drops the prepared statements. One whose table has changed may fail once, and that
+// would abort a transaction.
+func (m *Member) Unprepare() {
+	c := m.statements
+	if c == nil {
+		return
 	}
-	return args, nil
+	c.mu.Lock()
+	texts := slices.Collect(maps.Keys(c.entries))
+	c.mu.Unlock()
+	for _, text := range texts {
+		c.forget(text)
+	}
 }

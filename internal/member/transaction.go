@@ -7,22 +7,9 @@ import (
 	"strings"
 )
 
-// Transactor is how a kind of database runs transactions.
-type Transactor interface {
-	// Isolation is the nearest level at least as strict that the driver accepts.
-	Isolation(level sql.IsolationLevel) sql.IsolationLevel
-	// Repeatable reports whether a transaction at an accepted level sees one state.
-	Repeatable(level sql.IsolationLevel) bool
-	// DefaultIsolation asks at which level q begins transactions. It gives
-	// sql.LevelDefault where there is no choice.
-	DefaultIsolation(ctx context.Context, q Querier) (sql.IsolationLevel, error)
-	// Alive reports whether tx is still open and usable in the server.
-	Alive(ctx context.Context, tx *sql.Tx) bool
-	Behavior() Behavior
-}
-
-// ConnBound is a Server whose database may end with a connection.
+// ConnBound is a Server whose database may end when a connection does.
 type ConnBound interface {
+	// LivesIn reports whether the database would end with conn.
 	LivesIn(conn *sql.Conn) bool
 }
 
@@ -50,20 +37,21 @@ func (m *Member) Take(ctx context.Context, first func(*sql.Conn) error) (*sql.Co
 	}
 }
 
-// Check makes sure that the server has not closed an idle connection. That
-// cannot be learnt from a write: its failure looks like a lost reply.
+// Check makes sure that the server has not closed an idle connection. A write cannot be used to
+// find out, since its failure would look like a lost reply.
 func (m *Member) Check(ctx context.Context, conn *sql.Conn) error {
-	if m.Behavior.Unchecked {
+	if m.Behavior.NeedsPing {
 		return conn.PingContext(ctx)
 	}
 	if !m.pool.Wired {
 		return nil
 	}
-	// One that a session has kept may have ended with a cancelled statement.
+	// A connection that a session has kept may have ended with a cancelled statement.
 	return conn.Raw(func(own any) error { return own.(driver.SessionResetter).ResetSession(ctx) })
 }
 
-// Discard ends a connection, and the state on it, in place of giving it back.
+// Discard closes a connection for good, with the state on it, instead of giving it back to the
+// pool.
 func (m *Member) Discard(conn *sql.Conn) {
 	// A database in memory may end with its connection.
 	r, mayVanish := m.Server.(ConnBound)
@@ -78,14 +66,15 @@ func (m *Member) Alive(ctx context.Context, tx *sql.Tx) bool {
 	return m.Server.Alive(ctx, tx)
 }
 
-// WriteWitness is a Server that can tell whether a transaction's functions have written.
-type WriteWitness interface {
+// WriteDetector is a Server that can tell whether a transaction's functions have written.
+type WriteDetector interface {
+	// CallsWrote reports whether the functions that tx has called may have written.
 	CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error)
 }
 
 // CallsWrote reports whether the functions that tx has called may have written.
 func (m *Member) CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error) {
-	witness, ok := m.Server.(WriteWitness)
+	witness, ok := m.Server.(WriteDetector)
 	if !ok {
 		return !m.Behavior.InProcess, nil
 	}
@@ -93,7 +82,7 @@ func (m *Member) CallsWrote(ctx context.Context, tx *sql.Tx) (bool, error) {
 	return wrote, m.Wrap(err)
 }
 
-// KeepsSavepoint is Alive for servers that forget a savepoint, or refuse it,
+// KeepsSavepoint implements Transactor.Alive for databases that forget a savepoint, or refuse it,
 // outside a transaction.
 func KeepsSavepoint(ctx context.Context, tx *sql.Tx) bool {
 	_, err := tx.ExecContext(ctx, "SAVEPOINT _mediator_probe")
@@ -103,9 +92,9 @@ func KeepsSavepoint(ctx context.Context, tx *sql.Tx) bool {
 	return err == nil
 }
 
-// DefaultIsolation returns the level at which the pool's connections begin
-// transactions, or with private, q alone. It is sql.LevelDefault if the member
-// has no say.
+// DefaultIsolation returns the level at which the pool's connections begin transactions. With
+// private, it asks about q alone and does not remember the answer. The level is sql.LevelDefault if
+// the member offers no choice.
 func (m *Member) DefaultIsolation(ctx context.Context, q Querier, private bool) (sql.IsolationLevel, error) {
 	if known := m.isolation.Load(); known != nil && !private {
 		return *known, nil

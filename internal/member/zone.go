@@ -6,19 +6,19 @@ import (
 	"github.com/mediator/mediator/internal/zone"
 )
 
-// Zoned is a Server whose sessions have a time zone.
-type Zoned interface {
+// ZoneReporter is a Server whose sessions have a time zone.
+type ZoneReporter interface {
 	SessionZone(ctx context.Context, q Querier) (zone.Setting, error)
 }
 
 // HasZone reports whether the member can be asked for its session's time zone.
 func (m *Member) HasZone() bool {
-	_, ok := m.Server.(Zoned)
+	_, ok := m.Server.(ZoneReporter)
 	return ok
 }
 
 // SessionZone asks a member that HasZone for the zone of q's session.
 func (m *Member) SessionZone(ctx context.Context, q Querier) (zone.Setting, error) {
-	setting, err := m.Server.(Zoned).SessionZone(ctx, q)
+	setting, err := m.Server.(ZoneReporter).SessionZone(ctx, q)
 	return setting, m.Wrap(err)
 }

@@ -14,15 +14,16 @@ func (t *Table) SameShape(other *Table) bool {
 		slices.EqualFunc(t.Columns, other.Columns, sameColumn)
 }
 
-// sameColumn leaves out the quirk that comes from the session that described it.
+// sameColumn compares names and types. It ignores RejectsZeros, which depends on the session that
+// described the column.
 func sameColumn(a, b Column) bool {
 	a.Type.Quirks, b.Type.Quirks = a.Type.Quirks&^value.RejectsZeros, b.Type.Quirks&^value.RejectsZeros
 	return a.Name == b.Name && a.Type == b.Type
 }
 
-// Particulars is a digest of the columns whose values version 1 of the store held
-// otherwise, or not at all. It is empty for most tables, so that their histories
-// and checkpoints of that version stay in use.
+// Particulars returns a digest of the columns whose values version 1 of the store held in another
+// form, or not at all. It is empty for most tables, so that their histories and checkpoints from
+// that version stay in use.
 func (t *Table) Particulars() string {
 	var parts []string
 	for _, c := range t.Columns {

@@ -31,11 +31,13 @@ type Table struct {
 	View bool
 	// Restricted is set under row-level security, where rows depend on the reader.
 	Restricted bool
-	// Unlockable is set on what a member.TableLocker cannot lock.
+	// Unlockable is set on a table that a member.TableLocker cannot lock.
 	Unlockable bool
-	// Unsealed is set when a lock on it leaves some of what it reads free to be replaced.
+	// Unsealed is set when locking the table does not keep everything that it reads from being
+	// replaced.
 	Unsealed bool
-	// Unversioned is set when a transaction does not keep it in one state: MyISAM, a foreign table, a view of one.
+	// Unversioned is set when a transaction does not see the table in one state. That is so for
+	// MyISAM tables, foreign tables and views of either.
 	Unversioned bool
 	// Caveat, if set, is what EXPLAIN says of any read of it.
 	Caveat string
@@ -61,14 +63,15 @@ type Column struct {
 	// Distinct estimates the number of values, 0 when unknown, and Nulls the
 	// share of rows that are NULL.
 	Distinct, Nulls float64
-	// Traits are flags that only the column's Dialect reads. Zero is right for
-	// an ordinary column.
+	// Traits are flags for the member's dialect. Zero is right for an ordinary column.
 	Traits Traits
-	// Family is equal for columns of one Kind that the member can compare as they are.
+	// Family is the same for two columns of one Kind if the member can compare them without
+	// conversion.
 	Family string
 	// Tick is the step between a time's values in microseconds, 0 for the finest.
 	Tick int64
-	// Computed is set on a column that the table lacks. Such columns come last.
+	// Computed is set on a column that is an expression, and is not stored in the table. Such
+	// columns come last.
 	Computed *Computed
 }
 
@@ -116,8 +119,8 @@ func (t *Table) AddIndex(names []string, unique bool) {
 	t.Indexes = append(t.Indexes, index)
 }
 
-// Needing returns the Columns of a Want that has all of some lists, of which a nil
-// one stands for all.
+// Needing returns the sorted union of some lists of columns, as the Columns of a capture.Want. In
+// the arguments and the result, nil stands for all columns.
 func (t *Table) Needing(lists ...[]int) []int {
 	if slices.ContainsFunc(lists, func(list []int) bool { return list == nil }) {
 		return nil
@@ -130,9 +133,9 @@ func (t *Table) Needing(lists ...[]int) []int {
 	return columns
 }
 
-// Computed is an expression in the member's own SQL, which a read treats as
-// one more column of a table. Between each two Parts stands a hole: a constant,
-// or a column of any table of the read.
+// Computed is an expression in the member's own SQL, which a read treats as one more column of a
+// table. Its text is Parts with one of the Holes between each two. A hole is a constant, or a
+// column of any table of the read.
 type Computed struct {
 	Parts []string
 	Holes []*expr.Expr
@@ -142,10 +145,11 @@ type Computed struct {
 // values read as NULL. The other Traits belong to the dialects.
 const StoredNotNull Traits = 1 << 15
 
-// Unenforced marks a column that may hold values of another type than its own.
-// Its operand's exact forms fail on such a value, and its Present is the bare
-// column. Its Valid holds for equality only: what equals a number is a number,
-// but what is greater need not be.
+// Unenforced marks a column that may hold values of another type than its own, as in SQLite.
+//
+// In the column's render.Operand, the exact forms fail on such a value, and Present is the bare
+// column. Valid holds for equality only: a value that equals a number is a number, but one that is
+// greater need not be.
 const Unenforced Traits = 1 << 14
 
 // GuessedRows is the size assumed of a view, or of a table without any estimate.

@@ -1,7 +1,7 @@
-// Package dialects opens members of every kind.
 package dialects
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -9,18 +9,12 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/member/mock"
-	"github.com/mediator/mediator/internal/member/mysql"
-	"github.com/mediator/mediator/internal/member/postgres"
-	"github.com/mediator/mediator/internal/member/sqlite"
 	"github.com/mediator/mediator/internal/syntax"
 )
-
-var kinds = map[string]func() dml.Kind{
-	"postgres": postgres.New, "postgresql": postgres.New, "mysql": mysql.New, "mariadb": mysql.New, "sqlite": sqlite.New, "sqlite3": sqlite.New,
-}
 
 // Open checks the spec and makes its member. It connects to nothing.
 func Open(s member.Spec) (*member.Member, error) {
@@ -34,14 +28,21 @@ func Open(s member.Spec) (*member.Member, error) {
 	return member.New(s, d, pool)
 }
 
-// Pushdown gives a member without a database, which can only rate and render.
-func Pushdown(d syntax.Dialect) *member.Member {
-	m, _ := member.New(member.Spec{Name: d.String()}, kinds[d.String()](), nil) // Only a pool can fail.
-	return m
+// Capture makes the capture of a member. It installs nothing.
+func Capture(m *member.Member) capture.Capture {
+	m = m.ForCapture()
+	c := kindOfSyntax(m.Syntax).newCapture(m)
+	if m.Wired() {
+		return capture.GuardStalls(m, c)
+	}
+	return c
 }
 
-const schemeAdvice = "it must start with postgres://, mysql://, sqlite: or the name of a registered driver and a colon, " +
-	"as in postgres:host=db user=app or mysql:app@tcp(db)/sales"
+// Pushdown returns a member without a database, which can only rate and render.
+func Pushdown(d syntax.Dialect) *member.Member {
+	m, _ := member.New(member.Spec{Name: d.String()}, kindOfSyntax(d).newDialect(), nil) // Only a pool can fail.
+	return m
+}
 
 var schemePattern = regexp.MustCompile(`^([\w./+-]+):`)
 
@@ -53,34 +54,36 @@ func connect(s member.Spec) (dml.Kind, *member.Pool, error) {
 	case s.DB != nil && s.DSN != "":
 		return nil, nil, errors.New("it has both a DSN and a database handle")
 	case s.DB != nil:
-		d, err := choose(s, driverPath(s.DB))
-		return d, nil, err
+		k, err := choose(s, driverPath(s.DB))
+		if err != nil {
+			return nil, nil, err
+		}
+		return k.newDialect(), nil, nil
 	case match == nil:
 		return nil, nil, errors.New("the DSN has no scheme: " + schemeAdvice)
 	case strings.EqualFold(match[1], "jdbc"):
 		return nil, nil, errors.New("the DSN is a JDBC URL: leave out jdbc: and the parameters that only Java's drivers know")
 	}
 	scheme := match[1]
-	if kinds[strings.ToLower(scheme)] != nil {
+	connecting := kindNamed(scheme)
+	if connecting != nil {
 		scheme = strings.ToLower(scheme)
 	} else if _, err := member.Registered(scheme, ""); err != nil {
 		// What stands before the colon may be a user or a host.
 		return nil, nil, fmt.Errorf("%w; if the DSN has no scheme: %s", err, schemeAdvice)
 	}
-	d, err := choose(s, scheme)
+	k, err := choose(s, scheme)
 	if err != nil {
 		return nil, nil, err
 	}
 	// The scheme says how to connect, even where the dialect is set to another.
-	server := d
-	if kinds[scheme] != nil {
-		server = kinds[scheme]()
+	connecting = cmp.Or(connecting, k)
+	newDriver := connecting.newDialect
+	if s.ReadOnly && connecting.newReadOnly != nil {
+		newDriver = connecting.newReadOnly
 	}
-	if s.ReadOnly && server.Syntax() == syntax.SQLite {
-		server = sqlite.NewReadOnly()
-	}
-	pool, err := server.Connect(scheme, s.DSN)
-	return d, pool, err
+	pool, err := newDriver().Connect(scheme, s.DSN)
+	return k.newDialect(), pool, err
 }
 
 func driverPath(db *sql.DB) string {
@@ -91,24 +94,16 @@ func driverPath(db *sql.DB) string {
 	return t.PkgPath()
 }
 
-// hints are the parts of drivers' names and import paths that imply a dialect.
-var hints = []struct{ part, kind string }{
-	{"sqlite", "sqlite"}, {"mysql", "mysql"}, {"mariadb", "mysql"},
-	{"postgres", "postgres"}, {"lib/pq", "postgres"}, {"pgx", "postgres"}, {"pgdriver", "postgres"}, {"sqlmock", "postgres"},
-}
-
-func choose(s member.Spec, driver string) (dml.Kind, error) {
-	kind := strings.ToLower(s.Dialect)
-	for _, h := range hints {
-		if kind == "" && strings.Contains(driver, h.part) {
-			kind = h.kind
+// choose returns the kind that the spec names, or else the one that the driver implies.
+func choose(s member.Spec, driver string) (*kind, error) {
+	if s.Dialect != "" {
+		if k := kindNamed(s.Dialect); k != nil {
+			return k, nil
 		}
+		return nil, fmt.Errorf("unknown dialect %q; use %s", s.Dialect, dialectNames)
 	}
-	if kind == "" {
-		return nil, fmt.Errorf("the driver %s implies no dialect; set %s.dialect to postgres, mysql or sqlite", driver, s.Name)
+	if k := kindOfDriver(driver); k != nil {
+		return k, nil
 	}
-	if kinds[kind] == nil {
-		return nil, fmt.Errorf("unknown dialect %q; use postgres, mysql, mariadb or sqlite", s.Dialect)
-	}
-	return kinds[kind](), nil
+	return nil, fmt.Errorf("the driver %s implies no dialect; set %s.dialect to %s", driver, s.Name, dialectChoices)
 }

@@ -25,39 +25,42 @@ type Edit struct {
 	CountsChanged bool
 }
 
-// CheckEdit says why the member cannot do c by itself exactly, if it cannot.
-func CheckEdit(m *member.Member, t *schema.Table, c *Edit) error {
-	r, rules := newStatement(m, t, nil), RulesOf(m)
-	if len(c.Back) > 0 && (!rules.Returns && (!t.Writing.Returns || len(c.Columns) > 0) || sparesUnchanged(m, c)) {
+// CheckEdit says why the member cannot do the edit by itself exactly. It returns nil if it can.
+func CheckEdit(m *member.Member, t *schema.Table, edit *Edit) error {
+	s, rules := newStatement(m, t, nil), RulesOf(m)
+	if len(edit.Back) > 0 && (!rules.Returns && (!t.Writing.Returns || len(edit.Columns) > 0) || sparesUnchanged(m, edit)) {
 		return fmt.Errorf("member %s cannot return these rows", m.Name)
 	}
-	r.edit(m, c)
-	return r.Err
+	s.edit(m, edit)
+	return s.renderer.Err
 }
 
-// sparesUnchanged reports whether the count is right only if the rows that would
-// stay as they are are left alone.
-func sparesUnchanged(m *member.Member, c *Edit) bool {
-	return len(c.Columns) > 0 && c.CountsChanged && !RulesOf(m).CountsChanged && !m.Behavior.NoQuestions
+// sparesUnchanged reports whether the edit must leave out the rows that it would not change, for
+// the member's count to be right.
+func sparesUnchanged(m *member.Member, edit *Edit) bool {
+	return len(edit.Columns) > 0 && edit.CountsChanged && !RulesOf(m).CountsChanged && !m.Behavior.NoQuestions
 }
 
-// Changing narrows c to the rows that it changes, if that saves counting them: c
-// meets at most one, so a count of 1 is the answer. It is nil otherwise.
-func (w *TableWriter) Changing(c *Edit) *Edit {
+// Changing narrows the edit to the rows that it changes, if that saves counting them first. It does
+// when the edit matches at most one row, since a count of 1 is then the answer. Otherwise Changing
+// returns nil.
+func (w *TableWriter) Changing(edit *Edit) *Edit {
 	free := func(column int) bool {
-		return !slices.ContainsFunc(c.Where, func(e *expr.Expr) bool { return fixes(e, column) })
+		return !slices.ContainsFunc(edit.Where, func(e *expr.Expr) bool { return fixes(e, column) })
 	}
 	single := slices.ContainsFunc(w.Table.Indexes, func(i schema.Index) bool { return i.Unique && !slices.ContainsFunc(i.Columns, free) })
-	if !single || !w.Counts(c) {
+	if !single || !w.Counts(edit) {
 		return nil
 	}
-	r, narrow := w.renderer(), *c
+	s, narrow := w.newStatement(), *edit
 	// The statement would hold each value twice.
-	if slices.ContainsFunc(c.Values, func(e *expr.Expr) bool { return e != nil && e.IsConstant() && len(r.Constant(e).Str) > maxBytes }) {
+	if slices.ContainsFunc(edit.Values, func(e *expr.Expr) bool {
+		return e != nil && e.IsConstant() && len(s.renderer.Constant(e).Str) > maxBytes
+	}) {
 		return nil
 	}
-	narrow.CountsChanged, narrow.Where = true, append(slices.Clip(c.Where), r.differs(c))
-	if r.Err != nil || CheckEdit(w.Member, w.Table, &narrow) != nil {
+	narrow.CountsChanged, narrow.Where = true, append(slices.Clip(edit.Where), s.differs(edit))
+	if s.renderer.Err != nil || CheckEdit(w.Member, w.Table, &narrow) != nil {
 		return nil
 	}
 	return &narrow
@@ -78,116 +81,118 @@ func fixes(e *expr.Expr, column int) bool {
 	return side.Op == expr.OpColumn && side.Index == column && other.IsConstant()
 }
 
-// Counts reports whether Edit must count the rows before it writes them, since
-// the member would leave out those that stay as they are. That needs a transaction.
-func (w *TableWriter) Counts(c *Edit) bool {
-	return len(c.Columns) > 0 && !c.CountsChanged && RulesOf(w.Member).CountsChanged && !w.Member.Behavior.NoQuestions
+// Counts reports whether Edit must count the rows before it writes them, since the member would
+// leave unchanged rows out of its count. Counting first needs a transaction.
+func (w *TableWriter) Counts(edit *Edit) bool {
+	return len(edit.Columns) > 0 && !edit.CountsChanged && RulesOf(w.Member).CountsChanged && !w.Member.Behavior.NoQuestions
 }
 
-// EditSQL is the statement by which Edit writes.
-func (w *TableWriter) EditSQL(c *Edit) (string, error) {
-	r := w.renderer()
-	text, _, err := w.finish(r, r.edit(w.Member, c)+render.Clause(" RETURNING ", r.reads(c.Back)))
+// EditSQL returns the statement by which Edit writes.
+func (w *TableWriter) EditSQL(edit *Edit) (string, error) {
+	s := w.newStatement()
+	text, _, err := w.finish(s, s.edit(w.Member, edit)+render.Clause(" RETURNING ", s.reads(edit.Back)))
 	return text, err
 }
 
-// Edit does what CheckEdit allows. With hold, the rows that stay as they are
-// are locked too, until the transaction ends.
-func (w *TableWriter) Edit(ctx context.Context, c *Edit, hold bool) (Written, error) {
+// Edit runs an edit that CheckEdit allows. With hold, it also locks the rows that stay unchanged,
+// until the transaction ends.
+func (w *TableWriter) Edit(ctx context.Context, edit *Edit, hold bool) (Written, error) {
 	met, lock := []int64{0}, RulesOf(w.Member).Lock
-	if r, counts := w.renderer(), w.Counts(c); counts || hold && lock != "" && sparesUnchanged(w.Member, c) {
+	counts := w.Counts(edit)
+	if counts || hold && lock != "" && sparesUnchanged(w.Member, edit) {
 		// PostgreSQL locks no rows that it counts.
 		item := "0"
 		if counts {
 			item = "count(*)"
 		}
-		_, err := w.query(ctx, r, "SELECT "+item+" FROM "+r.table+r.where(c.Where)+lock, nil, &met)
+		s := w.newStatement()
+		_, err := w.query(ctx, s, "SELECT "+item+" FROM "+s.table+s.where(edit.Where)+lock, nil, &met)
 		if err != nil || counts && met[len(met)-1] == 0 {
 			return Written{}, err
 		}
 	}
-	r := w.renderer()
-	out, err := w.send(ctx, r, r.edit(w.Member, c), c.Back)
+	s := w.newStatement()
+	out, err := w.send(ctx, s, s.edit(w.Member, edit), edit.Back)
 	return Written{Count: max(out.Count, met[len(met)-1]), Rows: out.Rows}, err
 }
 
-func (r *statement) where(conds []*expr.Expr) string {
-	if sql := r.Conditions(conds, render.Exact); sql != render.Always {
+func (s *statement) where(conds []*expr.Expr) string {
+	if sql := s.renderer.Conditions(conds, render.Exact); sql != render.Always {
 		return " WHERE " + sql
 	}
 	return ""
 }
 
-func (r *statement) edit(m *member.Member, c *Edit) string {
-	if len(c.Columns) == 0 {
-		return "DELETE FROM " + r.table + r.where(c.Where)
+func (s *statement) edit(m *member.Member, edit *Edit) string {
+	if len(edit.Columns) == 0 {
+		return "DELETE FROM " + s.table + s.where(edit.Where)
 	}
-	items := make([]string, len(c.Values))
-	for i, e := range c.Values {
-		index := c.Columns[i]
-		column := r.t.Columns[index]
-		earlier := func(index int) bool { return slices.Contains(c.Columns[:i], index) }
-		items[i] = r.name(index) + " = "
+	items := make([]string, len(edit.Values))
+	for i, e := range edit.Values {
+		index := edit.Columns[i]
+		column := s.t.Columns[index]
+		earlier := func(index int) bool { return slices.Contains(edit.Columns[:i], index) }
+		items[i] = s.name(index) + " = "
 		switch {
 		case e == nil:
-			items[i] += r.stored(index, Cell{Default: true})
+			items[i] += s.stored(index, Cell{Default: true})
 		case e.IsConstant():
-			items[i] += r.stored(index, Cell{Value: fitTime(column, r.Constant(e), r.cuts)})
-		case r.Dialect.Rules().AssignsInTurn && slices.ContainsFunc(e.Columns(), earlier):
-			r.Fail(fmt.Errorf("cannot compute %s there exactly: it would see an earlier assignment of the same statement", e.Format(r.ColumnName)))
+			items[i] += s.stored(index, Cell{Value: fitTime(column, s.renderer.Constant(e), s.cuts)})
+		case s.renderer.Dialect.Rules().AssignsInTurn && slices.ContainsFunc(e.Columns(), earlier):
+			s.renderer.Fail(fmt.Errorf("cannot compute %s there exactly: it would see an earlier assignment of the same statement", e.Format(s.renderer.ColumnName)))
 		default:
-			items[i] += r.computed(column, e)
+			items[i] += s.computed(column, e)
 		}
 	}
-	conds := c.Where
-	if sparesUnchanged(m, c) {
-		conds = append(slices.Clip(conds), r.differs(c))
+	conds := edit.Where
+	if sparesUnchanged(m, edit) {
+		conds = append(slices.Clip(conds), s.differs(edit))
 	}
-	if r.Err != nil {
+	if s.renderer.Err != nil {
 		return ""
 	}
-	return r.verb(m, "UPDATE") + " " + r.table + render.Clause(" SET ", items) + r.where(conds)
+	return s.verb(m, "UPDATE") + " " + s.table + render.Clause(" SET ", items) + s.where(conds)
 }
 
-// differs is true of the rows that c changes.
-func (r *statement) differs(c *Edit) *expr.Expr {
+// differs returns a condition that is true of the rows that the edit changes.
+func (s *statement) differs(edit *Edit) *expr.Expr {
 	var differences []*expr.Expr
-	for i, e := range c.Values {
-		column := r.t.Columns[c.Columns[i]]
+	for i, e := range edit.Values {
+		column := s.t.Columns[edit.Columns[i]]
 		switch {
 		case e == nil:
-			r.Fail(fmt.Errorf("cannot tell there whether DEFAULT changes %s", column.Name))
+			s.renderer.Fail(fmt.Errorf("cannot tell there whether DEFAULT changes %s", column.Name))
 			continue
 		case e.IsConstant():
-			e = expr.Const(fitTime(column, r.Constant(e), r.cuts), e.Type)
+			e = expr.Const(fitTime(column, s.renderer.Constant(e), s.cuts), e.Type)
 		}
-		differences = append(differences, expr.Not(expr.Compare(expr.OpSame, expr.Column(c.Columns[i], column.Type), e)))
+		differences = append(differences, expr.Not(expr.Compare(expr.OpSame, expr.Column(edit.Columns[i], column.Type), e)))
 	}
 	return expr.Or(differences...)
 }
 
-// computed is a value that depends on the row.
-func (r *statement) computed(c schema.Column, e *expr.Expr) string {
+// computed writes a value for c that depends on the row.
+func (s *statement) computed(c schema.Column, e *expr.Expr) string {
 	source := e
 	if e.Op == expr.OpCast && e.Type.Kind == c.Type.Kind && e.Type.Size == c.Type.Size && e.Type.Length == c.Type.Length &&
-		e.Type.Precision == c.Type.Precision && e.Type.Scale == c.Type.Scale && r.Dialect.Rules().Coerces {
+		e.Type.Precision == c.Type.Precision && e.Type.Scale == c.Type.Scale && s.renderer.Dialect.Rules().Coerces {
 		source = e.Args[0] // The member fits the value to the column as this cast does.
 	}
 	if source.Op == expr.OpColumn && source.Type.Kind == c.Type.Kind {
-		from, ref, ok := r.Column(source.Index)
-		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || r.takesAnyText(c) && from.Type.Enum == nil) {
+		from, ref, ok := s.renderer.Column(source.Index)
+		if ok && from.Tick == c.Tick && (from.Type.Name == c.Type.Name || s.takesAnyText(c) && from.Type.Enum == nil) {
 			return ref
 		}
 	}
-	o, ok := r.Operand(source)
+	o, ok := s.renderer.Operand(source)
 	if !ok || o.Sort == "" || (!render.ExactNumber(o.Type) || !render.ExactNumber(c.Type)) && (o.Type.Kind != value.Bool || c.Type.Kind != value.Bool) {
-		r.Refuse("compute", e)
+		s.renderer.Refuse("compute", e)
 	}
 	return o.Sort
 }
 
 // takesAnyText reports whether c stores whatever text it is given as it is.
-func (r *statement) takesAnyText(c schema.Column) bool {
-	rounder, rounds := r.Dialect.(Rounder)
+func (s *statement) takesAnyText(c schema.Column) bool {
+	rounder, rounds := s.renderer.Dialect.(Rounder)
 	return c.Type.Kind == value.Text && c.Type.Enum == nil && (!rounds || rounder.Keeps(c, value.OfText("007")) == nil)
 }

@@ -15,13 +15,13 @@ import (
 
 // Insertion says how to insert rows.
 type Insertion struct {
-	// Columns are those that may have a value, and Back those to read back.
+	// Columns lists the columns that may have a value, and Back the columns to read back.
 	Columns, Back []int
 	// WantsID asks for Written.ID even where that takes a RETURNING.
 	WantsID bool
 	// Guarded keeps out rows that repeat a unique key, as the member's Guard does.
 	Guarded bool
-	// Arbiter, if not nil, is the only key that a member which Skips guards.
+	// Arbiter, if not nil, is the only key to guard. It applies where Rules.Skips is set.
 	Arbiter []int
 	// guard, if set, stands in for the member's.
 	guard string
@@ -31,7 +31,7 @@ var errConflict = errors.New("a row repeats a unique key")
 
 func (w *TableWriter) returns() bool { return RulesOf(w.Member).Returns || w.Table.Writing.Returns }
 
-// generates reports whether the member numbers the row.
+// generates reports whether the member generates the row's id.
 func (w *TableWriter) generates(row Row) bool {
 	auto := w.Table.AutoColumn()
 	return auto >= 0 && row[auto].Default
@@ -39,7 +39,7 @@ func (w *TableWriter) generates(row Row) bool {
 
 // InsertsAtOnce reports whether Insert takes a single statement.
 func (w *TableWriter) InsertsAtOnce(in Insertion, rows []Row) bool {
-	return Fitting(rows, len(rows)) == len(rows) && !w.rereads(in, rows)
+	return fitting(rows, len(rows)) == len(rows) && !w.rereads(in, rows)
 }
 
 // rereads reports whether the rows must be looked up once they are inserted.
@@ -48,10 +48,10 @@ func (w *TableWriter) rereads(in Insertion, rows []Row) bool {
 	return len(in.Back) > 0 && !w.returns() && !onlyID
 }
 
-// run is how many of the rows the next statement takes. Ids follow one another
-// only in a statement that has no others.
-func (w *TableWriter) run(in Insertion, rows []Row) int {
-	rows = rows[:Fitting(rows, len(rows))]
+// nextBatch returns how many of the rows the next statement takes. Generated ids are consecutive
+// only in a statement that has no given ids.
+func (w *TableWriter) nextBatch(in Insertion, rows []Row) int {
+	rows = rows[:fitting(rows, len(rows))]
 	if w.rereads(in, rows) {
 		if n := slices.IndexFunc(rows, func(row Row) bool { return w.generates(row) != w.generates(rows[0]) }); n > 0 {
 			return n
@@ -63,7 +63,7 @@ func (w *TableWriter) run(in Insertion, rows []Row) int {
 // Insert inserts rows, in order.
 func (w *TableWriter) Insert(ctx context.Context, in Insertion, rows []Row) (all Written, err error) {
 	for len(rows) > 0 {
-		n := w.run(in, rows)
+		n := w.nextBatch(in, rows)
 		out, err := w.insert(ctx, in, rows[:n])
 		if err != nil {
 			return all, err
@@ -89,7 +89,7 @@ func (w *TableWriter) TryInsert(ctx context.Context, in Insertion, rows []Row) (
 		}
 		return err
 	}
-	if len(rows) > 1 && (skips || w.run(in, rows) < len(rows)) {
+	if len(rows) > 1 && (skips || w.nextBatch(in, rows) < len(rows)) {
 		err = w.Savepoint(ctx, "insert", try)
 	} else {
 		err = try()
@@ -100,10 +100,10 @@ func (w *TableWriter) TryInsert(ctx context.Context, in Insertion, rows []Row) (
 	return out, err == nil, err
 }
 
-// InsertSQL is the first statement that Insert sends.
+// InsertSQL returns the first statement that Insert sends.
 func (w *TableWriter) InsertSQL(in Insertion, rows []Row) (string, error) {
-	r, rows := w.renderer(), rows[:w.run(in, rows)]
-	text, _, err := w.finish(r, w.insertion(r, in, rows)+render.Clause(" RETURNING ", r.reads(w.returned(in, rows))))
+	s, rows := w.newStatement(), rows[:w.nextBatch(in, rows)]
+	text, _, err := w.finish(s, w.insertion(s, in, rows)+render.Clause(" RETURNING ", s.reads(w.returned(in, rows))))
 	return text, err
 }
 
@@ -120,8 +120,8 @@ func (w *TableWriter) returned(in Insertion, rows []Row) []int {
 }
 
 func (w *TableWriter) insert(ctx context.Context, in Insertion, rows []Row) (Written, error) {
-	r, returned := w.renderer(), w.returned(in, rows)
-	out, err := w.send(ctx, r, w.insertion(r, in, rows), returned)
+	s, returned := w.newStatement(), w.returned(in, rows)
+	out, err := w.send(ctx, s, w.insertion(s, in, rows), returned)
 	switch auto := w.Table.AutoColumn(); {
 	case err != nil:
 		return out, err
@@ -154,15 +154,15 @@ func generated(given, stored []Row, auto int) (first, last int64) {
 	return first, last
 }
 
-func (w *TableWriter) insertion(r *statement, in Insertion, rows []Row) string {
-	sql := r.insertion(w.Member, in, rows, "INSERT")
+func (w *TableWriter) insertion(s *statement, in Insertion, rows []Row) string {
+	sql := s.insertion(w.Member, in, rows, "INSERT")
 	if !in.Guarded || in.guard != "" {
 		return sql + in.guard
 	}
-	return sql + dialectOf(w.Member).Guard(r.name(given(in, rows)[0]), r.names(in.Arbiter))
+	return sql + dialectOf(w.Member).Guard(s.name(given(in, rows)[0]), s.names(in.Arbiter))
 }
 
-// given leaves out the columns that get DEFAULT in every row.
+// given lists the columns to name in the INSERT. It leaves out those that get DEFAULT in every row.
 func given(in Insertion, rows []Row) []int {
 	columns := slices.DeleteFunc(slices.Clone(in.Columns), func(c int) bool {
 		return !slices.ContainsFunc(rows, func(row Row) bool { return !row[c].Default })
@@ -173,27 +173,27 @@ func given(in Insertion, rows []Row) []int {
 	return columns
 }
 
-func (r *statement) insertion(m *member.Member, in Insertion, rows []Row, verb string) string {
-	columns, values := given(in, rows), r.Dialect.Rules().DefaultRow
+func (s *statement) insertion(m *member.Member, in Insertion, rows []Row, verb string) string {
+	columns, values := given(in, rows), s.renderer.Dialect.Rules().DefaultRow
 	if len(columns) > 0 {
 		tuples, items := make([]string, len(rows)), make([]string, len(columns))
 		for n, row := range rows {
 			for i, c := range columns {
-				items[i] = r.stored(c, row[c])
+				items[i] = s.stored(c, row[c])
 			}
 			tuples[n] = "(" + strings.Join(items, ", ") + ")"
 		}
 		for i, c := range columns {
-			items[i] = r.name(c)
+			items[i] = s.name(c)
 		}
 		values = " (" + strings.Join(items, ", ") + ")" + render.Clause(" VALUES ", tuples)
 	}
 	// A hint must follow the first word.
 	first, rest, _ := strings.Cut(verb, " ")
-	return strings.TrimSpace(r.verb(m, first)+" "+rest) + " INTO " + r.table + values
+	return strings.TrimSpace(s.verb(m, first)+" "+rest) + " INTO " + s.table + values
 }
 
-// reread finds the rows of one INSERT, whose first id is first.
+// reread reads back the rows of one INSERT. first is the first id that it generated.
 func (w *TableWriter) reread(ctx context.Context, in Insertion, rows []Row, first int64) ([]Row, error) {
 	if !w.generates(rows[0]) {
 		for _, index := range w.Table.Indexes {
@@ -205,11 +205,11 @@ func (w *TableWriter) reread(ctx context.Context, in Insertion, rows []Row, firs
 			"without an AUTO_INCREMENT column or the values of a unique key", w.Table.Name))
 	}
 	if first == 0 {
-		return nil, w.lost() // A trigger has set the ids.
+		return nil, w.errRowLost() // A trigger has set the ids.
 	}
 	steps := []int64{1}
 	if len(rows) > 1 {
-		if _, err := w.query(ctx, w.renderer(), RulesOf(w.Member).Step, nil, &steps); err != nil {
+		if _, err := w.query(ctx, w.newStatement(), RulesOf(w.Member).Step, nil, &steps); err != nil {
 			return nil, err
 		}
 	}

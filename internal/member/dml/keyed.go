@@ -12,7 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Here rows are named by a unique key, and compared as the member's own index
+// This file finds and writes rows by a unique key. Keys are compared as the member's own index
 // compares them: under its collation, not ours.
 
 // MayRepeat reports whether the row has, or gets by default, a key that can be looked up.
@@ -34,52 +34,52 @@ func isNull(t *schema.Table, c int, row Row) bool {
 	return !has && c != t.AutoColumn()
 }
 
-func (r *statement) is(key []int, row Row) string {
-	parts, as := make([]string, len(key)), r.t.Comparison(key)
+func (s *statement) matchesKey(key []int, row Row) string {
+	parts, as := make([]string, len(key)), s.t.Comparison(key)
 	for i, c := range key {
-		switch _, ref, _ := r.Column(c); {
-		case isNull(r.t, c, row):
+		switch _, ref, _ := s.renderer.Column(c); {
+		case isNull(s.t, c, row):
 			parts[i] = ref + " IS NULL"
-			if r.t.Columns[c].Type.Kind == value.Opaque {
+			if s.t.Columns[c].Type.Kind == value.Opaque {
 				parts[i] = ref + " IS NOT DISTINCT FROM NULL" // A row of NULLs IS NULL too.
 			}
 		case row[c].Default:
-			parts[i] = ref + as[c] + " = " + r.t.Writing.Defaults[r.t.Columns[c].Name]
+			parts[i] = ref + as[c] + " = " + s.t.Writing.Defaults[s.t.Columns[c].Name]
 		default:
-			parts[i] = ref + as[c] + " = " + r.keyValue(c, row[c])
+			parts[i] = ref + as[c] + " = " + s.keyValue(c, row[c])
 		}
 	}
 	return strings.Join(parts, " AND ")
 }
 
-// keyValue is stored for a comparison, in which a strict MySQL rejects a zero date's text.
-func (r *statement) keyValue(column int, cell Cell) string {
-	if r.zeroDates && cell.IsZeroDate() {
-		return r.Dialect.Value(&r.Params, cell.Value)
+// keyValue is like stored, for a comparison. There a strict MySQL rejects the text of a zero date.
+func (s *statement) keyValue(column int, cell Cell) string {
+	if s.rules.ZeroDates && cell.IsZeroDate() {
+		return s.renderer.Dialect.Value(&s.renderer.Params, cell.Value)
 	}
-	return r.stored(column, cell)
+	return s.stored(column, cell)
 }
 
-func (r *statement) among(key []int, rows []Row) string {
+func (s *statement) whereKeys(key []int, rows []Row) string {
 	parts := make([]string, len(rows))
 	if len(key) == 1 && len(rows) > 1 && !slices.ContainsFunc(rows, func(row Row) bool { return !row.Has(key) }) {
 		for i, row := range rows {
-			parts[i] = r.keyValue(key[0], row[key[0]])
+			parts[i] = s.keyValue(key[0], row[key[0]])
 		}
-		_, ref, _ := r.Column(key[0])
-		return " WHERE " + ref + r.t.Comparison(key)[key[0]] + " IN (" + strings.Join(parts, ", ") + ")"
+		_, ref, _ := s.renderer.Column(key[0])
+		return " WHERE " + ref + s.t.Comparison(key)[key[0]] + " IN (" + strings.Join(parts, ", ") + ")"
 	}
 	for i, row := range rows {
-		parts[i] = r.is(key, row)
+		parts[i] = s.matchesKey(key, row)
 	}
 	return " WHERE " + strings.Join(parts, " OR ")
 }
 
-// choose gives each of the rows a value of its own.
-func (r *statement) choose(key []int, rows []Row, then func(i int) string, otherwise string) string {
+// choose writes a CASE that gives each of the rows a value of its own.
+func (s *statement) choose(key []int, rows []Row, then func(i int) string, otherwise string) string {
 	var b strings.Builder
 	for i, row := range rows {
-		b.WriteString(" WHEN " + r.is(key, row) + " THEN " + then(i))
+		b.WriteString(" WHEN " + s.matchesKey(key, row) + " THEN " + then(i))
 	}
 	return "CASE" + b.String() + otherwise + " END"
 }
@@ -96,17 +96,17 @@ func (w *TableWriter) Find(ctx context.Context, key []int, rows []Row, columns [
 	}
 	found := make([]Row, len(rows))
 	for len(asked) > 0 {
-		r, n := w.renderer(), Fitting(asked, KeyedRows)
+		s, n := w.newStatement(), fitting(asked, KeyedRows)
 		number := "0"
 		if n > 1 {
-			number = r.choose(key, asked[:n], strconv.Itoa, "")
+			number = s.choose(key, asked[:n], strconv.Itoa, "")
 		}
-		sql := render.Clause("SELECT ", append(r.reads(columns), number)) + " FROM " + w.target(r) + r.among(key, asked[:n])
+		sql := render.Clause("SELECT ", append(s.reads(columns), number)) + " FROM " + w.target(s) + s.whereKeys(key, asked[:n])
 		if lock {
 			sql += RulesOf(w.Member).Lock
 		}
 		var numbers []int64
-		stored, err := w.query(ctx, r, sql, columns, &numbers)
+		stored, err := w.query(ctx, s, sql, columns, &numbers)
 		if err != nil {
 			return nil, err
 		}
@@ -123,12 +123,12 @@ func (w *TableWriter) Reread(ctx context.Context, key []int, rows []Row, columns
 	// Only a locking read is sure to show a row that an update left as it was.
 	found, err := w.Find(ctx, key, rows, columns, RulesOf(w.Member).LocksGaps)
 	if err == nil && slices.ContainsFunc(found, func(row Row) bool { return row == nil }) {
-		err = w.lost()
+		err = w.errRowLost()
 	}
 	return found, err
 }
 
-func (w *TableWriter) lost() error {
+func (w *TableWriter) errRowLost() error {
 	return w.Member.Wrap(fmt.Errorf("a row of %s cannot be found again by its key", w.Table.Name))
 }
 
@@ -137,56 +137,56 @@ type ByKey struct {
 	Key, Columns []int
 	// OneByOne asks for a statement for each row.
 	OneByOne bool
-	// Back, on a table that TellsMet, lists the columns to return. Written.Rows
-	// then has a place for each row, which is nil if the row was spared.
+	// Back lists the columns to return, where TellsMet is true. Written.Rows then has a place for
+	// each row, which is nil if the write skipped that row.
 	Back []int
 }
 
-// TellsMet reports whether a write by key must be asked which rows it met, and what
-// became of them.
+// TellsMet reports whether a write by key must return the rows that it matched, since a trigger, a
+// rule or a policy may skip or change them.
 func (w *TableWriter) TellsMet() bool {
 	return w.Table.Writing.Intercepted && RulesOf(w.Member).Returns
 }
 
-// WriteByKey gives the rows in before the values that after has, or deletes them. It
-// counts the rows that it met.
-func (w *TableWriter) WriteByKey(ctx context.Context, c ByKey, before, after []Row) (all Written, _ error) {
-	if slices.ContainsFunc(before, func(row Row) bool { return !Identifies(w.Table, c.Key, row) }) {
-		return all, w.lost()
+// WriteByKey gives the rows in before the values that after has, or deletes them. It counts the
+// rows that it matched.
+func (w *TableWriter) WriteByKey(ctx context.Context, by ByKey, before, after []Row) (all Written, _ error) {
+	if slices.ContainsFunc(before, func(row Row) bool { return !Identifies(w.Table, by.Key, row) }) {
+		return all, w.errRowLost()
 	}
-	if err := w.checkSpellings(ctx, c.Key, before); err != nil {
+	if err := w.checkSpellings(ctx, by.Key, before); err != nil {
 		return all, err
 	}
 	// An assignment may see those before it, so the key changes last.
-	keyed := slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return !slices.Contains(c.Key, at) })
-	c.Columns = append(slices.DeleteFunc(slices.Clone(c.Columns), func(at int) bool { return slices.Contains(c.Key, at) }), keyed...)
-	write, whole, most := w.writeListed, w.whole(c.Key, before), len(before)
+	keyed := slices.DeleteFunc(slices.Clone(by.Columns), func(at int) bool { return !slices.Contains(by.Key, at) })
+	by.Columns = append(slices.DeleteFunc(slices.Clone(by.Columns), func(at int) bool { return slices.Contains(by.Key, at) }), keyed...)
+	write, whole, most := w.writeListed, w.inOneStatement(by.Key, before), len(before)
 	switch {
-	case c.OneByOne, len(keyed) > 1 && w.Member.SQL.Dialect.Rules().AssignsInTurn, len(c.Back) > 0 && !whole:
+	case by.OneByOne, len(keyed) > 1 && w.Member.SQL.Dialect.Rules().AssignsInTurn, len(by.Back) > 0 && !whole:
 		most = 1
 	case whole:
-	case len(c.Columns) > 0:
+	case len(by.Columns) > 0:
 		// Each value repeats its row's key.
-		most = max(1, min(KeyedRows, maxCells/((len(c.Columns)+1)*(len(c.Key)+1))))
-	case len(c.Key) > 1:
+		most = max(1, min(KeyedRows, maxCells/((len(by.Columns)+1)*(len(by.Key)+1))))
+	case len(by.Key) > 1:
 		most = KeyedRows
 	}
 	if whole {
-		write = w.writeWhole
+		write = w.writeBulk
 	}
 	for len(before) > 0 {
 		n := min(most, len(before))
 		if !whole {
-			n = min(Fitting(before, most), Fitting(after, most))
+			n = min(fitting(before, most), fitting(after, most))
 		}
 		if other := slices.IndexFunc(after[:n], func(row Row) bool {
-			return slices.ContainsFunc(c.Columns, func(at int) bool { return row[at].Default != after[0][at].Default })
+			return slices.ContainsFunc(by.Columns, func(at int) bool { return row[at].Default != after[0][at].Default })
 		}); other > 0 {
 			n = other
 		}
-		out, err := write(ctx, c, before[:n], after[:n])
+		out, err := write(ctx, by, before[:n], after[:n])
 		if err == nil {
-			err = w.checkCount(c, &out, int64(n))
+			err = w.checkCount(by, &out, int64(n))
 		}
 		if err != nil {
 			return Written{}, err
@@ -197,9 +197,10 @@ func (w *TableWriter) WriteByKey(ctx context.Context, c ByKey, before, after []R
 	return all, nil
 }
 
-// checkCount makes sure that a statement for n rows has met those.
-func (w *TableWriter) checkCount(c ByKey, out *Written, n int64) error {
-	// A trigger may spare a row. But a key may also be stored in another form than we write it in.
+// checkCount makes sure that a statement for n rows has matched exactly those.
+func (w *TableWriter) checkCount(by ByKey, out *Written, n int64) error {
+	// A trigger may skip a row. But a low count may also mean that a key is stored in another form
+	// than we write it in.
 	doubtful := func(at int) bool {
 		kind := w.Table.Columns[at].Type.Kind
 		plain := w.Table.Writing.Casts != nil || kind == value.Text || kind == value.Bytes
@@ -209,61 +210,61 @@ func (w *TableWriter) checkCount(c ByKey, out *Written, n int64) error {
 	case out.Count > n:
 		return w.Member.Wrap(fmt.Errorf("the key of %s does not tell its rows apart: its check is deferred, "+
 			"or its index and its columns differ in collation", w.Table.Name))
-	case len(c.Columns) > 0 && RulesOf(w.Member).CountsChanged:
+	case len(by.Columns) > 0 && RulesOf(w.Member).CountsChanged:
 		out.Changed, out.Count = out.Count, n
-	case out.Count < n && slices.ContainsFunc(c.Key, doubtful):
-		return w.lost()
+	case out.Count < n && slices.ContainsFunc(by.Key, doubtful):
+		return w.errRowLost()
 	}
 	return nil
 }
 
 // writeListed sends a statement that lists the rows' keys. With Back it takes one row.
-func (w *TableWriter) writeListed(ctx context.Context, c ByKey, before, after []Row) (Written, error) {
-	r := w.renderer()
-	head := "DELETE FROM " + w.target(r)
-	if len(c.Columns) > 0 {
-		items := make([]string, len(c.Columns))
-		for i, column := range c.Columns {
-			items[i] = r.name(column) + " = " + w.assignment(r, c.Key, column, before, after)
+func (w *TableWriter) writeListed(ctx context.Context, by ByKey, before, after []Row) (Written, error) {
+	s := w.newStatement()
+	head := "DELETE FROM " + w.target(s)
+	if len(by.Columns) > 0 {
+		items := make([]string, len(by.Columns))
+		for i, column := range by.Columns {
+			items[i] = s.name(column) + " = " + w.assignment(s, by.Key, column, before, after)
 		}
-		head = r.verb(w.Member, "UPDATE") + " " + w.target(r) + render.Clause(" SET ", items)
+		head = s.verb(w.Member, "UPDATE") + " " + w.target(s) + render.Clause(" SET ", items)
 	}
-	out, err := w.send(ctx, r, head+r.among(c.Key, before), c.Back)
-	if len(c.Back) > 0 && len(out.Rows) == 0 {
+	out, err := w.send(ctx, s, head+s.whereKeys(by.Key, before), by.Back)
+	if len(by.Back) > 0 && len(out.Rows) == 0 {
 		out.Rows = []Row{nil}
 	}
 	return out, err
 }
 
-func (w *TableWriter) assignment(r *statement, key []int, c int, before, after []Row) string {
+func (w *TableWriter) assignment(s *statement, key []int, c int, before, after []Row) string {
 	if after[0][c].Copied || !slices.ContainsFunc(after, func(row Row) bool { return !value.Identical(row[c].Value, after[0][c].Value) }) {
-		return r.assigned(c, after[0][c])
+		return s.assigned(c, after[0][c])
 	}
 	otherwise := ""
-	if _, ref, _ := r.Column(c); RulesOf(w.Member).Infers {
+	if _, ref, _ := s.renderer.Column(c); RulesOf(w.Member).Infers {
 		otherwise = " ELSE " + ref
 	}
-	return r.choose(key, before, func(i int) string { return r.stored(c, after[i][c]) }, otherwise)
+	return s.choose(key, before, func(i int) string { return s.stored(c, after[i][c]) }, otherwise)
 }
 
-// Sketch shows the form of the statements that insert columns, or that update
-// them or, without any, delete by key.
+// Sketch shows the form of a write's statements, without values. Unless insert is set, they update
+// columns by key or, if there are no columns, delete by key.
 func (w *TableWriter) Sketch(insert bool, columns, key []int) string {
-	r := w.renderer()
+	s := w.newStatement()
 	list := func(columns []int, suffix, separator string) string {
 		items := make([]string, len(columns))
 		for i, c := range columns {
-			items[i] = r.name(c) + suffix
+			items[i] = s.name(c) + suffix
 		}
 		return strings.Join(items, separator)
 	}
 	switch where := " WHERE " + list(key, " = ...", " AND "); {
 	case insert:
-		return "INSERT INTO " + r.table + " (" + list(columns, "", ", ") + ") VALUES ..."
+		return "INSERT INTO " + s.table + " (" + list(columns, "", ", ") + ") VALUES ..."
 	case len(columns) > 0:
-		return "UPDATE " + r.table + " SET " + list(columns, " = ...", ", ") + where
+		return "UPDATE " + s.table + " SET " + list(columns, " = ...", ", ") + where
 	default:
-		return "DELETE FROM " + r.table + where
+		return "DELETE FROM " + s.table + where
 	}
 }
 

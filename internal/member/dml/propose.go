@@ -10,42 +10,43 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// A BEFORE trigger may change a new row, its key too, or keep it out of the
-// table. Only the member then knows whether the row conflicts, and with what
-// values. So the row is offered to it in a Trap, which tells both.
+// A BEFORE trigger may change a new row, including its key, or keep it out of the table. Only the
+// member then knows whether the row conflicts, and with what values. So the row is proposed to the
+// member with a Trap, which tells both.
 
 // Proposal is a row that is about to be inserted, in its member's SQL.
 type Proposal struct {
-	// Table has its schema, and Alias is what its columns are qualified by.
+	// Table is the table's name with its schema, and Alias is what its columns are qualified by.
 	Table, Alias string
 	// Key lists the columns of the unique key to watch, and is nil for any.
 	Key []string
 	// Column is one that may be assigned.
 	Column string
-	// Wanted are the columns to keep if it conflicts, and Reads select them under Alias.
+	// Wanted are the columns to keep if the row conflicts, and Reads select them under Alias.
 	Wanted []schema.Column
 	Reads  []string
-	// Serial differs from that of earlier proposals.
+	// Serial tells this proposal from earlier ones.
 	Serial uint64
 }
 
-// Trap is how a Proposal is made.
+// Trap is the SQL by which a Proposal is made.
 type Trap struct {
 	// Guard ends the INSERT. On a conflict it locks the stored row, and writes nothing.
 	Guard string
 	// Caught selects the wanted columns of the row that conflicted, if one did.
 	// It is empty where triggers cannot change a row.
 	Caught string
-	// Clear, if set, takes that row off the connection, which others will use.
+	// Clear, if set, removes the caught row from the connection, which others will use.
 	Clear string
-	// Again and AgainGuard, where Guard fails the statement and so undoes the
-	// triggers' work, begin and end an INSERT that repeats that work and skips the row.
+	// Again and AgainGuard are set where Guard fails the statement, and so undoes the triggers'
+	// work. They begin and end an INSERT that repeats that work and skips the row.
 	Again, AgainGuard string
 }
 
-// TriggerFinder is a Writer whose descriptions do not follow a table's triggers.
+// TriggerFinder is a member.Server whose descriptions are not renewed when a table's triggers
+// change.
 type TriggerFinder interface {
-	// BeforeInsert is Writing.BeforeInsert, as it is now.
+	// BeforeInsert asks for the present value of schema.Writing.BeforeInsert.
 	BeforeInsert(ctx context.Context, q member.Querier, t *schema.Table) (bool, error)
 }
 
@@ -61,15 +62,15 @@ func (w *TableWriter) BeforeInsert(ctx context.Context) (bool, error) {
 
 // Offer says what an upsert needs of a row that conflicts.
 type Offer struct {
-	// Keys are those that count, Assigned is a column that the upsert may
-	// write, and Wanted lists the columns of the row that it reads.
+	// Keys are the unique keys that count as conflicts. Assigned is a column that the upsert may
+	// write. Wanted lists the columns of the new row that the upsert reads.
 	Keys     [][]int
 	Assigned int
 	Wanted   []int
 }
 
-// Propose inserts a row, and its triggers fire once. If the row repeats a key,
-// it returns the row as they left it instead.
+// Propose inserts a row, and fires its triggers once. If the row repeats a key, Propose inserts
+// nothing and returns the row as the triggers left it.
 func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Row) (out Written, conflicting Row, err error) {
 	if in.Arbiter != nil || !RulesOf(w.Member).WatchesOneKey {
 		return w.propose(ctx, in, o, row)
@@ -88,9 +89,9 @@ func (w *TableWriter) Propose(ctx context.Context, in Insertion, o Offer, row Ro
 }
 
 func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Row) (_ Written, _ Row, failure error) {
-	r, rows := w.renderer(), []Row{row}
+	s, rows := w.newStatement(), []Row{row}
 	p := Proposal{
-		Table: r.table, Alias: r.Qualifier, Key: r.names(in.Arbiter), Column: r.name(o.Assigned), Reads: r.reads(o.Wanted), Serial: rand.Uint64(),
+		Table: s.table, Alias: s.renderer.Qualifier, Key: s.names(in.Arbiter), Column: s.name(o.Assigned), Reads: s.reads(o.Wanted), Serial: rand.Uint64(),
 	}
 	for _, c := range o.Wanted {
 		p.Wanted = append(p.Wanted, w.Table.Columns[c])
@@ -101,7 +102,7 @@ func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Ro
 	tripped := err != nil && dialectOf(w.Member).Guarded(err)
 	if err != nil && trap.Clear != "" {
 		defer func() {
-			if _, err := w.exec(ctx, w.renderer(), trap.Clear); failure == nil {
+			if _, err := w.exec(ctx, w.newStatement(), trap.Clear); failure == nil {
 				failure = err
 			}
 		}()
@@ -110,7 +111,7 @@ func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Ro
 		return out, nil, err
 	}
 	if trap.Caught != "" {
-		caught, err := w.query(ctx, r, trap.Caught, o.Wanted)
+		caught, err := w.query(ctx, s, trap.Caught, o.Wanted)
 		if err != nil || len(caught) == 0 {
 			return Written{}, nil, err
 		}
@@ -120,26 +121,12 @@ func (w *TableWriter) propose(ctx context.Context, in Insertion, o Offer, row Ro
 		}
 	}
 	if tripped {
-		r = w.renderer()
-		again, err := w.send(ctx, r, r.insertion(w.Member, in, rows, trap.Again)+trap.AgainGuard, nil)
+		s = w.newStatement()
+		again, err := w.send(ctx, s, s.insertion(w.Member, in, rows, trap.Again)+trap.AgainGuard, nil)
 		if err == nil && again.Count > 0 {
 			err = w.Member.Wrap(errors.New("a trigger gives the row another key each time, which an upsert cannot follow"))
 		}
 		return Written{}, row, err
 	}
 	return Written{}, row, nil
-}
-
-// Defer puts off the checks of deferrable constraints until the transaction ends.
-func (w *TableWriter) Defer(ctx context.Context) error {
-	_, err := w.exec(ctx, w.renderer(), "SET CONSTRAINTS ALL DEFERRED")
-	return err
-}
-
-// UnderPolicies reports whether row-level security applies to the session's use of the table.
-func (w *TableWriter) UnderPolicies(ctx context.Context) (bool, error) {
-	r := w.renderer()
-	var active []int64
-	_, err := w.query(ctx, r, "SELECT pg_catalog.row_security_active("+r.Params.Add(r.table)+"::text)::int", nil, &active)
-	return slices.Contains(active, 1), err
 }

@@ -10,8 +10,8 @@ import (
 type Cell struct {
 	value.Value
 	Default bool
-	// Copied is set when an UPDATE takes the value from column From of the same
-	// row. The member then does so itself: it may hold more than we read.
+	// Copied is set when an UPDATE takes the value from column From of the same row. The member
+	// then copies it itself, since the column may hold more than we read.
 	Copied bool
 	From   int32
 }

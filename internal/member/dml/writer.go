@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
@@ -24,19 +25,20 @@ type TableWriter struct {
 	On member.Querier
 	// Only leaves out the rows of tables that inherit from Table.
 	Only bool
-	// Cuts is set when the application expects the digits that a time's column lacks to be dropped.
+	// Cuts is set when the application expects a time to be truncated, not rounded, to its column's
+	// digits.
 	Cuts bool
-	// Asked is told of each statement, and of the rows that it returned.
+	// Asked is called for each statement, with the number of rows that it returned.
 	Asked func(m *member.Member, rows int)
 
-	// faithful lists the key columns whose values were found to survive Unicode.
-	faithful []int
+	// checkedKeys lists the key columns whose values were found to survive Unicode.
+	checkedKeys []int
 }
 
 // Written is what a write did.
 type Written struct {
 	Count int64
-	// Changed is the count of a member that CountsChanged, after an update by key.
+	// Changed is the member's own count after an update by key, where Rules.CountsChanged is set.
 	Changed int64
 	// Rows holds the rows as they are stored, if any column was asked for.
 	Rows []Row
@@ -69,112 +71,22 @@ func fitTime(c schema.Column, v value.Value, cuts bool) value.Value {
 	return v
 }
 
-// statement writes one statement on one table.
-type statement struct {
-	*render.Renderer
-	t     *schema.Table
-	table string
-	rules Rules
-	// zeroDates is set when the member has MySQL's.
-	zeroDates bool
-	cuts      bool
-	// zero is set once 0 is stored in the Auto column.
-	zero bool
-}
-
-func newStatement(m *member.Member, t *schema.Table, env *expr.Env) *statement {
-	r := m.SQL.Renderer([]render.From{{Table: t}}, env)
-	r.Qualifier = r.Dialect.Quote(t.Name)
-	return &statement{Renderer: r, t: t, table: r.TableName(t), rules: RulesOf(m), zeroDates: RulesOf(m).ZeroDates}
-}
-
-func (w *TableWriter) renderer() *statement {
-	r := newStatement(w.Member, w.Table, w.Env)
-	r.cuts = w.Cuts
-	return r
-}
-
-func (r *statement) name(column int) string { return r.Dialect.Quote(r.t.Columns[column].Name) }
-
-func (r *statement) names(columns []int) (names []string) {
-	for _, c := range columns {
-		names = append(names, r.name(c))
-	}
-	return names
-}
-
-// target names the table where its stored rows are meant.
-func (w *TableWriter) target(r *statement) string {
+// target names the table for a statement that finds stored rows.
+func (w *TableWriter) target(s *statement) string {
 	if w.Only {
-		return "ONLY " + r.table
+		return "ONLY " + s.table
 	}
-	return r.table
-}
-
-// verb starts a statement whose values have been written.
-func (r *statement) verb(m *member.Member, verb string) string {
-	if r.t.Writing.Lax || r.zero {
-		return dialectOf(m).Strict(verb)
-	}
-	return verb
-}
-
-func (r *statement) stored(column int, cell Cell) string {
-	c := r.t.Columns[column]
-	switch fallback, has := r.t.Writing.Defaults[c.Name]; {
-	case cell.Default && c.Name == r.t.Writing.Auto && r.rules.NumbersNull:
-		return "NULL"
-	case cell.Default && r.Dialect.Rules().Defaults:
-		return "DEFAULT"
-	case cell.Default && has && fallback == "":
-		r.Fail(fmt.Errorf("DEFAULT as a value of %s is not supported", c.Name))
-	case cell.Default && has:
-		return fallback
-	case cell.Default || cell.IsNull():
-		return "NULL"
-	}
-	r.zero = r.zero || c.Name == r.t.Writing.Auto && cell.IsZero()
-	r.checkStorable(column, cell.Value)
-	sql, err := r.Dialect.Store(&r.Params, c, cell.Value)
-	if err != nil {
-		r.Fail(fmt.Errorf("column %s: %w", c.Name, err))
-	}
-	return sql
-}
-
-func (r *statement) checkStorable(column int, v value.Value) {
-	if !r.zeroDates && v.IsZeroDate() {
-		r.Fail(fmt.Errorf("column %s: only MySQL can store the date %s", r.t.Columns[column].Name, v.ZeroDateString()))
-	}
-}
-
-// assigned is stored for an UPDATE.
-func (r *statement) assigned(column int, cell Cell) string {
-	if !cell.Copied {
-		return r.stored(column, cell)
-	}
-	_, ref, _ := r.Column(int(cell.From))
-	return ref
-}
-
-// reads is the list that selects or returns some columns.
-func (r *statement) reads(columns []int) []string {
-	list := make([]string, len(columns))
-	for i, index := range columns {
-		c, ref, _ := r.Column(index)
-		list[i] = r.Dialect.Read(c, ref)
-	}
-	return list
+	return s.table
 }
 
 // finish gives the statement's text and arguments.
-func (w *TableWriter) finish(r *statement, marked string) (string, []any, error) {
-	text, err := r.Finish(marked)
+func (w *TableWriter) finish(s *statement, marked string) (string, []any, error) {
+	text, err := s.renderer.Finish(marked)
 	return text.SQL, text.Args, w.Member.Wrap(err)
 }
 
-func (w *TableWriter) exec(ctx context.Context, r *statement, marked string) (sql.Result, error) {
-	text, args, err := w.finish(r, marked)
+func (w *TableWriter) exec(ctx context.Context, s *statement, marked string) (sql.Result, error) {
+	text, args, err := w.finish(s, marked)
 	if err != nil {
 		return nil, err
 	}
@@ -187,13 +99,13 @@ func (w *TableWriter) exec(ctx context.Context, r *statement, marked string) (sq
 
 // send runs a write, which returns the columns in back if there are any. ID is
 // whatever the driver tells.
-func (w *TableWriter) send(ctx context.Context, r *statement, marked string, back []int) (out Written, err error) {
+func (w *TableWriter) send(ctx context.Context, s *statement, marked string, back []int) (out Written, err error) {
 	if len(back) > 0 {
-		out.Rows, err = w.query(ctx, r, marked+render.Clause(" RETURNING ", r.reads(back)), back)
+		out.Rows, err = w.query(ctx, s, marked+render.Clause(" RETURNING ", s.reads(back)), back)
 		out.Count = int64(len(out.Rows))
 		return out, err
 	}
-	result, err := w.exec(ctx, r, marked)
+	result, err := w.exec(ctx, s, marked)
 	if err != nil {
 		return out, err
 	}
@@ -203,15 +115,18 @@ func (w *TableWriter) send(ctx context.Context, r *statement, marked string, bac
 	return out, w.Member.Wrap(err)
 }
 
-// query reads rows that have the given columns. A last column of numbers, if
-// the statement has one, is added to numbers.
-func (w *TableWriter) query(ctx context.Context, r *statement, marked string, columns []int, numbers ...*[]int64) (all []Row, err error) {
-	text, args, err := w.finish(r, marked)
+// query reads rows that have the given columns. If numbers is given, the statement has a last
+// column of integers, which is appended to it.
+func (w *TableWriter) query(ctx context.Context, s *statement, marked string, columns []int, numbers ...*[]int64) (all []Row, err error) {
+	text, args, err := w.finish(s, marked)
 	if err != nil {
 		return nil, err
 	}
 	span := w.Member.Trace(ctx, text)
-	defer func() { w.Asked(w.Member, len(all)); span.End(len(all), err) }()
+	defer func() {
+		w.Asked(w.Member, len(all))
+		span.End(len(all), err)
+	}()
 	rows, err := w.On.QueryContext(ctx, text, args...)
 	if err != nil {
 		return nil, w.Member.Wrap(err)
@@ -251,7 +166,7 @@ func (w *TableWriter) Savepoint(ctx context.Context, name string, work func() er
 		return work()
 	}
 	run := func(ctx context.Context, verb string) error {
-		_, err := w.exec(ctx, w.renderer(), verb+" _mediator_"+name)
+		_, err := w.exec(ctx, w.newStatement(), verb+" _mediator_"+name)
 		return err
 	}
 	if err := run(ctx, "SAVEPOINT"); err != nil {
@@ -259,7 +174,7 @@ func (w *TableWriter) Savepoint(ctx context.Context, name string, work func() er
 	}
 	done := false
 	defer func() {
-		// If these fail after the work did, the member has ended the transaction.
+		// If the work failed and these statements fail too, the member has ended the transaction.
 		ctx := context.WithoutCancel(ctx)
 		if !done {
 			if failure := run(ctx, "ROLLBACK TO SAVEPOINT"); failure != nil {
@@ -278,14 +193,14 @@ func (w *TableWriter) Savepoint(ctx context.Context, name string, work func() er
 	return err
 }
 
-// Reserve takes the lock of a member that has one for all writes. Reading first
-// and asking for it later would fail instead of waiting.
+// Reserve takes the write lock of a member that has one lock for all writes. If we read first and
+// asked for the lock later, that would fail instead of waiting.
 func (w *TableWriter) Reserve(ctx context.Context) error {
 	if RulesOf(w.Member).Lock != "" || w.Member.Behavior.NoOwnTransactions {
 		return nil
 	}
-	r := w.renderer()
-	_, err := w.exec(ctx, r, "DELETE FROM "+r.table+" WHERE "+render.Never)
+	s := w.newStatement()
+	_, err := w.exec(ctx, s, "DELETE FROM "+s.table+" WHERE "+render.Never)
 	return err
 }
 
@@ -297,8 +212,8 @@ const (
 	KeyedRows = 250
 )
 
-// Fitting is how many of the rows, at least one and at most most, one statement takes.
-func Fitting(rows []Row, most int) int {
+// fitting returns how many of the rows one statement takes: at least one, and no more than most.
+func fitting(rows []Row, most int) int {
 	bytes := 0
 	for n, row := range rows {
 		for _, c := range row {
@@ -309,4 +224,19 @@ func Fitting(rows []Row, most int) int {
 		}
 	}
 	return len(rows)
+}
+
+// Defer puts off the checks of deferrable constraints until the transaction ends.
+func (w *TableWriter) Defer(ctx context.Context) error {
+	_, err := w.exec(ctx, w.newStatement(), RulesOf(w.Member).Defer)
+	return err
+}
+
+// UnderPolicies reports whether row-level security applies to the session's use of the table.
+func (w *TableWriter) UnderPolicies(ctx context.Context) (bool, error) {
+	s := w.newStatement()
+	var active []int64
+	query := fmt.Sprintf(RulesOf(w.Member).UnderPolicies, s.renderer.Params.Add(s.table))
+	_, err := w.query(ctx, s, query, nil, &active)
+	return slices.Contains(active, 1), err
 }

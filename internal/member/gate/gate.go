@@ -1,12 +1,17 @@
-// Package gate keeps a mediator's connections to a share of what their servers
-// allow, and lines up those who want more.
+// Package gate keeps a mediator's connections to a share of what their servers allow, and lines up
+// those who want more.
 //
-// It works beneath database/sql, whose pools stay unbounded: a statement that
-// finds an idle connection never comes here. One that does not asks its pool's
-// Door for a Seat, and gets leave to dial or the next connection to come free.
+// It works beneath database/sql, whose pools stay unbounded: a statement that finds an idle
+// connection never comes here. One that does not asks its pool's Door for a Seat, which is the
+// right to one connection. With the seat it gets either permission to dial or the next connection
+// to come free.
 //
-// A share is not a hard limit. Those in line may hold connections themselves,
-// unknown to us, so when nothing moves one of them is let through: see stall.go.
+// A scope is one of a server's limits, with the pools that count against it. Our share is about
+// half of the room that other clients leave in a scope. A pool is exempt from the share if the
+// application has bounded it.
+//
+// A share is not a hard limit. Those in line may hold connections themselves, unknown to us. A time
+// in which nothing moves is a stall, and stall.go ends it by letting one of them through.
 package gate
 
 import (
@@ -19,10 +24,10 @@ import (
 )
 
 const (
-	// maxDials is how many connections a pool opens at a time. Each brings news of
-	// the server's other clients. Until the first has, it opens half as many.
+	// maxDials is how many connections a pool opens at a time. Each new connection reports how many
+	// other clients the server has. Until the first has reported, a pool opens half as many.
 	maxDials = 4
-	// refusalPause lies between two tries at a server that is full.
+	// refusalPause is the time between two tries at a server that is full.
 	refusalPause = 100 * time.Millisecond
 	// reapTime is how long a server may still count a connection that we have closed.
 	reapTime = time.Second
@@ -48,7 +53,7 @@ type Address struct{ Server, User, Database string }
 // Door is the way of one pool to its server.
 type Door struct {
 	gate *Gate
-	// scopes are those of the server, the user and the database.
+	// scopes are the limits of the server, the user and the database.
 	scopes [3]*scope
 	// exempt is set if the application has bounded the pool itself.
 	exempt bool
@@ -59,8 +64,8 @@ type Door struct {
 	dials int
 	// line is in order of arrival.
 	line []*waiter
-	// turns counts the grants to those in line. served is the time of the last, and
-	// freed when a connection last came free while somebody waited, or closed.
+	// turns counts the seats given to those in line, and served is when the last was given. freed
+	// is when a connection last closed, or came free while somebody waited.
 	turns         int
 	served, freed time.Time
 	// refusal is set from when the server says that it is full until it admits us.
@@ -69,8 +74,8 @@ type Door struct {
 	closed  bool
 }
 
-// Door adds a pool. An exempt one counts against the others, but waits only for
-// a server that is full.
+// Door adds a pool. An exempt pool counts against the others' share, but waits only for a server
+// that is full. shed closes one of the pool's idle connections.
 func (g *Gate) Door(a Address, exempt bool, shed func()) *Door {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -90,7 +95,7 @@ func (g *Gate) Door(a Address, exempt bool, shed func()) *Door {
 	return d
 }
 
-// Close fails those in line.
+// Close fails everyone in line.
 func (d *Door) Close() {
 	d.gate.mu.Lock()
 	defer d.gate.mu.Unlock()
@@ -103,7 +108,7 @@ type waiter struct {
 	urgent bool
 	// ticket is nil unless its statement began while there was a line.
 	ticket *ticket
-	// answer has room for the one answer.
+	// answer is buffered, so that answering never blocks.
 	answer chan answer
 }
 
@@ -112,8 +117,8 @@ type answer struct {
 	err  error
 }
 
-// Enter waits for a seat. If that has no Conn, the caller dials and then calls
-// Opened, Refused or Failed. began is when it first asked.
+// Enter waits for a seat. If the seat has no Conn, the caller dials and then calls Opened, Refused
+// or Failed. began is when the caller first asked.
 func (d *Door) Enter(ctx context.Context, began time.Time) (*Seat, error) {
 	g := d.gate
 	w := &waiter{began: began, urgent: ctx.Value(urgentKey{}) != nil, answer: make(chan answer, 1)}
@@ -163,7 +168,7 @@ func (d *Door) failLocked(err error) {
 	}
 }
 
-// admitLocked lets all dial who may, in the smallest pools first.
+// admitLocked lets everyone dial who may, starting with the smallest pools.
 func (g *Gate) admitLocked(now time.Time) {
 	for {
 		var next *Door
@@ -223,7 +228,8 @@ func (d *Door) blockerLocked() *scope {
 	return d.scopes[0]
 }
 
-// richerLocked returns a pool that has more than its part of what d waits for.
+// richerLocked returns another pool that has more than its part of the scope in which d waits, or
+// nil.
 func (d *Door) richerLocked(now time.Time) *Door {
 	if s := d.blockerLocked(); s != nil {
 		for _, other := range s.doors {

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// This file says whose turn it is. Work that has begun goes before work that has
-// not, or each connection would go to a new join that then waits for a second.
+// This file says whose turn it is. Work that has begun goes before work that has not. Otherwise
+// each connection would go to a new join, which then waits for a second one.
 
 type (
 	ticketKey struct{}
@@ -52,8 +52,8 @@ func (w *waiter) compare(other *waiter) int {
 	return w.since().Compare(other.since())
 }
 
-// nextLocked picks one from the line. After a stall it favours the newest, since a
-// goroutine that holds rows or a transaction and runs a second statement has only just asked.
+// nextLocked picks the next waiter. After a stall it favours the newest, since a goroutine that
+// holds rows or a transaction and runs a second statement has only just asked.
 func (d *Door) nextLocked(now time.Time) *waiter {
 	const oldestEvery = 4
 	d.turns++

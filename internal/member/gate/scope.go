@@ -9,11 +9,11 @@ type Usage struct{ Limit, Used int }
 // Capacity is what a new connection learns of its server.
 type Capacity struct{ Server, User, Database Usage }
 
-// usualLimit stands for that of a server that will not tell.
+// usualLimit is assumed of a server that will not tell its limit.
 const usualLimit = 100
 
-// Share is how many connections we take under a limit of which others use some:
-// half of the rest, but a few even of a crowded server's.
+// Share returns how many connections we take under a limit, of which other clients use some. That
+// is half of the rest, but a few even on a crowded server.
 func Share(limit, others int) int {
 	const few = 4
 	return max(1, min(few, limit/2), (limit-others)/2)
@@ -25,16 +25,18 @@ type scope struct {
 	// limit is 0 if there is none, or none is known yet.
 	limit, others int
 	measured      time.Time
-	// beats is the sum of the seats' at the last tick, and active when they last were in use.
+	// beats is the sum of the seats' beats at the last tick, and active is when a seat was last in
+	// use.
 	beats  uint64
 	active time.Time
-	// freed is the latest of the doors', and stalled when one was last let past the share.
+	// freed is the latest of the doors' freed times, and stalled is when a waiter was last let past
+	// the share.
 	freed, stalled time.Time
 }
 
 func (s *scope) share() int { return Share(s.limit, s.others) }
 
-// ceiling is how far a stall takes us readily.
+// ceiling is how many connections a stall may open without a long wait.
 func (s *scope) ceiling() int { return max(s.share()+1, (s.limit-s.others)*3/4) }
 
 // open counts the seats that fill the share. Exempt pools cannot take it all.

@@ -17,14 +17,14 @@ type Seat struct {
 	beats    atomic.Uint64
 	dialled  time.Time
 	dialling bool
-	// heir is the pool for which the connection is being closed.
+	// heir is the pool that gets the room, if the connection is being closed for another's sake.
 	heir *Door
 }
 
 // Beat marks the start or the end of a call on the server.
 func (s *Seat) Beat() { s.beats.Add(1) }
 
-// Opened follows a dial that has succeeded.
+// Opened records that a dial has succeeded.
 func (s *Seat) Opened(c Capacity) {
 	d, now := s.door, time.Now()
 	d.gate.mu.Lock()
@@ -39,8 +39,8 @@ func (s *Seat) Opened(c Capacity) {
 	d.gate.admitLocked(now)
 }
 
-// Refused follows a dial that has found the server full. It reports whether we
-// have connections there that are worth waiting for.
+// Refused records that a dial has found the server full. It reports whether we have connections
+// there that are worth waiting for.
 func (s *Seat) Refused(err error) (wait bool) {
 	d, now := s.door, time.Now()
 	d.gate.mu.Lock()
@@ -57,8 +57,8 @@ func (s *Seat) Refused(err error) (wait bool) {
 	return true
 }
 
-// Failed follows any other dial. Those in line would fare no better, and get err
-// too, unless that is nil or the pool's other connections are serving them.
+// Failed records that a dial has failed for any other reason. Those in line would fare no better,
+// so they get err too, unless err is nil or the pool's other connections are serving them.
 func (s *Seat) Failed(err error) {
 	d := s.door
 	d.gate.mu.Lock()
@@ -83,8 +83,8 @@ func (s *Seat) Wanted() bool {
 	return len(d.line) > 0 || d.rivalLocked(time.Now()) != nil
 }
 
-// Pass gives the seat and its connection to one in line. If it reports false,
-// the caller closes the connection and calls Leave.
+// Pass gives the seat and its connection to a waiter. If it reports false, the caller closes the
+// connection and calls Leave.
 func (s *Seat) Pass(conn any) bool {
 	d, now := s.door, time.Now()
 	d.gate.mu.Lock()
@@ -105,7 +105,7 @@ func (s *Seat) Pass(conn any) bool {
 	return true
 }
 
-// Leave follows the end of the seat's connection.
+// Leave records that the seat's connection has been closed.
 func (s *Seat) Leave() {
 	d, now := s.door, time.Now()
 	d.gate.mu.Lock()
@@ -132,7 +132,8 @@ func (d *Door) rivalLocked(now time.Time) *Door {
 	}
 	for _, other := range d.scopes[0].doors {
 		s := other.blockerLocked()
-		// To an exempt pool's connection the share gives no claim, but a full server does.
+		// An exempt pool need not give up a connection for the share's sake, but must if the server
+		// is full.
 		if other != d && slices.Contains(d.scopes[:], s) && (!d.exempt || other.refusal != nil) && d.owesLocked(other, now) {
 			return other
 		}

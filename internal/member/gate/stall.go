@@ -13,8 +13,8 @@ const (
 	stallTime = 50 * time.Millisecond
 	// stallMemory is how long a stall is expected to recur.
 	stallMemory = time.Second
-	// Connections that are at work may be waiting for the locks of one who is in line.
-	// Slow statements look the same, so they are given time.
+	// Busy connections may be waiting for the locks of someone in line. Slow statements look the
+	// same, so they are given this much time.
 	shortPatience, longPatience = time.Second, 5 * time.Second
 	// fullPatience bounds the wait for a full server while some connections lie unused.
 	fullPatience = 30 * time.Second
@@ -34,7 +34,7 @@ func (g *Gate) tick() {
 	g.mu.Lock()
 	var idlers []*Door
 	for _, d := range g.doors {
-		// Its own connection may have gone idle just as one joined the line.
+		// The pool's own connection may have gone idle just as a waiter joined the line.
 		if s := d.blockerLocked(); s != nil {
 			idlers = append(idlers, slices.DeleteFunc(slices.Clone(s.doors), func(other *Door) bool {
 				return other != d && (!other.owesLocked(d, time.Now()) || other.exempt && d.refusal == nil)
@@ -79,7 +79,8 @@ func (s *scope) survey(now time.Time) (working, unused, dials int) {
 	return working, unused, dials
 }
 
-// newest returns the last to have joined a line for room in s, and when the first did.
+// newest returns the last waiter to have joined a line for room in s, and the time when the first
+// one did.
 func (s *scope) newest() (door *Door, w *waiter, first time.Time) {
 	for _, d := range s.doors {
 		if d.blockerLocked() != s {
@@ -95,15 +96,16 @@ func (s *scope) newest() (door *Door, w *waiter, first time.Time) {
 	return door, w, first
 }
 
-// relieve lets one past the share if waiting may never end, or fails one if the
-// server has no room for that.
+// relieve lets a waiter past the share if its wait may never end. If the server has no room for
+// that, it fails a waiter.
 func (s *scope) relieve(now time.Time) {
 	d, w, first := s.newest()
 	if w == nil {
 		return
 	}
 	working, unused, dials := s.survey(now)
-	// still is how long no connection has come free, and quiet how long none was used either.
+	// still is how long no connection has come free, and quiet is how long none has been used
+	// either.
 	still := min(now.Sub(first), now.Sub(s.freed))
 	quiet := min(still, now.Sub(s.active))
 	switch {
@@ -121,13 +123,13 @@ func (s *scope) relieve(now time.Time) {
 		d, w = s.likeliestHolder(d, w)
 		d.dialLocked(w, now)
 	case s.others > 0 && now.Sub(s.measured) > measureAge && s.open() <= s.share():
-		// The others may have left, which only a new connection would tell.
+		// The other clients may have left, which only a new connection would tell.
 		s.measured = now
 		d.dialLocked(d.nextLocked(now), now)
 	}
 }
 
-// likeliestHolder prefers to the newest in line one whose statement already has a seat.
+// likeliestHolder returns a waiter whose statement already has a seat, or else the newest waiter.
 func (s *scope) likeliestHolder(door *Door, newest *waiter) (*Door, *waiter) {
 	for _, d := range s.doors {
 		at := slices.IndexFunc(d.line, func(w *waiter) bool { return w.ticket != nil && w.ticket.served })
@@ -138,7 +140,8 @@ func (s *scope) likeliestHolder(door *Door, newest *waiter) (*Door, *waiter) {
 	return door, newest
 }
 
-// stuck is the slower to say yes, the less room is left and the likelier the wait ends by itself.
+// stuck reports whether to let a waiter past the share. It waits longer when little room is left,
+// and when the wait is likely to end by itself.
 func (s *scope) stuck(still, quiet time.Duration, working, unused int) bool {
 	roomy := s.open() < s.ceiling() || s.fits()
 	switch {
@@ -152,7 +155,7 @@ func (s *scope) stuck(still, quiet time.Duration, working, unused int) bool {
 	return still > longPatience
 }
 
-// admitUrgent lets in upkeep that no connection has come free for.
+// admitUrgent lets in an urgent waiter for which no connection has come free.
 func (s *scope) admitUrgent(now time.Time) bool {
 	for _, d := range s.doors {
 		at := slices.IndexFunc(d.line, func(w *waiter) bool { return w.urgent && now.Sub(w.began) > stallTime })

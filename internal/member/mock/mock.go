@@ -18,7 +18,8 @@ import (
 
 // Server implements member.Server, member.StandIn and dml.Dialect.
 type Server struct {
-	// Dialect writes as the kind does. As an interface, it hides the kind's optional checks.
+	// Dialect writes as the real kind does. It is embedded as an interface, which hides the kind's
+	// optional interfaces.
 	dml.Dialect
 	kind   dml.Kind
 	name   string
@@ -33,7 +34,7 @@ func New(name string, kind dml.Kind) *Server { return &Server{Dialect: kind, kin
 // Refuse implements member.StandIn.
 func (*Server) Refuse(work string) error { return fmt.Errorf("a mock cannot %s", work) }
 
-// Behavior keeps only those of the kind's ways that cost no statement.
+// Behavior keeps only those parts of the real kind's behavior that cost no statement.
 func (s *Server) Behavior() member.Behavior {
 	kind := s.kind.Behavior()
 	return member.Behavior{

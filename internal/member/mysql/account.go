@@ -15,6 +15,7 @@ type Account struct {
 	Grants []string
 }
 
+// AccountNamed returns the account user@host, without its grants.
 func AccountNamed(name string) Account {
 	at := strings.LastIndexByte(name, '@')
 	if at < 0 {
@@ -25,8 +26,8 @@ func AccountNamed(name string) Account {
 
 var grantLine = regexp.MustCompile("^GRANT (.*?) ON (\\*|`(?:[^`]|``)*`|\"(?:[^\"]|\"\")*\")\\.\\* TO ")
 
-// Lacks returns those of the privileges that the account has neither on the
-// server nor on the database, which may be empty.
+// Lacks returns those of the privileges that the account has neither on the server nor on the
+// database. The database's name may be empty.
 func (a Account) Lacks(database string, privileges ...string) []string {
 	var held []string
 	for _, line := range a.Grants {
@@ -37,7 +38,7 @@ func (a Account) Lacks(database string, privileges ...string) []string {
 	return slices.DeleteFunc(privileges, func(p string) bool { return slices.Contains(held, p) || slices.Contains(held, "ALL PRIVILEGES") })
 }
 
-// grantCovers matches a grant's quoted pattern, which is one of LIKE.
+// grantCovers reports whether a grant's quoted LIKE pattern matches the database.
 func grantCovers(quoted, database string) bool {
 	mark := quoted[:1]
 	pattern := strings.ReplaceAll(quoted[1:len(quoted)-1], mark+mark, mark)
@@ -45,6 +46,8 @@ func grantCovers(quoted, database string) bool {
 	return matched
 }
 
+// Grant returns the statements that give the account the privileges on a database, whose name is
+// quoted or is *.
 func (a Account) Grant(privileges []string, on string) []string {
 	return []string{fmt.Sprintf("GRANT %s ON %s.* TO %s", strings.Join(privileges, ", "), on, a.SQL)}
 }

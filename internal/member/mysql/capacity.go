@@ -42,7 +42,8 @@ func askCapacity(firstRow func(string) ([]string, error)) (c gate.Capacity, err 
 	return c, err
 }
 
-// isFull knows the refusals by max_connections and by the two kinds of max_user_connections.
+// isFull reports whether err is a refusal by max_connections, or by either kind of
+// max_user_connections.
 func isFull(err error) bool {
 	number := ErrorNumber(err)
 	return number == 1040 || number == 1203 || number == 1226 && strings.Contains(err.Error(), "max_user_connections")

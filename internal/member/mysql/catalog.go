@@ -32,7 +32,8 @@ func (*dialect) IsSystem(schema, _ string) bool {
 	return slices.Contains([]string{"information_schema", "mysql", "performance_schema", "sys"}, schema)
 }
 
-// Tables leaves types to a subquery: to tell one, the server opens the table, and may skip it.
+// Tables asks for table types only in a subquery. To tell a type, the server opens the table, and
+// may then leave it out of the result.
 func (d *dialect) Tables(ctx context.Context, q member.Querier) ([]schema.TableName, error) {
 	var folds bool
 	names, err := member.Collect(ctx, q, func(n *schema.TableName) []any { return []any{&n.Schema, &n.Name, &n.Visible, &folds} },
@@ -45,7 +46,7 @@ WHERE table_schema = DATABASE() AND CAST(table_name AS BINARY) NOT IN (SELECT CA
 	return names, err
 }
 
-// settingsSQL has blanks for NULL, since one sql_mode has no empty text.
+// settingsSQL selects a space in place of NULL, since under one sql_mode empty text is NULL too.
 const settingsSQL = `SELECT COALESCE(DATABASE(), ' '), @@max_sort_length, @@sql_mode LIKE '%PAD_CHAR%', COALESCE(@@character_set_results, ' '),
  @@sql_mode NOT LIKE '%STRICT%', @@sql_mode LIKE '%NO_ZERO%', @@version, @@lower_case_table_names = 1, ` + isolationVariable
 
@@ -57,7 +58,8 @@ type settings struct {
 
 func (s settings) mariaDB() bool { return strings.Contains(s.version, "MariaDB") }
 
-// flavor is the quirk of a column on which the two servers differ.
+// flavor returns the quirk that marks a column of MariaDB, for types on which it differs from
+// MySQL.
 func (s settings) flavor() value.Quirks {
 	if s.mariaDB() {
 		return value.MariaDB
@@ -71,15 +73,7 @@ type indexRow struct {
 	cardinality   float64
 }
 
-// quoteTable leaves out an empty schema.
-func quoteTable(schema, name string) string {
-	if schema == "" {
-		return Quote(name)
-	}
-	return Quote(schema) + "." + Quote(name)
-}
-
-// describeTries bounds the waits for DDL, which may come in a run.
+// describeTries bounds the waits for DDL, since one DDL statement may follow another.
 const describeTries = 10
 
 func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*schema.Table, error) {
@@ -140,7 +134,7 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, na
 	t := &found[0]
 	t.TableName = named
 	// STRICT_TRANS_TABLES spares the later rows of a table without transactions.
-	t.Writing.Lax, t.Writing.Returns, t.Writing.Defaults = s.lax || t.Writing.Irrevocable, returns(s.version), map[string]string{}
+	t.Writing.Lax, t.Writing.Returns, t.Writing.Defaults = s.lax || t.Writing.Irrevocable, hasReturning(s.version), map[string]string{}
 	if err := describeColumns(ctx, q, t, where, s); err != nil {
 		return nil, err
 	}
@@ -154,13 +148,14 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, na
 	if err := describeIndexes(ctx, q, t, where); err != nil {
 		return nil, err
 	}
-	if err := describeConduct(ctx, q, t); err != nil {
+	if err := describeBehavior(ctx, q, t); err != nil {
 		return nil, err
 	}
 	return t, estimateRows(ctx, q, t)
 }
 
-// denied gives the server's refusal of a table that the catalog hides from us.
+// denied returns the server's refusal of a table that the catalog hides from us, or nil if the
+// table does not exist.
 func denied(ctx context.Context, q member.Querier, schema, name string) error {
 	_, err := q.ExecContext(ctx, "SELECT * FROM "+quoteTable(schema, name)+" LIMIT 0")
 	if slices.Contains([]uint16{1049, 1059, 1102, 1103, 1109, 1146}, ErrorNumber(err)) { // Unknown or invalid names.
@@ -240,4 +235,9 @@ func (*dialect) Dependents(ask member.Asker, name string) ([]string, error) {
 	return ask(`SELECT kind FROM (SELECT 'index' AS kind, index_name AS name FROM information_schema.statistics WHERE table_schema = DATABASE()
  UNION SELECT 'trigger', trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE()
  UNION SELECT 'sequence', table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE') o WHERE name = ?`, name)
+}
+
+func (*dialect) Views(ctx context.Context, q member.Querier, schema string) ([]string, error) {
+	return member.Collect(ctx, q, func(name *string) []any { return []any{name} },
+		"SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema = "+TextLiteral(schema))
 }

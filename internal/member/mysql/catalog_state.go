@@ -5,9 +5,9 @@ import "sync/atomic"
 // catalogState is what a member's descriptions depend on, beside its catalog.
 type catalogState struct {
 	zeroDates bool
-	// foldsNames is whether lower_case_table_names was set, when tables were last listed.
+	// foldsNames says whether lower_case_table_names was set when tables were last listed.
 	foldsNames atomic.Bool
-	// version is the server's, when a table was last described.
+	// version is the server's version when a table was last described.
 	version atomic.Pointer[string]
 }
 

@@ -12,8 +12,8 @@ import (
 // In these character sets, a character's second byte may be that of a backtick.
 var doubleByte = []string{"big5", "cp932", "gb18030", "gbk", "sjis"}
 
-// checkName refuses a name whose quotes the server might read otherwise than we
-// wrote them. Ours are in UTF-8, and the catalog's in the connection's charset.
+// checkName refuses a name whose quotes the server might read differently than we wrote them. Our
+// own names are in UTF-8, and names from the catalog are in the connection's character set.
 func (s settings) checkName(name string, ours bool) error {
 	if !slices.Contains(doubleByte, s.charset) {
 		return nil
@@ -27,7 +27,7 @@ func (s settings) checkName(name string, ours bool) error {
 // These character sets have two codes for some characters of Unicode.
 var ambiguous = []string{"big5", "cp932", "eucjpms", "sjis", "ujis"}
 
-// Respelled implements member.Respeller.
+// Respelled implements dml.CharsetChecker.
 func (*dialect) Respelled(c schema.Column, ref string) string {
 	set := charset(c)
 	if !slices.Contains(ambiguous, set) {

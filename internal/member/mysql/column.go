@@ -149,8 +149,8 @@ func (c *columnRow) describeText(s settings) {
 
 var labelEscapes = strings.NewReplacer(`''`, `'`, `\\`, `\`, `\n`, "\n", `\r`, "\r", `\0`, "\x00")
 
-// parseLabels reads enum('a','b'). It returns nil unless each label is one of a
-// kind: the catalog shows ? for every character beyond U+FFFF.
+// parseLabels reads enum('a','b'). It returns nil if two labels look the same, since the catalog
+// shows ? for every character beyond U+FFFF.
 func parseLabels(declared string) (labels []string) {
 	_, rest, _ := strings.Cut(declared, "(")
 	seen := map[string]bool{}

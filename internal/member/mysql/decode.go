@@ -6,14 +6,11 @@ import (
 
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
-	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
-func Quote(name string) string { return syntax.Quote(syntax.MySQL, name) }
-
-// ReadExpr selects a column in a form on which neither the session's time zone
-// nor the driver's settings have any bearing.
+// ReadExpr selects a column in a form that neither the session's time zone nor the driver's
+// settings affect.
 func ReadExpr(c schema.Column, ref string) string {
 	switch {
 	case c.Type.Kind == value.Float:
@@ -62,7 +59,7 @@ func Decode(t value.Type, src any, into *value.Vector) error {
 				return nil
 			}
 		}
-	case bool: // A mock's, for a BOOLEAN.
+	case bool: // Only a mock delivers this, for a BOOLEAN.
 		return member.Decode(t, value.OfBool(v).Int, into)
 	case int64:
 		if t.Kind == value.TimestampTZ {

@@ -40,8 +40,8 @@ func (*dialect) Fault(err error) member.Fault {
 	return 0
 }
 
-// Present gives err the form that an application written for MySQL reads. One
-// of the driver's own stays a *mysql.MySQLError, for the sake of type assertions.
+// Present gives err the form that an application written for MySQL expects. An error of the driver
+// stays a *mysql.MySQLError, so that type assertions work.
 func Present(err error) error {
 	if own, prefix, ok := member.PlainError[*mysql.MySQLError](err); ok {
 		return &mysql.MySQLError{Number: own.Number, SQLState: own.SQLState, Message: prefix + own.Message}
@@ -69,7 +69,7 @@ type numberedError struct {
 
 func (e *numberedError) Error() string { return e.cause.Error() }
 
-// Unwrap puts the cause first, which may have the real one.
+// Unwrap puts the cause first, since it may hold the driver's real error.
 func (e *numberedError) Unwrap() []error { return []error{e.cause, e.made} }
 
 func (*dialect) CannotPrepare(err error) bool { return ErrorNumber(err) == 1295 }

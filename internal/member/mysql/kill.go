@@ -10,8 +10,8 @@ import (
 	"github.com/mediator/mediator/internal/member/wire"
 )
 
-// kill ends a connection from one outside the pool. KILL QUERY would miss a
-// statement that the server has yet to begin. Users may always kill their own.
+// kill ends a connection, using another one outside the pool. KILL QUERY would miss a statement
+// that the server has yet to begin. Users may always kill their own connections.
 func kill(ctx context.Context, base driver.Connector, victim identity) {
 	if victim.id == 0 {
 		return

@@ -20,18 +20,19 @@ import (
 type identity struct {
 	id  uint64
 	run string
-	// mariaDB is the kind of that server.
+	// mariaDB is set if that server is MariaDB.
 	mariaDB bool
 }
 
 // The high bits of UUID_SHORT() hold the time at which the server started.
 const identitySQL = "SELECT CONCAT(CONNECTION_ID()), CONCAT_WS(':', HEX(@@hostname), @@port, UUID_SHORT() >> 24), VERSION() LIMIT 1"
 
-// maxKillers bounds the connections that end others, lest a wave of timeouts fill the server.
+// maxKillers bounds the connections that end others, so that a wave of timeouts cannot fill the
+// server.
 const maxKillers = 4
 
 // newConnector calls prepare on each new connection.
-func newConnector(base driver.Connector, prepare func(context.Context, member.Fresh) error) *wire.Connector {
+func newConnector(base driver.Connector, prepare func(context.Context, member.DriverConn) error) *wire.Connector {
 	killers := semaphore.NewWeighted(maxKillers)
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
 		conn, who, err := connect(ctx, base)
@@ -57,7 +58,7 @@ func newConnector(base driver.Connector, prepare func(context.Context, member.Fr
 	}, isFull)
 }
 
-// connect gives no identity where the server will not tell it.
+// connect opens a connection. Its identity is zero if the server will not tell it.
 func connect(ctx context.Context, base driver.Connector) (wire.Driver, identity, error) {
 	opened, err := base.Connect(ctx)
 	if err != nil {
@@ -86,8 +87,8 @@ func identify(ctx context.Context, conn wire.Driver) (identity, error) {
 	return who, err
 }
 
-// cutter closes conn's socket, which the driver does not export. A dial function
-// of ours would have it, but would displace those that applications register.
+// cutter returns a function that closes conn's socket, which the driver does not export. A dial
+// function of ours would know the socket, but would displace those that applications register.
 func cutter(conn driver.Conn) func() {
 	field := reflect.Indirect(reflect.ValueOf(conn)).FieldByName("rawConn")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[net.Conn]() {

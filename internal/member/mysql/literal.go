@@ -12,13 +12,16 @@ import (
 
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Values are written into the statement, which then takes one round trip and
-// leaves nothing prepared on the server; only lookups by integers do. They read
-// the same in every sql_mode and character set, since all but the plainest text is
-// written in hexadecimal. That doubles a value's size, so a long one is an argument.
+// longestLiteral is the size above which a value is sent as an argument.
+//
+// Shorter values are written into the statement, which then takes one round trip and leaves nothing
+// prepared on the server. Only lookups by integers stay prepared. Literals read the same in every
+// sql_mode and character set, since all but the plainest text is written in hexadecimal. That
+// doubles a value's size, hence this limit.
 
 const longestLiteral = 32 << 10
 
@@ -26,9 +29,10 @@ var errEncoding = errors.New("text that is not valid UTF-8 cannot be sent")
 
 func (*dialect) Placeholder(int) (string, bool) { return "?", false }
 
-// InlineText means the same under every sql_mode and character set.
+// InlineText writes a literal that means the same under every sql_mode and character set.
 func InlineText(s string) string { return "_utf8mb4 " + bytesLiteral(s) }
 
+// TextLiteral is like InlineText, but writes plain text readably.
 func TextLiteral(s string) string {
 	if s == "" || strings.Trim(s, alphanumeric+" !$%&()*+,-./:<=>@[]^_{|}~") != "" {
 		return InlineText(s)
@@ -40,7 +44,7 @@ func bytesLiteral(s string) string { return "X'" + hex.EncodeToString([]byte(s))
 
 func isLong(p *render.Params, s string) bool { return p != nil && len(s) > longestLiteral }
 
-// sentBytes reads the same whatever the connection's character set.
+// sentBytes writes bytes so that they read the same whatever the connection's character set.
 func sentBytes(p *render.Params, s string) string {
 	if isLong(p, s) {
 		return "CAST(" + p.Add([]byte(s)) + " AS BINARY)"
@@ -169,4 +173,15 @@ func (d *dialect) Store(p *render.Params, c schema.Column, v value.Value) (strin
 		return "", errEncoding
 	}
 	return d.Value(p, v), nil
+}
+
+// Quote quotes an identifier for MySQL.
+func Quote(name string) string { return syntax.Quote(syntax.MySQL, name) }
+
+// quoteTable leaves out an empty schema.
+func quoteTable(schema, name string) string {
+	if schema == "" {
+		return Quote(name)
+	}
+	return Quote(schema) + "." + Quote(name)
 }

@@ -1,4 +1,9 @@
-// Package mysql makes MySQL and MariaDB databases members.
+// Package mysql is the kind of member for MySQL and MariaDB: how to connect, read their catalog,
+// write their SQL and decode their values.
+//
+// A mysql:// URL uses go-sql-driver/mysql, whose connections are wrapped as links for package wire.
+// Where the two servers need different SQL, a statement holds both forms in executable comments,
+// and each server skips the other's. A zero date is one such as 0000-00-00 or 2020-00-00.
 package mysql
 
 import (
@@ -21,33 +26,34 @@ import (
 
 type dialect struct {
 	catalogState
-	// repeatable is whether the default level was, when a table was last described.
+	// repeatable says whether the default isolation level saw one state, when a table was last
+	// described.
 	repeatable atomic.Bool
 	system     atomic.Pointer[systemZone]
 }
 
-// The optional interfaces that it implements.
+// These are the optional interfaces that the dialect implements.
 var _ interface {
 	member.Adviser
 	member.Clocked
-	member.Computer
+	member.ExpressionTyper
 	member.DependentFinder
-	member.Limiter
+	member.CapacityReporter
 	member.NameFolder
-	member.Opener
+	member.MentionLocker
 	member.Replicator
-	member.Sessions
-	member.Settable
+	member.SessionLimiter
+	member.SettingLister
 	member.SettingCopier
-	member.Skipper
+	member.SkipDetector
 	member.Stamper
 	member.TrinoSource
-	member.Unpreparer
+	member.PartialPreparer
 	member.ViewLister
-	member.ZeroDater
-	member.Zoned
-	render.Speller
-	dml.Respeller
+	member.ZeroDateKeeper
+	member.ZoneReporter
+	render.TextInliner
+	dml.CharsetChecker
 	dml.TriggerFinder
 } = (*dialect)(nil)
 
@@ -87,13 +93,6 @@ func (*dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 		Password: cfg.Passwd, PrepareLookups: true, Statements: 32,
 		OneStatement: !cfg.MultiStatements, Clock: clockOf(cfg),
 	}, nil
-}
-
-func ErrorNumber(err error) uint16 {
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return e.Number
-	}
-	return 0
 }
 
 func (*dialect) Classify(err error) member.Failure {

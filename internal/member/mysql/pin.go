@@ -13,10 +13,10 @@ import (
 
 const errUnknownZone = 1298
 
-// preparer pins the settings of a new connection, and gives it the zone.
-func preparer(cfg *mysql.Config, z *zone.Zone) func(context.Context, member.Fresh) error {
+// preparer returns the function that pins the settings of a new connection, and gives it the zone.
+func preparer(cfg *mysql.Config, z *zone.Zone) func(context.Context, member.DriverConn) error {
 	chosen := chosenBy(cfg)
-	return func(ctx context.Context, conn member.Fresh) error {
+	return func(ctx context.Context, conn member.DriverConn) error {
 		if err := sessionSettings.Pin(ctx, conn, chosen); err != nil || z == nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func preparer(cfg *mysql.Config, z *zone.Zone) func(context.Context, member.Fres
 
 var namesCharset = regexp.MustCompile(`[?&](charset|collation|collation_connection|character_set_(client|connection|results))=`)
 
-// chosenBy reports whether a DSN names a setting. The driver tells its
+// chosenBy returns a function that reports whether the DSN names a setting. The driver tells its
 // character sets only in the DSN that it formats.
 func chosenBy(cfg *mysql.Config) func(name string) bool {
 	dsn := cfg.FormatDSN()

@@ -6,7 +6,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// Advise keeps a *mysql.MySQLError one, for the sake of type assertions.
+// Advise implements member.Adviser. A *mysql.MySQLError keeps its type, so that type assertions
+// work.
 func (*dialect) Advise(err error) error {
 	const grant = "using it needs at least GRANT SELECT on one of its tables"
 	if ErrorNumber(err) != ErrDatabaseDenied {

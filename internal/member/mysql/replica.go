@@ -18,7 +18,8 @@ var olderNames = strings.NewReplacer("Source", "Master", "Replica_", "Slave_")
 
 const errSyntax = 1064
 
-// ChannelStatements are for MariaDB, MySQL from 8.0.22, and MySQL before that.
+// ChannelStatements show a replica's channels. They are for MariaDB, for MySQL from 8.0.22, and for
+// MySQL before that.
 var ChannelStatements = []string{"SHOW ALL SLAVES STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"}
 
 // ShowChannels runs the first of the statements that the server knows, and returns it too.
@@ -31,6 +32,8 @@ func ShowChannels(ctx context.Context, q member.Querier, statements []string) (c
 	return channels, statement, err
 }
 
+// ChannelsHidden reports whether an error of ShowChannels means that the server will not show them
+// to this account.
 func ChannelsHidden(err error) bool { return HasNumber(err, ErrPrivilegeDenied, errSyntax) }
 
 func (*dialect) Replay(ctx context.Context, q member.Querier) (member.Replay, error) {

@@ -17,8 +17,8 @@ import (
 
 func (*dialect) Heeds(l member.Limits) member.Limits { return l }
 
-// Limit keeps the connection's own values in variables, since DEFAULT would
-// give the server's. MySQL and MariaDB each skip the other's comments.
+// Limit saves the connection's own values in variables, since DEFAULT would restore the server's.
+// MySQL and MariaDB each skip the other's comments.
 func (*dialect) Limit(ctx context.Context, m *member.Member, q member.Querier, has *member.Limited, want member.Limits) error {
 	set := func(kept, name string, was, is bool, value string) error {
 		kept = "@_mediator_" + kept
@@ -72,7 +72,7 @@ func (*dialect) Limit(ctx context.Context, m *member.Member, q member.Querier, h
 
 func zoneLiteral(zone string) string { return fmt.Sprintf("_latin1 X'%x'", zone) }
 
-// SetZoneSQL gives a MySQL connection a zone.
+// SetZoneSQL returns the statement that gives a MySQL connection a zone.
 func SetZoneSQL(zone string) string { return "SET time_zone = " + zoneLiteral(zone) }
 
 func (*dialect) RepeatSetting(ctx context.Context, q member.Querier, s outline.Setting) error {

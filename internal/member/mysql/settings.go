@@ -17,12 +17,12 @@ import (
 func (*dialect) Settings() member.Settings { return sessionSettings }
 
 const (
-	// isolationVariable is named as each server does: either skips the other's comment.
+	// isolationVariable holds each server's name for the variable. Each skips the other's comment.
 	isolationVariable = "/*!50720 @@transaction_isolation */ /*M! @@tx_isolation */"
 	setNames          = "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci"
 )
 
-// Bytes escape the conversion to character_set_results.
+// The values are selected as bytes, which are not converted to character_set_results.
 var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS BINARY)", List: []member.Setting{
 	// No read is safe under these.
 	{Name: "sql_select_limit", Ask: "@@sql_select_limit", Safe: atLeast(1<<31 - 1), Remedy: "SET sql_select_limit = 18446744073709551615", Pinning: member.Always},
@@ -112,8 +112,8 @@ func mode(flag string, changes func(member.Use) bool) member.Setting {
 	return member.Setting{Name: "sql_mode", Ask: "@@sql_mode", Safe: lacks(flag), Remedy: "sql_mode without " + flag, Changes: changes}
 }
 
-// textSetting is a character set in which the application would write or read
-// other bytes than the UTF-8 of planned statements.
+// textSetting describes a setting for a character set. Under any but UTF-8, the application would
+// write or read other bytes than planned statements do.
 func textSetting(name string) member.Setting {
 	return member.Setting{
 		Name: name, Ask: "@@" + name, Remedy: setNames, Pinning: member.UnlessChosen,

@@ -16,15 +16,15 @@ import (
 // would set them as variables.
 type tlsOptions struct{ mode, ca, cert, key string }
 
-// bare lets ssl-ca, ssl_ca and sslCa be one name.
-func bare(name string) string {
+// optionName lets ssl-ca, ssl_ca and sslCa be one name.
+func optionName(name string) string {
 	return strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))
 }
 
 func takeTLSOptions(params map[string]string) (o tlsOptions, err error) {
 	fields := map[string]*string{"sslmode": &o.mode, "sslca": &o.ca, "sslcert": &o.cert, "sslkey": &o.key}
 	for name, text := range params {
-		if field := fields[bare(name)]; field != nil {
+		if field := fields[optionName(name)]; field != nil {
 			if *field != "" || text == "" {
 				return o, fmt.Errorf("%s needs one value", name)
 			}
@@ -48,7 +48,7 @@ func configureTLS(cfg *mysql.Config) error {
 	if err != nil {
 		return err
 	}
-	switch mode := bare(cmp.Or(o.mode, "VERIFY_IDENTITY")); mode {
+	switch mode := optionName(cmp.Or(o.mode, "VERIFY_IDENTITY")); mode {
 	case "disabled":
 		return nil
 	case "verifyidentity":

@@ -16,7 +16,7 @@ func (*dialect) WriteRules() dml.Rules {
 	}
 }
 
-// Strict sets the mode as each server does: either skips the other's comment.
+// Strict sets the mode in each server's own way. Each skips the other's comment.
 func (*dialect) Strict(verb string) string {
 	const mode = "sql_mode='STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'"
 	return "/*M! SET STATEMENT " + mode + " FOR */ " + verb + " /*+ SET_VAR(" + mode + ") */"
@@ -56,8 +56,8 @@ func (*dialect) Guarded(err error) bool {
 	return ErrorNumber(err) == 1690 && strings.Contains(err.Error(), tripwire)
 }
 
-// returns reports whether a server of this version has RETURNING.
-func returns(version string) bool {
+// hasReturning reports whether a server of this version has RETURNING.
+func hasReturning(version string) bool {
 	var major, minor int
 	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
 	return err == nil && strings.Contains(version, "MariaDB") && (major > 10 || major == 10 && minor >= 5)

@@ -8,11 +8,11 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// HidesZero marks a TIMESTAMP of MariaDB that may be NULL, as its UNIX_TIMESTAMP is
-// in a trigger if it is the zero date.
+// HidesZero marks a nullable TIMESTAMP of MariaDB. In a trigger, UNIX_TIMESTAMP of its zero date is
+// NULL, so that the two must be told apart.
 const HidesZero schema.Traits = 1 << 13
 
-// floorZeroDate is Floor for a value before the calendar, or between its days.
+// floorZeroDate is like Floor, for a value before the calendar or between its days.
 func floorZeroDate(o render.Operand, v value.Value) (floor value.Value, equal, applies bool) {
 	if !o.Type.Quirks.Has(value.ZeroDates) || !v.Kind.IsCalendar() {
 		return v, false, false
@@ -32,12 +32,12 @@ func floorZeroDate(o render.Operand, v value.Value) (floor value.Value, equal, a
 // yearZero is 0000-01-01, which MySQL has.
 const yearZero = -719528 * value.Day
 
-// zeroDateLiteral is a number, since sql_mode may forbid the date and its text.
+// zeroDateLiteral writes a zero date as a number, since sql_mode may forbid the date and its text.
 func zeroDateLiteral(v value.Value) string {
 	return strings.NewReplacer("-", "", " ", "", ":", "").Replace(v.ZeroDateString())
 }
 
-// storedZeroDate is text, since strict mode takes no number for it.
+// storedZeroDate writes a zero date as text, since strict mode does not store it from a number.
 func storedZeroDate(v value.Value) string { return "'" + v.ZeroDateString() + "'" }
 
 // zeroDateOperand is a DATE or DATETIME whose zero dates are values.

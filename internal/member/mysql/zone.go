@@ -17,7 +17,7 @@ const systemZoneAge = time.Hour
 
 // systemZone is the server's own zone, which takes it some work to list.
 type systemZone struct {
-	// name and offset are what it had when it was listed.
+	// name and offset are the zone's when it was listed.
 	name, offset string
 	listed       time.Time
 	setting      zone.Setting
@@ -56,7 +56,8 @@ func offsetAt(seconds string) string {
 	return fmt.Sprintf("(TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(%[1]s)) - (%[1]s))", seconds)
 }
 
-// counting is a table of the multiples t of step, from 0 to below 10^digits times it.
+// counting writes a derived table whose column t holds the first 10^digits multiples of step, from
+// 0.
 func counting(digits, step int) string {
 	const digit = "(SELECT 0 d UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4" +
 		" UNION ALL SELECT 5 UNION ALL SELECT 6 UNION ALL SELECT 7 UNION ALL SELECT 8 UNION ALL SELECT 9)"

@@ -73,7 +73,8 @@ func CompoundText(arg any) (driver.Value, error) {
 	return fmt.Sprint(arg), nil
 }
 
-// Arguments implements member.ArgumentSpeller. It teaches the other drivers pgx's maps and addresses.
+// Arguments implements member.ArgumentSpeller. It lets other drivers take the maps and addresses
+// that pgx takes.
 func (d dialect) Arguments(ctx context.Context, m *member.Member, q member.Querier, text string, args []any) ([]any, error) {
 	if !slices.ContainsFunc(args, IsCompound) || UsesPgx(m) {
 		return args, nil
@@ -107,8 +108,8 @@ func (d dialect) Arguments(ctx context.Context, m *member.Member, q member.Queri
 	return spelled, m.Wrap(err)
 }
 
-// wrapsPgx finds pgx behind a wrapper, such as one that traces, by an argument
-// that database/sql refuses for any other driver before it sends anything.
+// wrapsPgx detects pgx behind a wrapper, such as one that traces. It tries an argument that
+// database/sql refuses for any other driver, before anything is sent.
 func (d dialect) wrapsPgx(ctx context.Context, m *member.Member, q member.Querier) (bool, error) {
 	if m.Wired() || m.Behavior.NoQuestions {
 		return false, nil
@@ -127,8 +128,8 @@ func (d dialect) wrapsPgx(ctx context.Context, m *member.Member, q member.Querie
 	return err == nil, nil
 }
 
-// textParameters tells which of a statement's parameters would take JSON for
-// text. The others check it themselves. One call does all, so it suits any pooler.
+// textParameters reports which of a statement's parameters are of text, and so would take a map's
+// JSON unchecked. It sends everything in one call, so that it works through any pooler.
 func textParameters(ctx context.Context, m *member.Member, q member.Querier, text string) ([]bool, error) {
 	if o, err := outline.Scan(text, syntax.Postgres); err != nil || o.Parts() != nil || o.Explain || o.Kind != outline.KindQuery && o.Kind != outline.KindWrite {
 		return nil, nil //nolint:nilerr // PREPARE takes no other statement, and the member reports what is wrong.

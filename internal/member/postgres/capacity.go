@@ -34,7 +34,7 @@ func askCapacity(firstRow func(string) ([]string, error)) (pid string, c gate.Ca
 	return row[0], c, err
 }
 
-// isFull knows the server's refusal of one more connection, and PgBouncer's.
+// isFull reports whether the server, or PgBouncer, has refused one more connection.
 func isFull(err error) bool {
 	return HasState(err, "53300") || HasState(err, "08P01") && strings.Contains(err.Error(), "no more connections allowed")
 }

@@ -83,7 +83,8 @@ FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd' CROS
   WHERE schemaname = $2 AND tablename = $3 ORDER BY attname, inherited DESC) s ON s.name = attname
 ORDER BY attnum`
 
-// indexesSQL calls no index unique where inheriting tables can repeat its keys.
+// indexesSQL lists a table's indexes. It calls none unique if inheriting tables can repeat its
+// keys.
 const indexesSQL = `SELECT i.indisunique AND (c.relkind = 'p' OR NOT EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid)),
  ARRAY(SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, n)
   JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = k.attnum WHERE k.n <= i.indnkeyatts ORDER BY k.n)
@@ -116,7 +117,7 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name 
 		return []any{&r.oid, &r.Schema, &r.Visible, &r.View, &r.Restricted, &r.Unlockable, &r.Rows, &r.encoding, &r.floatDigits}
 	}, relationSQL, schemaName, name)
 	if err == nil && len(found) == 0 && schemaName == "" {
-		err = hidden(ctx, q, name)
+		err = explainHidden(ctx, q, name)
 	}
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -145,7 +146,7 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name 
 	for _, index := range indexes {
 		t.AddIndex(index.columns, index.unique)
 	}
-	return t, describeConduct(ctx, q, t, rel.oid)
+	return t, describeBehavior(ctx, q, t, rel.oid)
 }
 
 func (dialect) Home(ask member.Asker) (member.Home, error) {

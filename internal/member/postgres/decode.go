@@ -9,11 +9,8 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
-
-func Quote(name string) string { return syntax.Quote(syntax.Postgres, name) }
 
 func (dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	switch t.Kind {
@@ -42,7 +39,7 @@ func Decode(t value.Type, src any, into *value.Vector) error {
 		}
 	case t.Kind == value.Interval, t.Kind == value.Float:
 		if s, ok := text(src); ok && strings.HasPrefix(s, "x") {
-			return decodeSent(t, s, into)
+			return decodeBinaryForm(t, s, into)
 		}
 	}
 	return member.Decode(t, src, into)
@@ -56,10 +53,12 @@ func text(src any) (string, bool) {
 	return s, ok
 }
 
-// sent selects a value in its binary form, on which no setting has any bearing.
-func sent(function, sql string) string { return "'x' || encode(" + function + "(" + sql + "), 'hex')" }
+// binaryForm selects a value in its binary form, which no setting affects.
+func binaryForm(function, sql string) string {
+	return "'x' || encode(" + function + "(" + sql + "), 'hex')"
+}
 
-func decodeSent(t value.Type, s string, into *value.Vector) error {
+func decodeBinaryForm(t value.Type, s string, into *value.Vector) error {
 	b, err := hex.DecodeString(s[1:])
 	switch be := binary.BigEndian; {
 	case err == nil && t.Kind == value.Float && len(b) == 8:

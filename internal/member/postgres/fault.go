@@ -50,8 +50,8 @@ func (dialect) Fault(err error) member.Fault {
 	return 0
 }
 
-// Present gives err the form that an application written for PostgreSQL reads.
-// One of lib/pq's own stays a *pq.Error, for the sake of type assertions.
+// Present gives err the form that an application written for PostgreSQL expects. An error of lib/pq
+// stays a *pq.Error, so that type assertions work.
 func Present(err error) error {
 	if own, prefix, ok := member.PlainError[*pq.Error](err); ok {
 		if prefix == "" {
@@ -105,7 +105,8 @@ func (e *codedError) As(target any) bool {
 	return true
 }
 
-// HasState works for the errors of lib/pq and of pgx.
+// HasState reports whether err has one of the SQLSTATE codes. It works for the errors of lib/pq and
+// of pgx.
 func HasState(err error, states ...string) bool {
 	var coded interface{ SQLState() string }
 	return errors.As(err, &coded) && slices.Contains(states, coded.SQLState())

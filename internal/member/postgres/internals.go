@@ -43,7 +43,8 @@ func parameterTypes(s driver.Stmt) ([]oid.Oid, error) {
 	return *types, nil
 }
 
-// field returns nil unless the struct that of points to has such a field.
+// field returns a pointer to the named field of the struct that of points to. It returns nil if
+// there is no such field of type T.
 func field[T any](of any, name string) *T {
 	f := reflect.Indirect(reflect.ValueOf(of)).FieldByName(name)
 	if !f.IsValid() || f.Type() != reflect.TypeFor[T]() {

@@ -19,15 +19,15 @@ import (
 // link is a connection of lib/pq, and the dialer of that connection alone.
 type link struct {
 	wire.Driver
-	// watches are empty results that stay open. For that long lib/pq watches their
-	// contexts, and sends a cancel request when one ends: it has no other way to.
+	// watches are empty results that stay open. While they are, lib/pq watches their contexts, and
+	// sends a cancel request when one ends. There is no other way to make it send one.
 	watches []driver.Rows
 	cancels []context.CancelFunc
 
-	// life ends every socket.
+	// life closes every socket of the link when it ends.
 	life context.Context
 	end  context.CancelFunc
-	// socket is the connection's own.
+	// socket is the one that carries the statements.
 	socket net.Conn
 	// stopping is set before a cancel request is dialled, and told is signalled after it.
 	stopping atomic.Bool
@@ -41,7 +41,7 @@ func newLink() *link {
 }
 
 // newConnector calls pin on each new connection that has a session of its own.
-func newConnector(base *pq.Connector, s *sensor, pin func(member.Fresh) error) *wire.Connector {
+func newConnector(base *pq.Connector, s *poolerSensor, pin func(member.DriverConn) error) *wire.Connector {
 	return wire.NewConnector(base.Driver(), func(ctx context.Context) (*wire.Link, error) {
 		l := newLink()
 		spare := context.AfterFunc(ctx, l.end)
@@ -79,7 +79,7 @@ func (l *link) connect(ctx context.Context, connector pq.Connector) error {
 }
 
 // prepare learns what is at the other end, and fits the link to it.
-func (l *link) prepare(ctx context.Context, base *pq.Connector, s *sensor, pin func(member.Fresh) error) (gate.Capacity, error) {
+func (l *link) prepare(ctx context.Context, base *pq.Connector, s *poolerSensor, pin func(member.DriverConn) error) (gate.Capacity, error) {
 	own, err := internalsOf(l.Driver)
 	if err != nil {
 		return gate.Capacity{}, err
@@ -89,14 +89,14 @@ func (l *link) prepare(ctx context.Context, base *pq.Connector, s *sensor, pin f
 		return capacity, err
 	}
 	if err != nil {
-		pid, _ = l.backend(ctx) // A server that will not tell is taken for no pooler.
+		pid, _ = l.backend(ctx) // A server that will not tell is assumed to have no pooler.
 	}
 	// A pooler greets its clients with a number of its own making.
 	if err := s.look(ctx, l, base, pid != "" && pid != strconv.Itoa(*own.pid)); err != nil {
 		return capacity, err
 	}
 	if s.Shares() {
-		// Its clients are not the server's, and it queues them itself.
+		// The pooler's clients are not the server's, and it queues them itself.
 		capacity = gate.Capacity{Server: gate.Usage{Limit: capacity.Server.Limit}}
 		l.Driver = share(l.Driver, own)
 	} else if err := pin(l); err != nil {
@@ -105,7 +105,7 @@ func (l *link) prepare(ctx context.Context, base *pq.Connector, s *sensor, pin f
 	return capacity, l.watch()
 }
 
-// firstRow needs no context: the link itself ends with that of its caller.
+// firstRow needs no context, since the whole link ends if the dial's context does.
 func (l *link) firstRow(query string) ([]string, error) {
 	return member.FirstRow(context.Background(), l, query)
 }

@@ -15,16 +15,17 @@ import (
 // Poolers pass on few startup parameters, among them the encoding and the zone.
 // Other settings are pinned by SET.
 
-// pinner pins nothing under binary_parameters, which may mean a pooler that we
-// cannot notice. There a SET would reach other clients.
-func pinner(cfg pq.Config) func(member.Fresh) error {
+// pinner returns the function that pins a new connection's settings. It pins nothing under
+// binary_parameters, which may mean a pooler that we cannot notice. There a SET would reach other
+// clients.
+func pinner(cfg pq.Config) func(member.DriverConn) error {
 	named := cfg.Options
 	for name := range cfg.Runtime {
 		named += " " + name + "="
 	}
 	named = strings.ToLower(strings.ReplaceAll(named, "-", "_"))
 	chosen := func(name string) bool { return strings.Contains(named, strings.ToLower(name)+"=") }
-	return func(conn member.Fresh) error {
+	return func(conn member.DriverConn) error {
 		if cfg.BinaryParameters {
 			return nil
 		}
@@ -49,7 +50,8 @@ func inZone(cfg pq.Config, z *zone.Zone) pq.Config {
 
 var zoneParameter = regexp.MustCompile(`(?i)(^|[?& ])timezone(\s*=)`)
 
-// forPgx adds the zone, and UTF-8: pgx takes all text for that, but does not ask for it.
+// forPgx adds the zone and the encoding UTF-8 to a DSN. pgx assumes that all text is UTF-8, but
+// does not ask the server for it.
 func forPgx(dsn string, z *zone.Zone) string {
 	if !strings.Contains(dsn, "client_encoding") {
 		dsn = withParameter(dsn, "client_encoding", "UTF8")

@@ -17,27 +17,27 @@ const backendSQL = "SELECT pg_catalog.pg_backend_pid()::text"
 // sessionModeAge is how long a pooler is trusted to stay in session mode.
 const sessionModeAge = time.Minute
 
-// sensor finds out, as a member's connections open, whether they share the server's sessions.
-type sensor struct {
+// poolerSensor finds out, as a member's connections open, whether they share the server's sessions.
+type poolerSensor struct {
 	member.Pooler
-	// turn guards probed.
-	turn   *semaphore.Weighted
-	probed time.Time
+	// probing lets one connection probe at a time, and guards probed.
+	probing *semaphore.Weighted
+	probed  time.Time
 }
 
-func newSensor() *sensor { return &sensor{turn: semaphore.NewWeighted(1)} }
+func newPoolerSensor() *poolerSensor { return &poolerSensor{probing: semaphore.NewWeighted(1)} }
 
 // look notes what l has found. If something stands between it and the server, a
 // second connection tells whether that shares sessions.
-func (s *sensor) look(ctx context.Context, l *link, base *pq.Connector, indirect bool) error {
+func (s *poolerSensor) look(ctx context.Context, l *link, base *pq.Connector, indirect bool) error {
 	if !indirect {
 		s.Note(false)
 		return nil
 	}
-	if err := s.turn.Acquire(ctx, 1); err != nil {
+	if err := s.probing.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.turn.Release(1)
+	defer s.probing.Release(1)
 	if s.Shares() || time.Since(s.probed) < sessionModeAge {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (s *sensor) look(ctx context.Context, l *link, base *pq.Connector, indirect
 	case ctx.Err() != nil || !l.IsValid():
 		return err
 	case s.probed.IsZero():
-		s.Note(true) // There is no second connection, and this guess can harm nobody.
+		s.Note(true) // There is no second connection to probe with, and assuming shared sessions is always safe.
 	}
 	return nil
 }

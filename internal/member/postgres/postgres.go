@@ -1,4 +1,9 @@
-// Package postgres makes PostgreSQL databases members.
+// Package postgres is the kind of member for PostgreSQL: how to connect, read its catalog, write
+// its SQL and decode its values.
+//
+// A postgres:// URL uses lib/pq, whose connections are wrapped as links for package wire. Any other
+// registered driver, such as pgx, is used as it is. A session is shared if a pooler in transaction
+// mode passes it to other clients between transactions.
 package postgres
 
 import (
@@ -23,31 +28,31 @@ import (
 )
 
 type dialect struct {
-	// wrapped is whether pgx is behind the handle's driver, once known.
+	// wrapped says whether pgx is behind the handle's driver, once that is known.
 	wrapped *atomic.Pointer[bool]
 }
 
-// The optional interfaces that it implements.
+// These are the optional interfaces that the dialect implements.
 var _ interface {
 	member.Adviser
 	member.Announcer
 	member.ArgumentSpeller
-	member.Computer
+	member.ExpressionTyper
 	member.DependentFinder
-	member.Limiter
+	member.CapacityReporter
 	member.Poolable
 	member.Replicator
-	member.Sessions
-	member.Settable
+	member.SessionLimiter
+	member.SettingLister
 	member.SettingCopier
 	member.Stamper
 	member.TrinoSource
 	member.TableLocker
-	member.WriteWitness
-	member.Zoned
+	member.WriteDetector
+	member.ZoneReporter
 	render.DocumentReader
-	render.Speller
-	dml.Spreader
+	render.TextInliner
+	dml.BulkWriter
 } = dialect{}
 
 // New returns the dialect for one member.
@@ -81,7 +86,7 @@ func (dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	if cfg.ConnectTimeout == 0 && !strings.Contains(own, "connect_timeout") {
 		cfg.ConnectTimeout = member.ConnectTimeout
 	}
-	sensor := newSensor()
+	sensor := newPoolerSensor()
 	return &member.Pool{
 		Connector: func(z *zone.Zone) (*wire.Connector, error) {
 			connector, err := pq.NewConnectorConfig(inZone(cfg, z))

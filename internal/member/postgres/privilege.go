@@ -18,7 +18,7 @@ var grants = map[string]string{
 	"sequence": "inserting with it needs GRANT USAGE",
 }
 
-// Advise keeps a *pq.Error one, for the sake of type assertions.
+// Advise implements member.Adviser. A *pq.Error keeps its type, so that type assertions work.
 func (dialect) Advise(err error) error {
 	if lostToPooler(err) {
 		return withAdvice(err, poolerAdvice)
@@ -48,8 +48,9 @@ func withAdvice(err error, advice string) error {
 const hiddenSQL = `SELECT n.nspname` + relations + `c.relname::text = $1 AND NOT pg_catalog.has_schema_privilege(n.oid, 'USAGE')
  AND pg_catalog.quote_ident(n.nspname) = ANY (pg_catalog.regexp_split_to_array(current_setting('search_path'), ' *, *'))`
 
-// hidden explains a bare name that was not found, if a privilege would find it.
-func hidden(ctx context.Context, q member.Querier, name string) error {
+// explainHidden returns an error for a bare name that was not found, if a missing privilege hides
+// its table.
+func explainHidden(ctx context.Context, q member.Querier, name string) error {
 	schemas, err := member.TextColumn(ctx, q, hiddenSQL, name)
 	if err != nil || len(schemas) == 0 {
 		return err

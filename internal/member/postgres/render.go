@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -37,9 +38,9 @@ func (d dialect) Read(c schema.Column, ref string) string {
 func (dialect) Fetch(o render.Operand, form string) string {
 	switch t := o.Type; {
 	case t.Kind == value.Interval:
-		return sent("interval_send", form)
+		return binaryForm("interval_send", form)
 	case o.Traits.Has(rounded):
-		return sent("float8send", form+"::float8")
+		return binaryForm("float8send", form+"::float8")
 	case t.Kind == value.Float && t.Size == 4:
 		// Drivers parse it as a double, and rounding twice can miss.
 		return form + "::float8"
@@ -136,7 +137,7 @@ func (dialect) Floor(_ render.Operand, v value.Value) (value.Value, bool, error)
 	return v, true, nil
 }
 
-// Probes keeps from an enum the labels that it would reject.
+// Probes is false for a label that an enum lacks, since the server would reject it.
 func (dialect) Probes(o render.Operand, v value.Value) bool {
 	if o.Type.Enum == nil {
 		return true
@@ -189,8 +190,8 @@ func (d dialect) Store(p *render.Params, _ schema.Column, v value.Value) (string
 	return d.Value(p, v), nil
 }
 
-// genericKeys is the longest array for a prepared statement. The server comes to
-// plan those for any arguments, and then searches the array for each row.
+// genericKeys is the longest array for a prepared statement. After some runs the server plans such
+// a statement for any arguments, and then searches the array for each row.
 const genericKeys = 64
 
 // assumedKeys is the length that the server assumes of an array. It would plan a
@@ -274,3 +275,6 @@ func (dialect) Arithmetic(op string, t value.Type, l, r render.Operand) (render.
 func (dialect) Sum(o render.Operand, distinct bool, t value.Type) (string, value.Type, bool) {
 	return render.SumSQL(o, distinct), t, true
 }
+
+// Quote quotes an identifier for PostgreSQL.
+func Quote(name string) string { return syntax.Quote(syntax.Postgres, name) }

@@ -9,9 +9,9 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-// lagSQL takes the latest of three times that a standby has surely replayed: its
-// last commit, its last checkpoint, and the primary's last word, if all that the
-// primary had then is replayed. A quiet link proves nothing, since it may be lost.
+// lagSQL takes the latest of three times that a standby has surely replayed: its last commit, its
+// last checkpoint, and the primary's last message, if all that the primary had then is replayed. A
+// quiet link proves nothing, since it may be lost.
 const lagSQL = `SELECT extract(epoch FROM pg_catalog.clock_timestamp() - greatest(
   pg_catalog.pg_last_xact_replay_timestamp(),
   (SELECT checkpoint_time FROM pg_catalog.pg_control_checkpoint()),

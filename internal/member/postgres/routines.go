@@ -17,7 +17,7 @@ type Effects struct {
 	BuiltIn bool
 }
 
-// routinesSQL has no body for the server's functions, nor for compiled ones.
+// routinesSQL selects functions by name. It gives no body for built-in or compiled ones.
 const routinesSQL = `SELECT p.proname, own, l.lanname IN ('sql', 'plpgsql'), CASE WHEN own OR l.lanname IN ('c', 'internal') THEN ''
  WHEN p.prosrc = '' AND p.prokind IN ('f', 'p') THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END
 FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang, LATERAL (SELECT p.oid < 16384) o (own)

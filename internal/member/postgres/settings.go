@@ -28,7 +28,7 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 		},
 	},
 	{
-		Name: "DateStyle", Ask: current("DateStyle"), Safe: IsoDates, Remedy: "SET DateStyle = 'ISO'",
+		Name: "DateStyle", Ask: current("DateStyle"), Safe: ISODates, Remedy: "SET DateStyle = 'ISO'",
 		Changes: func(u member.Use) bool { return prints(u) && usesDates(u) || u.WritesOpaque() },
 	},
 	setting("IntervalStyle", "postgres", member.UnlessChosen, func(u member.Use) bool {
@@ -82,7 +82,8 @@ var (
 
 func current(name string) string { return "pg_catalog.current_setting('" + name + "')" }
 
-// setting is one that has a single safe value, as it has on a server that lacks it.
+// setting describes a setting with a single safe value. A server that lacks the setting counts as
+// having that value.
 func setting(name, safe string, pinning member.Pinning, changes func(member.Use) bool) member.Setting {
 	return member.Setting{
 		Name: name, Ask: "coalesce(pg_catalog.current_setting('" + name + "', true), '" + safe + "')",
@@ -90,12 +91,14 @@ func setting(name, safe string, pinning member.Pinning, changes func(member.Use)
 	}
 }
 
+// ExactFloats reports whether this value of extra_float_digits prints floats without loss.
 func ExactFloats(digits string) bool {
 	n, err := strconv.Atoi(digits)
 	return err == nil && n > 0
 }
 
-func IsoDates(style string) bool { return strings.HasPrefix(style, "ISO") }
+// ISODates reports whether this value of DateStyle prints dates in ISO form.
+func ISODates(style string) bool { return strings.HasPrefix(style, "ISO") }
 
 // prints reports whether a statement may turn a value of another type into text.
 func prints(u member.Use) bool {

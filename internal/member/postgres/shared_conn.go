@@ -15,23 +15,22 @@ import (
 	"github.com/mediator/mediator/internal/member/wire"
 )
 
-// sharedConn is a connection through a pooler in transaction mode, where each
-// round trip outside a transaction may meet another session. lib/pq's
-// binary_parameters sends a statement in one, but without learning its
-// parameters' types. sharedConn learns them where they matter, so that arguments
-// mean what they do on a direct connection.
+// sharedConn is a connection through a pooler in transaction mode, where each round trip outside a
+// transaction may meet another session. With binary_parameters, lib/pq sends a statement in one
+// round trip, but does not learn its parameters' types. sharedConn learns them where they matter,
+// so that arguments mean what they do on a direct connection.
 type sharedConn struct {
 	wire.Driver
-	own internals
-	// asIs is set if the DSN has binary_parameters, and with it chosen what arguments mean.
+	state internals
+	// asIs is set if the DSN itself has binary_parameters, and so has chosen what arguments mean.
 	asIs bool
 }
 
-func share(d wire.Driver, own internals) *sharedConn {
-	c := &sharedConn{Driver: d, own: own, asIs: own.config.BinaryParameters}
-	own.config.BinaryParameters = true
+func share(d wire.Driver, state internals) *sharedConn {
+	c := &sharedConn{Driver: d, state: state, asIs: state.config.BinaryParameters}
+	state.config.BinaryParameters = true
 	// Other clients may have left statements in the sessions, under small numbers.
-	*own.lastName = math.MaxInt/4 + rand.IntN(math.MaxInt/4)
+	*state.lastName = math.MaxInt/4 + rand.IntN(math.MaxInt/4)
 	return c
 }
 
@@ -58,8 +57,8 @@ func (c *sharedConn) ExecContext(ctx context.Context, text string, args []driver
 	return c.Driver.ExecContext(ctx, text, args)
 }
 
-// typed gives bytes to the parameters of type bytea, and to no others: the
-// server would take them for a value's binary form.
+// typed sends bytes to the parameters of type bytea, and text to all others. For those, the server
+// would take bytes for a value's binary form.
 func (c *sharedConn) typed(ctx context.Context, text string, args []driver.NamedValue) ([]driver.NamedValue, error) {
 	if c.asIs || !slices.ContainsFunc(args, dependsOnType) {
 		return args, nil
@@ -97,7 +96,7 @@ func dependsOnType(arg driver.NamedValue) bool {
 
 // describe prepares a statement and closes it. A transaction keeps the two in one session.
 func (c *sharedConn) describe(ctx context.Context, text string) (_ []oid.Oid, err error) {
-	if !c.own.inTransaction() {
+	if !c.state.inTransaction() {
 		if _, err := c.Driver.ExecContext(ctx, "BEGIN", nil); err != nil {
 			return nil, err
 		}
@@ -136,7 +135,7 @@ func (s sharedStmt) Close() error { return nil }
 
 func (s sharedStmt) NumInput() int { return s.inputs }
 
-// Exec and Query are never called: database/sql prefers their kin with a context.
+// Exec and Query are never called, since database/sql prefers ExecContext and QueryContext.
 func (s sharedStmt) Exec([]driver.Value) (driver.Result, error) { return nil, errNoContext }
 
 func (s sharedStmt) Query([]driver.Value) (driver.Rows, error) { return nil, errNoContext }

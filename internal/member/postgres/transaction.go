@@ -8,7 +8,7 @@ import (
 )
 
 func (dialect) Behavior() member.Behavior {
-	return member.Behavior{FailureAborts: true, Unchecked: true}
+	return member.Behavior{FailureAborts: true, NeedsPing: true}
 }
 
 func (dialect) DefaultIsolation(ctx context.Context, q member.Querier) (sql.IsolationLevel, error) {

@@ -52,8 +52,8 @@ const databaseSQL = `db AS (
  WHERE d.datname = current_database()
 )`
 
-// typeFactsSQL selects from the type t, the collation k, db, and a typmod and a domain.
-// An enum whose text comes from a function of the user's is not taken for one.
+// typeFactsSQL is a select list over the type t, the collation k, db, and the columns typmod and
+// domain. An enum whose text comes from a function of the user's is not treated as an enum.
 const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = t.typnamespace), typmod,
  t.typtype = 'e' AND NOT EXISTS (SELECT FROM pg_catalog.pg_cast WHERE castsource = t.oid AND castmethod = 'f'
   AND casttarget IN ('text'::regtype, 'varchar'::regtype, 'bpchar'::regtype, 'json'::regtype)),

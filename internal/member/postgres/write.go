@@ -14,14 +14,19 @@ import (
 )
 
 func (dialect) WriteRules() dml.Rules {
-	return dml.Rules{Returns: true, Skips: true, WatchesOneKey: true, Infers: true, Lock: " FOR NO KEY UPDATE"}
+	return dml.Rules{
+		Returns: true, Skips: true, WatchesOneKey: true, Infers: true, Lock: " FOR NO KEY UPDATE",
+		Defer:         "SET CONSTRAINTS ALL DEFERRED",
+		UnderPolicies: "SELECT pg_catalog.row_security_active(%s::text)::int",
+	}
 }
 
 func (dialect) Strict(verb string) string { return verb }
 
 func (dialect) Guard(_ string, key []string) string { return dml.OnConflict(key) + " DO NOTHING" }
 
-// Trap leaves the row in a setting of the transaction, from a condition that is never true.
+// Trap saves the conflicting row in a setting of the transaction, as the side effect of a condition
+// that is never true.
 func (dialect) Trap(p dml.Proposal) dml.Trap {
 	const setting = "'mediator.proposed'"
 	serial := fmt.Sprintf("'%020d'", p.Serial)
@@ -37,8 +42,8 @@ func (dialect) Guarded(error) bool { return false }
 
 func (dialect) Repeats(err error) bool { return HasState(err, "23505", "23P01") }
 
-// Spread implements member.Spreader.
-func (d dialect) Spread(p *render.Params, columns []schema.Column, values [][]value.Value) (string, error) {
+// RowSource implements dml.BulkWriter.
+func (d dialect) RowSource(p *render.Params, columns []schema.Column, values [][]value.Value) (string, error) {
 	arrays := make([]string, len(columns))
 	for i, c := range columns {
 		texts := make([]sql.NullString, len(values[i]))

@@ -8,19 +8,19 @@ import (
 )
 
 const (
-	// idleLimit is how long connections may lie unused while a statement waits for
-	// one. Nothing else shows that their client is the goroutine that waits.
+	// idleLimit is how long connections may lie unused while a statement waits for one. Only this
+	// time shows that their client is the very goroutine that waits.
 	idleLimit = 5 * time.Second
 	tick      = idleLimit / 10
 )
 
-// Jam is why a statement cannot get a connection.
+// Jam is the error of a statement that cannot get a connection.
 type Jam struct {
 	Member string
 	size   int
 	// Cycle is set if the clients wait for each other, and not for the application.
 	Cycle bool
-	// Retry is set if the statement has only to step back and start again.
+	// Retry is set if the statement only needs to release its connections and start again.
 	Retry bool
 }
 
@@ -67,7 +67,7 @@ func (c *Client) blocks(w *wait) bool {
 func (q *Queue) breakCyclesLocked() {
 	for {
 		cycle := q.stuckLocked(nil)
-		// Those that hold up nobody are only behind it.
+		// A wait that blocks no other is queued behind the cycle, and is no part of it.
 		for before := 0; before != len(cycle); {
 			all := slices.Clone(cycle)
 			before, cycle = len(all), slices.DeleteFunc(cycle, func(w *wait) bool { return !slices.ContainsFunc(all, w.client.blocks) })
@@ -76,7 +76,7 @@ func (q *Queue) breakCyclesLocked() {
 			return
 		}
 		victim, retry := cycle[len(cycle)-1], false
-		// A statement by itself can make way for a transaction unnoticed.
+		// A statement outside a transaction can make way without the application noticing.
 		if at := slices.IndexFunc(cycle, func(w *wait) bool { return w.fresh }); at >= 0 {
 			victim = cycle[at]
 			retry = slices.ContainsFunc(cycle, func(w *wait) bool { return w.client != victim.client })
@@ -98,7 +98,7 @@ func (q *Queue) tickLaterLocked() {
 	}
 }
 
-// tick ends the waits that idle clients have kept up for too long.
+// tick ends the waits that idle clients have blocked for too long.
 func (q *Queue) tick() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -110,7 +110,7 @@ func (q *Queue) tick() {
 			idle[c] = true
 		}
 	}
-	// One that is further back in the line may get its turn once these have gone.
+	// A wait that is further back in the line may get its turn once these have gone.
 	for _, w := range q.stuckLocked(idle) {
 		for c := range idle {
 			if c.blocks(w) && now.Sub(w.began) >= idleLimit {

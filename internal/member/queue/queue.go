@@ -1,5 +1,8 @@
-// Package queue finds the waits for a bounded pool's connections that cannot
-// end. The pools do the waiting; it only learns who holds and who wants what.
+// Package queue detects waits for a bounded pool's connections that can never end.
+//
+// The pools do the waiting. This package only learns who holds connections and who wants them. A
+// Client is one connection of the application, which may hold connections of several members. A Jam
+// is a wait that cannot end: clients wait for each other, or for one that lies idle.
 package queue
 
 import (
@@ -14,7 +17,7 @@ import (
 // Queue watches the pools of one mediator.
 type Queue struct {
 	mu sync.Mutex // guards all below, and the clients' fields
-	// clients has those that hold a connection.
+	// clients has the clients that hold a connection.
 	clients map[*Client]bool
 	// waits is in order of arrival.
 	waits []*wait
@@ -30,7 +33,8 @@ type Client struct {
 	beats atomic.Uint64
 
 	held map[Use]*sql.DB
-	// seen is the value that beats has had since then.
+	// seen is the value of beats when a tick last found the client active, and since is that tick's
+	// time.
 	seen  uint64
 	since time.Time
 }
@@ -38,7 +42,7 @@ type Client struct {
 // Use is what occupies a connection: a *sql.Conn, a *sql.Tx, or rows.
 type Use any
 
-// NewClient returns a new one.
+// NewClient returns a client that holds no connection yet.
 func (q *Queue) NewClient() *Client { return &Client{queue: q, held: map[Use]*sql.DB{}} }
 
 // Beat marks the start or the end of a call by the application.
@@ -79,14 +83,14 @@ func (c *Client) Drop(use Use) {
 type statement struct {
 	client *Client
 	cancel context.CancelCauseFunc
-	// fresh is set if the client had no connection before it.
+	// fresh is set if the client held no connection when the statement began.
 	fresh bool
 }
 
 type statementKey struct{}
 
-// Statement returns a context that ends, with a *Jam as its cause, if one of
-// its waits cannot.
+// Statement returns the context for one statement. It ends, with a *Jam as its cause, if one of the
+// statement's waits can never end.
 func (c *Client) Statement(ctx context.Context) (_ context.Context, end func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	c.queue.mu.Lock()
@@ -118,7 +122,7 @@ func Wait(ctx context.Context, member string, pool *sql.DB) (done func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.waits = append(q.waits, w)
-	// Only a client's wait can close a cycle.
+	// Only the wait of a client that holds a connection can close a cycle.
 	if len(s.client.held) > 0 {
 		q.breakCyclesLocked()
 	}

@@ -43,7 +43,7 @@ func (r *Renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
 	v, possible := equalTo(r.Dialect, &o, values[0])
 	switch {
 	case op == expr.OpEq && possible:
-		return r.member([]Operand{o}, [][]value.Value{{v}}), true
+		return r.membership([]Operand{o}, [][]value.Value{{v}}), true
 	case op == expr.OpEq:
 		return Never, true
 	case possible:
@@ -52,7 +52,7 @@ func (r *Renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
 	return o.present(), true
 }
 
-// against gives the operand e, and the values of the constants it is compared with.
+// against returns e as an operand, and the values of the constants that it is compared with.
 func (r *Renderer) against(e *expr.Expr, constants []*expr.Expr) (Operand, []value.Value, bool) {
 	collation := ""
 	if e.Op == expr.OpCollate {
@@ -81,8 +81,8 @@ func (r *Renderer) compare(s Side, op expr.Op, v value.Value) string {
 	return s.SQL + comparisons[op].sql + r.Dialect.Literal(&r.Params, s, v)
 }
 
-// bound compares by order. A value that the member lacks gives way to the
-// nearest one below it.
+// bound writes a comparison by order. If the operand cannot hold v, the nearest value below v is
+// used instead.
 func (r *Renderer) bound(o *Operand, op expr.Op, v value.Value) string {
 	v, equal, err := floor(r.Dialect, o, v)
 	below := op == expr.OpLt || op == expr.OpLe
@@ -151,7 +151,7 @@ func (r *Renderer) compareOperands(op expr.Op, a, b *expr.Expr) (string, bool) {
 	return sql, x != "" && y != ""
 }
 
-// joinProbe is implied by the operands' equality, and lets indexes serve it.
+// joinProbe returns a condition that the operands' equality implies, and that indexes can serve.
 func joinProbe(a, b Operand) string {
 	switch {
 	case a.Probe == "" || b.Probe == "":

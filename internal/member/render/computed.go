@@ -8,25 +8,25 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// Speller is a Dialect that can write a Computed column's strings in place.
-type Speller interface {
-	// Text writes a string literal, which is Portable.
+// TextInliner is a Dialect that can write a computed column's strings into the statement.
+type TextInliner interface {
+	// Text writes a literal for s, which is Portable.
 	Text(s string) string
 }
 
-var errApart = errors.New("it computes a function of several tables only if they are joined by a condition that it can test")
+var errNotJoined = errors.New("it computes a function of several tables only if they are joined by a condition that it can test")
 
-func (r *Renderer) spelled(c *schema.Computed) string {
+func (r *Renderer) computedColumn(c *schema.Computed) string {
 	var b strings.Builder
 	for i, hole := range c.Holes {
 		b.WriteString(c.Parts[i])
 		if hole.Op == expr.OpColumn {
 			_, ref, found := r.Column(hole.Index)
 			if !found {
-				r.Fail(errApart)
+				r.Fail(errNotJoined)
 			}
 			b.WriteString(ref)
-		} else if d, ok := r.Dialect.(Speller); ok && hole.Op == expr.OpConst && hole.Type.Untyped && Portable(hole.Value.Str) {
+		} else if d, ok := r.Dialect.(TextInliner); ok && hole.Op == expr.OpConst && hole.Type.Untyped && Portable(hole.Value.Str) {
 			// As a placeholder it would lose the match with an index on the expression.
 			b.WriteString(d.Text(hole.Value.Str))
 		} else {
@@ -36,37 +36,38 @@ func (r *Renderer) spelled(c *schema.Computed) string {
 	return "(" + b.String() + c.Parts[len(c.Holes)] + ")"
 }
 
-// Trial writes the queries that ask a member about an expression of its own, without
-// computing it for any row.
+// Trial writes the queries that ask a member about a computed column, without computing it for any
+// row.
 type Trial struct {
 	r                  *Renderer
 	expression, tables string
 }
 
-// Trial starts to ask about an expression over some tables.
+// Trial returns the Trial of an expression over some tables.
 func (t Target) Trial(from []From, c *schema.Computed, env *expr.Env) (Trial, error) {
 	r := t.Renderer(from, env)
-	trial := Trial{r: r, expression: r.spelled(c), tables: r.tables()}
+	trial := Trial{r: r, expression: r.computedColumn(c), tables: r.tables()}
 	return trial, r.Err
 }
 
 // String shows the expression in an error.
 func (t Trial) String() string { return strings.ReplaceAll(t.expression, mark, "") }
 
-// Query selects the expression, to be prepared and not run.
+// Query selects the expression. It is meant to be prepared and not run.
 func (t Trial) Query() string {
 	sql, _ := t.r.Params.resolve(t.r.Dialect, "SELECT "+t.expression+" FROM "+t.tables)
 	return sql
 }
 
-// EmptySubquery has the expression's type, and no rows.
+// EmptySubquery returns a subquery that has the expression's type, and no rows.
 func (t Trial) EmptySubquery() (sql string, args []any) {
-	// WHERE takes no aggregate and no function that returns a set.
+	// Repeating the expression in WHERE makes the member refuse aggregates, and functions that
+	// return a set.
 	return t.r.Params.resolve(t.r.Dialect, "(SELECT "+t.expression+" FROM "+t.tables+" WHERE 1 = 0 AND "+t.expression+" IS NULL)")
 }
 
-// NullWithoutRow selects whether the expression, which gives a column like c, is NULL for
-// the row that an outer join makes up.
+// NullWithoutRow selects whether the expression is NULL where an outer join finds no row. c
+// describes the expression's result.
 func (t Trial) NullWithoutRow(c schema.Column) (sql string, args []any) {
 	present := t.r.Dialect.Operand(c, t.expression).Present
 	return t.r.Params.resolve(t.r.Dialect, "SELECT "+present+" IS NULL FROM (SELECT 1 AS one) t0 LEFT JOIN "+t.tables+" ON 1 = 0")

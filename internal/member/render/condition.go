@@ -8,14 +8,15 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// The conditions that are true of every row, and of none.
 const (
 	Always = "1 = 1"
 	Never  = "1 = 0"
 )
 
-// condition writes SQL that is true where e has the wanted truth value, and is
-// free to be false or NULL elsewhere. Handing NOT down in this way keeps a
-// superset a superset. The SQL can stand beside AND without parentheses.
+// condition writes SQL that is true where e has the wanted truth value, and may be false or NULL
+// elsewhere. Pushing NOT down in this way keeps a superset a superset. The SQL can stand beside AND
+// without parentheses.
 func (r *Renderer) condition(e *expr.Expr, want bool) (string, Fit) {
 	if e.IsConstant() {
 		v := r.Constant(e)
@@ -74,7 +75,8 @@ func verdict(holds bool) string {
 	return Never
 }
 
-// junction needs all of its parts, or any one, to have the wanted truth value.
+// junction writes the condition that all of the parts, or any one of them, have the wanted truth
+// value.
 func (r *Renderer) junction(parts []*expr.Expr, want, all bool) (string, Fit) {
 	sqls := make([]string, len(parts))
 	worst, best := Exact, Unfit
@@ -99,7 +101,7 @@ func and(parts ...string) string {
 	if parts = slices.DeleteFunc(parts, func(s string) bool { return s == Always }); len(parts) == 0 {
 		return Always
 	}
-	return shallow(parts, " AND ")
+	return joinInGroups(parts, " AND ")
 }
 
 func or(parts ...string) string {
@@ -112,12 +114,12 @@ func or(parts ...string) string {
 	case 1:
 		return parts[0]
 	}
-	return "(" + shallow(parts, " OR ") + ")"
+	return "(" + joinInGroups(parts, " OR ") + ")"
 }
 
-// shallow joins parts in groups, since SQLite counts each operator of a run as a
-// level, and allows 1000.
-func shallow(parts []string, operator string) string {
+// joinInGroups joins parts in parenthesized groups. SQLite counts each operator of a run as one
+// level of nesting, and allows 1000.
+func joinInGroups(parts []string, operator string) string {
 	const run = 100
 	if len(parts) <= run {
 		return strings.Join(parts, operator)
@@ -126,7 +128,7 @@ func shallow(parts []string, operator string) string {
 	for group := range slices.Chunk(parts, run) {
 		groups = append(groups, "("+strings.Join(group, operator)+")")
 	}
-	return shallow(groups, operator)
+	return joinInGroups(groups, operator)
 }
 
 func (r *Renderer) isNull(e *expr.Expr, want bool) (string, bool) {
@@ -211,14 +213,14 @@ func (r *Renderer) in(e *expr.Expr, list []*expr.Expr, want bool) (string, Fit) 
 	}
 	switch {
 	case want:
-		return r.member([]Operand{o}, [][]value.Value{kept}), Exact
+		return r.membership([]Operand{o}, [][]value.Value{kept}), Exact
 	case len(kept) == 0:
 		return o.present(), Exact
 	}
 	return r.Dialect.In(&r.Params, []Side{{Operand: &o, SQL: o.Equal}}, [][]value.Value{kept}, true), Exact
 }
 
-// equalTo gives v as the operand would hold it, if it can.
+// equalTo returns v as the operand would hold it, or false if the operand cannot hold it.
 func equalTo(d Dialect, o *Operand, v value.Value) (value.Value, bool) {
 	if v.IsNull() {
 		return v, false
@@ -227,9 +229,9 @@ func equalTo(d Dialect, o *Operand, v value.Value) (value.Value, bool) {
 	return v, equal && err == nil
 }
 
-// member tests that the operands equal one of the rows, given by column: once
-// in a way that indexes serve, and once exactly.
-func (r *Renderer) member(operands []Operand, columns [][]value.Value) string {
+// membership tests that the operands equal one of the rows, which are given by column. Where it
+// must, it tests twice: once in a way that indexes serve, and once exactly.
+func (r *Renderer) membership(operands []Operand, columns [][]value.Value) string {
 	if len(columns[0]) == 0 {
 		return Never
 	}
@@ -274,6 +276,18 @@ func (r *Renderer) oneOf(sides []Side, columns [][]value.Value) string {
 	parts := make([]string, len(sides))
 	for i, s := range sides {
 		parts[i] = s.SQL + " = " + r.Dialect.Literal(&r.Params, s, columns[i][0])
+	}
+	return and(parts...)
+}
+
+// Conditions joins conditions by AND. It fails the statement if one has a worse fit than least.
+func (r *Renderer) Conditions(all []*expr.Expr, least Fit) string {
+	parts := make([]string, len(all))
+	for i, e := range all {
+		var fit Fit
+		if parts[i], fit = r.condition(e, true); fit < least {
+			r.Refuse("test", e)
+		}
 	}
 	return and(parts...)
 }

@@ -7,40 +7,42 @@ import (
 
 // Dialect is what differs between members in the SQL that we send.
 type Dialect interface {
+	// Quote quotes an identifier.
 	Quote(name string) string
 	// Placeholder names a statement's n-th argument, counted from 1. Its text may
 	// be the same for every n.
 	Placeholder(n int) (text string, numbered bool)
-	// Read is the expression by which a column is selected.
+	// Read returns the expression by which a column is selected.
 	Read(c schema.Column, ref string) string
 	// Operand says how the member computes with a column.
 	Operand(c schema.Column, ref string) Operand
-	// Fetch is the expression by which an exact form of o is selected.
+	// Fetch returns the expression by which an exact form of o is selected.
 	Fetch(o Operand, form string) string
-	// Floor gives the greatest value, no greater than v, that o can be compared
-	// with, or NULL if v is below them all. An error means that there is no
-	// such value, and that none of o's equals v.
+	// Floor returns the greatest value that is no greater than v and that o can be compared with.
+	// It returns NULL if v is below them all. An error means that there is no such value, and that
+	// no value of o equals v.
 	Floor(o Operand, v value.Value) (floor value.Value, equal bool, err error)
 	// Probes reports whether the probe of o can be compared with v.
 	Probes(o Operand, v value.Value) bool
-	// Literal is v, which is NULL or as Floor gave it, for use with s.
+	// Literal writes v for a comparison with s. v is NULL or comes from Floor.
 	Literal(p *Params, s Side, v value.Value) string
 	// In tests for membership of rows, which are given by column.
 	In(p *Params, sides []Side, columns [][]value.Value, not bool) string
-	// Like is true exactly when o matches the pattern, or with not, when it
+	// Like writes a condition that is true exactly when o matches the pattern or, with not, when it
 	// fails to. It is called only for an operand that has a Like form.
 	Like(p *Params, o Operand, pattern Pattern, not bool) (string, error)
-	// Collated is o as compared, with others of its family or with the values,
-	// in the collation of this name.
+	// Collated returns o as it compares in the named collation, either with other operands of its
+	// family or with the values.
 	Collated(o Operand, collation string, values []value.Value) (Operand, bool)
 	// Arithmetic adds, subtracts or multiplies numbers to give one of type t.
 	Arithmetic(op string, t value.Type, l, r Operand) (Operand, bool)
 	// Sum adds up o exactly, and says as which type the result decodes.
 	Sum(o Operand, distinct bool, t value.Type) (string, value.Type, bool)
-	// Store is v as a value to assign to c.
+	// Store writes v as a value to assign to c.
 	Store(p *Params, c schema.Column, v value.Value) (string, error)
-	// Value is v where no operand gives it a context.
+	// Value writes v where no operand gives it a context.
 	Value(p *Params, v value.Value) string
+	// Rules returns the fixed facts about the member's SQL.
 	Rules() Rules
 }
 
@@ -63,10 +65,10 @@ type Rules struct {
 	// nothing else.
 	Defaults   bool
 	DefaultRow string
-	// UpdateLock and ShareLock end a read that locks its rows. Both are empty for SQLite,
-	// where a transaction that has read a row cannot write once another has.
+	// UpdateLock and ShareLock end a read that locks its rows. Both are empty for SQLite, where a
+	// transaction that has read a row cannot write once another transaction has written.
 	UpdateLock, ShareLock string
-	// LimitsBranch is set when a Branch gets its LIMIT from the read. One of its own
-	// would have it copied to a temporary table.
+	// LimitsBranch is set when the read must put the LIMIT on its Branch. With a LIMIT of its own,
+	// the branch would be copied to a temporary table.
 	LimitsBranch bool
 }

@@ -7,8 +7,8 @@ import (
 
 // DocumentReader is a Dialect whose server has jsonb's operators.
 type DocumentReader interface {
-	// Access applies one of them to a document and a constant of type argType.
-	// It gives the zero Operand for what the server does not compute as we do.
+	// Access applies one of those operators to a document and a constant of type argType. It
+	// returns the zero Operand for what the server does not compute as we do.
 	Access(p *Params, op string, doc Operand, arg value.Value, argType, result value.Type) (Operand, error)
 }
 

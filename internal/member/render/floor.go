@@ -10,10 +10,10 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// IntDigits is the most digits that an Int has.
+// IntDigits is the most digits that a value of kind Int has.
 const IntDigits = 19
 
-// floor is Renderer.Floor for a value of a Kind that the operand widens to.
+// floor is like Dialect.Floor, but also takes a value of a wider Kind than the operand's.
 func floor(d Dialect, o *Operand, v value.Value) (value.Value, bool, error) {
 	equal := true
 	switch t := o.Type; {

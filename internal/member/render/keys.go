@@ -8,23 +8,24 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// BriefKeys is the most rows by key that a read with a Brief context may ask for.
+// BriefKeys is the most rows that a read may ask for by key and still count as short, for
+// member.Member.Brief.
 const BriefKeys = 256
 
 // Split narrows keys to the types of the Keys columns, drops those that no row
 // can match, and cuts the rest into chunks, one for each statement. No row
 // comes back from two chunks.
-func (q *Read) Split(keys *value.Batch) []*value.Batch {
+func (read *Read) Split(keys *value.Batch) []*value.Batch {
 	if keys == nil {
 		return nil
 	}
-	if q.fitAsTheyAre(keys) {
-		if chunks := cut(keys, q.target.Dialect.Rules()); len(chunks) == 1 {
+	if read.fitAsTheyAre(keys) {
+		if chunks := cut(keys, read.target.Dialect.Rules()); len(chunks) == 1 {
 			return chunks
 		}
 	}
-	types := make([]value.Type, len(q.keys))
-	for i, o := range q.keys {
+	types := make([]value.Type, len(read.keys))
+	for i, o := range read.keys {
 		types[i] = o.Type
 		if o.Traits.Has(schema.Unenforced) && o.Type.Kind == value.Int && keys.Cols[i].Kind == value.Decimal {
 			types[i] = value.DecimalType // The column may hold a fraction.
@@ -32,43 +33,43 @@ func (q *Read) Split(keys *value.Batch) []*value.Batch {
 	}
 	kept, row := value.NewBatch(types, keys.N), make([]value.Value, len(types))
 	for i := range keys.N {
-		if q.narrow(keys, i, types, row) {
+		if read.narrow(keys, i, types, row) {
 			kept.AppendRow(row)
 		}
 	}
-	chunks := cut(kept, q.target.Dialect.Rules())
+	chunks := cut(kept, read.target.Dialect.Rules())
 	if len(chunks) > 1 {
-		chunks = cut(distinctRows(kept), q.target.Dialect.Rules())
+		chunks = cut(distinctRows(kept), read.target.Dialect.Rules())
 	}
 	return chunks
 }
 
-// fitAsTheyAre reports whether keys are integers that their column can hold, by
-// trying the least and the greatest.
-func (q *Read) fitAsTheyAre(keys *value.Batch) bool {
-	if len(q.keys) != 1 || len(keys.Cols) != 1 || keys.N == 0 {
+// fitAsTheyAre reports whether the keys are integers that their column can hold. It tries the least
+// and the greatest.
+func (read *Read) fitAsTheyAre(keys *value.Batch) bool {
+	if len(read.keys) != 1 || len(keys.Cols) != 1 || keys.N == 0 {
 		return false
 	}
 	col := keys.Cols[0]
-	if col.Kind != value.Int || q.keys[0].Type.Kind != value.Int || col.Nulls != nil {
+	if col.Kind != value.Int || read.keys[0].Type.Kind != value.Int || col.Nulls != nil {
 		return false
 	}
 	for _, end := range []int64{slices.Min(col.Ints), slices.Max(col.Ints)} {
-		v, ok := value.Narrow(value.OfInt(end), q.keys[0].Type)
-		if _, held := equalTo(q.target.Dialect, &q.keys[0], v); !ok || !held {
+		v, ok := value.Narrow(value.OfInt(end), read.keys[0].Type)
+		if _, held := equalTo(read.target.Dialect, &read.keys[0], v); !ok || !held {
 			return false
 		}
 	}
 	return true
 }
 
-func (q *Read) narrow(keys *value.Batch, i int, types []value.Type, row []value.Value) bool {
+func (read *Read) narrow(keys *value.Batch, i int, types []value.Type, row []value.Value) bool {
 	for c := range row {
 		v, ok := value.Narrow(keys.Cols[c].Get(i), types[c])
 		if !ok {
 			return false
 		}
-		if _, ok := equalTo(q.target.Dialect, &q.keys[c], v); !ok {
+		if _, ok := equalTo(read.target.Dialect, &read.keys[c], v); !ok {
 			return false
 		}
 		row[c] = v
@@ -116,22 +117,22 @@ func HasKeys(chunk, other *value.Batch) bool {
 	return distinctRows(value.Concat([]*value.Batch{chunk, other})).N == distinctRows(chunk).N
 }
 
-// matching is the condition that a row has one of the keys.
-func (q *Read) matching(r *Renderer, keys *value.Batch) string {
+// matching writes the condition that a row has one of the keys.
+func (read *Read) matching(r *Renderer, keys *value.Batch) string {
 	if keys == nil {
 		return Always
 	}
-	if len(keys.Cols) != len(q.keys) || len(q.keys) == 0 {
+	if len(keys.Cols) != len(read.keys) || len(read.keys) == 0 {
 		r.Fail(errors.New("the keys do not suit the read"))
 		return Never
 	}
-	columns := make([][]value.Value, len(q.keys))
+	columns := make([][]value.Value, len(read.keys))
 	for c := range columns {
 		columns[c] = make([]value.Value, 0, keys.N)
 		for i := range keys.N {
 			v, ok := keys.Cols[c].Get(i), true
-			if v.Kind != value.Int || q.keys[c].Type.Kind != value.Int {
-				v, ok = equalTo(r.Dialect, &q.keys[c], v)
+			if v.Kind != value.Int || read.keys[c].Type.Kind != value.Int {
+				v, ok = equalTo(r.Dialect, &read.keys[c], v)
 			}
 			if !ok {
 				r.Fail(errors.New("the keys did not come from Split"))
@@ -140,5 +141,5 @@ func (q *Read) matching(r *Renderer, keys *value.Batch) string {
 			columns[c] = append(columns[c], v)
 		}
 	}
-	return r.member(q.keys, columns)
+	return r.membership(read.keys, columns)
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// lookupKeys is the most keys for which parsing is much of the work.
+// lookupKeys is the most keys of a small lookup. With so few, parsing is much of the server's work.
 const lookupKeys = 64
 
 // ByIntegers reports whether a read only looks up integers in one table, so that
 // nothing else varies from one run to the next.
-func (q *Read) ByIntegers() bool {
-	s := &q.s
-	if len(s.From) > 1 || s.Limit != nil || !q.FixedList() || len(q.keys) > 1 || len(q.keys) == 1 && q.keys[0].Type.Kind != value.Int {
+func (read *Read) ByIntegers() bool {
+	s := &read.sel
+	if len(s.From) > 1 || s.Limit != nil || !read.FixedList() || len(read.keys) > 1 || len(read.keys) == 1 && read.keys[0].Type.Kind != value.Int {
 		return false
 	}
 	return !slices.ContainsFunc(s.Where, func(e *expr.Expr) bool {
@@ -25,22 +25,23 @@ func (q *Read) ByIntegers() bool {
 }
 
 // IsSmallLookup reports whether a read that is ByIntegers asks for few rows.
-func (q *Read) IsSmallLookup(keys *value.Batch) bool {
+func (read *Read) IsSmallLookup(keys *value.Batch) bool {
 	if keys == nil {
-		return len(q.s.Where) > 0
+		return len(read.sel.Where) > 0
 	}
 	return keys.N <= lookupKeys
 }
 
-// LookupText is Text for a small lookup that stays prepared in a member which otherwise
-// gets values in the text.
-func (q *Read) LookupText(env *expr.Env, keys *value.Batch, branch Branch) (Text, error) {
-	r := q.renderer(env)
+// LookupText is like Text, for a small lookup that stays prepared in a member which otherwise gets
+// values in the text.
+func (read *Read) LookupText(env *expr.Env, keys *value.Batch, branch Branch) (Text, error) {
+	r := read.renderer(env)
 	r.Params.Prepared = true
-	return r.Finish(q.write(r, q.matching(r, padded(keys)), branch))
+	return r.Finish(read.write(r, read.matching(r, padded(keys)), branch))
 }
 
-// padded repeats the last key up to a power of two, so that few statements serve.
+// padded repeats the last key until the count is a power of two, so that few distinct statements
+// are prepared.
 func padded(keys *value.Batch) *value.Batch {
 	if keys == nil || keys.N == 1 {
 		return keys

@@ -6,8 +6,9 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Target is a member as far as writing its SQL goes. Its rating methods tell the planner
-// what the member computes exactly as we do; from gives the meaning of an expression's columns.
+// Target is a member as far as writing its SQL goes. Its methods Condition, Groups, Orders,
+// Aggregates and Binds tell the planner what the member computes exactly as we do. Their argument
+// from says which columns an expression refers to.
 type Target struct {
 	Dialect Dialect
 	// Prepared is set when the member keeps our statements prepared.
@@ -98,7 +99,7 @@ func (r *Renderer) aggregate(a expr.Aggregate) (output, bool) {
 	return output{}, false
 }
 
-// SumSQL is the plain call of sum.
+// SumSQL writes a plain call of sum.
 func SumSQL(o Operand, distinct bool) string {
 	if distinct {
 		return "sum(DISTINCT " + o.Sort + ")"

@@ -18,10 +18,10 @@ import (
 // constants' values.
 type Read struct {
 	target Target
-	s      Select
-	// types are those of the result, and stored those as which it decodes.
+	sel    Select
+	// types are the result's types, and stored are the types as which its columns decode.
 	types, stored []value.Type
-	// list is the select list, unless that may hold arguments.
+	// list is the select list. It is nil if the list may hold arguments.
 	list []string
 	keys []Operand
 	// also lists further conditions, which are always true.
@@ -30,22 +30,22 @@ type Read struct {
 
 // Read checks that the member can compute s.
 func (t Target) Read(s *Select) (*Read, error) {
-	q := &Read{target: t, s: *s}
-	q.s.Grouped = s.Grouped || len(s.Aggregates) > 0
+	read := &Read{target: t, sel: *s}
+	read.sel.Grouped = s.Grouped || len(s.Aggregates) > 0
 	if len(s.From) == 0 {
 		return nil, errors.New("a read needs a table")
 	}
 	r := t.Renderer(s.From, nil)
 	for _, e := range s.Output {
-		q.types = append(q.types, e.Type)
+		read.types = append(read.types, e.Type)
 	}
 	for _, a := range s.Aggregates {
-		q.types = append(q.types, a.Type)
+		read.types = append(read.types, a.Type)
 	}
-	for _, o := range r.outputs(&q.s) {
-		q.stored = append(q.stored, o.t)
-		if q.FixedList() {
-			q.list = append(q.list, o.sql)
+	for _, o := range r.outputs(&read.sel) {
+		read.stored = append(read.stored, o.t)
+		if read.FixedList() {
+			read.list = append(read.list, o.sql)
 		}
 	}
 	for _, e := range s.Keys {
@@ -53,91 +53,92 @@ func (t Target) Read(s *Select) (*Read, error) {
 		if !ok || e.BareColumn() == nil || o.Equal == "" {
 			r.Refuse("look up", e)
 		}
-		q.keys = append(q.keys, o)
+		read.keys = append(read.keys, o)
 	}
-	q.write(r, Always, nil)
+	read.write(r, Always, nil)
 	if r.Err != nil {
 		return nil, r.Err
 	}
-	return q, nil
+	return read, nil
 }
 
 // FixedList reports whether the result is only columns of tables, so that no argument can change the select list.
-func (q *Read) FixedList() bool {
-	return !q.s.Grouped && !slices.ContainsFunc(q.s.From, func(f From) bool { return f.Table.HasComputed() })
+func (read *Read) FixedList() bool {
+	return !read.sel.Grouped && !slices.ContainsFunc(read.sel.From, func(f From) bool { return f.Table.HasComputed() })
 }
 
-// Types are the types of the result's columns.
-func (q *Read) Types() []value.Type { return q.types }
+// Types returns the types of the result's columns.
+func (read *Read) Types() []value.Type { return read.types }
 
-// Stored are the types as which the result's columns decode.
-func (q *Read) Stored() []value.Type { return q.stored }
+// Stored returns the types as which the result's columns decode.
+func (read *Read) Stored() []value.Type { return read.stored }
 
 // Limited reports whether the read has a LIMIT.
-func (q *Read) Limited() bool { return q.s.Limit != nil }
+func (read *Read) Limited() bool { return read.sel.Limit != nil }
 
-// Tables lists those that q reads.
-func (q *Read) Tables() []*schema.Table {
-	tables := make([]*schema.Table, len(q.s.From))
-	for i, f := range q.s.From {
+// Tables lists the tables that are read.
+func (read *Read) Tables() []*schema.Table {
+	tables := make([]*schema.Table, len(read.sel.From))
+	for i, f := range read.sel.From {
 		tables[i] = f.Table
 	}
 	return tables
 }
 
 // OutputName names the result's i-th column in an error.
-func (q *Read) OutputName(i int) string {
-	if i >= len(q.s.Output) {
+func (read *Read) OutputName(i int) string {
+	if i >= len(read.sel.Output) {
 		return "an aggregate"
 	}
-	return q.s.Output[i].Format(q.renderer(nil).ColumnName)
+	return read.sel.Output[i].Format(read.renderer(nil).ColumnName)
 }
 
-// BareOutput returns the name of the table's column, if the result's i-th is one that is selected as it is.
-func (q *Read) BareOutput(i int) (name string, ok bool) {
-	c, ref, _ := q.renderer(nil).Column(q.s.Output[i].Index)
-	return c.Name, ref == q.list[i]
+// BareOutput reports whether the result's i-th column is a table's column that is selected
+// unchanged, and returns its name.
+func (read *Read) BareOutput(i int) (name string, ok bool) {
+	c, ref, _ := read.renderer(nil).Column(read.sel.Output[i].Index)
+	return c.Name, ref == read.list[i]
 }
 
-// Also returns q with one more condition, which must be true of every row.
-func (q *Read) Also(condition string) *Read {
-	also := *q
+// Also returns the read with one more condition, which must be true of every row.
+func (read *Read) Also(condition string) *Read {
+	also := *read
 	also.also = []string{condition}
 	return &also
 }
 
-// Unlocked returns q without its lock.
-func (q *Read) Unlocked() *Read {
-	unlocked := *q
-	unlocked.s.Lock = syntax.Lock{}
+// Unlocked returns the read without its lock.
+func (read *Read) Unlocked() *Read {
+	unlocked := *read
+	unlocked.sel.Lock = syntax.Lock{}
 	return &unlocked
 }
 
 // Branch is a query that a read carries as a UNION ALL branch, so that both see one state.
 type Branch interface {
-	// SQL is a SELECT of one text column, named entry, that is never NULL. It calls arg
-	// for each value, in order of appearance, to get its placeholder.
+	// SQL returns a SELECT of one text column, named entry, that is never NULL. It calls arg for
+	// each value, in order of appearance, to get its placeholder.
 	SQL(arg func(value.Value) string) string
-	// MostRows is how many of its rows are of any use.
+	// MostRows returns how many of the branch's rows are of any use.
 	MostRows() int
 }
 
-// Text is the statement for one chunk from Split, or for nil keys. branch may be nil.
-func (q *Read) Text(env *expr.Env, keys *value.Batch, branch Branch) (Text, error) {
-	r := q.renderer(env)
-	return r.Finish(q.write(r, q.matching(r, keys), branch))
+// Text returns the statement for one chunk from Split, or for nil keys. branch may be nil.
+func (read *Read) Text(env *expr.Env, keys *value.Batch, branch Branch) (Text, error) {
+	r := read.renderer(env)
+	return r.Finish(read.write(r, read.matching(r, keys), branch))
 }
 
-// SQL is Text for EXPLAIN, with a placeholder for the keys.
-func (q *Read) SQL(env *expr.Env) string { return q.BranchedSQL(env, nil) }
+// SQL returns the statement as EXPLAIN shows it, with a placeholder for the keys.
+func (read *Read) SQL(env *expr.Env) string { return read.BranchedSQL(env, nil) }
 
-// BranchedSQL is SQL for a read that carries a branch.
-func (q *Read) BranchedSQL(env *expr.Env, branch Branch) string {
-	r := q.renderer(env)
+// BranchedSQL is like SQL, for a read that carries a branch.
+func (read *Read) BranchedSQL(env *expr.Env, branch Branch) string {
+	r := read.renderer(env)
 	keys := Always
-	if len(q.keys) > 0 {
-		names := make([]string, len(q.keys))
-		for i, o := range q.keys {
+	if len(read.keys) > 0 {
+		names := make([]string, len(read.keys))
+		for i, o := range read.keys {
 			names[i] = o.Probe
 			if o.Probe == "" || o.Slack != 0 {
 				names[i] = o.Equal
@@ -149,27 +150,18 @@ func (q *Read) BranchedSQL(env *expr.Env, branch Branch) string {
 		}
 		keys += " IN (<keys>)"
 	}
-	sql, _ := r.Params.resolve(r.Dialect, q.write(r, keys, branch))
+	sql, _ := r.Params.resolve(r.Dialect, read.write(r, keys, branch))
 	if r.Err != nil {
 		return "-- " + r.Err.Error()
 	}
 	return sql
 }
 
-func (q *Read) renderer(env *expr.Env) *Renderer {
+func (read *Read) renderer(env *expr.Env) *Renderer {
 	if env == nil {
 		env = &expr.Env{}
 	}
-	return q.target.Renderer(q.s.From, env)
-}
-
-func (r *Renderer) Refuse(verb string, e *expr.Expr) {
-	r.Fail(fmt.Errorf("cannot %s %s there exactly", verb, e.Format(r.ColumnName)))
-}
-
-func (r *Renderer) ColumnName(index int) string {
-	c, _, _ := r.Column(index)
-	return c.Name
+	return read.target.Renderer(read.sel.From, env)
 }
 
 func (r *Renderer) outputs(s *Select) []output {
@@ -198,10 +190,10 @@ func (r *Renderer) outputs(s *Select) []output {
 }
 
 // write gives the statement, with marks for its arguments.
-func (q *Read) write(r *Renderer, keys string, branch Branch) string {
-	s := &q.s
-	list := slices.Clip(q.list)
-	if !q.FixedList() {
+func (read *Read) write(r *Renderer, keys string, branch Branch) string {
+	s := &read.sel
+	list := slices.Clip(read.list)
+	if !read.FixedList() {
 		for _, o := range r.outputs(s) {
 			list = append(list, o.sql)
 		}
@@ -215,13 +207,13 @@ func (q *Read) write(r *Renderer, keys string, branch Branch) string {
 		list = append(list, "1")
 	}
 	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + r.tables()
-	for _, cond := range q.also {
+	for _, cond := range read.also {
 		keys = and(keys, cond)
 	}
 	if where := and(keys, r.Conditions(s.Where, Superset), r.sortChecks(s)); where != Always {
 		sql += " WHERE " + where
 	}
-	tail := r.arrangement(s, list) + r.limit(s.Limit) + r.lock(s.Lock)
+	tail := r.groupAndOrder(s, list) + r.limit(s.Limit) + r.lock(s.Lock)
 	if branch == nil {
 		return sql + tail
 	}
@@ -229,7 +221,7 @@ func (q *Read) write(r *Renderer, keys string, branch Branch) string {
 		r.Fail(errors.New("a read with grouping, an order or a limit cannot be fenced"))
 	}
 	entries := branch.SQL(func(v value.Value) string { return r.Dialect.Value(&r.Params, v) })
-	extra := "SELECT " + strings.Repeat("NULL, ", len(q.list)) + "entry FROM (" + entries + ") f"
+	extra := "SELECT " + strings.Repeat("NULL, ", len(read.list)) + "entry FROM (" + entries + ") f"
 	if r.Dialect.Rules().LimitsBranch {
 		extra = "(" + extra + " LIMIT " + strconv.Itoa(branch.MostRows()+1) + ")"
 	}
@@ -255,19 +247,8 @@ func (r *Renderer) tables() string {
 	return sql
 }
 
-func (r *Renderer) Conditions(all []*expr.Expr, least Fit) string {
-	parts := make([]string, len(all))
-	for i, e := range all {
-		var fit Fit
-		if parts[i], fit = r.condition(e, true); fit < least {
-			r.Refuse("test", e)
-		}
-	}
-	return and(parts...)
-}
-
-// arrangement writes GROUP BY and ORDER BY.
-func (r *Renderer) arrangement(s *Select, list []string) string {
+// groupAndOrder writes GROUP BY and ORDER BY.
+func (r *Renderer) groupAndOrder(s *Select, list []string) string {
 	var groups, order []string
 	if s.Grouped {
 		for i := range s.Output {
@@ -279,7 +260,7 @@ func (r *Renderer) arrangement(s *Select, list []string) string {
 			if i := slices.Index(list, item.sql); s.Grouped && i >= 0 {
 				item.sql = strconv.Itoa(i + 1)
 			} else if s.Grouped {
-				// It follows from the groups, but members do not see that.
+				// The groups determine this item, but members do not see that.
 				groups = append(groups, item.sql)
 			}
 			order = append(order, item.sql+item.direction)
@@ -288,6 +269,7 @@ func (r *Renderer) arrangement(s *Select, list []string) string {
 	return Clause(" GROUP BY ", groups) + Clause(" ORDER BY ", order)
 }
 
+// Clause writes the keyword and a list of items, or nothing if there are no items.
 func Clause(keyword string, items []string) string {
 	if len(items) == 0 {
 		return ""

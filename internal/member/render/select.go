@@ -38,11 +38,11 @@ type Fit uint8
 
 // The fits.
 const (
-	// Unfit expressions stay here.
+	// Unfit expressions must be computed by the mediator.
 	Unfit Fit = iota
-	// Superset conditions are true there at least where they are true here,
-	// and are checked again.
+	// Superset conditions let through at least the right rows in the member. The mediator checks
+	// them again.
 	Superset
-	// Exact expressions give the same values there.
+	// Exact expressions give the same values in the member as in the mediator.
 	Exact
 )

@@ -10,12 +10,12 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Union is several reads as one statement. Each of its rows has its read's number, its
-// place in that read, and the columns of all reads, of which the others' are NULL.
+// Union is several reads as one statement. Each row holds the number of its read, its place in that
+// read, and the columns of all reads. The columns of the other reads are NULL.
 type Union struct {
 	Text  Text
 	Types []value.Type
-	// Columns lists those of each read.
+	// Columns lists, for each read, the positions of its columns.
 	Columns [][]int
 }
 
@@ -48,14 +48,14 @@ func writeTogether(r *Renderer, parts []*Read, keys []*value.Batch, columns [][]
 		if names == nil {
 			names = []string{"nothing"}
 		}
-		q, table := *part, fmt.Sprint("_mediator_read", i)
-		r.from = q.s.From
-		if len(q.s.Order) > 0 && r.limit(q.s.Limit) == "" {
+		read, table := *part, fmt.Sprint("_mediator_read", i)
+		r.from = read.sel.From
+		if len(read.sel.Order) > 0 && r.limit(read.sel.Limit) == "" {
 			// Without a limit, MySQL would drop the order.
-			q.s.Limit = expr.Const(value.OfInt(math.MaxInt64), value.Int8Type)
+			read.sel.Limit = expr.Const(value.OfInt(math.MaxInt64), value.Int8Type)
 		}
 		tables = append(tables, table)
-		reads = append(reads, table+" ("+strings.Join(names, ", ")+") AS ("+q.write(r, q.matching(r, keys[i]), nil)+")")
+		reads = append(reads, table+" ("+strings.Join(names, ", ")+") AS ("+read.write(r, read.matching(r, keys[i]), nil)+")")
 		branches = append(branches, "SELECT "+strings.Join(list, ", ")+" FROM "+table)
 	}
 	// The first branch has no rows. It gives the NULLs of the others their types.

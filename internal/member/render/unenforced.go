@@ -7,19 +7,19 @@ const AlwaysValid = Always
 
 // Checker is a Dialect that has Unenforced columns.
 type Checker interface {
-	// Check is a condition that is true, or fails on a value of another type.
+	// Check writes a condition that is true, or that fails on a value of another type.
 	Check(c schema.Column, ref string) string
 }
 
-// hidden reports whether a check hides the operand's column from its indexes.
-func (o *Operand) hidden() bool {
+// hiddenByCheck reports whether a check hides the operand's column from its indexes.
+func (o *Operand) hiddenByCheck() bool {
 	return o.Traits.Has(schema.Unenforced) && o.Probe != "" && o.Stray == ""
 }
 
-// unchecked is o in the forms that indexes serve. They suit a test for equality,
-// and a value that is read, and so checked here.
+// unchecked returns o without its check, in the forms that indexes serve. That is safe in a test
+// for equality, and for a value that is selected, since decoding checks it.
 func (r *Renderer) unchecked(o Operand) Operand {
-	if !o.hidden() {
+	if !o.hiddenByCheck() {
 		return o
 	}
 	c := o.Column
@@ -33,7 +33,7 @@ func (r *Renderer) sortChecks(s *Select) string {
 	sql := Always
 	if checker, ok := r.Dialect.(Checker); ok {
 		for _, key := range s.Order {
-			if o, ok := r.sortKey(key.Expr); ok && o.hidden() {
+			if o, ok := r.sortKey(key.Expr); ok && o.hiddenByCheck() {
 				sql = and(sql, checker.Check(o.Column, o.Present))
 			}
 		}

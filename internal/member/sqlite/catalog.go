@@ -15,7 +15,7 @@ import (
 
 // The traits of columns.
 const (
-	// mixed columns hold what they hold in a form that SQLite compares otherwise.
+	// mixed columns store values in a form that SQLite compares differently than we do.
 	mixed schema.Traits = 1 << iota
 	// numericText is text in a column that turns constants into numbers.
 	numericText
@@ -79,7 +79,7 @@ FROM pragma_table_list WHERE schema = 'main' AND schema = ? AND name = ?`, cmp.O
 	if err := describeIndexes(ctx, q, t, columns, info); err != nil {
 		return nil, err
 	}
-	if err := describeConduct(ctx, q, t); err != nil {
+	if err := describeBehavior(ctx, q, t); err != nil {
 		return nil, err
 	}
 	return t, estimateRows(ctx, q, t, info)
@@ -127,7 +127,7 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 	collation, err := one[string](ctx, q, fmt.Sprintf(query, column))
 	switch {
 	case err != nil && strings.Contains(err.Error(), "no such collation"):
-		return nil // Another program's, so SQLite too can only compare it as BINARY.
+		return nil // The collation is another program's, so SQLite too can only compare the column as BINARY.
 	case collation == "other":
 		c.Type.Loose, c.Type.Collation, c.Traits = true, "custom", mixed
 	default:
@@ -276,4 +276,8 @@ func (dialect) Home(ask member.Asker) (member.Home, error) {
 // Dependents implements member.DependentFinder.
 func (dialect) Dependents(ask member.Asker, name string) ([]string, error) {
 	return ask("SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE", name)
+}
+
+func (dialect) Views(ctx context.Context, q member.Querier, _ string) ([]string, error) {
+	return member.Collect(ctx, q, func(name *string) []any { return []any{name} }, "SELECT name FROM sqlite_master WHERE type = 'view'")
 }

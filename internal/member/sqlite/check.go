@@ -10,11 +10,12 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// A column may hold a value of any type, and SQLite compares it without a word:
-// an empty text is greater than every number. Decoding refuses such a value, but
-// sees only what is selected. So SQLite is made to fail where it computes on one.
+// A column may hold a value of any type, and SQLite compares such values silently: an empty text is
+// greater than every number. Decoding refuses such a value, but sees only what is selected. So
+// SQLite is made to fail where it computes on one.
 
-// conforms is true of the values that decode takes for a column's type, and of NULL.
+// conforms writes a condition that is true of NULL, and of the values that Decode accepts for the
+// kind.
 func conforms(kind value.Kind, ref string) string {
 	classes := "'integer', 'real'"
 	switch kind {
@@ -31,8 +32,8 @@ func conforms(kind value.Kind, ref string) string {
 	return "typeof(" + ref + ") IN (" + classes + ", 'null')"
 }
 
-// checked is result, or an error if the column's value is not of its type. Outside
-// a trigger, only a malformed JSON path raises an error with a text of our choice.
+// checked writes an expression that gives result, or fails if the column's value is not of its
+// type. Outside a trigger, only a malformed JSON path raises an error with a text of our choice.
 func checked(c schema.Column, ref, result string) string {
 	before, after := "column "+c.Name+": cannot read ", " as "+c.Type.String()
 	return fmt.Sprintf("iif(%s, %s, json_extract(0, %s || substr(quote(%s), 1, 40) || %s))",
@@ -45,8 +46,9 @@ func quoteText(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") 
 
 var checkFailure = regexp.MustCompile(`(?s)JSON path[a-z :]*'(column .*: cannot read .* as [a-z ]+)'`)
 
-// Stray finds the text that checked gave an error. SQLite has quoted it.
-func (dialect) Stray(err error) (string, bool) {
+// Mismatch implements member.MismatchFinder. It finds the text that checked put into the error,
+// which SQLite has quoted.
+func (dialect) Mismatch(err error) (string, bool) {
 	match := checkFailure.FindStringSubmatch(err.Error())
 	if match == nil {
 		return "", false

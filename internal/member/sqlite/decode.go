@@ -12,11 +12,8 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/mediator/mediator/internal/member"
-	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
-
-func Quote(name string) string { return syntax.Quote(syntax.SQLite, name) }
 
 func (dialect) Verbatim(t value.Type) (asString, asBytes bool) {
 	switch t.Kind {
@@ -169,7 +166,8 @@ func decodeTime(t value.Type, src any, into *value.Vector) error {
 // The Julian days of the years 1 to 9999, and of 1970.
 const firstJulian, lastJulian, unixJulian = 1721425.5, 5373484.5, 2440587.5
 
-// fromInteger tells the units that drivers write by their magnitude.
+// fromInteger reads a time that is stored as an integer. Drivers write different units, which it
+// tells apart by magnitude.
 func fromInteger(n int64) time.Time {
 	switch size := math.Abs(float64(n)); {
 	case size >= 1e17:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -42,7 +43,7 @@ func (dialect) Operand(c schema.Column, ref string) render.Operand {
 	return o
 }
 
-// operand takes the column's values to be of its type.
+// operand assumes that the column's values are of its type.
 func operand(c schema.Column, ref string) render.Operand {
 	o := render.Operand{Column: c, Present: ref}
 	if c.Traits.Has(mixed) {
@@ -98,8 +99,8 @@ func (dialect) Floor(o render.Operand, v value.Value) (value.Value, bool, error)
 	return v, true, nil
 }
 
-// floorStored rounds a decimal down to an integer, or to a float whose shortest
-// digits, as which we read it, do not exceed the decimal.
+// floorStored rounds a decimal down to what SQLite can store: an integer or a float. We read a
+// float as its shortest digits, so those must not exceed the decimal.
 func floorStored(v value.Value) (value.Value, bool) {
 	if n, ok := value.Narrow(v, value.Int8Type); ok {
 		return n, true
@@ -187,3 +188,6 @@ func (dialect) Sum(o render.Operand, distinct bool, t value.Type) (string, value
 	}
 	return splitSumSQL(term), value.Type{Kind: value.Decimal, Name: splitSum}, o.Type.Kind == value.Int
 }
+
+// Quote quotes an identifier for SQLite.
+func Quote(name string) string { return syntax.Quote(syntax.SQLite, name) }

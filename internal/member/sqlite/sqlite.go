@@ -1,5 +1,9 @@
-// Package sqlite makes SQLite databases members. It imports no driver, since
-// two of one name cannot be registered.
+// Package sqlite is the kind of member for SQLite: how to open a file, read its catalog, write its
+// SQL and decode its values.
+//
+// It imports no driver, since two drivers of one name cannot be registered. Outside a STRICT table
+// a column may hold values of any type. Such a column is unenforced, and the SQL that computes on
+// it checks each value's type.
 package sqlite
 
 import (
@@ -21,14 +25,14 @@ import (
 
 type dialect struct{ readOnly bool }
 
-// The optional interfaces that it implements.
+// These are the optional interfaces that the dialect implements.
 var _ interface {
 	member.ConnBound
 	member.DependentFinder
-	member.Sessions
-	member.Settable
+	member.SessionLimiter
+	member.SettingLister
 	member.Stamper
-	member.StrayFinder
+	member.MismatchFinder
 	member.ViewLister
 	render.Checker
 	dml.Rounder
@@ -64,7 +68,8 @@ func (d dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 		addBusyTimeout(names[i], params)
 	}
 	if params.Get("cache") != "shared" {
-		// It does nothing here, but a connection cannot tell us so, and would be refused.
+		// Without a shared cache read_uncommitted does nothing. But a connection cannot tell us
+		// that it has none, and would be refused.
 		params["_pragma"] = slices.DeleteFunc(params["_pragma"], func(p string) bool { return strings.Contains(strings.ToLower(p), "read_uncommitted") })
 	}
 	memory := path == ":memory:" || path == "file::memory:" || params.Get("mode") == "memory"
@@ -75,7 +80,7 @@ func (d dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 		params.Set("vfs", "memdb")
 	}
 	if d.readOnly && !memory {
-		path = onlyToRead(path, params)
+		path = readOnlyURI(path, params)
 	}
 	own = path + "?" + params.Encode()
 	pool, err := member.Registered(names[i], own)
@@ -83,7 +88,7 @@ func (d dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 		return nil, err
 	}
 	if memory {
-		return pool, pin(pool, own)
+		return pool, keepAlive(pool, own)
 	}
 	if file := fileOf(path); !params.Has("vfs") {
 		pool.Absence = func() string { return absence(file) }
@@ -95,9 +100,9 @@ func (d dialect) Connect(scheme, dsn string) (*member.Pool, error) {
 	return pool, nil
 }
 
-// onlyToRead returns the path as a URI, since drivers heed the mode only there.
-// It takes out the parameters with which a writer's DSN would fail.
-func onlyToRead(path string, params url.Values) string {
+// readOnlyURI returns the path as a URI, since drivers heed the mode only there. It removes the
+// parameters that would make a read-only connection fail.
+func readOnlyURI(path string, params url.Values) string {
 	params.Set("mode", "ro")
 	for _, name := range []string{"_txlock", "_journal", "_journal_mode", "_vacuum", "_auto_vacuum"} {
 		params.Del(name)
@@ -120,8 +125,9 @@ func addBusyTimeout(driver string, params url.Values) {
 	}
 }
 
-// pin holds a connection outside the pool: a database in memory ends with its last.
-func pin(pool *member.Pool, dsn string) error {
+// keepAlive holds a connection outside the pool, since a database in memory ends with its last
+// connection.
+func keepAlive(pool *member.Pool, dsn string) error {
 	db, err := pool.Open(nil)
 	if err != nil {
 		return err

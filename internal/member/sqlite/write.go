@@ -17,7 +17,8 @@ func (dialect) Strict(verb string) string { return verb }
 
 func (dialect) Guard(_ string, key []string) string { return dml.OnConflict(key) + " DO NOTHING" }
 
-// Trap overflows on a conflict. The count would not tell one from a trigger's RAISE(IGNORE).
+// Trap fails with an overflow on a conflict. The count of rows would not tell a conflict from a
+// trigger's RAISE(IGNORE).
 func (d dialect) Trap(p dml.Proposal) dml.Trap {
 	return dml.Trap{
 		Guard: fmt.Sprintf("%s DO UPDATE SET %[2]s = %[2]s WHERE abs(-9223372036854775807 - (%[2]s IS %[2]s))", dml.OnConflict(p.Key), p.Column),

@@ -7,14 +7,14 @@ import (
 
 type beginKey struct{}
 
-// BeginBy makes BeginTx send script in place of the driver's BEGIN, so that the
-// transaction's first statements cost no round trip. It suits one that only reads.
+// BeginBy makes BeginTx send script in place of the driver's BEGIN, so that the transaction's first
+// statements cost no round trip. It is for transactions that only read.
 func BeginBy(ctx context.Context, script string) context.Context {
 	return context.WithValue(ctx, beginKey{}, script)
 }
 
-// Begin starts a transaction on d, by ctx's script if it has one.
-func Begin(ctx context.Context, d Driver, options driver.TxOptions) (driver.Tx, error) {
+// begin starts a transaction on d, by ctx's script if it has one.
+func begin(ctx context.Context, d Driver, options driver.TxOptions) (driver.Tx, error) {
 	script, ok := ctx.Value(beginKey{}).(string)
 	if !ok {
 		return d.BeginTx(unwatched, options)

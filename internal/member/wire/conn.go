@@ -11,10 +11,11 @@ import (
 	"github.com/mediator/mediator/internal/member/gate"
 )
 
-// Stops is how often a Link may be stopped, each time after the last has returned.
+// Stops is how many times a Link may be stopped. Each call comes after the one before has returned.
 const Stops = 2
 
-// unwatched is the context that the driver gets.
+// unwatched is the context that the driver gets. It never ends, since this package does the
+// watching.
 var unwatched = context.Background()
 
 // conn is for one goroutine at a time, apart from abort.
@@ -23,13 +24,13 @@ type conn struct {
 	connector *Connector
 	seat      *gate.Seat
 	inTx      bool
-	// leaving is set once the link is to go to one who waits for a connection.
+	// leaving is set once the link is due to pass to a waiter at the gate.
 	leaving bool
 
-	// aborted is set as soon as abort is sure to run, and aborting when it does.
+	// aborted is set as soon as abort is sure to run, and aborting is set when it does run.
 	aborted, aborting atomic.Bool
-	// quiet is closed once the aborted call has returned, and stopped once the
-	// server has been told.
+	// quiet is closed once the aborted call has returned. stopped is closed once the server has
+	// been told.
 	quiet, stopped chan struct{}
 	returned       sync.Once
 }
@@ -62,12 +63,13 @@ func (c *conn) abort() {
 	}
 }
 
-// call is one use of a connection. That of a query lasts until its rows close.
+// call is one use of a connection. A query's call lasts until its rows close.
 type call struct {
 	conn *conn
 	ctx  context.Context
-	// spare is nil if ctx cannot end.
-	spare func() bool
+	// unwatch keeps ctx from aborting the call, and reports whether it was in time. It is nil if
+	// ctx cannot end.
+	unwatch func() bool
 }
 
 func (c *conn) start(ctx context.Context) (call, error) {
@@ -79,7 +81,7 @@ func (c *conn) start(ctx context.Context) (call, error) {
 		return k, driver.ErrBadConn
 	}
 	if k.ctx.Done() != nil {
-		k.spare = context.AfterFunc(k.ctx, c.abort)
+		k.unwatch = context.AfterFunc(k.ctx, c.abort)
 	}
 	for _, s := range c.unwanted {
 		s.Close() // If the connection is at fault, the call finds out.
@@ -88,10 +90,10 @@ func (c *conn) start(ctx context.Context) (call, error) {
 	return k, nil
 }
 
-// end takes the driver's error and returns the one to report. What succeeded in
-// spite of an abort stands, unless it is lost with the connection's transaction.
+// end takes the driver's error and returns the one to report. A call that succeeded in spite of an
+// abort counts as a success, unless its work is lost with the connection's transaction.
 func (k call) end(err error) error {
-	if k.spare == nil || k.spare() {
+	if k.unwatch == nil || k.unwatch() {
 		return err
 	}
 	c := k.conn
@@ -106,7 +108,7 @@ func (k call) end(err error) error {
 	return nil
 }
 
-// within makes a call of do.
+// within runs do as one call on c.
 func within[T any](ctx context.Context, c *conn, do func() (T, error)) (out T, err error) {
 	k, err := c.start(ctx)
 	if err != nil {
@@ -151,7 +153,7 @@ func (c *conn) Ping(ctx context.Context) error {
 }
 
 func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, error) {
-	if inherited := c.inherit(text); inherited != nil {
+	if inherited := c.reuse(text); inherited != nil {
 		return &stmt{driverStmt: inherited, conn: c, text: text}, nil
 	}
 	prepared, err := within(ctx, c, func() (driver.Stmt, error) { return c.Driver.PrepareContext(unwatched, text) })
@@ -168,7 +170,7 @@ func (c *conn) PrepareContext(ctx context.Context, text string) (driver.Stmt, er
 
 func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	c.inTx = true
-	begun, err := within(ctx, c, func() (driver.Tx, error) { return Begin(ctx, c.Driver, options) })
+	begun, err := within(ctx, c, func() (driver.Tx, error) { return begin(ctx, c.Driver, options) })
 	c.inTx = err == nil
 	if err != nil {
 		return nil, err
@@ -176,8 +178,8 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 	return &tx{begun, c, ctx}, nil
 }
 
-// IsValid is asked as a connection returns to its pool. A no is the one way to
-// take it out again, for one who waits at the gate: see Close.
+// IsValid is called as a connection returns to its pool. Answering no is the only way to take it
+// out again for a waiter at the gate, to whom Close then passes it.
 func (c *conn) IsValid() bool {
 	// database/sql would count the age from when the link was last passed on.
 	if life := c.connector.Lifetime; c.aborted.Load() || !c.Driver.IsValid() || life > 0 && time.Since(c.opened) > life {
@@ -230,7 +232,7 @@ func (t *tx) Commit() error {
 	return k.end(t.Tx.Commit())
 }
 
-// Rollback hangs up on a server that is slow to answer, which undoes as much.
+// Rollback hangs up on a server that is slow to answer, since that rolls back too.
 func (t *tx) Rollback() error {
 	c := t.conn
 	c.inTx = false

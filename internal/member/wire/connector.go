@@ -1,10 +1,12 @@
-// Package wire makes a server's connections obey contexts. Left alone, lib/pq
-// waits for a server that may never answer, and go-sql-driver/mysql hangs up on
-// one that then goes on working.
+// Package wire makes a server's connections obey contexts. Left alone, lib/pq waits for a server
+// that may never answer, and go-sql-driver/mysql hangs up on one that then goes on working.
 //
-// When a call's context ends, the server is asked from another connection to
-// stop, and the socket is closed unless it does so soon. The connection is never
-// used again, so a request that arrives late can meet no other statement.
+// When a call's context ends, the server is asked from another connection to stop, and the socket
+// is closed unless it does so soon. The connection is never used again, so a request that arrives
+// late can meet no other statement.
+//
+// A Link is a driver's connection with the means to stop it. Links take their seats from package
+// gate, and pass from one user of a busy pool to the next.
 package wire
 
 import (
@@ -51,8 +53,8 @@ type Link struct {
 	opened time.Time
 	// unwanted statements are closed by the next call, which has a context.
 	unwanted []driver.Stmt
-	// bequeathed has the statements that earlier holders of the link had prepared.
-	bequeathed map[string]bequest
+	// kept has the statements that earlier holders of the link had prepared.
+	kept map[string]keptStmt
 }
 
 // Connector is a driver.Connector for one sql.DB, which closes it.
@@ -67,12 +69,13 @@ type Connector struct {
 	// ctx ends the requests to stop that are under way.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// stopping is read-locked by each of them.
+	// stopping is read-locked by each such request.
 	stopping sync.RWMutex
 }
 
-// NewConnector takes a dial that returns as soon as its context ends. full
-// knows the error of a server that has no room for another connection.
+// NewConnector returns a Connector that opens links by dial, which must return as soon as its
+// context ends. full reports whether an error means that the server has no room for another
+// connection.
 func NewConnector(d driver.Driver, dial func(context.Context) (*Link, error), full func(error) bool) *Connector {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Connector{driver: d, dial: dial, full: full, ctx: ctx, cancel: cancel}
@@ -135,9 +138,9 @@ func (c *Connector) Close() error {
 
 type heedKey struct{}
 
-// Heed returns ctx, except that calls on this package's connections end with
-// other, which derives from it. A transaction heeds it only to begin and commit.
-// It spares the goroutine that database/sql starts for a context that can end.
+// Heed returns a context like ctx, except that calls on this package's connections end with other,
+// which derives from ctx. A transaction heeds other only to begin and commit. This spares the
+// goroutine that database/sql starts for a context that can end.
 func Heed(ctx, other context.Context) context.Context {
 	return context.WithValue(ctx, heedKey{}, other)
 }
@@ -162,5 +165,8 @@ func After(ctx context.Context, while time.Duration, f func()) (stop func()) {
 			f()
 		}
 	})
-	return func() { forget(); close(stopped) }
+	return func() {
+		forget()
+		close(stopped)
+	}
 }

@@ -15,7 +15,7 @@ type stmt struct {
 	driverStmt
 	conn *conn
 	text string
-	// failed is set once a run has, perhaps because the statement is outdated.
+	// failed is set once a run has failed, perhaps because the statement is outdated.
 	failed bool
 }
 
@@ -36,7 +36,7 @@ func (s *stmt) Close() error {
 	switch c := s.conn; {
 	case c.aborted.Load():
 	case c.leaving && !s.failed:
-		c.bequeath(s.text, s.driverStmt)
+		c.keep(s.text, s.driverStmt)
 	case c.SlowClose:
 		c.unwanted = append(c.unwanted, s.driverStmt)
 	default:
@@ -67,7 +67,8 @@ func (r *rows) Next(dest []driver.Value) error {
 
 func (r *rows) NextResultSet() error { return r.explain(r.driverRows.NextResultSet()) }
 
-// explain also replaces io.EOF after an abort, which may have cut the rows short.
+// explain replaces an error that an abort has caused with the context's. That includes io.EOF,
+// since the abort may have cut the rows short.
 func (r *rows) explain(err error) error {
 	if err != nil && r.call.conn.aborted.Load() && r.call.ctx.Err() != nil {
 		return r.call.ctx.Err()

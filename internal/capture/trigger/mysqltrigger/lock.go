@@ -46,7 +46,7 @@ func (in *installer) Exclusive(ctx context.Context, c *trigger.Contention, step 
 	}
 	was := rows[0]
 	mode := "'" + was[3] + "'"
-	defer member.Tidy(ctx, conn, "DO RELEASE_LOCK("+captureLock+")", fmt.Sprintf(settings, was[0], was[1], was[2], mode, was[5], was[6]))
+	defer member.Restore(ctx, conn, "DO RELEASE_LOCK("+captureLock+")", fmt.Sprintf(settings, was[0], was[1], was[2], mode, was[5], was[6]))
 	if err := member.ExecAll(ctx, conn, fmt.Sprintf(settings, "1", "1", "20", installMode, "0", "1")); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (in *installer) Exclusive(ctx context.Context, c *trigger.Contention, step 
 	if locked[0] != "1" {
 		return errCaptureLock
 	}
-	return step(exclusive{Querier: mysql.Roomless{conn}, mode: mode, id: was[4], installer: in, contention: c, begun: new(bool)})
+	return step(exclusive{Querier: mysql.InlineFallback{conn}, mode: mode, id: was[4], installer: in, contention: c, begun: new(bool)})
 }
 
 func (*installer) Busy(err error) bool {

@@ -28,7 +28,7 @@ type printing struct {
 var printings = []printing{
 	{"IntervalStyle", []string{"interval"}, strings.EqualFold},
 	{"bytea_output", []string{"bytea"}, strings.EqualFold},
-	{"DateStyle", []string{"date", "timestamp", "timestamptz"}, func(session, _ string) bool { return postgres.IsoDates(session) }},
+	{"DateStyle", []string{"date", "timestamp", "timestamptz"}, func(session, _ string) bool { return postgres.ISODates(session) }},
 	{"extra_float_digits", []string{"float4", "float8", "path", "polygon", "circle", "cube"}, func(session, _ string) bool { return postgres.ExactFloats(session) }},
 	{"TimeZone", []string{"timestamptz"}, func(session, trigger string) bool {
 		return strings.EqualFold(session, trigger) || utcName.MatchString(session) && utcName.MatchString(trigger)

@@ -43,13 +43,13 @@ func (in installer) Exclusive(ctx context.Context, c *trigger.Contention, step f
 		err = member.ExecAll(ctx, conn, "COMMIT")
 	}
 	if err == nil {
-		member.Tidy(ctx, conn, restore)
+		member.Restore(ctx, conn, restore)
 		return nil
 	}
 	if in.Busy(err) {
 		c.Lose()
 	}
-	member.Tidy(ctx, conn, "ROLLBACK", restore)
+	member.Restore(ctx, conn, "ROLLBACK", restore)
 	return err
 }
 

@@ -174,8 +174,8 @@ func (c *lateConn) Begin() (driver.Tx, error) {
 	return c.BeginTx(context.Background(), driver.TxOptions{})
 }
 
-// IsValid keeps it out of the pool, where a statement that was prepared on the
-// empty database would outlive the file's absence.
+// IsValid keeps the connection out of the pool. There, a statement that was prepared on the empty
+// database could still be in use once the file exists.
 func (*lateConn) IsValid() bool { return false }
 
 func (c *lateConn) Close() error {

@@ -9,11 +9,11 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// A transaction's snapshot does not cover a table that is truncated, rewritten
-// or swapped for another after the snapshot is taken: it finds that table empty.
-// A single statement is safe, since it locks its tables first. Several must have
-// all their tables locked before the first reads. What no lock of ours can keep
-// in place is checked after the last.
+// A transaction's snapshot does not cover a table that is truncated, rewritten or swapped for
+// another after the snapshot is taken: the transaction finds that table empty. A single statement
+// is safe, since it locks its tables first. Several statements must have all their tables locked
+// before the first one reads. The tables that our locks cannot keep in place are checked after the
+// last.
 
 // ErrReplaced says that a transaction's reads may not add up to one state.
 var ErrReplaced = Serialization.New("a table was truncated, rewritten or replaced after the transaction's snapshot was taken")
@@ -23,22 +23,25 @@ var ErrReplaced = Serialization.New("a table was truncated, rewritten or replace
 type TableLocker interface {
 	// BeginLocked is a script that begins a read-only snapshot and locks the tables, without waiting.
 	BeginLocked(tables []*schema.Table) string
-	// Lock locks them in a transaction. It reports false if the account may only read them.
+	// Lock locks the tables in a transaction. It reports false if the account may read them but not
+	// lock them.
 	Lock(ctx context.Context, tx Querier, tables []*schema.Table) (locked bool, _ error)
-	// Replaced reports whether anything that the tables read is no longer what q's snapshot knows.
+	// Replaced reports whether the tables, or anything that they read, have been replaced since q's
+	// snapshot was taken.
 	Replaced(ctx context.Context, q Querier, tables []*schema.Table) (bool, error)
 }
 
-// Opener is a Server whose statements lock every table that they mention,
-// before they read any and until the transaction ends.
-type Opener interface {
-	// Mention is a condition that names the tables, is true, and reads nothing.
+// MentionLocker is a Server whose statements lock every table that they mention. The locks are
+// taken before anything is read, and last until the transaction ends.
+type MentionLocker interface {
+	// Mention returns a condition that names the tables, is true, and reads nothing.
 	Mention(tables []*schema.Table) string
 }
 
-// Beside returns q as one of several reads of tables. In an Opener it locks them all.
+// Beside returns q for use as one of several reads of tables. If the Server is a MentionLocker, the
+// result locks them all.
 func (q *Query) Beside(tables []*schema.Table) *Query {
-	opener, ok := q.m.Server.(Opener)
+	opener, ok := q.m.Server.(MentionLocker)
 	if !ok || q.m.Hooks.Get().NoHold {
 		return q
 	}
@@ -52,15 +55,15 @@ func (q *Query) Beside(tables []*schema.Table) *Query {
 	return &Query{Read: q.Also(opener.Mention(others)), m: q.m, lookup: q.lookup}
 }
 
-// WritesGuarded reports whether the application's statements must run in read-only
-// transactions, since a function or a view could write. SQLite's cannot.
+// WritesGuarded reports whether the application's statements must run in read-only transactions,
+// since a function or a view could write. In SQLite neither can.
 func (m *Member) WritesGuarded() bool {
 	return m.ReadOnly && !m.Behavior.NoOwnTransactions && !m.Behavior.InProcess
 }
 
-// LocksFirst reports whether a lone statement on the pool, or on q from it, has its
-// locks before it takes its snapshot. In a TableLocker, only READ COMMITTED does that.
-// A member whose writes are guarded is never read by a lone statement.
+// LocksFirst reports whether a statement outside a transaction has its locks before it takes its
+// snapshot. q is the pool or one of its connections. In a TableLocker, that is so only at READ
+// COMMITTED. A member whose writes are guarded is never read outside a transaction.
 func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 	if m.WritesGuarded() {
 		return false, nil
@@ -75,8 +78,9 @@ func (m *Member) LocksFirst(ctx context.Context, q Querier) (bool, error) {
 	return level < sql.LevelRepeatableRead, err
 }
 
-// SteadySnapshot is Snapshot for reads of tables, each sent as Beside gives it.
-// Those that it returns must pass Verify after the last read.
+// SteadySnapshot is like Snapshot, and also keeps the tables from being replaced. Each read must be
+// sent as Beside returns it. The unsure tables could not be kept in place, and must pass Verify
+// after the last read.
 func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*schema.Table) (tx *sql.Tx, unsure []*schema.Table, err error) {
 	if m.Hooks.Get().NoHold {
 		tx, err = m.Snapshot(ctx, conn)
@@ -102,7 +106,7 @@ func (m *Member) SteadySnapshot(ctx context.Context, conn *sql.Conn, tables []*s
 // Hold keeps tables in place for a transaction that has not read yet, as far as
 // it can. Verify covers the rest.
 func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*schema.Table) (err error) {
-	if opener, ok := m.Server.(Opener); ok && len(tables) > 1 {
+	if opener, ok := m.Server.(MentionLocker); ok && len(tables) > 1 {
 		_, err = tx.ExecContext(ctx, "SELECT "+opener.Mention(tables))
 		return m.Wrap(err)
 	}
@@ -110,8 +114,8 @@ func (m *Member) Hold(ctx context.Context, tx *sql.Tx, tables []*schema.Table) (
 	return err
 }
 
-// Lock takes a TableLocker's locks in the transaction tx, and returns the tables
-// that they do not keep in place.
+// Lock takes a TableLocker's locks in the transaction tx. It returns the tables that the locks do
+// not keep in place.
 func (m *Member) Lock(ctx context.Context, tx Querier, tables []*schema.Table) (unsure []*schema.Table, _ error) {
 	locker, ok := m.Server.(TableLocker)
 	if !ok {

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/lib/pq"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// partsSQL ends a recursive query part(oid), which it takes from some relations
-// to all that reading them reads: partitions and children, and what views and policies name.
+// partsSQL ends a recursive query part(oid). It extends some relations to everything that a read of
+// them touches: partitions, children, and the tables that views and policies name.
 const partsSQL = ` UNION SELECT below.oid FROM part, LATERAL (SELECT unnest(
   ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = part.oid) ||
   ARRAY(SELECT d.refobjid FROM pg_catalog.pg_rewrite r JOIN pg_catalog.pg_class v ON v.oid = r.ev_class AND v.relkind = 'v'
@@ -23,8 +22,9 @@ const partsSQL = ` UNION SELECT below.oid FROM part, LATERAL (SELECT unnest(
 const policyTablesSQL = `SELECT d.refobjid FROM pg_catalog.pg_policy p JOIN pg_catalog.pg_depend d ON d.classid = p.tableoid AND d.objid = p.oid
    WHERE d.refclassid = 'pg_catalog.pg_class'::regclass AND d.refobjid <> p.polrelid AND p.polrelid = `
 
-// conductSQL reads the bits of tgtype: 1 is for each row, 2 before, 4 insert, 8 delete and 16 update.
-const conductSQL = `WITH RECURSIVE part(oid) AS (SELECT $1::int8::oid` + partsSQL + `,
+// behaviorSQL selects the facts that describeBehavior needs. In tgtype, bit 1 means for each row, 2
+// before, 4 insert, 8 delete and 16 update.
+const behaviorSQL = `WITH RECURSIVE part(oid) AS (SELECT $1::int8::oid` + partsSQL + `,
  parts AS (SELECT array_agg(oid) AS oids FROM part),
  policies AS (SELECT polcmd, (polpermissive, polroles, pg_catalog.pg_get_expr(polqual, polrelid))::text AS rule FROM pg_catalog.pg_policy WHERE polrelid = $1::int8::oid)
 SELECT NOT pg_catalog.has_table_privilege(c.oid, 'SELECT'),
@@ -39,7 +39,8 @@ SELECT NOT pg_catalog.has_table_privilege(c.oid, 'SELECT'),
  c.relrowsecurity AND ARRAY(SELECT rule FROM policies WHERE polcmd = 'w' ORDER BY 1) <> ARRAY(SELECT rule FROM policies WHERE polcmd = 'd' ORDER BY 1)
 FROM pg_catalog.pg_class c, parts WHERE c.oid = $1::int8::oid`
 
-// keysSQL goes through to_jsonb for a column that came with version 15.
+// keysSQL lists a table's unique keys. It reads indnullsnotdistinct through to_jsonb, since that
+// column came with version 15.
 const keysSQL = `SELECT coalesce((to_jsonb(i)->>'indnullsnotdistinct')::bool, false), NOT i.indimmediate,
  NOT EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = i.indrelid AND attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) AND NOT attnotnull),
  ARRAY(SELECT a.attname::text FROM unnest(i.indkey::int2[]) WITH ORDINALITY k(attnum, n)
@@ -48,8 +49,9 @@ const keysSQL = `SELECT coalesce((to_jsonb(i)->>'indnullsnotdistinct')::bool, fa
 FROM pg_catalog.pg_index i, LATERAL (` + comparisonSQL + `) part WHERE i.indrelid = $1::int8::oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
 ORDER BY i.indisprimary DESC, i.indnkeyatts, i.indexrelid`
 
-// comparisonSQL tells how the index i compares each column otherwise than the column
-// does: citext as text, or in another collation. It also counts where it ignores something.
+// comparisonSQL tells where the index i compares a column differently than the column does: citext
+// as text, or in another collation. It also counts the loose columns, in which the index ignores
+// some differences.
 const comparisonSQL = `SELECT array_agg(
   CASE WHEN o.opcintype = 'pg_catalog.text'::regtype AND t.typname <> 'text' AND t.typname <> 'varchar' THEN '::pg_catalog.text' ELSE '' END ||
   CASE WHEN k.coll NOT IN (0, a.attcollation) THEN pg_catalog.format(' COLLATE %s.%I', c.collnamespace::regnamespace, c.collname) ELSE '' END ORDER BY k.n) AS suffixes,
@@ -58,22 +60,23 @@ const comparisonSQL = `SELECT array_agg(
  JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
  JOIN pg_catalog.pg_opclass o ON o.oid = k.class LEFT JOIN pg_catalog.pg_collation c ON c.oid = k.coll`
 
-// castsSQL passes over domains, since a cast to one cuts a value that is too long.
+// castsSQL lists the columns' types. It looks through domains, since a cast to a domain cuts a
+// value that is too long.
 const castsSQL = `WITH RECURSIVE col(name, type) AS (
  SELECT attname, atttypid FROM pg_catalog.pg_attribute WHERE attrelid = $1::int8::oid AND NOT attisdropped
  UNION ALL SELECT name, t.typbasetype FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype = 'd')
 SELECT name, n.nspname, t.typname FROM col JOIN pg_catalog.pg_type t ON t.oid = col.type AND t.typtype <> 'd'
  JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace`
 
-// describeConduct adds to t, whose columns are known, what several statements
-// that read or write it must heed.
-func describeConduct(ctx context.Context, q member.Querier, t *schema.Table, oid int64) error {
+// describeBehavior adds to t, whose columns are known, the facts that matter when several
+// statements read or write it.
+func describeBehavior(ctx context.Context, q member.Querier, t *schema.Table, oid int64) error {
 	var forbidden, refersToItself bool
 	w := &t.Writing
 	_, err := member.Collect(ctx, q, func(*struct{}) []any {
 		return []any{&forbidden, &t.Unsealed, &t.Unversioned, &w.Parent, &w.Deferrable, &refersToItself, &w.BeforeInsert, &w.Intercepted, &w.DeletePolicy}
-	}, conductSQL, oid)
-	// LOCK is not content with rights to columns.
+	}, behaviorSQL, oid)
+	// LOCK needs a privilege on the whole table. Privileges on columns do not suffice.
 	t.Unlockable = t.Unlockable || forbidden
 	if err != nil || t.View {
 		return err
@@ -133,31 +136,4 @@ func comparisons(keys []keyRow) []schema.KeyComparison {
 		}
 	}
 	return all
-}
-
-// replacedSQL compares the catalog's rows, which it reads in the transaction's
-// snapshot, with its functions, which tell the present. A relation that the
-// snapshot lacks has no rows in it either. It follows a query asked(s, n) of schemas and names.
-const replacedSQL = `, named AS (
- SELECT s, n, pg_catalog.to_regclass(pg_catalog.format('%I.%I', s, n))::oid FROM asked
-), part(oid) AS (SELECT to_regclass FROM named` + partsSQL + `
-SELECT EXISTS (SELECT FROM named JOIN pg_catalog.pg_namespace ns ON ns.nspname = s::name
-  JOIN pg_catalog.pg_class c ON c.relnamespace = ns.oid AND c.relname = n::name WHERE c.oid <> to_regclass)
- OR EXISTS (SELECT FROM pg_catalog.pg_class c WHERE c.oid = ANY (ARRAY(SELECT oid FROM part)) AND CASE
-  WHEN c.relfilenode <> 0 THEN c.relfilenode IS DISTINCT FROM pg_catalog.pg_relation_filenode(c.oid)
-  WHEN c.relkind = 'p' THEN
-   ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits i WHERE inhparent = c.oid AND to_jsonb(i)->>'inhdetachpending' IS DISTINCT FROM 'true' ORDER BY 1) <>
-   ARRAY(SELECT oid FROM pg_catalog.pg_class WHERE oid = ANY (ARRAY(SELECT relid::oid FROM pg_catalog.pg_partition_tree(c.oid) WHERE parentrelid = c.oid)) ORDER BY 1)
-  END)`
-
-// Replaced implements member.TableLocker.
-func (dialect) Replaced(ctx context.Context, q member.Querier, tables []*schema.Table) (bool, error) {
-	// Arguments would cost a second round trip.
-	names := make([]string, len(tables))
-	for i, t := range tables {
-		names[i] = "(" + pq.QuoteLiteral(t.Schema) + ", " + pq.QuoteLiteral(t.Name) + ")"
-	}
-	query := "WITH RECURSIVE asked(s, n) AS (VALUES " + strings.Join(names, ", ") + ")" + replacedSQL
-	answers, err := member.Collect(ctx, q, func(replaced *bool) []any { return []any{replaced} }, query)
-	return slices.Contains(answers, true), err
 }

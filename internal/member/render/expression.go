@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
@@ -10,71 +9,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Renderer writes one statement, or rates one expression by writing it and
-// discarding the text. What it can write never depends on a constant's value,
-// so a rating made without arguments holds for all of them.
-type Renderer struct {
-	Dialect Dialect
-	from    []From
-	// env is nil while rating, when every constant stands for NULL.
-	env    *expr.Env
-	Params Params
-	// Qualifier, if set, names the only table in place of its alias.
-	Qualifier string
-	// nesting counts the enclosing conditions that serve as values.
-	nesting int
-	Err     error
-}
-
-func (r *Renderer) Fail(err error) {
-	if r.Err == nil {
-		r.Err = err
-	}
-}
-
-func (r *Renderer) Constant(e *expr.Expr) value.Value {
-	if r.env == nil {
-		return value.Value{}
-	}
-	v, err := e.Constant(r.env)
-	if err != nil {
-		r.Fail(err)
-		return value.Value{}
-	}
-	return v
-}
-
-func alias(table int) string { return "t" + strconv.Itoa(table+1) }
-
-func (r *Renderer) TableName(t *schema.Table) string {
-	if t.Schema == "" {
-		return r.Dialect.Quote(t.Name)
-	}
-	return r.Dialect.Quote(t.Schema) + "." + r.Dialect.Quote(t.Name)
-}
-
-// Column finds a column. Its reference is always qualified: a bare name could
-// be taken for an output column in ORDER BY.
-func (r *Renderer) Column(index int) (c schema.Column, ref string, ok bool) {
-	for i, f := range r.from {
-		if index < f.First || index >= f.First+len(f.Table.Columns) {
-			continue
-		}
-		c, ref = f.Table.Columns[index-f.First], r.Qualifier
-		c.NotNull = c.NotNull && !f.Left
-		if c.Computed != nil {
-			return c, r.spelled(c.Computed), true
-		}
-		if ref == "" {
-			ref = alias(i)
-		}
-		return c, ref + "." + r.Dialect.Quote(c.Name), true
-	}
-	return schema.Column{}, "", false
-}
-
-// Operand gives e, or what e widens without changing any value or their order.
-// So the operand's Kind may be narrower than e's.
+// Operand returns e as an operand. It leaves out a cast that changes neither values nor their
+// order, so the operand's Kind may be narrower than e's.
 func (r *Renderer) Operand(e *expr.Expr) (Operand, bool) {
 	switch {
 	case e.IsConstant():
@@ -118,8 +54,10 @@ func (r *Renderer) conversion(cast *expr.Expr) (Operand, bool) {
 	return Operand{}, false
 }
 
+// ExactNumber reports whether t is an integer or a decimal.
 func ExactNumber(t value.Type) bool { return t.Kind == value.Int || t.Kind == value.Decimal }
 
+// Widens reports whether a cast keeps every value, and the order of values.
 func Widens(cast *expr.Expr) bool {
 	from, to := cast.Args[0].Type, cast.Type
 	switch {
@@ -145,7 +83,8 @@ func (r *Renderer) constantOperand(e *expr.Expr) (Operand, bool) {
 	return Plain(o.Column, r.Dialect.Literal(&r.Params, Side{Operand: &o}, r.Constant(e))), true
 }
 
-// literalDigits is 0 for a decimal that is known only when the statement runs.
+// literalDigits returns the precision and scale of a constant. Both are 0 for a decimal that is
+// known only when the statement runs.
 func literalDigits(e *expr.Expr) (precision, scale int32) {
 	if e.Op == expr.OpCast && Widens(e) {
 		e = e.Args[0]
@@ -206,7 +145,7 @@ func (r *Renderer) choice(e *expr.Expr) (Operand, bool) {
 	return o, true
 }
 
-// truth renders a condition as a value. That writes it twice, hence the limit.
+// truth renders a condition as a value. That writes the condition twice, so nesting is limited.
 func (r *Renderer) truth(e *expr.Expr) (Operand, bool) {
 	if r.nesting == 2 {
 		return Operand{}, false
@@ -218,18 +157,4 @@ func (r *Renderer) truth(e *expr.Expr) (Operand, bool) {
 	o := Plain(schema.Column{Type: value.BoolType}, "(CASE WHEN "+yes+" THEN TRUE WHEN "+no+" THEN FALSE END)")
 	o.NoExtremes = true
 	return o, yesFit == Exact && noFit == Exact
-}
-
-// Text is a statement that is ready to be sent.
-type Text struct {
-	SQL  string
-	Args []any
-	// Prepare is set when it gains by staying prepared.
-	Prepare bool
-}
-
-// Finish turns what r has written into a statement. It returns r's first failure.
-func (r *Renderer) Finish(marked string) (Text, error) {
-	sql, args := r.Params.resolve(r.Dialect, marked)
-	return Text{SQL: sql, Args: args, Prepare: r.Params.Prepared && !r.Params.OneOff}, r.Err
 }

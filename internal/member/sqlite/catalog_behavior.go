@@ -10,9 +10,9 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// describeConduct notes the triggers on t, other than capture's. No pragma tells
-// their events, so a word anywhere in their text counts.
-func describeConduct(ctx context.Context, q member.Querier, t *schema.Table) error {
+// describeBehavior notes the triggers on t, other than capture's. No pragma tells their events, so
+// a word anywhere in their text counts.
+func describeBehavior(ctx context.Context, q member.Querier, t *schema.Table) error {
 	triggers, err := member.TextRows(ctx, q, `SELECT lower(sql) FROM sqlite_master
 WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE AND substr(name, 1, 9) <> '_mediator'`, t.Name)
 	for _, row := range triggers {

@@ -11,7 +11,8 @@ import (
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-// Mention implements member.Opener. The server opens the tables before it drops the subqueries.
+// Mention implements member.MentionLocker. The server opens, and so locks, the tables before it
+// optimizes the subqueries away.
 func (*dialect) Mention(tables []*schema.Table) string {
 	var b strings.Builder
 	b.WriteString("(TRUE")
@@ -21,8 +22,8 @@ func (*dialect) Mention(tables []*schema.Table) string {
 	return b.String() + ")"
 }
 
-// describeConduct notes whether transactions cover t or, of a view, all its tables.
-func describeConduct(ctx context.Context, q member.Querier, t *schema.Table) error {
+// describeBehavior notes whether transactions cover t or, if t is a view, all of its tables.
+func describeBehavior(ctx context.Context, q member.Querier, t *schema.Table) error {
 	if !t.View {
 		t.Unversioned = t.Writing.Irrevocable
 		return nil
@@ -43,23 +44,23 @@ type viewWalk struct {
 	unversioned, hidden bool
 }
 
-func named(t schema.TableName) string {
+func whereTable(t schema.TableName) string {
 	return " WHERE table_schema = " + TextLiteral(t.Schema) + " AND table_name = " + TextLiteral(t.Name)
 }
 
 func (w *viewWalk) view(ctx context.Context, view schema.TableName) error {
-	texts, err := member.TextRows(ctx, w.q, "SELECT view_definition FROM information_schema.views"+named(view))
+	texts, err := member.TextRows(ctx, w.q, "SELECT view_definition FROM information_schema.views"+whereTable(view))
 	if err != nil {
 		return err
 	}
 	w.hidden = w.hidden || len(texts) == 0
 	for _, text := range texts {
-		outline, unread := outline.Scan(text[0], syntax.MySQL)
-		if text[0] == "" || unread != nil {
+		definition, err := outline.Scan(text[0], syntax.MySQL)
+		if text[0] == "" || err != nil {
 			w.hidden = true
 			continue
 		}
-		for _, ref := range outline.Tables {
+		for _, ref := range definition.Tables {
 			schemaName := ""
 			if len(ref.Name) > 1 {
 				schemaName = ref.Name[0].Text
@@ -78,7 +79,7 @@ func (w *viewWalk) table(ctx context.Context, t schema.TableName) error {
 	}
 	w.seen[t] = true
 	kinds, err := member.TextRows(ctx, w.q, `SELECT CASE WHEN table_type = 'VIEW' THEN 'view'
- ELSE (SELECT e.transactions FROM information_schema.engines e WHERE e.engine = t.engine) END FROM information_schema.tables t`+named(t))
+ ELSE (SELECT e.transactions FROM information_schema.engines e WHERE e.engine = t.engine) END FROM information_schema.tables t`+whereTable(t))
 	switch {
 	case err != nil:
 		return err
@@ -92,8 +93,8 @@ func (w *viewWalk) table(ctx context.Context, t schema.TableName) error {
 	return nil
 }
 
-// BeforeInsert implements member.TriggerFinder. Unlike MariaDB, MySQL hides triggers from
-// an account without the privilege to make them, so that any table may have one.
+// BeforeInsert implements dml.TriggerFinder. Unlike MariaDB, MySQL hides triggers from an account
+// without the privilege to make them. For such an account, any table may have one.
 func (*dialect) BeforeInsert(ctx context.Context, q member.Querier, t *schema.Table) (bool, error) {
 	found, err := member.TextRows(ctx, q, "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "+TextLiteral(t.Schema)+
 		" AND event_object_table = "+TextLiteral(t.Name)+" AND action_timing = 'BEFORE' AND event_manipulation = 'INSERT' AND LEFT(trigger_name, 9) <> '_mediator'")

@@ -171,7 +171,8 @@ func (*dialect) Collated(o render.Operand, collation string, values []value.Valu
 	}
 	sql := o.Present
 	if o.Computed != nil {
-		// It may be as weak as the literal that it meets, whose collation is another.
+		// A computed value's collation may bind as weakly as that of the literal that it is
+		// compared with, which differs.
 		sql += " COLLATE " + collation
 	}
 	// An enum sorts by position, and the padding of a CHAR may show.
@@ -208,7 +209,8 @@ func (*dialect) Like(_ *render.Params, o render.Operand, pattern render.Pattern,
 	if len(prefix) < 2 || !holds(charset(o.Column), prefix) {
 		return o.Like + test, nil
 	}
-	// The last is left out: the server's range can miss an emoji right after its prefix.
+	// The prefix's last character is left out, since the server's range can miss an emoji right
+	// after its prefix.
 	return o.Present + " LIKE " + TextLiteral(prefix[:len(prefix)-1]+"%") + " AND " + o.Like + test, nil
 }
 

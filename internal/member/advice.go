@@ -6,14 +6,15 @@ import (
 	"strings"
 )
 
-// Adviser is a Server whose server does not always say which privilege it misses.
+// Adviser is a Server whose database does not always say which privilege is missing.
 type Adviser interface {
 	// Advise returns one of the driver's own errors with the privilege named in
 	// it, and any other error as it is.
 	Advise(err error) error
 }
 
-// advise leaves alone an error that already tells what to grant.
+// advise adds to err the missing file or privilege that explains it. It leaves alone an error that
+// already says what to grant.
 func (m *Member) advise(err error) error {
 	if m.pool.Absence != nil && (errors.Is(err, ErrNoTable) || m.dialect.Classify(err) != Other) {
 		if why := m.Absence(); why != "" {

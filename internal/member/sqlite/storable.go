@@ -60,7 +60,7 @@ func keepsNumeral(c schema.Column, s string) error {
 	return fmt.Errorf("SQLite would turn the text %.80q into a number, since the column is declared as %s: declare it as TEXT", s, c.Type.Name)
 }
 
-// Doubts implements member.Rounder.
+// Doubts implements dml.Rounder.
 func (dialect) Doubts(v value.Value) bool {
 	switch v.Kind {
 	case value.Float:
@@ -74,7 +74,7 @@ func (dialect) Doubts(v value.Value) bool {
 	return false
 }
 
-// Keeps implements member.Rounder.
+// Keeps implements dml.Rounder.
 func (dialect) Keeps(c schema.Column, v value.Value) (err error) {
 	switch kind := c.Type.Kind; {
 	case v.Kind == value.Float:

@@ -7,7 +7,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// The server's error numbers.
+// These are numbers of the server's errors, for HasNumber.
 const (
 	ErrDatabaseDenied  = 1044
 	ErrTableDenied     = 1142
@@ -28,7 +28,22 @@ const (
 	ErrReadOnlyEngine  = 1836
 )
 
+// HasNumber reports whether err is a server's error with one of the numbers.
 func HasNumber(err error, numbers ...uint16) bool {
 	var e *mysql.MySQLError
 	return errors.As(err, &e) && slices.Contains(numbers, e.Number)
+}
+
+// ErrorNumber returns the server's number for err, or 0 if err does not come from the server.
+func ErrorNumber(err error) uint16 {
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return e.Number
+	}
+	return 0
+}
+
+// isRefusal reports whether err is the server's answer about a table, such as that it is missing or
+// forbidden. A failed wait for the table's lock does not count, and may have ended the transaction.
+func isRefusal(err error) bool {
+	return ErrorNumber(err) != 0 && !HasNumber(err, ErrDeadlock, ErrLockWait)
 }
