@@ -32,7 +32,7 @@ func (m *Manager) ExpireIn(members []*member.Member) {
 				_ = capture.Guarded(func() error {
 					ctx, cancel := context.WithTimeout(m.ctx, capture.ReleaseTimeout)
 					defer cancel()
-					if look%looksWithoutLull != 0 && !m.settings.Of(mem).Undisturbed(ctx, m.settings.Lull()) {
+					if look%looksWithoutLull != 0 && !m.settings.Of(mem).Undisturbed(ctx, m.settings.QuietTime()) {
 						return nil
 					}
 					return m.settings.Of(mem).Expire(ctx)

@@ -50,7 +50,7 @@ func (r *fetcher) fetch(ctx context.Context, f *indexdef.Fetch, keys *value.Batc
 			err = fmt.Errorf("%w: %w", capture.ErrReset, err)
 		}
 		if errors.Is(err, capture.ErrBacklog) {
-			r.build.feeds[r.build.feedOf[f.Relation]].MetBacklog()
+			r.build.feeds[r.build.feedOf[f.Relation]].Follower.MetBacklog()
 		}
 		if err != nil {
 			return nil, err
@@ -158,7 +158,7 @@ func (r *fetcher) fence(f *indexdef.Fetch, all bool) capture.Fence {
 		wants = slices.Clone(feed.Wants)
 		wants[own] = want
 	}
-	return feed.Capture.Fence(r.at[r.build.feedOf[f.Relation]].Position, wants, capture.AllowanceAt(r.level))
+	return feed.Follower.Capture.Fence(r.at[r.build.feedOf[f.Relation]].Position, wants, capture.AllowanceAt(r.level))
 }
 
 // changes decodes the images of f's table whose keys are wanted, or all if that is nil.

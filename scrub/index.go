@@ -215,7 +215,7 @@ func (ix *index) status() indexdef.Status {
 		Builds: ix.builds.Load(), Subqueries: ix.subqueries.Load(), Scrubbed: ix.scrubbed.Load(),
 	}
 	for i, p := range s.progress {
-		out.Staleness, out.Err = max(out.Staleness, time.Since(p.AsOf)), errors.Join(out.Err, p.Err, s.build.feeds[i].Untended())
+		out.Staleness, out.Err = max(out.Staleness, time.Since(p.AsOf)), errors.Join(out.Err, p.Err, s.build.feeds[i].Follower.TendError())
 	}
 	if s.stalled {
 		out.State = indexdef.Stalled

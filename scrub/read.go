@@ -93,7 +93,7 @@ func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
 	first := make([]time.Time, len(fresh))
 	hopeful := false
 	for i, f := range r.build.feeds {
-		wrote := r.Wrote(f.Member)
+		wrote := r.Wrote(f.Follower.Member)
 		if fresh[i] = r.Began.Add(-r.Freshness); wrote.After(fresh[i]) {
 			fresh[i] = wrote
 		}
@@ -201,12 +201,12 @@ func (r *reader) await(ctx context.Context, fresh []time.Time) (*state, error) {
 			if p.Err != nil && p.FailedAt.After(r.Began) {
 				return nil, r.unusable(p.Err)
 			}
-			if r.Patience > 0 && (s.build.feeds[i].Behind() || s.behind) {
+			if r.Patience > 0 && (s.build.feeds[i].Follower.Behind() || s.behind) {
 				return nil, r.unusable(cmp.Or(p.Err, errBehind))
 			}
 			behind = true
 			if !woken {
-				s.build.feeds[i].Wake()
+				s.build.feeds[i].Follower.Wake()
 			}
 		}
 		if !behind {

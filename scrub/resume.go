@@ -27,7 +27,7 @@ func (b *build) resume(ctx context.Context, s *state) error {
 	changes := make([]capture.Pending, len(b.feeds))
 	err = together(len(b.feeds), func(i int) error {
 		f := b.feeds[i]
-		deltas, err := capture.Between(ctx, f.Member, f.Capture, f.Reading(c.Positions[i], f.Wants, work), s.progress[i].Position)
+		deltas, err := capture.Between(ctx, f.Follower.Member, f.Follower.Capture, f.Follower.Reading(c.Positions[i], f.Wants, work), s.progress[i].Position)
 		changes[i].Deltas = slices.Collect(slices.Chunk(deltas, 1))
 		return err
 	})

@@ -63,13 +63,13 @@ func (b *build) watch(relation int) *capture.Watch {
 
 func (b *build) touch() {
 	for _, f := range b.feeds {
-		f.Touch()
+		f.Follower.Touch()
 	}
 }
 
 // isBehind reports whether a fence from s, or a wait for the next state, would meet a backlog.
 func (s *state) isBehind() bool {
-	return s.behind || slices.ContainsFunc(s.build.feeds, (*capture.Subscription).Behind)
+	return s.behind || slices.ContainsFunc(s.build.feeds, func(f *capture.Subscription) bool { return f.Follower.Behind() })
 }
 
 // broken takes the index out of use at once, and has it built again.

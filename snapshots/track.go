@@ -299,7 +299,7 @@ func (t *track) changesSince(ctx context.Context, since capture.Position, broken
 	case since == p.Base:
 		return p.Deltas, nil
 	}
-	deltas, err := t.settings.Of(t.member).Read(ctx, t.feed.Reading(since, t.feed.Wants, work), p.Position)
+	deltas, err := t.settings.Of(t.member).Read(ctx, t.feed.Follower.Reading(since, t.feed.Wants, work), p.Position)
 	return slices.Collect(slices.Chunk(deltas, 1)), cmp.Or(err, capture.ResetOf(deltas))
 }
 

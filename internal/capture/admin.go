@@ -12,19 +12,20 @@ import (
 type Admin interface {
 	// Holdings describes what is installed.
 	Holdings(ctx context.Context) (Holdings, error)
-	// Examine looks for what keeps the member from being read, or its tables from
-	// being captured, and for capture that nothing uses.
+	// Examine looks for anything that keeps the member from being read or its tables from being
+	// captured. It also looks for capture that nothing uses.
 	Examine(ctx context.Context, tables []*schema.Table) ([]member.Finding, error)
-	// Preview is a script of what capturing the tables would install.
+	// Preview returns a script of what capturing the tables would install.
 	Preview(ctx context.Context, tables []*schema.Table) (string, error)
-	// Remove takes out all of capture. Without force, a lease that has not run out stops it.
+	// Remove takes all of capture out of the member. Without force, it fails while any lease has
+	// not run out.
 	Remove(ctx context.Context, force bool) error
 }
 
-// Holdings is what capture has in a member.
+// Holdings is what capture has installed in a member.
 type Holdings struct {
 	Installed bool
-	// Tables and Holders count those of leases that have not run out.
+	// Tables and Holders are counted from the leases that have not run out.
 	Tables, Holders, Triggers int
 	LogRows                   int64
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-// SchemaVersioner is a Reader whose fingerprints can come back to what they were, so that
-// they do not show all DDL between two positions.
+// SchemaVersioner is a Reader whose fingerprints can return to an earlier value, so that they do
+// not show all DDL between two positions.
 type SchemaVersioner interface {
 	// SameSchema reports whether there was no DDL at all between two positions.
 	SameSchema(from, to Position) bool
 }
 
-// Between returns, for each want, changes that add up to what happened from
-// r.Since to another position, which may be the earlier one.
+// Between returns, for each want, changes that lead from r.Since to another position. That position
+// may be the earlier of the two.
 func Between(ctx context.Context, m *member.Member, log Reader, r Reading, to Position) ([]Delta, error) {
 	from := r.Since
 	if f, ok := log.(SchemaVersioner); ok && !f.SameSchema(from, to) {

@@ -21,8 +21,8 @@ var ErrReset = errors.New("captured changes were interrupted")
 // be stored, and only its Capture reads it.
 type Position string
 
-// ErrBacklog is wrapped by errors which say that more has changed since a
-// position than its reader would take. A later position will do.
+// ErrBacklog is wrapped by errors which say that more has changed since a position than its reader
+// would take. Reading from a later position can still succeed.
 var ErrBacklog = errors.New("too many changes are waiting")
 
 // Change is one captured row change. An insert has no Old, and a delete no New.
@@ -39,28 +39,30 @@ type Delta struct {
 	Reset error
 }
 
-// Watch is a table whose capture is installed. Only Checked changes.
+// Watch is a table whose capture is installed. It is immutable, except for Checked.
 type Watch struct {
 	// Table is described as it was once the triggers were in place.
 	Table *schema.Table
 	// Tag names the table in the log.
 	Tag string
-	// Fingerprint is its catalog state then, which each poll checks.
+	// Fingerprint is the table's state in the catalog at that time. Each poll checks it.
 	Fingerprint string
 	// Outline is the part of that state which SQLite's fences check too.
 	Outline string
-	// Blind is set when polls cannot see a TRUNCATE, for want of a privilege.
+	// Blind is set when polls lack the privilege to notice a TRUNCATE.
 	Blind bool
 	// Ancestors names the tables whose triggers log what their cascades do to it.
 	Ancestors []string
-	// Checked is a count of the server's at which a MySQL fence last found it whole.
+	// Checked is MySQL's count of opened table definitions at the time when the fingerprint was
+	// last found to hold.
 	Checked atomic.Int64
 }
 
 // Want is what a reader needs of a watched table.
 type Want struct {
 	*Watch
-	// Columns lists those to read, in ascending order and with the key, or is nil for all.
+	// Columns lists the columns to read, in ascending order and including the key. It is nil for
+	// all.
 	Columns []int
 	// Unread is set when only the fingerprint is to be checked.
 	Unread bool
@@ -87,31 +89,10 @@ type Polled struct {
 	Taken    time.Time
 	// Deltas has one for each Want.
 	Deltas []Delta
-	// Crowded is set while each reading of the log must pass over the rows of a
-	// large open transaction.
+	// Crowded is set while each reading of the log must skip the rows of a large open transaction.
 	Crowded bool
 	// Blocking is set where a read can make another program's commit fail.
 	Blocking bool
-}
-
-// Allowance is how much of the log a fence may bring.
-type Allowance struct{ Entries, Bytes int }
-
-// AllowanceAt is that of a small query at level 0, and eight times more at each level.
-func AllowanceAt(level int) Allowance {
-	const highest = 3
-	entries := 1 << 10 << (3 * min(level, highest))
-	return Allowance{Entries: entries, Bytes: entries << 10}
-}
-
-// EntryBytes is the share of one entry, for members that cannot add up their sizes.
-func (a Allowance) EntryBytes() int { return a.Bytes / 16 }
-
-// Lease is one holder's claim on the capture of some tables.
-type Lease struct {
-	Holder string
-	// TTL is how long it lasts, on the member's clock, unless renewed.
-	TTL time.Duration
 }
 
 // Capture installs and reads one member's change log. It is safe for
@@ -130,65 +111,17 @@ type Log interface {
 	Poll(ctx context.Context, r Reading) (Polled, error)
 }
 
-// Reader gives changes to those who ask outside a poll.
+// Reader reads changes outside a poll.
 type Reader interface {
-	// Read returns the changes that until has and Since lacks.
+	// Read returns the changes that are part of until and not of r.Since.
 	Read(ctx context.Context, r Reading, until Position) ([]Delta, error)
-	// Fence returns the branch that a read adds to its statement in order to
-	// learn what happened to some tables between since and its own answer.
+	// Fence returns a branch for a read to add to its statement. The branch tells what happened to
+	// some tables between since and the state that the read sees.
 	Fence(since Position, wants []Want, a Allowance) Fence
 }
 
-// Leases keeps capture in place for as long as someone needs it.
-type Leases interface {
-	// Check says why a table cannot be captured exactly. It changes nothing.
-	Check(ctx context.Context, t *schema.Table) error
-	// Install leases capture of the tables, creating or mending whatever is
-	// missing or outdated. When it fails it leaves nothing new behind.
-	Install(ctx context.Context, l Lease, tables []*schema.Table) ([]*Watch, error)
-	// Release ends some holders' leases. A trigger goes with its last lease, and
-	// the log with its last trigger.
-	Release(ctx context.Context, holders ...string) error
-	// Tend renews the leases, expires those of others that have run out, and
-	// prunes changes older than retention. The renewal stands whatever else fails.
-	Tend(ctx context.Context, leases []Lease, retention time.Duration) error
-	// Expire ends the leases that have run out, and removes what no lease needs.
-	// Unless there is any such thing, it only reads.
-	Expire(ctx context.Context) error
-	// Undisturbed reports whether we can write now at little risk of making
-	// another program's write fail.
-	Undisturbed(ctx context.Context, while time.Duration) bool
-	// BlocksDDL reports whether the triggers make the member refuse some
-	// changes to their tables, so that they must be released around DDL.
-	BlocksDDL() bool
-}
-
-// Fence is a query that runs as a UNION ALL branch of a read.
-type Fence interface {
-	// SQL is a SELECT of one text column, named entry, that is never NULL and
-	// usually has no rows. It calls arg for each value, in order of appearance,
-	// to get its placeholder. The text does not change as positions advance.
-	SQL(arg func(value.Value) string) string
-	// Allowance is what the read may take of its rows. Past that, it fails with ErrBacklog.
-	Allowance() Allowance
-	// Sift reports whether an entry matters. It fails on one that stands for a backlog.
-	Sift(entry string) (matters bool, _ error)
-	// Confirm returns the entries of a read that has ended. If they show that a
-	// table may have been altered before it, Confirm asks, and adds the answer.
-	Confirm(ctx context.Context, entries []string) ([]string, error)
-	// Deltas decodes the entries: one Delta for each Want. A focus, if given,
-	// needs all of them to be of one table.
-	Deltas(entries []string, focus *Focus) ([]Delta, error)
-}
-
-// Focus picks the images that a read cares for. The others are hardly decoded.
-type Focus struct {
-	// Wants is shown a row in which only Columns are set.
-	Columns []int
-	Wants   func(row []value.Value) bool
-}
-
-// PlaceOf finds a table's column in a row that has the given ones, or all if that is nil.
+// PlaceOf returns the position of a table's column in a row that has the given columns, or all of
+// them if columns is nil.
 func PlaceOf(columns []int, column int) int {
 	if columns == nil {
 		return column
@@ -196,12 +129,8 @@ func PlaceOf(columns []int, column int) int {
 	return slices.Index(columns, column)
 }
 
+// Bytes estimates the memory that the change takes.
 func (c Change) Bytes() int {
 	const changeSize = 48
 	return changeSize + value.RowBytes(c.Old) + value.RowBytes(c.New)
 }
-
-var ErrLeftOver = errors.New("its leases have ended, and the next process to connect removes the rest")
-
-// MaxHolder is the longest holder's name that every kind of member stores.
-const MaxHolder = 200

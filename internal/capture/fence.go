@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/mediator/mediator/internal/memory"
@@ -45,5 +46,45 @@ func (f *FenceRows) Take(entry string) error {
 	return nil
 }
 
-// Entries are complete once the read's rows have ended.
+// Entries returns the entries that matter. They are complete once the read's rows have ended.
 func (f *FenceRows) Entries() []string { return f.kept }
+
+// Fence is a query that runs as a UNION ALL branch of a read.
+type Fence interface {
+	// SQL returns a SELECT of one text column, named entry, that is never NULL and usually has no
+	// rows. It calls arg for each value, in order of appearance, to get its placeholder. The text
+	// does not change as positions advance.
+	SQL(arg func(value.Value) string) string
+	// Allowance returns how much of the fence's rows the read may take. Past that, the read fails
+	// with ErrBacklog.
+	Allowance() Allowance
+	// Sift reports whether an entry matters. It fails on one that stands for a backlog.
+	Sift(entry string) (matters bool, _ error)
+	// Confirm completes the entries of a read that has ended. If they show that a table may have
+	// been altered before the read, Confirm asks the member, and adds the answer.
+	Confirm(ctx context.Context, entries []string) ([]string, error)
+	// Deltas decodes the entries into one Delta for each Want. If a focus is given, all the wants
+	// must be of one table.
+	Deltas(entries []string, focus *Focus) ([]Delta, error)
+}
+
+// Focus picks the changed rows that a read needs. Of the other rows, only Columns are decoded.
+type Focus struct {
+	// Wants reports whether a row is needed. It is given a row in which only Columns are set.
+	Columns []int
+	Wants   func(row []value.Value) bool
+}
+
+// Allowance is how much of the log a fence may bring.
+type Allowance struct{ Entries, Bytes int }
+
+// AllowanceAt returns the allowance of a small query at level 0, and eight times more at each
+// further level.
+func AllowanceAt(level int) Allowance {
+	const highest = 3
+	entries := 1 << 10 << (3 * min(level, highest))
+	return Allowance{Entries: entries, Bytes: entries << 10}
+}
+
+// EntryBytes returns the limit on one entry, for members that cannot add up the entries' sizes.
+func (a Allowance) EntryBytes() int { return a.Bytes / 16 }

@@ -25,7 +25,7 @@ type Followers struct {
 	all map[*member.Member]*Follower
 }
 
-// NewFollowers starts nothing yet.
+// NewFollowers returns an empty set of followers. It starts nothing yet.
 func NewFollowers(s Settings) *Followers {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Followers{settings: s, ctx: ctx, cancel: cancel, all: map[*member.Member]*Follower{}}
@@ -38,9 +38,16 @@ func (fs *Followers) Of(m *member.Member) *Follower {
 	f := fs.all[m]
 	if f == nil {
 		f = &Follower{
-			Member: m, Capture: fs.settings.Of(m), settings: fs.settings, open: fs.ctx, woken: make(chan struct{}, 1), born: time.Now(), leases: map[string]Lease{},
+			Member:   m,
+			Capture:  fs.settings.Of(m),
+			settings: fs.settings,
+			lifetime: fs.ctx,
+			woken:    make(chan struct{}, 1),
+			created:  time.Now(),
+			leases:   map[string]Lease{},
+			memory:   fs.settings.Memory.Kept(),
 			// Applying changes takes about as much again.
-			memory: fs.settings.Memory.Kept(), room: int(fs.settings.Memory.Limit() / 2),
+			room: int(fs.settings.Memory.Limit() / 2),
 		}
 		fs.all[m] = f
 		if fs.ctx.Err() == nil {
@@ -52,9 +59,9 @@ func (fs *Followers) Of(m *member.Member) *Follower {
 	return f
 }
 
-// Close stops the followers. Unless capture is to be kept, it releases their leases,
-// in all members at once. It does not wait long for a lock, and that is no error:
-// the next process to connect removes what has no lease.
+// Close stops the followers. Unless capture is to be kept, it releases their leases, in all members
+// at once. It does not wait long for a lock, and giving up is no error, since the next process to
+// connect removes what has no lease.
 func (fs *Followers) Close() error {
 	fs.mu.Lock()
 	fs.cancel()
@@ -92,24 +99,24 @@ type Follower struct {
 	Capture  Capture
 	settings Settings
 	woken    chan struct{}
-	// open ends when it is closed.
-	open context.Context
+	// lifetime ends when the followers are closed.
+	lifetime context.Context
 	// memory is charged for the changes that subscribers have yet to take, up to room.
 	memory *memory.Account
 	room   int
-	// read is when the application last wanted its changes, counted from born.
-	born time.Time
-	read atomic.Int64
+	// lastRead is when the application last wanted the changes, as a duration since created.
+	created  time.Time
+	lastRead atomic.Int64
 	// behind is set while fences would meet a backlog.
 	behind atomic.Bool
-	// polls belongs to pollLoop.
-	polls polls
+	// state belongs to pollLoop.
+	state pollState
 
 	mu            sync.Mutex
 	subscriptions []*Subscription
 	leases        map[string]Lease
-	// untended is why the last upkeep failed.
-	untended error
+	// tendErr is why the last Tend failed.
+	tendErr error
 }
 
 // Signal wakes the one goroutine that waits on c, now or when it next waits.
@@ -125,9 +132,9 @@ func (f *Follower) Wake() { Signal(f.woken) }
 
 // Touch notes that the application reads what f feeds, so that polls keep their pace.
 func (f *Follower) Touch() {
-	now := int64(time.Since(f.born))
-	if idle := time.Duration(now - f.read.Load()); idle > idleAfter/4 {
-		f.read.Store(now)
+	now := int64(time.Since(f.created))
+	if idle := time.Duration(now - f.lastRead.Load()); idle > idleAfter/4 {
+		f.lastRead.Store(now)
 		if idle > idleAfter {
 			f.Wake()
 		}
@@ -137,7 +144,7 @@ func (f *Follower) Touch() {
 // Behind reports whether f is busy with a backlog, which fences would meet too.
 func (f *Follower) Behind() bool { return f.behind.Load() }
 
-// MetBacklog tells f that a fence has, and spares other queries the attempt.
+// MetBacklog tells f that a fence has met a backlog, which spares other queries the attempt.
 func (f *Follower) MetBacklog() {
 	f.fallBehind()
 	f.Wake()
@@ -151,14 +158,15 @@ func (f *Follower) fallBehind() {
 	}
 }
 
-// Most is the Most of a Want whose reader would start anew from so many rows.
-// A change costs more than two of those to read and apply.
-func Most(rows float64) int {
+// MostChanges returns Want.Most for a reader that could instead start anew from so many rows.
+// Reading and applying one change costs more than reading two rows.
+func MostChanges(rows float64) int {
 	const least = 100_000
 	return int(max(least, rows/2))
 }
 
-// Reading is how a subscriber reads by itself what came before its subscription.
+// Reading returns the request by which a subscriber reads, by itself, the changes from before its
+// subscription.
 func (f *Follower) Reading(since Position, wants []Want, account *memory.Account) Reading {
 	return Reading{Since: since, Wants: wants, Memory: account, Room: f.room}
 }
@@ -189,15 +197,16 @@ func (f *Follower) holders() []string {
 	return slices.Sorted(maps.Keys(f.leases))
 }
 
-// Untended says why leases are not being renewed, or the log pruned. It is usually nil.
-func (f *Follower) Untended() error {
+// TendError says why leases are not being renewed, or the log is not being pruned. It is usually
+// nil.
+func (f *Follower) TendError() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.untended
+	return f.tendErr
 }
 
-// tendLoop renews leases and prunes the log, apart from the polls so that it
-// never delays one.
+// tendLoop renews leases and prunes the log. It runs apart from the polls, so that it never delays
+// one.
 func (f *Follower) tendLoop(ctx context.Context) {
 	tended := time.Now()
 	for ticks := time.Tick(f.settings.TendEvery()); ; {
@@ -215,7 +224,7 @@ func (f *Follower) tendLoop(ctx context.Context) {
 		}
 		err := Guarded(func() error {
 			if !f.tendIsDue(ctx, time.Since(tended), leases[0].TTL) {
-				return f.Untended()
+				return f.TendError()
 			}
 			tended = time.Now()
 			ctx, cancel := context.WithTimeout(ctx, PollTimeout)
@@ -223,8 +232,8 @@ func (f *Follower) tendLoop(ctx context.Context) {
 			return f.Capture.Tend(ctx, leases, f.settings.Retention)
 		})
 		f.mu.Lock()
-		was := f.untended
-		f.untended = err
+		was := f.tendErr
+		f.tendErr = err
 		f.mu.Unlock()
 		if err != nil && was == nil && ctx.Err() == nil {
 			f.settings.Hub.Log.Warn("capture cannot be tended", "member", f.Member.Name, "error", err)
@@ -232,11 +241,11 @@ func (f *Follower) tendLoop(ctx context.Context) {
 	}
 }
 
-// tendIsDue is always true for a server. SQLite has one writer at a time, and fails
-// one that will not wait. So there we write seldom, and in a lull if one comes in time.
+// tendIsDue is always true for a server. SQLite has one writer at a time, and fails a writer that
+// will not wait. So there we write seldom and, if the lease allows, while nobody else does.
 func (f *Follower) tendIsDue(ctx context.Context, since, lease time.Duration) bool {
 	if !f.Member.Behavior.InProcess || since+2*f.settings.TendEvery() >= lease {
 		return true
 	}
-	return since >= min(lease/2, f.settings.Retention/4) && f.Capture.Undisturbed(ctx, f.settings.Lull())
+	return since >= min(lease/2, f.settings.Retention/4) && f.Capture.Undisturbed(ctx, f.settings.QuietTime())
 }

@@ -12,28 +12,30 @@ import (
 )
 
 const (
-	// Polls slow down once nothing has been read or changed for idleAfter, to longestIdle.
+	// Polls slow down once nothing has been read or changed for idleAfter. They are then up to
+	// longestIdle apart.
 	idleAfter, longestIdle = time.Second, 2 * time.Second
-	// Failed polls pause from shortestRetry, doubling, to longestRest.
+	// After a failed poll, the pause starts at shortestRetry and doubles up to longestRest.
 	shortestRetry, longestRest = 50 * time.Millisecond, 10 * time.Second
-	// restFactorOfCrowds keeps polls that pass over an open transaction to a twentieth of the time.
-	restFactorOfCrowds = 20
-	// mostAttempts is how often in a row a backlog may fail before it is skipped.
+	// crowdedPauseFactor keeps polls that must skip a large open transaction to a twentieth of the
+	// time.
+	crowdedPauseFactor = 20
+	// mostAttempts is how many times in a row a backlog may fail to be read before it is skipped.
 	mostAttempts = 5
 )
 
 var errCancelled = errors.New("the subscription has ended")
 
-// polls is what one poll leaves for the next.
-type polls struct {
+// pollState is what one poll leaves for the next.
+type pollState struct {
 	position Position
 	changed  time.Time
 	blocking bool
 	// failures counts the polls that have failed in a row, and attempts those of
 	// them that had begun on a backlog.
 	failures, attempts int
-	// cramped counts those that have waited for room.
-	cramped int
+	// roomWaits counts the polls that have waited for memory.
+	roomWaits int
 }
 
 func (f *Follower) pollLoop(ctx context.Context) {
@@ -60,8 +62,8 @@ func (f *Follower) pollLoop(ctx context.Context) {
 	}
 }
 
-// poll feeds the subscribers. The next one is due a pause after its start, and may
-// not come until a rest after its end.
+// poll reads the log once and feeds the subscribers. The next poll is due a pause after this one's
+// start. Even if a reader asks for it, it may not come until a rest after this one's end.
 func (f *Follower) poll(ctx context.Context) (rest, pause time.Duration) {
 	began := time.Now()
 	subscriptions := f.subscribed()
@@ -70,10 +72,10 @@ func (f *Follower) poll(ctx context.Context) (rest, pause time.Duration) {
 		return 0, longestRest
 	}
 	if !slices.ContainsFunc(subscriptions, func(s *Subscription) bool { return s.started }) {
-		f.polls.position = ""
+		f.state.position = ""
 	}
 	round := newRound(subscriptions)
-	h := &haul{memory: f.memory.Sub()}
+	h := &pollCharge{memory: f.memory.Sub()}
 	h.holders.Store(1)
 	defer h.release()
 	polled, backlog, err := f.readLog(ctx, round.wants, h)
@@ -84,20 +86,20 @@ func (f *Follower) poll(ctx context.Context) (rest, pause time.Duration) {
 	if err != nil {
 		return f.failed(ctx, round, began, backlog, err)
 	}
-	if f.polls.failures > 0 {
+	if f.state.failures > 0 {
 		f.settings.Hub.Log.Info("polls succeed again", "member", f.Member.Name)
 	}
-	f.polls = polls{position: polled.Position, changed: f.polls.changed, blocking: polled.Blocking}
+	f.state = pollState{position: polled.Position, changed: f.state.changed, blocking: polled.Blocking}
 	touched := slices.ContainsFunc(polled.Deltas, func(d Delta) bool { return d.Touched })
 	if touched {
-		f.polls.changed = began
+		f.state.changed = began
 	}
 	f.behind.Store(polled.Crowded)
 	round.deliver(Progress{Position: polled.Position, AsOf: began, Taken: polled.Taken}, h, polled.Deltas)
 	// A position must not get so old that it is pruned.
 	longest := min(longestRest, f.settings.Retention/8)
 	if polled.Crowded {
-		return min(took, longest), max(min(restFactorOfCrowds*took, longest), f.settings.Poll)
+		return min(took, longest), max(min(crowdedPauseFactor*took, longest), f.settings.Poll)
 	}
 	pause = f.pause(subscriptions)
 	if !touched && !backlog {
@@ -107,30 +109,31 @@ func (f *Follower) poll(ctx context.Context) (rest, pause time.Duration) {
 	return 0, pause
 }
 
-// makeRoom answers an overflow, and returns how long to rest. If earlier changes
-// take up the room, their subscribers get some time to take them in.
+// makeRoom handles an overflow, and returns how long to rest. If earlier changes take up the
+// memory, their subscribers get some time to take them.
 func (f *Follower) makeRoom(r round, overflow *Overflow, earlier int64) time.Duration {
 	f.fallBehind()
 	if earlier <= int64(f.room/8) {
-		r.shed(overflow)
+		r.interruptWidest(overflow)
 		return 0
 	}
-	if f.polls.cramped++; shortestRetry<<f.polls.cramped < longestRest {
-		return shortestRetry << f.polls.cramped
+	f.state.roomWaits++
+	if shortestRetry<<f.state.roomWaits < longestRest {
+		return shortestRetry << f.state.roomWaits
 	}
-	f.polls.cramped = 0
+	f.state.roomWaits = 0
 	slowest := slices.MaxFunc(r.subscriptions, func(a, b *Subscription) int { return cmp.Compare(a.waiting(), b.waiting()) })
-	slowest.breakOff(f.Member.Wrap(fmt.Errorf("%w: %w, and fill mediator.memory", ErrReset, ErrBacklog)))
+	slowest.interrupt(f.Member.Wrap(fmt.Errorf("%w: %w, and fill mediator.memory", ErrReset, ErrBacklog)))
 	return 0
 }
 
-// readLog reports whether it began on a backlog.
-func (f *Follower) readLog(ctx context.Context, wants []Want, h *haul) (polled Polled, backlog bool, err error) {
+// readLog polls, and reports whether it began to read a backlog.
+func (f *Follower) readLog(ctx context.Context, wants []Want, h *pollCharge) (polled Polled, backlog bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(PollTimeout, func() { cancel(context.DeadlineExceeded) })
 	defer watchdog.Stop()
-	r := Reading{Since: f.polls.position, Wants: wants, Memory: h.memory, Room: max(f.room-int(f.memory.Held()), 1), OnPiece: func() {
+	r := Reading{Since: f.state.position, Wants: wants, Memory: h.memory, Room: max(f.room-int(f.memory.Held()), 1), OnPiece: func() {
 		backlog = true
 		watchdog.Reset(PollTimeout)
 		f.fallBehind()
@@ -148,45 +151,46 @@ func (f *Follower) readLog(ctx context.Context, wants []Want, h *haul) (polled P
 }
 
 func (f *Follower) failed(ctx context.Context, r round, began time.Time, backlog bool, err error) (rest, pause time.Duration) {
-	if f.polls.failures++; f.polls.failures == 1 && ctx.Err() == nil {
+	f.state.failures++
+	if f.state.failures == 1 && ctx.Err() == nil {
 		f.settings.Hub.Log.Warn("polls fail", "member", f.Member.Name, "error", err)
 	}
 	if backlog {
-		f.polls.attempts++
+		f.state.attempts++
 	}
 	for _, s := range r.subscriptions {
 		switch {
 		case errors.Is(err, member.ErrReplica):
-			s.breakOff(err)
-		case f.polls.attempts >= mostAttempts && s.started:
-			s.breakOff(fmt.Errorf("%w: %w, and cannot be read: %s", ErrReset, ErrBacklog, err.Error()))
+			s.interrupt(err)
+		case f.state.attempts >= mostAttempts && s.started:
+			s.interrupt(fmt.Errorf("%w: %w, and cannot be read: %s", ErrReset, ErrBacklog, err.Error()))
 		default:
 			s.fail(began, err)
 		}
 	}
-	f.polls.attempts %= mostAttempts
+	f.state.attempts %= mostAttempts
 	// A poll that fails at once has cost the member nothing, so a reader may ask for another.
-	took, backoff := time.Since(began), min(shortestRetry<<min(f.polls.failures, 10), longestRest)
+	took, backoff := time.Since(began), min(shortestRetry<<min(f.state.failures, 10), longestRest)
 	if took < shortestRetry {
 		return 0, min(backoff, longestIdle)
 	}
 	f.fallBehind()
-	rest = min(backoff, took*time.Duration(f.polls.failures))
+	rest = min(backoff, took*time.Duration(f.state.failures))
 	return rest, took + backoff
 }
 
-// pause is the time from one poll to the next, unless a reader asks for it.
+// pause returns the time from one poll to the next, unless a reader asks for one sooner.
 func (f *Follower) pause(subscriptions []*Subscription) time.Duration {
 	poll, longest := f.settings.Poll, f.settings.Retention/8
 	if slices.ContainsFunc(subscriptions, func(s *Subscription) bool { return s.steady }) {
 		return poll
 	}
-	idle := time.Since(f.born) - time.Duration(f.read.Load())
-	if f.polls.blocking && idle > idleAfter {
-		// Only so that the position is not pruned.
+	idle := time.Since(f.created) - time.Duration(f.lastRead.Load())
+	if f.state.blocking && idle > idleAfter {
+		// Polls can disturb writers here, so they only keep the position from being pruned.
 		return max(poll, longest)
 	}
-	if idle = min(idle, time.Since(f.polls.changed)); idle <= idleAfter {
+	if idle = min(idle, time.Since(f.state.changed)); idle <= idleAfter {
 		return poll
 	}
 	return max(poll, min(idle/4, longestIdle, longest))
@@ -227,7 +231,7 @@ func newRound(subscriptions []*Subscription) round {
 	return r
 }
 
-func (r round) deliver(p Progress, h *haul, deltas []Delta) {
+func (r round) deliver(p Progress, h *pollCharge, deltas []Delta) {
 	for i, s := range r.subscriptions {
 		own := make([]Delta, len(r.places[i]))
 		for w, at := range r.places[i] {
@@ -237,9 +241,9 @@ func (r round) deliver(p Progress, h *haul, deltas []Delta) {
 	}
 }
 
-// shed breaks off those who need the most of a table that has overflowed.
-// The next poll may fit for the rest.
-func (r round) shed(overflow *Overflow) {
+// interruptWidest ends the subscriptions that need the most of the table that has overflowed. The
+// next poll may then fit for the rest.
+func (r round) interruptWidest(overflow *Overflow) {
 	widths := make([]int, len(r.subscriptions))
 	for i, s := range r.subscriptions {
 		if w := slices.Index(r.places[i], overflow.Want); w >= 0 && s.started {
@@ -248,7 +252,7 @@ func (r round) shed(overflow *Overflow) {
 	}
 	for i, s := range r.subscriptions {
 		if widths[i] == slices.Max(widths) {
-			s.breakOff(overflow.Cause)
+			s.interrupt(overflow.Cause)
 		}
 	}
 }

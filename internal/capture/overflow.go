@@ -9,7 +9,7 @@ type Overflow struct {
 	Weights []int
 }
 
-// weightOf is that of some columns, or of all if that is nil.
+// weightOf adds up the weights of some columns, or of all if columns is nil.
 func (o *Overflow) weightOf(columns []int) (bytes int) {
 	for c, weight := range o.Weights {
 		if PlaceOf(columns, c) >= 0 {

@@ -18,7 +18,8 @@ const (
 	PollTimeout = 2 * time.Minute
 	// ReleaseTimeout bounds the removal of capture.
 	ReleaseTimeout = time.Minute
-	// CloseTimeout bounds it on Close. What is left has no lease, or one that runs out.
+	// CloseTimeout bounds the removal on Close. What is left then has no lease, or one that runs
+	// out.
 	CloseTimeout = 3 * time.Second
 	// minLease is how long capture outlives a process that stops renewing it.
 	minLease = 10 * time.Minute
@@ -31,7 +32,7 @@ type Settings struct {
 	Poll, Retention time.Duration
 	// KeepCapture leaves capture installed on Close, for the next start.
 	KeepCapture bool
-	// Idle is set for a look at the store, which starts and changes nothing.
+	// Idle is set when the store is only inspected, so that nothing is started or changed.
 	Idle bool
 	// ReadOnly is set when nothing may be captured, and the store may not change.
 	ReadOnly bool
@@ -40,9 +41,9 @@ type Settings struct {
 	Hub    *telemetry.Hub
 	Memory *memory.Budget
 	Hooks  *testhook.Switch
-	// Captures has one for each member.
+	// Captures has the capture of each member.
 	Captures map[*member.Member]Capture
-	// Followers are shared by its indexes and histories.
+	// Followers are shared by all indexes and histories.
 	Followers *Followers
 }
 
@@ -61,15 +62,15 @@ func (s Settings) Lease(name string) Lease {
 	return l
 }
 
-// TendEvery is the time between calls of Capture.Tend.
+// TendEvery returns the time between calls of Capture.Tend.
 func (s Settings) TendEvery() time.Duration {
 	return min(max(s.Retention/2, 50*time.Millisecond), 30*time.Second)
 }
 
-// Lull is how long a SQLite file must have had no writer before we write to it.
-func (s Settings) Lull() time.Duration { return min(10*s.TendEvery(), 2*time.Second) }
+// QuietTime returns how long a SQLite file must have had no writer before we write to it.
+func (s Settings) QuietTime() time.Duration { return min(10*s.TendEvery(), 2*time.Second) }
 
-// Guarded runs background work, whose panic would otherwise end the process.
+// Guarded runs background work, and turns a panic, which would end the process, into an error.
 func Guarded(work func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {

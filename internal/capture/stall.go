@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	// suspicion is how long work takes before its member is pinged.
-	suspicion = time.Second
-	// silence is how long a member may take over a ping before it counts as stalled.
-	silence = 4 * time.Second
+	// pingAfter is how long work may take before its member is pinged.
+	pingAfter = time.Second
+	// pingTimeout is how long a member may take over a ping before it counts as stalled.
+	pingTimeout = 4 * time.Second
 )
 
 var errSilent = fmt.Errorf("%w: the server does not answer", member.ErrDisconnected)
 
-// StallGuard ends the work that has no caller's deadline if the member stops
-// answering. Work that is only slow goes on.
+// StallGuard is a Capture that ends background work if the member stops answering, since no
+// caller's deadline would. Work that is only slow goes on.
 type StallGuard struct {
 	Capture
 	member *member.Member
-	// stalled is set from when work has ended so until some succeeds.
+	// stalled is set from when a stall has ended some work until other work succeeds.
 	stalled atomic.Bool
 }
 
@@ -34,7 +34,7 @@ func GuardStalls(m *member.Member, c Capture) *StallGuard { return &StallGuard{C
 
 // Poll implements Capture.
 func (g *StallGuard) Poll(ctx context.Context, r Reading) (p Polled, err error) {
-	err = g.watch(ctx, silence, func(ctx context.Context) error {
+	err = g.watch(ctx, pingTimeout, func(ctx context.Context) error {
 		p, err = g.Capture.Poll(ctx, r)
 		return err
 	})
@@ -43,7 +43,7 @@ func (g *StallGuard) Poll(ctx context.Context, r Reading) (p Polled, err error) 
 
 // Read implements Capture.
 func (g *StallGuard) Read(ctx context.Context, r Reading, until Position) (deltas []Delta, err error) {
-	err = g.watch(ctx, silence, func(ctx context.Context) error {
+	err = g.watch(ctx, pingTimeout, func(ctx context.Context) error {
 		deltas, err = g.Capture.Read(ctx, r, until)
 		return err
 	})
@@ -52,17 +52,17 @@ func (g *StallGuard) Read(ctx context.Context, r Reading, until Position) (delta
 
 // Tend implements Capture.
 func (g *StallGuard) Tend(ctx context.Context, leases []Lease, retention time.Duration) error {
-	return g.watch(ctx, silence, func(ctx context.Context) error { return g.Capture.Tend(ctx, leases, retention) })
+	return g.watch(ctx, pingTimeout, func(ctx context.Context) error { return g.Capture.Tend(ctx, leases, retention) })
 }
 
 // Expire implements Capture.
 func (g *StallGuard) Expire(ctx context.Context) error {
-	return g.watch(ctx, silence, g.Capture.Expire)
+	return g.watch(ctx, pingTimeout, g.Capture.Expire)
 }
 
 // Release implements Capture.
 func (g *StallGuard) Release(ctx context.Context, holders ...string) error {
-	limit := silence
+	limit := pingTimeout
 	if g.stalled.Load() {
 		limit /= 4 // Several indexes may be dropped in a row.
 	}
@@ -72,7 +72,7 @@ func (g *StallGuard) Release(ctx context.Context, holders ...string) error {
 func (g *StallGuard) watch(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(gate.Urgent(ctx))
 	defer cancel(nil)
-	defer time.AfterFunc(suspicion, func() {
+	defer time.AfterFunc(pingAfter, func() {
 		for ctx.Err() == nil {
 			probe, end := context.WithTimeout(ctx, limit)
 			if errors.Is(g.member.DB.PingContext(probe), context.DeadlineExceeded) {

@@ -17,22 +17,11 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// Preparer is an Installer whose log must be fitted to a table.
-type Preparer interface {
-	// Prepare is the SQL for that, which suits any narrower table too.
-	Prepare(ctx context.Context, q member.Querier, t *schema.Table) ([]string, error)
-}
-
-// Scripter is an Installer whose client needs more than semicolons between statements.
-type Scripter interface {
-	Script(statements []string) string
-}
-
 // Holdings implements capture.Admin.
 func (m *Manager) Holdings(ctx context.Context) (h capture.Holdings, err error) {
 	defer func() { err = m.explain(err) }()
 	q := m.Member.DB
-	found, err := m.look(ctx, q)
+	found, err := m.readInventory(ctx, q)
 	if err != nil && !errors.Is(err, member.ErrReplica) {
 		return h, err
 	}
@@ -67,7 +56,11 @@ func (m *Manager) Examine(ctx context.Context, tables []*schema.Table) ([]member
 	for _, t := range tables {
 		if err := m.Check(ctx, t); err != nil {
 			text, grant, hasGrant := strings.Cut(errors.Unwrap(err).Error(), "; GRANT ")
-			findings = append(findings, member.Finding{Text: text, Mend: map[bool][]string{true: {"GRANT " + grant}}[hasGrant]})
+			finding := member.Finding{Text: text}
+			if hasGrant {
+				finding.Mend = []string{"GRANT " + grant}
+			}
+			findings = append(findings, finding)
 		}
 	}
 	orphans, err := m.orphans(ctx)
@@ -77,10 +70,10 @@ func (m *Manager) Examine(ctx context.Context, tables []*schema.Table) ([]member
 	return append(findings, orphans...), ctx.Err()
 }
 
-// orphans finds the capture that only leases which have run out hold, or none.
+// orphans finds the triggers and the log that no live lease holds.
 func (m *Manager) orphans(ctx context.Context) ([]member.Finding, error) {
 	q := m.Member.DB
-	found, err := m.look(ctx, q)
+	found, err := m.readInventory(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +87,7 @@ func (m *Manager) orphans(ctx context.Context) ([]member.Finding, error) {
 			return nil, err
 		}
 	}
-	mend := &rehearsal{Querier: q}
+	mend := &dryRun{Querier: q}
 	var tables []string
 	for _, t := range triggers {
 		if !slices.Contains(slices.Concat(live...), t.Tag) {
@@ -120,8 +113,8 @@ func (m *Manager) orphans(ctx context.Context) ([]member.Finding, error) {
 // Preview implements capture.Admin. The names that an installation draws at random are zeros.
 func (m *Manager) Preview(ctx context.Context, tables []*schema.Table) (_ string, err error) {
 	defer func() { err = m.explain(err) }()
-	q := &rehearsal{Querier: m.Member.DB}
-	found, err := m.look(ctx, q)
+	q := &dryRun{Querier: m.Member.DB}
+	found, err := m.readInventory(ctx, q)
 	if err == nil && found.identity == "" {
 		err = m.Installer.Create(ctx, q, strings.Repeat("0", TagLength))
 	}
@@ -137,7 +130,7 @@ func (m *Manager) Preview(ctx context.Context, tables []*schema.Table) (_ string
 	}
 	for i, t := range tables {
 		why, err := m.Installer.Refusal(ctx, q, t)
-		// The reviewer may be about to grant what is missing.
+		// Whoever reads the preview may be about to grant what is missing.
 		if err == nil && why != "" && !strings.Contains(why, "; GRANT ") {
 			err = m.check(ctx, q, t)
 		}
@@ -162,16 +155,18 @@ func (m *Manager) Preview(ctx context.Context, tables []*schema.Table) (_ string
 	return strings.Join(q.statements, ";\n\n") + ";\n", nil
 }
 
-// rehearsal reads the member, and only notes what would change it.
-type rehearsal struct {
+// dryRun is a Querier that runs queries, but only records the statements that would change the
+// member.
+type dryRun struct {
 	member.Querier
 	statements []string
 }
 
 var placeholder = regexp.MustCompile(`\$\d|\?`)
 
-// ExecContext takes the arguments of Installer.Create, which are plain words, in order.
-func (r *rehearsal) ExecContext(_ context.Context, statement string, args ...any) (sql.Result, error) {
+// ExecContext records a statement with its arguments written in. Only Installer.Create passes any,
+// and they are plain words, in order.
+func (r *dryRun) ExecContext(_ context.Context, statement string, args ...any) (sql.Result, error) {
 	for _, arg := range args {
 		at := placeholder.FindStringIndex(statement)
 		statement = fmt.Sprintf("%s'%v'%s", statement[:at[0]], arg, statement[at[1]:])
@@ -182,7 +177,7 @@ func (r *rehearsal) ExecContext(_ context.Context, statement string, args ...any
 
 // Remove implements capture.Admin.
 func (m *Manager) Remove(ctx context.Context, force bool) error {
-	err := m.withLeases(ctx, installPatience, func(q member.Querier, _ surveyed) error {
+	err := m.withLeases(ctx, installPatience, func(q member.Querier, _ inventory) error {
 		left, err := m.Ledger.rows(ctx, q, "SELECT count(DISTINCT holder), max(expires) - {now} FROM {lease} WHERE expires >= {now}")
 		if err != nil {
 			return err
@@ -196,8 +191,8 @@ func (m *Manager) Remove(ctx context.Context, force bool) error {
 		err = m.sweep(ctx, installPatience)
 	}
 	if err == nil {
-		err = m.persist(ctx, installPatience, func(q member.Querier) error {
-			if _, unused, err := m.spare(ctx, q); err != nil || !unused {
+		err = m.runStep(ctx, installPatience, func(q member.Querier) error {
+			if _, unused, err := m.unneeded(ctx, q); err != nil || !unused {
 				return err
 			}
 			return m.Installer.Remove(ctx, q)

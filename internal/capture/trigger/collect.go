@@ -26,7 +26,7 @@ type Collector struct {
 func (r LogReader) Collect(of capture.Reading) *Collector {
 	n := len(r.Wants)
 	c := &Collector{
-		Deltas: make([]capture.Delta, n), reader: r, images: imageReader{ImageFormat: r.Format}, counts: make([]int, n), bytes: make([]int, n),
+		Deltas: make([]capture.Delta, n), reader: r, images: imageReader{format: r.Format}, counts: make([]int, n), bytes: make([]int, n),
 		charge: of.Memory.For("the changes of member " + r.Member.Name), room: cmp.Or(of.Room, math.MaxInt32), onPiece: of.OnPiece,
 	}
 	for i, w := range r.Wants {
@@ -35,11 +35,11 @@ func (r LogReader) Collect(of capture.Reading) *Collector {
 	return c
 }
 
-// EntryRoom is the longest entry that fits beside its copies. A statement cuts a
-// longer one just past that, so that it never travels whole.
+// EntryRoom returns the length of the longest entry that fits in memory beside its copies. A
+// statement cuts a longer entry just past that, so that it never travels whole.
 func (c *Collector) EntryRoom() int { return max(min(c.room/4, 1<<29), 1<<10) }
 
-// AddAll is Add for each entry.
+// AddAll calls Add for each entry.
 func (c *Collector) AddAll(entries []string) error {
 	for _, entry := range entries {
 		if err := c.Add(entry); err != nil {
@@ -67,9 +67,10 @@ func (c *Collector) Add(entry string) error {
 		if w.Tag != entry[:TagLength] || c.Deltas[i].Reset != nil || w.Unread && op != 'A' {
 			continue
 		}
-		// One in other columns costs a fraction of one that is kept.
+		// A change to other columns costs only a fraction of one that is kept.
 		const fraction = 8
-		if c.counts[i]++; w.Most > 0 && len(c.Deltas[i].Changes)+c.counts[i]/fraction > w.Most {
+		c.counts[i]++
+		if w.Most > 0 && len(c.Deltas[i].Changes)+c.counts[i]/fraction > w.Most {
 			return c.overflow(i, "a rebuild costs less than reading them")
 		}
 		if len(entry) > c.EntryRoom() {
@@ -85,7 +86,7 @@ func (c *Collector) Add(entry string) error {
 	return nil
 }
 
-// Hold charges for an entry that its dialect keeps back for a while.
+// Hold charges memory for an entry that the caller keeps for a while before it adds it.
 func (c *Collector) Hold(entry string) error {
 	const header = 16
 	for i, w := range c.reader.Wants {
@@ -101,7 +102,8 @@ func (c *Collector) grow(want, bytes int) error {
 	if c.charge.Bytes()+bytes <= c.room && c.charge.Insist(bytes) == nil {
 		return nil
 	}
-	// What takes the last bytes is seldom what has taken the most.
+	// Blame the want that has taken the most memory, which is seldom the one that took the last of
+	// it.
 	for i, held := range c.bytes {
 		if held > c.bytes[want] {
 			want = i
@@ -142,16 +144,16 @@ func (c *Collector) Reads() bool {
 	return false
 }
 
-// Piece notes that a backlog takes another statement.
-func (c *Collector) Piece() {
+// NotePiece notes that a backlog takes another statement.
+func (c *Collector) NotePiece() {
 	if c.onPiece != nil {
 		c.onPiece()
 	}
 }
 
-// After is Piece for a reading that has passed so many rows, if those make a backlog.
-func (c *Collector) After(rows int) {
+// NoteRows calls NotePiece if the rows that a reading has passed so far make a backlog.
+func (c *Collector) NoteRows(rows int) {
 	if rows > capture.AllowanceAt(0).Entries {
-		c.Piece()
+		c.NotePiece()
 	}
 }

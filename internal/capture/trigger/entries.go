@@ -45,7 +45,7 @@ func IsVoid(entry string) bool {
 	return entry == "" || len(entry) == TagLength+1 && entry[TagLength] == '='
 }
 
-// LogReader turns the entries of a log into deltas. It is most of a Fence.
+// LogReader turns the entries of a log into deltas. It implements all of capture.Fence but SQL.
 type LogReader struct {
 	Member  *member.Member
 	Wants   []capture.Want
@@ -77,7 +77,7 @@ func (r LogReader) Deltas(entries []string, focus *capture.Focus) ([]capture.Del
 	return c.Deltas, nil
 }
 
-// Watches lists those of the wants.
+// Watches lists the watches of the wants.
 func (r LogReader) Watches() []*capture.Watch {
 	watches := make([]*capture.Watch, len(r.Wants))
 	for i, w := range r.Wants {
@@ -137,7 +137,7 @@ func addEntry(d *capture.Delta, images *imageReader, t *schema.Table, op byte, t
 	return bytes + c.Bytes(), nil
 }
 
-// CountedPosition is a position in a log whose entries are numbered.
+// CountedPosition returns a position in a log whose entries are numbered.
 func CountedPosition(identity string, n int64) capture.Position {
 	return capture.Position(identity + ":" + strconv.FormatInt(n, 10))
 }

@@ -21,8 +21,8 @@ const LogVersion = "2"
 // the older format usable until it ends, and be able to start again.
 type Migrations = migrate.Steps[member.Querier]
 
-// KeepObjects is a step that changes only the version, so that an earlier release
-// does not put its own triggers back.
+// KeepObjects is a migration that changes only the version, so that an earlier release does not put
+// its own triggers back.
 func KeepObjects(context.Context, member.Querier) error { return nil }
 
 var errOlderFormat = errors.New("it has an older format, and awaits migration")
@@ -47,8 +47,8 @@ func checkVersion(stored string, latest int) error {
 	return nil
 }
 
-// exclusive runs a step under the capture lock, after any migration that its
-// survey calls for.
+// exclusive runs a step under the capture lock. If the step finds an older format, exclusive
+// migrates it and runs the step again.
 func (m *Manager) exclusive(ctx context.Context, c *Contention, step func(member.Querier) error) error {
 	return m.Installer.Exclusive(ctx, c, func(q member.Querier) error {
 		err := step(q)
@@ -83,8 +83,8 @@ func (m *Manager) version(ctx context.Context, q member.Querier) (int, error) {
 	return migrate.Parse(state[0][0], m.Migrations.Latest())
 }
 
-// Missing is the result of a Poll that missed some of capture's objects. They
-// are lost, unless a newer format has others in their place.
+// Missing returns the result of a Poll that did not find some of capture's objects. They are lost,
+// unless a newer format has others in their place.
 func (m *Manager) Missing(ctx context.Context, r LogReader) (capture.Polled, error) {
 	if _, err := m.version(ctx, m.Member.DB); errors.Is(err, migrate.ErrNewer) {
 		return capture.Polled{}, m.Member.Wrap(fmt.Errorf("its change log: %w", err))

@@ -20,7 +20,7 @@ type ImageFormat struct {
 	Cut func(fields []string, text string) (_ []string, rest string, _ error)
 	// Field returns what the driver would give for a field, or nil for NULL.
 	Field func(field string) (any, error)
-	// Decode is that of direct reads, so that both give identical values.
+	// Decode is the decoder of direct reads, so that both give identical values.
 	Decode func(value.Type, any, *value.Vector) error
 }
 
@@ -40,32 +40,32 @@ func CutCommas(fields []string, text string) (_ []string, rest string, _ error) 
 
 // imageReader decodes images, for one goroutine.
 type imageReader struct {
-	ImageFormat
-	focus   *capture.Focus
-	fields  []string
-	glance  []value.Value
-	scratch value.Vector
+	format   ImageFormat
+	focus    *capture.Focus
+	fields   []string
+	focusRow []value.Value
+	scratch  value.Vector
 }
 
-// next decodes text's first image, which has the given columns, or all if that
-// is nil. The row is nil if it is out of focus.
+// next decodes text's first image, which has the given columns, or all if columns is nil. The row
+// is nil if the focus does not want it.
 func (r *imageReader) next(t *schema.Table, columns []int, text string) (row []value.Value, rest string, err error) {
-	if r.fields, rest, err = r.Cut(r.fields[:0], text); err != nil {
+	if r.fields, rest, err = r.format.Cut(r.fields[:0], text); err != nil {
 		return nil, "", err
 	}
 	if width := cmp.Or(len(columns), len(t.Columns)); len(r.fields) != width {
 		return nil, "", fmt.Errorf("a changed row has %d columns, not %d", len(r.fields), width)
 	}
 	if r.focus != nil {
-		if len(r.glance) != len(t.Columns) {
-			r.glance = make([]value.Value, len(t.Columns))
+		if len(r.focusRow) != len(t.Columns) {
+			r.focusRow = make([]value.Value, len(t.Columns))
 		}
 		for _, c := range r.focus.Columns {
-			if r.glance[c], err = r.value(&t.Columns[c], r.fields[capture.PlaceOf(columns, c)]); err != nil {
+			if r.focusRow[c], err = r.value(&t.Columns[c], r.fields[capture.PlaceOf(columns, c)]); err != nil {
 				return nil, "", err
 			}
 		}
-		if !r.focus.Wants(r.glance) {
+		if !r.focus.Wants(r.focusRow) {
 			return nil, rest, nil
 		}
 	}
@@ -84,10 +84,10 @@ func (r *imageReader) next(t *schema.Table, columns []int, text string) (row []v
 
 func (r *imageReader) value(c *schema.Column, text string) (value.Value, error) {
 	v := &r.scratch
-	field, err := r.Field(text)
+	field, err := r.format.Field(text)
 	if field != nil && err == nil {
 		*v = value.Vector{Kind: c.Type.Kind, Ints: v.Ints[:0], Floats: v.Floats[:0], Strs: v.Strs[:0]}
-		err = r.Decode(c.Type, field, v)
+		err = r.format.Decode(c.Type, field, v)
 	}
 	switch {
 	case err != nil:

@@ -13,34 +13,16 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// A tag is a digest of the triggers' definition, which shows whether they are
-// up to date, and a random part, so that mended triggers are never taken for
-// the ones they replace.
-const (
-	tagDigestLength = 8
-	// TagLength is the length of every Watch's Tag.
-	TagLength = 16
-)
-
-// TriggerName names one of the triggers of a tag.
-func TriggerName(tag, role string) string { return "_mediator_" + tag + "_" + role }
-
-// ParseTriggerName undoes TriggerName.
-func ParseTriggerName(name string) (tag, role string, ok bool) {
-	rest, ours := strings.CutPrefix(name, "_mediator_")
-	tag, role, ok = strings.Cut(rest, "_")
-	return tag, role, ours && ok && len(tag) == TagLength
-}
-
 // installation is one call of Install.
 type installation struct {
-	*Manager
+	manager  *Manager
 	identity string
 	leases   []leaseRow
 	// made holds the triggers of earlier attempts, which outlive a failure
 	// where DDL is not transactional.
 	made map[tableID]leaseRow
-	// interim names the holders that keep each table's triggers until all have theirs.
+	// interim names the temporary holders that keep each table's triggers until all tables have
+	// theirs.
 	interim []string
 }
 
@@ -48,7 +30,7 @@ type installation struct {
 // lose for ever to writers that lock them in the other order.
 func (job *installation) install(ctx context.Context, l capture.Lease, tables []*schema.Table) (watches []*capture.Watch, err error) {
 	step := func(l capture.Lease, tables []*schema.Table) error {
-		return job.persist(ctx, installPatience, func(q member.Querier) (err error) {
+		return job.manager.runStep(ctx, installPatience, func(q member.Querier) (err error) {
 			watches, err = job.run(ctx, q, l, tables)
 			return err
 		})
@@ -77,30 +59,30 @@ func (job *installation) run(ctx context.Context, q member.Querier, l capture.Le
 		if err != nil {
 			return nil, fmt.Errorf("table %s: %w", t.Name, err)
 		}
-		row.notify = job.Member.Notify
+		row.notify = job.manager.Member.Notify
 		watches[i], held[row.tableID] = w, row
 	}
-	if _, err := job.fit(ctx, q, 0); err != nil {
+	if _, err := job.manager.fit(ctx, q, 0); err != nil {
 		return nil, err
 	}
 	// Once begun, the leases are written whole even without a transaction.
 	finish, cancel := context.WithTimeout(context.WithoutCancel(ctx), installPatience)
 	defer cancel()
-	return watches, job.Ledger.hold(finish, q, l, held)
+	return watches, job.manager.Ledger.hold(finish, q, l, held)
 }
 
 func (job *installation) open(ctx context.Context, q member.Querier) error {
-	found, err := job.survey(ctx, q)
+	found, err := job.manager.currentInventory(ctx, q)
 	if err != nil {
 		return err
 	}
 	if job.identity = found.identity; job.identity == "" {
 		job.identity = randomName(16)
-		if err := job.Installer.Create(ctx, q, job.identity); err != nil {
+		if err := job.manager.Installer.Create(ctx, q, job.identity); err != nil {
 			return err
 		}
 	}
-	job.leases, err = job.Ledger.leases(ctx, q)
+	job.leases, err = job.manager.Ledger.leases(ctx, q)
 	return err
 }
 
@@ -109,17 +91,17 @@ func (job *installation) open(ctx context.Context, q member.Querier) error {
 func (job *installation) watch(ctx context.Context, q member.Querier, t *schema.Table) (*capture.Watch, leaseRow, error) {
 	row := job.known(tableID{t.Schema, t.Name})
 	for range 4 {
-		w, err := job.Installer.Watch(ctx, q, t, job.identity, row.tag)
+		w, err := job.manager.Installer.Watch(ctx, q, t, job.identity, row.tag)
 		if err != nil {
 			return nil, row, err
 		}
-		if w.Table, err = job.Member.Describe(ctx, q, t.Schema, t.Name); err != nil {
+		if w.Table, err = job.manager.Member.Describe(ctx, q, t.Schema, t.Name); err != nil {
 			return nil, row, err
 		}
-		if err := job.check(ctx, q, w.Table); err != nil {
+		if err := job.manager.check(ctx, q, w.Table); err != nil {
 			return nil, row, err
 		}
-		next, err := job.mend(ctx, q, w.Table, row)
+		next, err := job.ensureTriggers(ctx, q, w.Table, row)
 		if err != nil || next == row {
 			return w, row, err
 		}
@@ -138,11 +120,11 @@ func (job *installation) known(id tableID) leaseRow {
 	return leaseRow{tableID: id}
 }
 
-// mend returns row itself when its triggers are intact, and otherwise makes
-// new ones. The identity is part of their digest: making them waits for the
-// transactions that wrote while there was no log.
-func (job *installation) mend(ctx context.Context, q member.Querier, t *schema.Table, row leaseRow) (leaseRow, error) {
-	definition, err := job.Installer.Definition(ctx, q, t, "")
+// ensureTriggers returns row itself if its triggers are intact, and otherwise makes new ones. The
+// log's identity is part of their digest, so a new log gets new triggers. Making those waits for
+// the transactions that wrote while there was no log.
+func (job *installation) ensureTriggers(ctx context.Context, q member.Querier, t *schema.Table, row leaseRow) (leaseRow, error) {
+	definition, err := job.manager.Installer.Definition(ctx, q, t, "")
 	if err != nil {
 		return row, err
 	}
@@ -159,10 +141,10 @@ func (job *installation) mend(ctx context.Context, q member.Querier, t *schema.T
 		}
 	}
 	row.tag = prefix + randomName(TagLength-tagDigestLength)
-	if definition, err = job.Installer.Definition(ctx, q, t, row.tag); err != nil {
+	if definition, err = job.manager.Installer.Definition(ctx, q, t, row.tag); err != nil {
 		return row, err
 	}
-	if err := job.Installer.Attach(ctx, q, t, definition); err != nil {
+	if err := job.manager.Installer.Attach(ctx, q, t, definition); err != nil {
 		return row, err
 	}
 	if row.triggers, err = job.triggerState(ctx, q, row); err == nil {
@@ -175,38 +157,24 @@ func (job *installation) tagPrefix(definition []string) string {
 	return digest.Of(append(definition, job.identity)...)[:tagDigestLength]
 }
 
-// Reviser is an Installer whose earlier triggers stay in use, since programs of two
-// versions would otherwise replace each other's without end.
-type Reviser interface {
-	// Former describes t so that Definition gives those triggers. It is nil if they are the same.
-	Former(t *schema.Table) *schema.Table
-}
-
-// Mover is an Installer whose migration has made earlier triggers as good as new ones.
-type Mover interface {
-	// Moved is the Definition that such triggers of t were made by. It is nil if the
-	// migration has not served those of this tag.
-	Moved(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error)
-}
-
 func (job *installation) isFormer(ctx context.Context, q member.Querier, t *schema.Table, tag string) (bool, error) {
-	if mover, ok := job.Installer.(Mover); ok {
+	if mover, ok := job.manager.Installer.(Mover); ok {
 		definition, err := mover.Moved(ctx, q, t, tag)
 		return definition != nil && strings.HasPrefix(tag, job.tagPrefix(definition)), err
 	}
-	reviser, ok := job.Installer.(Reviser)
+	reviser, ok := job.manager.Installer.(Reviser)
 	if !ok {
 		return false, nil
 	}
 	if t = reviser.Former(t); t == nil {
 		return false, nil
 	}
-	definition, err := job.Installer.Definition(ctx, q, t, "")
+	definition, err := job.manager.Installer.Definition(ctx, q, t, "")
 	return err == nil && strings.HasPrefix(tag, job.tagPrefix(definition)), err
 }
 
 func (job *installation) triggerState(ctx context.Context, q member.Querier, row leaseRow) (string, error) {
-	triggers, err := job.Installer.Triggers(ctx, q)
+	triggers, err := job.manager.Installer.Triggers(ctx, q)
 	var states []string
 	for _, t := range triggers {
 		if t.Tag == row.tag && !t.Notifies {
@@ -217,11 +185,11 @@ func (job *installation) triggerState(ctx context.Context, q member.Querier, row
 }
 
 func (job *installation) notify(ctx context.Context, q member.Querier, w *capture.Watch) error {
-	waker, ok := job.Installer.(Waker)
-	if !ok || !job.Member.Notify {
+	waker, ok := job.manager.Installer.(Waker)
+	if !ok || !job.manager.Member.Notify {
 		return nil
 	}
-	triggers, err := job.Installer.Triggers(ctx, q)
+	triggers, err := job.manager.Installer.Triggers(ctx, q)
 	if err != nil || slices.ContainsFunc(triggers, func(t Trigger) bool { return t.Tag == w.Tag && t.Notifies }) {
 		return err
 	}
@@ -229,5 +197,5 @@ func (job *installation) notify(ctx context.Context, q member.Querier, w *captur
 	if err != nil {
 		return err
 	}
-	return job.Installer.Attach(ctx, q, w.Table, definition)
+	return job.manager.Installer.Attach(ctx, q, w.Table, definition)
 }

@@ -25,8 +25,8 @@ type Ledger struct {
 
 type tableID struct{ schema, name string }
 
-// leaseRow is a holder's lease of a table. All leases of a table have the
-// same tag, and the digest of its triggers' state when they were made.
+// leaseRow is a holder's lease of a table. All leases of a table have the same tag, and the same
+// digest of the state that its triggers had when they were made.
 type leaseRow struct {
 	tableID
 	tag, triggers string
@@ -59,8 +59,8 @@ func (l Ledger) leases(ctx context.Context, q member.Querier) ([]leaseRow, error
 	return leases, err
 }
 
-// hold makes a holder's leases exactly these, and points those of others at
-// the same triggers.
+// hold makes a holder's leases exactly these, and points other holders' leases at the same
+// triggers.
 func (l Ledger) hold(ctx context.Context, q member.Querier, lease capture.Lease, held map[tableID]leaseRow) error {
 	if err := l.release(ctx, q, lease.Holder); err != nil {
 		return err
@@ -94,7 +94,7 @@ func (l Ledger) release(ctx context.Context, q member.Querier, holders ...string
 	return nil
 }
 
-// renew also ends the other leases that have run out.
+// renew extends the leases, and ends the other leases that have run out.
 func (l Ledger) renew(ctx context.Context, q member.Querier, leases []capture.Lease) error {
 	expire, holders := "DELETE FROM {lease} WHERE expires < {now}", []any{}
 	for _, lease := range leases {
@@ -107,8 +107,8 @@ func (l Ledger) renew(ctx context.Context, q member.Querier, leases []capture.Le
 	return l.exec(ctx, q, expire, holders...)
 }
 
-// mark replaces any marks that are not in the past, as the clock may be
-// coarse or have been set back.
+// mark records the head of the log with the present time. It replaces any marks that are not in the
+// past, as the clock may be coarse or have been set back.
 func (l Ledger) mark(ctx context.Context, q member.Querier, head string) error {
 	now, err := l.rows(ctx, q, "SELECT {now}")
 	if err != nil {

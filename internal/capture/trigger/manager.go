@@ -2,11 +2,9 @@ package trigger
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mediator/mediator/internal/capture"
@@ -14,87 +12,15 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// Installer is the part of capture's upkeep that differs between kinds of
-// member. Methods with a Querier run inside Exclusive, except Check.
-type Installer interface {
-	// Exclusive runs step under the member's capture lock, on one connection
-	// that waits for the application's locks no longer than c allows.
-	Exclusive(ctx context.Context, c *Contention, step func(member.Querier) error) error
-	// Busy reports whether an error came from meeting a lock.
-	Busy(err error) bool
-	// Advise adds the way out to an error about privileges or settings.
-	Advise(err error) error
-	// Refusal says why a table cannot be captured, or is empty.
-	Refusal(ctx context.Context, q member.Querier, t *schema.Table) (string, error)
-	// Examine checks the account and the server's settings, outside Exclusive.
-	Examine(ctx context.Context, q member.Querier) ([]member.Finding, error)
-
-	// Objects names the ledger's tables that exist, without their prefix.
-	Objects(ctx context.Context, q member.Querier) ([]string, error)
-	// Sound reports whether a complete set of tables can still be used.
-	Sound(ctx context.Context, q member.Querier) (bool, error)
-	// Create makes an empty log under a new identity, keeping any leases.
-	Create(ctx context.Context, q member.Querier, identity string) error
-	// Remove drops all that Create makes.
-	Remove(ctx context.Context, q member.Querier) error
-
-	// Definition is the SQL that creates a table's triggers.
-	Definition(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error)
-	// Attach runs a Definition.
-	Attach(ctx context.Context, q member.Querier, t *schema.Table, definition []string) error
-	// Triggers lists capture's triggers, in a stable order.
-	Triggers(ctx context.Context, q member.Querier) ([]Trigger, error)
-	// Watch takes the fingerprint of a table, of which only the name is used.
-	Watch(ctx context.Context, q member.Querier, t *schema.Table, identity, tag string) (*capture.Watch, error)
-
-	// Head returns a text that stands for the present end of the log.
-	Head(ctx context.Context, q member.Querier) (string, error)
-	// Prune deletes at most so many rows of the log up to an earlier Head, and
-	// reports whether more may be left.
-	Prune(ctx context.Context, q member.Querier, head string, rows int) (more bool, err error)
-}
-
-// Fitter is an Installer with objects or grants that depend on which tables have triggers.
-type Fitter interface {
-	// Fit brings them up to date, deleting at most so many rows of the log to that
-	// end, which may be none. It reports whether it needs another call.
-	Fit(ctx context.Context, q member.Querier, rows int) (more bool, err error)
-}
-
-// Waker is an Installer whose member can wake followers.
-type Waker interface {
-	// Notifying is the SQL that creates a Trigger that Notifies.
-	Notifying(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error)
-}
-
-// Locker is an Installer whose member can lock a table ahead of its DDL.
-type Locker interface {
-	// Lock takes the lock that creating a trigger needs, or dropping one.
-	Lock(ctx context.Context, q member.Querier, t schema.TableName, drop bool) error
-}
-
-// Trigger is one of capture's triggers, as the catalog shows it.
-type Trigger struct {
-	Tag, Schema, Table string
-	// State changes whenever the trigger may have missed a write.
-	State string
-	// Drop is the statement that removes it.
-	Drop string
-	// Notifies marks a trigger that only wakes followers.
-	Notifies bool
-	// Ancestral marks one that logs the cascades from its table to the captured one.
-	Ancestral bool
-}
-
-// Manager implements all of Capture but its polls and fences.
+// Manager implements all of capture.Capture but Poll, Read, Fence and BlocksDDL.
 type Manager struct {
 	Member    *member.Member
 	Installer Installer
 	Ledger    Ledger
 	// Migrations has a step for each format after the first.
 	Migrations Migrations
-	// Reading paces the pieces of backlogs, and the others those of Tend.
-	Reading, pruning, fitting Pace
+	// ReadPace sizes the pieces of backlogs. The other two size the pieces of Tend's work.
+	ReadPace, prunePace, fitPace Pace
 }
 
 // Undisturbed implements capture.Capture, for members whose writers do not stand in each other's way.
@@ -129,7 +55,7 @@ func (m *Manager) Install(ctx context.Context, l capture.Lease, tables []*schema
 			return nil, err
 		}
 	}
-	job := installation{Manager: m, made: map[tableID]leaseRow{}}
+	job := installation{manager: m, made: map[tableID]leaseRow{}}
 	watches, err := job.install(ctx, l, tables)
 	// The sweep undoes a failed attempt where DDL is not transactional, and
 	// drops what a successful one replaced. What it cannot drop now has no
@@ -154,7 +80,7 @@ func (m *Manager) Release(ctx context.Context, holders ...string) error {
 			err = fmt.Errorf("%w: %w", capture.ErrLeftOver, err)
 		}
 	}
-	// What a replica holds is its primary's to remove.
+	// A replica's capture must be removed on its primary.
 	if err != nil && !errors.Is(err, member.ErrReplica) {
 		return m.explain(fmt.Errorf("remove change capture: %w", err))
 	}
@@ -165,13 +91,13 @@ func (m *Manager) endLeases(ctx context.Context, patience time.Duration, holders
 	if len(holders) == 0 {
 		return nil
 	}
-	return m.withLeases(ctx, patience, func(q member.Querier, _ surveyed) error { return m.Ledger.release(ctx, q, holders...) })
+	return m.withLeases(ctx, patience, func(q member.Querier, _ inventory) error { return m.Ledger.release(ctx, q, holders...) })
 }
 
 // withLeases runs a step if the member has a table of leases.
-func (m *Manager) withLeases(ctx context.Context, patience time.Duration, step func(member.Querier, surveyed) error) error {
-	return m.persist(ctx, patience, func(q member.Querier) error {
-		found, err := m.survey(ctx, q)
+func (m *Manager) withLeases(ctx context.Context, patience time.Duration, step func(member.Querier, inventory) error) error {
+	return m.runStep(ctx, patience, func(q member.Querier) error {
+		found, err := m.currentInventory(ctx, q)
 		if err != nil || !found.has("lease") {
 			return err
 		}
@@ -179,27 +105,28 @@ func (m *Manager) withLeases(ctx context.Context, patience time.Duration, step f
 	})
 }
 
-// surveyed is what a member holds. Its identity is empty unless the log is
-// fit for use.
-type surveyed struct {
+// inventory is what capture has in a member. Its identity is empty unless the log is fit for use.
+type inventory struct {
 	objects  []string
 	identity string
 	older    bool
 }
 
-func (s surveyed) has(object string) bool { return slices.Contains(s.objects, object) }
+func (s inventory) has(object string) bool { return slices.Contains(s.objects, object) }
 
-// survey fails on another format, so that no step touches one.
-func (m *Manager) survey(ctx context.Context, q member.Querier) (surveyed, error) {
-	found, err := m.look(ctx, q)
+// currentInventory is like readInventory, but fails on an older format, so that no step touches
+// one.
+func (m *Manager) currentInventory(ctx context.Context, q member.Querier) (inventory, error) {
+	found, err := m.readInventory(ctx, q)
 	if err == nil && found.older {
 		err = fmt.Errorf("its change log: %w", errOlderFormat)
 	}
 	return found, err
 }
 
-// look is survey for those who only read the ledger, which all formats so far share.
-func (m *Manager) look(ctx context.Context, q member.Querier) (found surveyed, err error) {
+// readInventory accepts older formats, for callers that only read the ledger, which all formats so
+// far share.
+func (m *Manager) readInventory(ctx context.Context, q member.Querier) (found inventory, err error) {
 	if found.objects, err = m.Installer.Objects(ctx, q); err != nil || !found.has("state") {
 		return found, err
 	}
@@ -218,15 +145,15 @@ func (m *Manager) look(ctx context.Context, q member.Querier) (found surveyed, e
 		found.identity = state[0][1]
 		return found, nil
 	}
-	sound, err := m.Installer.Sound(ctx, q)
+	sound, err := m.Installer.Usable(ctx, q)
 	if sound {
 		found.identity = state[0][1]
 	}
 	return found, err
 }
 
-// persist runs a step exclusively, again and again while it meets locks.
-func (m *Manager) persist(ctx context.Context, patience time.Duration, step func(member.Querier) error) error {
+// runStep runs a step exclusively, and repeats it while it meets locks.
+func (m *Manager) runStep(ctx context.Context, patience time.Duration, step func(member.Querier) error) error {
 	return m.retry(ctx, patience, func(c *Contention) error { return m.exclusive(ctx, c, step) })
 }
 
@@ -259,12 +186,9 @@ func (m *Manager) explain(err error) error {
 	return m.Member.Wrap(m.Installer.Advise(err))
 }
 
-// randomName returns n random characters that are safe in any SQL name.
-func randomName(n int) string { return strings.ToLower(rand.Text()[:n]) }
-
 const (
 	// installPatience bounds the retries of a step that meets a lock.
 	installPatience = 30 * time.Second
-	// tidyPatience bounds those of a removal that a later Tend can finish.
+	// tidyPatience bounds the retries of a removal that a later Tend can finish.
 	tidyPatience = 5 * time.Second
 )

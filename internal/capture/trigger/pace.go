@@ -19,7 +19,7 @@ const (
 
 // Pace sizes the pieces of some work by how long they take. Its zero value is ready.
 type Pace struct {
-	// ceiling, if not 0, is what a failure has taught, until the work is once finished.
+	// ceiling, if not 0, limits the pieces after a failure, until the work has been finished once.
 	ceiling atomic.Int64
 }
 
@@ -28,7 +28,8 @@ func (p *Pace) Run(piece func(rows int) (more bool, err error)) error {
 	return p.RunFrom(firstPiece, piece)
 }
 
-// RunFrom is Run for work whose first rows may be very wide.
+// RunFrom is like Run, but starts with a piece of the given size, for work whose rows may be very
+// wide.
 func (p *Pace) RunFrom(first int, piece func(rows int) (more bool, err error)) error {
 	ceiling := cmp.Or(int(p.ceiling.Load()), largestPiece)
 	for rows := min(first, ceiling); ; {
@@ -37,7 +38,7 @@ func (p *Pace) RunFrom(first int, piece func(rows int) (more bool, err error)) e
 		took := time.Since(began)
 		switch {
 		case err != nil:
-			// It may have met a timeout, and would again. One that fails at once has not.
+			// The piece may have met a timeout, and would again. One that fails at once has not.
 			if took > quickPiece/10 && !errors.Is(err, capture.ErrBacklog) {
 				p.ceiling.Store(int64(max(rows/4, 1)))
 			}

@@ -23,17 +23,18 @@ func (m *Manager) Expire(ctx context.Context) error {
 	if due, err := m.abandoned(ctx); err != nil || !due {
 		return m.explain(err)
 	}
-	err := m.withLeases(ctx, tidyPatience, func(q member.Querier, _ surveyed) error { return m.Ledger.renew(ctx, q, nil) })
+	err := m.withLeases(ctx, tidyPatience, func(q member.Querier, _ inventory) error { return m.Ledger.renew(ctx, q, nil) })
 	if err == nil {
 		err = m.sweep(ctx, tidyPatience)
 	}
 	return m.explain(err)
 }
 
-// abandoned takes no lock, so it may mistake an install that is under way.
+// abandoned reports whether there are expired leases, or objects that no lease needs. It takes no
+// lock, so it may mistake an installation that is under way for those.
 func (m *Manager) abandoned(ctx context.Context) (bool, error) {
 	q := m.Member.DB
-	found, err := m.look(ctx, q)
+	found, err := m.readInventory(ctx, q)
 	if err != nil || len(found.objects) == 0 {
 		return false, err
 	}
@@ -42,8 +43,8 @@ func (m *Manager) abandoned(ctx context.Context) (bool, error) {
 			return err == nil, err
 		}
 	}
-	spare, unused, err := m.spareOf(ctx, q, found)
-	return len(spare) > 0 || unused, err
+	unneeded, unused, err := m.unneededOf(ctx, q, found)
+	return len(unneeded) > 0 || unused, err
 }
 
 // sweep drops the triggers that no lease needs, and then the log if nothing
@@ -54,7 +55,7 @@ func (m *Manager) sweep(ctx context.Context, patience time.Duration) error {
 		tags, err = m.sweepLog(ctx, q)
 		return err
 	}
-	if err := m.persist(ctx, patience, survey); err != nil || len(tags) == 0 {
+	if err := m.runStep(ctx, patience, survey); err != nil || len(tags) == 0 {
 		return err
 	}
 	each := make([]Contention, len(tags))
@@ -72,10 +73,10 @@ func (m *Manager) sweep(ctx context.Context, patience time.Duration) error {
 	})
 }
 
-// sweepLog returns the tags that have spare triggers. With none, and with no
-// lease, it removes the log.
+// sweepLog returns the tags that have unneeded triggers. If there is neither a trigger nor a lease,
+// it removes the log.
 func (m *Manager) sweepLog(ctx context.Context, q member.Querier) ([]string, error) {
-	spare, unused, err := m.spare(ctx, q)
+	unneeded, unused, err := m.unneeded(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func (m *Manager) sweepLog(ctx context.Context, q member.Querier) ([]string, err
 		}
 	}
 	var tags []string
-	for _, trigger := range spare {
+	for _, trigger := range unneeded {
 		if !slices.Contains(tags, trigger.Tag) {
 			tags = append(tags, trigger.Tag)
 		}
@@ -95,11 +96,11 @@ func (m *Manager) sweepLog(ctx context.Context, q member.Querier) ([]string, err
 }
 
 func (m *Manager) sweepTag(ctx context.Context, q member.Querier, tag string) error {
-	spare, _, err := m.spare(ctx, q)
+	unneeded, _, err := m.unneeded(ctx, q)
 	if err != nil {
 		return err
 	}
-	for _, trigger := range spare {
+	for _, trigger := range unneeded {
 		if trigger.Tag != tag {
 			continue
 		}
@@ -115,17 +116,17 @@ func (m *Manager) sweepTag(ctx context.Context, q member.Querier, tag string) er
 	return err
 }
 
-// spare lists the triggers that no lease needs, and reports whether there is
-// a log with neither leases nor triggers.
-func (m *Manager) spare(ctx context.Context, q member.Querier) (spare []Trigger, unused bool, err error) {
-	found, err := m.survey(ctx, q)
+// unneeded lists the triggers that no lease needs, and reports whether there is a log with neither
+// leases nor triggers.
+func (m *Manager) unneeded(ctx context.Context, q member.Querier) (unneeded []Trigger, unused bool, err error) {
+	found, err := m.currentInventory(ctx, q)
 	if err != nil {
 		return nil, false, err
 	}
-	return m.spareOf(ctx, q, found)
+	return m.unneededOf(ctx, q, found)
 }
 
-func (m *Manager) spareOf(ctx context.Context, q member.Querier, found surveyed) (spare []Trigger, unused bool, err error) {
+func (m *Manager) unneededOf(ctx context.Context, q member.Querier, found inventory) (unneeded []Trigger, unused bool, err error) {
 	var leases []leaseRow
 	if found.has("lease") {
 		if leases, err = m.Ledger.leases(ctx, q); err != nil {

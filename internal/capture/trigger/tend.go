@@ -16,7 +16,7 @@ const pruneSlice = 20 * time.Second
 // Tend implements capture.Capture. Each part is a step of its own, so that none undoes another.
 func (m *Manager) Tend(ctx context.Context, leases []capture.Lease, retention time.Duration) error {
 	usable := false
-	err := m.withLeases(ctx, installPatience, func(q member.Querier, found surveyed) error {
+	err := m.withLeases(ctx, installPatience, func(q member.Querier, found inventory) error {
 		usable = found.identity != ""
 		return m.Ledger.renew(ctx, q, leases)
 	})
@@ -28,7 +28,7 @@ func (m *Manager) Tend(ctx context.Context, leases []capture.Lease, retention ti
 		errs = append(errs, err)
 	}
 	if _, fits := m.Installer.(Fitter); usable && fits {
-		errs = append(errs, m.inPieces(ctx, &m.fitting, func(q member.Querier, rows int) (bool, error) { return m.fit(ctx, q, rows) }))
+		errs = append(errs, m.inPieces(ctx, &m.fitPace, func(q member.Querier, rows int) (bool, error) { return m.fit(ctx, q, rows) }))
 	}
 	if usable {
 		if err := m.prune(ctx, retention); err != nil {
@@ -45,11 +45,11 @@ func (m *Manager) fit(ctx context.Context, q member.Querier, rows int) (more boo
 	return false, nil
 }
 
-// inPieces gives each piece a step, for as long as the log is fit for use.
+// inPieces runs each piece as a step of its own, for as long as the log is fit for use.
 func (m *Manager) inPieces(ctx context.Context, pace *Pace, piece func(q member.Querier, rows int) (more bool, err error)) error {
 	deadline := time.Now().Add(pruneSlice)
 	return pace.Run(func(rows int) (more bool, err error) {
-		err = m.withLeases(ctx, installPatience, func(q member.Querier, found surveyed) (err error) {
+		err = m.withLeases(ctx, installPatience, func(q member.Querier, found inventory) (err error) {
 			more = false
 			if found.identity != "" {
 				more, err = piece(q, rows)
@@ -64,7 +64,7 @@ func (m *Manager) inPieces(ctx context.Context, pace *Pace, piece func(q member.
 // the newest mark that is older than retention.
 func (m *Manager) prune(ctx context.Context, retention time.Duration) error {
 	marked := false
-	return m.inPieces(ctx, &m.pruning, func(q member.Querier, rows int) (bool, error) {
+	return m.inPieces(ctx, &m.prunePace, func(q member.Querier, rows int) (bool, error) {
 		if !marked {
 			head, err := m.Installer.Head(ctx, q)
 			if err != nil {

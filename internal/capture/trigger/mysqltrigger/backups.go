@@ -22,8 +22,8 @@ const longestImages = 24_000_000
 // imageLimit is the length beyond which triggers give images up, or 0 for none.
 type imageLimit int
 
-// limitImages sets a limit where the server could make longer images than its dumps read.
-// The text that the tag is drawn from has none, so that earlier triggers stay in use.
+// limitImages returns a limit if the server could make longer images than its dumps read. The
+// definition from which the tag is computed has no limit, so that earlier triggers stay in use.
 func limitImages(ctx context.Context, q member.Querier, tag string, mariaDB bool) (imageLimit, error) {
 	if tag == "" || !mariaDB {
 		return 0, nil
@@ -35,7 +35,7 @@ func limitImages(ctx context.Context, q member.Querier, tag string, mariaDB bool
 	return longestImages, err
 }
 
-// beyond is a trigger's statement that runs giveUp for images over the limit.
+// beyond returns a trigger's statement that runs giveUp for images over the limit.
 func (l imageLimit) beyond(giveUp string) string {
 	if l == 0 {
 		return ""
@@ -43,7 +43,8 @@ func (l imageLimit) beyond(giveUp string) string {
 	return fmt.Sprintf("\n\tIF LENGTH(_mediator_images) > %d THEN %s; END IF;", l, giveUp)
 }
 
-// dumpsSQL finds what --single-transaction leaves open. It locks no table until it comes to it.
+// dumpsSQL finds a transaction like the one that a dump with --single-transaction keeps open. Such
+// a dump locks no table until it comes to it.
 const dumpsSQL = `SELECT 1 FROM information_schema.innodb_trx t JOIN information_schema.processlist p ON p.id = t.trx_mysql_thread_id
 	WHERE p.db = DATABASE() AND p.id <> CONNECTION_ID() AND t.trx_isolation_level = 'REPEATABLE READ' AND t.trx_rows_modified = 0
 		AND t.trx_rows_locked = 0 AND t.trx_autocommit_non_locking = 0 LIMIT 1`
@@ -70,7 +71,7 @@ func awaitNoDump(ctx context.Context, q member.Querier) error {
 	}
 }
 
-// examineBackups gives the flags for the dumps that cannot work beside triggers.
+// examineBackups returns notes with the flags for those dumps that cannot work beside triggers.
 func (in *installer) examineBackups(ctx context.Context, q member.Querier, database string) ([]member.Finding, error) {
 	objects, err := in.Objects(ctx, q)
 	if err != nil || len(objects) == 0 {

@@ -17,8 +17,8 @@ import (
 // unsealed is the batch of a new log row, and lies after every position.
 const unsealed = "9223372036854775807"
 
-// changeLog's positions are batch numbers. Transactions have no visible id and
-// log ids commit out of order, so polls seal committed rows into batches.
+// changeLog is the capture of one member. Its positions are batch numbers. Transactions have no
+// visible id and log ids commit out of order, so polls seal committed rows into batches.
 type changeLog struct {
 	trigger.Manager
 	installer *installer
@@ -28,9 +28,15 @@ type changeLog struct {
 // New returns the capture of one member.
 func New(m *member.Member) capture.Capture {
 	in := &installer{db: m.DB, zone: m.GivenZone}
-	return &changeLog{installer: in, Manager: trigger.Manager{Member: m, Installer: in, Migrations: trigger.Migrations{trigger.KeepObjects}, Ledger: trigger.Ledger{
-		Prefix: "_mediator_", Now: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
-	}}}
+	return &changeLog{
+		installer: in,
+		Manager: trigger.Manager{
+			Member:     m,
+			Installer:  in,
+			Migrations: trigger.Migrations{trigger.KeepObjects},
+			Ledger:     trigger.Ledger{Prefix: "_mediator_", Now: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"},
+		},
+	}
 }
 
 func (*changeLog) BlocksDDL() bool { return false }
@@ -51,8 +57,8 @@ func (c *changeLog) fence(since capture.Position, wants []capture.Want, a captur
 	return logFence{trigger.LogReader{Member: c.Member, Wants: wants, Format: imageFormat, Allowed: a}, since, c}
 }
 
-// imageSQL is a row's image: a field and then a comma for each column. It is
-// NULL when too long.
+// imageSQL writes a row's image: a field and then a comma for each column. The image is NULL when
+// it is too long.
 func imageSQL(t *schema.Table, row string) string {
 	return joinFields(t, func(c schema.Column) string { return fieldSQL(c, row+"."+mysql.Quote(c.Name)) })
 }
@@ -65,7 +71,7 @@ func joinFields(t *schema.Table, field func(schema.Column) string) string {
 	return "CONCAT(" + strings.Join(parts, ", ',', ") + ", ',')"
 }
 
-// fieldSQL is n for NULL, or v and a value's text, or x and its bytes in hexadecimal.
+// fieldSQL writes a field: n for NULL, v and a value's text, or x and its bytes in hexadecimal.
 func fieldSQL(c schema.Column, ref string) string {
 	switch c.Type.Kind {
 	case value.Text, value.JSON:

@@ -24,9 +24,9 @@ type relative struct {
 	schema, name string
 	columns      []storedColumn
 	indexes      []storedIndex
-	// referrers are the keys by which it leads toward the captured table.
+	// referrers are the foreign keys that refer to this table and lead toward the captured one.
 	referrers []*foreignKey
-	// flaw says why it cannot be the parent of a captured cascade.
+	// flaw says why the table cannot be the parent of a captured cascade.
 	flaw string
 }
 
@@ -47,8 +47,8 @@ type foreignKey struct {
 	onDelete, onUpdate  string
 	// index finds the children of a row.
 	index string
-	// guards are the parent's secondary indexes in which the writer of a new
-	// child may lock it.
+	// guards are the parent's secondary indexes through which the writer of a new child may lock
+	// the parent.
 	guards []string
 	// repads is set when a key gains or loses padding on its way to the child.
 	repads bool
@@ -64,7 +64,7 @@ type lineage struct {
 	foldsCase bool
 }
 
-// readLineage returns nil for a table that no foreign key of its own changes.
+// readLineage returns t and its ancestors. It returns nil if no foreign key of t has an action.
 func readLineage(ctx context.Context, q member.Querier, t *schema.Table) ([]*relative, error) {
 	if keys, err := actingKeys(ctx, q, t.Schema, t.Name); err != nil || len(keys) == 0 {
 		return nil, err
@@ -100,7 +100,8 @@ func (l *lineage) relative(ctx context.Context, schema, name string) (*relative,
 		}
 	}
 	r := &relative{schema: schema, name: name}
-	if l.relatives = append(l.relatives, r); !l.same(schema, l.relatives[0].schema) {
+	l.relatives = append(l.relatives, r)
+	if !l.same(schema, l.relatives[0].schema) {
 		r.flaw = "refers to a table in another database, " + schema
 		return r, nil
 	}
@@ -138,7 +139,7 @@ func (r *relative) describe(ctx context.Context, q member.Querier) error {
 	return err
 }
 
-// column is the zero column for a name that the table lacks.
+// column finds a column by name. It returns the zero column if the table has none.
 func (r *relative) column(name string) storedColumn {
 	i := slices.IndexFunc(r.columns, func(c storedColumn) bool { return strings.EqualFold(c.name, name) })
 	if i < 0 {
@@ -186,8 +187,8 @@ func (l *lineage) addParents(ctx context.Context, child *relative) error {
 // freeLength matches the types whose declared length has no bearing on a value.
 var freeLength = regexp.MustCompile(`^(\w*int|varbinary|varchar|char)$`)
 
-// matchColumns returns a flaw unless SQL's = finds the children that InnoDB,
-// which compares stored bytes, does.
+// matchColumns returns a flaw unless SQL's = finds the same children as InnoDB, which compares
+// stored bytes.
 func (k *foreignKey) matchColumns() string {
 	for i := range k.columns {
 		c, p := k.child.column(k.columns[i]), k.parent.column(k.referenced[i])

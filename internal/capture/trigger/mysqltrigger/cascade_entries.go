@@ -6,8 +6,8 @@ import (
 	"github.com/mediator/mediator/internal/capture/trigger"
 )
 
-// The letters that the triggers of ancestors add to those of the log. The
-// entries of one token are written by one statement, so no batch splits them.
+// These are the letters that the triggers of ancestors add to those of the log. The entries of one
+// token are written by one statement, so no batch splits them.
 const (
 	// proposed comes before a token, a colon and the images of a D or a U.
 	proposed = 'P'
@@ -63,7 +63,7 @@ func settle(entries []string) []string {
 	return settled
 }
 
-// combine applies two outcomes to an image. The empty one is a delete.
+// combine applies two outcomes to an image. An empty outcome is a delete.
 func combine(old, a, b string) string {
 	if a == "" || b == "" {
 		return ""

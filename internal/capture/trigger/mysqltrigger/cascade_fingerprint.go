@@ -60,8 +60,8 @@ func ancestorTriggers(ctx context.Context, q member.Querier, table string) (trig
 	return states, err
 }
 
-// watchedAncestors gives, for each watch that has ancestors, all that decides
-// whether their triggers still record its cascades.
+// watchedAncestors returns, for each watch that has ancestors, everything that decides whether
+// their triggers still record its cascades.
 func watchedAncestors(ctx context.Context, q member.Querier, watches []*capture.Watch) ([][]string, error) {
 	type tableState struct {
 		definition string
@@ -98,7 +98,8 @@ func watchedAncestors(ctx context.Context, q member.Querier, watches []*capture.
 	return states, nil
 }
 
-// alterationTimes show a foreign key that was dropped and added again.
+// alterationTimes returns when the tables were last altered, which shows a foreign key that was
+// dropped and added again.
 func alterationTimes(ctx context.Context, q member.Querier, tables []string) ([]string, error) {
 	times := make([]string, len(tables))
 	for i, name := range tables {

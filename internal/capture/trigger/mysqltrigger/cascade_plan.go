@@ -23,7 +23,7 @@ type origin struct {
 	steps   []*step
 }
 
-// start is the write itself, as a step without a key.
+// start returns the write itself, as a step without a key.
 func (o origin) start() *step {
 	s := &step{deletes: o.deletes}
 	for _, k := range o.table.referrers {
@@ -47,8 +47,8 @@ type step struct {
 	frontier bool
 }
 
-// assignment gives a column the new value of the origin's column source, if
-// that changed, or NULL if there is no source.
+// assignment gives a column the new value of the origin's column named source, if that changed.
+// Without a source, it gives NULL.
 type assignment struct{ column, source string }
 
 func assigned(sets []assignment, column string) (assignment, bool) {
@@ -94,8 +94,8 @@ func (c *cascades) refuse(k *foreignKey, why string) {
 	}
 }
 
-// add follows an origin as deep as one trigger can. Keys seldom change, so an
-// update that cannot be recorded costs a reset, where a delete is refused.
+// add follows an origin as deep as one trigger can. A delete that cannot be recorded is refused. An
+// update that cannot be recorded only costs a reset, since keys seldom change.
 func (c *cascades) add(o origin) {
 	for depth := maxCascadeDepth; depth >= 0; depth-- {
 		if c.follow(&o, depth) {
@@ -140,8 +140,8 @@ type walk struct {
 	budget int
 }
 
-// after returns the steps that s, which changes table, leads to and that reach
-// the target. InnoDB rejects a cascade that updates a table for a second time.
+// after returns the steps that follow from s, which changes table, and that reach the target.
+// InnoDB rejects a cascade that updates a table for a second time.
 func (w *walk) after(s *step, table *relative, updated []*relative, depth int) (steps []*step) {
 	if !s.deletes {
 		updated = append(slices.Clip(updated), table)
@@ -151,7 +151,8 @@ func (w *walk) after(s *step, table *relative, updated []*relative, depth int) (
 		if next == nil || !next.deletes && slices.Contains(updated, k.child) {
 			continue
 		}
-		if w.budget--; w.budget < 0 {
+		w.budget--
+		if w.budget < 0 {
 			return nil
 		}
 		if next.frontier = depth == 0; !next.frontier {
@@ -199,8 +200,8 @@ func flatten(steps []*step) (all []*step) {
 	return all
 }
 
-// unpredictable says why the rows as they are before the write do not tell what
-// a step makes of them. Mostly that depends on the order of InnoDB's steps.
+// unpredictable says why a step's outcome cannot be computed from the rows as they are before the
+// write, or returns "". Mostly the reason is that it depends on the order of InnoDB's steps.
 func (c *cascades) unpredictable(o origin, s *step, all []*step) string {
 	if s.deletes {
 		return ""

@@ -30,11 +30,13 @@ const guardedSQL = `BEGIN
 %s
 END;`
 
-// proposeSQL never runs its first statement. Reads must lock exclusively, as
-// the cascade does, or the upgrade would deadlock with a waiting writer. But
-// FOR UPDATE fails with error 1442 on a table that the writer's statement uses.
-// A trigger opens each alias once, for the strongest of its uses, so this
-// statement makes the reads that say LOCK IN SHARE MODE exclusive.
+// proposeSQL is the BEFORE trigger. Its first statement never runs, and is there for its effect on
+// locks.
+//
+// Reads must lock exclusively, as the cascade does, or the upgrade would deadlock with a waiting
+// writer. But FOR UPDATE fails with error 1442 on a table that the writer's statement uses. A
+// trigger opens each alias once, for the strongest of its uses, so the first statement makes the
+// reads that say LOCK IN SHARE MODE exclusive.
 const proposeSQL = `CREATE TRIGGER %[1]s BEFORE %[2]s ON %[3]s FOR EACH ROW BEGIN%[7]s
 DECLARE _mediator_token, _mediator_images LONGBLOB DEFAULT '';
 DECLARE _mediator_rows BIGINT;
@@ -66,7 +68,7 @@ IF _mediator_token <> '' THEN
 END IF;
 END`
 
-// definition is the SQL that creates the triggers of the ancestors.
+// definition returns the SQL that creates the triggers of the ancestors.
 func (c cascades) definition(ctx context.Context, q member.Querier, t *schema.Table, tag string, mariaDB bool, limit imageLimit) ([]string, error) {
 	var proofs, triggers []string
 	for i, o := range c.origins {
@@ -82,7 +84,7 @@ func (c cascades) definition(ctx context.Context, q member.Querier, t *schema.Ta
 
 // cascadeSQL writes the triggers of one origin.
 type cascadeSQL struct {
-	origin
+	origin    origin
 	target    *relative
 	described *schema.Table
 	tag       string
@@ -93,14 +95,14 @@ type cascadeSQL struct {
 	aliases map[string]bool
 }
 
-// reach is a query for the rows that a step changes. The origin's has no from.
+// reach is a query for the rows that a step changes. The origin's own has an empty from.
 type reach struct {
 	// row is the rows' alias.
 	row         string
 	from, where []string
 	// path holds the rows that the query passes through, the origin's first.
 	path []visit
-	*step
+	step *step
 }
 
 // visit is a row's alias, with the keys by which a path enters and leaves it.
@@ -109,8 +111,8 @@ type visit struct {
 	in, out *foreignKey
 }
 
-// unvisited ends a cycle of rows, as InnoDB does. A row has one parent by each
-// key, so the first to be met again is one that was entered by another key.
+// unvisited returns the conditions that end a cycle of rows, as InnoDB does. A row has one parent
+// by each key, so the first row to be met again is one that was entered by another key.
 func (r reach) unvisited(k *foreignKey) (conditions []string) {
 	for _, v := range r.path {
 		if key := v.out.referenced; v.out.parent == k.child && v.in != k {
@@ -128,10 +130,10 @@ func (r reach) sql() string {
 
 func (r reach) count() string { return "SELECT COUNT(*) INTO _mediator_rows " + r.sql() + ";\n" }
 
-func (s *cascadeSQL) written() reach { return reach{row: "OLD", step: s.start()} }
+func (s *cascadeSQL) written() reach { return reach{row: "OLD", step: s.origin.start()} }
 
 func (s *cascadeSQL) event() string {
-	if s.deletes {
+	if s.origin.deletes {
 		return "DELETE"
 	}
 	return "UPDATE"
@@ -143,45 +145,45 @@ func (s *cascadeSQL) name(timing string) string {
 
 func (s *cascadeSQL) variable() string { return "@" + trigger.TriggerName(s.tag, fmt.Sprint(s.number)) }
 
-// propose must see what the application's earlier triggers did, and the newest
-// trigger runs last. So the text that the tag is drawn from names those in a
-// comment, and the trigger is made anew when they change.
+// propose writes the BEFORE trigger. It must see what the application's earlier triggers did, and
+// the newest trigger runs last. So the definition from which the tag is computed names those
+// triggers in a comment, and ours is made anew when they change.
 //
-// The trigger itself must hold no comment. A dump wraps it in one, and a client
-// that strips comments takes the end of the inner for that of the outer.
+// The installed trigger must hold no comment. A dump wraps it in one, and a client that strips
+// comments takes the end of the inner comment for that of the outer.
 func (s *cascadeSQL) propose(earlier []string) string {
 	var comment string
 	if s.tag == "" {
 		comment = " /* " + digest.Of(earlier...) + " */"
 	}
-	body := s.follow(s.written(), s.steps)
-	if !s.deletes {
+	body := s.follow(s.written(), s.origin.steps)
+	if !s.origin.deletes {
 		body = "SET " + s.variable() + "_key = " + s.newKey() + ";\n" + body
 	}
 	var locks string
 	for _, alias := range slices.Sorted(maps.Keys(s.aliases)) {
 		locks += "SELECT 1 INTO _mediator_rows FROM " + alias + " FOR UPDATE; "
 	}
-	return fmt.Sprintf(proposeSQL, s.name("before"), s.event(), mysql.Quote(s.table.name), locks, s.variable(),
+	return fmt.Sprintf(proposeSQL, s.name("before"), s.event(), mysql.Quote(s.origin.table.name), locks, s.variable(),
 		fmt.Sprintf(guardedSQL, "IF "+s.acts()+" THEN\n"+body+"END IF;"), comment)
 }
 
-// confirm checks that an update wrote the key that the BEFORE trigger saw: the
-// server may compute or correct it later. MariaDB also fires for a row that
+// confirm writes the AFTER trigger. It checks that an update wrote the key that the BEFORE trigger
+// saw, since the server may compute or correct the key later. MariaDB also fires for a row that
 // UPDATE IGNORE rejected, whose old key is then still there.
 func (s *cascadeSQL) confirm() string {
 	var check string
-	if !s.deletes {
+	if !s.origin.deletes {
 		check = fmt.Sprintf("IF NOT (%s) THEN SET _mediator_token = '';\nELSEIF NOT (CAST(%s_key AS BINARY) <=> %s) THEN SET _mediator_token = 'X';\nEND IF;\n",
 			s.acts(), s.variable(), s.newKey())
-		for _, first := range s.steps {
+		for _, first := range s.origin.steps {
 			if s.mariaDB {
 				check += s.withdrawIfRejected(first.key)
 			}
 		}
 		check = fmt.Sprintf(guardedSQL, check)
 	}
-	return fmt.Sprintf(confirmSQL, s.name("after"), s.event(), mysql.Quote(s.table.name), s.variable(), check, logWrite(s.mariaDB), s.tag, confirmed)
+	return fmt.Sprintf(confirmSQL, s.name("after"), s.event(), mysql.Quote(s.origin.table.name), s.variable(), check, logWrite(s.mariaDB), s.tag, confirmed)
 }
 
 func (s *cascadeSQL) withdrawIfRejected(k *foreignKey) string {
@@ -194,10 +196,10 @@ func (s *cascadeSQL) withdrawIfRejected(k *foreignKey) string {
 		s.fires(s.written(), k), kept.count())
 }
 
-// acts is the condition under which the write cascades at all.
+// acts writes the condition under which the write cascades at all.
 func (s *cascadeSQL) acts() string {
 	var keys []string
-	for _, first := range s.steps {
+	for _, first := range s.origin.steps {
 		keys = append(keys, s.fires(s.written(), first.key))
 	}
 	return "(" + strings.Join(keys, " OR ") + ") AND @@foreign_key_checks"
@@ -205,7 +207,7 @@ func (s *cascadeSQL) acts() string {
 
 func (s *cascadeSQL) newKey() string {
 	var parts []string
-	for _, first := range s.steps {
+	for _, first := range s.origin.steps {
 		for _, column := range first.key.referenced {
 			parts = append(parts, "IFNULL(HEX(CAST(NEW."+mysql.Quote(column)+" AS BINARY)), 'n')")
 		}
@@ -220,7 +222,7 @@ func (s *cascadeSQL) follow(r reach, steps []*step) (sql string) {
 		k := next.key
 		parents := r
 		parents.where = append(slices.Clip(r.where), s.fires(r, k))
-		parents.path = append(slices.Clip(r.path), visit{r.row, r.key, k})
+		parents.path = append(slices.Clip(r.path), visit{r.row, r.step.key, k})
 		// Under READ COMMITTED only these locks keep new children out.
 		for _, index := range k.guards {
 			sql += s.join(parents, k.parent, index, k.referenced, k.referenced).count()
@@ -259,14 +261,14 @@ func equalKeys(row string, columns []string, other string, others []string) []st
 	return equal
 }
 
-// fires is the condition under which the change of a row of r sets off a key.
+// fires writes the condition under which the change of a row of r sets off a key's action.
 func (s *cascadeSQL) fires(r reach, k *foreignKey) string {
-	if r.deletes {
+	if r.step.deletes {
 		return "TRUE"
 	}
 	var changes []string
 	for _, column := range k.referenced {
-		a, ok := assigned(r.sets, column)
+		a, ok := assigned(r.step.sets, column)
 		switch ref := r.row + "." + mysql.Quote(column); {
 		case !ok:
 		case a.source == "":
@@ -281,7 +283,7 @@ func (s *cascadeSQL) fires(r reach, k *foreignKey) string {
 }
 
 func (s *cascadeSQL) changed(column string) string {
-	return differs(s.table.column(column), "OLD."+mysql.Quote(column), "NEW."+mysql.Quote(column))
+	return differs(s.origin.table.column(column), "OLD."+mysql.Quote(column), "NEW."+mysql.Quote(column))
 }
 
 // differs compares bytes, as InnoDB does: a change of case alone cascades.
@@ -292,16 +294,16 @@ func differs(c storedColumn, a, b string) string {
 	return "(NOT (" + a + " <=> " + b + "))"
 }
 
-// images is the old image of a row of r, and the new one if it is updated.
-// InnoDB changes nothing but the key, not even ON UPDATE CURRENT_TIMESTAMP.
+// images writes the old image of a row of r, and the new one if the row is updated. InnoDB changes
+// nothing but the key, not even ON UPDATE CURRENT_TIMESTAMP.
 func (s *cascadeSQL) images(r reach) string {
 	old := imageSQL(s.described, r.row)
-	if r.deletes {
+	if r.step.deletes {
 		return old
 	}
 	return "CONCAT(" + old + ", ';', " + joinFields(s.described, func(c schema.Column) string {
 		kept := fieldSQL(c, r.row+"."+mysql.Quote(c.Name))
-		switch a, ok := assigned(r.sets, c.Name); {
+		switch a, ok := assigned(r.step.sets, c.Name); {
 		case !ok:
 			return kept
 		case a.source == "":

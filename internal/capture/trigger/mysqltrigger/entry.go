@@ -9,9 +9,9 @@ import (
 	"github.com/mediator/mediator/internal/member/mysql"
 )
 
-// entrySQL is the entry of the log's row l, with only the wanted columns. It is NULL
-// without images, or if longer than max_allowed_packet. Images of more than most
-// bytes, unless that is 0, give BacklogEntry.
+// entrySQL writes the entry of the log's row l, with only the wanted columns. The entry is NULL if
+// the row has no images, or if it is longer than max_allowed_packet. Images of more than most bytes
+// give BacklogEntry, unless most is 0.
 func entrySQL(wants []capture.Want, most int) string {
 	sql := "CASE l.tag WHEN '' THEN ''"
 	for _, w := range wants {

@@ -25,8 +25,8 @@ const (
 
 type logFence struct {
 	trigger.LogReader
-	since   capture.Position
-	capture *changeLog
+	since capture.Position
+	log   *changeLog
 }
 
 // SQL is a join, not a union, which the server would copy to a temporary table. It
@@ -44,8 +44,9 @@ func (f logFence) SQL(arg func(value.Value) string) string {
 		f.leadsOn(arg), doubtMark, sure(), entrySQL(f.Wants, f.Allowed.EntryBytes()), trigger.LostEntry, status, arg(value.OfInt(batch)), f.leadsOn(arg), sure())
 }
 
-// leadsOn tests, of the state s, that the log leads on from the position. A member
-// that has gone back lacks the batch, since their numbers are random.
+// leadsOn writes a test, on the state row s, that the log still continues from the position. A
+// member that has gone back to an earlier state lacks the position's batch, since batch numbers are
+// random.
 func (f logFence) leadsOn(arg func(value.Value) string) string {
 	identity, batch := trigger.ParseCounted(f.since)
 	n := func() string { return arg(value.OfInt(batch)) }
@@ -53,7 +54,8 @@ func (f logFence) leadsOn(arg func(value.Value) string) string {
 		" AND EXISTS (SELECT 1 FROM _mediator_log b FORCE INDEX (batch) WHERE b.batch = %s)))", arg(value.OfText(identity)), n(), n(), n())
 }
 
-// checked is a count at which all the watches held. No server's is ever 0.
+// checked returns a count of opened definitions at which all the watches held. No server's count is
+// ever 0.
 func (f logFence) checked() int64 {
 	least := int64(1<<63 - 1)
 	for _, w := range f.Wants {
@@ -81,15 +83,15 @@ func (f logFence) Confirm(ctx context.Context, entries []string) ([]string, erro
 	if !slices.ContainsFunc(entries, doubted) {
 		return entries, nil
 	}
-	// The count comes first, so that it has no DDL that the fingerprints lack.
+	// The count is read first, so that it covers no DDL that the fingerprints lack.
 	counts, err := member.TextColumn(ctx, f.Member.DB, "SELECT variable_value FROM "+statusTable+" g WHERE "+isDefinitions)
 	if err != nil {
 		return nil, f.Member.Wrap(err)
 	}
-	// A server that gives none is doubted every time.
+	// A server that gives no count is doubted every time.
 	count, _ := strconv.ParseInt(strings.Join(counts, " "), 10, 64)
 	identity, _ := trigger.ParseCounted(f.since)
-	altered, err := f.capture.recheck(ctx, f.Member.DB, identity, f.Watches(), count)
+	altered, err := f.log.recheck(ctx, f.Member.DB, identity, f.Watches(), count)
 	entries = unmarked(entries)
 	for _, w := range altered {
 		entries = append(entries, w.Tag+"A")
@@ -97,8 +99,8 @@ func (f logFence) Confirm(ctx context.Context, entries []string) ([]string, erro
 	return entries, f.Member.Wrap(err)
 }
 
-// recheck returns the watches whose fingerprints no longer hold. The others are
-// known to hold at a count that was read before.
+// recheck returns the watches whose fingerprints no longer hold. It records that the others hold at
+// count, which must have been read before.
 func (c *changeLog) recheck(ctx context.Context, q member.Querier, identity string, watches []*capture.Watch, count int64) (altered []*capture.Watch, _ error) {
 	now, err := c.installer.rewatch(ctx, q, identity, watches)
 	if err != nil {

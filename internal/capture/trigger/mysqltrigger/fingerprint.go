@@ -33,7 +33,7 @@ func (in *installer) Watch(ctx context.Context, q member.Querier, t *schema.Tabl
 	return now[0], nil
 }
 
-// rewatch returns the watches as they would be made now. Blind ones stay so.
+// rewatch returns the watches as they would be made now. Blind watches stay blind.
 func (in *installer) rewatch(ctx context.Context, q member.Querier, identity string, watches []*capture.Watch) ([]*capture.Watch, error) {
 	if len(watches) == 0 {
 		return nil, nil
@@ -137,9 +137,9 @@ func mariaDBTriggers(ctx context.Context, q member.Querier, watches []*capture.W
 	return states, nil
 }
 
-// watchedStorage gives InnoDB's record of each table, or none without the
-// PROCESS privilege. TRUNCATE changes its id, and on MySQL any change of
-// columns its count of row versions.
+// watchedStorage returns InnoDB's record of each table, or none without the PROCESS privilege.
+// TRUNCATE changes the record's id. On MySQL, any change of columns changes its count of row
+// versions.
 func watchedStorage(ctx context.Context, q member.Querier, mariaDB bool, watches []*capture.Watch) ([][]string, error) {
 	storage := make([][]string, len(watches))
 	var conditions []string
@@ -168,8 +168,8 @@ func watchedStorage(ctx context.Context, q member.Querier, mariaDB bool, watches
 	return storage, nil
 }
 
-// storedRows may take in a table whose name differs only beyond ASCII, which
-// at worst causes a needless reset. Some servers store names in lower case.
+// storedRows picks the rows of t. It may include those of a table whose name differs only beyond
+// ASCII, which at worst causes a needless reset. Some servers store names in lower case.
 func storedRows(rows [][]string, t *schema.Table) []string {
 	pattern := "^" + storedName(t, "@(..|....)", "(@@@)?") + "$"
 	for _, flags := range []string{"", "(?i)"} {

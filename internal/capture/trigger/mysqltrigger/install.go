@@ -24,6 +24,12 @@ type installer struct {
 	polling atomic.Int32
 }
 
+// These are the optional interfaces that the installer implements.
+var _ interface {
+	trigger.Reviser
+	trigger.Scripter
+} = (*installer)(nil)
+
 func (in *installer) mariaDB(ctx context.Context, q member.Querier) (bool, error) {
 	if in.version.Load() == nil {
 		version, err := member.TextColumn(ctx, q, "SELECT VERSION()")
@@ -71,14 +77,14 @@ func hasWriteProcedure(ctx context.Context, q member.Querier) (bool, error) {
 	return len(rows) > 0, err
 }
 
-func (in *installer) Sound(ctx context.Context, q member.Querier) (bool, error) {
+func (in *installer) Usable(ctx context.Context, q member.Querier) (bool, error) {
 	if mariaDB, err := in.mariaDB(ctx, q); err != nil || !mariaDB {
 		return err == nil, err
 	}
 	return hasWriteProcedure(ctx, q)
 }
 
-// Create makes the log last, as its presence is what says that all is there.
+// Create makes the log table last, since its presence says that everything is there.
 func (in *installer) Create(ctx context.Context, q member.Querier, identity string) error {
 	mariaDB, err := in.mariaDB(ctx, q)
 	if err != nil {

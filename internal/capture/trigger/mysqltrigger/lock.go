@@ -18,7 +18,7 @@ const captureLock = "CONCAT('_mediator.', CRC32(IFNULL(DATABASE(), '')))"
 
 const (
 	installMode = "'NO_ENGINE_SUBSTITUTION'"
-	// finishPatience bounds the retries of a trigger whose fellows are in place.
+	// finishPatience bounds the retries of a trigger, once others of its table are in place.
 	finishPatience = 10 * time.Second
 	// sparePatience bounds the wait for a second connection.
 	sparePatience = time.Second
@@ -27,8 +27,8 @@ const (
 var errCaptureLock = errors.New("another process is changing the capture of this database")
 
 // Exclusive refuses a replica, and lifts the guards against large statements. It sets short lock
-// timeouts, and a lenient sql_mode, which the triggers keep whatever that of their writers. With
-// wait_timeout, the server takes the lock from a process that stalls.
+// timeouts. It also sets a lenient sql_mode, which the triggers keep whatever their writers' mode
+// is. Through wait_timeout, the server takes the lock from a process that stalls.
 func (in *installer) Exclusive(ctx context.Context, c *trigger.Contention, step func(member.Querier) error) error {
 	conn, err := in.db.Conn(ctx)
 	if err != nil {
@@ -74,8 +74,8 @@ type exclusive struct {
 	begun *bool
 }
 
-// ExecContext keeps the waits of DDL short. A step that gave up among a table's
-// triggers would make them all again, so there it tries again in place.
+// ExecContext keeps the waits of DDL short. A step that gave up between a table's triggers would
+// have to make them all again, so there it retries just the statement.
 func (x exclusive) ExecContext(ctx context.Context, statement string, args ...any) (result sql.Result, err error) {
 	creates := strings.HasPrefix(statement, "CREATE TRIGGER ")
 	if !creates && !strings.HasPrefix(statement, "DROP ") {

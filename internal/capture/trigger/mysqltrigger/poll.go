@@ -17,24 +17,25 @@ import (
 )
 
 const (
-	// crowd is how many uncommitted rows make the log slow to read.
-	crowd = 4096
+	// crowdedRows is how many uncommitted rows make the log slow to read.
+	crowdedRows = 4096
 	// lockedPause is how long polls open no table after one was locked or missing.
 	lockedPause = 5 * time.Second
 )
 
 // lastPoll is what a poll leaves for the next.
 type lastPoll struct {
-	sync.Mutex
-	pollState
+	mu    sync.Mutex
+	state pollState
 }
 
 type pollState struct {
-	// busy is set if it had rows to seal.
+	// busy is set if the poll had rows to seal.
 	busy bool
-	// usual is how long it takes to reach a position while there is no crowd.
+	// usual is how long it takes to reach a position while the log is not crowded.
 	usual time.Duration
-	// procedure and started were the server's when the fingerprints were last checked.
+	// procedure is when MariaDB's procedure was created, and started is when the server started, as
+	// of the last check of the fingerprints.
 	procedure string
 	started   time.Time
 	lockedAt  time.Time
@@ -55,7 +56,7 @@ func isMissing(err error) bool {
 	return mysql.HasNumber(err, mysql.ErrNoSuchTable) || errors.Is(err, errNoState)
 }
 
-// poll is one statement while nothing changes, and what checkPrimary needs.
+// poll sends only one statement while nothing changes, apart from what checkPrimary needs.
 func (c *changeLog) poll(ctx context.Context, f logFence, into *trigger.Collector) (polled capture.Polled, _ error) {
 	conn, err := c.Member.DB.Conn(ctx)
 	if err != nil {
@@ -65,13 +66,13 @@ func (c *changeLog) poll(ctx context.Context, f logFence, into *trigger.Collecto
 	if err := c.Member.CheckSettings(ctx, conn); err != nil {
 		return polled, err
 	}
-	c.last.Lock()
-	p := &poll{changeLog: c, q: conn, watches: f.Watches(), pollState: c.last.pollState}
-	c.last.Unlock()
+	c.last.mu.Lock()
+	p := &poll{log: c, q: conn, watches: f.Watches(), state: c.last.state}
+	c.last.mu.Unlock()
 	defer func() {
-		c.last.Lock()
-		defer c.last.Unlock()
-		c.last.pollState = p.pollState
+		c.last.mu.Lock()
+		defer c.last.mu.Unlock()
+		c.last.state = p.state
 	}()
 	began := time.Now()
 	end, err := p.reachEnd(ctx, into)
@@ -99,8 +100,8 @@ func (c *changeLog) poll(ctx context.Context, f logFence, into *trigger.Collecto
 
 // poll is one call of Poll.
 type poll struct {
-	*changeLog
-	pollState
+	log     *changeLog
+	state   pollState
 	q       member.Querier
 	watches []*capture.Watch
 	// signs are the cells of signsSQL, if they were read no earlier than the position.
@@ -113,7 +114,7 @@ func (p *poll) reachEnd(ctx context.Context, into *trigger.Collector) (end seale
 	const state = "version, installation, head, " + hasUnsealed + ", " + replicaSignSQL
 	var row []string
 	var err error
-	if !p.busy {
+	if !p.state.busy {
 		if row, err = p.withSigns(ctx, state); err != nil {
 			return end, err
 		}
@@ -129,20 +130,20 @@ func (p *poll) reachEnd(ctx context.Context, into *trigger.Collector) (end seale
 		row = rows[0]
 	}
 	end = sealed{identity: row[1], taken: time.Now()}
-	if err := errors.Join(trigger.CheckLogVersion(row[0]), p.installer.checkPrimary(ctx, p.q, row[4])); err != nil {
+	if err := errors.Join(trigger.CheckLogVersion(row[0]), p.log.installer.checkPrimary(ctx, p.q, row[4])); err != nil {
 		return end, err
 	}
-	if p.busy = row[3] != "0"; p.busy {
+	if p.state.busy = row[3] != "0"; p.state.busy {
 		p.signs = nil
-		return p.installer.seal(ctx, p.q, into.After)
+		return p.log.installer.seal(ctx, p.q, into.NoteRows)
 	}
 	end.head, err = strconv.ParseInt(row[2], 10, 64)
 	return end, err
 }
 
-// signsSQL selects what shows DDL: the count that fences go by, the server's age, and
-// that of MariaDB's procedure. The count moves only as an altered table is opened, so
-// it opens them all.
+// signsSQL selects the signs of DDL: the count that fences go by, the server's uptime, and when
+// MariaDB's procedure was created. The count moves only as an altered table is opened, so the
+// statement opens them all.
 func (p *poll) signsSQL() string {
 	opens := []string{"NULL"}
 	for _, w := range p.watches {
@@ -154,16 +155,16 @@ func (p *poll) signsSQL() string {
 		" CONCAT('' /*M! , (SELECT UNIX_TIMESTAMP(created) FROM " + writeProcedure + ") */), COALESCE(" + strings.Join(opens, ", ") + ", 0)"
 }
 
-// withSigns selects some cells of the state beside the signs. It returns nil if those
-// cannot be had, as while a table is locked.
+// withSigns selects some cells of the state beside the signs. It returns nil if the signs cannot be
+// read, as while a table is locked.
 func (p *poll) withSigns(ctx context.Context, cells string) ([]string, error) {
-	if time.Since(p.lockedAt) < lockedPause {
+	if time.Since(p.state.lockedAt) < lockedPause {
 		return nil, nil
 	}
 	const impatient = "/*M! SET STATEMENT lock_wait_timeout=0, sql_big_selects=1 FOR */ SELECT /*+ SET_VAR(lock_wait_timeout=1) SET_VAR(sql_big_selects=1) */ "
 	rows, err := member.TextRows(ctx, p.q, impatient+cells+", "+p.signsSQL()+" FROM _mediator_state WHERE k = 1")
 	if mysql.ErrorNumber(err) != 0 && ctx.Err() == nil {
-		p.lockedAt = time.Now()
+		p.state.lockedAt = time.Now()
 		return nil, nil
 	}
 	if err != nil || len(rows) == 0 {
@@ -184,34 +185,35 @@ func (p *poll) altered(ctx context.Context, identity string) ([]*capture.Watch, 
 	var count, uptime int64
 	procedure, doubted := "", p.watches
 	if p.signs != nil {
-		_, _ = fmt.Sscanf(p.signs[0], "%d,%d", &count, &uptime) // A server that gives none is doubted every time.
+		_, _ = fmt.Sscanf(p.signs[0], "%d,%d", &count, &uptime) // A server that gives no count is doubted every time.
 		procedure = p.signs[1]
 	}
 	// A restart begins the count anew. The age is in whole seconds.
 	started := time.Now().Add(-time.Duration(uptime) * time.Second)
-	if count != 0 && procedure == p.procedure && started.Sub(p.started).Abs() < 2*time.Second {
+	if count != 0 && procedure == p.state.procedure && started.Sub(p.state.started).Abs() < 2*time.Second {
 		doubted = slices.DeleteFunc(slices.Clone(doubted), func(w *capture.Watch) bool { return w.Checked.Load() == count })
 	}
-	altered, err := p.recheck(ctx, p.q, identity, doubted, count)
+	altered, err := p.log.recheck(ctx, p.q, identity, doubted, count)
 	if err == nil && len(doubted) == len(p.watches) {
-		p.procedure, p.started = procedure, started
+		p.state.procedure, p.state.started = procedure, started
 	}
 	return altered, err
 }
 
-// crowded looks for a large open transaction, if the time that the position took hints at one.
+// crowded looks for a large open transaction, if reaching the position took long enough to hint at
+// one.
 func (p *poll) crowded(ctx context.Context, took time.Duration) (bool, error) {
-	if took < 2*p.usual+5*time.Millisecond {
-		p.usual = min(p.usual, took)
+	if took < 2*p.state.usual+5*time.Millisecond {
+		p.state.usual = min(p.state.usual, took)
 		return false, nil
 	}
 	var rows [][]string
 	err := transact(ctx, p.q, "READ UNCOMMITTED", func() (err error) {
-		rows, err = member.TextRows(ctx, p.q, unguarded("SELECT")+fmt.Sprintf("id FROM _mediator_log FORCE INDEX (batch) WHERE batch = %s LIMIT 1 OFFSET %d", unsealed, crowd))
+		rows, err = member.TextRows(ctx, p.q, unguarded("SELECT")+fmt.Sprintf("id FROM _mediator_log FORCE INDEX (batch) WHERE batch = %s LIMIT 1 OFFSET %d", unsealed, crowdedRows))
 		return err
 	})
 	if len(rows) == 0 {
-		p.usual = took
+		p.state.usual = took
 	}
 	return len(rows) > 0, err
 }
@@ -244,7 +246,7 @@ func (c *changeLog) read(ctx context.Context, q member.Querier, f logFence, last
 	}
 	_, batch := trigger.ParseCounted(f.since)
 	done, n, within := 0, 0, false
-	err := c.Reading.Run(func(rows int) (_ bool, err error) {
+	err := c.ReadPace.Run(func(rows int) (_ bool, err error) {
 		n = 0
 		if !into.Reads() {
 			return false, nil
@@ -254,7 +256,7 @@ func (c *changeLog) read(ctx context.Context, q member.Querier, f logFence, last
 		if within {
 			rest = fmt.Sprintf("l.batch = %d AND l.id > %d ORDER BY l.id", batch, id)
 		}
-		into.After(done)
+		into.NoteRows(done)
 		n, err = member.ScanEach(ctx, q, unguarded("SELECT")+fmt.Sprintf("l.batch, l.id, %s FROM _mediator_log l FORCE INDEX (batch) WHERE %s LIMIT %d", entries, rest, rows),
 			nil, []any{&batch, &id, &entry}, add)
 		more := n == rows || within && batch < last

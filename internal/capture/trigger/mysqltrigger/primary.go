@@ -42,13 +42,13 @@ const (
 			WHERE user = 'system user' AND state REGEXP 'source|master|relay log|coordinator')`
 )
 
-// role is what the last checks found of a server.
+// role is what the last checks found about whether a server is a primary.
 type role struct {
 	mu sync.Mutex
 	// sign is the last value of replicaSignSQL that a poll has checked, if any.
 	sign string
-	// probe is the one statement that has no rows while the server stays a primary.
-	// It is empty unless the last check found one.
+	// probe is a statement that has no rows while the server stays a primary. It is empty unless
+	// the last check found a primary.
 	probe string
 }
 
@@ -58,7 +58,7 @@ func (r *role) setProbe(probe string) {
 	r.probe = probe
 }
 
-// note records a sign, and returns the one before it with the probe.
+// note records a sign, and returns the previous sign and the probe.
 func (r *role) note(sign string) (last, probe string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -66,9 +66,9 @@ func (r *role) note(sign string) (last, probe string) {
 	return last, r.probe
 }
 
-// checkPrimary is requirePrimary for polls, which bring the value of replicaSignSQL.
-// While nothing changes it sends one statement. It also fails, once, if the server
-// has replicated since the last call, whatever it is now.
+// checkPrimary is like requirePrimary, for polls, which bring the value of replicaSignSQL. While
+// nothing changes it sends one statement. It also fails, once, if the server has replicated since
+// the last call, whatever the server's role is now.
 func (in *installer) checkPrimary(ctx context.Context, q member.Querier, sign string) error {
 	last, probe := in.role.note(sign)
 	if sign == last && probe != "" {
@@ -95,7 +95,8 @@ func (in *installer) requirePrimary(ctx context.Context, q member.Querier) error
 	return cmp.Or(found.err(), err)
 }
 
-// requireWritable lets the nodes of a cluster pass too, so that capture can be removed from them.
+// requireWritable is like requirePrimary, but lets the nodes of a cluster pass, so that capture can
+// be removed from them.
 func (in *installer) requireWritable(ctx context.Context, q member.Querier) error {
 	found, err := in.askRole(ctx, q)
 	if found.writable {
@@ -106,7 +107,7 @@ func (in *installer) requireWritable(ctx context.Context, q member.Querier) erro
 
 // verdict is what a server tells of its role.
 type verdict struct {
-	// refusal says why it is no primary, and the way out.
+	// refusal says why the server is not a primary, and what to do about it.
 	refusal string
 	// writable is set if our writes do it no harm.
 	writable bool
@@ -122,7 +123,8 @@ func (v verdict) err() error {
 	return fmt.Errorf("%w: %s", member.ErrReplica, v.refusal)
 }
 
-// askRole leaves the next poll its probe, or none if that must ask in full.
+// askRole asks whether the server is a primary. It leaves a probe for the next poll, or none if
+// that poll must ask in full.
 func (in *installer) askRole(ctx context.Context, q member.Querier) (verdict, error) {
 	found, err := in.askChannels(ctx, q)
 	var rows [][]string

@@ -13,8 +13,8 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-// longestStep bounds the random steps between batch numbers. A member that has
-// gone back, by a restore or a crash, thus never has a lost batch again.
+// longestStep bounds the random steps between batch numbers. Since they are random, a member that
+// has gone back, by a restore or a crash, never reuses the number of a lost batch.
 const longestStep = 1 << 24
 
 var errNoState = errors.New("the change log has no state")
@@ -29,9 +29,9 @@ type sealed struct {
 	taken    time.Time
 }
 
-// seal takes all unsealed rows of one snapshot, read after the lock, so that
-// a batch never splits a transaction. It calls after with the rows done so far.
-// Rows that are reached by their keys take no gap locks at any level.
+// seal puts all unsealed rows of one snapshot into a new batch. The snapshot is taken after the
+// lock, so a batch never splits a transaction. Before each piece, seal calls after with the rows
+// done so far. Rows that are reached by their keys take no gap locks at any isolation level.
 func (in *installer) seal(ctx context.Context, q member.Querier, after func(rows int)) (s sealed, err error) {
 	err = transact(ctx, q, "REPEATABLE READ", func() error {
 		rows, err := member.TextRows(ctx, q, "SELECT installation, head FROM _mediator_state WHERE k = 1 FOR UPDATE")
@@ -96,8 +96,8 @@ func transact(ctx context.Context, q member.Querier, level string, work func() e
 	return err
 }
 
-// Head seals too, or nothing would be pruned while no index polls. It leaves that
-// to a poll that is at it.
+// Head also seals, or nothing would be pruned while no index polls. If a poll is under way, Head
+// leaves the sealing to it.
 func (in *installer) Head(ctx context.Context, q member.Querier) (string, error) {
 	rows, err := member.TextRows(ctx, q, "SELECT head FROM _mediator_state WHERE k = 1")
 	if err != nil || len(rows) == 0 {

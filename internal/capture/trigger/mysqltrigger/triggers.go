@@ -110,9 +110,10 @@ func (in *installer) Attach(ctx context.Context, q member.Querier, t *schema.Tab
 // triggerState is a row of information_schema.triggers.
 const triggerState = "CONCAT_WS(' ', trigger_name, UNIX_TIMESTAMP(created), CRC32(action_statement))"
 
-// mendableState also marks the triggers that an earlier release began with a comment, and
-// that no dump restores. They no longer match their lease, and are made anew. That
-// release takes the new ones for its own, so the two do not replace each other's.
+// mendableState is triggerState with a mark on the triggers that an earlier release began with a
+// comment, which no dump restores. With the mark they no longer match their lease, and are made
+// anew. That release takes the new triggers for its own, so the two releases do not replace each
+// other's.
 const mendableState = "CONCAT(" + triggerState + ", IF(action_statement LIKE 'BEGIN /*%', ' commented', ''))"
 
 func (*installer) Triggers(ctx context.Context, q member.Querier) ([]trigger.Trigger, error) {

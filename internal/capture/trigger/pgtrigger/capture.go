@@ -17,49 +17,53 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// changeLog's positions are snapshots, since transactions commit out of order.
+// changeLog is the capture of one member. Its positions are snapshots, since transactions commit
+// out of order.
 type changeLog struct {
 	trigger.Manager
-	// verified is the position and the watches of the last poll that found them all whole.
+	// verified holds the position and the watches of the last poll that found no reset.
 	verified atomic.Pointer[string]
 }
 
 // New returns the capture of one member.
 func New(m *member.Member) capture.Capture {
-	return &changeLog{Manager: trigger.Manager{Member: m, Installer: installer{m.DB, new(atomic.Pointer[heldGrants])}, Migrations: trigger.Migrations{toFormat2}, Ledger: trigger.Ledger{
-		Prefix: "_mediator.", Now: "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint", Numbered: true,
-	}}}
+	return &changeLog{Manager: trigger.Manager{
+		Member:     m,
+		Installer:  installer{m.DB, new(atomic.Pointer[heldGrants])},
+		Migrations: trigger.Migrations{toFormat2},
+		Ledger:     trigger.Ledger{Prefix: "_mediator.", Now: "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint", Numbered: true},
+	}}
 }
 
 func (*changeLog) BlocksDDL() bool { return false }
 
-// life changes when the server starts, or recovers from a crash. It may then
-// have gone back, and gives out transaction ids again. Only the statistics show
-// a recovery, and before version 15 they are slow to read.
+// runSQL identifies one run of the server. It changes when the server starts, or recovers from a
+// crash. The server may then have gone back, and gives out transaction ids again. Only the
+// statistics show a recovery, and before version 15 they are slow to read.
 const (
-	started = `pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time())::text`
-	life    = started + ` || pg_catalog.concat('/', CASE WHEN pg_catalog.current_setting('server_version_num')::int >= 150000
+	startedSQL = `pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time())::text`
+	runSQL     = startedSQL + ` || pg_catalog.concat('/', CASE WHEN pg_catalog.current_setting('server_version_num')::int >= 150000
 	THEN pg_catalog.date_part('epoch', (pg_catalog.pg_stat_get_archiver()).stats_reset) END)`
 )
 
-// moment is the same for two statements only if no transaction has ended
-// between them, anywhere on the server.
-const moment = `pg_catalog.concat(pg_catalog.pg_current_snapshot(), '/', ` + life + `)`
+// momentSQL gives the same text in two statements only if no transaction has ended between them,
+// anywhere on the server.
+const momentSQL = `pg_catalog.concat(pg_catalog.pg_current_snapshot(), '/', ` + runSQL + `)`
 
-// sinceSQL is a position, or one that is lost if it is of another life. An earlier
-// release stored only the server's start.
-func sinceSQL(position, itsLife string) string {
-	return "CASE WHEN " + itsLife + " IN ('', " + started + ", " + life + ") THEN " + position + " ELSE 'lost' END"
+// sinceSQL writes a position, which it replaces by a lost one if it is from another run of the
+// server. An earlier release stored only the server's start.
+func sinceSQL(position, itsRun string) string {
+	return "CASE WHEN " + itsRun + " IN ('', " + startedSQL + ", " + runSQL + ") THEN " + position + " ELSE 'lost' END"
 }
 
-func lifeOf(p capture.Position) string {
+func runOf(p capture.Position) string {
 	_, polled, _ := strings.Cut(string(p), "/")
-	_, itsLife, _ := strings.Cut(polled, "/")
-	return itsLife
+	_, itsRun, _ := strings.Cut(polled, "/")
+	return itsRun
 }
 
-// Poll reads the position, the fingerprints and the log in one snapshot. A backlog
-// it leaves to Read.
+// Poll reads the position, the fingerprints and the log in one snapshot. It reads a backlog
+// afterwards, in pieces.
 func (c *changeLog) Poll(ctx context.Context, r capture.Reading) (polled capture.Polled, _ error) {
 	if err := c.Member.CheckSettings(ctx, c.Member.DB); err != nil {
 		return polled, err
@@ -71,7 +75,7 @@ func (c *changeLog) Poll(ctx context.Context, r capture.Reading) (polled capture
 		return "$" + strconv.Itoa(len(args))
 	}
 	verified := c.verified.Load()
-	query := "SELECT version::text, _mediator.epoch(installation) || '/' || " + moment + " FROM _mediator.state UNION ALL SELECT '', entry FROM (" +
+	query := "SELECT version::text, _mediator.epoch(installation) || '/' || " + momentSQL + " FROM _mediator.state UNION ALL SELECT '', entry FROM (" +
 		f.selecting(arg, func() string { return "true" }, verified != nil && *verified == string(r.Since)+f.watchList) + ") f"
 	rows, err := member.TextRows(ctx, c.Member.DB, query, args...)
 	if isMissing(err) {
@@ -105,7 +109,8 @@ func (c *changeLog) Poll(ctx context.Context, r capture.Reading) (polled capture
 	return polled, nil
 }
 
-// isMissing finds no such schema, table, function or type, and a standby's refusal to read the log.
+// isMissing reports whether err says that a schema, table, function or type is missing, or that a
+// standby refuses to read the log.
 func isMissing(err error) bool {
 	return postgres.HasState(err, "3F000", "42P01", "42883", "42704", "0A000")
 }
@@ -136,22 +141,23 @@ func (f logFence) SQL(arg func(value.Value) string) string {
 	return f.selecting(arg, func() string { return f.columnsTouched(arg) }, strings.Contains(f.watchList, ":"+installation+":"))
 }
 
-// selecting looks no further if the watches held at the position, and the moment is still
-// the same. A stricter isolation takes its snapshot before it waits for a TRUNCATE, so it must look.
+// selecting writes the query for the entries. The query does nothing if the watches held at the
+// position, and the moment is still the same. That shortcut is only for READ COMMITTED: a stricter
+// level takes its snapshot before it waits for a TRUNCATE, so it must look.
 func (f logFence) selecting(arg func(value.Value) string, thorough func() string, held bool) string {
 	text := func(s string) string { return arg(value.OfText(s)) }
 	_, polled, _ := strings.Cut(string(f.since), "/")
 	if !held {
 		polled = ""
 	}
-	entry, itsLife := f.entrySQL(text), text(lifeOf(f.since))
-	return fmt.Sprintf("SELECT %s AS entry FROM _mediator.entries(%s, %s, %s, %d, %d) e", entry, sinceSQL(text(string(f.since)), itsLife), text(f.watchList),
+	entry, itsRun := f.entrySQL(text), text(runOf(f.since))
+	return fmt.Sprintf("SELECT %s AS entry FROM _mediator.entries(%s, %s, %s, %d, %d) e", entry, sinceSQL(text(string(f.since)), itsRun), text(f.watchList),
 		thorough(), f.Allowed.Entries, f.Allowed.Bytes) +
-		" WHERE " + moment + " <> " + text(polled) + " OR pg_catalog.current_setting('transaction_isolation') <> 'read committed'"
+		" WHERE " + momentSQL + " <> " + text(polled) + " OR pg_catalog.current_setting('transaction_isolation') <> 'read committed'"
 }
 
-// entrySQL is the entry of e, with only the wanted columns. It reads an image as a row
-// of texts, which runs none of the table's own types.
+// entrySQL writes the entry of e, with only the wanted columns. It reads an image as a row of
+// texts, which runs no code of the table's own types.
 func (f logFence) entrySQL(text func(string) string) string {
 	const whole = "pg_catalog.concat(e.head, e.old_image, e.new_image)"
 	tag, cases := fmt.Sprintf("pg_catalog.left(e.head, %d)", trigger.TagLength), ""
@@ -176,8 +182,8 @@ func (f logFence) entrySQL(text func(string) string) string {
 	return "CASE " + tag + cases + " ELSE " + whole + " END"
 }
 
-// columnsTouched tests whether a column may have been altered since the
-// position. Only then is the tables' shape worth the time it takes to check.
+// columnsTouched writes a test of whether a column may have been altered since the position. Only
+// then is the tables' shape worth the time that it takes to check.
 func (f logFence) columnsTouched(arg func(value.Value) string) string {
 	_, snapshot, _ := strings.Cut(string(f.since), "/")
 	xmin, _, _ := strings.Cut(snapshot, ":")

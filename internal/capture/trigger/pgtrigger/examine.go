@@ -6,7 +6,7 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-// examineSQL gives each finding's weight, text and mending statement.
+// examineSQL selects each finding's severity, its text and the statement that mends it.
 const examineSQL = `
 WITH tables AS (
 	SELECT c.oid, n.oid AS schema, n.nspname, c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace

@@ -14,9 +14,9 @@ WITH captured AS (
 	FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_trigger g ON g.tgfoid = p.oid JOIN pg_catalog.pg_class c ON c.oid = g.tgrelid
 	WHERE p.proname = '_mediator_capture' AND g.tgparentid = 0)`
 
-// fitObjectsSQL makes the types that images are read as, and drops functions that no
-// trigger calls. Whoever could call ours could forge changes, so only the owner of a
-// partitioned table may: a new partition needs that.
+// fitObjectsSQL selects the statements that make the types as which images are read, and that drop
+// functions which no trigger calls. Whoever could call our functions could forge changes. So only
+// the owner of a partitioned table is allowed to, because a new partition needs that.
 const fitObjectsSQL = capturedSQL + `,
 widths AS (SELECT DISTINCT count(*) AS n FROM pg_catalog.pg_attribute
 	WHERE attrelid IN (SELECT oid FROM captured) AND attnum > 0 AND NOT attisdropped GROUP BY attrelid),
@@ -32,9 +32,9 @@ changes (step, statement) AS (
 	UNION ALL SELECT 4, format('DROP FUNCTION %s', oid::regprocedure) FROM ours p WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgfoid = p.oid))
 SELECT statement FROM changes ORDER BY step`
 
-// fitReadersSQL lets those read our tables who can read every captured one whole, as
-// pg_dump needs, and nobody else. It grants to a group rather than to its members, so
-// that one who leaves the group keeps nothing.
+// fitReadersSQL lets a role read our tables if it can read all of every captured table, as pg_dump
+// needs, and lets no other. It grants to a group rather than to its members, so that a role that
+// leaves the group keeps nothing.
 const fitReadersSQL = capturedSQL + `,
 log AS (SELECT oid, relacl, relowner FROM pg_catalog.pg_class WHERE oid = '_mediator.log'::regclass),
 roles (oid, name, spelled) AS (SELECT oid, rolname, quote_ident(rolname) FROM pg_catalog.pg_roles WHERE NOT rolsuper UNION ALL SELECT 0, 'public', 'PUBLIC'),
@@ -52,11 +52,11 @@ SELECT false, format('REVOKE SELECT ON _mediator.log, _mediator.state, _mediator
 UNION ALL SELECT true, format('GRANT USAGE ON SCHEMA _mediator TO %1$s; GRANT SELECT ON _mediator.log, _mediator.state, _mediator.lease, _mediator.mark TO %1$s', spelled)
 	FROM (TABLE wanted EXCEPT TABLE granted) x JOIN roles USING (oid)`
 
-// heldGrants wait until the log has no row from before they fell due. Those may have
-// been deleted from their table, or be of one that the new reader has no right to.
+// heldGrants are grants that wait until the log has no row from before they fell due. Such rows may
+// have been deleted from their table, or be of a table that the new reader has no right to.
 type heldGrants struct {
 	statements []string
-	// head is the end of the log then, which followers have passed by the next Tend.
+	// head is the end of the log at that time. Followers have passed it by the next Tend.
 	head string
 }
 

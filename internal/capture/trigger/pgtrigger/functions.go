@@ -73,9 +73,10 @@ BEGIN
 	RETURN left(encode(sha256(convert_to(coalesce(state, ''), 'UTF8')), 'hex'), 24);
 END`},
 
-	// entries returns those since a position, which is epoch/snapshot/server's start, unless
-	// they are more than most or their images larger than room. With a most of 0 it only checks.
-	// Each of the watches is tag:installation:oid:storage:shape, and then :unread or nothing.
+	// entries returns the entries since a position, which has the form epoch/snapshot/run. It
+	// returns a backlog instead if they are more than most, or their images are larger than room.
+	// With a most of 0 it only checks. Each of the watches has the form
+	// tag:installation:oid:storage:shape, and may end in :unread.
 	{"entries", `(since text, watches text, thorough boolean, most int, room bigint)
 		RETURNS TABLE (head text, old_image text, new_image text)` + readerSettings + ` SET enable_bitmapscan = off`, `
 DECLARE

@@ -7,7 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/member/postgres"
 )
 
-// imageType, and a number, names a type of so many texts.
+// imageType, followed by a number n, names a row type of n texts.
 const imageType = "_mediator.image_"
 
 var imageFormat = trigger.ImageFormat{Cut: cutRecord, Field: recordField, Decode: postgres.Decode}

@@ -15,11 +15,19 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// installer implements trigger.Installer, trigger.Waker, trigger.Locker, trigger.Mover and trigger.Fitter.
+// installer implements trigger.Installer.
 type installer struct {
 	db   *sql.DB
 	held *atomic.Pointer[heldGrants]
 }
+
+// These are the optional interfaces that the installer implements.
+var _ interface {
+	trigger.Fitter
+	trigger.Locker
+	trigger.Mover
+	trigger.Waker
+} = installer{}
 
 func (installer) Advise(err error) error {
 	switch {
@@ -102,10 +110,11 @@ func (installer) Objects(ctx context.Context, q member.Querier) ([]string, error
 // isTriggerFunction tests the function p. Format 1 had them under other names.
 const isTriggerFunction = `(p.proname IN ` + triggerFunctions + ` OR p.proname IN ('capture', 'wake') AND p.pronamespace = to_regnamespace('_mediator')) AND p.pronargs = 0`
 
-// isTrusted tests that p's owner has the rights of the log's, and so learns nothing from the rows that it sees.
+// isTrusted tests that p's owner has the rights of the log's owner, and so learns nothing from the
+// rows that it sees.
 const isTrusted = `coalesce(pg_has_role(p.proowner, (SELECT nspowner FROM pg_catalog.pg_namespace WHERE nspname = '_mediator'), 'USAGE'), false)`
 
-func (installer) Sound(ctx context.Context, q member.Querier) (bool, error) {
+func (installer) Usable(ctx context.Context, q member.Querier) (bool, error) {
 	functions, err := member.TextRows(ctx, q, `
 		SELECT proname, prosrc FROM pg_catalog.pg_proc p, _mediator.state
 		WHERE (pronamespace = '_mediator'::regnamespace OR `+isTriggerFunction+` AND `+isTrusted+`) AND log = '_mediator.log'::regclass
@@ -210,7 +219,8 @@ func (installer) Head(ctx context.Context, q member.Querier) (string, error) {
 // Prune moves the watermark only as far as the rows that it deletes, so that
 // the position of an idle member stays good.
 func (installer) Prune(ctx context.Context, q member.Querier, head string, rows int) (bool, error) {
-	// The log's statistics are stale after a large write, and a scan of it all is no piece.
+	// The log's statistics are stale after a large write, and a scan of the whole log would take
+	// too long for one piece.
 	if err := member.ExecAll(ctx, q, "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"); err != nil {
 		return false, err
 	}

@@ -59,8 +59,8 @@ WHERE relation IN (SELECT oid FROM tree) AND granted AND pid IS DISTINCT FROM pg
 	AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())
 	AND ($2 OR mode NOT IN ('AccessShareLock', 'RowShareLock'))`
 
-// Lock joins no queue while a transaction that the last attempt lost to is
-// still there: only short ones are worth waiting for.
+// Lock does not queue while a transaction that the last attempt lost to is still there, since only
+// short ones are worth waiting for.
 func (installer) Lock(ctx context.Context, q member.Querier, t schema.TableName, drop bool) error {
 	c, table := q.(exclusive).contention, postgres.Quote(t.Schema)+"."+postgres.Quote(t.Name)
 	holders, err := member.TextColumn(ctx, q, holdersQuery, table, drop)

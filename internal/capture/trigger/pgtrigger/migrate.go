@@ -44,7 +44,8 @@ func toFormat2(ctx context.Context, q member.Querier) error {
 	return letBackupsIn(ctx, q)
 }
 
-// letBackupsIn grants at once to those who read the tables already, unless the log has rows of others.
+// letBackupsIn grants access to the log at once to those who can already read the captured tables,
+// unless the log has rows of other tables.
 func letBackupsIn(ctx context.Context, q member.Querier) error {
 	whole, err := member.TextRows(ctx, q, `SELECT WHERE to_regclass('_mediator.log') IS NOT NULL AND to_regclass('_mediator.lease') IS NOT NULL AND to_regclass('_mediator.mark') IS NOT NULL`)
 	if len(whole) == 0 {

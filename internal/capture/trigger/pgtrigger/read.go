@@ -26,10 +26,10 @@ func (c *changeLog) Read(ctx context.Context, r capture.Reading, until capture.P
 	return into.Deltas, c.Member.Wrap(c.Installer.Advise(err))
 }
 
-// read takes the entries up to a position through a cursor, since the rows of one
-// transaction have no key to go on from. Each FETCH is a statement to the server's timeout.
+// read takes the entries up to a position through a cursor, since the rows of one transaction have
+// no key to go on from. The server's statement timeout applies to each FETCH by itself.
 func (c *changeLog) read(ctx context.Context, f logFence, until capture.Position, into *trigger.Collector) error {
-	into.Piece()
+	into.NotePiece()
 	tx, err := c.Member.DB.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return err
@@ -61,16 +61,16 @@ func (c *changeLog) read(ctx context.Context, f logFence, until capture.Position
 	if err != nil {
 		return err
 	}
-	// It may be a backlog for its bytes alone.
+	// The backlog may be a few very large rows, so the first piece is small.
 	const first = 4
-	return c.Reading.RunFrom(first, func(rows int) (bool, error) {
-		into.Piece()
+	return c.ReadPace.RunFrom(first, func(rows int) (bool, error) {
+		into.NotePiece()
 		n, err := member.ScanEach(ctx, tx, fmt.Sprintf("FETCH %d FROM backlog", rows), nil, targets, add)
 		return n == rows && into.Reads(), err
 	})
 }
 
-// snapshot sees the transactions before xmax, but for the open ones.
+// snapshot sees the transactions before xmax, except the open ones.
 type snapshot struct {
 	xmax uint64
 	open []uint64
@@ -93,7 +93,8 @@ func snapshotOf(p capture.Position) (s snapshot) {
 	return s
 }
 
-// endedBetween lists the transactions that to sees and from does not, as ranges without their ends.
+// endedBetween lists the transactions that to sees and from does not, as ranges that exclude their
+// high ends.
 func endedBetween(from, to snapshot) (lows, highs []string) {
 	add := func(low, high uint64) {
 		if low < high {

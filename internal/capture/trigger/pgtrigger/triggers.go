@@ -28,8 +28,9 @@ func loggingTriggers(t *schema.Table, tag, function string) []string {
 		createTrigger(t, trigger.TriggerName(tag, "truncate"), "TRUNCATE", "STATEMENT", call)...)
 }
 
-// home is the schema for the functions of t's triggers: its own, if we may use that.
-func home(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
+// functionSchema returns the schema for the functions of t's triggers. That is t's own, if we may
+// use it.
+func functionSchema(ctx context.Context, q member.Querier, t *schema.Table) (string, error) {
 	usable, err := member.TextColumn(ctx, q, `SELECT 1 FROM pg_catalog.pg_namespace n WHERE nspname = $1 AND (has_schema_privilege(n.oid, 'CREATE')
 		OR EXISTS (SELECT FROM pg_catalog.pg_proc WHERE pronamespace = n.oid AND proname = '_mediator_capture'))`, t.Schema)
 	if len(usable) == 0 {
@@ -39,16 +40,16 @@ func home(ctx context.Context, q member.Querier, t *schema.Table) (string, error
 }
 
 func (installer) Definition(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
-	schema, err := home(ctx, q, t)
+	schema, err := functionSchema(ctx, q, t)
 	return append([]string{captureFunction.create(schema)}, loggingTriggers(t, tag, schema+"."+captureFunction.name)...), err
 }
 
 func (installer) Notifying(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
-	schema, err := home(ctx, q, t)
+	schema, err := functionSchema(ctx, q, t)
 	if err != nil {
 		return nil, err
 	}
-	// home may have found only the other function there.
+	// functionSchema may have found only the other function there.
 	if rows, err := member.TextRows(ctx, q, "SELECT WHERE has_schema_privilege($1, 'CREATE')", t.Schema); err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
@@ -58,8 +59,8 @@ func (installer) Notifying(ctx context.Context, q member.Querier, t *schema.Tabl
 		createTrigger(t, trigger.TriggerName(tag, "wake"), "INSERT OR UPDATE OR DELETE OR TRUNCATE", "STATEMENT", schema+"."+wakeFunction.name+"()")...), nil
 }
 
-// Attach leaves a function that is there as it is, with the settings that it took over
-// from its maker's session.
+// Attach leaves an existing function as it is, with the settings that it took over from the session
+// that made it.
 func (in installer) Attach(ctx context.Context, q member.Querier, t *schema.Table, definition []string) error {
 	name, _, _ := strings.Cut(strings.TrimPrefix(definition[0], "CREATE OR REPLACE FUNCTION "), "() RETURNS trigger")
 	found, err := member.TextRows(ctx, q, `SELECT p.proowner::regrole, `+isTrusted+` FROM pg_catalog.pg_proc p WHERE p.oid = to_regprocedure($1)`, name+"()")
@@ -77,9 +78,10 @@ func (in installer) Attach(ctx context.Context, q member.Querier, t *schema.Tabl
 	return member.ExecAll(ctx, q, definition...)
 }
 
-// Moved accepts the triggers of format 1 whose function has come to where it belongs.
+// Moved accepts the triggers of format 1 whose function the migration has moved to the right
+// schema.
 func (installer) Moved(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
-	schema, err := home(ctx, q, t)
+	schema, err := functionSchema(ctx, q, t)
 	if err != nil {
 		return nil, err
 	}

@@ -20,25 +20,30 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// changeLog's positions are log ids: one writer at a time commits them in order.
-// The log's first row is never a change. It is the watermark, and keeps the
-// ids growing without AUTOINCREMENT, whose table could not be removed again.
+// changeLog is the capture of one member. Its positions are log ids, which one writer at a time
+// commits in order. The log's first row is never a change. It is the watermark, and keeps the ids
+// growing without AUTOINCREMENT, whose table could not be removed again.
 type changeLog struct {
 	trigger.Manager
 	// path is that of the file, once known.
 	path atomic.Pointer[string]
 
 	mu sync.Mutex
-	// verified holds the fingerprints that were good under schema.
-	schema   string
-	verified map[string]bool
+	// verified holds the fingerprints that were found to hold at schemaVersion.
+	schemaVersion string
+	verified      map[string]bool
 }
+
+var _ capture.SchemaVersioner = (*changeLog)(nil)
 
 // New returns the capture of one member.
 func New(m *member.Member) capture.Capture {
-	return &changeLog{Manager: trigger.Manager{Member: m, Installer: installer{m.DB}, Migrations: trigger.Migrations{trigger.KeepObjects}, Ledger: trigger.Ledger{
-		Prefix: "_mediator_", Now: "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000",
-	}}}
+	return &changeLog{Manager: trigger.Manager{
+		Member:     m,
+		Installer:  installer{m.DB},
+		Migrations: trigger.Migrations{trigger.KeepObjects},
+		Ledger:     trigger.Ledger{Prefix: "_mediator_", Now: "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000"},
+	}}
 }
 
 // BlocksDDL is true because SQLite refuses to drop a column that a trigger names.
@@ -125,11 +130,11 @@ func (c *changeLog) read(ctx context.Context, f logFence, last int64, into *trig
 	}
 	first := placeOf(f.since).id
 	from := first
-	err := c.Reading.Run(func(rows int) (bool, error) {
+	err := c.ReadPace.Run(func(rows int) (bool, error) {
 		if from >= last || !into.Reads() {
 			return false, nil
 		}
-		into.After(int(from - first))
+		into.NoteRows(int(from - first))
 		args = nil
 		query := fmt.Sprintf("SELECT substr(%s, 1, %d) FROM _mediator_log WHERE id > %d AND id <= %d ORDER BY id",
 			f.entrySQL(arg), into.EntryRoom()+1, from, min(from+int64(rows), last))
@@ -146,7 +151,7 @@ func (c *changeLog) read(ctx context.Context, f logFence, last int64, into *trig
 	return err
 }
 
-// Undisturbed goes by the files' times, which it takes no lock to read.
+// Undisturbed goes by the files' modification times, which can be read without a lock.
 func (c *changeLog) Undisturbed(ctx context.Context, while time.Duration) bool {
 	if c.path.Load() == nil {
 		paths, err := member.TextColumn(ctx, c.Member.DB, "SELECT file FROM pragma_database_list WHERE name = 'main'")
@@ -165,8 +170,8 @@ func (c *changeLog) Undisturbed(ctx context.Context, while time.Duration) bool {
 // verify reads the catalog once for each version of the schema.
 func (c *changeLog) verify(ctx context.Context, identity, schemaVersion string, w *capture.Watch) (bool, error) {
 	c.mu.Lock()
-	if schema := identity + ":" + schemaVersion; c.schema != schema {
-		c.schema, c.verified = schema, map[string]bool{}
+	if version := identity + ":" + schemaVersion; c.schemaVersion != version {
+		c.schemaVersion, c.verified = version, map[string]bool{}
 	}
 	verified := c.verified
 	good := verified[w.Fingerprint]
@@ -207,7 +212,8 @@ func (f logFence) SQL(arg func(value.Value) string) string {
 	return "SELECT entry FROM (" + strings.Join(branches, " UNION ALL ") + ")"
 }
 
-// checks are the branches that select an entry if the position is lost, or a table altered.
+// checks returns the branches that select an entry if the position is lost, or if a table was
+// altered.
 func (f logFence) checks(arg func(value.Value) string) []string {
 	since := placeOf(f.since)
 	text := func(s string) string { return arg(value.OfText(s)) }
@@ -220,7 +226,7 @@ func (f logFence) checks(arg func(value.Value) string) []string {
 	return branches
 }
 
-// entrySQL is the entry of a row of the log.
+// entrySQL writes the entry of a row of the log.
 func (f logFence) entrySQL(arg func(value.Value) string) string {
 	sql := "CASE tag WHEN '' THEN ''"
 	for _, w := range f.Wants {

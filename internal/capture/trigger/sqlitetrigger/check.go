@@ -67,9 +67,9 @@ func unforeseeableIndex(ctx context.Context, q member.Querier, t *schema.Table) 
 	return "", err
 }
 
-// lateColumns returns the columns that a BEFORE trigger may see wrongly: the
-// rowid's alias, and the generated ones among them, which depend on it or on
-// the default that replaces a forbidden NULL.
+// lateColumns returns the columns that a BEFORE trigger may see wrongly. Those are the rowid's
+// alias, and the generated columns that depend on it or on a default that replaces a forbidden
+// NULL. It also returns the generated ones by themselves.
 func lateColumns(ctx context.Context, q member.Querier, t *schema.Table) (late, generated []string, err error) {
 	columns, err := member.TextRows(ctx, q, `SELECT lower(name),
 		CASE WHEN hidden THEN 'generated' WHEN pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk') THEN 'rowid'
@@ -175,9 +175,9 @@ func consequences(rules []writeRule, writes ...tableWrite) []tableWrite {
 	return writes
 }
 
-// reentrantTrigger names a trigger that could spoil the notes of conflicts,
-// between the time they are taken and the time they are settled: one that
-// inserts or updates rows of the table before a write, or on a delete.
+// reentrantTrigger names a trigger that could spoil the notes of conflicts after they are taken and
+// before they are settled. That is a trigger that inserts or updates rows of the table before a
+// write, or on a delete.
 func reentrantTrigger(ctx context.Context, q member.Querier, table string) (string, error) {
 	rules, err := writeRules(ctx, q)
 	table = foldName(table)

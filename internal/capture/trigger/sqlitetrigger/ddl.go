@@ -38,9 +38,8 @@ func unquoteToken(token string) string {
 	return token
 }
 
-// splitDefinition returns the tokens of each item in the parentheses of a
-// CREATE INDEX or CREATE TABLE, and those of an index's condition, with no
-// table's name before any column's.
+// splitDefinition returns the tokens of each item in the parentheses of a CREATE INDEX or CREATE
+// TABLE, and the tokens of an index's condition. It drops the table's name from qualified columns.
 func splitDefinition(definition string) (items [][]string, where []string) {
 	tokens := ddlTokens(definition)
 	var current []string
@@ -71,8 +70,8 @@ func splitDefinition(definition string) (items [][]string, where []string) {
 
 var bareDefault = regexp.MustCompile("^[A-Za-z_[:^ascii:]\"`\\[]")
 
-// defaultSQL is a column's default as an expression. There a lone name, quoted
-// or not, is a string.
+// defaultSQL writes a column's default as an expression. In a default, a lone name is a string,
+// whether it is quoted or not.
 func defaultSQL(text string) string {
 	tokens := ddlTokens(text)
 	keywords := []string{"null", "true", "false", "current_time", "current_date", "current_timestamp"}

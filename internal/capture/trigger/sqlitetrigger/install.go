@@ -18,8 +18,10 @@ import (
 // installer implements trigger.Installer.
 type installer struct{ db *sql.DB }
 
-// Exclusive may wait long to begin, which holds nobody up. But without a
-// write-ahead log, a commit that waits for readers keeps everyone else out.
+var _ trigger.Preparer = installer{}
+
+// Exclusive may wait long to begin, since that holds nobody up. It waits only briefly to commit:
+// without a write-ahead log, a commit that waits for readers keeps everyone else out.
 func (in installer) Exclusive(ctx context.Context, c *trigger.Contention, step func(member.Querier) error) error {
 	conn, err := in.db.Conn(ctx)
 	if err != nil {
@@ -53,7 +55,8 @@ func (in installer) Exclusive(ctx context.Context, c *trigger.Contention, step f
 	return err
 }
 
-// mentions goes by SQLite's messages, as each driver has its own error type.
+// mentions reports whether err's text has one of the phrases. Each driver has its own error type,
+// but all pass on SQLite's messages.
 func mentions(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(err.Error(), p) })
 }
@@ -74,7 +77,7 @@ func (installer) Objects(ctx context.Context, q member.Querier) ([]string, error
 		AND name IN ('_mediator_log', '_mediator_state', '_mediator_lease', '_mediator_mark', '_mediator_conflict')`)
 }
 
-func (installer) Sound(ctx context.Context, q member.Querier) (bool, error) {
+func (installer) Usable(ctx context.Context, q member.Querier) (bool, error) {
 	rows, err := member.TextRows(ctx, q, `SELECT 1 FROM sqlite_master WHERE name = '_mediator_conflict'
 		AND (SELECT tag FROM _mediator_log ORDER BY id LIMIT 1) = ''`)
 	return len(rows) > 0, err
@@ -146,7 +149,7 @@ func (installer) Prepare(ctx context.Context, q member.Querier, t *schema.Table)
 	if err != nil || slices.Contains(have, imageColumns(width)[width-1]) {
 		return nil, err
 	}
-	if len(have) == 0 { // A preview has only spoken of creating it.
+	if len(have) == 0 { // In a preview, the log has not really been created.
 		have = append([]string{"id", "tag", "op"}, imageColumns(1)...)
 	}
 	return slices.Concat(
@@ -156,9 +159,9 @@ func (installer) Prepare(ctx context.Context, q member.Querier, t *schema.Table)
 		dropLogTables("copy")), nil
 }
 
-// Triggers counts the table's newer triggers into each one's state. The newest
-// fires first, and ours must, or a RAISE or a nested write could come between
-// a change and its record.
+// Triggers includes the number of the table's newer triggers in each one's state. The newest
+// trigger fires first, and ours must, or a RAISE or a nested write could come between a change and
+// its record.
 func (installer) Triggers(ctx context.Context, q member.Querier) ([]trigger.Trigger, error) {
 	rows, err := member.TextRows(ctx, q, `SELECT name, tbl_name, sql || (
 			SELECT count(*) FROM sqlite_master n WHERE n.rowid > m.rowid AND n.type = 'trigger'
@@ -193,7 +196,10 @@ func (in installer) Watch(ctx context.Context, q member.Querier, t *schema.Table
 		return nil, err
 	}
 	var args []any
-	query := outlineSQL(t.Name, tag, func(s string) string { args = append(args, s); return "?" })
+	query := outlineSQL(t.Name, tag, func(s string) string {
+		args = append(args, s)
+		return "?"
+	})
 	outline, err := member.TextColumn(ctx, q, query, args...)
 	if err != nil {
 		return nil, err

@@ -9,22 +9,22 @@ import (
 	"github.com/mediator/mediator/internal/capture/trigger"
 )
 
-// place is a position taken apart. A restored file gives out the same ids
-// again, so it has a witness: the start of the first width values in its row.
-// A position that an earlier release stored has none, and a width of 0.
+// place is a position taken apart. A restored file gives out the same ids again, so a place has a
+// witness: the start of the first width values in its row of the log. A position that an earlier
+// release stored has no witness, and a width of 0.
 type place struct {
 	identity string
 	id       int64
 	width    int
 	witness  string
-	// schema counts the file's DDL.
-	schema string
+	// schemaVersion counts the file's DDL.
+	schemaVersion string
 }
 
 // widestWitness keeps the fences of wide tables short.
 const widestWitness = 16
 
-// witnessWidth is a number of columns that the log is sure to have.
+// witnessWidth returns a number of columns that the log is sure to have.
 func witnessWidth(watches []*capture.Watch) (width int) {
 	for _, w := range watches {
 		width = max(width, len(w.Table.Columns))
@@ -44,7 +44,7 @@ func witnessSQL(width int) string {
 }
 
 func (p place) position() capture.Position {
-	return capture.Position(fmt.Sprintf("%s/%d/%s/%s", trigger.CountedPosition(p.identity, p.id), p.width, p.witness, p.schema))
+	return capture.Position(fmt.Sprintf("%s/%d/%s/%s", trigger.CountedPosition(p.identity, p.id), p.width, p.witness, p.schemaVersion))
 }
 
 func placeOf(position capture.Position) (p place) {
@@ -52,15 +52,15 @@ func placeOf(position capture.Position) (p place) {
 	p.identity, p.id = trigger.ParseCounted(capture.Position(counted))
 	width, rest, _ := strings.Cut(rest, "/")
 	witness, schema, _ := strings.Cut(rest, "/")
-	p.schema = schema
+	p.schemaVersion = schema
 	if n, err := strconv.Atoi(width); err == nil && n > 0 && n <= widestWitness {
 		p.width, p.witness = n, witness
 	}
 	return p
 }
 
-// SameSchema implements member.Forgetful: triggers that are dropped and created
-// again leave no trace but the count.
+// SameSchema implements capture.SchemaVersioner. Triggers that are dropped and created again leave
+// no trace but the schema's version.
 func (*changeLog) SameSchema(from, to capture.Position) bool {
-	return placeOf(from).schema == placeOf(to).schema
+	return placeOf(from).schemaVersion == placeOf(to).schemaVersion
 }

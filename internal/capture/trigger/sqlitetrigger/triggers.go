@@ -12,14 +12,14 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// REPLACE evicts rows without firing delete triggers, unless recursive_triggers
-// is on. So a BEFORE trigger notes in _mediator_conflict each row (the victim)
-// that conflicts with the new one, and the AFTER trigger logs those that are
-// gone. A write that is ignored, fails or turns into an update never gets that
-// far, and the next one clears its notes. Notes belong to a writer: ” for an
-// insert, and the row itself for an update, so that the updates which foreign
-// keys nest inside a write leave its notes alone. When an eviction cascades to
-// the very row that is being updated, the images no longer add up: that row's
+// REPLACE evicts rows without firing delete triggers, unless recursive_triggers is on. So a BEFORE
+// trigger notes in _mediator_conflict each row (the victim) that conflicts with the new one, and
+// the AFTER trigger logs those that are gone. A write that is ignored, fails or turns into an
+// update never gets that far, and the next one clears its notes.
+//
+// Notes belong to a writer, which is the empty string for an insert and the row itself for an
+// update. Thus the updates that foreign keys nest inside a write leave its notes alone. When an
+// eviction cascades to the very row that is being updated, the images no longer add up. That row's
 // notes are then unsettled, and X is logged.
 const (
 	goneSQL      = `NOT EXISTS (SELECT 1 FROM {table} WHERE {is victim})`
@@ -121,7 +121,8 @@ func columnNamed(t *schema.Table, name string) int {
 	return slices.IndexFunc(t.Columns, func(c schema.Column) bool { return foldName(c.Name) == foldName(name) })
 }
 
-// of is one value that stands for a row. quote stops at a NUL, and hex rounds.
+// of writes one value that stands for a row. It needs both functions, since quote stops at a NUL,
+// and hex rounds.
 func (id rowID) of(row string) string {
 	if id.rowid != "" {
 		return row + "." + id.rowid
@@ -167,9 +168,9 @@ func uniqueIndexes(ctx context.Context, q member.Querier, t *schema.Table) ([]un
 	return indexes, err
 }
 
-// conflictSQL gives conditions of which no row meets two, and that together find at
-// least the rows that conflict with NEW. They cannot be one: SQLite would scan
-// the whole table for an OR that has a COLLATE.
+// conflictSQL returns conditions that together find at least the rows that conflict with NEW. No
+// row meets two of them. They cannot be one condition, since SQLite would scan the whole table for
+// an OR that has a COLLATE.
 func conflictSQL(ctx context.Context, q member.Querier, t *schema.Table, id rowID) ([]string, error) {
 	incoming, err := incomingRow(ctx, q, t)
 	if err != nil {
@@ -238,8 +239,8 @@ func (index uniqueIndex) conflict(t *schema.Table, incoming []string) (string, e
 	return "(" + strings.Join(terms, " AND ") + ")", nil
 }
 
-// onIncoming computes an index's expression for the new row, unless the index
-// leaves that row out, as it may because the expression would fail.
+// onIncoming computes an index's expression for the new row, unless the index leaves that row out.
+// It may do so precisely because the expression would fail.
 func onIncoming(t *schema.Table, incoming []string, expression, where string) string {
 	columns := make([]string, len(incoming))
 	for i, c := range t.Columns {

@@ -25,47 +25,48 @@ type Interest struct {
 	Wants []Want
 	// Steady is set if polls must keep their pace even while nobody reads.
 	Steady bool
-	// Arrived is signalled when there is news. Broken, if set, is told when the run
-	// of changes ends, on the follower's goroutine.
+	// Arrived is signalled when there is news. Broken, if set, is called on the follower's
+	// goroutine when a gap in the changes ends the subscription.
 	Arrived chan struct{}
 	Broken  func(error)
 }
 
 // Subscription carries a member's changes from its follower to one index or history.
 type Subscription struct {
-	*Follower
-	Wants   []Want
-	steady  bool
-	arrived chan struct{}
-	broken  func(error)
+	Follower *Follower
+	Wants    []Want
+	steady   bool
+	arrived  chan struct{}
+	broken   func(error)
 	// started is set by the first poll; only pollLoop uses it.
 	started bool
 
-	own      sync.Mutex // guards the rest
+	mu       sync.Mutex // guards the rest
 	progress Progress
-	// pending leads from base to progress.
+	// pending has the changes from base to progress.
 	base    Position
 	pending []delivery
 	ended   error
-	// news, if anyone has asked for it, is closed with the next.
+	// news, if anyone waits for it, is closed at the next announcement.
 	news chan struct{}
 }
 
-// haul is the changes of one poll, which stay charged until all have taken them.
-type haul struct {
+// pollCharge is the memory of one poll's changes. It stays charged until every subscriber has taken
+// them.
+type pollCharge struct {
 	memory  *memory.Account
 	holders atomic.Int32
 }
 
-func (h *haul) release() {
+func (h *pollCharge) release() {
 	if h.holders.Add(-1) == 0 {
 		h.memory.Close()
 	}
 }
 
-// delivery is one subscriber's part of a haul.
+// delivery is one subscriber's part of a poll's changes.
 type delivery struct {
-	*haul
+	charge *pollCharge
 	deltas []Delta
 }
 
@@ -75,12 +76,12 @@ type Pending struct {
 	Base Position
 	// Deltas has a list for each Want. Their rows may have more columns than it asked for.
 	Deltas [][]Delta
-	// Changes counts those of all the deltas.
+	// Changes counts the changes of all the deltas.
 	Changes    int
 	deliveries int
 }
 
-// Subscribe starts at the position of the next poll.
+// Subscribe returns a subscription that starts at the position of the next poll.
 func (f *Follower) Subscribe(i Interest) *Subscription {
 	s := &Subscription{Follower: f, Wants: i.Wants, steady: i.Steady, arrived: i.Arrived, broken: i.Broken}
 	f.mu.Lock()
@@ -101,13 +102,13 @@ func (f *Follower) subscribed() []*Subscription {
 func (s *Subscription) Cancel() { s.end(errCancelled) }
 
 func (s *Subscription) end(cause error) {
+	s.Follower.mu.Lock()
+	s.Follower.subscriptions = slices.DeleteFunc(slices.Clone(s.Follower.subscriptions), func(other *Subscription) bool { return other == s })
+	s.Follower.mu.Unlock()
 	s.mu.Lock()
-	s.subscriptions = slices.DeleteFunc(slices.Clone(s.subscriptions), func(other *Subscription) bool { return other == s })
-	s.mu.Unlock()
-	s.own.Lock()
-	defer s.own.Unlock()
+	defer s.mu.Unlock()
 	for _, d := range s.pending {
-		d.release()
+		d.charge.release()
 	}
 	s.pending = nil
 	if s.ended == nil {
@@ -115,8 +116,8 @@ func (s *Subscription) end(cause error) {
 	}
 }
 
-// breakOff ends it across a gap in its changes.
-func (s *Subscription) breakOff(cause error) {
+// interrupt ends the subscription because its changes have a gap.
+func (s *Subscription) interrupt(cause error) {
 	if s.broken != nil {
 		s.broken(cause)
 	}
@@ -124,12 +125,12 @@ func (s *Subscription) breakOff(cause error) {
 	s.announce()
 }
 
-func (s *Subscription) deliver(p Progress, h *haul, deltas []Delta) {
+func (s *Subscription) deliver(p Progress, h *pollCharge, deltas []Delta) {
 	if reset := ResetOf(deltas); reset != nil {
-		s.breakOff(s.Member.Wrap(reset))
+		s.interrupt(s.Follower.Member.Wrap(reset))
 		return
 	}
-	s.own.Lock()
+	s.mu.Lock()
 	if !s.started {
 		s.base = p.Position
 	} else if s.ended == nil && slices.ContainsFunc(deltas, func(d Delta) bool { return d.Touched }) {
@@ -137,37 +138,38 @@ func (s *Subscription) deliver(p Progress, h *haul, deltas []Delta) {
 		s.pending = append(s.pending, delivery{h, deltas})
 	}
 	s.progress, s.started = p, true
-	s.own.Unlock()
+	s.mu.Unlock()
 	s.announce()
 }
 
 func (s *Subscription) fail(began time.Time, err error) {
-	s.own.Lock()
+	s.mu.Lock()
 	s.progress.Err, s.progress.FailedAt = err, began
-	s.own.Unlock()
+	s.mu.Unlock()
 	s.announce()
 }
 
 func (s *Subscription) announce() {
 	Signal(s.arrived)
-	s.own.Lock()
-	defer s.own.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.news != nil {
 		close(s.news)
 		s.news = nil
 	}
 }
 
-// Await is Peek, once a poll that began after the call has ended.
+// Await waits for the end of a poll that began after the call, and then returns what Peek does.
 func (s *Subscription) Await(ctx context.Context) (Pending, error) {
 	began := time.Now()
-	for s.Wake(); ; {
-		s.own.Lock()
+	s.Follower.Wake()
+	for {
+		s.mu.Lock()
 		if s.news == nil {
 			s.news = make(chan struct{})
 		}
 		news := s.news
-		s.own.Unlock()
+		s.mu.Unlock()
 		switch p, err := s.Peek(); {
 		case err != nil || !p.AsOf.Before(began):
 			return p, err
@@ -176,7 +178,7 @@ func (s *Subscription) Await(ctx context.Context) (Pending, error) {
 		}
 		select {
 		case <-news:
-		case <-s.open.Done():
+		case <-s.Follower.lifetime.Done():
 			return Pending{}, errCancelled
 		case <-ctx.Done():
 			return Pending{}, ctx.Err()
@@ -184,12 +186,12 @@ func (s *Subscription) Await(ctx context.Context) (Pending, error) {
 	}
 }
 
-// waiting is the bytes that s keeps charged.
+// waiting returns the bytes that s keeps charged.
 func (s *Subscription) waiting() (bytes int64) {
-	s.own.Lock()
-	defer s.own.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, d := range s.pending {
-		bytes += d.memory.Held()
+		bytes += d.charge.memory.Held()
 	}
 	return bytes
 }
@@ -197,8 +199,8 @@ func (s *Subscription) waiting() (bytes int64) {
 // Peek returns what has arrived, which stays pending until Done. It fails once the
 // subscription has ended.
 func (s *Subscription) Peek() (Pending, error) {
-	s.own.Lock()
-	defer s.own.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	p := Pending{Progress: s.progress, Base: s.base, Deltas: make([][]Delta, len(s.Wants)), deliveries: len(s.pending)}
 	for _, d := range s.pending {
 		for w, delta := range d.deltas {
@@ -212,13 +214,13 @@ func (s *Subscription) Peek() (Pending, error) {
 
 // Done says that the subscriber has taken in what Peek last returned.
 func (s *Subscription) Done(p Pending) {
-	s.own.Lock()
-	defer s.own.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.ended != nil || p.Position == "" {
 		return
 	}
 	for _, d := range s.pending[:p.deliveries] {
-		d.release()
+		d.charge.release()
 	}
 	s.base, s.pending = p.Position, slices.Delete(s.pending, 0, p.deliveries)
 }

@@ -6,16 +6,16 @@ import (
 	"github.com/mediator/mediator/internal/member/postgres"
 )
 
-// logTables holds no sequence, which would change a writer's lastval(). They are
-// unlogged, so that no publication sends them to a subscriber that lacks them. Positions
-// outlive no crash and no promotion anyway.
+// logTables makes the log and the ledger. They use no sequence, which would change a writer's
+// lastval(). They are unlogged, so that no publication sends them to a subscriber that lacks them.
+// Positions outlive no crash and no promotion anyway.
 var logTables = []string{
 	`DROP TABLE IF EXISTS _mediator.log, _mediator.state, _mediator.mark`,
 	`CREATE UNLOGGED TABLE _mediator.log (
 		xid xid8 NOT NULL DEFAULT pg_current_xact_id(), tag text NOT NULL, op "char" NOT NULL, o text, n text)`,
 	`CREATE INDEX ON _mediator.log (xid)`,
-	// The oid of the log exposes a dump that was loaded among other transaction
-	// ids. pruned is the greatest id pruned, and horizon sees all that were.
+	// The log's oid reveals a dump that was loaded into a server with other transaction ids. pruned
+	// is the greatest id that was pruned, and horizon is a snapshot that sees all that were.
 	// released keeps the fingerprints of format 1 as they were.
 	`CREATE UNLOGGED TABLE _mediator.state (
 		k int PRIMARY KEY CHECK (k = 1), version int NOT NULL, installation text NOT NULL,
@@ -26,8 +26,8 @@ var logTables = []string{
 		notifies int NOT NULL, expires bigint NOT NULL, PRIMARY KEY (holder, schema_name, table_name))`,
 }
 
-// revokeDefaults undoes default privileges: images bypass column grants. Fit
-// gives back what backups need.
+// revokeDefaults undoes default privileges, since images would bypass grants on columns. Fit gives
+// back what backups need.
 const revokeDefaults = `DO $$
 DECLARE statement text;
 BEGIN
@@ -54,8 +54,8 @@ func (f logFunction) create(schema string) string {
 // that schema alone restores. Without the log, the triggers do nothing.
 const triggerFunctions = `('_mediator_capture', '_mediator_wake')`
 
-// In captureFunction concat, unlike a cast, never runs code that a table's owner chose.
-// The guarded block writes nothing, so it uses up no transaction id.
+// captureFunction logs a change. It prints rows with concat, which, unlike a cast, never runs code
+// that a table's owner chose. The guarded block writes nothing, so it uses up no transaction id.
 var captureFunction = logFunction{"_mediator_capture", `() RETURNS trigger SECURITY DEFINER
 		SET extra_float_digits = 3 SET DateStyle = 'ISO, MDY' SET IntervalStyle = postgres SET bytea_output = hex
 		SET TimeZone FROM CURRENT SET lc_monetary FROM CURRENT`, `
