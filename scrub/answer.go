@@ -16,8 +16,8 @@ import (
 
 // answer is one query's result from one state, assembled as it is read.
 type answer struct {
-	*fetcher
-	scan *indexdef.Scan
+	fetcher *fetcher
+	scan    *indexdef.Scan
 	// fetched holds each relation's scrubbed rows; it is nil without any.
 	fetched    []*value.Batch
 	selections []*selection
@@ -25,14 +25,14 @@ type answer struct {
 	next int
 }
 
-// answer narrows s's tuples and fetches their rows.
+// answer selects the tuples of s that the query wants, and fetches their rows.
 func (r *reader) answer(ctx context.Context, s *state, quiet []atomic.Bool) (exec.Iterator, error) {
 	a := &answer{
-		fetcher: &fetcher{build: s.build, at: s.progress, level: r.level, env: r.Env, observer: r.Observer, quiet: quiet},
-		scan:    r.Scan, fetched: make([]*value.Batch, len(r.Scan.Access)),
+		fetcher: &fetcher{build: s.build, at: s.progress, level: r.level, env: r.request.Env, observer: r.request.Observer, quiet: quiet},
+		scan:    r.request.Scan, fetched: make([]*value.Batch, len(r.request.Scan.Access)),
 	}
 	var first, byKey []*indexdef.Fetch
-	for relation, access := range r.Scan.Access {
+	for relation, access := range r.request.Scan.Access {
 		switch {
 		case access.First:
 			first = append(first, access.Fetch)
@@ -42,23 +42,23 @@ func (r *reader) answer(ctx context.Context, s *state, quiet []atomic.Bool) (exe
 			byKey = append(byKey, s.def.Relations[relation].Probe)
 		}
 	}
-	err := a.inParallel(ctx, first, false, func(ctx context.Context, f *indexdef.Fetch) error { return a.load(ctx, f, nil) })
+	err := a.fetcher.inParallel(ctx, first, false, func(ctx context.Context, f *indexdef.Fetch) error { return a.load(ctx, f, nil) })
 	if err != nil {
 		return nil, err
 	}
-	if a.selections, err = narrow(s.segments, r.Scan, a.fetched, r.Env); err != nil || len(a.selections) == 0 {
+	if a.selections, err = narrow(s.segments, r.request.Scan, a.fetched, r.request.Env); err != nil || len(a.selections) == 0 {
 		return a, err
 	}
 	if err := a.chargeLists(len(byKey)); err != nil {
 		return nil, err
 	}
 	for _, sel := range a.selections {
-		// Else each fetch would list the live tuples anew.
+		// Otherwise each fetch would list the live tuples anew.
 		if len(byKey) > 1 && sel.segment.dead != nil {
 			sel.whole, sel.tuples = false, sel.list()
 		}
 	}
-	if err := a.inParallel(ctx, byKey, total(a.selections) <= render.BriefKeys, a.loadByKey); err != nil {
+	if err := a.fetcher.inParallel(ctx, byKey, total(a.selections) <= render.BriefKeys, a.loadByKey); err != nil {
 		return nil, err
 	}
 	for _, f := range byKey {
@@ -73,7 +73,7 @@ func (r *reader) answer(ctx context.Context, s *state, quiet []atomic.Bool) (exe
 }
 
 func (a *answer) load(ctx context.Context, f *indexdef.Fetch, keys *value.Batch) error {
-	batches, err := a.fetch(ctx, f, keys)
+	batches, err := a.fetcher.fetch(ctx, f, keys)
 	if batches = slices.DeleteFunc(batches, func(b *value.Batch) bool { return b.N == 0 }); len(batches) > 0 {
 		a.fetched[f.Relation] = value.Concat(batches)
 	}
@@ -82,7 +82,7 @@ func (a *answer) load(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 
 // loadByKey fetches a relation's rows for the selected tuples.
 func (a *answer) loadByKey(ctx context.Context, f *indexdef.Fetch) error {
-	rel := a.build.def.Relations[f.Relation]
+	rel := a.fetcher.build.def.Relations[f.Relation]
 	used := make([][]int32, len(a.selections))
 	parts := make([]*value.Batch, len(a.selections))
 	for i, sel := range a.selections {
@@ -100,7 +100,7 @@ func (a *answer) loadByKey(ctx context.Context, f *indexdef.Fetch) error {
 	for i, sel := range a.selections {
 		places := placesOf(sel.segment.sides[f.Relation], a.fetched[f.Relation])
 		sel.places[f.Relation] = places
-		if slices.ContainsFunc(used[i], func(row int32) bool { return places.get(row) < 0 }) && !a.build.hooks().NoScrub {
+		if slices.ContainsFunc(used[i], func(row int32) bool { return places.get(row) < 0 }) && !a.fetcher.build.hooks().NoScrub {
 			return rel.Member.Wrap(fmt.Errorf("%w: table %s lost rows without a trace in the log", capture.ErrReset, rel.Table.Name))
 		}
 	}
@@ -119,7 +119,7 @@ func distinctRows(b *value.Batch) *value.Batch {
 // applyResidual drops the tuples whose fetched row fails its relation's filter.
 func (a *answer) applyResidual(relation int) error {
 	cond := a.scan.Access[relation].Residual
-	if cond == nil && !a.build.hooks().NoScrub {
+	if cond == nil && !a.fetcher.build.hooks().NoScrub {
 		return nil
 	}
 	for _, sel := range a.selections {
@@ -128,7 +128,7 @@ func (a *answer) applyResidual(relation int) error {
 		if cond == nil {
 			continue
 		}
-		if err := sel.filter(cond, a.env, a.fetched[relation], func(t int32) int32 { return places.get(s.rowOf[t]) }); err != nil {
+		if err := sel.filter(cond, a.fetcher.env, a.fetched[relation], func(t int32) int32 { return places.get(s.rowOf[t]) }); err != nil {
 			return err
 		}
 	}
@@ -152,7 +152,7 @@ func (a *answer) Next() (*value.Batch, error) {
 
 func (a *answer) assemble(sel *selection, n int, rowsOf func(*side) []int32) *value.Batch {
 	out := &value.Batch{N: n, Cols: make([]*value.Vector, len(a.scan.Output))}
-	// Each relation's rows, in the segment and among the fetched.
+	// These hold the positions of each relation's rows, in the segment and among the fetched rows.
 	stored, fetched := make([][]int32, len(a.fetched)), make([][]int32, len(a.fetched))
 	for i, o := range a.scan.Output {
 		r, s := o.Relation, sel.segment.sides[o.Relation]

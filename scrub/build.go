@@ -33,7 +33,7 @@ func (ix *index) buildAndMaintain(ctx context.Context) error {
 	if err := b.install(ctx); err != nil {
 		return err
 	}
-	s, err := b.first(ctx)
+	s, err := b.firstState(ctx)
 	if err == nil {
 		var keeping sync.WaitGroup
 		if ix.manager.settings.KeepCapture {
@@ -94,7 +94,7 @@ func (b *build) install(ctx context.Context) error {
 				return m.Wrap(fmt.Errorf("%w: table %s changed while its capture was installed", capture.ErrReset, t.Name))
 			}
 		}
-		b.feeds = append(b.feeds, ix.manager.settings.Followers.Of(m).Subscribe(capture.Interest{Wants: b.wants(i, watches), Arrived: b.arrived, Broken: b.broken}))
+		b.feeds = append(b.feeds, ix.manager.settings.Followers.Of(m).Subscribe(capture.Interest{Wants: b.wants(i, watches), Arrived: b.arrived, Broken: b.invalidate}))
 	}
 	return ix.releaseLeases(ctx, func(m *member.Member) bool { return slices.Contains(members, m) })
 }
@@ -121,8 +121,8 @@ func (b *build) tableRows() (rows float64) {
 	return rows
 }
 
-// first computes and publishes the join at the feeds' first positions.
-func (b *build) first(ctx context.Context) (*state, error) {
+// firstState computes and publishes the join at the feeds' first positions.
+func (b *build) firstState(ctx context.Context) (*state, error) {
 	s := &state{phase: indexdef.Ready, def: b.def, build: b, progress: make([]capture.Progress, len(b.feeds))}
 	for i := 0; i < len(b.feeds); {
 		switch p, err := b.feeds[i].Peek(); {
@@ -144,12 +144,12 @@ func (b *build) first(ctx context.Context) (*state, error) {
 	}
 	began := time.Now()
 	err := b.fill(ctx, s)
-	b.index.took = time.Since(b.began)
+	b.index.buildTime = time.Since(b.began)
 	if err != nil {
 		return nil, err
 	}
 	b.index.starts.Add(1)
-	b.index.log().Info("join index is ready", "tuples", s.tuples(), "from_checkpoint", !b.fresh, "took", time.Since(began))
+	b.index.log().Info("join index is ready", "tuples", s.tuples(), "from_checkpoint", !b.unsaved, "took", time.Since(began))
 	b.publish(ctx, s, true)
 	capture.Signal(b.arrived)
 	return s, nil
@@ -158,7 +158,7 @@ func (b *build) first(ctx context.Context) (*state, error) {
 // fill gives s its tuples: from the checkpoint if it can, and else from the members.
 func (b *build) fill(ctx context.Context, s *state) error {
 	ix := b.index
-	if ix.resumes.Swap(false) {
+	if ix.mayResume.Swap(false) {
 		err := b.resume(ctx, s)
 		if err == nil || ctx.Err() != nil {
 			return err
@@ -167,7 +167,7 @@ func (b *build) fill(ctx context.Context, s *state) error {
 	}
 	task, end := ix.manager.settings.Hub.Begin("index", ix.name, b.tableRows())
 	defer end()
-	tuples, err := b.compute(ctx, b.def.Build, upkeep{at: s.progress, level: roomyLevel + ix.outrun, task: task}, nil)
+	tuples, err := b.compute(ctx, b.def.Build, readOptions{at: s.progress, level: buildLevel + ix.outrun, task: task}, nil)
 	if errors.Is(err, capture.ErrBacklog) {
 		return fmt.Errorf("%w: %w", capture.ErrReset, err)
 	}
@@ -175,7 +175,7 @@ func (b *build) fill(ctx context.Context, s *state) error {
 		return err
 	}
 	if s.segments, err = b.extend(nil, tuples); err == nil {
-		b.fresh = true
+		b.unsaved = true
 		ix.builds.Add(1)
 	}
 	return err

@@ -20,16 +20,16 @@ import (
 )
 
 const (
-	// checkpointRecords, and a digest of the index's name, name a checkpoint. That,
-	// its writer and a number name each of its parts: some tuples, by column.
+	// A checkpoint's record is named by checkpointRecords and a digest of the index's name. Each of
+	// its parts holds some tuples, by column, and is named by that name, its writer and a number.
 	checkpointRecords = "checkpoint/"
-	// checkpointVersion changes with their layout, and with any correction to what
-	// an index's conditions mean. A checkpoint of another version is built again.
+	// checkpointVersion changes with the records' layout, and with any correction to what an
+	// index's conditions mean. An index whose checkpoint has another version is built again.
 	checkpointVersion = "1"
 	partTuples        = 1 << 15
 )
 
-// checkpoint says that its parts are an index's join at some positions.
+// checkpoint describes stored parts that make up an index's join at some positions.
 type checkpoint struct {
 	// Basis is a digest of the definition, and of the tables' fingerprints.
 	Basis     string             `json:"basis"`
@@ -48,7 +48,7 @@ func (c *checkpoint) part(index string, n int) string {
 	return checkpointRecord(index) + "/" + c.Writer + "/" + strconv.Itoa(n)
 }
 
-// readCheckpoint takes a damaged one for none, whose Basis is empty.
+// readCheckpoint returns an index's checkpoint. A missing or damaged one has an empty Basis.
 func readCheckpoint(ctx context.Context, records store.Records, index string) (c checkpoint, stored []byte, err error) {
 	if stored, err = records.Get(ctx, checkpointRecord(index)); err != nil || json.Unmarshal(stored, &c) != nil {
 		c = checkpoint{}
@@ -56,8 +56,8 @@ func readCheckpoint(ctx context.Context, records store.Records, index string) (c
 	return c, stored, err
 }
 
-// Checkpointed describes the named index as the store has it, with the age of
-// that as its Staleness.
+// Checkpointed describes the named index as the store has it. Its Staleness is the checkpoint's
+// age.
 func (m *Manager) Checkpointed(ctx context.Context, name string) (_ indexdef.Status, found bool, _ error) {
 	c, _, err := readCheckpoint(ctx, m.records, name)
 	return indexdef.Status{Name: name, Tuples: c.Tuples, Bytes: c.Bytes, Staleness: time.Since(time.UnixMicro(c.AsOf))}, c.Basis != "", err
@@ -77,11 +77,11 @@ func (b *build) basis() string {
 	return digest.Of(parts...)
 }
 
-// keepCheckpoints writes them until ctx ends, often enough that the log still
-// leads on from the last. The first comes at once if the index was just built.
+// keepCheckpoints writes checkpoints until ctx ends, often enough that the log is never pruned past
+// the last. The first comes at once if the index was just built.
 func (b *build) keepCheckpoints(ctx context.Context) {
 	every := min(b.index.manager.settings.Retention/4, 15*time.Minute)
-	for due := b.fresh; ; due = true {
+	for due := b.unsaved; ; due = true {
 		wait := every
 		if s := b.index.state.Load(); due && s.build == b {
 			if err := b.checkpoint(ctx, s, every/2); err != nil && ctx.Err() == nil {
@@ -97,8 +97,8 @@ func (b *build) keepCheckpoints(ctx context.Context) {
 	}
 }
 
-// checkpoint stores s, unless some process has stored a state that is at most
-// slack older. A fresh build believes no earlier checkpoint.
+// checkpoint stores s, unless some process has stored a state that is at most slack older. A build
+// from the members trusts no earlier checkpoint.
 func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) error {
 	records, name := b.index.manager.records, b.index.name
 	old, stored, err := readCheckpoint(ctx, records, name)
@@ -109,7 +109,7 @@ func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) e
 	for _, p := range s.progress {
 		c.Positions, c.AsOf = append(c.Positions, p.Position), min(c.AsOf, p.AsOf.UnixMicro())
 	}
-	if !b.fresh && old.Basis == c.Basis && old.AsOf >= c.AsOf-slack.Microseconds() {
+	if !b.unsaved && old.Basis == c.Basis && old.AsOf >= c.AsOf-slack.Microseconds() {
 		return nil
 	}
 	if b.saved.writer != "" && old.Writer == b.saved.writer && b.saved.revision == s.revision {
@@ -122,7 +122,7 @@ func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) e
 		err = commitCheckpoint(ctx, records, name, &c, stored)
 	}
 	if err == nil {
-		b.saved, b.fresh = saved{c.Writer, s.revision}, false
+		b.saved, b.unsaved = saved{c.Writer, s.revision}, false
 		return nil
 	}
 	if c.Writer != old.Writer {
@@ -134,7 +134,7 @@ func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) e
 	return err
 }
 
-// saved says whose parts hold the tuples of which revision.
+// saved says which writer's parts hold the tuples of which revision.
 type saved struct {
 	writer   string
 	revision int
@@ -161,8 +161,8 @@ func (b *build) writeParts(ctx context.Context, s *state, c *checkpoint) error {
 	return nil
 }
 
-// commitCheckpoint deletes the parts of all other writers. Any that is still at
-// work began before this commit, and so cannot make its own.
+// commitCheckpoint stores c, and deletes the parts of all other writers. Any writer that is still
+// at work began before this commit, and so cannot commit its own.
 func commitCheckpoint(ctx context.Context, records store.Records, index string, c *checkpoint, replaced []byte) error {
 	name := checkpointRecord(index)
 	parts, err := records.Names(ctx, name+"/", "")

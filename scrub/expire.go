@@ -8,13 +8,14 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-// ExpireIn removes from members, until Close, the capture that ended processes
-// have left, even if this one captures nothing. It leaves alone a member that
-// no statement has connected to.
+// ExpireIn keeps removing from members the capture that ended processes have left, until Close. It
+// does so even if this process captures nothing. It leaves alone a member that no statement has
+// connected to.
 func (m *Manager) ExpireIn(members []*member.Member) {
-	// Even a read of a SQLite file can fail its writer, so that waits for a lull, though not for ever.
-	const looksWithoutLull = 10
-	// A job that runs for a few seconds does its share.
+	// Even a read of a SQLite file can fail its writer, so a look waits for a quiet time. Every so
+	// many looks, it does not.
+	const forcedEvery = 10
+	// The first look comes early, so that even a process that runs for a few seconds helps.
 	const firstLook = 3 * time.Second
 	m.running.Go(func() {
 		every := 2 * m.settings.TendEvery()
@@ -25,14 +26,16 @@ func (m *Manager) ExpireIn(members []*member.Member) {
 			case <-time.After(pause):
 			}
 			for _, mem := range members {
-				if s := mem.DB.Stats(); mem.Behavior.NoQuestions || s.OpenConnections == 0 && s.MaxIdleTimeClosed+s.MaxLifetimeClosed+s.MaxIdleClosed == 0 {
+				stats := mem.DB.Stats()
+				neverConnected := stats.OpenConnections == 0 && stats.MaxIdleTimeClosed+stats.MaxLifetimeClosed+stats.MaxIdleClosed == 0
+				if mem.Behavior.NoQuestions || neverConnected {
 					continue
 				}
 				// An account without the privileges leaves it to another process.
 				_ = capture.Guarded(func() error {
 					ctx, cancel := context.WithTimeout(m.ctx, capture.ReleaseTimeout)
 					defer cancel()
-					if look%looksWithoutLull != 0 && !m.settings.Of(mem).Undisturbed(ctx, m.settings.QuietTime()) {
+					if look%forcedEvery != 0 && !m.settings.Of(mem).Undisturbed(ctx, m.settings.QuietTime()) {
 						return nil
 					}
 					return m.settings.Of(mem).Expire(ctx)

@@ -21,19 +21,19 @@ import (
 type fetcher struct {
 	build *build
 	at    []capture.Progress
-	// level is that of its fences' allowance.
+	// level is the level of its fences' allowance; see capture.AllowanceAt.
 	level       int
 	env         *expr.Env
 	observer    indexdef.Observer
 	maintenance bool
-	// task, if not nil, counts the rows that come.
+	// task, if not nil, counts the rows that are fetched.
 	task *telemetry.Task
-	// quiet, if not nil, asks for fences on all of a member's tables, and is
-	// set for each relation whose fetch showed that none had changed.
+	// quiet, if not nil, asks for fences on all of a member's tables. It is set for each relation
+	// whose fetch showed that none of them had changed.
 	quiet []atomic.Bool
 }
 
-// fetch returns the rows of f that match keys, or all when keys is nil or long.
+// fetch returns the rows of f that match keys. It returns all rows if keys is nil or too long.
 func (r *fetcher) fetch(ctx context.Context, f *indexdef.Fetch, keys *value.Batch) ([]*value.Batch, error) {
 	chunks := []*value.Batch{nil}
 	if keys != nil && keys.N <= f.MaxKeys {
@@ -66,8 +66,8 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 	if err != nil {
 		return nil, err
 	}
-	// A member may match keys loosely, by a collation. Rolling back needs the
-	// answer and the images cut by exactly the same test.
+	// A member may match keys loosely, by a collation. To roll back, the answer and the images must
+	// be filtered by exactly the same test.
 	exact := len(entries) == 0 && !slices.ContainsFunc(f.Keys, func(at int) bool { return !f.Query.Types()[at].Kind.InInts() })
 	var wanted map[string]int
 	if keys != nil && !exact {
@@ -142,9 +142,9 @@ func (r *fetcher) ask(ctx context.Context, f *indexdef.Fetch, keys *value.Batch)
 	return answer, entries, nil
 }
 
-// fence covers the columns that f reads, and with all, those that the index watches in
-// the member's other tables. A fence that is to prove the index current covers those
-// of f's own table too.
+// fence returns a fence that covers the columns that f reads. With all, it also covers the columns
+// that the index watches in the member's other tables. A fence that is to prove the index current
+// covers the watched columns of f's own table too.
 func (r *fetcher) fence(f *indexdef.Fetch, all bool) capture.Fence {
 	feed, own := r.build.feeds[r.build.feedOf[f.Relation]], r.build.watchOf[f.Relation]
 	want := capture.Want{Watch: feed.Wants[own].Watch}
@@ -161,7 +161,7 @@ func (r *fetcher) fence(f *indexdef.Fetch, all bool) capture.Fence {
 	return feed.Follower.Capture.Fence(r.at[r.build.feedOf[f.Relation]].Position, wants, capture.AllowanceAt(r.level))
 }
 
-// changes decodes the images of f's table whose keys are wanted, or all if that is nil.
+// changes decodes the images of f's table whose keys are in wanted, or all images if wanted is nil.
 func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string]int) (capture.Delta, error) {
 	if len(entries) == 0 {
 		return capture.Delta{}, nil
@@ -189,8 +189,8 @@ func (r *fetcher) changes(f *indexdef.Fetch, entries []string, wanted map[string
 	return deltas[0], deltas[0].Reset
 }
 
-// matching keeps the rows of b whose columns keys are in wanted and that pass
-// cond. A nil wanted or cond keeps all.
+// matching keeps the rows of b that pass cond, and whose values in the columns keys are in wanted.
+// A nil wanted or cond keeps all.
 func (r *fetcher) matching(b *value.Batch, cond *expr.Expr, keys []int, wanted map[string]int) (*value.Batch, error) {
 	if wanted != nil {
 		picked, kept := b.Pick(keys), make([]int32, 0, b.N)

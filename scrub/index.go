@@ -17,8 +17,8 @@ import (
 const (
 	minRetry = 50 * time.Millisecond
 	maxRetry = 10 * time.Second
-	// maxResets is how often in a row a build may be interrupted before that
-	// counts as a failure.
+	// maxResets is how many times in a row a build may be interrupted before that counts as a
+	// failure.
 	maxResets = 5
 )
 
@@ -32,18 +32,18 @@ type index struct {
 	retry chan struct{}
 	// starts counts the builds, and the starts from a checkpoint.
 	starts, builds, subqueries, scrubbed atomic.Int64
-	// resumes is set until the checkpoint has been tried.
-	resumes atomic.Bool
-	// outrun counts the builds in a row that a backlog has soon ended, and took is how
-	// long the last one took. They belong to the goroutine.
-	outrun int
-	took   time.Duration
+	// mayResume is set until the checkpoint has been tried.
+	mayResume atomic.Bool
+	// outrun counts the builds in a row that a backlog has ended soon after, and buildTime is how
+	// long the last build took. Only the index's goroutine uses them.
+	outrun    int
+	buildTime time.Duration
 
 	// publishing orders the writers of state.
 	publishing sync.Mutex
 	state      atomic.Pointer[state]
 
-	// control guards halt, and leased while the goroutine is stopped.
+	// control guards halt. It also guards leased while the goroutine is stopped.
 	control sync.Mutex
 	halt    func()
 	leased  map[*member.Member]bool
@@ -88,7 +88,10 @@ func (ix *index) start() {
 	}
 	ctx, cancel := context.WithCancel(ix.manager.ctx)
 	done := make(chan struct{})
-	ix.halt = func() { cancel(); <-done }
+	ix.halt = func() {
+		cancel()
+		<-done
+	}
 	ix.enter(indexdef.Building, nil)
 	go func() {
 		defer close(done)
@@ -96,7 +99,7 @@ func (ix *index) start() {
 	}()
 }
 
-// stop ends the goroutine. Waiters go on waiting if it is to start again.
+// stop ends the goroutine. Callers that wait for the index go on waiting if it is to start again.
 func (ix *index) stop() {
 	ix.control.Lock()
 	defer ix.control.Unlock()
@@ -123,21 +126,22 @@ func (ix *index) run(ctx context.Context) {
 		if ix.starts.Load() > before {
 			pause, resets = minRetry, 0
 		}
-		if resets++; errors.Is(err, capture.ErrReset) && resets <= maxResets {
+		resets++
+		if errors.Is(err, capture.ErrReset) && resets <= maxResets {
 			ix.log().Warn("join index is built again", "reason", err)
 			ix.enter(indexdef.Building, err)
-			rest(ctx, ix.pauseAfter(err, time.Since(began)))
+			sleep(ctx, ix.pauseAfter(err, time.Since(began)))
 			continue
 		}
 		if errors.Is(err, member.ErrReplica) {
 			// The log of a server that has been a replica looks whole, and is not.
-			ix.resumes.Store(false)
+			ix.mayResume.Store(false)
 			err = errors.Join(err, deleteRecords(ctx, ix.manager.records, checkpointRecord(ix.name)))
 		}
 		ix.log().Error("join index has failed", "error", err)
 		ix.enter(indexdef.Failed, err)
 		if memory.Lasting(err) {
-			pause = outgrownRetry
+			pause = memoryRetry
 		}
 		select {
 		case <-ctx.Done():
@@ -150,17 +154,18 @@ func (ix *index) run(ctx context.Context) {
 	}
 }
 
-// pauseAfter keeps an index that its writers outrun from reading its tables without end.
+// pauseAfter returns how long to wait after a reset. It keeps an index that cannot keep up with its
+// writers from reading its tables without end.
 func (ix *index) pauseAfter(reset error, lasted time.Duration) time.Duration {
-	if !errors.Is(reset, capture.ErrBacklog) || lasted > 4*ix.took {
+	if !errors.Is(reset, capture.ErrBacklog) || lasted > 4*ix.buildTime {
 		ix.outrun = 0
 		return 0
 	}
 	ix.outrun++
-	return min(time.Duration(ix.outrun-1)*ix.took, 6*maxRetry)
+	return min(time.Duration(ix.outrun-1)*ix.buildTime, 6*maxRetry)
 }
 
-func rest(ctx context.Context, d time.Duration) {
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// roomyLevel is the allowance of a build's fences. Its last read brings the changes
-	// of all the time that it has taken.
-	roomyLevel = 2
+	// buildLevel is the level of allowance of a build's fences. It is high, since the build's last
+	// read brings the changes of all the time that the build has taken.
+	buildLevel = 2
 	// mostBacklogs is how many attempts in a row may meet a backlog, each with a larger allowance.
 	mostBacklogs = 6
 	// An index is stalled after stallAttempts failures in a row, over at least stallTime.
@@ -37,8 +37,8 @@ type setbacks struct {
 	since              time.Time
 }
 
-// maintain advances the index with each poll, until the build is broken. When
-// a member fails, the changes stay pending and the next poll tries again.
+// maintain advances the index with each poll, until a reset or a lasting failure ends the build.
+// When a member fails, the changes stay pending and the next poll tries again.
 func (b *build) maintain(ctx context.Context, s *state) error {
 	var set setbacks
 	for {
@@ -59,7 +59,7 @@ func (b *build) maintain(ctx context.Context, s *state) error {
 			set.backlogs, next = set.backlogs+1, s.lagging()
 		case err != nil:
 			next = s.lagging()
-			// An attempt that fails at once is worth a reader's wait for the next.
+			// If this attempt failed at once, the next is worth a reader's wait.
 			next.behind = time.Since(began) > minRetry
 			for i := range next.progress {
 				next.progress[i].Err, next.progress[i].FailedAt = err, began
@@ -74,12 +74,12 @@ func (b *build) maintain(ctx context.Context, s *state) error {
 		s = next
 		b.publish(ctx, s, changed)
 		if took := time.Since(began); err != nil && s.behind {
-			rest(ctx, min(took*time.Duration(set.failures), maxRetry))
+			sleep(ctx, min(took*time.Duration(set.failures), maxRetry))
 		}
 	}
 }
 
-// lagging is a successor of s that has got no further.
+// lagging returns a copy of s that is marked as behind.
 func (s *state) lagging() *state {
 	next := *s
 	next.progress, next.behind = slices.Clone(s.progress), true
@@ -92,7 +92,8 @@ func (b *build) noteStall(set *setbacks, s *state, began time.Time) {
 		set.failures, s.stalled = 0, false
 		return
 	}
-	if set.failures++; set.failures == 1 {
+	set.failures++
+	if set.failures == 1 {
 		set.since = began
 	}
 	if !s.stalled && set.failures >= stallAttempts && time.Since(set.since) >= stallTime {
@@ -116,13 +117,11 @@ func (b *build) advance(ctx context.Context, s *state, level int) (next *state, 
 	}
 	if changes > capture.AllowanceAt(0).Entries {
 		b.publish(ctx, s.lagging(), false)
-		select {
-		case b.index.manager.bulk <- struct{}{}:
-			defer func() { <-b.index.manager.bulk }()
-		case <-ctx.Done():
-			return nil, false, ctx.Err()
+		if err := b.index.manager.backlogs.Acquire(ctx, 1); err != nil {
+			return nil, false, err
 		}
-		// Writers go on meanwhile.
+		defer b.index.manager.backlogs.Release(1)
+		// Writers go on meanwhile, so the fences need a larger allowance.
 		level++
 	}
 	if changed, err = b.apply(ctx, next, pending, level); err != nil {
@@ -158,7 +157,7 @@ func (b *build) apply(ctx context.Context, s *state, changes []capture.Pending, 
 		if holdsAny(s.segments, i, inserted[i]) && !b.hooks().NoScrub {
 			return false, r.Member.Wrap(fmt.Errorf("%w: table %s gained a key that it never lost", capture.ErrReset, r.Table.Name))
 		}
-		found, err := b.compute(ctx, r.Extend, upkeep{at: s.progress, level: level}, inserted[i])
+		found, err := b.compute(ctx, r.Extend, readOptions{at: s.progress, level: level}, inserted[i])
 		if err != nil {
 			return false, err
 		}
@@ -170,19 +169,20 @@ func (b *build) apply(ctx context.Context, s *state, changes []capture.Pending, 
 	return changed, err
 }
 
-// upkeep says how a program reads: at which positions, with what allowance, and
-// under which task, if any.
-type upkeep struct {
+// readOptions says how a program reads: at which positions, with what level of allowance, and under
+// which task, if any.
+type readOptions struct {
 	at    []capture.Progress
 	level int
 	task  *telemetry.Task
 }
 
 // compute runs a program with its members scrubbed to the given positions.
-func (b *build) compute(ctx context.Context, p indexdef.Program, u upkeep, rows *value.Batch) (*value.Batch, error) {
+func (b *build) compute(ctx context.Context, p indexdef.Program, u readOptions, rows *value.Batch) (*value.Batch, error) {
 	work := b.work()
 	defer work.Close()
-	f := &fetcher{build: b, at: u.at, level: u.level, env: &expr.Env{Zone: kernel.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}, observer: upkeepObserver{b.index}, maintenance: true, task: u.task}
+	env := &expr.Env{Zone: kernel.InZone{Zone: cmp.Or(b.def.Zone, zone.UTC)}, Memory: work}
+	f := &fetcher{build: b, at: u.at, level: u.level, env: env, observer: upkeepObserver{b.index}, maintenance: true, task: u.task}
 	sources := make([]exec.Source, len(p.Fetches))
 	for slot, fetch := range p.Fetches {
 		sources[slot] = programSource{f, fetch, rows}

@@ -1,12 +1,3 @@
-// Package scrub keeps join indexes exact. Its entry points take the mediator's
-// internal types: they serve the driver, and are not for applications.
-//
-// An index equals its join at one position of each member. A follower for each
-// member polls its change log and feeds the indexes; each index's goroutine
-// turns those changes into a new immutable state, which readers take without a
-// lock. Members always answer from a later state than the index's, so every
-// read carries a fence that returns the changes in between, and is scrubbed:
-// rolled back by them to the index's position.
 package scrub
 
 import (
@@ -15,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/indexdef"
@@ -35,8 +28,9 @@ type Manager struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	// bulk is held by the index that applies a backlog, so that they need room for one at a time.
-	bulk chan struct{}
+	// backlogs admits one index at a time to apply a backlog, so that memory is needed for only
+	// one.
+	backlogs *semaphore.Weighted
 
 	mu      sync.Mutex
 	indexes map[string]*index
@@ -47,12 +41,12 @@ func NewManager(s capture.Settings, records store.Records, budget *memory.Budget
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Manager{
 		settings: s, records: records, memory: budget, changed: changed, ctx: ctx, cancel: cancel,
-		indexes: map[string]*index{}, bulk: make(chan struct{}, 1),
+		indexes: map[string]*index{}, backlogs: semaphore.NewWeighted(1),
 	}
 }
 
-// Start adds an index in the place of any of that name. It comes from its
-// checkpoint or else from its members, in the background, for as long as it takes.
+// Start adds an index, in place of any of that name, and returns at once. The index is loaded from
+// its checkpoint, or else built from its members, in the background and for as long as that takes.
 func (m *Manager) Start(name string, define indexdef.Definer) {
 	m.add(name, define, m.settings.KeepCapture)
 }
@@ -63,7 +57,7 @@ func (m *Manager) add(name string, define indexdef.Definer, resume bool) *index 
 	old := m.indexes[name]
 	m.indexes[name] = ix
 	m.mu.Unlock()
-	ix.resumes.Store(resume)
+	ix.mayResume.Store(resume)
 	if old != nil {
 		old.stop()
 		ix.leased = old.leased
@@ -103,7 +97,7 @@ func (m *Manager) Refresh(ctx context.Context, name string) error {
 		return errDropped
 	}
 	ix.stop()
-	ix.resumes.Store(false)
+	ix.mayResume.Store(false)
 	ix.start()
 	return ix.settled(ctx)
 }
@@ -117,8 +111,8 @@ func (m *Manager) Settle(ctx context.Context, name string) error {
 	return ix.settled(ctx)
 }
 
-// Lifted runs a schema change of mem with its triggers taken off the tables
-// that changes names, where they would stand in its way.
+// Lifted calls run, which changes the schema of mem. If triggers would stand in its way, it first
+// takes them off the tables for which changes is true.
 func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(schema.TableName) bool, run func() error) error {
 	for _, ix := range m.all() {
 		def := ix.state.Load().def
@@ -164,7 +158,7 @@ func (m *Manager) Close() error {
 		last := ix.state.Load()
 		ix.stop()
 		if m.settings.KeepCapture && last.build != nil {
-			// Without it the next start takes longer, and no more.
+			// Without a checkpoint the next start only takes longer.
 			if err := last.build.checkpoint(context.Background(), last, 0); err != nil {
 				ix.log().Warn("join index has no new checkpoint", "error", err)
 			}

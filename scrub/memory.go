@@ -8,9 +8,9 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// outgrownRetry is the pause after an index has not fitted in memory. Each try
-// reads its tables, and they seldom shrink.
-const outgrownRetry = 5 * time.Minute
+// memoryRetry is the pause after an index has not fitted in memory. Each try reads its tables, and
+// they seldom shrink.
+const memoryRetry = 5 * time.Minute
 
 // Estimates of working memory, in bytes.
 const (
@@ -29,11 +29,11 @@ func (b *build) openAccount() *memory.Account {
 	return b.memory
 }
 
-// work opens an account for one step of upkeep. It passes as a statement does, so
-// an index that is refused because of it soon tries again.
+// work opens an account for one step of upkeep. The account is temporary, like a statement's, so an
+// index that is refused memory because of it soon tries again.
 func (b *build) work() *memory.Account { return b.index.manager.memory.Statement() }
 
-// extend is withSegment, if there is room for the new segments beside the old.
+// extend calls withSegment, if there is room for the new segments beside the old.
 func (b *build) extend(segments []*segment, tuples *value.Batch) ([]*segment, error) {
 	work := b.work()
 	defer work.Close()
@@ -56,7 +56,7 @@ func segmentWork(segments []*segment, def *indexdef.Definition, tuples *value.Ba
 	return bytes
 }
 
-// recount charges the segments of s, with the orders that queries have added.
+// recount charges for the segments of s, including the orders that queries have added.
 func (b *build) recount(s *state) { b.segmentCharge.Set(s.memory()) }
 
 func (s *state) memory() (bytes int) {
@@ -78,5 +78,5 @@ func (a *answer) chargeLists(fetches int) error {
 	for _, sel := range a.selections {
 		bytes += 4 * cap(sel.tuples)
 	}
-	return a.env.Account().Grow("a read of a join index", bytes)
+	return a.fetcher.env.Account().Grow("a read of a join index", bytes)
 }

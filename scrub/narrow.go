@@ -38,9 +38,9 @@ func narrow(segments []*segment, scan *indexdef.Scan, fetched []*value.Batch, en
 }
 
 const (
-	// fewRows are sooner tested than looked up.
+	// Up to fewRows rows are faster to test than to look up.
 	fewRows = 256
-	// listedShare is how many times fewer rows must be to be worth listing.
+	// Rows are worth listing if that makes them listedShare times fewer.
 	listedShare = 8
 )
 
@@ -55,13 +55,13 @@ type narrowing struct {
 
 // limits is what is known of one relation's wanted rows.
 type limits struct {
-	// They are among rows if listed, else between from and to.
+	// The wanted rows are among rows if listed is set, and otherwise between from and to.
 	rows     []int32
 	listed   bool
 	from, to int32
-	// tuples counts the tuples of those.
+	// tuples counts the tuples of those rows.
 	tuples int
-	// allowed, if not nil, holds them all, and they must also pass cond.
+	// allowed, if not nil, holds all wanted rows. They must also pass cond.
 	allowed *rowMap
 	cond    *expr.Expr
 }
@@ -94,8 +94,8 @@ func (n *narrowing) run(fetched []*value.Batch, limit int) (*selection, error) {
 			return nil, err
 		}
 	}
-	// Walking in key order finds a wanted tuple every so many; it pays when
-	// that reaches the limit before the narrowest relation would be used up.
+	// Walking in key order finds a wanted tuple at some rate. It pays if it reaches the limit
+	// sooner than a scan of the narrowest relation would end.
 	narrowest := float64(n.limits[n.narrowest()].tuples)
 	if limit >= 0 && float64(limit)*float64(n.limits[n.scan.Top.Relation].tuples) < narrowest*narrowest {
 		return n.walk(limit)
@@ -154,9 +154,8 @@ func (n *narrowing) limitRows(relation int, fetched *value.Batch) error {
 	return nil
 }
 
-// filterRows applies a relation's condition once for each row, where that is
-// less work than once for each tuple. One that can fail is not tried here, on
-// rows that may be dead.
+// filterRows applies a relation's condition once for each row, where that is less work than once
+// for each tuple. A condition that can fail is not tried here, since the rows may be dead.
 func (n *narrowing) filterRows(relation int) error {
 	s, l := n.segment.sides[relation], &n.limits[relation]
 	if l.cond == nil || l.listed || l.count() == 0 || l.count() > n.limits[n.narrowest()].tuples || l.cond.CanFail() {
@@ -209,8 +208,8 @@ func (n *narrowing) check(sel *selection) error {
 	return nil
 }
 
-// walk selects tuples in the order of the scan's Top until it is past the
-// first limit of them and their ties.
+// walk selects tuples in the order of the scan's Top, until it has the first limit of them and all
+// their ties.
 func (n *narrowing) walk(limit int) (*selection, error) {
 	top := n.scan.Top
 	s, rows := n.segment.sides[top.Relation], n.limits[top.Relation].count()

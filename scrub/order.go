@@ -25,7 +25,7 @@ type lazyOrder struct {
 	rows []int32
 }
 
-// orderBy sorts a column when it is first looked into.
+// orderBy returns the order of a column, which it sorts at first use.
 func (s *side) orderBy(position int) order {
 	col, lazy := s.rows.Cols[position], &s.sorted[position]
 	if position == 0 {

@@ -15,10 +15,10 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 )
 
-// Read answers a query from an index. It asks the members all it needs before
-// it returns, so the iterator cannot fail.
+// Read answers a query from an index. It asks the members for all that it needs before it returns,
+// so the iterator cannot fail.
 func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator, error) {
-	r := &reader{Request: req, index: m.lookup(req.Scan.Index.Name)}
+	r := &reader{request: req, index: m.lookup(req.Scan.Index.Name)}
 	if r.index == nil {
 		return nil, r.unusable(errDropped)
 	}
@@ -29,9 +29,11 @@ func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator
 	r.build = s.build
 	s.build.touch()
 	it, err := r.read(ctx, s)
-	// A read that can give way leaves a backlog to the follower. Any other waits for that.
+	// A read with Patience has another plan to fall back on, and leaves a backlog to the follower.
+	// Any other read waits for the follower.
 	for ; errors.Is(err, capture.ErrBacklog) && !errors.Is(err, capture.ErrReset); it, err = r.read(ctx, s) {
-		if r.level++; r.Patience > 0 || r.level > mostBacklogs {
+		r.level++
+		if r.request.Patience > 0 || r.level > mostBacklogs {
 			return nil, r.unusable(err)
 		}
 		if s, err = r.await(ctx, slices.Repeat([]time.Time{time.Now()}, len(s.progress))); err != nil {
@@ -39,7 +41,7 @@ func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator
 		}
 	}
 	if errors.Is(err, capture.ErrReset) && !errors.Is(err, indexdef.ErrUnusable) {
-		r.build.broken(err)
+		r.build.invalidate(err)
 		return nil, r.unusable(err)
 	}
 	return it, err
@@ -50,8 +52,8 @@ func (m *Manager) Read(ctx context.Context, req indexdef.Request) (exec.Iterator
 func (m *Manager) CatchUp(ctx context.Context, name string) error {
 	if ix := m.lookup(name); ix != nil {
 		if s := ix.state.Load(); s.phase == indexdef.Ready {
-			r := &reader{Request: indexdef.Request{Scan: &indexdef.Scan{Index: s.def}, Began: time.Now()}, index: ix}
-			if _, err := r.await(ctx, slices.Repeat([]time.Time{r.Began}, len(s.progress))); ctx.Err() != nil {
+			r := &reader{request: indexdef.Request{Scan: &indexdef.Scan{Index: s.def}, Began: time.Now()}, index: ix}
+			if _, err := r.await(ctx, slices.Repeat([]time.Time{r.request.Began}, len(s.progress))); ctx.Err() != nil {
 				return err
 			}
 		}
@@ -61,15 +63,15 @@ func (m *Manager) CatchUp(ctx context.Context, name string) error {
 
 // reader finds a state that is fresh enough for one request, and answers from it.
 type reader struct {
-	indexdef.Request
-	index *index
-	build *build
-	// level is that of its fences' allowance.
+	request indexdef.Request
+	index   *index
+	build   *build
+	// level is the level of its fences' allowance; see capture.AllowanceAt.
 	level int
 }
 
 func (r *reader) unusable(cause error) error {
-	return fmt.Errorf("join index %s %w: %w", r.Scan.Index.Name, indexdef.ErrUnusable, cause)
+	return fmt.Errorf("join index %s %w: %w", r.request.Scan.Index.Name, indexdef.ErrUnusable, cause)
 }
 
 var (
@@ -81,37 +83,37 @@ func (r *reader) usable(s *state) error {
 	switch {
 	case s.phase == indexdef.Failed:
 		return r.unusable(s.err)
-	case s.phase == indexdef.Building || s.def != r.Scan.Index:
+	case s.phase == indexdef.Building || s.def != r.request.Scan.Index:
 		return r.unusable(errBuilding)
 	}
 	return nil
 }
 
 func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
-	// fresh holds, for each member, a time before which all commits must show.
+	// fresh holds, for each member, a time such that all earlier commits must show in the answer.
 	fresh := make([]time.Time, len(r.build.feeds))
 	first := make([]time.Time, len(fresh))
-	hopeful := false
+	tryFences := false
 	for i, f := range r.build.feeds {
-		wrote := r.Wrote(f.Follower.Member)
-		if fresh[i] = r.Began.Add(-r.Freshness); wrote.After(fresh[i]) {
+		wrote := r.request.Wrote(f.Follower.Member)
+		if fresh[i] = r.request.Began.Add(-r.request.Freshness); wrote.After(fresh[i]) {
 			fresh[i] = wrote
 		}
 		first[i] = fresh[i]
 		if r.fenceMayProve(s, i) {
-			first[i], hopeful = wrote, true
+			first[i], tryFences = wrote, true
 		}
 	}
 	s, err := r.await(ctx, first)
 	if err != nil {
 		return nil, err
 	}
-	if r.Patience > 0 && s.isBehind() && r.fetches(s) {
+	if r.request.Patience > 0 && s.isBehind() && r.fetches(s) {
 		return nil, r.unusable(errBehind)
 	}
-	if hopeful {
+	if tryFences {
 		if it, err := r.answerIfCurrent(ctx, s, fresh); it != nil || err != nil {
-			r.Observer.Answered(0)
+			r.request.Observer.Answered(0)
 			return it, err
 		}
 		s = r.index.state.Load()
@@ -121,15 +123,15 @@ func (r *reader) read(ctx context.Context, s *state) (exec.Iterator, error) {
 	}
 	var staleness time.Duration
 	for _, p := range s.progress {
-		staleness = max(staleness, r.Began.Sub(p.AsOf))
+		staleness = max(staleness, r.request.Began.Sub(p.AsOf))
 	}
-	r.Observer.Answered(staleness)
+	r.request.Observer.Answered(staleness)
 	return r.answer(ctx, s, nil)
 }
 
 // fetches reports whether the answer needs a member, and so a fence.
 func (r *reader) fetches(s *state) bool {
-	for relation, a := range r.Scan.Access {
+	for relation, a := range r.request.Scan.Access {
 		if a.Fetch != nil || s.build.watch(relation).Blind {
 			return true
 		}
@@ -151,10 +153,10 @@ func (m *Manager) busy(s *state, now time.Time) bool { return now.Sub(s.changedA
 // must be fetched, since only a fetch notices a truncation that left no trace
 // in the log.
 func (r *reader) fenceMayProve(s *state, feed int) bool {
-	if r.Freshness > 0 || r.index.manager.busy(s, r.Began) {
+	if r.request.Freshness > 0 || r.index.manager.busy(s, r.request.Began) {
 		return false
 	}
-	for relation, a := range r.Scan.Access {
+	for relation, a := range r.request.Scan.Access {
 		if r.build.feedOf[relation] == feed && a.Fetch == nil {
 			return false
 		}
@@ -162,10 +164,10 @@ func (r *reader) fenceMayProve(s *state, feed int) bool {
 	return true
 }
 
-// answerIfCurrent answers from s if s turns out to be as fresh as asked. If it
-// does not, it returns nil, and the index has caught up.
+// answerIfCurrent answers from s if s turns out to be as fresh as asked. Otherwise it returns nil,
+// once the index has caught up.
 func (r *reader) answerIfCurrent(ctx context.Context, s *state, fresh []time.Time) (exec.Iterator, error) {
-	quiet := make([]atomic.Bool, len(r.Scan.Access))
+	quiet := make([]atomic.Bool, len(r.request.Scan.Access))
 	it, err := r.answer(ctx, s, quiet)
 	if err != nil {
 		return nil, err
@@ -198,10 +200,10 @@ func (r *reader) await(ctx context.Context, fresh []time.Time) (*state, error) {
 			if !p.AsOf.Before(fresh[i]) {
 				continue
 			}
-			if p.Err != nil && p.FailedAt.After(r.Began) {
+			if p.Err != nil && p.FailedAt.After(r.request.Began) {
 				return nil, r.unusable(p.Err)
 			}
-			if r.Patience > 0 && (s.build.feeds[i].Follower.Behind() || s.behind) {
+			if r.request.Patience > 0 && (s.build.feeds[i].Follower.Behind() || s.behind) {
 				return nil, r.unusable(cmp.Or(p.Err, errBehind))
 			}
 			behind = true
@@ -212,13 +214,13 @@ func (r *reader) await(ctx context.Context, fresh []time.Time) (*state, error) {
 		if !behind {
 			return s, nil
 		}
-		if !woken && r.Patience > 0 {
-			patience = time.After(r.Patience)
+		if !woken && r.request.Patience > 0 {
+			patience = time.After(r.request.Patience)
 		}
 		select {
 		case <-s.superseded:
 		case <-patience:
-			return nil, r.unusable(fmt.Errorf("it did not catch up with its members within %s", r.Patience))
+			return nil, r.unusable(fmt.Errorf("it did not catch up with its members within %s", r.request.Patience))
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -41,7 +41,7 @@ func (b *build) resume(ctx context.Context, s *state) error {
 	if s.segments, err = b.extend(nil, tuples); err != nil {
 		return err
 	}
-	changed, err := b.apply(ctx, s, changes, roomyLevel)
+	changed, err := b.apply(ctx, s, changes, buildLevel)
 	if err == nil && !changed {
 		b.saved = saved{c.Writer, s.revision}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// segment holds some of an index's tuples, by column. It is immutable: new
-// tuples make a new segment, and a deletion makes a copy that shares all but a
-// page of dead. No live tuple is in two segments.
+// segment holds some of an index's tuples, by column. It is immutable. New tuples make a new
+// segment, and a deletion makes a copy that shares everything but one page of the bitmap dead. No
+// live tuple is in two segments.
 type segment struct {
 	sides []*side
 	// Tuples are numbered from 0 to size.
@@ -33,7 +33,7 @@ type side struct {
 	orderBytes atomic.Int64
 }
 
-// memory counts the orders made so far too.
+// memory returns the segment's bytes, including the orders made so far.
 func (seg *segment) memory() int {
 	bytes := seg.bytes
 	for _, s := range seg.sides {
@@ -76,8 +76,8 @@ func (s *side) find(b *value.Batch, i int) int32 {
 	return int32(row)
 }
 
-// searchInts is a binary search of distinct keys. A key can lie no further from
-// either end than it differs from it, which leaves one place if they are dense.
+// searchInts is a binary search of distinct keys. A key can lie no further from either end than it
+// differs from that end's key, which leaves a single place if the keys are dense.
 func searchInts(keys []int64, key int64) (int, bool) {
 	last := len(keys) - 1
 	if last < 0 || key < keys[0] || key > keys[last] {
@@ -143,7 +143,7 @@ func (b bitmap) has(t int32) bool {
 	return p != nil && p[uint32(t)%pageBits/64]&(1<<(uint32(t)%64)) != 0
 }
 
-// others appends the tuples from..to that are not in b. from is a multiple of 64.
+// others appends the tuples from from up to to that are not in b. from must be a multiple of 64.
 func (b bitmap) others(tuples []int32, from, to int) []int32 {
 	for base := from; base < to; base += 64 {
 		word := ^uint64(0) >> max(0, base+64-to)
@@ -157,7 +157,7 @@ func (b bitmap) others(tuples []int32, from, to int) []int32 {
 	return tuples
 }
 
-// with returns b and tuples, copying only the pages that change.
+// with returns b with the tuples added. It copies only the pages that change.
 func (b bitmap) with(tuples []int32, size int) bitmap {
 	out := make(bitmap, (size+pageBits-1)/pageBits)
 	copy(out, b)

@@ -8,8 +8,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// growth is how many times larger than all later ones a segment is kept. Each
-// tuple is thus copied a logarithmic number of times, and segments stay few.
+// Each segment is kept growth times larger than all later ones together. Each tuple is thus copied
+// a logarithmic number of times, and segments stay few.
 const growth = 4
 
 // withSegment adds tuples, which may be nil, and merges segments as needed.
@@ -120,7 +120,7 @@ func eachSide(sides []*side, work func(*side)) {
 		return
 	}
 	if err := together(len(sides), func(i int) error { work(sides[i]); return nil }); err != nil {
-		panic(err) // It was one, and the index's goroutine reports it.
+		panic(err) // The error was a panic, and the index's goroutine reports it.
 	}
 }
 

@@ -31,7 +31,7 @@ func total(selections []*selection) (tuples int) {
 	return tuples
 }
 
-// list changes nothing, so that parallel fetches may call it.
+// list returns the selected tuples. It changes nothing, so that parallel fetches may call it.
 func (sel *selection) list() []int32 {
 	if sel.whole {
 		return sel.segment.dead.others(make([]int32, 0, sel.segment.alive), 0, sel.segment.size)
@@ -65,7 +65,8 @@ func (sel *selection) filter(cond *expr.Expr, env *expr.Env, rows *value.Batch, 
 	return err
 }
 
-// end is where blocks of the selection end: they count all tuples if it is whole.
+// end returns where the selection's blocks end. The blocks of a whole selection count dead tuples
+// too.
 func (sel *selection) end() int {
 	if sel.whole {
 		return sel.segment.size
@@ -116,7 +117,7 @@ func sparse(n, all int) bool { return n*128 < all }
 
 // rowMap maps some of a side's rows to numbers.
 type rowMap struct {
-	// rows lists them, in order of entry.
+	// rows lists the mapped rows, in order of entry.
 	rows []int32
 	// One of these holds each number plus one.
 	dense  []int32

@@ -26,7 +26,8 @@ type state struct {
 	segments []*segment
 	// progress has an entry for each of build's feeds.
 	progress []capture.Progress
-	// behind is set while the next state is far off, and stalled once attempts at it keep failing.
+	// behind is set while the next state is far off. stalled is set once attempts to reach it keep
+	// failing.
 	behind, stalled bool
 	// changedAt is when a state last took in changes.
 	changedAt time.Time
@@ -34,14 +35,15 @@ type state struct {
 	revision int
 }
 
-// build is what stays the same from one building of an index to the next.
+// build is what all states share from one computing of an index's tuples until the next.
 type build struct {
 	index *index
 	def   *indexdef.Definition
 	began time.Time
 	// feeds has one subscription for each member.
 	feeds []*capture.Subscription
-	// feedOf and watchOf place each relation among feeds and their watches.
+	// feedOf and watchOf give, for each relation, the position of its feed and of its watch in that
+	// feed.
 	feedOf, watchOf []int
 	arrived         chan struct{}
 	// end stops the build's upkeep, for the given cause.
@@ -49,10 +51,10 @@ type build struct {
 	// memory is charged for all that the build holds.
 	memory        *memory.Account
 	segmentCharge memory.Charge
-	// fresh is set from when the tuples are read from the members until they have a
-	// checkpoint. It and saved belong to whoever writes those.
-	fresh bool
-	saved saved
+	// unsaved is set from when the tuples are read from the members until they have a checkpoint.
+	// Only the writer of checkpoints uses it and saved.
+	unsaved bool
+	saved   saved
 }
 
 func (b *build) hooks() testhook.Hooks { return b.index.manager.settings.Hooks.Get() }
@@ -72,8 +74,8 @@ func (s *state) isBehind() bool {
 	return s.behind || slices.ContainsFunc(s.build.feeds, func(f *capture.Subscription) bool { return f.Follower.Behind() })
 }
 
-// broken takes the index out of use at once, and has it built again.
-func (b *build) broken(cause error) {
+// invalidate takes the index out of use at once, and has it built again.
+func (b *build) invalidate(cause error) {
 	b.end(cause)
 	b.index.update(func(s *state) *state {
 		if s.build != b {

@@ -9,8 +9,8 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 )
 
-// together runs n jobs at once, the first on the caller's goroutine, and returns
-// the first one's error that has any.
+// together runs n jobs at once, the first on the caller's goroutine. It returns the error of the
+// first job, in order, that has failed.
 func together(n int, job func(i int) error) error {
 	errs := make([]error, n)
 	var others sync.WaitGroup
@@ -22,7 +22,7 @@ func together(n int, job func(i int) error) error {
 	return cmp.Or(errs...)
 }
 
-// inParallel cancels the other fetches when one fails.
+// inParallel runs the fetches at once, and cancels the others when one fails.
 func (r *fetcher) inParallel(ctx context.Context, fetches []*indexdef.Fetch, brief bool, run func(context.Context, *indexdef.Fetch) error) error {
 	switch len(fetches) {
 	case 0:

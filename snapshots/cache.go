@@ -20,7 +20,7 @@ type piece struct {
 
 type part uint8
 
-// A chunk's parts are stored. A table's are made from them.
+// A chunk's vector and summary are stored. A table's directory and places are made from them.
 const (
 	vectorPart part = iota
 	summaryPart
@@ -83,7 +83,8 @@ func (s *shelf) read(ctx context.Context, p piece, c chunk, kind value.Kind) (de
 	default:
 		var vectors []*value.Vector
 		if vectors, err = columnar.Decode(record, kind); err == nil {
-			if d.vector, d.bytes = vectors[0], vectors[0].Bytes(); d.vector.Len() != c.Rows {
+			d.vector, d.bytes = vectors[0], vectors[0].Bytes()
+			if d.vector.Len() != c.Rows {
 				err = columnar.ErrDamaged
 			}
 		}

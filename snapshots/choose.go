@@ -18,12 +18,12 @@ import (
 
 // Choose picks a cut for a query and makes its refreshes.
 func (m *Manager) Choose(ctx context.Context, q snapdef.Query) (cut *snapdef.Cut, err error) {
-	c := &choosing{Manager: m, Query: q}
+	c := &cutSearch{manager: m, query: q}
 	if c.params, err = m.paramsOf(q.Options); err != nil {
 		return nil, err
 	}
 	c.params.Down = slices.Clone(q.Down)
-	// A refresh would store its snapshot.
+	// A refresh would store its snapshot, which a read-only mediator may not.
 	withheld := m.settings.ReadOnly && c.params.Refresh != None
 	if withheld {
 		c.params.Refresh = None
@@ -48,8 +48,12 @@ func (m *Manager) Choose(ctx context.Context, q snapdef.Query) (cut *snapdef.Cut
 
 func (m *Manager) paramsOf(o config.Options) (Params, error) {
 	p := Defaults(time.Time{})
-	p.Strategy, p.Refresh, p.Weak = cmp.Or(Strategy(o.Strategy), p.Strategy), cmp.Or(Refresh(o.Refresh), p.Refresh), o.Mode == "weak"
-	p.OuterBand, p.MaxAge, p.Cut = *cmp.Or(o.OCB, &p.OuterBand), *cmp.Or(o.MaxAge, &p.MaxAge), *cmp.Or(o.Cut, &p.Cut)
+	p.Strategy = cmp.Or(Strategy(o.Strategy), p.Strategy)
+	p.Refresh = cmp.Or(Refresh(o.Refresh), p.Refresh)
+	p.Weak = o.Mode == "weak"
+	p.OuterBand = *cmp.Or(o.OCB, &p.OuterBand)
+	p.MaxAge = *cmp.Or(o.MaxAge, &p.MaxAge)
+	p.Cut = *cmp.Or(o.Cut, &p.Cut)
 	p.InnerBand = *cmp.Or(o.ICB, &p.OuterBand)
 	var err error
 	known := func(key, name string) string {
@@ -72,10 +76,10 @@ func (m *Manager) paramsOf(o config.Options) (Params, error) {
 	return p, err
 }
 
-// choosing is one query's search for a cut.
-type choosing struct {
-	*Manager
-	snapdef.Query
+// cutSearch is one query's search for a cut.
+type cutSearch struct {
+	manager *Manager
+	query   snapdef.Query
 	params  Params
 	members []string
 	view    *view
@@ -127,14 +131,14 @@ func (v *view) candidates(needs []snapdef.Need) *candidates {
 	return c
 }
 
-func (c *choosing) findLineages(groups [][]*snapshot) {
+func (c *cutSearch) findLineages(groups [][]*snapshot) {
 	c.lineages = map[string][]*lineage{}
 	if c.params.Refresh != Exact && c.params.Refresh != Fuzzy {
 		return
 	}
 	for _, group := range groups {
-		t := c.track(group[0].History.Track)
-		if t == nil || slices.ContainsFunc(c.Needs, func(n snapdef.Need) bool { return n.Member == t.member && !t.covers(n.Tables...) }) {
+		t := c.manager.track(group[0].History.Track)
+		if t == nil || slices.ContainsFunc(c.query.Needs, func(n snapdef.Need) bool { return n.Member == t.member && !t.covers(n.Tables...) }) {
 			continue
 		}
 		l := &lineage{track: t, history: t.history.Load(), epoch: group[0].History.Epoch}
@@ -145,7 +149,7 @@ func (c *choosing) findLineages(groups [][]*snapshot) {
 	}
 }
 
-func (c *choosing) lineageAt(name string, t time.Time) *lineage {
+func (c *cutSearch) lineageAt(name string, t time.Time) *lineage {
 	for _, l := range c.lineages[name] {
 		if _, ok := l.at(t); ok {
 			return l
@@ -154,11 +158,11 @@ func (c *choosing) lineageAt(name string, t time.Time) *lineage {
 	return nil
 }
 
-func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
-	if c.view, err = c.shelf.current(ctx); err != nil {
+func (c *cutSearch) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
+	if c.view, err = c.manager.shelf.current(ctx); err != nil {
 		return nil, err
 	}
-	found := c.view.candidates(c.Needs)
+	found := c.view.candidates(c.query.Needs)
 	c.findLineages(found.rollable)
 	c.params.Now = time.Now().Truncate(time.Microsecond)
 	c.params.History = func(name string, t time.Time) bool { return c.lineageAt(name, t) != nil }
@@ -167,7 +171,7 @@ func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
 		return nil, errStale
 	}
 	if errors.Is(err, ErrNoCut) {
-		return nil, c.view.explain(err, c.Needs)
+		return nil, c.view.explain(err, c.query.Needs)
 	}
 	if err != nil {
 		return nil, err
@@ -176,10 +180,10 @@ func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
 	if err := c.obtainAll(ctx, &cut, out.Copies); err != nil {
 		return nil, err
 	}
-	if err := c.settle(&cut); err != nil {
+	if err := c.assignBands(&cut); err != nil {
 		// The refreshes have made newer snapshots.
-		if v, failure := c.shelf.current(ctx); failure == nil {
-			err = v.explain(err, c.Needs)
+		if v, failure := c.manager.shelf.current(ctx); failure == nil {
+			err = v.explain(err, c.query.Needs)
 		}
 		return nil, err
 	}
@@ -187,7 +191,7 @@ func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
 	for i, choice := range cut.Choices {
 		one := &out.Copies[i]
 		one.Member, one.TakenAt, one.Band, one.Distance = c.members[i], choice.Time, string(choice.Band), choice.Time.Sub(cut.Time)
-		if c.Around {
+		if c.query.Around {
 			if one.Around, err = c.around(found.graph.line(one.Member), *one, cut.Time); err != nil {
 				return nil, err
 			}
@@ -196,10 +200,10 @@ func (c *choosing) attempt(ctx context.Context) (_ *snapdef.Cut, err error) {
 	return out, nil
 }
 
-// catchUp polls, once, the histories that are behind the time wanted of them,
-// so that a roll to the present holds every commit before the query.
-func (c *choosing) catchUp(ctx context.Context, cut Cut) (polled bool) {
-	if c.caughtUp || c.Dry {
+// catchUp polls the histories that are behind the time wanted of them, so that a roll to the
+// present holds every commit before the query. It does so only once.
+func (c *cutSearch) catchUp(ctx context.Context, cut Cut) (polled bool) {
+	if c.caughtUp || c.query.Dry {
 		return false
 	}
 	var polls sync.WaitGroup
@@ -209,7 +213,7 @@ func (c *choosing) catchUp(ctx context.Context, cut Cut) (polled bool) {
 		}
 		for _, l := range c.lineages[choice.Nearest.Member] {
 			if l.epoch == l.history.Epoch && l.history.Seen < max(cut.Time.UnixMicro(), choice.Time.UnixMicro()) {
-				// If the poll fails, the history ends where it does.
+				// If the poll fails, the history just stays as it is.
 				polled = true
 				polls.Go(func() { _ = capture.Guarded(func() error { return l.track.poll(ctx) }) })
 			}
@@ -220,9 +224,9 @@ func (c *choosing) catchUp(ctx context.Context, cut Cut) (polled bool) {
 	return polled
 }
 
-// settle puts each snapshot in its band by the time that it really has. A copy
-// is made a moment after the present that was picked, so that cut moves along.
-func (c *choosing) settle(cut *Cut) error {
+// assignBands puts each snapshot in its band by the time that it really has. A copy is made a
+// moment after the present that was picked, so a cut at the present moves along with its copies.
+func (c *cutSearch) assignBands(cut *Cut) error {
 	k, at := newPicker(nil, nil, &c.params), cut.Time.UnixMicro()
 	byTime := func(a, b Choice) int { return a.Time.Compare(b.Time) }
 	first, last := slices.MinFunc(cut.Choices, byTime).Time.UnixMicro(), slices.MaxFunc(cut.Choices, byTime).Time.UnixMicro()
@@ -237,7 +241,7 @@ func (c *choosing) settle(cut *Cut) error {
 }
 
 // around returns a member's snapshots just before and just after the cut.
-func (c *choosing) around(l *line, chosen snapdef.Copy, cut time.Time) (copies []snapdef.Copy, _ error) {
+func (c *cutSearch) around(l *line, chosen snapdef.Copy, cut time.Time) (copies []snapdef.Copy, _ error) {
 	k, at := newPicker(nil, nil, &c.params), cut.UnixMicro()
 	n := l.upTo(at)
 	for _, i := range []int{n - 1, n} {
@@ -254,25 +258,25 @@ func (c *choosing) around(l *line, chosen snapdef.Copy, cut time.Time) (copies [
 	return append(copies, chosen), nil
 }
 
-func (c *choosing) pin(s *snapshot) bool {
-	ok := c.shelf.pin(s)
+func (c *cutSearch) pin(s *snapshot) bool {
+	ok := c.manager.shelf.pin(s)
 	if ok {
 		c.keep(s)
 	}
 	return ok
 }
 
-func (c *choosing) keep(pinned *snapshot) {
+func (c *cutSearch) keep(pinned *snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pinned = append(c.pinned, pinned)
 }
 
-func (c *choosing) release() {
+func (c *cutSearch) release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range c.pinned {
-		c.shelf.unpin(s)
+		c.manager.shelf.unpin(s)
 	}
 	c.pinned = nil
 }

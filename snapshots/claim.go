@@ -13,25 +13,25 @@ import (
 	"github.com/mediator/mediator/internal/testhook"
 )
 
-// claim lets one process at a time take a series' scheduled snapshots. Its
-// holder keeps changing a second record, the pulse. Others go by how long they
-// have seen that unchanged, and so need no common clock.
+// claim lets one process at a time take a series' scheduled snapshots. Its holder keeps changing a
+// second record, the pulse. Other processes go by how long they have seen the pulse unchanged, and
+// so need no common clock.
 type claim struct {
 	records store.Records
 	name    string
 	hooks   *testhook.Switch
-	// pulse is the last one seen of another process, first at seen.
+	// pulse is another process's last pulse, and seen is when we first saw it.
 	pulse []byte
 	seen  time.Time
 }
 
-// life is how long a claim outlasts its last pulse.
+// life returns how long a claim outlasts its last pulse.
 func (c *claim) life() time.Duration { return cmp.Or(c.hooks.Get().Lease, 30*time.Second) }
 
 func (c *claim) pulseRecord() string { return c.name + "/pulse" }
 
-// hold runs work, unless another process has the claim. What work stores must
-// expect the given records, which change if the claim is taken over.
+// hold runs work, unless another process has the claim. Whatever work stores must expect the given
+// records, which change if the claim is taken over.
 func (c *claim) hold(ctx context.Context, work func(expect map[string][]byte) error) (held bool, _ error) {
 	pulse, err := c.records.Get(ctx, c.pulseRecord())
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// storedColumn is part of a manifest, and so of the store's format. The fields
-// from Hidden on came with its version 2.
+// storedColumn is part of a manifest, and so of the store's format. The fields from Hidden on came
+// with version 2 of that format.
 type storedColumn struct {
 	Name      string  `json:"name"`
 	Kind      string  `json:"kind"`

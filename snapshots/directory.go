@@ -16,8 +16,8 @@ type directory struct {
 	summaries []*columnar.Summary
 	// first holds each chunk's first row, and then the number of rows.
 	first []int
-	// rising and falling order the chunks by their greatest value and, backward,
-	// by their least. They are nil if a chunk has only NULLs.
+	// rising orders the chunks by their greatest value. falling orders them, backward, by their
+	// least. Both are nil if a chunk has only NULLs.
 	rising, falling []int32
 	// ascending is set when no chunk has a value below one of the chunk before.
 	ascending bool
@@ -79,8 +79,8 @@ func (d *directory) narrow(chunks []int32, v *sieve) []int32 {
 	return chunks
 }
 
-// leading finds a value up to which whole chunks hold count rows, and returns
-// the sieve that ends there.
+// leading returns a sieve for the first count rows in a column's order. It ends at a value up to
+// which whole chunks hold that many rows.
 func (d *directory) leading(column int, count int64, desc bool) sieve {
 	v := sieve{column: column}
 	chunks, end, bound := d.rising, (*columnar.Summary).Greatest, &v.high
@@ -96,8 +96,8 @@ func (d *directory) leading(column int, count int64, desc bool) sieve {
 	return v
 }
 
-// places returns a column's Places once lookups without them have read as many
-// rows as making them does, if they fit the cache. Until then it returns nil.
+// places returns a column's Places, or nil if they are not worth making yet. They are once lookups
+// without them have read as many rows as making them does, provided that they fit the cache.
 func (r *reader) places(d *directory, column int) (*columnar.Places, error) {
 	name, rows := r.whole(column, placesPart), d.first[len(d.summaries)]
 	if known, ok := r.shelf.cache.get(name); ok {
@@ -120,14 +120,14 @@ func (r *reader) places(d *directory, column int) (*columnar.Places, error) {
 	return places, nil
 }
 
-// find lists the rows that may pass a sieve of probes, unless they are so many
-// that whole chunks are read sooner.
+// find lists the rows that may pass a sieve of probes, unless they are so many that reading whole
+// chunks is faster.
 func (r *reader) find(d *directory, v *sieve) (rows []int32, found bool, err error) {
 	places, err := r.places(d, v.column)
 	if places == nil {
 		return nil, false, err
 	}
-	most := d.first[len(d.summaries)] / fewOf
+	most := d.first[len(d.summaries)] / pickedShare
 	for i := range v.probes {
 		more := places.Rows(&v.probes[i])
 		if len(rows)+len(more) > most {

@@ -1,12 +1,3 @@
-// Package snapshots chooses among local copies of databases.
-//
-// A snapshot is a member's tables as they were at one time. A Graph holds all
-// of them, member against time. Pick chooses a cut, which is a time, and for
-// each member the snapshot to read or the refresh to make. It is a pure
-// function, and so are its strategies.
-//
-// Manager, which keeps the snapshots of a sql.DB, takes the mediator's internal
-// types: it serves the driver, and is not for applications.
 package snapshots
 
 import (

@@ -6,15 +6,14 @@ import (
 	"strings"
 )
 
-// tick is a state of a member that a poll found, and that later polls may have
-// found again. Times are those at which polls ended, so that the state at a
-// time holds no commit made after it.
+// tick is a state of a member that a poll found, and that later polls may have found again. Its
+// times are those at which polls ended, so that the state at a time holds no commit made after it.
 type tick struct {
 	number, epoch int64
 	time          int64
 	// previous is when the tick before was last seen.
 	previous int64
-	// watched says that the member was polled steadily from then until time.
+	// watched says that the member was polled steadily from previous until time.
 	watched bool
 }
 
@@ -38,9 +37,8 @@ type history struct {
 	stored []byte
 }
 
-// at returns the tick whose state the member had at t. There is none if nothing
-// watched at t, or t is more than gap past the last poll, and the member changed
-// or may have.
+// at returns the tick whose state the member had at t. There is none if the member changed, or may
+// have, while nothing watched it. After the last poll, it counts as watched for gap.
 func (h *history) at(t, gap int64) (tick, bool) {
 	i := sort.Search(len(h.ticks), func(i int) bool { return h.ticks[i].time > t }) - 1
 	switch {

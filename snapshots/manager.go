@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
@@ -25,15 +27,15 @@ type Manager struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
-	// refreshing has a turn for each member, so that queries share a refresh.
-	refreshing map[string]turn
-	// tidying is held while tracks are started or chosen for removal, and never
-	// while a member answers. It guards removing, whose channels close after that.
+	// refreshing admits one refresh at a time for each member, so that queries share a refresh.
+	refreshing map[string]*semaphore.Weighted
+	// tidying is held while tracks are started or chosen for removal, and never while we wait for a
+	// member. It guards removing, whose channels close once their track is removed.
 	tidying  sync.Mutex
 	removing map[*track]chan struct{}
 	// scheduling is held while schedules are changed, here and in the store.
 	scheduling sync.Mutex
-	// synced is the view that Sync last went by.
+	// synced is the view that Sync last acted on.
 	synced *view
 
 	mu        sync.Mutex
@@ -44,19 +46,20 @@ type Manager struct {
 // NewManager resumes the schedules and histories in records.
 func NewManager(ctx context.Context, records store.Records, members []*member.Member, s capture.Settings, budget *memory.Budget, cacheRoom int64) (*Manager, error) {
 	m := &Manager{
-		shelf:    &shelf{records: records, members: map[string]*member.Member{}, pins: map[*snapshot]int{}, untidy: make(chan struct{}, 1)},
-		settings: s, refreshing: map[string]turn{}, tracks: map[string]*track{}, schedules: map[string]*scheduler{},
+		shelf:    &shelf{records: records, members: map[string]*member.Member{}, pins: map[*snapshot]int{}, sweepDue: make(chan struct{}, 1)},
+		settings: s, refreshing: map[string]*semaphore.Weighted{}, tracks: map[string]*track{}, schedules: map[string]*scheduler{},
 		removing: map[*track]chan struct{}{},
 	}
 	m.shelf.cache = newCache(budget, cacheRoom)
 	for _, mem := range members {
-		m.shelf.members[strings.ToLower(mem.Name)], m.refreshing[mem.Name] = mem, newTurn()
+		m.shelf.members[strings.ToLower(mem.Name)] = mem
+		m.refreshing[mem.Name] = semaphore.NewWeighted(1)
 	}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	if s.Idle {
 		m.cancel()
 	}
-	m.synced = (&view{})
+	m.synced = &view{}
 	if s.Shared {
 		m.shelf.grace = sharedGrace
 	}
@@ -109,7 +112,7 @@ func (m *Manager) sweepLoop() {
 		select {
 		case <-m.ctx.Done():
 			return
-		case <-m.shelf.untidy:
+		case <-m.shelf.sweepDue:
 		case <-time.After(m.shelf.untilSweep()):
 		}
 	}
@@ -128,7 +131,7 @@ func (m *Manager) Close() error {
 		switch {
 		case m.settings.Idle:
 		case m.settings.KeepCapture:
-			errs = append(errs, t.finish(ctx))
+			errs = append(errs, t.stopAndSave(ctx))
 		default:
 			errs = append(errs, t.remove(ctx))
 		}
@@ -136,8 +139,8 @@ func (m *Manager) Close() error {
 	return errors.Join(errs...)
 }
 
-// spawn runs work until stop is called or the Manager closes. m.mu is held.
-func (m *Manager) spawn(work func(context.Context)) (stop func()) {
+// spawnLocked runs work until stop is called or the Manager closes. The caller holds m.mu.
+func (m *Manager) spawnLocked(work func(context.Context)) (stop func()) {
 	if m.ctx.Err() != nil {
 		return func() {}
 	}
@@ -147,13 +150,16 @@ func (m *Manager) spawn(work func(context.Context)) (stop func()) {
 		defer close(done)
 		work(ctx)
 	})
-	return func() { cancel(); <-done }
+	return func() {
+		cancel()
+		<-done
+	}
 }
 
 // Create takes a snapshot, and sets its schedule if it has one.
 func (m *Manager) Create(ctx context.Context, r snapdef.Request, asked func(*member.Member, int)) (snapdef.Info, error) {
 	s := schedule{Series: newSeries(r.Member.Name, r.Tables), Every: r.Every, Keep: r.Keep, Weight: r.Weight, History: r.History}
-	snap, err := m.take(ctx, r.Member, order{schedule: s, origin: created, asked: asked})
+	snap, err := m.take(ctx, r.Member, copyOrder{schedule: s, origin: created, asked: asked})
 	if err != nil {
 		return snapdef.Info{}, err
 	}
@@ -201,11 +207,11 @@ func (m *Manager) drop(ctx context.Context, chosen func(*snapshot) bool) (n int,
 	if err != nil {
 		return 0, err
 	}
-	defer m.shelf.askForSweep() // The loop comes back when the grace has passed.
+	defer m.shelf.askForSweep() // The sweep loop then comes back when the grace has passed.
 	return n, errors.Join(m.removeUnusedTracks(ctx, members...), m.shelf.sweep(ctx))
 }
 
-// tidy cleans up after a snapshot was made or was not. A failure costs only space.
+// tidy cleans up after an attempt to make a snapshot of a member. A failure costs only space.
 func (m *Manager) tidy(ctx context.Context, of string) {
 	_ = m.removeUnusedTracks(ctx, of)
 	m.shelf.askForSweep()
@@ -224,8 +230,8 @@ func (m *Manager) List(ctx context.Context) ([]snapdef.Info, error) {
 	return list, nil
 }
 
-// Holdings returns a function that lists the tables in a member's snapshots,
-// and says whether one of those took all of its tables.
+// Holdings returns a function that lists the tables in a member's snapshots. The function also
+// reports whether one of those snapshots took all of the member's tables.
 func (m *Manager) Holdings(ctx context.Context) (func(*member.Member) ([]schema.TableName, bool), error) {
 	v, err := m.shelf.current(ctx)
 	if err != nil {

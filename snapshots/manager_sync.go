@@ -39,8 +39,8 @@ func (m *Manager) syncSchedules(ctx context.Context) error {
 	return err
 }
 
-// syncTracks goes by the snapshots: a track without any may be another
-// process's first, and neither to be followed nor removed.
+// syncTracks follows the tracks that have snapshots. A track without any may be for another
+// process's first snapshot, and is neither followed nor removed.
 func (m *Manager) syncTracks(ctx context.Context) error {
 	v, err := m.shelf.current(ctx)
 	if err != nil || v == m.synced {

@@ -6,19 +6,24 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 )
 
 func (m *Manager) startTrack(ctx context.Context, mem *member.Member, tables series) (*track, error) {
-	t := &track{id: tables.id(), member: mem, records: m.shelf.records, settings: m.settings, turn: newTurn(), open: m.ctx, arrived: make(chan struct{}, 1)}
+	t := &track{
+		id: tables.id(), member: mem, records: m.shelf.records, settings: m.settings,
+		recording: semaphore.NewWeighted(1), lifetime: m.ctx, arrived: make(chan struct{}, 1),
+	}
 	if err := t.load(ctx, tables); err != nil {
 		return nil, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.tracks[t.id], t.stop = t, m.spawn(t.run)
+	m.tracks[t.id], t.stop = t, m.spawnLocked(t.run)
 	return t, nil
 }
 
@@ -62,8 +67,8 @@ func (m *Manager) leaveTrack(t *track) {
 	t.users--
 }
 
-// removeUnusedTracks ends the histories that no snapshot belongs to. It waits
-// only for those of the named members, since another may be stalled.
+// removeUnusedTracks ends the histories that no snapshot belongs to. It waits only for those of the
+// named members, since another member may be stalled.
 func (m *Manager) removeUnusedTracks(ctx context.Context, members ...string) error {
 	ctx = context.WithoutCancel(ctx)
 	unused, err := m.claimUnusedTracks(ctx)
@@ -117,18 +122,18 @@ func (m *Manager) removeTrack(ctx context.Context, t *track) error {
 	return err
 }
 
-// Lifted runs a schema change of mem with the triggers of its histories taken
-// off the tables that changes names, where they would stand in its way.
+// Lifted calls run, which changes the schema of mem. If the triggers of its histories would stand
+// in the way, it first takes them off the tables for which changes is true.
 func (m *Manager) Lifted(ctx context.Context, mem *member.Member, changes func(schema.TableName) bool, run func() error) error {
 	for _, t := range m.allTracks() {
 		if t.member != mem || !m.settings.Of(mem).BlocksDDL() || !slices.ContainsFunc(t.history.Load().Series.names(), changes) {
 			continue
 		}
-		if err := t.turn.take(ctx); err != nil {
+		if err := t.recording.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		defer t.turn.give()
-		t.forget()
+		defer t.recording.Release(1)
+		t.endEpoch()
 		defer capture.Signal(t.arrived)
 		if err := t.follower().Release(ctx, t.lease().Holder); err != nil {
 			return err

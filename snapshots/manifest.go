@@ -27,13 +27,13 @@ const (
 	tickRecords     = "tick/"     // + series id/number/epoch/time/previous: its changes
 )
 
-// head changes with every snapshot that comes or goes.
+// head is the record that changes with every snapshot that comes or goes.
 type head struct {
 	LastID  int64 `json:"last_id"`
 	Version int64 `json:"version"`
 }
 
-// The origins of snapshots, beside the refreshes.
+// These are the origins of snapshots that are not refreshes.
 const (
 	created   = "create"
 	scheduled = "schedule"
@@ -77,7 +77,7 @@ type storedTable struct {
 	Key     []int          `json:"key"`
 	Indexes []storedIndex  `json:"indexes"`
 	Chunks  []chunk        `json:"chunks"`
-	// Typed, and what follows it, came with version 2.
+	// Typed, and the fields after it, came with version 2.
 	Typed       bool          `json:"typed,omitempty"`
 	Letters     value.Letters `json:"letters,omitempty"`
 	Partial     bool          `json:"partial,omitempty"`

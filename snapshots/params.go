@@ -79,14 +79,14 @@ type Params struct {
 	Clusters []Cluster
 	// Weak accepts a snapshot outside the outer band where no refresh helps.
 	Weak bool
-	// History reports whether a member's snapshots can be rolled to a time. If
-	// nil, all can.
+	// History reports whether a member's snapshots can be rolled to a time. If it is nil, they all
+	// can.
 	History func(member string, t time.Time) bool
 	// Down lists the members that cannot be copied.
 	Down []string
 }
 
-// Defaults returns the Params of a query that gives no key.
+// Defaults returns the Params of a query that sets none of them.
 func Defaults(now time.Time) Params {
 	return Params{Now: now, Strategy: Dynamic, Refresh: Full, InnerBand: Unbounded, OuterBand: Unbounded, MaxAge: Unbounded}
 }
@@ -108,9 +108,9 @@ func (p *Params) check(members []string) error {
 	case p.Strategy != Simple && !p.Cut.IsZero():
 		return fmt.Errorf("a given cut means strategy = simple, not %s: leave one of them out", p.Strategy)
 	case p.Cut.After(p.Now):
-		return fmt.Errorf("the cut %s is in the future: give one no later than %s (a time without a zone is in UTC)", stamp(p.Cut), stamp(p.Now))
+		return fmt.Errorf("the cut %s is in the future: give one no later than %s (a time without a zone is in UTC)", formatTime(p.Cut), formatTime(p.Now))
 	case p.Strategy == Simple && p.Now.Sub(p.Cut) > p.MaxAge:
-		return fmt.Errorf("the cut %s is older than max_age (%s): give a later cut or a larger max_age", stamp(p.Cut), p.MaxAge)
+		return fmt.Errorf("the cut %s is older than max_age (%s): give a later cut or a larger max_age", formatTime(p.Cut), p.MaxAge)
 	case p.Strategy == Primary && !slices.Contains(members, p.Primary):
 		return fmt.Errorf("strategy = primary needs one of the query's members: add primary = %s, for example", members[0])
 	}
@@ -136,4 +136,4 @@ func (p *Params) checkClusters() error {
 	return nil
 }
 
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999999Z") }
+func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999999Z") }

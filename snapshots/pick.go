@@ -18,12 +18,12 @@ type Cut struct {
 
 // Choice is what to read of one member.
 type Choice struct {
-	// Nearest is the member's snapshot nearest to the cut. It has only a Member
-	// if there is none.
+	// Nearest is the member's snapshot nearest to the cut. If the member has no snapshot, only
+	// Nearest.Member is set.
 	Nearest Bubble
-	// Refresh is None if that is the one to read.
+	// Refresh is None if Nearest is the snapshot to read.
 	Refresh Refresh
-	// Time is that of the snapshot to read, and Band is where it lies.
+	// Time is the time of the snapshot to read, and Band is where it lies.
 	Time time.Time
 	Band Band
 }
@@ -58,7 +58,7 @@ func Pick(g *Graph, members []string, p Params) (Cut, error) {
 	return cut, p.accept(cut)
 }
 
-// accept says why a cut will not do, if it will not.
+// accept returns why a cut will not do, or nil.
 func (p *Params) accept(cut Cut) error {
 	for _, c := range cut.Choices {
 		if c.Band != Outside || p.Weak {
@@ -80,23 +80,23 @@ func (p *Params) accept(cut Cut) error {
 			advice += ", choose a cut that its history covers (history = on)"
 		}
 		return fmt.Errorf("%w: the nearest snapshot of member %s is %s from the cut %s, beyond %s: %s, or set mode = weak",
-			ErrNoCut, c.Nearest.Member, distance, stamp(cut.Time), limit, advice)
+			ErrNoCut, c.Nearest.Member, distance, formatTime(cut.Time), limit, advice)
 	}
 	return nil
 }
 
-// picker works in microseconds.
+// picker holds the state of one Pick. Its times are in microseconds.
 type picker struct {
-	*Params
-	graph *Graph
-	lines []*line
-	now   int64
+	params *Params
+	graph  *Graph
+	lines  []*line
+	now    int64
 	// oldest is the earliest cut that MaxAge allows.
 	oldest int64
 }
 
 func newPicker(g *Graph, members []string, p *Params) *picker {
-	k := &picker{Params: p, graph: g, now: p.Now.UnixMicro()}
+	k := &picker{params: p, graph: g, now: p.Now.UnixMicro()}
 	k.oldest = k.now - p.MaxAge.Microseconds()
 	for _, m := range members {
 		k.lines = append(k.lines, g.line(m))
@@ -105,17 +105,17 @@ func newPicker(g *Graph, members []string, p *Params) *picker {
 }
 
 func (k *picker) mayCopyFirst(l *line) bool {
-	return k.MaxAge != Unbounded && k.Refresh != None && !slices.Contains(k.Down, l.member)
+	return k.params.MaxAge != Unbounded && k.params.Refresh != None && !slices.Contains(k.params.Down, l.member)
 }
 
 func (k *picker) band(t, cut int64) Band {
 	width := 2 * max(t-cut, cut-t)
 	switch {
-	case k.OuterBand == Unbounded && k.MaxAge != Unbounded && t < k.oldest:
+	case k.params.OuterBand == Unbounded && k.params.MaxAge != Unbounded && t < k.oldest:
 		return Outside
-	case k.InnerBand == Unbounded || width <= k.InnerBand.Microseconds():
+	case k.params.InnerBand == Unbounded || width <= k.params.InnerBand.Microseconds():
 		return Inner
-	case k.OuterBand == Unbounded || width <= k.OuterBand.Microseconds():
+	case k.params.OuterBand == Unbounded || width <= k.params.OuterBand.Microseconds():
 		return Outer
 	}
 	return Outside
@@ -135,17 +135,17 @@ func (k *picker) option(l *line, cut int64, n int) option {
 		return option{at, Full, k.now}
 	}
 	stay := option{at, None, l.times[at]}
-	if k.Refresh == None || k.band(stay.time, cut) != Outside {
+	if k.params.Refresh == None || k.band(stay.time, cut) != Outside {
 		return stay
 	}
-	next := option{at, k.Refresh, cut}
-	if k.Refresh == Fuzzy {
-		next.time = min(k.now, cut+k.OuterBand.Microseconds()/2)
+	next := option{at, k.params.Refresh, cut}
+	if k.params.Refresh == Fuzzy {
+		next.time = min(k.now, cut+k.params.OuterBand.Microseconds()/2)
 	}
-	if k.Refresh == Full || k.History != nil && !k.History(l.member, time.UnixMicro(next.time)) {
+	if k.params.Refresh == Full || k.params.History != nil && !k.params.History(l.member, time.UnixMicro(next.time)) {
 		next = option{at, Full, k.now}
 	}
-	if k.band(next.time, cut) == Outside || next.refresh == Full && slices.Contains(k.Down, l.member) {
+	if k.band(next.time, cut) == Outside || next.refresh == Full && slices.Contains(k.params.Down, l.member) {
 		return stay
 	}
 	return next

@@ -31,12 +31,13 @@ type leftOut struct {
 	Why string `json:"why"`
 }
 
-// mayBe also takes a name as a query writes it, without its schema.
+// mayBe reports whether t may name the view. It also takes a name as a query writes it, without its
+// schema.
 func (out leftOut) mayBe(t schema.TableName) bool {
 	return strings.EqualFold(out.Name, t.Name) && (t.Schema == "" && out.Visible || strings.EqualFold(out.Schema, t.Schema))
 }
 
-// copiedAt is when the snapshot was made, whatever time it shows.
+// copiedAt returns when the snapshot was made, whatever time it shows.
 func (m *manifest) copiedAt() time.Time {
 	if m.Replica != nil {
 		return time.UnixMicro(m.Replica.CopiedAt)
@@ -50,8 +51,8 @@ func (m *manifest) leaveOut(name schema.TableName, why string) {
 	m.LeftOut = append(slices.Clip(m.LeftOut), leftOut{tableName(name), why})
 }
 
-// replayedBy dates a copy of a replica that begins now. One that cannot tell is
-// at least as far as it was known to be, and failing that, as old as can be.
+// replayedBy dates a copy of a replica that begins now. A replica that cannot tell how far it is
+// counts as being as far as it was last known to be or, failing that, as old as can be.
 func (v *view) replayedBy(name string, r member.Replay) (at int64, note *replicaNote) {
 	note = &replicaNote{CopiedAt: time.Now().UnixMicro(), Why: fmt.Sprintf("member %s is a replica, and %s", name, r)}
 	if !r.Through.IsZero() {
@@ -65,8 +66,7 @@ func (v *view) replayedBy(name string, r member.Replay) (at int64, note *replica
 	return at, note
 }
 
-// explain adds to the failure to find a cut what the members' newest snapshots
-// say of it.
+// explain adds to a failure to find a cut any reason that the members' newest snapshots give.
 func (v *view) explain(err error, needs []snapdef.Need) error {
 	for _, need := range needs {
 		var newest *snapshot

@@ -13,7 +13,7 @@ import (
 
 // obtainAll pins each member's snapshot, making the refreshes in parallel, and
 // gives each Choice its snapshot's time.
-func (c *choosing) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Copy) error {
+func (c *cutSearch) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Copy) error {
 	errs := make([]error, len(copies))
 	var refreshes sync.WaitGroup
 	for i := range cut.Choices {
@@ -21,10 +21,10 @@ func (c *choosing) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Cop
 		if choice.Refresh != None {
 			out.Refresh = string(choice.Refresh)
 		}
-		if choice.Refresh != None && !c.Dry {
+		if choice.Refresh != None && !c.query.Dry {
 			refreshes.Go(func() {
 				errs[i] = capture.Guarded(func() error {
-					s, err := c.refresh(ctx, c.Needs[i], *choice, cut.Time)
+					s, err := c.refresh(ctx, c.query.Needs[i], *choice, cut.Time)
 					if err == nil {
 						out.ID, out.Snapshot, out.Refresh, choice.Time = s.ID, s, s.Origin, s.time()
 					}
@@ -40,8 +40,10 @@ func (c *choosing) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Cop
 	refreshes.Wait()
 	for i, err := range errs {
 		// Another cut may do without the member.
-		if m := c.Needs[i].Member; m.Unreachable(err) && ctx.Err() == nil {
-			c.params.Down, c.unreachable, errs[i] = append(c.params.Down, m.Name), errors.Join(c.unreachable, err), errStale
+		if m := c.query.Needs[i].Member; m.Unreachable(err) && ctx.Err() == nil {
+			c.params.Down = append(c.params.Down, m.Name)
+			c.unreachable = errors.Join(c.unreachable, err)
+			errs[i] = errStale
 		}
 	}
 	if at := slices.IndexFunc(errs, func(err error) bool { return err != nil && !errors.Is(err, errStale) }); at >= 0 {
@@ -52,13 +54,13 @@ func (c *choosing) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Cop
 
 // refresh makes a member's new snapshot, unless another query has just made
 // one that serves. The result is pinned.
-func (c *choosing) refresh(ctx context.Context, need snapdef.Need, choice Choice, cut time.Time) (s *snapshot, err error) {
-	turn := c.refreshing[need.Member.Name]
-	if err := turn.take(ctx); err != nil {
+func (c *cutSearch) refresh(ctx context.Context, need snapdef.Need, choice Choice, cut time.Time) (s *snapshot, err error) {
+	refreshing := c.manager.refreshing[need.Member.Name]
+	if err := refreshing.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer turn.give()
-	v, err := c.shelf.current(ctx)
+	defer refreshing.Release(1)
+	v, err := c.manager.shelf.current(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +75,9 @@ func (c *choosing) refresh(ctx context.Context, need snapdef.Need, choice Choice
 		}
 	}
 	if choice.Refresh == Full {
-		s, err = c.take(ctx, need.Member, c.fullOrder(need, choice))
+		s, err = c.manager.take(ctx, need.Member, c.fullOrder(need, choice))
 	} else {
-		s, err = c.roll(ctx, c.lineageAt(need.Member.Name, choice.Time), choice.Time, choice.Refresh)
+		s, err = c.manager.roll(ctx, c.lineageAt(need.Member.Name, choice.Time), choice.Time, choice.Refresh)
 	}
 	if err == nil {
 		c.keep(s)
@@ -83,10 +85,10 @@ func (c *choosing) refresh(ctx context.Context, need snapdef.Need, choice Choice
 	return s, err
 }
 
-// fullOrder copies again what the nearest snapshot copied, or else what the
+// fullOrder returns the order to copy again what the nearest snapshot copied, or else what the
 // query needs.
-func (c *choosing) fullOrder(need snapdef.Need, choice Choice) order {
-	o := order{origin: string(Full), needed: need.Tables, asked: c.Asked}
+func (c *cutSearch) fullOrder(need snapdef.Need, choice Choice) copyOrder {
+	o := copyOrder{origin: string(Full), needed: need.Tables, asked: c.query.Asked}
 	o.Series, o.Weight = newSeries(need.Member.Name, need.Tables), 1
 	if p := c.params; p.MaxAge != Unbounded && p.OuterBand == Unbounded && !p.Weak {
 		o.oldest = p.Now.Add(-p.MaxAge).UnixMicro()

@@ -15,7 +15,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// errStale says that what a cut was picked from has changed since.
+// errStale says that the snapshots from which a cut was picked have changed since.
 var errStale = errors.New("the snapshots changed while a cut was being made")
 
 // lineage is the snapshots of one unbroken history.
@@ -87,8 +87,8 @@ func (m *Manager) roll(ctx context.Context, l *lineage, t time.Time, kind Refres
 	return w.commit(ctx, next, base, 0)
 }
 
-// changes reads, for each of the track's tables, the changes of the first n ticks:
-// as many as make a piece of work.
+// changes reads, for each of the track's tables, the changes of the first n ticks. It takes as many
+// ticks as fit its share of memory.
 func (t *track) changes(ctx context.Context, ticks []tick, tables []*schema.Table, work *memory.Account) (_ []capture.Delta, n int, _ error) {
 	const share, most = 8, 64 << 20
 	var kinds []value.Kind

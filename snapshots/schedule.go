@@ -21,7 +21,7 @@ const maxRetry = 30 * time.Second
 type scheduler struct {
 	schedule
 	stop func()
-	// err is the last attempt's; the Manager guards it.
+	// err is the last attempt's error. Manager.mu guards it.
 	err error
 }
 
@@ -31,7 +31,8 @@ func (m *Manager) startSchedule(mem *member.Member, s schedule) {
 	next := &scheduler{schedule: s}
 	m.mu.Lock()
 	old := m.schedules[s.Series.id()]
-	m.schedules[s.Series.id()], next.stop = next, m.spawn(func(ctx context.Context) { m.follow(ctx, mem, next) })
+	next.stop = m.spawnLocked(func(ctx context.Context) { m.runSchedule(ctx, mem, next) })
+	m.schedules[s.Series.id()] = next
 	m.mu.Unlock()
 	if old != nil {
 		old.stop()
@@ -65,7 +66,7 @@ func (m *Manager) dropSchedules(ctx context.Context, name string) error {
 	return deleteAll(ctx, m.shelf.records, m.stopSchedules(func(s *scheduler) bool { return strings.EqualFold(s.Series.Member, name) }))
 }
 
-func (m *Manager) follow(ctx context.Context, mem *member.Member, s *scheduler) {
+func (m *Manager) runSchedule(ctx context.Context, mem *member.Member, s *scheduler) {
 	c := &claim{records: m.shelf.records, name: claimRecords + s.Series.id(), hooks: m.settings.Hooks}
 	for ctx.Err() == nil {
 		var wait time.Duration
@@ -87,8 +88,8 @@ func (m *Manager) follow(ctx context.Context, mem *member.Member, s *scheduler) 
 	}
 }
 
-// takeIfDue returns how long to wait. It goes by the store, where another
-// process may be taking the snapshot, have taken it, or have ended the schedule.
+// takeIfDue takes the snapshot if it is due, and returns how long to wait. It asks the store, since
+// another process may be taking the snapshot, have taken it, or have ended the schedule.
 func (m *Manager) takeIfDue(ctx context.Context, mem *member.Member, s schedule, c *claim) (time.Duration, error) {
 	name := scheduleRecords + s.Series.id()
 	record, err := m.shelf.records.Get(ctx, name)
@@ -103,7 +104,7 @@ func (m *Manager) takeIfDue(ctx context.Context, mem *member.Member, s schedule,
 		if wait, err := m.untilDue(ctx, s); wait > 0 || err != nil {
 			return err
 		}
-		snap, err := m.take(ctx, mem, order{schedule: s, origin: scheduled, expect: withRecord(claimed, name, record)})
+		snap, err := m.take(ctx, mem, copyOrder{schedule: s, origin: scheduled, expect: withRecord(claimed, name, record)})
 		if err == nil {
 			m.shelf.unpin(snap)
 		}

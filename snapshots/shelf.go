@@ -15,25 +15,25 @@ import (
 	"github.com/mediator/mediator/internal/store"
 )
 
-// shelf is the snapshots in a store. One appears when its manifest is written,
-// after all its chunks, and goes when that is deleted. Chunks that no manifest,
-// writer or running query needs are swept up later.
+// shelf is the snapshots in a store. A snapshot appears when its manifest is written, after all its
+// chunks, and goes when the manifest is deleted. Chunks that no manifest, writer or running query
+// needs are swept up later.
 type shelf struct {
 	records store.Records
-	// members maps names in lower case to those of this sql.DB.
+	// members maps names in lower case to the members of this sql.DB.
 	members map[string]*member.Member
 	cache   cache
-	// loading orders those who read the store into view.
+	// loading is held while the store is read into a new view.
 	loading sync.Mutex
-	// untidy is signalled when there may be chunks to sweep.
-	untidy chan struct{}
+	// sweepDue is signalled when there may be chunks to sweep.
+	sweepDue chan struct{}
 	// grace is how long chunks outlast their snapshots, for the queries of other processes.
 	grace time.Duration
 
 	mu   sync.Mutex
 	view *view
 	pins map[*snapshot]int
-	// unneeded says since when sweeps have found each chunk so.
+	// unneeded says since when sweeps have found each chunk unneeded.
 	unneeded map[string]time.Time
 }
 
@@ -42,7 +42,7 @@ type view struct {
 	head []byte
 	// all is in order of ID, and fixed.
 	all []*snapshot
-	// graphs keeps the work of each set of needs.
+	// graphs caches the candidates of each set of needs.
 	graphs sync.Map
 	// holdings lists the tables in each member's snapshots.
 	holdings func() map[string]holding
@@ -152,8 +152,8 @@ func (v *view) find(id int64) *snapshot {
 	return v.all[at]
 }
 
-// change makes an edit of the manifests, which it may be asked for again if
-// another writer comes first. It returns the view afterwards.
+// change applies an edit of the manifests, and returns the view afterwards. It calls edit again if
+// another writer comes first.
 func (s *shelf) change(ctx context.Context, edit func(*view, *head) store.Edit) (*view, error) {
 	for {
 		v, err := s.current(ctx)
@@ -207,7 +207,7 @@ func (s *shelf) unpin(snap *snapshot) {
 
 func (s *shelf) askForSweep() {
 	select {
-	case s.untidy <- struct{}{}:
+	case s.sweepDue <- struct{}{}:
 	default:
 	}
 }

@@ -44,19 +44,19 @@ func (src source) Open(ctx context.Context, keys *value.Batch) (exec.Iterator, e
 		return nil, err
 	}
 	it, err := r.sift(sieves)
-	return it, r.blame(err)
+	return it, r.wrap(err)
 }
 
 const (
 	// maxProbes is the most values that are tried against each chunk's summary.
 	maxProbes = 1 << 13
-	// Up to one row in fewOf is sooner picked out than read with its chunk.
-	fewOf = 32
+	// Picking out rows is faster than reading their chunks, up to one row in pickedShare.
+	pickedShare = 32
 )
 
-// sieves lists those on summarized columns.
+// sieves returns the read's sieves on summarized columns.
 func (src source) sieves(r *reader, keys *value.Batch) (sieves []sieve, _ error) {
-	for i := 0; keys != nil && keys.N <= max(maxProbes, int(r.table.Rows)/fewOf) && i < len(keys.Cols); i++ {
+	for i := 0; keys != nil && keys.N <= max(maxProbes, int(r.table.Rows)/pickedShare) && i < len(keys.Cols); i++ {
 		column := src.read.Keys[i]
 		sieves = append(sieves, sieve{column: column, probes: probesOf(r.table.Columns[column].Type, keys.N, keys.Cols[i].Get)})
 	}
@@ -78,7 +78,7 @@ func (src source) sieves(r *reader, keys *value.Batch) (sieves []sieve, _ error)
 	}
 	d, err := r.directory(top.Column)
 	if err != nil {
-		return nil, r.blame(err)
+		return nil, r.wrap(err)
 	}
 	return append(sieves, d.leading(top.Column, count.Int, top.Desc)), nil
 }
@@ -91,7 +91,7 @@ type reader struct {
 	stored   *storedTable
 	table    *schema.Table
 	columns  []int
-	// chunks lists those still to come.
+	// chunks lists the chunks still to come.
 	chunks []int32
 }
 
@@ -144,7 +144,7 @@ func (r *reader) sift(sieves []sieve) (exec.Iterator, error) {
 	return r, nil
 }
 
-func (r *reader) blame(err error) error {
+func (r *reader) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -158,7 +158,7 @@ func (r *reader) Next() (*value.Batch, error) {
 	c := r.stored.Chunks[r.chunks[0]]
 	r.chunks = r.chunks[1:]
 	b, err := r.chunk(c)
-	return b, r.blame(err)
+	return b, r.wrap(err)
 }
 
 func (r *reader) piece(c chunk, column int, what part) (decoded, error) {

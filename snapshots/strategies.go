@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// cutBy returns a strategy's cut, or the present if it has none young enough.
+// cutBy returns a strategy's cut, or the present if the strategy finds none that is young enough.
 func (k *picker) cutBy(s Strategy) int64 {
 	var cut int64
 	found := true
 	switch s {
 	case Simple:
-		return k.Cut.UnixMicro()
+		return k.params.Cut.UnixMicro()
 	case Primary:
-		times := k.graph.line(k.Primary).times
+		times := k.graph.line(k.params.Primary).times
 		if found = len(times) > 0; found {
 			cut = times[len(times)-1]
 		}
@@ -29,7 +29,7 @@ func (k *picker) cutBy(s Strategy) int64 {
 	default:
 		cut, found = k.mean()
 	}
-	if !found || cut < k.oldest && k.MaxAge != Unbounded {
+	if !found || cut < k.oldest && k.params.MaxAge != Unbounded {
 		return k.now
 	}
 	return cut
@@ -80,7 +80,7 @@ func (k *picker) clustered() int64 {
 			rest = slices.DeleteFunc(rest, inside)
 		}
 	}
-	for _, c := range k.Clusters {
+	for _, c := range k.params.Clusters {
 		local(c)
 	}
 	for len(rest) > 0 {
@@ -110,7 +110,7 @@ func (k *picker) descend(refreshing bool) (best int64, found bool) {
 				cut = max(cut, l.times[counts[i]-1])
 			}
 		}
-		if cut == math.MinInt64 || cut < k.oldest && k.MaxAge != Unbounded {
+		if cut == math.MinInt64 || cut < k.oldest && k.params.MaxAge != Unbounded {
 			return best, found
 		}
 		d, primary, ok := k.distance(cut, counts, refreshing)
@@ -139,7 +139,7 @@ func (k *picker) distance(cut int64, counts []int, refreshing bool) (sum, primar
 		}
 		d := float64(t-cut) * float64(t-cut)
 		sum += d
-		if l.member == k.Primary {
+		if l.member == k.params.Primary {
 			primary = d
 		}
 	}

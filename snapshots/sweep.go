@@ -14,17 +14,17 @@ import (
 )
 
 const (
-	// abandoned is how long a writer may be silent before it counts as dead.
-	abandoned = 15 * time.Minute
-	// sharedGrace is the grace of a store on a server.
+	// abandonedAfter is how long a writer may be silent before it counts as dead.
+	abandonedAfter = 15 * time.Minute
+	// sharedGrace is the shelf's grace if the store is on a server.
 	sharedGrace = 10 * time.Minute
 	// These keep each transaction of a sweep short.
 	fewestDeletes, mostDeletes = 2, 1000
 	editTime                   = 250 * time.Millisecond
 )
 
-// sweep deletes the chunks that nothing needs. A chunk passes from its writer
-// to a manifest in one step, so they are read in that order, after the chunks.
+// sweep deletes the chunks that nothing needs. A chunk passes from its writer to a manifest in one
+// step. So sweep lists the chunks first, then the writers, and then the manifests.
 func (s *shelf) sweep(ctx context.Context) error {
 	names, err := s.records.Names(ctx, chunkRecords, "")
 	if err != nil {
@@ -54,7 +54,7 @@ func (s *shelf) sweep(ctx context.Context) error {
 
 func chunkOf(record string) string { return path.Dir(strings.TrimPrefix(record, chunkRecords)) }
 
-// pastGrace returns those of the unneeded records that have been so for long enough.
+// pastGrace returns those of the unneeded records that have been unneeded for long enough.
 func (s *shelf) pastGrace(records []string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -74,11 +74,11 @@ func (s *shelf) untilSweep() time.Duration {
 	if s.grace > 0 && len(s.unneeded) > 0 {
 		return s.grace
 	}
-	return abandoned
+	return abandonedAfter
 }
 
-// deleteAll starts with few records an edit, since large ones take long to free.
-// After each editTime it pauses, for other processes' writers.
+// deleteAll deletes records in several edits. It starts with few in each, since large records take
+// long to free. After each editTime it pauses, to let other processes write.
 func deleteAll(ctx context.Context, records store.Records, names []string) error {
 	for count, paused := fewestDeletes, time.Now(); len(names) > 0; {
 		if time.Since(paused) > editTime {
@@ -113,7 +113,7 @@ func (s *shelf) liveWriters(ctx context.Context) (map[string]bool, error) {
 			return nil, err
 		}
 		wrote, err := decode[int64](name, record)
-		if record != nil && (err != nil || time.Since(time.UnixMicro(wrote)) > abandoned) {
+		if record != nil && (err != nil || time.Since(time.UnixMicro(wrote)) > abandonedAfter) {
 			err := s.records.Apply(ctx, store.Edit{Expect: map[string][]byte{name: record}, Delete: []string{name}})
 			if err == nil {
 				continue

@@ -18,11 +18,11 @@ import (
 	"github.com/mediator/mediator/internal/telemetry"
 )
 
-// widestLevel leaves it to memory to bound the fence of a copy.
+// widestLevel is the highest level of allowance, so that only memory bounds the fence of a copy.
 const widestLevel = 3
 
-// order says what to copy.
-type order struct {
+// copyOrder says what to copy.
+type copyOrder struct {
 	schedule
 	origin string
 	// needed, if not nil, lists the only tables whose absence is an error.
@@ -35,7 +35,7 @@ type order struct {
 }
 
 // take copies a member's tables in one transaction. The result is pinned.
-func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap *snapshot, err error) {
+func (m *Manager) take(ctx context.Context, from *member.Member, o copyOrder) (snap *snapshot, err error) {
 	began := time.Now()
 	var spoiled []leftOut
 	// A schema change during the copy is unlikely to come twice.
@@ -59,7 +59,7 @@ func (m *Manager) take(ctx context.Context, from *member.Member, o order) (snap 
 	return snap, err
 }
 
-func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, spoiled []leftOut) (*snapshot, error) {
+func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o copyOrder, spoiled []leftOut) (*snapshot, error) {
 	if err := from.RequireDatabase("be copied to a snapshot"); err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (m *Manager) takeOnce(ctx context.Context, from *member.Member, o order, sp
 	}
 	task, end := m.settings.Hub.Begin("snapshot", from.Name, expected)
 	defer end()
-	c := &copying{from: from, log: m.settings.Of(from), writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest, memory: m.settings.Memory}
+	c := &copier{from: from, log: m.settings.Of(from), writer: m.shelf.newWriter(), asked: o.asked, task: task, oldest: o.oldest, memory: m.settings.Memory}
 	c.writer.expect = o.expect
 	defer c.writer.discard(ctx)
 	c.manifest = manifest{Series: o.Series, Origin: o.origin, Weight: o.Weight}
@@ -138,8 +138,8 @@ func errRestricted(m *member.Member, t *schema.Table) error {
 	return m.Wrap(fmt.Errorf("table %s is under row-level security, and is not copied: list the other tables", t.Name))
 }
 
-// copying is one attempt to copy a member.
-type copying struct {
+// copier is one attempt to copy a member.
+type copier struct {
 	from     *member.Member
 	log      capture.Reader
 	writer   *writer
@@ -147,16 +147,16 @@ type copying struct {
 	asked    func(m *member.Member, rows int)
 	task     *telemetry.Task
 	// tick, if not nil, is the state that the copy is scrubbed back to.
-	tick *reached
-	// scrubbed is set once that has changed a table.
+	tick *polledState
+	// scrubbed is set once scrubbing has changed a table.
 	scrubbed bool
 	oldest   int64
 	memory   *memory.Budget
 }
 
-// connect takes the connection to copy on, and dates the copy if it leads to a
-// replica. That comes first, since the copy can then only hold more.
-func (c *copying) connect(ctx context.Context) (*sql.Conn, error) {
+// connect takes the connection to copy on. If that leads to a replica, connect dates the copy.
+// Dating comes before copying, so the copy can only hold more than its date says.
+func (c *copier) connect(ctx context.Context) (*sql.Conn, error) {
 	v, err := c.writer.shelf.current(ctx)
 	if err != nil {
 		return nil, err
@@ -169,14 +169,15 @@ func (c *copying) connect(ctx context.Context) (*sql.Conn, error) {
 	if err != nil || !r.Replica || c.tick != nil {
 		return conn, err
 	}
-	if c.manifest.TakenAt, c.manifest.Replica = v.replayedBy(c.from.Name, r); c.manifest.TakenAt < c.oldest {
+	c.manifest.TakenAt, c.manifest.Replica = v.replayedBy(c.from.Name, r)
+	if c.manifest.TakenAt < c.oldest {
 		conn.Close()
 		return nil, fmt.Errorf("%w: %s, which is beyond max_age: raise max_age, or set mode = weak", ErrNoCut, c.manifest.Replica.Why)
 	}
 	return conn, nil
 }
 
-func (c *copying) run(ctx context.Context, tables, views []*schema.Table) error {
+func (c *copier) run(ctx context.Context, tables, views []*schema.Table) error {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return err
@@ -210,8 +211,8 @@ func (c *copying) run(ctx context.Context, tables, views []*schema.Table) error 
 	return c.copyViews(ctx, tx, views)
 }
 
-// copyTable returns how many rows it read. limit may be nil.
-func (c *copying) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *schema.Table, fence capture.Fence, limit *expr.Expr) (n int, _ error) {
+// copyTable copies one table, and returns how many rows it read. fence and limit may be nil.
+func (c *copier) copyTable(ctx context.Context, tx *sql.Tx, stored *storedTable, t *schema.Table, fence capture.Fence, limit *expr.Expr) (n int, _ error) {
 	all := &render.Select{From: []render.From{{Table: t}}, Limit: limit}
 	for i, column := range t.Columns {
 		all.Output = append(all.Output, expr.Column(i, column.Type))

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/change"
 	"github.com/mediator/mediator/internal/columnar"
@@ -31,49 +33,33 @@ type track struct {
 	records  store.Records
 	settings capture.Settings
 	history  atomic.Pointer[history]
-	// users counts the snapshots being taken on it; the Manager guards it.
+	// users counts the snapshots that are being taken on the track. Manager.tidying guards it.
 	users int
 	stop  func()
-	// open ends when the Manager closes, and arrived is signalled by each poll.
-	open    context.Context
-	arrived chan struct{}
+	// lifetime ends when the Manager closes. arrived is signalled by each poll.
+	lifetime context.Context
+	arrived  chan struct{}
 
-	// turn is held by whoever records, and guards the rest.
-	turn    turn
-	watches []*capture.Watch
-	// feed is nil until the watches are installed. Its polls that began before
-	// loaded may lie before the history's position.
+	// recording is held by whoever records the history, and guards the fields below.
+	recording *semaphore.Weighted
+	watches   []*capture.Watch
+	// feed is nil until the watches are installed. Its polls that began before the time loaded may
+	// lie before the history's position.
 	feed          *capture.Subscription
 	loaded, saved time.Time
 	// polled is set once this process has reached the member.
 	polled bool
 }
 
-// turn is a mutex that can be waited for with a context.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) give() { <-t }
-
-// reached is the state that a poll found.
-type reached struct {
+// polledState is the state that a poll found.
+type polledState struct {
 	trackState
 	watches []*capture.Watch
 }
 
 func (t *track) lease() capture.Lease { return t.settings.Lease("history " + t.id) }
 
-// gap is the longest pause between polls that still counts as watching.
+// gap returns the longest pause between polls that still counts as watching, in microseconds.
 func (t *track) gap() int64 { return (2*t.settings.Poll + time.Second).Microseconds() }
 
 // load reads the history from the store, or starts it for the given tables.
@@ -86,11 +72,12 @@ func (t *track) load(ctx context.Context, tables series) (err error) {
 		return err
 	}
 	if h.stored == nil {
-		// Numbers go on from the clock, so that no place of an earlier track recurs.
+		// Tick numbers start from the clock, so that no place of an earlier track recurs.
 		h.trackState = trackState{Series: tables, Tick: time.Now().UnixMicro()}
 	}
 	from := ""
-	// Processes that share a history load it at each of the others' ticks.
+	// Processes that share a history load it at each of the others' ticks, so only the new ticks
+	// are read.
 	if old := t.history.Load(); old != nil && len(old.ticks) > 0 && old.Epoch == h.Epoch && old.Tick <= h.Tick {
 		h.ticks, from = slices.Clip(old.ticks), fmt.Sprintf("%019d", old.ticks[len(old.ticks)-1].number+1)
 	}
@@ -127,13 +114,16 @@ func (t *track) run(ctx context.Context) {
 	tended := time.Now()
 	for pause := time.Duration(0); ctx.Err() == nil; {
 		began, arrived := time.Now(), t.arrived
-		if try(t.keepUp) == nil {
+		if try(t.recordArrived) == nil {
 			pause = 0
 		} else {
-			pause, arrived = min(max(2*pause, time.Since(began), t.settings.Poll), max(20*time.Since(began), time.Second), longestPause), nil
+			took := time.Since(began)
+			pause = min(max(2*pause, took, t.settings.Poll), max(20*took, time.Second), longestPause)
+			arrived = nil // The next poll must not cut the pause short.
 		}
 		if time.Since(tended) >= t.settings.TendEvery() {
-			tended, _ = time.Now(), try(t.tend)
+			tended = time.Now()
+			_ = try(t.pruneTicks)
 		}
 		select {
 		case <-ctx.Done():
@@ -149,8 +139,9 @@ func (t *track) poll(ctx context.Context) error {
 	return err
 }
 
-// keepUp records what the follower has brought, unless another process has.
-func (t *track) keepUp(ctx context.Context) error {
+// recordArrived records the polls that have already arrived, without asking for another. It is
+// content if another process has recorded them first.
+func (t *track) recordArrived(ctx context.Context) error {
 	_, err := t.advanceWithin(ctx, 0)
 	if errors.Is(err, store.ErrConflict) {
 		return nil
@@ -158,35 +149,35 @@ func (t *track) keepUp(ctx context.Context) error {
 	return err
 }
 
-// advance has the member polled now.
-func (t *track) advance(ctx context.Context) (*reached, error) {
-	const patience = 32
-	return t.advanceWithin(ctx, patience)
+// advance has the member polled now, records that, and returns the state that the poll found.
+func (t *track) advance(ctx context.Context) (*polledState, error) {
+	const retries = 32
+	return t.advanceWithin(ctx, retries)
 }
 
-// advanceWithin polls again when another process came first, at most so many times.
-// With none, it waits for no poll.
-func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err error) {
-	if err := t.turn.take(ctx); err != nil {
+// advanceWithin records a poll. If another process records first, it polls again, up to retries
+// times. With no retries it does not wait for a new poll.
+func (t *track) advanceWithin(ctx context.Context, retries int) (_ *polledState, err error) {
+	if err := t.recording.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer t.turn.give()
-	urgent := rivals > 0
-	for broken, resets := false, 0; resets < 4 && rivals >= 0; {
-		switch err = t.step(ctx, broken, urgent); {
+	defer t.recording.Release(1)
+	wait := retries > 0
+	for broken, resets := false, 0; resets < 4 && retries >= 0; {
+		switch err = t.recordPoll(ctx, broken, wait); {
 		case err == nil:
-			return &reached{t.history.Load().trackState, t.watches}, nil
+			return &polledState{t.history.Load().trackState, t.watches}, nil
 		case errors.Is(err, capture.ErrReset):
 			t.settings.Hub.Log.Warn("history starts anew", "member", t.member.Name, "reason", err)
 			broken, resets = true, resets+1
 			t.unsubscribe()
 		case errors.Is(err, member.ErrReplica):
-			return nil, errors.Join(err, t.disown(ctx))
+			return nil, errors.Join(err, t.endEpochInStore(ctx))
 		case !errors.Is(err, store.ErrConflict):
 			return nil, err
 		default:
 			// Another process follows the same history, and came first. It may have mended it too.
-			broken, rivals = false, rivals-1
+			broken, retries = false, retries-1
 			if err := t.load(ctx, t.history.Load().Series); err != nil {
 				return nil, err
 			}
@@ -197,18 +188,18 @@ func (t *track) advanceWithin(ctx context.Context, rivals int) (_ *reached, err 
 
 func (t *track) follower() *capture.Follower { return t.settings.Followers.Of(t.member) }
 
-// forget has the next poll start a new epoch, for want of fingerprints.
-func (t *track) forget() {
+// endEpoch drops the fingerprints, so that the next poll starts a new epoch.
+func (t *track) endEpoch() {
 	h := *t.history.Load()
 	h.Fingerprints = nil
 	t.history.Store(&h)
 	t.unsubscribe()
 }
 
-// disown is forget for every process and later run: the log of a server that has been
-// a replica looks whole, and is not.
-func (t *track) disown(ctx context.Context) error {
-	t.forget()
+// endEpochInStore is like endEpoch, for every process and every later run. The log of a server that
+// has been a replica looks whole, and is not.
+func (t *track) endEpochInStore(ctx context.Context) error {
+	t.endEpoch()
 	h := *t.history.Load()
 	if h.stored == nil || slices.Equal(h.stored, encode(h.trackState)) {
 		return nil
@@ -240,7 +231,8 @@ func (t *track) install(ctx context.Context, names []schema.TableName) error {
 	if t.watches, err = t.settings.Of(t.member).Install(ctx, t.lease(), tables); err != nil {
 		return err
 	}
-	// Reading a backlog beats a new snapshot at any size, since it keeps the history whole.
+	// The wants have no Most. Reading a backlog of any size beats a new snapshot, since it keeps
+	// the history whole.
 	wants := make([]capture.Want, len(t.watches))
 	for i, w := range t.watches {
 		wants[i].Watch = w
@@ -249,14 +241,15 @@ func (t *track) install(ctx context.Context, names []schema.TableName) error {
 	return nil
 }
 
-// step records one poll, as a new epoch if the run of changes is broken.
-func (t *track) step(ctx context.Context, broken, urgent bool) error {
+// recordPoll records one poll. It starts a new epoch if the run of changes is broken. With wait, it
+// waits for a new poll.
+func (t *track) recordPoll(ctx context.Context, broken, wait bool) error {
 	old := t.history.Load()
 	if t.feed == nil {
 		if err := t.install(ctx, old.Series.names()); err != nil {
 			return err
 		}
-		urgent = true
+		wait = true
 	}
 	next := *old
 	next.Fingerprints = make([]string, len(t.watches))
@@ -265,14 +258,14 @@ func (t *track) step(ctx context.Context, broken, urgent bool) error {
 	}
 	broken = broken || !slices.Equal(next.Fingerprints, old.Fingerprints)
 	p, err := t.feed.Peek()
-	if urgent {
+	if wait {
 		p, err = t.feed.Await(ctx)
 	}
 	if _, ended := t.feed.Peek(); ended != nil {
-		t.forget()
+		t.endEpoch()
 		return t.member.Wrap(ended)
 	}
-	if err != nil || !urgent && (p.AsOf.Before(t.loaded) || p.Taken.UnixMicro() <= old.Seen) {
+	if err != nil || !wait && (p.AsOf.Before(t.loaded) || p.Taken.UnixMicro() <= old.Seen) {
 		return t.member.Wrap(err)
 	}
 	work := t.settings.Memory.Statement()
@@ -282,7 +275,8 @@ func (t *track) step(ctx context.Context, broken, urgent bool) error {
 		return t.member.Wrap(err)
 	}
 	next.Position, next.Seen = p.Position, max(p.Taken.UnixMicro(), old.Seen+1)
-	// If another process came first, the log leads on from where it has left the history.
+	// If another process came first, the log continues from where that process has left the
+	// history.
 	if err = t.record(ctx, old, &next, deltas, broken); err == nil || errors.Is(err, store.ErrConflict) {
 		t.feed.Done(p)
 	}
@@ -290,8 +284,8 @@ func (t *track) step(ctx context.Context, broken, urgent bool) error {
 	return err
 }
 
-// changesSince leads from a position to p's. The follower has them, unless the history
-// was left there by another process, or by an earlier run.
+// changesSince returns the changes from a position to p's. The follower has them, unless another
+// process or an earlier run left the history at that position.
 func (t *track) changesSince(ctx context.Context, since capture.Position, broken bool, p capture.Pending, work *memory.Account) ([][]capture.Delta, error) {
 	switch {
 	case broken || since == "":
@@ -349,9 +343,9 @@ func (t *track) encodeChanges(deltas [][]capture.Delta) (record []byte, changed 
 	return columnar.Encode(vectors...), changed, nil
 }
 
-// tend forgets what is older than the retention.
-func (t *track) tend(ctx context.Context) error {
-	if err := t.turn.take(ctx); err != nil {
+// pruneTicks deletes the ticks that are older than the retention.
+func (t *track) pruneTicks(ctx context.Context) error {
+	if err := t.recording.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	h, horizon := *t.history.Load(), time.Now().Add(-t.settings.Retention).UnixMicro()
@@ -360,17 +354,17 @@ func (t *track) tend(ctx context.Context) error {
 		old = append(old, h.ticks[0].record(t.id))
 	}
 	t.history.Store(&h)
-	t.turn.give()
+	t.recording.Release(1)
 	return deleteAll(ctx, t.records, old)
 }
 
-// finish stops the track and stores where it stands, for the next start.
-func (t *track) finish(ctx context.Context) error {
+// stopAndSave stops the track and stores where it stands, for the next start.
+func (t *track) stopAndSave(ctx context.Context) error {
 	t.stop()
-	if err := t.turn.take(ctx); err != nil {
+	if err := t.recording.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer t.turn.give()
+	defer t.recording.Release(1)
 	h := *t.history.Load()
 	if h.stored == nil {
 		return nil
@@ -381,24 +375,24 @@ func (t *track) finish(ctx context.Context) error {
 	return nil
 }
 
-// remove stops the track, and deletes its history and its capture. On Close, the
-// follower releases that.
+// remove stops the track, and deletes its history and its capture. On Close, the follower releases
+// the capture instead.
 func (t *track) remove(ctx context.Context) error {
 	t.stop()
-	if err := t.turn.take(ctx); err != nil {
+	if err := t.recording.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	t.unsubscribe()
-	t.turn.give()
+	t.recording.Release(1)
 	names, err := t.records.Names(ctx, tickRecords+t.id+"/", "")
 	if err == nil {
 		err = deleteAll(ctx, t.records, append(names, trackRecords+t.id))
 	}
-	if t.open.Err() != nil && !t.settings.KeepCapture {
+	if t.lifetime.Err() != nil && !t.settings.KeepCapture {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer wire.After(t.open, capture.CloseTimeout, cancel)()
+	defer wire.After(t.lifetime, capture.CloseTimeout, cancel)()
 	return errors.Join(err, t.follower().Release(ctx, t.lease().Holder))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// upgrade makes up for what version 1 of the store did not record of a table.
-// What the names of its types cannot tell is refused when a statement needs it.
+// upgrade makes up for what version 1 of the store did not record of a table. What cannot be told
+// from the names of its types is refused when a statement needs it.
 func upgrade(t *schema.Table, d syntax.Dialect) {
 	t.Partial = d == syntax.MySQL // Its invisible columns were left out.
 	if d != syntax.SQLite {
@@ -20,7 +20,7 @@ func upgrade(t *schema.Table, d syntax.Dialect) {
 	for i := range t.Columns {
 		switch c := &t.Columns[i]; d {
 		case syntax.Postgres:
-			// NOT NULL was believed where older rows or children break it.
+			// That version trusted NOT NULL even where older rows or children break it.
 			c.NotNull = c.NotNull && slices.Contains(t.Key, i)
 			upgradePostgres(&c.Type)
 		case syntax.MySQL:
@@ -29,19 +29,19 @@ func upgrade(t *schema.Table, d syntax.Dialect) {
 	}
 }
 
-// retake stands for a collation in the refusal to compare by it.
-const retake = " (this snapshot is from before its rules were kept; take a new one)"
+// retakeAdvice is added to a collation's name, and so shows in the refusal to compare by it.
+const retakeAdvice = " (this snapshot is from before its rules were kept; take a new one)"
 
 func upgradePostgres(t *value.Type) {
 	switch {
 	case t.Kind != value.Text:
 	case t.Name == "citext":
-		t.Caseless, t.Loose, t.Collation = true, true, "citext"+retake
+		t.Caseless, t.Loose, t.Collation = true, true, "citext"+retakeAdvice
 	case !slices.Contains([]string{"text", "varchar", "bpchar", "name"}, t.Name):
 		t.Enum = value.NewEnum(value.PostgresEnum, t.Name, nil)
 	case kernel.CheckCollation(t.Collation) != nil && !strings.Contains(t.Collation, "."):
 		// A name that is no locale's may be of a collation that is not deterministic.
-		t.Loose, t.Collation = true, t.Collation+retake
+		t.Loose, t.Collation = true, t.Collation+retakeAdvice
 	case t.Collation != "":
 		t.Letters = kernel.LettersOf(t.Collation, strings.HasSuffix(t.Collation, "-x-icu"))
 	}

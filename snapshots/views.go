@@ -30,25 +30,24 @@ const (
 	changedUnderViews = "its tables changed while it was taken with history, which does not cover views; take one without history"
 )
 
-// isDerived reports whether t's rows come from elsewhere, so that no trigger
-// hears of their changes.
+// isDerived reports whether t's rows come from elsewhere, so that no trigger fires when they
+// change.
 func isDerived(t *schema.Table) bool { return t.View || t.Unlockable }
 
-// spoiledError is the failure of a view that took the transaction along.
+// spoiledError is the failure of a view that also ended the transaction.
 type spoiledError struct{ view leftOut }
 
 func (e *spoiledError) Error() string { return fmt.Sprintf("copying %s: %s", e.view.Name, e.view.Why) }
 
 // contents is what a snapshot is to hold.
 type contents struct {
-	// tables must be copied, and views are if they can be.
+	// The tables must be copied. The views are copied if they can be.
 	tables, views []*schema.Table
 	leftOut       []leftOut
 }
 
-// survey describes what an order copies, but for the views that spoiled an
-// earlier attempt.
-func survey(ctx context.Context, m *member.Member, o order, spoiled []leftOut) (c contents, err error) {
+// survey describes what an order copies, except for the views that spoiled an earlier attempt.
+func survey(ctx context.Context, m *member.Member, o copyOrder, spoiled []leftOut) (c contents, err error) {
 	if o.Series.Tables != nil {
 		c.tables, err = describe(ctx, m, o.Series.names(), o.needed)
 		return c, err
@@ -82,7 +81,7 @@ func survey(ctx context.Context, m *member.Member, o order, spoiled []leftOut) (
 }
 
 // copyViews adds the views that can be copied to the manifest, after the tables.
-func (c *copying) copyViews(ctx context.Context, tx *sql.Tx, views []*schema.Table) error {
+func (c *copier) copyViews(ctx context.Context, tx *sql.Tx, views []*schema.Table) error {
 	most := max(viewRows, viewRowsFactor*c.manifest.info().Rows)
 	for _, v := range views {
 		if c.scrubbed {
@@ -99,8 +98,8 @@ func (c *copying) copyViews(ctx context.Context, tx *sql.Tx, views []*schema.Tab
 		if ctx.Err() != nil {
 			return err
 		}
-		_, ofMember := errors.AsType[*member.Error](err)
-		if _, failure := tx.ExecContext(ctx, "ROLLBACK TO SAVEPOINT _mediator_view"); failure != nil || !ofMember {
+		_, fromMember := errors.AsType[*member.Error](err)
+		if _, failure := tx.ExecContext(ctx, "ROLLBACK TO SAVEPOINT _mediator_view"); failure != nil || !fromMember {
 			return &spoiledError{leftOut{tableName(v.TableName), err.Error()}}
 		}
 		c.manifest.leaveOut(v.TableName, err.Error())
@@ -108,7 +107,7 @@ func (c *copying) copyViews(ctx context.Context, tx *sql.Tx, views []*schema.Tab
 	return nil
 }
 
-func (c *copying) copyView(ctx context.Context, tx *sql.Tx, v *schema.Table, most int64) error {
+func (c *copier) copyView(ctx context.Context, tx *sql.Tx, v *schema.Table, most int64) error {
 	stored, limit, patience := storedTableOf(v), expr.Const(value.OfInt(most+1), value.Int8Type), ctx
 	if !v.View {
 		// Its rows are stored somewhere, so they come to an end.

@@ -28,7 +28,7 @@ type writer struct {
 	shelf  *shelf
 	id     string
 	chunks int
-	// record is the writer's own as last stored.
+	// record is the writer's own record, as it was last stored.
 	record  []byte
 	pending map[string][]byte
 	bytes   int
@@ -56,7 +56,7 @@ func (w *writer) add(ctx context.Context, t *storedTable, rows *value.Batch) err
 		}
 	}
 	t.Chunks = append(t.Chunks, c)
-	if w.bytes += c.Bytes; w.bytes < flushBytes && time.Since(w.flushed) < abandoned/10 {
+	if w.bytes += c.Bytes; w.bytes < flushBytes && time.Since(w.flushed) < abandonedAfter/10 {
 		return nil
 	}
 	return w.flush(ctx)
@@ -90,7 +90,7 @@ func (w *writer) exchange(ctx context.Context, stored *storedTable, t *schema.Ta
 	undo, old := change.NewUndo(t, t.Key, removed, added), stored.Chunks
 	stored.Chunks = nil
 	for i, c := range old {
-		// A short last chunk takes in the new rows, so that rolls leave no crumbs.
+		// A short last chunk takes in the new rows, so that rolls do not leave many tiny chunks.
 		filling := i == len(old)-1 && added.N > 0 && c.Rows < value.BatchRows/2
 		var rows *value.Batch
 		d, err := r.piece(c, byKey.column, summaryPart)
@@ -121,9 +121,9 @@ func (w *writer) exchange(ctx context.Context, stored *storedTable, t *schema.Ta
 	return undo.Finish()
 }
 
-// commit publishes m, provided that base, if any, is still there to share its
-// chunks. It drops the snapshots of m's kind and series beyond the newest keep.
-// The result is pinned.
+// commit publishes m. If m shares chunks with a base, that base must still be there. commit drops
+// all but the newest keep snapshots of m's series and kind, which is refreshed or not. The result
+// is pinned.
 func (w *writer) commit(ctx context.Context, m manifest, base *snapshot, keep int) (*snapshot, error) {
 	name, series := writerRecords+w.id, m.Series.id()
 	if m.refreshed() {

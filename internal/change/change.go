@@ -1,4 +1,8 @@
-// Package change adds up captured row changes, and takes them out of rows.
+// Package change adds up captured row changes, and applies or undoes them in a set of rows.
+//
+// An image is a row as it was before or after a change. The net of some changes is the rows that
+// went and the rows that came, once changes that undo each other have cancelled. Changes that do
+// not add up are a capture.ErrReset.
 package change
 
 import (
@@ -14,10 +18,11 @@ func errInconsistent(t *schema.Table) error {
 	return fmt.Errorf("%w: the changes logged for table %s do not add up to its rows", capture.ErrReset, t.Name)
 }
 
-// Net cancels changes that undo each other in the given columns, which
-// include the key. It returns the rows that were there before the changes and are
-// not after them, and the reverse. Counting signed images needs no order, which
-// the log does not have: commits overtake each other, and keys are swapped.
+// Net cancels changes that undo each other in the given columns, which include the key. It returns
+// the rows that were there only before the changes, and those that are there only after.
+//
+// It counts each old image as -1 and each new one as +1. That needs no order, and the log has none:
+// commits overtake each other, and keys are swapped.
 func Net(t *schema.Table, columns []int, deltas ...capture.Delta) (before, after *value.Batch, err error) {
 	type image struct {
 		row []value.Value
@@ -94,7 +99,7 @@ func Net(t *schema.Table, columns []int, deltas ...capture.Delta) (before, after
 	return before, after, nil
 }
 
-// KeyPositions finds t's key among columns.
+// KeyPositions returns the positions of t's key among columns.
 func KeyPositions(t *schema.Table, columns []int) []int {
 	at := make([]int, len(t.Key))
 	for i, k := range t.Key {
@@ -123,8 +128,8 @@ func Keys(b *value.Batch, width int) map[string]int {
 	return rows
 }
 
-// Undo takes some rows out of a set and puts others in. Each of the former must
-// be in the set, and none of the latter's keys may be left in it.
+// Undo takes some rows out of a set and puts others in. Each removed row must be in the set, and no
+// row that stays may have the key of an added one.
 type Undo struct {
 	table          *schema.Table
 	key            []int
@@ -133,12 +138,12 @@ type Undo struct {
 	buf            []byte
 }
 
-// NewUndo starts on rows whose key is in the given columns.
+// NewUndo returns an Undo for rows whose key is in the given columns.
 func NewUndo(t *schema.Table, key []int, removed, added *value.Batch) *Undo {
 	return &Undo{table: t, key: key, removed: removed, pending: Keys(removed.Pick(key), len(key)), added: Keys(added.Pick(key), len(key))}
 }
 
-// Keep returns the rows of b, which is part of the set, that stay.
+// Keep takes a batch of the set, and returns its rows that stay.
 func (u *Undo) Keep(b *value.Batch) (*value.Batch, error) {
 	keys, kept := b.Pick(u.key), make([]int32, 0, b.N)
 	for i := range b.N {

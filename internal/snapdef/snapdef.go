@@ -1,4 +1,8 @@
-// Package snapdef holds what the engine and package snapshots say to each other.
+// Package snapdef holds the types that pass between the engine and package snapshots.
+//
+// A snapshot is a local copy of a member's tables at one time. A cut is the time as of which a
+// query reads, with one snapshot for each of its members. Package snapshots explains how a cut is
+// chosen.
 package snapdef
 
 import (
@@ -12,7 +16,7 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 )
 
-// Request is CREATE SNAPSHOT.
+// Request is what CREATE SNAPSHOT asks for.
 type Request struct {
 	Member *member.Member
 	// Tables is nil for all of the member's tables and views.
@@ -42,7 +46,7 @@ type Schedule struct {
 	Tables []schema.TableName
 	Every  time.Duration
 	Keep   int
-	// Err is why the last one could not be taken.
+	// Err is why the last snapshot could not be taken.
 	Err error
 }
 
@@ -58,9 +62,9 @@ type Query struct {
 	Options config.Options
 	// Down names the members known to be unreachable.
 	Down []string
-	// Dry leaves the refreshes undone, and Around asks for Copy.Around.
+	// Dry picks the cut without making its refreshes. Around asks for Copy.Around.
 	Dry, Around bool
-	// Asked hears of each statement that a refresh sends, and of its rows.
+	// Asked is called for each statement that a refresh sends, with the number of its rows.
 	Asked func(m *member.Member, rows int)
 }
 
@@ -85,5 +89,6 @@ type Copy struct {
 type Snapshot interface {
 	// Table returns nil for a table that it does not hold.
 	Table(schema.TableName) *schema.Table
+	// Source returns the rows that a plan reads of one table.
 	Source(read *plan.Copy, env *expr.Env) exec.Source
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	busyTimeout = 10 * time.Second
-	// leastPage divides the size of every SQLite file.
+	// leastPage is SQLite's smallest page size, which divides the size of every SQLite file.
 	leastPage = 512
 )
 
@@ -54,8 +54,8 @@ func (s *Store) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// SQLite would create the file readable by all. It must not be opened here
-	// if it exists: closing it would drop this process's locks on it.
+	// SQLite would create the file readable by all. If the file exists it must not be opened here,
+	// since closing it would drop this process's locks on it.
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
 		f.Close()
 	} else if !errors.Is(err, os.ErrExist) {
@@ -65,7 +65,7 @@ func (s *Store) open(ctx context.Context) error {
 	if err := checkSize(path, leastPage); err != nil {
 		return err
 	}
-	if err := s.preview(ctx, driver, path); err != nil {
+	if err := s.inspectReadOnly(ctx, driver, path); err != nil {
 		return err
 	}
 	if s.db, err = sql.Open(driver, fileURI(path, "_txlock=immediate")); err != nil {
@@ -95,7 +95,7 @@ func fileURI(path, option string) string {
 	return (&url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query}).String()
 }
 
-// files names a database and the two that SQLite keeps beside it.
+// files returns the paths of a database and of the two files that SQLite keeps beside it.
 func files(path string) (database, log, index string) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -103,9 +103,10 @@ func files(path string) (database, log, index string) {
 	return path, path + "-wal", path + "-shm"
 }
 
-// preview inspects a file that has a write-ahead log, through a connection that
-// cannot write: closing any other would move the log into a file that is refused.
-func (s *Store) preview(ctx context.Context, driver, path string) error {
+// inspectReadOnly inspects a file that has a write-ahead log, through a connection that cannot
+// write. Closing any other connection would move the log into the file, even one that we then
+// refuse.
+func (s *Store) inspectReadOnly(ctx context.Context, driver, path string) error {
 	_, log, _ := files(path)
 	if info, err := os.Stat(log); err != nil || info.Size() == 0 {
 		return nil
@@ -150,7 +151,7 @@ func (s *Store) inspect(ctx context.Context, tx *sql.Tx, path string) (int, erro
 	case ours == 0:
 		return 0, errors.New("the file is a database of something else: give the store a file of its own")
 	}
-	// SQLite misses whole pages, but reads the lost end of the last one as zeros.
+	// SQLite notices the loss of whole pages, but reads the lost end of the last page as zeros.
 	if err := checkSize(path, page); err != nil {
 		return 0, err
 	}
@@ -168,8 +169,8 @@ func damaged(cause error) error {
 	return fmt.Errorf("the file is damaged, cut short or no store: restore a backup, or move it away to start afresh: %w", cause)
 }
 
-// makePrivate is for a file that was made by hand or copied. The files that
-// SQLite creates later take its mode.
+// makePrivate takes away other users' access to a file that was made by hand or copied. The files
+// that SQLite creates later take its mode.
 func makePrivate(path string) {
 	database, log, index := files(path)
 	for _, name := range []string{database, log, index} {

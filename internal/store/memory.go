@@ -11,9 +11,9 @@ import (
 	"github.com/mediator/mediator/internal/memory"
 )
 
-// Memory is Records that end with the process. Its zero value is empty.
+// Memory holds Records that end with the process. Its zero value is empty.
 type Memory struct {
-	// Charge covers the records.
+	// Charge accounts for the records' memory.
 	Charge memory.Charge
 
 	mu      sync.RWMutex
@@ -62,7 +62,7 @@ func (m *Memory) Apply(_ context.Context, e Edit) error {
 	return nil
 }
 
-// growth is how many bytes e adds to m.
+// growth returns how many bytes e adds to m.
 func (m *Memory) growth(e Edit) (bytes int) {
 	size := func(name string, record []byte) int {
 		const entryBytes = 64

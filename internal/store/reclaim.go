@@ -10,25 +10,28 @@ import (
 )
 
 const (
-	// leastWaste is the free space that is worth giving back. Less is soon used again.
+	// leastWaste is the least free space that is worth giving back. Less is soon used again.
 	leastWaste = 1 << 20
-	// quickRewrite is the most data that is copied just because that is the fastest way.
+	// quickRewrite is the most data that is rewritten just because that is the fastest way to
+	// shrink a store.
 	quickRewrite = 16 << 20
-	// longestRewrite is the most that is copied where there is no other way. Other
-	// writers wait meanwhile, for at most busyTimeout.
+	// longestRewrite is the most data that is rewritten where there is no other way. Other writers
+	// wait meanwhile, for at most busyTimeout.
 	longestRewrite = 128 << 20
-	// longestLog is the size from which a write-ahead log is emptied. In steady use it has half of that.
+	// longestLog is the size from which a write-ahead log is emptied. In steady use the log is half
+	// as long.
 	longestLog = 8 << 20
 	// stepTime is how long one step should keep other writers out.
 	stepTime = 250 * time.Millisecond
-	// Pause lets them in between steps: SQLite has them try ten times a second.
+	// Pause is long enough to let other writers in between two steps, since SQLite has them try ten
+	// times a second.
 	Pause = 110 * time.Millisecond
-	// shrinkable lets a file be cut short step by step. It takes effect in an empty
-	// file or with a rewrite, and every release can open the result.
+	// shrinkable lets a file be shortened step by step. It takes effect in an empty file or with a
+	// rewrite, and every release can open the result.
 	shrinkable = `PRAGMA auto_vacuum = INCREMENTAL`
 )
 
-// usage is the bytes of a store that hold data, and the rest.
+// usage counts the bytes of a store that hold data, and those that are free.
 type usage struct{ live, free int64 }
 
 func (u usage) wasteful() bool { return u.free >= max(leastWaste, u.live/8) }
@@ -45,8 +48,8 @@ func (s *Store) Reclaim(ctx context.Context) error {
 	return s.wrap(s.reclaimFile(ctx))
 }
 
-// KeepSmall reclaims soon after records are deleted, until ctx ends. It also does
-// so ever more seldom without that, since a reader may have been in the way.
+// KeepSmall calls Reclaim soon after records are deleted, until ctx ends. Without deletions it
+// still does so at growing intervals, since a reader may have been in the way.
 func (s *Store) KeepSmall(ctx context.Context, failed func(error)) {
 	if s.readOnly {
 		return
@@ -93,7 +96,7 @@ func (s *Store) reclaimFile(ctx context.Context) error {
 			return nil //nolint:nilerr // There is no log.
 		}
 	case u.live <= quickRewrite, !stepwise && u.live <= longestRewrite:
-		err = s.alone(ctx, conn, shrinkable, `VACUUM`)
+		err = s.runExclusively(ctx, conn, shrinkable, `VACUUM`)
 	case stepwise:
 		err = s.shrink(ctx, conn)
 	}
@@ -103,7 +106,7 @@ func (s *Store) reclaimFile(ctx context.Context) error {
 	return emptyLog(ctx, conn)
 }
 
-// fileUsage also reports whether the file is shrinkable.
+// fileUsage measures the file, and reports whether it can be shortened step by step.
 func fileUsage(ctx context.Context, conn *sql.Conn) (u usage, stepwise bool, err error) {
 	err = conn.QueryRowContext(ctx, `SELECT (page_count - freelist_count) * page_size, freelist_count * page_size, auto_vacuum = 2
 		FROM pragma_page_count, pragma_freelist_count, pragma_page_size, pragma_auto_vacuum`).Scan(&u.live, &u.free, &stepwise)
@@ -115,7 +118,7 @@ func (s *Store) shrink(ctx context.Context, conn *sql.Conn) error {
 	const fewest, most = 64, 16384
 	for pages := 1024; ; {
 		began := time.Now()
-		if err := s.alone(ctx, conn, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pages)); err != nil {
+		if err := s.runExclusively(ctx, conn, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, pages)); err != nil {
 			return err
 		}
 		if time.Since(began) < stepTime/2 {
@@ -134,12 +137,13 @@ func (s *Store) shrink(ctx context.Context, conn *sql.Conn) error {
 	}
 }
 
-// alone runs statements between this process's writes, unless a newer release has migrated the store.
-func (s *Store) alone(ctx context.Context, conn *sql.Conn, statements ...string) error {
-	if err := s.writing.take(ctx); err != nil {
+// runExclusively runs statements between this process's writes, unless a newer release has migrated
+// the store.
+func (s *Store) runExclusively(ctx context.Context, conn *sql.Conn, statements ...string) error {
+	if err := s.writing.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.writing.give()
+	defer s.writing.Release(1)
 	if _, err := s.version(ctx, conn); err != nil {
 		return err
 	}
@@ -151,7 +155,8 @@ func (s *Store) alone(ctx context.Context, conn *sql.Conn, statements ...string)
 	return nil
 }
 
-// runToEnd is for a pragma, which may work only as its rows are asked for.
+// runToEnd runs a statement and reads all its rows, since a pragma may do its work only as they are
+// asked for.
 func runToEnd(ctx context.Context, conn *sql.Conn, statement string) error {
 	rows, err := conn.QueryContext(ctx, statement)
 	if err != nil {
@@ -163,8 +168,8 @@ func runToEnd(ctx context.Context, conn *sql.Conn, statement string) error {
 	return rows.Err()
 }
 
-// emptyLog moves the write-ahead log into the file, which only then gets shorter.
-// The copying keeps nobody out. The cutting does, so it hardly waits for readers.
+// emptyLog moves the write-ahead log into the file, which only then gets shorter. Copying the log
+// keeps nobody out. Truncating it does, so that step waits only briefly for readers.
 func emptyLog(ctx context.Context, conn *sql.Conn) error {
 	patience := func(d time.Duration) error {
 		return runToEnd(context.WithoutCancel(ctx), conn, fmt.Sprint(`PRAGMA busy_timeout = `, d.Milliseconds()))
@@ -173,9 +178,9 @@ func emptyLog(ctx context.Context, conn *sql.Conn) error {
 		patience(stepTime), runToEnd(ctx, conn, `PRAGMA wal_checkpoint(TRUNCATE)`), patience(busyTimeout))
 }
 
-// reclaimShared vacuums, which frees the space for later records and cuts off an
-// empty end. A small rest is rewritten. The server skips both if the table is
-// locked, or is another account's.
+// reclaimShared vacuums the table, which frees its space for later records and cuts off an empty
+// end. If little data is left, the table is also rewritten. The server skips both if the table is
+// locked, or belongs to another account.
 func (s *Store) reclaimShared(ctx context.Context) error {
 	const rewriteTime = 2 * time.Second
 	ctx, cancel := s.bounded(ctx)
@@ -199,7 +204,7 @@ func (s *Store) reclaimShared(ctx context.Context) error {
 	return nil
 }
 
-// sharedUsage allows for each row's header and its entry in the index.
+// sharedUsage measures the table. It allows for each row's header and its entry in the index.
 func (s *Store) sharedUsage(ctx context.Context) (u usage, err error) {
 	err = s.db.QueryRowContext(ctx, s.sql(`SELECT coalesce(sum(pg_column_size(value) + 2 * octet_length(name) + 64), 0),
 		pg_total_relation_size('`+sharedSchema+`.mediator_records') FROM mediator_records`)).Scan(&u.live, &u.free)

@@ -55,7 +55,7 @@ func TestFileGivesSpaceBack(t *testing.T) {
 			check(t, err)
 			defer conn.Close()
 			if c.older {
-				check(t, s.alone(t.Context(), conn, `PRAGMA auto_vacuum = NONE`, `VACUUM`))
+				check(t, s.runExclusively(t.Context(), conn, `PRAGMA auto_vacuum = NONE`, `VACUUM`))
 			}
 			if _, stepwise, err := fileUsage(t.Context(), conn); err != nil || stepwise == c.older {
 				t.Fatalf("shrinkable: %t, error %v", stepwise, err)

@@ -14,18 +14,20 @@ import (
 // ErrConflict is the failure of an Edit whose expectation does not hold.
 var ErrConflict = errors.New("another process changed the store")
 
-// Records holds named byte strings, none empty, which snapshots and checkpoints are made of.
+// Records holds named byte strings, of which snapshots and checkpoints are made. No record is
+// empty.
 type Records interface {
 	// Get returns nil for a missing record.
 	Get(ctx context.Context, name string) ([]byte, error)
-	// Names lists the records whose names start with prefix, in order, from the
-	// first whose name goes on with at least from.
+	// Names lists, in order, the records whose names start with prefix and are no less than
+	// prefix+from.
 	Names(ctx context.Context, prefix, from string) ([]string, error)
 	// Apply makes all of an Edit or nothing of it.
 	Apply(ctx context.Context, e Edit) error
 }
 
-// Edit changes records if those in Expect have the given values, nil for none.
+// Edit changes records, provided that those in Expect have the given values. A nil value expects no
+// record.
 type Edit struct {
 	Expect, Put map[string][]byte
 	Delete      []string
@@ -87,7 +89,7 @@ func (s *Store) Apply(ctx context.Context, e Edit) error {
 
 const recordsPerStatement = 100
 
-// placeholders writes rows of so many, each row in parentheses.
+// placeholders writes rows of width placeholders, each row in parentheses.
 func placeholders(rows, width int) string {
 	list := make([]string, rows*width)
 	for i := range list {

@@ -23,7 +23,7 @@ func OpenShared(ctx context.Context, server Server) (*Store, error) {
 	s := &Store{db: server.DB, path: "in PostgreSQL", steps: sharedMigrations, server: &server}
 	s.hurried, s.hurry = context.WithCancel(context.Background())
 	if err := s.prepareShared(ctx); err != nil {
-		_ = server.Close() // The first failure says more.
+		_ = server.Close() // The first failure is the one to report.
 		return nil, s.wrap(err)
 	}
 	return s, nil
@@ -35,7 +35,7 @@ func (s *Store) prepareShared(ctx context.Context) error {
 		return err
 	}
 	defer tx.Rollback()
-	// Replicas often start together. The key spells "mediator".
+	// Replicas of an application often start together. The key spells "mediator".
 	if _, err := tx.ExecContext(ctx, `SELECT pg_catalog.pg_advisory_xact_lock(7882817148054810482)`); err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *Store) begin(ctx context.Context) (*sql.Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Writers take turns, so one that is paused must not keep its turn.
+	// Writers take turns, so the server must end the transaction of a process that has been paused.
 	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '20s'`); err != nil {
 		tx.Rollback()
 		return nil, err

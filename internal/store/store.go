@@ -1,5 +1,10 @@
-// Package store is the mediator's own database: a SQLite file, or a schema in
-// PostgreSQL. Several processes may have either open.
+// Package store is the mediator's own database: a SQLite file, or a schema in PostgreSQL. Several
+// processes may have either open.
+//
+// A store in PostgreSQL is called shared. A store holds definitions, which are the statements that
+// created indexes and views, and records, which are named byte strings. An Edit changes several
+// records at once, provided that others have the values that it expects. Memory holds the records
+// of a mediator that has no store.
 package store
 
 import (
@@ -13,20 +18,23 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mediator/mediator/internal/member/wire"
 	"github.com/mediator/mediator/internal/migrate"
 )
 
-// schema is format 1. A new store starts there, and is migrated like any other.
-var schema = []string{
+// firstFormat creates the tables of format 1. A new store starts there, and is migrated like any
+// other.
+var firstFormat = []string{
 	`CREATE TABLE mediator_meta(name TEXT PRIMARY KEY, value TEXT NOT NULL)`,
 	`CREATE TABLE mediator_definitions(kind TEXT NOT NULL, name TEXT NOT NULL, dialect TEXT NOT NULL,
 		statement TEXT NOT NULL, PRIMARY KEY (kind, name))`,
 	`CREATE TABLE mediator_records(name TEXT NOT NULL PRIMARY KEY, value BLOB NOT NULL)`,
 }
 
-// Each kind of store has a step for each format after the first. They share one
-// transaction. A read-only process runs none: see identify.
+// Each kind of store has a migration for each format after the first. They run in one transaction.
+// A read-only process runs none; see identify.
 var (
 	migrations       = migrate.Steps[*sql.Tx]{keepRecords}
 	sharedMigrations = migrate.Steps[*sql.Tx]{keepRecords}
@@ -36,52 +44,37 @@ var (
 // of version 1 are read as they are.
 func keepRecords(context.Context, *sql.Tx) error { return nil }
 
-// patience bounds each use of a server, which may have stalled.
+// patience bounds each use of a server, which may have stalled. closingPatience bounds it after
+// Hurry.
 const patience, closingPatience = time.Minute, 3 * time.Second
 
 // ErrNone is the failure to open a store that has not been created.
 var ErrNone = errors.New("it does not exist yet")
 
-// Store is safe for concurrent use.
+// Store is an open store. It is safe for concurrent use.
 type Store struct {
 	db   *sql.DB
 	path string
-	// file is the absolute path of a file.
+	// file is the absolute path, if the store is a file.
 	file string
-	// readOnly refuses every change. A file then has resting too: see read.
-	readOnly bool
-	resting  *sql.DB
+	// readOnly refuses every change. A read-only file also has immutable, a handle that takes no
+	// locks; see read.
+	readOnly  bool
+	immutable *sql.DB
 	// server is nil for a file.
 	server *Server
 	steps  migrate.Steps[*sql.Tx]
-	// writing queues this process's writers, which SQLite would have poll.
-	writing turn
+	// writing admits one of this process's writers at a time. SQLite would make the others poll.
+	writing *semaphore.Weighted
 	// freed is set when records have been deleted since Reclaim last looked.
 	freed atomic.Bool
-	// hurried ends with Hurry. Only a server has it.
+	// hurried ends when Hurry is called. It is nil for a file.
 	hurried context.Context
 	hurry   context.CancelFunc
 	givenUp atomic.Bool
 	// ID stays the same for the life of the store.
 	ID string
 }
-
-// turn is a mutex that can be waited for with a context.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) give() { <-t }
 
 // Shared reports whether the store is on a server.
 func (s *Store) Shared() bool { return s.server != nil }
@@ -101,11 +94,12 @@ func (s *Store) wrap(err error) error {
 
 // upgrade brings a store of some version, 0 for none, to the latest, and commits.
 func (s *Store) upgrade(ctx context.Context, tx *sql.Tx, version int) (err error) {
-	s.writing = make(turn, 1)
+	s.writing = semaphore.NewWeighted(1)
 	if version == 0 {
-		if version, err = 1, s.initialize(ctx, tx); err != nil {
+		if err := s.initialize(ctx, tx); err != nil {
 			return err
 		}
+		version = 1
 	}
 	err = s.steps.Run(ctx, tx, version, func(version int) error {
 		_, err := tx.ExecContext(ctx, s.sql(`UPDATE mediator_meta SET value = $1 WHERE name = 'format'`), strconv.Itoa(version))
@@ -121,7 +115,7 @@ func (s *Store) upgrade(ctx context.Context, tx *sql.Tx, version int) (err error
 }
 
 func (s *Store) initialize(ctx context.Context, tx *sql.Tx) error {
-	for _, statement := range schema {
+	for _, statement := range firstFormat {
 		if _, err := tx.ExecContext(ctx, s.sql(statement)); err != nil {
 			return err
 		}
@@ -135,7 +129,8 @@ type rowQuerier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-// version also keeps other writers out of a shared store, until tx ends.
+// version reads the store's format. In a shared store that also keeps other writers out, until tx
+// ends.
 func (s *Store) version(ctx context.Context, tx rowQuerier) (int, error) {
 	stored, err := s.meta(ctx, tx, "format")
 	if err != nil {
@@ -155,16 +150,17 @@ func (s *Store) meta(ctx context.Context, tx rowQuerier, name string) (value str
 	return value, err
 }
 
-// write runs a transaction, unless a newer release has migrated the store since
-// it was opened. Once begun it is finished, so that its caller knows whether it was made.
+// write runs a transaction, unless a newer release has migrated the store since it was opened. It
+// does not begin if ctx has ended. Once begun it runs to its end, so that its caller knows whether
+// it took effect.
 func (s *Store) write(ctx context.Context, work func(context.Context, *sql.Tx) error) (err error) {
 	if s.readOnly {
 		return s.wrap(errReadOnly)
 	}
-	if err := s.writing.take(ctx); err != nil {
+	if err := s.writing.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.writing.give()
+	defer s.writing.Release(1)
 	defer func() { err = s.wrap(err) }()
 	ctx, cancel := s.bounded(context.WithoutCancel(ctx))
 	defer cancel()
@@ -200,7 +196,8 @@ func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFun
 	}
 }
 
-// Hurry is called ahead of Close. A server that then takes long over anything is given up.
+// Hurry announces that Close is near. From then on, a server that takes long over anything is given
+// up.
 func (s *Store) Hurry() {
 	if s.hurry != nil {
 		s.hurry()
@@ -237,8 +234,8 @@ func (s *Store) Close() error {
 	if s.server != nil {
 		return s.wrap(s.server.Close())
 	}
-	if s.resting != nil {
-		_ = s.resting.Close() // It keeps no connection.
+	if s.immutable != nil {
+		_ = s.immutable.Close() // It keeps no connection.
 	}
 	return s.wrap(s.db.Close())
 }

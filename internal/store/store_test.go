@@ -2,7 +2,9 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,5 +62,18 @@ func TestForeignFilesAreRefusedUntouched(t *testing.T) {
 		if after, err := os.ReadFile(path); err != nil || !bytes.Equal(before, after) {
 			t.Errorf("the file was changed; error %v", err)
 		}
+	}
+}
+
+// A write that has begun ignores its context, so one whose context has ended must not begin.
+func TestWriteDoesNotBeginAfterItsContextEnds(t *testing.T) {
+	s := filled(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := s.Apply(ctx, Edit{Put: map[string][]byte{"late": {1}}}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got error %v, want the context's", err)
+	}
+	if got, err := s.Get(t.Context(), "late"); got != nil || err != nil {
+		t.Errorf("got record %v, error %v, want neither", got, err)
 	}
 }
