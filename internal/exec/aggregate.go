@@ -2,8 +2,8 @@ package exec
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/mediator/mediator/internal/exec/keytable"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
@@ -32,7 +32,7 @@ func (n *Aggregate) open(ctx context.Context, r *run) (Iterator, error) {
 		}
 	}
 	if len(n.Groups) == 0 {
-		g.groups.rows = &value.Batch{N: 1}
+		g.groups.Rows = &value.Batch{N: 1}
 	}
 	if err := r.drain(ctx, n.Input, g.add); err != nil {
 		return nil, err
@@ -41,52 +41,11 @@ func (n *Aggregate) open(ctx context.Context, r *run) (Iterator, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.groups, g.calls = keySet{}, nil
+	g.groups, g.calls = keytable.Set{}, nil
 	if out != nil {
 		g.charge.Set(out.Bytes())
 	}
-	return holding{Batches(out), &g.charge}, nil
-}
-
-// accumulator holds one aggregate's state for every group.
-type accumulator interface {
-	// grow makes room for so many groups.
-	grow(groups int)
-	// add takes in the arguments' rows, each for its group. The aggregate's
-	// Strict arguments hold no NULL.
-	add(groups []int32, args []*value.Vector) error
-	// merge adds the rows of one group after those of another, and keeps the former.
-	merge(into, from int) error
-	// reset empties a group.
-	reset(group int)
-	// result leaves the group as it is.
-	result(group int) (value.Value, error)
-}
-
-func newAccumulator(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (accumulator, error) {
-	if a.Name == "count" {
-		return &counter{}, nil
-	}
-	if len(a.Args) == 0 {
-		return nil, fmt.Errorf("aggregate %s needs an argument", a.Name)
-	}
-	if a.Folds() {
-		return &folded{call: a}, nil
-	}
-	if a.IsList() {
-		return newListing(a, env, charge), nil
-	}
-	switch a.Name {
-	case "sum", "avg":
-		return newSum(a)
-	case "min", "bool_and":
-		return &extreme{sign: -1}, nil
-	case "max", "bool_or":
-		return &extreme{sign: 1}, nil
-	case "first":
-		return &first{}, nil
-	}
-	return nil, fmt.Errorf("aggregate %s is not supported", a.Name)
+	return chargedIterator{Batches(out), &g.charge}, nil
 }
 
 // onlyGroup is the group of each row of a batch when there are no Groups. It is
@@ -97,7 +56,7 @@ var onlyGroup [value.BatchRows]int32
 type grouping struct {
 	env    *expr.Env
 	keys   []*expr.Expr
-	groups keySet
+	groups keytable.Set
 	calls  []*aggregateCall
 	charge memory.Charge
 }
@@ -108,7 +67,7 @@ func (g *grouping) add(b *value.Batch) error {
 		return err
 	}
 	for i := range g.calls {
-		if err := g.calls[i].grow(g.groups.rows.N); err != nil {
+		if err := g.calls[i].grow(g.groups.Rows.N); err != nil {
 			return err
 		}
 		if err := g.calls[i].add(g.env, ids, b); err != nil {
@@ -126,22 +85,22 @@ func (g *grouping) groupsOf(b *value.Batch) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.groups.add(keys, &g.charge)
+	return g.groups.Add(keys, &g.charge)
 }
 
 func (g *grouping) result() (*value.Batch, error) {
-	out := g.groups.rows
+	out := g.groups.Rows
 	if out == nil {
 		return nil, nil
 	}
 	for _, call := range g.calls {
-		call.state.grow(out.N)
+		call.state.Grow(out.N)
 		if err := call.flush(); err != nil {
 			return nil, err
 		}
-		column := value.NewVector(call.Type.Kind, out.N)
+		column := value.NewVector(call.aggregate.Type.Kind, out.N)
 		for group := range out.N {
-			v, err := call.state.result(group)
+			v, err := call.state.Result(group)
 			if err != nil {
 				return nil, err
 			}

@@ -4,33 +4,37 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mediator/mediator/internal/exec/accumulator"
+	"github.com/mediator/mediator/internal/exec/keytable"
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// aggregateCall feeds an accumulator, less the rows that it ignores.
+// aggregateCall feeds an accumulator with the rows that one aggregate does not ignore.
 type aggregateCall struct {
-	expr.Aggregate
-	state accumulator
+	aggregate expr.Aggregate
+	state     accumulator.Accumulator
 	// inputs are the Args, and then the keys of the Order.
 	inputs []*expr.Expr
-	// charge is the operator's. It covers so many groups, of which fresh have had no rows.
-	charge        *memory.Charge
-	groups, fresh int
+	// charge is the operator's. It covers the state of so many groups, of which
+	// emptyGroups have had no rows yet.
+	charge              *memory.Charge
+	groups, emptyGroups int
 
-	seen keyTable // of group and value, for DISTINCT
-	wide value.Vector
+	seen        keytable.Table // of group and value, for DISTINCT
+	groupColumn value.Vector
 
-	// With an order, which refers to inputs by position, rows are held until flush.
+	// order refers to inputs by position. If there is one, rows are held until flush.
 	order      []expr.SortKey
 	held       []*value.Batch
 	heldGroups []int32
 }
 
 func newAggregateCall(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (*aggregateCall, error) {
-	state, err := newAccumulator(a, env, charge)
-	c := &aggregateCall{Aggregate: a, state: state, inputs: slices.Clone(a.Args), charge: charge}
+	state, err := accumulator.New(a, env, charge)
+	c := &aggregateCall{aggregate: a, state: state, inputs: slices.Clone(a.Args), charge: charge}
 	for _, key := range a.Order {
 		c.inputs = append(c.inputs, key.Expr)
 		key.Expr = expr.Column(len(c.inputs)-1, key.Expr.Type)
@@ -46,33 +50,33 @@ func newAggregateCall(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (*
 // grow makes room for so many groups.
 func (c *aggregateCall) grow(groups int) error {
 	more := groups - c.groups
-	if err := c.charge.Grow(more * stateBytes(c.state)); err != nil {
+	if err := c.charge.Grow(more * accumulator.GroupBytes(c.state)); err != nil {
 		return err
 	}
-	c.groups, c.fresh = groups, c.fresh+more
-	c.state.grow(groups)
+	c.groups, c.emptyGroups = groups, c.emptyGroups+more
+	c.state.Grow(groups)
 	return nil
 }
 
-// kept estimates the bytes that c keeps of in, apart from a list's own.
-func (c *aggregateCall) kept(in *value.Batch) int {
+// keptBytes estimates the bytes that c keeps of in. A list charges for its own text.
+func (c *aggregateCall) keptBytes(in *value.Batch) int {
 	switch {
 	case c.order != nil:
-		return in.Bytes() + sortBytes*in.N + c.seen.grown()
-	case c.Distinct:
-		return in.TextBytes() + c.seen.grown()
-	case c.fresh > 0 && c.Type.Kind.InStrs() && !c.IsList():
+		return in.Bytes() + sortBytes*in.N + c.seen.Growth()
+	case c.aggregate.Distinct:
+		return in.TextBytes() + c.seen.Growth()
+	case c.emptyGroups > 0 && c.aggregate.Type.Kind.InStrs() && !c.aggregate.IsList():
 		// min and its like keep one value for each group.
-		n := min(c.fresh, in.N)
-		c.fresh -= n
+		n := min(c.emptyGroups, in.N)
+		c.emptyGroups -= n
 		return in.TextBytes() / in.N * n
 	}
 	return 0
 }
 
 func (c *aggregateCall) add(env *expr.Env, groups []int32, b *value.Batch) error {
-	if c.Filter != nil {
-		sel, err := c.Filter.Select(env, b)
+	if c.aggregate.Filter != nil {
+		sel, err := c.aggregate.Filter.Select(env, b)
 		if err != nil {
 			return err
 		}
@@ -82,11 +86,11 @@ func (c *aggregateCall) add(env *expr.Env, groups []int32, b *value.Batch) error
 	if err != nil {
 		return err
 	}
-	if sel, some := withoutNulls(&value.Batch{N: in.N, Cols: in.Cols[:c.StrictArgs()]}); some {
+	if sel, some := rowsWithoutNulls(&value.Batch{N: in.N, Cols: in.Cols[:c.aggregate.StrictArgs()]}); some {
 		groups, in = keepGroups(groups, in, sel)
 	}
-	if c.Distinct && len(c.Args) > 0 && in.N > 0 {
-		sel, err := c.unseenRows(groups, in.Cols[c.FirstKey():len(c.Args)])
+	if c.aggregate.Distinct && len(c.aggregate.Args) > 0 && in.N > 0 {
+		sel, err := c.unseenRows(groups, in.Cols[c.aggregate.FirstKey():len(c.aggregate.Args)])
 		if err != nil {
 			return err
 		}
@@ -95,13 +99,13 @@ func (c *aggregateCall) add(env *expr.Env, groups []int32, b *value.Batch) error
 	if in.N == 0 {
 		return nil
 	}
-	switch err := c.charge.Grow(c.kept(in)); {
+	switch err := c.charge.Grow(c.keptBytes(in)); {
 	case err != nil:
 		return err
 	case c.order == nil:
-		return c.state.add(groups, in.Cols)
+		return c.state.Add(groups, in.Cols)
 	case in.N > math.MaxInt32-len(c.heldGroups):
-		return errTooManyRows
+		return keytable.ErrTooManyRows
 	}
 	c.held, c.heldGroups = append(c.held, in), append(c.heldGroups, groups...)
 	return nil
@@ -114,25 +118,25 @@ func (c *aggregateCall) flush() error {
 	}
 	sorter := sortBuffer{keys: c.order, limit: noLimit, held: c.held}
 	all, order := sorter.sorted()
-	args := (&value.Batch{N: all.N, Cols: all.Cols[:len(c.Args)]}).Gather(order)
+	args := (&value.Batch{N: all.N, Cols: all.Cols[:len(c.aggregate.Args)]}).Gather(order)
 	for i, row := range order {
 		order[i] = c.heldGroups[row]
 	}
-	return c.state.add(order, args.Cols)
+	return c.state.Add(order, args.Cols)
 }
 
 // unseenRows lists the rows whose keys are new to their group.
 func (c *aggregateCall) unseenRows(groups []int32, keys []*value.Vector) ([]int32, error) {
-	c.wide = value.Vector{Kind: value.Int, Ints: resized(c.wide.Ints, len(groups))}
+	c.groupColumn = value.Vector{Kind: value.Int, Ints: storage.Resized(c.groupColumn.Ints, len(groups))}
 	for i, group := range groups {
-		c.wide.Ints[i] = int64(group)
+		c.groupColumn.Ints[i] = int64(group)
 	}
-	known := c.seen.count
-	ids, err := c.seen.add(&value.Batch{N: len(groups), Cols: append([]*value.Vector{&c.wide}, keys...)})
+	known := c.seen.Len()
+	ids, err := c.seen.Add(&value.Batch{N: len(groups), Cols: append([]*value.Vector{&c.groupColumn}, keys...)})
 	if err != nil {
 		return nil, err
 	}
-	return firstRows(ids, known, c.seen.count), nil
+	return keytable.FirstRows(ids, known, c.seen.Len()), nil
 }
 
 // keepGroups narrows groups and args to the rows of sel, which it overwrites.

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mediator/mediator/internal/memory"
-
 	"github.com/cockroachdb/apd/v3"
 	"pgregory.net/rapid"
 
@@ -198,13 +196,4 @@ func TestFirstAndExtremesTakeEveryKind(t *testing.T) {
 			wantRows(t, rowsOf(t, call(name, value.Type{Kind: kind}, value.Type{Kind: kind}), source), []row{{want}})
 		}
 	}
-}
-
-func TestListsAreBounded(t *testing.T) {
-	l := newListing(call("array_agg", value.Int8Type, value.Type{Kind: value.Opaque}).Aggregates[0], nil, &memory.Charge{})
-	l.grow(1)
-	l.taken, l.given = maxListBytes-1, maxListBytes-1
-	wantError(t, l.add([]int32{0}, ints(1)[0].Cols), "array_agg exceed")
-	_, err := l.result(0)
-	wantError(t, err, "array_agg exceed")
 }

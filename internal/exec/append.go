@@ -6,18 +6,18 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Append yields the rows of each of its Parts in turn. It opens all at once.
+// Append yields the rows of each of its Parts in turn. It opens all of them at once.
 type Append struct{ Parts []Node }
 
 // Inputs implements Node.
 func (n *Append) Inputs() []Node { return n.Parts }
 
 func (n *Append) open(ctx context.Context, r *run) (Iterator, error) {
-	all := make(appended, len(n.Parts))
+	all := make(appendIterator, len(n.Parts))
 	var openRange func(from, to int) error
 	openRange = func(from, to int) (err error) {
 		if middle := (from + to) / 2; middle > from {
-			return r.both(func() error { return openRange(from, middle) }, func() error { return openRange(middle, to) })
+			return r.inParallel(func() error { return openRange(from, middle) }, func() error { return openRange(middle, to) })
 		}
 		all[from], err = r.open(ctx, n.Parts[from])
 		return err
@@ -28,9 +28,9 @@ func (n *Append) open(ctx context.Context, r *run) (Iterator, error) {
 	return &all, nil
 }
 
-type appended []Iterator
+type appendIterator []Iterator
 
-func (a *appended) Next() (*value.Batch, error) {
+func (a *appendIterator) Next() (*value.Batch, error) {
 	for ; len(*a) > 0; *a = (*a)[1:] {
 		if b, err := (*a)[0].Next(); b != nil || err != nil {
 			return b, err
@@ -41,7 +41,7 @@ func (a *appended) Next() (*value.Batch, error) {
 	return nil, nil
 }
 
-func (a *appended) Close() {
+func (a *appendIterator) Close() {
 	for _, it := range *a {
 		it.Close()
 	}

@@ -1,11 +1,12 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
+
+// noRow is the row number for which Gather gives NULLs.
+const noRow = -1
 
 // Batches yields the given batches in slices of at most value.BatchRows,
 // skipping nil and empty ones.
@@ -27,7 +28,7 @@ func (l *batchList) Next() (*value.Batch, error) {
 
 func (l *batchList) Close() { *l = batchList{} }
 
-// slicer cuts one batch, which may be nil, to size.
+// slicer cuts one batch, which may be nil, into batches of at most value.BatchRows.
 type slicer struct {
 	batch *value.Batch
 	from  int
@@ -64,14 +65,4 @@ func evalAll(env *expr.Env, exprs []*expr.Expr, b *value.Batch) (*value.Batch, e
 		}
 	}
 	return out, nil
-}
-
-// resized returns n elements with any contents, in s if they fit.
-func resized[T any](s []T, n int) []T {
-	return slices.Grow(s[:0], n)[:n]
-}
-
-// extended returns s with zeros added to make n elements.
-func extended[T any](s []T, n int) []T {
-	return append(s, make([]T, n-len(s))...)
 }

@@ -38,7 +38,7 @@ func benchmark(b *testing.B, plan Node, rows int, sources ...Source) {
 			b.Fatal(err)
 		}
 		got := 0
-		err = each(b.Context(), it, func(batch *value.Batch) error {
+		err = forEachBatch(b.Context(), it, func(batch *value.Batch) error {
 			got += batch.N
 			return nil
 		})

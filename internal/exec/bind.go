@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/mediator/mediator/internal/exec/keytable"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -18,7 +19,7 @@ type Bind struct {
 type Target struct {
 	Slot int
 	Keys []*expr.Expr
-	// Twins, if any, compute a second key from each row.
+	// Twins compute a second key from each row, if they are not nil. Both keys are sent.
 	Twins []*expr.Expr
 }
 
@@ -28,7 +29,7 @@ func (n *Bind) Inputs() []Node { return []Node{n.Input} }
 func (n *Bind) open(ctx context.Context, r *run) (Iterator, error) {
 	// The run keeps the keys to its end.
 	held, charge := NewQueue(r.memory.For("the rows that give a join its keys")), r.memory.For("the keys of a join")
-	sets := make([]keySet, len(n.Targets))
+	sets := make([]keytable.Set, len(n.Targets))
 	err := r.drain(ctx, n.Input, func(b *value.Batch) error {
 		for i, t := range n.Targets {
 			for _, exprs := range [...][]*expr.Expr{t.Keys, t.Twins} {
@@ -39,10 +40,10 @@ func (n *Bind) open(ctx context.Context, r *run) (Iterator, error) {
 				if err != nil {
 					return err
 				}
-				if sel, some := withoutNulls(keys); some {
+				if sel, some := rowsWithoutNulls(keys); some {
 					keys = keys.Gather(sel)
 				}
-				if _, err := sets[i].add(keys, &charge); err != nil {
+				if _, err := sets[i].Add(keys, &charge); err != nil {
 					return err
 				}
 			}
@@ -53,16 +54,16 @@ func (n *Bind) open(ctx context.Context, r *run) (Iterator, error) {
 		return nil, err
 	}
 	for i, t := range n.Targets {
-		if err := r.keys.send(t.Slot, sets[i].rows); err != nil {
+		if err := r.keys.send(t.Slot, sets[i].Rows); err != nil {
 			return nil, err
 		}
 	}
 	return held, nil
 }
 
-// withoutNulls lists the rows of b that hold no NULL, unless b is sure to hold
-// none at all.
-func withoutNulls(b *value.Batch) (sel []int32, listed bool) {
+// rowsWithoutNulls lists the rows of b that hold no NULL. If b is sure to hold none at
+// all, it makes no list, and listed is false.
+func rowsWithoutNulls(b *value.Batch) (sel []int32, listed bool) {
 	for _, v := range b.Cols {
 		if v.Nulls == nil {
 			continue

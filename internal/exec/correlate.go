@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mediator/mediator/internal/exec/keytable"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -23,13 +24,13 @@ func (n *Correlate) Inputs() []Node { return []Node{n.Input} }
 func (n *Correlate) open(ctx context.Context, r *run) (Iterator, error) {
 	const what = "a correlated subquery"
 	held, charge := NewQueue(r.memory.For(what)), r.memory.For(what)
-	var set keySet
+	var set keytable.Set
 	err := r.drain(ctx, n.Input, func(b *value.Batch) error {
 		values, err := evalAll(r.Env, n.Values, b)
 		if err != nil {
 			return err
 		}
-		ids, err := set.add(n.withSpellings(values), &charge)
+		ids, err := set.Add(n.withTexts(values), &charge)
 		if err != nil {
 			return err
 		}
@@ -38,16 +39,16 @@ func (n *Correlate) open(ctx context.Context, r *run) (Iterator, error) {
 	if err != nil {
 		return nil, err
 	}
-	domain := set.rows
+	domain := set.Rows
 	if domain != nil {
 		domain = &value.Batch{N: domain.N, Cols: append([]*value.Vector{intVector(allRows(domain.N))}, domain.Cols[:len(n.Values)]...)}
 	}
 	return held, r.keys.send(n.Slot, domain)
 }
 
-// withSpellings adds the text of values that can be equal and still differ, as
-// 1.0 and 1.00 do.
-func (n *Correlate) withSpellings(b *value.Batch) *value.Batch {
+// withTexts adds a column with the text of each value that can equal another and still
+// differ from it, as 1.0 and 1.00 do.
+func (n *Correlate) withTexts(b *value.Batch) *value.Batch {
 	for c, e := range n.Values {
 		if k := e.Type.Kind; k == value.Decimal || k == value.Float || k == value.Interval {
 			text := value.NewVector(value.Text, b.N)

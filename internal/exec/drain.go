@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// shortInput is how many batches are not worth a second goroutine.
+	// shortInput is the most batches that are not worth a second goroutine.
 	shortInput = 16
 	// readAhead is how many batches an input may be ahead of its reader.
 	readAhead = 8
-	// handOver is what passing a batch to another goroutine costs.
-	handOver = 3 * time.Microsecond
+	// handOverCost is what passing a batch to another goroutine costs.
+	handOverCost = 3 * time.Microsecond
 )
 
 // drain opens n and calls f for each of its batches, in order. A long input is
@@ -31,32 +31,35 @@ func (r *run) drain(ctx context.Context, n Node, f func(*value.Batch) error) err
 	return err
 }
 
+// consume calls f for each batch of it. After shortInput batches it times one call of f,
+// and uses a second goroutine only if f takes longer than handing a batch over.
 func (r *run) consume(ctx context.Context, it Iterator, f func(*value.Batch) error) error {
 	for range shortInput {
-		if more, err := step(ctx, it, f); !more {
+		if more, err := passBatch(ctx, it, f); !more {
 			return err
 		}
 	}
 	var took time.Duration
-	more, err := step(ctx, it, func(b *value.Batch) error {
+	more, err := passBatch(ctx, it, func(b *value.Batch) error {
 		defer func(start time.Time) { took = time.Since(start) }(time.Now())
 		return f(b)
 	})
 	switch {
 	case !more:
 		return err
-	case took < handOver || runtime.GOMAXPROCS(0) == 1:
-		return each(ctx, it, f)
+	case took < handOverCost || runtime.GOMAXPROCS(0) == 1:
+		return forEachBatch(ctx, it, f)
 	}
 	return r.overlap(ctx, it, f)
 }
 
+// overlap calls f for each batch of it, while another goroutine reads ahead.
 func (r *run) overlap(ctx context.Context, it Iterator, f func(*value.Batch) error) (err error) {
 	batches := make(chan *value.Batch, readAhead)
 	var failure error
 	go func() {
 		defer close(batches)
-		failure = r.guard(func() error { return each(ctx, it, func(b *value.Batch) error { batches <- b; return nil }) })
+		failure = r.guard(func() error { return forEachBatch(ctx, it, func(b *value.Batch) error { batches <- b; return nil }) })
 	}()
 	// A failure ends the run, and so the input. Its goroutine is still waited for.
 	for b := range batches {
@@ -70,15 +73,16 @@ func (r *run) overlap(ctx context.Context, it Iterator, f func(*value.Batch) err
 	return failure
 }
 
-func each(ctx context.Context, it Iterator, f func(*value.Batch) error) error {
+func forEachBatch(ctx context.Context, it Iterator, f func(*value.Batch) error) error {
 	for {
-		if more, err := step(ctx, it, f); !more {
+		if more, err := passBatch(ctx, it, f); !more {
 			return err
 		}
 	}
 }
 
-func step(ctx context.Context, it Iterator, f func(*value.Batch) error) (more bool, _ error) {
+// passBatch calls f for the next batch of it, and reports whether to go on.
+func passBatch(ctx context.Context, it Iterator, f func(*value.Batch) error) (more bool, _ error) {
 	if err := ctx.Err(); err != nil {
 		return false, err
 	}

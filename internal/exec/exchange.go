@@ -15,12 +15,14 @@ type keyExchange struct {
 	mu      sync.Mutex
 	working int
 	slots   map[int]*keySlot
-	// With serial, one of them works, and the rest have their turns in queue.
+	// serial lets only one goroutine work at a time. The rest wait for their turns in
+	// queue.
 	serial bool
 	queue  []turn
 }
 
-// keySlot is the meeting place for one Source's keys.
+// keySlot is where a Bind leaves the keys for one Source, and where its Scan waits for
+// them.
 type keySlot struct {
 	settled bool
 	waiting []turn

@@ -1,12 +1,3 @@
-// Package exec runs plans. A plan is an immutable tree of Nodes that many
-// statements may run at once; expressions in it refer to their input's columns
-// by position.
-//
-// Opening a plan does all that must precede its first row: it opens every
-// Source, and reads the inputs of Binds, Sorts and Aggregates and the build
-// sides of Joins. Only then are there goroutines: one for each Join, and for
-// each long input. The rest streams on the caller's goroutine, in batches of at
-// most value.BatchRows.
 package exec
 
 import (
@@ -56,13 +47,13 @@ type Inputs struct {
 // once, and while another goroutine is in Next.
 func Open(ctx context.Context, root Node, in Inputs) (Iterator, error) {
 	res := &result{run: run{Inputs: in, keys: keyExchange{working: 1, serial: in.Serial}, memory: in.Env.Account().Sub()}}
-	res.ctx, res.cancel = context.WithCancelCause(ctx)
-	err := res.guard(func() (err error) {
-		res.root, err = res.open(res.ctx, root)
+	res.run.ctx, res.run.cancel = context.WithCancelCause(ctx)
+	err := res.run.guard(func() (err error) {
+		res.root, err = res.run.open(res.run.ctx, root)
 		return err
 	})
 	if err != nil {
-		res.release()
+		res.run.release()
 		return nil, err
 	}
 	return res, nil
@@ -70,7 +61,7 @@ func Open(ctx context.Context, root Node, in Inputs) (Iterator, error) {
 
 // result is the Iterator of a whole plan.
 type result struct {
-	run
+	run  run
 	busy sync.Mutex // held in Next and Close; guards the rest
 	root Iterator   // nil once the run is released
 	err  error
@@ -83,7 +74,7 @@ func (r *result) Next() (*value.Batch, error) {
 		return nil, r.err
 	}
 	var b *value.Batch
-	r.err = r.guard(func() (err error) {
+	r.err = r.run.guard(func() (err error) {
 		b, err = r.root.Next()
 		return err
 	})
@@ -91,16 +82,16 @@ func (r *result) Next() (*value.Batch, error) {
 		return b, nil
 	}
 	r.root = nil
-	r.release()
+	r.run.release()
 	return nil, r.err
 }
 
 func (r *result) Close() {
 	if !r.busy.TryLock() {
-		r.cancel(nil)
+		r.run.cancel(nil)
 		r.busy.Lock()
 	}
 	defer r.busy.Unlock()
 	r.root = nil
-	r.release()
+	r.run.release()
 }

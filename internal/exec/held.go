@@ -7,18 +7,19 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// holding is an operator's Iterator, with the charge for the rows behind it.
-type holding struct {
+// chargedIterator is an operator's Iterator that releases the charge for its rows when it
+// is closed.
+type chargedIterator struct {
 	Iterator
 	charge *memory.Charge
 }
 
-func (h holding) Close() {
+func (h chargedIterator) Close() {
 	h.Iterator.Close()
 	h.charge.Release()
 }
 
-// Queue holds batches for one reading, and is charged for each until it is read.
+// Queue holds batches that are read once. Each is charged until it has been read.
 type Queue struct {
 	charge  memory.Charge
 	waiting []queued
@@ -30,7 +31,8 @@ type queued struct {
 	bytes int
 }
 
-// NewQueue returns an empty Queue, which takes over a charge of nothing.
+// NewQueue returns an empty Queue. It takes over charge, which must not cover any bytes
+// yet.
 func NewQueue(charge memory.Charge) *Queue { return &Queue{charge: charge} }
 
 // Add appends a batch.
@@ -61,26 +63,26 @@ func (q *Queue) Close() {
 	q.waiting, q.current = nil, slicer{}
 }
 
-// Buffer drains and closes it, and returns its rows to be read once.
+// Buffer reads all of an Iterator and closes it. It returns the rows, to be read once.
 func Buffer(it Iterator, charge memory.Charge) (*Queue, error) {
 	defer it.Close()
 	q := NewQueue(charge)
-	err := each(context.Background(), it, q.Add)
+	err := forEachBatch(context.Background(), it, q.Add)
 	if err != nil {
 		q.Close()
 	}
 	return q, err
 }
 
-// Collect drains and closes it, and returns its rows as one batch, or nil if
-// there are none. They stay charged until the charge's account is closed.
+// Collect reads all of an Iterator and closes it. It returns the rows as one batch, or nil
+// if there are none. They stay charged until the charge's account is closed.
 func Collect(it Iterator, charge memory.Charge) (*value.Batch, error) {
 	q, err := Buffer(it, charge)
-	return q.joined(), err
+	return q.takeAll(), err
 }
 
-// joined takes all the batches out as one, which stays charged.
-func (q *Queue) joined() *value.Batch {
+// takeAll takes all the batches out as one, which stays charged.
+func (q *Queue) takeAll() *value.Batch {
 	all := make([]*value.Batch, len(q.waiting))
 	for i, w := range q.waiting {
 		all[i] = w.batch
@@ -93,35 +95,6 @@ func (q *Queue) joined() *value.Batch {
 const (
 	// sortBytes is a row's share of an order and of a sortSpace.
 	sortBytes = 36
-	// keyBytes is what one column of a key usually takes in a keyTable, and
-	// stringBytes an entry of its map of strings.
-	keyBytes, stringBytes = 32, 48
+	// keyBytes is what one column of a key usually takes in a keytable.Table.
+	keyBytes = 32
 )
-
-// grown returns by how many bytes t has grown since the last call, apart from
-// the text of its strings.
-func (t *keyTable) grown() int {
-	bytes := 4*(cap(t.ids)+cap(t.next)) + 8*cap(t.paired)
-	for i := range t.columns {
-		c := &t.columns[i]
-		bytes += c.bytes() + stringBytes*len(c.strs) + 4*cap(c.dict.ids) + 8*cap(c.ints)
-	}
-	for i := range t.pairs {
-		bytes += t.pairs[i].bytes()
-	}
-	bytes, t.counted = bytes-t.counted, bytes
-	return bytes
-}
-
-func (t *numbering) bytes() int { return 4*len(t.cells) + 16*len(t.slots) }
-
-// stateBytes is what an accumulator takes for each group, apart from text.
-func stateBytes(a accumulator) int {
-	switch a.(type) {
-	case *counter:
-		return 8
-	case *extreme, *folded:
-		return 128
-	}
-	return 40
-}

@@ -31,7 +31,8 @@ type Join struct {
 	Kind                JoinKind
 	Left, Right         Node
 	LeftKeys, RightKeys []*expr.Expr
-	// Alternatives take the place of the keys: partners are equal in any of them.
+	// Alternatives take the place of LeftKeys and RightKeys. Two rows are partners if they
+	// are equal in any one of these lists of keys.
 	Alternatives []Keys
 	Cond         *expr.Expr // or nil
 	Output       []int
@@ -64,7 +65,7 @@ func (n *Join) rightAwaitsLeft() bool {
 	return binds && scans && scan.Bound && slices.ContainsFunc(bind.Targets, func(t Target) bool { return t.Slot == scan.Slot })
 }
 
-func inTurn(first, second func() error) error {
+func inSequence(first, second func() error) error {
 	if err := first(); err != nil {
 		return err
 	}
@@ -87,7 +88,7 @@ func (n *Join) open(ctx context.Context, r *run) (Iterator, error) {
 	if err := n.check(); err != nil {
 		return nil, err
 	}
-	j := &joinIterator{Join: n, ctx: ctx, env: r.Env}
+	j := &joinIterator{node: n, ctx: ctx, env: r.Env}
 	probe, build := n.Left, n.Right
 	if n.buildsLeft() {
 		probe, build = build, probe
@@ -109,24 +110,24 @@ func (n *Join) open(ctx context.Context, r *run) (Iterator, error) {
 		if r.loop == nil || Varies(build) {
 			j.sides, err = j.held.loadSides(ctx, r, build, buildKeys)
 		} else {
-			j.sides, err = r.loop.once(n, func() ([]*buildSide, error) {
+			j.sides, err = r.loop.cachedSides(n, func() ([]*buildSide, error) {
 				return NewQueue(r.loop.memory.For(what)).loadSides(ctx, r, build, buildKeys)
 			})
 		}
 		return err
 	}
 	stream := func() (err error) {
-		j.Iterator, err = r.open(ctx, probe)
+		j.probeSide, err = r.open(ctx, probe)
 		return err
 	}
 	var err error
 	switch {
 	case !n.rightAwaitsLeft():
-		err = r.both(load, stream)
+		err = r.inParallel(load, stream)
 	case n.buildsLeft():
-		err = inTurn(load, stream)
+		err = inSequence(load, stream)
 	default:
-		err = inTurn(stream, load)
+		err = inSequence(stream, load)
 	}
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/mediator/mediator/internal/exec/keytable"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
@@ -11,7 +12,7 @@ import (
 // buildSide is the side of a join that is held in memory.
 type buildSide struct {
 	rows  *value.Batch
-	table keyTable
+	table keytable.Table
 	// The rows of key id are byKey[starts[id]:starts[id+1]]. Both are nil when
 	// no two rows share a key: then a key's id is its row.
 	starts, byKey []int32
@@ -24,7 +25,7 @@ func (q *Queue) loadSides(ctx context.Context, r *run, n Node, lists [][]*expr.E
 	if err != nil {
 		return nil, err
 	}
-	rows, sides := q.joined(), make([]*buildSide, len(lists))
+	rows, sides := q.takeAll(), make([]*buildSide, len(lists))
 	for i, keys := range lists {
 		sides[i] = &buildSide{rows: rows}
 		if rows != nil && err == nil {
@@ -49,23 +50,23 @@ func (s *buildSide) hash(env *expr.Env, keyExprs []*expr.Expr, charge *memory.Ch
 	if err := charge.Grow(guess + text); err != nil {
 		return err
 	}
-	ids, err := s.table.add(keys)
+	ids, err := s.table.Add(keys)
 	if err != nil {
 		return err
 	}
-	if s.table.count < len(ids) {
+	if s.table.Len() < len(ids) {
 		s.groupByKey(ids)
 	}
-	return charge.Grow(s.table.grown() + 4*(len(s.starts)+len(s.byKey)) - guess)
+	return charge.Grow(s.table.Growth() + 4*(len(s.starts)+len(s.byKey)) - guess)
 }
 
 // groupByKey is a counting sort of the rows.
 func (s *buildSide) groupByKey(ids []int32) {
-	s.starts, s.byKey = make([]int32, s.table.count+1), make([]int32, len(ids))
+	s.starts, s.byKey = make([]int32, s.table.Len()+1), make([]int32, len(ids))
 	for _, id := range ids {
 		s.starts[id]++
 	}
-	for id := range s.table.count {
+	for id := range s.table.Len() {
 		s.starts[id+1] += s.starts[id]
 	}
 	for row := len(ids) - 1; row >= 0; row-- {
@@ -79,21 +80,22 @@ func (s *buildSide) find(env *expr.Env, keyExprs []*expr.Expr, probe *value.Batc
 	if keys, err = evalAll(env, keyExprs, probe); err != nil {
 		return nil, nil, err
 	}
-	if s.table.count > 0 {
-		ids, err = s.table.find(keys)
+	if s.table.Len() > 0 {
+		ids, err = s.table.Find(keys)
 		return keys, ids, err
 	}
 	ids = make([]int32, probe.N)
 	for i := range ids {
-		ids[i] = absent
+		ids[i] = keytable.Absent
 	}
 	return keys, ids, nil
 }
 
-// rowsOf lists the rows of a key, given as a slice of one id.
+// rowsOf lists the rows of a key. The key's id comes as a slice of one element, which is
+// itself the answer when no two rows share a key.
 func (s *buildSide) rowsOf(id []int32) []int32 {
 	switch {
-	case id[0] == absent:
+	case id[0] == keytable.Absent:
 		return nil
 	case s.starts == nil:
 		return id
@@ -104,11 +106,11 @@ func (s *buildSide) rowsOf(id []int32) []int32 {
 // contains computes key IN (the build side's keys), given the key's ids.
 func (s *buildSide) contains(key *value.Vector, ids []int32) *value.Vector {
 	marks := value.NewVector(value.Bool, len(ids))
-	empty := s.table.count == 0
-	holdsNull := !empty && s.table.columns[0].null != 0
+	empty := s.table.Len() == 0
+	holdsNull := !empty && s.table.HoldsNull()
 	for i, id := range ids {
 		switch {
-		case id != absent:
+		case id != keytable.Absent:
 			marks.AppendInt(1)
 		case holdsNull || !empty && key.IsNull(i):
 			marks.AppendNull()

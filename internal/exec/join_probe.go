@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -11,7 +12,9 @@ import (
 // pairs lists rows of the probe batch, ascending, each with a build row.
 type pairs struct{ probe, build []int32 }
 
-func (p *pairs) resize(n int) { p.probe, p.build = resized(p.probe, n), resized(p.build, n) }
+func (p *pairs) resize(n int) {
+	p.probe, p.build = storage.Resized(p.probe, n), storage.Resized(p.build, n)
+}
 
 func (p *pairs) truncate(n int) { p.probe, p.build = p.probe[:n], p.build[:n] }
 
@@ -36,10 +39,10 @@ func (p *pairs) eachOnce(n int) bool {
 // the build rows of their keys, drops the pairs that fail Cond, and applies
 // the join's kind to the rest.
 type joinIterator struct {
-	Iterator // the probe side
-	*Join
-	ctx context.Context
-	env *expr.Env
+	probeSide Iterator // the probe side
+	node      *Join
+	ctx       context.Context
+	env       *expr.Env
 	// sides and probeKeys have one entry for each alternative; build is the first.
 	sides       []*buildSide
 	build       *buildSide
@@ -50,13 +53,13 @@ type joinIterator struct {
 
 	probe *value.Batch
 	ids   []int32 // of probe's keys
-	// otherIDs are those of the further alternatives, and candidates the present
-	// row's partners by all.
+	// otherIDs are the ids of probe's keys in the further alternatives. candidates are the
+	// present row's partners by all of them.
 	otherIDs   [][]int32
 	candidates []int32
 	// The next step starts at this probe row, after so many of its partners.
-	row, partners int
-	matched       int32 // the last probe row that had a partner
+	row, partnersDone int
+	matched           int32 // the last probe row that had a partner
 
 	found, kept pairs
 	// For Full, paired marks the build rows that had a partner, and unpaired is the
@@ -68,25 +71,25 @@ type joinIterator struct {
 func (j *joinIterator) Next() (*value.Batch, error) {
 	for j.ctx.Err() == nil {
 		if j.row == len(j.ids) {
-			b, err := j.Iterator.Next()
+			b, err := j.probeSide.Next()
 			if err != nil {
 				return nil, err
 			}
 			if b == nil {
-				return j.leftOver(), nil
+				return j.nextUnpaired(), nil
 			}
 			keys, ids, err := j.build.find(j.env, j.probeKeys[0], b)
-			j.otherIDs = resized(j.otherIDs, len(j.sides)-1)
+			j.otherIDs = storage.Resized(j.otherIDs, len(j.sides)-1)
 			for i := 0; i < len(j.otherIDs) && err == nil; i++ {
 				_, j.otherIDs[i], err = j.sides[i+1].find(j.env, j.probeKeys[i+1], b)
 			}
 			if err != nil {
 				return nil, err
 			}
-			if j.Kind == Mark {
+			if j.node.Kind == Mark {
 				return j.marked(b, j.build.contains(keys.Cols[0], ids)), nil
 			}
-			j.probe, j.ids, j.row, j.matched = b, ids, 0, absent
+			j.probe, j.ids, j.row, j.matched = b, ids, 0, noRow
 		}
 		if out, err := j.step(); out != nil || err != nil {
 			return out, err
@@ -96,12 +99,12 @@ func (j *joinIterator) Next() (*value.Batch, error) {
 }
 
 func (j *joinIterator) Close() {
-	j.Iterator.Close()
+	j.probeSide.Close()
 	j.held.Close()
 }
 
-// leftOver returns the next build rows that a Full join has not yet yielded, or nil.
-func (j *joinIterator) leftOver() *value.Batch {
+// nextUnpaired returns the next build rows that a Full join has not yet yielded, or nil.
+func (j *joinIterator) nextUnpaired() *value.Batch {
 	var rows []int32
 	for ; j.unpaired < len(j.paired) && len(rows) < value.BatchRows; j.unpaired++ {
 		if !j.paired[j.unpaired] {
@@ -111,22 +114,22 @@ func (j *joinIterator) leftOver() *value.Batch {
 	if rows == nil {
 		return nil
 	}
-	out := &value.Batch{N: len(rows), Cols: make([]*value.Vector, len(j.Output))}
-	for i, c := range j.Output {
-		if c < j.LeftWidth {
-			out.Cols[i] = value.NewVector(j.LeftTypes[c].Kind, 0).Gather(slices.Repeat([]int32{absent}, len(rows)))
+	out := &value.Batch{N: len(rows), Cols: make([]*value.Vector, len(j.node.Output))}
+	for i, c := range j.node.Output {
+		if c < j.node.LeftWidth {
+			out.Cols[i] = value.NewVector(j.node.LeftTypes[c].Kind, 0).Gather(slices.Repeat([]int32{noRow}, len(rows)))
 		} else {
-			out.Cols[i] = j.build.rows.Cols[c-j.LeftWidth].Gather(rows)
+			out.Cols[i] = j.build.rows.Cols[c-j.node.LeftWidth].Gather(rows)
 		}
 	}
 	return out
 }
 
 func (j *joinIterator) marked(b *value.Batch, marks *value.Vector) *value.Batch {
-	out := &value.Batch{N: b.N, Cols: make([]*value.Vector, len(j.Output))}
-	for i, c := range j.Output {
+	out := &value.Batch{N: b.N, Cols: make([]*value.Vector, len(j.node.Output))}
+	for i, c := range j.node.Output {
 		out.Cols[i] = marks
-		if c < j.LeftWidth {
+		if c < j.node.LeftWidth {
 			out.Cols[i] = b.Cols[c]
 		}
 	}
@@ -145,19 +148,19 @@ func (j *joinIterator) step() (*value.Batch, error) {
 		return nil, err
 	}
 	result := &j.found
-	for i := 0; j.Kind == Full && i < len(result.build); i++ {
+	for i := 0; j.node.Kind == Full && i < len(result.build); i++ {
 		j.paired[result.build[i]] = true
 	}
-	if j.Kind != Inner {
+	if j.node.Kind != Inner {
 		j.applyKind(from)
 		result = &j.kept
 	}
 	if len(result.probe) == 0 {
 		return nil, nil
 	}
-	out := &value.Batch{N: len(result.probe), Cols: make([]*value.Vector, len(j.Output))}
+	out := &value.Batch{N: len(result.probe), Cols: make([]*value.Vector, len(j.node.Output))}
 	whole := result.eachOnce(j.probe.N)
-	for i, c := range j.Output {
+	for i, c := range j.node.Output {
 		out.Cols[i] = j.column(c, result, whole)
 	}
 	return out, nil
@@ -182,17 +185,17 @@ func (j *joinIterator) pairMany() {
 	j.found.truncate(0)
 	for room := value.BatchRows; room > 0 && j.row < len(j.ids); {
 		var rest []int32
-		if j.Kind != Semi || int(j.matched) != j.row {
-			rest = j.partnersOfRow()[j.partners:]
+		if j.node.Kind != Semi || int(j.matched) != j.row {
+			rest = j.partnersOfRow()[j.partnersDone:]
 		}
 		n := min(len(rest), room)
 		for _, partner := range rest[:n] {
 			j.found.add(int32(j.row), partner)
 		}
 		room -= max(n, 1)
-		j.partners += n
+		j.partnersDone += n
 		if n == len(rest) {
-			j.row, j.partners = j.row+1, 0
+			j.row, j.partnersDone = j.row+1, 0
 		}
 	}
 }
@@ -203,7 +206,7 @@ func (j *joinIterator) partnersOfRow() []int32 {
 	if len(j.otherIDs) == 0 {
 		return rows
 	}
-	if j.partners == 0 {
+	if j.partnersDone == 0 {
 		j.candidates = append(j.candidates[:0], rows...)
 		for i, ids := range j.otherIDs {
 			j.candidates = append(j.candidates, j.sides[i+1].rowsOf(ids[j.row:j.row+1])...)
@@ -216,7 +219,7 @@ func (j *joinIterator) partnersOfRow() []int32 {
 
 func (j *joinIterator) applyCond() error {
 	p := &j.found
-	if j.Cond == nil || len(p.probe) == 0 {
+	if j.node.Cond == nil || len(p.probe) == 0 {
 		return nil
 	}
 	// Only the columns that Cond reads are gathered; the others stay nil.
@@ -225,7 +228,7 @@ func (j *joinIterator) applyCond() error {
 	for _, c := range j.condColumns {
 		b.Cols[c] = j.column(c, p, whole)
 	}
-	sel, err := j.Cond.Select(j.env, b)
+	sel, err := j.node.Cond.Select(j.env, b)
 	if err != nil {
 		return err
 	}
@@ -243,13 +246,13 @@ func (j *joinIterator) applyKind(from int) {
 	j.kept.truncate(0)
 	next := max(int32(from), j.matched+1)
 	keepUnmatched := func(before int32) {
-		for ; j.Kind != Semi && next < before; next++ {
-			j.kept.add(next, absent)
+		for ; j.node.Kind != Semi && next < before; next++ {
+			j.kept.add(next, noRow)
 		}
 	}
 	for i, row := range j.found.probe {
 		keepUnmatched(row)
-		if j.Kind != Semi || row != j.matched {
+		if j.node.Kind != Semi || row != j.matched {
 			j.kept.add(row, j.found.build[i])
 		}
 		j.matched, next = row, row+1
@@ -257,15 +260,15 @@ func (j *joinIterator) applyKind(from int) {
 	keepUnmatched(int32(j.row))
 }
 
-// column gathers column c of the pairs. With whole, they list the probe batch
-// as it stands.
+// column gathers column c of the pairs. whole says that they list each row of the probe
+// batch once, so that its columns need no copy.
 func (j *joinIterator) column(c int, p *pairs, whole bool) *value.Vector {
-	left := c < j.LeftWidth
+	left := c < j.node.LeftWidth
 	if !left {
-		c -= j.LeftWidth
+		c -= j.node.LeftWidth
 	}
 	switch {
-	case left == j.buildsLeft():
+	case left == j.node.buildsLeft():
 		return j.build.rows.Cols[c].Gather(p.build)
 	case whole:
 		return j.probe.Cols[c]

@@ -30,7 +30,7 @@ func (n *Limit) open(ctx context.Context, r *run) (Iterator, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Even LIMIT 0 opens its input, whose Binds others may wait for.
+	// Even LIMIT 0 opens its input, since other Scans may wait for the Binds in it.
 	in, err := r.open(ctx, n.Input)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func rowsOf(t failer, plan Node, sources ...Source) []row {
 	}
 	defer it.Close()
 	var rows []row
-	err = each(context.Background(), it, func(b *value.Batch) error {
+	err = forEachBatch(context.Background(), it, func(b *value.Batch) error {
 		if b.N == 0 || b.N > value.BatchRows {
 			return fmt.Errorf("a batch has %d rows", b.N)
 		}
@@ -238,14 +238,14 @@ func (tb *table) store(r *rand.Rand) {
 	}
 	whole, all := build(tb.rows), allRows(len(tb.rows))
 	if r.IntN(2) == 0 {
-		whole = compacted(whole, all)
+		whole = gatherCompact(whole, all)
 	}
 	longest, layout := []int{1, 4, 100, 3 * value.BatchRows}[r.IntN(4)], r.IntN(4)
 	for from := 0; from < len(all); {
 		to := min(from+1+r.IntN(longest), len(all))
 		layouts := []func() *value.Batch{
 			func() *value.Batch { return build(tb.rows[from:to]) },
-			func() *value.Batch { return compacted(whole, all[from:to]) },
+			func() *value.Batch { return gatherCompact(whole, all[from:to]) },
 			func() *value.Batch { return whole.Gather(all[from:to]) },
 		}
 		layouts = append(layouts, layouts[r.IntN(3)])

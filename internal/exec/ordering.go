@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -20,7 +21,7 @@ type sortColumn struct {
 	expr.SortKey
 	a, b   *value.Vector
 	values func(i, j int32) int
-	// ints is holdsInts of a.
+	// ints is set if a's values can be compared as integers.
 	ints bool
 }
 
@@ -61,7 +62,7 @@ func (o ordering) before(n int, row int32) []int32 {
 	c := &o[0]
 	var ints []int64
 	var flip, bound int64
-	if c.ints && holdsInts(c.b) && c.a.Scale == c.b.Scale && !c.b.IsNull(int(row)) {
+	if c.ints && storage.HoldsInts(c.b) && c.a.Scale == c.b.Scale && !c.b.IsNull(int(row)) {
 		flip = c.flip()
 		ints, bound = c.a.Ints, c.b.Ints[row]^flip
 	}
@@ -129,7 +130,7 @@ func (o ordering) sort(rows []int32, s sortSpace) {
 		o.sort(values, s.slice(0, len(values)))
 		return
 	}
-	exact := o[0].abbreviate(rows, s.items)
+	exact := o[0].fillItems(rows, s.items)
 	radixSort(s.items, s.spare)
 	for i, item := range s.items {
 		rows[i] = item.row
@@ -179,11 +180,11 @@ func (c *sortColumn) partition(rows []int32) (nulls, values []int32) {
 	return rows[len(front):], front
 }
 
-// abbreviate fills items for rows without NULLs, and reports whether only equal
+// fillItems fills items for rows without NULLs, and reports whether only equal
 // keys tie.
-func (c *sortColumn) abbreviate(rows []int32, items []sortItem) (exact bool) {
+func (c *sortColumn) fillItems(rows []int32, items []sortItem) (exact bool) {
 	v, flip := c.a, uint64(c.flip())
-	if v.Bigs != nil && abbreviateBigs(v, flip, rows, items) {
+	if v.Bigs != nil && fillItemsFromBigs(v, flip, rows, items) {
 		return true
 	}
 	ints, strs, shared := c.ints, v.Kind.InStrs(), 0
@@ -200,21 +201,21 @@ func (c *sortColumn) abbreviate(rows []int32, items []sortItem) (exact bool) {
 			copy(head[:], v.Str(int(row))[shared:])
 			bits = binary.BigEndian.Uint64(head[:])
 		case v.Kind == value.Float:
-			bits = uint64(floatOrder(v.Floats[row])) ^ signBit
+			bits = uint64(storage.FloatOrder(v.Floats[row])) ^ signBit
 		}
 		items[i] = sortItem{bits ^ flip, row}
 	}
 	return ints || v.Kind == value.Float
 }
 
-// abbreviateBigs fills items if the decimals are all integers at one scale.
-func abbreviateBigs(v *value.Vector, flip uint64, rows []int32, items []sortItem) bool {
+// fillItemsFromBigs fills items if the decimals are all integers at one scale.
+func fillItemsFromBigs(v *value.Vector, flip uint64, rows []int32, items []sortItem) bool {
 	var scale int32
 	for _, row := range rows {
 		scale = max(scale, -v.Bigs[row].Exponent)
 	}
 	for i, row := range rows {
-		n, ok := unscaledAt(v, int(row), scale)
+		n, ok := storage.UnscaledAt(v, int(row), scale)
 		if !ok {
 			return false
 		}

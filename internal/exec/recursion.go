@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mediator/mediator/internal/exec/keytable"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
@@ -17,7 +18,7 @@ const (
 	maxRecursiveRows = 10_000_000
 )
 
-const recursive = "a recursive query"
+const recursionName = "a recursive query"
 
 // Recursion yields the rows of Anchor, then runs Step on the rows yielded last
 // until it makes none. With Keys, a row whose keys came before is dropped. The
@@ -38,7 +39,7 @@ func (*Work) Inputs() []Node { return nil }
 
 func (*Work) open(_ context.Context, r *run) (Iterator, error) { return Batches(r.loop.last...), nil }
 
-// Varies reports whether n's rows may differ from one round to the next.
+// Varies reports whether n's rows may differ from one round of a Recursion to the next.
 func Varies(n Node) bool {
 	switch n.(type) {
 	case *Work, *Domain, *Correlate:
@@ -63,7 +64,7 @@ func (l *loop) read(ctx context.Context, r *run, n Node) error {
 	if s, ok := n.(*Scan); ok {
 		it, err := s.open(ctx, r)
 		if err == nil {
-			l.reads[s], err = Collect(it, l.memory.For(recursive))
+			l.reads[s], err = Collect(it, l.memory.For(recursionName))
 		}
 		return err
 	}
@@ -75,8 +76,8 @@ func (l *loop) read(ctx context.Context, r *run, n Node) error {
 	return nil
 }
 
-// once returns what load gave for j in an earlier round.
-func (l *loop) once(j *Join, load func() ([]*buildSide, error)) (sides []*buildSide, err error) {
+// cachedSides returns the build sides of j from an earlier round, or else loads them.
+func (l *loop) cachedSides(j *Join, load func() ([]*buildSide, error)) (sides []*buildSide, err error) {
 	l.mu.Lock()
 	sides = l.hashed[j]
 	l.mu.Unlock()
@@ -90,13 +91,13 @@ func (l *loop) once(j *Join, load func() ([]*buildSide, error)) (sides []*buildS
 }
 
 func (n *Recursion) open(ctx context.Context, r *run) (Iterator, error) {
-	it := &recursionIterator{Recursion: n, ctx: ctx, run: r, loop: loop{reads: map[*Scan]*value.Batch{}, hashed: map[*Join][]*buildSide{}}}
+	it := &recursionIterator{node: n, ctx: ctx, run: r, loop: loop{reads: map[*Scan]*value.Batch{}, hashed: map[*Join][]*buildSide{}}}
 	it.loop.memory = r.memory.Sub()
-	it.madeCharge = it.loop.memory.For(recursive)
-	err := r.both(
+	it.madeCharge = it.loop.memory.For(recursionName)
+	err := r.inParallel(
 		func() error { return it.loop.read(ctx, r, n.Step) },
 		func() (err error) {
-			it.Iterator, err = r.open(ctx, n.Anchor)
+			it.current, err = r.open(ctx, n.Anchor)
 			return err
 		},
 	)
@@ -106,12 +107,12 @@ func (n *Recursion) open(ctx context.Context, r *run) (Iterator, error) {
 // recursionIterator starts a round only when its rows are asked for, so that a
 // LIMIT can end a recursion that has no end of its own.
 type recursionIterator struct {
-	Iterator // the present round
-	*Recursion
+	current      Iterator // the present round
+	node         *Recursion
 	ctx          context.Context
 	run          *run
 	loop         loop
-	seen         keyTable
+	seen         keytable.Table
 	made         []*value.Batch
 	rounds, rows int
 	// round is the present round's account, and lastCharge is for the rows that it reads.
@@ -121,7 +122,7 @@ type recursionIterator struct {
 
 func (it *recursionIterator) Next() (*value.Batch, error) {
 	for it.ctx.Err() == nil {
-		b, err := it.Iterator.Next()
+		b, err := it.current.Next()
 		switch {
 		case err != nil:
 			return nil, err
@@ -139,21 +140,22 @@ func (it *recursionIterator) Next() (*value.Batch, error) {
 	return nil, it.ctx.Err()
 }
 
-// keep notes and returns the new rows of b, or nil.
+// keep drops the rows of b that came before, and saves the rest for the next round. It
+// returns them, or nil if there are none.
 func (it *recursionIterator) keep(b *value.Batch) (*value.Batch, error) {
-	if len(it.Keys) > 0 {
-		keys, err := evalAll(it.run.Env, it.Keys, b)
+	if len(it.node.Keys) > 0 {
+		keys, err := evalAll(it.run.Env, it.node.Keys, b)
 		if err != nil {
 			return nil, err
 		}
-		known := it.seen.count
-		ids, err := it.seen.add(keys)
-		if err != nil || it.seen.count == known {
+		known := it.seen.Len()
+		ids, err := it.seen.Add(keys)
+		if err != nil || it.seen.Len() == known {
 			return nil, err
 		}
-		b = b.Gather(firstRows(ids, known, it.seen.count))
+		b = b.Gather(keytable.FirstRows(ids, known, it.seen.Len()))
 		// The table keeps the text of its keys.
-		if err := it.loop.memory.Grow(recursive, it.seen.grown()+b.TextBytes()); err != nil {
+		if err := it.loop.memory.Grow(recursionName, it.seen.Growth()+b.TextBytes()); err != nil {
 			return nil, err
 		}
 	}
@@ -170,19 +172,19 @@ func (it *recursionIterator) keep(b *value.Batch) (*value.Batch, error) {
 func (it *recursionIterator) nextRound() error {
 	it.loop.last, it.made = it.made, nil
 	it.lastCharge.Release()
-	it.lastCharge, it.madeCharge = it.madeCharge, it.loop.memory.For(recursive)
+	it.lastCharge, it.madeCharge = it.madeCharge, it.loop.memory.For(recursionName)
 	it.round.Close()
 	it.round = it.loop.memory.Sub()
 	it.rounds++
 	round := &run{Inputs: it.run.Inputs, ctx: it.run.ctx, cancel: it.run.cancel, keys: keyExchange{working: 1}, loop: &it.loop, memory: it.round}
-	rows, err := round.open(it.ctx, it.Step)
+	rows, err := round.open(it.ctx, it.node.Step)
 	if err == nil {
-		it.Iterator = rows
+		it.current = rows
 	}
 	return err
 }
 
 func (it *recursionIterator) Close() {
-	it.Iterator.Close()
+	it.current.Close()
 	it.loop.memory.Close()
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Repeat yields each row as many Times as that Int says, if at all.
+// Repeat yields each row as often as the Int that Times computes for it, which may be
+// never.
 type Repeat struct {
 	Input Node
 	Times *expr.Expr

@@ -18,7 +18,7 @@ type run struct {
 	keys   keyExchange
 	// loop is set in a round of a Recursion, which is a run of its own.
 	loop *loop
-	// memory is closed with the run, whatever its operators have not returned.
+	// memory is closed with the run, which frees whatever its operators have not released.
 	memory *memory.Account
 
 	mu    sync.Mutex // guards scans
@@ -33,8 +33,8 @@ func (r *run) open(ctx context.Context, n Node) (Iterator, error) {
 	return n.open(ctx, r)
 }
 
-// guard calls f unless the run has ended. An error or a panic ends the run,
-// and guard returns the first reason why it ended, which may be another's.
+// guard calls f unless the run has ended. An error or a panic ends the run. guard returns
+// the first reason why it ended, which may come from another goroutine.
 func (r *run) guard(f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -51,8 +51,8 @@ func (r *run) guard(f func() error) (err error) {
 	return f()
 }
 
-// both calls two functions at once, and waits for both.
-func (r *run) both(here, aside func() error) error {
+// inParallel calls here on this goroutine and aside on another, and waits for both.
+func (r *run) inParallel(here, aside func() error) error {
 	var fork struct {
 		sync.WaitGroup
 		oneDone atomic.Bool
@@ -69,7 +69,7 @@ func (r *run) both(here, aside func() error) error {
 	turn := r.keys.startWork()
 	fork.Go(func() {
 		growStack(0)
-		_ = await(r.ctx, turn) // The call reports it.
+		_ = await(r.ctx, turn) // If the run has ended, guard reports that.
 		fork.err = call(aside)
 	})
 	err := call(here)
@@ -80,8 +80,8 @@ func (r *run) both(here, aside func() error) error {
 	return fork.err
 }
 
-// growStack makes a new goroutine's stack deep enough for a member's driver while
-// it is still empty. Copying it at each doubling is a tenth of a small join's own time.
+// growStack deepens a new goroutine's stack for a member's driver while the stack is still
+// empty. Copying it at each doubling would take a tenth of a small join's own time.
 //
 //go:noinline
 func growStack(at int) byte {
@@ -89,7 +89,7 @@ func growStack(at int) byte {
 	return room[at]
 }
 
-// track has release close s.
+// track notes s, so that release closes it.
 func (r *run) track(s *scanIterator) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -108,7 +108,7 @@ func (r *run) release() {
 	r.cancel(nil)
 }
 
-// closeQuietly outlives a panic in Close, which has no caller to be told.
+// closeQuietly closes it and ignores a panic, since there is no caller to tell.
 func closeQuietly(it Iterator) {
 	defer func() { _ = recover() }()
 	it.Close()

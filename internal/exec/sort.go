@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/mediator/mediator/internal/exec/keytable"
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
@@ -42,7 +44,7 @@ func (n *Sort) open(ctx context.Context, r *run) (Iterator, error) {
 	all = &value.Batch{N: all.N, Cols: all.Cols[:s.width:s.width]}
 	s.held, s.best = nil, nil
 	s.charge.Set(s.charge.Bytes() - (sortBytes-4)*s.rows)
-	return holding{&sortIterator{rows: all, order: order}, &s.charge}, nil
+	return chargedIterator{&sortIterator{rows: all, order: order}, &s.charge}, nil
 }
 
 // sortBuffer holds the rows that may be among the first limit. Computed keys
@@ -57,7 +59,7 @@ type sortBuffer struct {
 	width int // of the input
 	held  []*value.Batch
 	rows  int
-	// best is the first limit rows when the buffer was last pruned, or nil.
+	// best is the first limit rows when the buffer was last pruned, or nil before that.
 	best *value.Batch
 }
 
@@ -72,18 +74,18 @@ func (s *sortBuffer) add(b *value.Batch) error {
 			return nil
 		}
 		if len(sel) < b.N {
-			b = compacted(b, sel)
+			b = gatherCompact(b, sel)
 		}
 	}
 	if b.N > math.MaxInt32-s.rows {
-		return errTooManyRows
+		return keytable.ErrTooManyRows
 	}
 	if err := s.charge.Grow(b.Bytes() + sortBytes*b.N); err != nil {
 		return err
 	}
 	s.held, s.rows = append(s.held, b), s.rows+b.N
 	if s.rows-s.limit >= max(s.limit, pruneSlack) {
-		s.best = compacted(s.sorted())
+		s.best = gatherCompact(s.sorted())
 		s.held, s.rows = []*value.Batch{s.best}, s.limit
 		s.charge.Set(s.best.Bytes() + sortBytes*s.rows)
 	}
@@ -115,7 +117,7 @@ func (s *sortBuffer) ordering(a, b *value.Batch) ordering {
 			c = computed
 			computed++
 		}
-		o[i] = sortColumn{SortKey: k, a: a.Cols[c], b: b.Cols[c], values: comparer(a.Cols[c], b.Cols[c]), ints: holdsInts(a.Cols[c])}
+		o[i] = sortColumn{SortKey: k, a: a.Cols[c], b: b.Cols[c], values: storage.Comparer(a.Cols[c], b.Cols[c]), ints: storage.HoldsInts(a.Cols[c])}
 	}
 	return o
 }
@@ -127,8 +129,8 @@ func (s *sortBuffer) sorted() (*value.Batch, []int32) {
 	return all, order[:min(all.N, s.limit)]
 }
 
-// compacted gathers rows without keeping the other rows' strings alive.
-func compacted(b *value.Batch, sel []int32) *value.Batch {
+// gatherCompact gathers rows without keeping the other rows' strings alive.
+func gatherCompact(b *value.Batch, sel []int32) *value.Batch {
 	out := b.Gather(sel)
 	for i, v := range out.Cols {
 		out.Cols[i] = v.Compact()

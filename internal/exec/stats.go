@@ -50,16 +50,16 @@ func (s *Stats) open(ctx context.Context, r *run, n Node) (Iterator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &measured{Iterator: it, stats: s, node: n}, nil
+	return &measuringIterator{Iterator: it, stats: s, node: n}, nil
 }
 
-type measured struct {
+type measuringIterator struct {
 	Iterator
 	stats *Stats
 	node  Node
 }
 
-func (m *measured) Next() (*value.Batch, error) {
+func (m *measuringIterator) Next() (*value.Batch, error) {
 	start := time.Now()
 	b, err := m.Iterator.Next()
 	m.stats.record(m.node, b, start)

@@ -32,7 +32,7 @@ func (n *Values) open(_ context.Context, r *run) (Iterator, error) {
 			b.Cols[c].Append(v)
 		}
 	}
-	return holding{Batches(b), &made}, nil
+	return chargedIterator{Batches(b), &made}, nil
 }
 
 // kind is that of a column's first expression that is not a bare NULL.

@@ -56,7 +56,7 @@ func (n *Window) open(ctx context.Context, r *run) (Iterator, error) {
 		}
 		out.Cols = append(out.Cols, column)
 	}
-	return holding{Batches(out), w.charge}, nil
+	return chargedIterator{Batches(out), w.charge}, nil
 }
 
 // windowRows is a Window's sorted input.
@@ -157,7 +157,7 @@ func (w *windowRows) compute(call expr.WindowCall, frame measuredFrame) (*value.
 	case err != nil:
 		return nil, err
 	case expr.IsWindowFunction(call.Name):
-		return w.framed(call, frames)
+		return w.valueInFrame(call, frames)
 	}
 	return w.aggregate(call.Aggregate, frames)
 }

@@ -1,13 +1,14 @@
 package exec
 
 import (
+	"github.com/mediator/mediator/internal/exec/accumulator"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// A result in floats depends on the order of its terms, so each frame is added
-// up from its first row, as PostgreSQL does, while that takes at most
-// replayFloor steps and replayPerRow more for each row.
+// A result in floats depends on the order of its terms, so each frame is added up from
+// its first row, as PostgreSQL does. That is given up if it would take more steps than
+// replayFloor, plus replayPerRow for each row.
 const (
 	replayFloor  = 1 << 24
 	replayPerRow = 128
@@ -20,9 +21,9 @@ func (w *windowRows) aggregate(a expr.Aggregate, frames []span) (*value.Vector, 
 		return nil, err
 	}
 	n := w.rows.N
-	s := slider{state: call.state, back: n, both: n + 1}
-	_, picks := call.state.(*extreme)
-	s.replays = a.IsList() || a.Type.Kind == value.Float && !picks && replaySteps(frames) <= replayFloor+replayPerRow*int64(n)
+	s := slider{state: call.state, back: n, scratch: n + 1}
+	addsFloats := a.Type.Kind == value.Float && a.Name != "min" && a.Name != "max"
+	s.replays = a.IsList() || addsFloats && replaySteps(frames) <= replayFloor+replayPerRow*int64(n)
 	if err := call.grow(n + 2); err != nil {
 		return nil, err
 	}
@@ -52,36 +53,37 @@ func replaySteps(frames []span) (steps int64) {
 	return steps
 }
 
-// slider aggregates a frame that only moves forward, as a queue of two stacks:
-// no row is merged more than twice, and nothing is ever subtracted. The group
-// of a row in front holds the rows from it up to middle; that of a later row
-// holds the row alone.
+// slider aggregates a frame that only moves forward. It is a queue made of two stacks, so
+// no row is merged more than twice, and nothing is ever subtracted. Each row has a group
+// in state. The group of a row before middle holds all the rows from it up to middle. The
+// group of a later row holds that row alone.
 type slider struct {
-	state accumulator
+	state accumulator.Accumulator
 	// replays keeps the front empty, and starts anew whenever rows leave.
 	replays bool
 	frame   span
 	middle  int32
-	// back is the group of the rows from middle on. both is scratch.
-	back, both int
+	// back is the group of the rows from middle on. scratch is the group in which result
+	// joins the two parts.
+	back, scratch int
 }
 
 func (s *slider) slide(to span) error {
 	if to.from > s.middle {
-		s.state.reset(s.back)
+		s.state.Reset(s.back)
 		s.middle = to.from
 		if !s.replays {
 			s.middle = max(to.from, s.frame.to)
 		}
 		for row := int(s.middle) - 2; row >= int(to.from); row-- {
-			if err := s.state.merge(row, row+1); err != nil {
+			if err := s.state.Merge(row, row+1); err != nil {
 				return err
 			}
 		}
 		s.frame.to = s.middle
 	}
 	for row := s.frame.to; row < to.to; row++ {
-		if err := s.state.merge(s.back, int(row)); err != nil {
+		if err := s.state.Merge(s.back, int(row)); err != nil {
 			return err
 		}
 	}
@@ -91,13 +93,13 @@ func (s *slider) slide(to span) error {
 
 func (s *slider) result() (value.Value, error) {
 	if s.frame.from == s.middle {
-		return s.state.result(s.back)
+		return s.state.Result(s.back)
 	}
-	s.state.reset(s.both)
+	s.state.Reset(s.scratch)
 	for _, part := range [...]int{int(s.frame.from), s.back} {
-		if err := s.state.merge(s.both, part); err != nil {
+		if err := s.state.Merge(s.scratch, part); err != nil {
 			return value.Value{}, err
 		}
 	}
-	return s.state.result(s.both)
+	return s.state.Result(s.scratch)
 }

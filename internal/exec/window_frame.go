@@ -15,8 +15,8 @@ type edge struct {
 	unit     expr.FrameUnit
 	side     expr.FrameSide
 	distance value.Value
-	// past is 1 for the end, and 0 for the start.
-	past int
+	// isEnd is 1 for the end of a frame, and 0 for its start.
+	isEnd int
 	// reached is the edge of the previous row, from which RANGE searches on.
 	reached int32
 }
@@ -30,7 +30,7 @@ func (w *windowRows) measure(f expr.WindowFrame) (measuredFrame, error) {
 	end, endErr := f.End.Distance(w.env, key)
 	return measuredFrame{
 		edge{unit: f.Unit, side: f.Start.Side, distance: start},
-		edge{unit: f.Unit, side: f.End.Side, distance: end, past: 1},
+		edge{unit: f.Unit, side: f.End.Side, distance: end, isEnd: 1},
 	}, cmp.Or(startErr, endErr)
 }
 
@@ -54,7 +54,7 @@ func (w *windowRows) locate(e *edge, p position) (int32, error) {
 	case e.unit == expr.FrameRange && e.side != expr.CurrentRow:
 		return w.search(e, p)
 	}
-	steps := int64(e.side)*w.bounded(e.distance.Int) + int64(e.past)
+	steps := int64(e.side)*w.clamped(e.distance.Int) + int64(e.isEnd)
 	if e.unit == expr.FrameRows {
 		return int32(min(max(int64(p.row)+steps, int64(p.partition.from)), int64(p.partition.to))), nil
 	}
@@ -81,7 +81,7 @@ func (w *windowRows) search(e *edge, p position) (int32, error) {
 			}
 			place = shifted * direction
 		}
-		if place >= e.past {
+		if place >= e.isEnd {
 			break
 		}
 	}

@@ -28,13 +28,14 @@ func notPositive(function string) error {
 	return fmt.Errorf("argument of %s must be greater than zero", function)
 }
 
-// ntile deals from the first row of a partition whose argument is not NULL.
+// ntile computes ntile. It starts to number a partition's rows at the first whose argument
+// is not NULL.
 func (w *windowRows) ntile(call expr.WindowCall) (*value.Vector, error) {
 	counts, err := call.Args[0].Eval(w.env, w.rows)
 	if err != nil {
 		return nil, err
 	}
-	first := int32(absent)
+	first := int32(noRow)
 	return w.column(call.Type, func(p position) (value.Value, error) {
 		if first < p.partition.from {
 			if counts.IsNull(int(p.row)) {
@@ -66,11 +67,11 @@ func (w *windowRows) neighbor(call expr.WindowCall) (*value.Vector, error) {
 	}
 	targets, defaulted := make([]int32, w.rows.N), make([]int32, w.rows.N)
 	err = w.each(func(p position) error {
-		targets[p.row], defaulted[p.row] = absent, absent
+		targets[p.row], defaulted[p.row] = noRow, noRow
 		if offsets.IsNull(int(p.row)) {
 			return nil
 		}
-		target := int64(p.row) + sign*w.bounded(offsets.Ints[p.row])
+		target := int64(p.row) + sign*w.clamped(offsets.Ints[p.row])
 		if target >= int64(p.partition.from) && target < int64(p.partition.to) {
 			targets[p.row] = int32(target)
 		} else {
@@ -90,22 +91,22 @@ func (w *windowRows) neighbor(call expr.WindowCall) (*value.Vector, error) {
 		return nil, err
 	}
 	return w.column(call.Type, func(p position) (value.Value, error) {
-		if targets[p.row] == absent {
+		if targets[p.row] == noRow {
 			return defaults.Get(int(p.row)), nil
 		}
 		return values.Get(int(p.row)), nil
 	})
 }
 
-// bounded shortens a count of rows or runs that reaches past all of them, so
+// clamped shortens a count of rows or runs that reaches past all of them, so
 // that adding it cannot overflow.
-func (w *windowRows) bounded(n int64) int64 {
+func (w *windowRows) clamped(n int64) int64 {
 	most := int64(w.rows.N) + 1
 	return min(max(n, -most), most)
 }
 
-// framed computes first_value, last_value and nth_value.
-func (w *windowRows) framed(call expr.WindowCall, frames []span) (*value.Vector, error) {
+// valueInFrame computes first_value, last_value and nth_value.
+func (w *windowRows) valueInFrame(call expr.WindowCall, frames []span) (*value.Vector, error) {
 	args, err := evalAll(w.env, call.Args[1:], w.rows)
 	if err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ func (w *windowRows) framed(call expr.WindowCall, frames []span) (*value.Vector,
 				return nil, notPositive(call.Name)
 			}
 		}
-		targets[row] = absent
+		targets[row] = noRow
 		if nth >= 1 && nth <= int64(frame.size()) {
 			targets[row] = frame.from + int32(nth-1)
 		}
@@ -129,16 +130,16 @@ func (w *windowRows) framed(call expr.WindowCall, frames []span) (*value.Vector,
 	return w.valuesAt(call.Args[0], targets)
 }
 
-// valuesAt computes e at the given rows, and is NULL for the absent ones. It
-// does not fail for a row that is not among them.
+// valuesAt computes e at the given rows, and is NULL for each noRow. It does not fail for
+// a row that is not among them.
 func (w *windowRows) valuesAt(e *expr.Expr, rows []int32) (*value.Vector, error) {
 	all, err := e.Eval(w.env, w.rows)
 	if err != nil {
 		var present []int32
 		places := make([]int32, len(rows))
 		for i, row := range rows {
-			places[i] = absent
-			if row != absent {
+			places[i] = noRow
+			if row != noRow {
 				places[i], present = int32(len(present)), append(present, row)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mediator/mediator/internal/exec/accumulator"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -185,13 +186,13 @@ func TestWindowEqualsItsDefinition(t *testing.T) {
 
 // mergeCounter counts the work that is done on it.
 type mergeCounter struct {
-	counter
+	accumulator.Accumulator
 	merges int
 }
 
-func (m *mergeCounter) merge(into, from int) error {
+func (m *mergeCounter) Merge(into, from int) error {
 	m.merges++
-	return m.counter.merge(into, from)
+	return m.Accumulator.Merge(into, from)
 }
 
 func TestSlidingTakesLinearWork(t *testing.T) {
@@ -201,8 +202,16 @@ func TestSlidingTakesLinearWork(t *testing.T) {
 		"remaining": func(row int32) span { return span{row, n} },
 		"sliding":   func(row int32) span { return span{max(row-700, 0), min(row+300, n)} },
 	} {
-		state := &mergeCounter{counter: counter{counts: append(slices.Repeat([]int64{1}, n), 0, 0)}}
-		s := slider{state: state, back: n, both: n + 1}
+		counts, err := accumulator.New(expr.Aggregate{Name: "count"}, nil, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		counts.Grow(n + 2)
+		if err := counts.Add(allRows(n), nil); err != nil {
+			t.Fatal(err)
+		}
+		state := &mergeCounter{Accumulator: counts}
+		s := slider{state: state, back: n, scratch: n + 1}
 		for row := range int32(n) {
 			if err := s.slide(frameOf(row)); err != nil {
 				t.Fatal(err)

@@ -1,22 +1,25 @@
-package exec
+package keytable
 
 import (
 	"errors"
 	"math"
 	"slices"
 
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/value"
 )
 
-// The integers below firstPlain stand for values that no integer holds. The
-// least of them is never given out, and so stands for any value not seen.
+// Every kind but strings is turned into integers. Those below firstPlain are reserved for
+// the values that no integer can hold. The least of them, unseen, is never given out, and
+// so stands for any such value that was not added.
 const (
 	unseen     = math.MinInt64
 	firstPlain = unseen + 1<<32
 )
 
-// entriesPerRow is how many entries of a dictionary each row read with it pays
-// for: it is that much cheaper to clear an entry's id than to hash a string.
+// entriesPerRow is how many times cheaper it is to clear the id of a dictionary's entry
+// than to hash a string. Ids are kept for a dictionary once it has at most so many entries
+// for each row read.
 const entriesPerRow = 16
 
 var errMixedKinds = errors.New("invalid plan: keys of different types are compared")
@@ -28,8 +31,8 @@ type columnTable struct {
 	kind  value.Kind
 	scale int32 // at which decimals are integers
 
-	// strs holds the ids of strings, or for other kinds the ordinals of
-	// encoded values that no integer holds; both plus one.
+	// strs holds the ids of strings. For other kinds, it numbers the encoded values that
+	// no integer can hold. Either number is stored plus one.
 	strs map[string]int32
 	dict dictionaryIDs
 	ints []int64
@@ -111,19 +114,19 @@ func (d *dictionaryIDs) use(v *value.Vector) []int32 {
 	if d.rows += len(v.Codes); d.rows < len(v.Strs)/entriesPerRow {
 		return nil
 	}
-	d.ids = extended(d.ids, len(v.Strs))
+	d.ids = storage.Extended(d.ids, len(v.Strs))
 	return d.ids
 }
 
 func (t *columnTable) asInts(v *value.Vector, n int, add bool) []int64 {
-	if v.Kind.InInts() || holdsInts(v) && v.Scale == t.scale && !slices.ContainsFunc(v.Ints, isReserved) {
+	if v.Kind.InInts() || storage.HoldsInts(v) && v.Scale == t.scale && !slices.ContainsFunc(v.Ints, isReserved) {
 		return v.Ints
 	}
-	t.ints = resized(t.ints, n)
+	t.ints = storage.Resized(t.ints, n)
 	for i := range t.ints {
 		switch {
 		case v.Kind == value.Float:
-			t.ints[i] = floatOrder(v.Floats[i])
+			t.ints[i] = storage.FloatOrder(v.Floats[i])
 		case !v.IsNull(i):
 			t.ints[i] = t.asInt(v, i, add)
 		}
@@ -135,7 +138,7 @@ func isReserved(n int64) bool { return n < firstPlain }
 
 func (t *columnTable) asInt(v *value.Vector, i int, add bool) int64 {
 	if v.Kind == value.Decimal {
-		if n, ok := unscaledAt(v, i, t.scale); ok && !isReserved(n) {
+		if n, ok := storage.UnscaledAt(v, i, t.scale); ok && !isReserved(n) {
 			return n
 		}
 	}

@@ -1,8 +1,9 @@
-package exec
+package accumulator
 
 import (
 	"fmt"
 
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
@@ -17,36 +18,36 @@ type listing struct {
 	call   expr.Aggregate
 	env    *expr.Env
 	form   expr.List
-	groups []listed
-	// taken and given count the bytes of the items added and of the results.
-	taken, given int
-	// charge covers so many of those bytes.
-	charge  *memory.Charge
-	covered int
+	groups []list
+	// addedBytes and resultBytes count the bytes of the items added and of the results.
+	addedBytes, resultBytes int
+	// charge covers chargedBytes of those.
+	charge       *memory.Charge
+	chargedBytes int
 }
 
-// listed is a group's items, each after its separator.
-type listed struct {
+// list is a group's items, each after its separator.
+type list struct {
 	text []byte
 	// skip is the length of the first separator.
-	skip int
-	some bool
+	skip     int
+	hasItems bool
 }
 
 func newListing(a expr.Aggregate, env *expr.Env, charge *memory.Charge) *listing {
 	return &listing{call: a, env: env, form: a.List(), charge: charge}
 }
 
-func (l *listing) grow(groups int) { l.groups = extended(l.groups, groups) }
+func (l *listing) Grow(groups int) { l.groups = storage.Extended(l.groups, groups) }
 
-func (l *listing) add(groups []int32, args []*value.Vector) error {
+func (l *listing) Add(groups []int32, args []*value.Vector) error {
 	for i, group := range groups {
 		g, separator := &l.groups[group], l.form.Separator
 		if separator == "" {
 			separator = args[1].Get(i).Str
 		}
-		if !g.some {
-			g.skip, g.some = len(separator), true
+		if !g.hasItems {
+			g.skip, g.hasItems = len(separator), true
 		}
 		item, err := l.env.WithZoneOffset(args[0].Get(i))
 		if err != nil {
@@ -54,7 +55,7 @@ func (l *listing) add(groups []int32, args []*value.Vector) error {
 		}
 		before := len(g.text)
 		g.text = l.form.Item(append(g.text, separator...), item, l.call.Args[0].Type)
-		l.taken += len(g.text) - before
+		l.addedBytes += len(g.text) - before
 		if err := l.check(); err != nil {
 			return err
 		}
@@ -62,40 +63,41 @@ func (l *listing) add(groups []int32, args []*value.Vector) error {
 	return nil
 }
 
-// check bounds the lists within a batch, since one value may be in all its rows.
+// check enforces the bounds on memory. It is called for each row, since one large value
+// may be in all the rows of a batch.
 func (l *listing) check() error {
 	const step = 16 << 10
-	if max(l.taken, l.given) > maxListBytes {
+	if max(l.addedBytes, l.resultBytes) > maxListBytes {
 		return fmt.Errorf("the results of %s exceed 1 GiB", l.call.Name)
 	}
-	more := l.taken + l.given - l.covered
+	more := l.addedBytes + l.resultBytes - l.chargedBytes
 	if more < step {
 		return nil
 	}
-	l.covered += more
+	l.chargedBytes += more
 	if err := l.charge.Grow(more); err != nil {
 		return fmt.Errorf("%s: %w", l.call.Name, err)
 	}
 	return nil
 }
 
-func (l *listing) merge(into, from int) error {
+func (l *listing) Merge(into, from int) error {
 	g, other := &l.groups[into], l.groups[from]
-	if !g.some {
-		g.skip, g.some = other.skip, other.some
+	if !g.hasItems {
+		g.skip, g.hasItems = other.skip, other.hasItems
 	}
 	g.text = append(g.text, other.text...)
 	return nil
 }
 
-func (l *listing) reset(group int) { l.groups[group] = listed{text: l.groups[group].text[:0]} }
+func (l *listing) Reset(group int) { l.groups[group] = list{text: l.groups[group].text[:0]} }
 
-func (l *listing) result(group int) (value.Value, error) {
+func (l *listing) Result(group int) (value.Value, error) {
 	g := l.groups[group]
-	if !g.some {
+	if !g.hasItems {
 		return value.Value{}, nil
 	}
-	l.given += len(g.text)
+	l.resultBytes += len(g.text)
 	if err := l.check(); err != nil {
 		return value.Value{}, err
 	}

@@ -1,4 +1,4 @@
-package exec
+package keytable
 
 import (
 	"math"
@@ -49,7 +49,7 @@ func (t *numbering) nullID(add bool) int32 {
 	if add {
 		return t.stored(&t.null)
 	}
-	return absent
+	return Absent
 }
 
 func (t *numbering) numberInts(keys []int64, nulls []bool, ids []int32, add bool) {
@@ -62,7 +62,7 @@ func (t *numbering) numberInts(keys []int64, nulls []bool, ids []int32, add bool
 	t.findInts(keys, ids)
 	for i, null := range nulls {
 		if null {
-			ids[i] = absent
+			ids[i] = Absent
 		}
 	}
 }
@@ -92,7 +92,7 @@ func (t *numbering) findInts(keys []int64, ids []int32) {
 	}
 	cells, base := t.cells, t.base
 	for i, key := range keys {
-		id := int32(absent)
+		id := int32(Absent)
 		if at := uint64(key - base); at < uint64(len(cells)) {
 			id = cells[at] - 1
 		}

@@ -1,9 +1,10 @@
-package exec
+package accumulator
 
 import (
 	"cmp"
 	"strings"
 
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -11,9 +12,9 @@ import (
 // counter computes count.
 type counter struct{ counts []int64 }
 
-func (c *counter) grow(groups int) { c.counts = extended(c.counts, groups) }
+func (c *counter) Grow(groups int) { c.counts = storage.Extended(c.counts, groups) }
 
-func (c *counter) add(groups []int32, _ []*value.Vector) error {
+func (c *counter) Add(groups []int32, _ []*value.Vector) error {
 	counts := c.counts
 	if len(counts) == 1 {
 		counts[0] += int64(len(groups))
@@ -25,27 +26,27 @@ func (c *counter) add(groups []int32, _ []*value.Vector) error {
 	return nil
 }
 
-func (c *counter) merge(into, from int) error {
+func (c *counter) Merge(into, from int) error {
 	c.counts[into] += c.counts[from]
 	return nil
 }
 
-func (c *counter) reset(group int) { c.counts[group] = 0 }
+func (c *counter) Reset(group int) { c.counts[group] = 0 }
 
-func (c *counter) result(group int) (value.Value, error) {
+func (c *counter) Result(group int) (value.Value, error) {
 	return value.OfInt(c.counts[group]), nil
 }
 
-// first keeps each group's first value.
-type first struct {
+// firstValue keeps each group's first value.
+type firstValue struct {
 	values *value.Vector
 	// places holds where in values each group's is, counting from 1; 0 for none.
 	places []int32
 }
 
-func (f *first) grow(groups int) { f.places = extended(f.places, groups) }
+func (f *firstValue) Grow(groups int) { f.places = storage.Extended(f.places, groups) }
 
-func (f *first) add(groups []int32, args []*value.Vector) error {
+func (f *firstValue) Add(groups []int32, args []*value.Vector) error {
 	if f.values == nil {
 		f.values = value.NewVector(args[0].Kind, len(f.places))
 	}
@@ -60,36 +61,37 @@ func (f *first) add(groups []int32, args []*value.Vector) error {
 	return nil
 }
 
-func (f *first) merge(into, from int) error {
+func (f *firstValue) Merge(into, from int) error {
 	f.places[into] = cmp.Or(f.places[into], f.places[from])
 	return nil
 }
 
-func (f *first) reset(group int) { f.places[group] = 0 }
+func (f *firstValue) Reset(group int) { f.places[group] = 0 }
 
-func (f *first) result(group int) (value.Value, error) {
+func (f *firstValue) Result(group int) (value.Value, error) {
 	if f.places[group] == 0 {
 		return value.Value{}, nil
 	}
 	return f.values.Get(int(f.places[group] - 1)), nil
 }
 
-// extreme computes min, whose sign is -1, or max. Of equals it keeps the first.
-type extreme struct {
+// minMax computes min if sign is -1, and max if it is 1. Of equal values it keeps the
+// first.
+type minMax struct {
 	sign int
 	keys []value.Value
 	// values is nil when the keys are the values themselves.
 	values []value.Value
 }
 
-func (e *extreme) grow(groups int) { e.keys = extended(e.keys, groups) }
+func (e *minMax) Grow(groups int) { e.keys = storage.Extended(e.keys, groups) }
 
-func (e *extreme) add(groups []int32, args []*value.Vector) error {
+func (e *minMax) Add(groups []int32, args []*value.Vector) error {
 	key := args[len(args)-1]
 	if len(args) > 1 {
-		e.values = extended(e.values, len(e.keys))
+		e.values = storage.Extended(e.values, len(e.keys))
 	}
-	ints, strs := holdsInts(key), key.Kind.InStrs()
+	ints, strs := storage.HoldsInts(key), key.Kind.InStrs()
 	for i, group := range groups {
 		best := &e.keys[group]
 		var order int
@@ -115,7 +117,7 @@ func (e *extreme) add(groups []int32, args []*value.Vector) error {
 	return nil
 }
 
-func (e *extreme) merge(into, from int) error {
+func (e *minMax) Merge(into, from int) error {
 	best, key := &e.keys[into], e.keys[from]
 	if !key.IsNull() && (best.IsNull() || value.Compare(key, *best)*e.sign > 0) {
 		*best = key
@@ -126,9 +128,9 @@ func (e *extreme) merge(into, from int) error {
 	return nil
 }
 
-func (e *extreme) reset(group int) { e.keys[group] = value.Value{} }
+func (e *minMax) Reset(group int) { e.keys[group] = value.Value{} }
 
-func (e *extreme) result(group int) (value.Value, error) {
+func (e *minMax) Result(group int) (value.Value, error) {
 	if best := e.keys[group]; e.values == nil || best.IsNull() {
 		return best, nil
 	}
@@ -141,9 +143,9 @@ type folded struct {
 	partials []expr.Partial
 }
 
-func (f *folded) grow(groups int) { f.partials = extended(f.partials, groups) }
+func (f *folded) Grow(groups int) { f.partials = storage.Extended(f.partials, groups) }
 
-func (f *folded) add(groups []int32, args []*value.Vector) error {
+func (f *folded) Add(groups []int32, args []*value.Vector) error {
 	for i, group := range groups {
 		if err := f.call.Add(&f.partials[group], args[0].Get(i)); err != nil {
 			return err
@@ -152,10 +154,10 @@ func (f *folded) add(groups []int32, args []*value.Vector) error {
 	return nil
 }
 
-func (f *folded) merge(into, from int) error {
+func (f *folded) Merge(into, from int) error {
 	return f.call.Merge(&f.partials[into], &f.partials[from])
 }
 
-func (f *folded) reset(group int) { f.partials[group] = expr.Partial{} }
+func (f *folded) Reset(group int) { f.partials[group] = expr.Partial{} }
 
-func (f *folded) result(group int) (value.Value, error) { return f.call.Finish(&f.partials[group]) }
+func (f *folded) Result(group int) (value.Value, error) { return f.call.Finish(&f.partials[group]) }

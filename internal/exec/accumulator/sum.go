@@ -1,4 +1,4 @@
-package exec
+package accumulator
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 
+	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -16,15 +17,15 @@ var (
 	errFloatOverflow = errors.New("value out of range: overflow")
 )
 
-// exactly adds without rounding, and makes NaN of opposite infinities.
-var exactly = apd.Context{
+// exactContext adds without rounding, and makes NaN of opposite infinities.
+var exactContext = apd.Context{
 	MaxExponent: apd.MaxExponent,
 	MinExponent: apd.MinExponent,
 	Traps:       apd.DefaultTraps &^ apd.InvalidOperation,
 }
 
 // newSum returns the accumulator of a sum or an avg.
-func newSum(a expr.Aggregate) (accumulator, error) {
+func newSum(a expr.Aggregate) (Accumulator, error) {
 	switch t := a.Args[0].Type; t.Kind {
 	case value.Float:
 		return &floatSum{call: a}, nil
@@ -41,17 +42,17 @@ type exactSum struct {
 	totals []exactTotal
 }
 
-// exactTotal stands for unscaled at scale, plus spilled. One or the other has
-// the largest scale among the values added.
+// exactTotal is a sum in two parts: unscaled at scale, and spilled, which takes what an
+// int64 cannot hold. One of the two has the largest scale among the values added.
 type exactTotal struct {
 	unscaled, count int64
 	scale           int32
 	spilled         *apd.Decimal // or nil
 }
 
-func (s *exactSum) grow(groups int) { s.totals = extended(s.totals, groups) }
+func (s *exactSum) Grow(groups int) { s.totals = storage.Extended(s.totals, groups) }
 
-func (s *exactSum) add(groups []int32, args []*value.Vector) error {
+func (s *exactSum) Add(groups []int32, args []*value.Vector) error {
 	v := args[0]
 	if v.Bigs != nil {
 		return s.addBigs(groups, v)
@@ -88,8 +89,8 @@ func addInts(a, b int64) (sum int64, ok bool) {
 // addScaled adds a value of any scale, and spills the total if it overflows.
 func (t *exactTotal) addScaled(n int64, scale int32) error {
 	common := max(t.scale, scale)
-	a, aFits := rescale(t.unscaled, t.scale, common)
-	b, bFits := rescale(n, scale, common)
+	a, aFits := storage.Rescale(t.unscaled, t.scale, common)
+	b, bFits := storage.Rescale(n, scale, common)
 	if sum, ok := addInts(a, b); ok && aFits && bFits {
 		t.unscaled, t.scale = sum, common
 		return nil
@@ -103,13 +104,13 @@ func (t *exactTotal) spill(d *apd.Decimal) error {
 	if t.spilled == nil {
 		t.spilled = new(apd.Decimal)
 	}
-	if _, err := exactly.Add(t.spilled, t.spilled, d); err != nil {
+	if _, err := exactContext.Add(t.spilled, t.spilled, d); err != nil {
 		return fmt.Errorf("sum overflows the numeric format: %w", err)
 	}
 	return nil
 }
 
-func (s *exactSum) merge(into, from int) error {
+func (s *exactSum) Merge(into, from int) error {
 	t, other := &s.totals[into], s.totals[from]
 	t.count += other.count
 	if err := t.addScaled(other.unscaled, other.scale); err != nil || other.spilled == nil {
@@ -118,9 +119,9 @@ func (s *exactSum) merge(into, from int) error {
 	return t.spill(other.spilled)
 }
 
-func (s *exactSum) reset(group int) { s.totals[group] = exactTotal{} }
+func (s *exactSum) Reset(group int) { s.totals[group] = exactTotal{} }
 
-func (s *exactSum) result(group int) (value.Value, error) {
+func (s *exactSum) Result(group int) (value.Value, error) {
 	t := s.totals[group]
 	if t.count == 0 {
 		return value.Value{}, nil
@@ -162,9 +163,9 @@ type floatTotal struct {
 	count int64
 }
 
-func (s *floatSum) grow(groups int) { s.totals = extended(s.totals, groups) }
+func (s *floatSum) Grow(groups int) { s.totals = storage.Extended(s.totals, groups) }
 
-func (s *floatSum) add(groups []int32, args []*value.Vector) error {
+func (s *floatSum) Add(groups []int32, args []*value.Vector) error {
 	narrow := s.call.Type.Size == 4
 	for i, f := range args[0].Floats[:len(groups)] {
 		if err := s.totals[groups[i]].add(floatTotal{f, 1}, narrow); err != nil {
@@ -186,13 +187,13 @@ func (t *floatTotal) add(other floatTotal, narrow bool) error {
 	return nil
 }
 
-func (s *floatSum) merge(into, from int) error {
+func (s *floatSum) Merge(into, from int) error {
 	return s.totals[into].add(s.totals[from], s.call.Type.Size == 4)
 }
 
-func (s *floatSum) reset(group int) { s.totals[group] = floatTotal{} }
+func (s *floatSum) Reset(group int) { s.totals[group] = floatTotal{} }
 
-func (s *floatSum) result(group int) (value.Value, error) {
+func (s *floatSum) Result(group int) (value.Value, error) {
 	switch t := s.totals[group]; {
 	case t.count == 0:
 		return value.Value{}, nil
