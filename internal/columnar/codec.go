@@ -1,5 +1,9 @@
 // Package columnar encodes column vectors for the store. Its encodings are part
 // of the store's format: they may gain layouts, and never change one.
+//
+// A record is some encoded bytes with a checksum. A layout is one way to write a vector's
+// values. A Summary tells which values a vector cannot hold, so that it need not be
+// decoded, and a Probe is a value that is looked for.
 package columnar
 
 import (
@@ -108,7 +112,7 @@ func Decode(record []byte, kinds ...value.Kind) ([]*value.Vector, error) {
 	return vectors, nil
 }
 
-// reader yields zeros once it has met damage.
+// reader decodes a record. Once it has met damage, it yields only zeros.
 type reader struct {
 	rest    []byte
 	damaged bool

@@ -81,7 +81,7 @@ type Probe struct {
 	hash, bits uint64
 }
 
-// NewProbe prepares v.
+// NewProbe prepares v to be looked for in a Summary or in Places.
 func NewProbe(v value.Value) Probe {
 	p := Probe{value: v, hash: hash(v)}
 	for i, more := 0, mix(p.hash); i < bitsPerValue; i, more = i+1, more>>6 {
@@ -90,8 +90,8 @@ func NewProbe(v value.Value) Probe {
 	return p
 }
 
-// hash is alike for equal values. Floats, intervals and fractions, which are
-// seldom looked up, share one.
+// hash is the same for equal values. Floats, intervals and fractions are seldom looked up,
+// and all share one hash.
 func hash(v value.Value) uint64 {
 	if v.Kind == value.Decimal {
 		v, _ = value.Narrow(v, value.Int8Type)
@@ -120,7 +120,7 @@ func mix(x uint64) uint64 {
 // Least returns the least value, which is NULL if all are.
 func (s *Summary) Least() value.Value { return s.end(0) }
 
-// Greatest is the counterpart of Least.
+// Greatest returns the greatest value, which is NULL if all are.
 func (s *Summary) Greatest() value.Value { return s.end(1) }
 
 func (s *Summary) end(i int) value.Value {

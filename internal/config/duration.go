@@ -25,7 +25,7 @@ var durationUnits = map[time.Duration][]string{
 // ParseDuration reads a length of time as Go or SQL writes it: "0", "90s",
 // "1h30m", "5 minutes".
 func ParseDuration(text string) (time.Duration, error) {
-	rest := plain(text)
+	rest := normalized(text)
 	if rest == "0" {
 		return 0, nil
 	}
@@ -44,8 +44,8 @@ func ParseDuration(text string) (time.Duration, error) {
 	return time.Duration(math.Round(total)), nil
 }
 
-// plain is text in lower case, with every kind of space made an ordinary one.
-func plain(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+// normalized is text in lower case, with every kind of space made an ordinary one.
+func normalized(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
 func unitOf(word string) time.Duration {
 	for unit, names := range durationUnits {

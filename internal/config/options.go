@@ -109,7 +109,7 @@ func (o *Options) Settle() error {
 	return nil
 }
 
-// Over fills the keys that o lacks from base.
+// Over returns o with the keys that it lacks taken from base.
 func (o Options) Over(base Options) Options {
 	if o.Strategy == "" || o.Strategy == "simple" {
 		o.Cut = cmp.Or(o.Cut, base.Cut)
@@ -117,7 +117,7 @@ func (o Options) Over(base Options) Options {
 	if o.Clusters == nil {
 		o.Clusters = base.Clusters
 	}
-	// A band that is not given yields to one that is.
+	// The inner band is not taken from base if it would exceed the outer band that o gives.
 	if o.ICB == nil && (o.OCB == nil || base.ICB != nil && *base.ICB <= *o.OCB) {
 		o.ICB = base.ICB
 	}

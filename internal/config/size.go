@@ -11,7 +11,7 @@ var size = regexp.MustCompile(`^\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?\s*$`)
 
 // ParseSize reads a number of bytes. As in PostgreSQL, a kB is 1,024 of them.
 func ParseSize(text string) (int64, error) {
-	if parts := size.FindStringSubmatch(plain(text)); parts != nil {
+	if parts := size.FindStringSubmatch(normalized(text)); parts != nil {
 		n, err := strconv.ParseFloat(parts[1], 64)
 		if parts[2] != "" {
 			n *= float64(int64(1024) << (10 * strings.Index("kmgt", parts[2])))

@@ -1,5 +1,5 @@
-// Package digest makes the short texts by which stored things are known again.
-// They are part of the stored formats, so the function must never change.
+// Package digest makes short hashes by which stored things are recognized later. The
+// hashes are part of the stored formats, so the function must never change.
 package digest
 
 import (
@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// Of is 32 hexadecimal digits that stand for a list of texts.
+// Of returns 32 hexadecimal digits that stand for a list of texts.
 func Of(parts ...string) string {
 	var all []byte
 	for _, part := range parts {

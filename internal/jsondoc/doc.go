@@ -1,6 +1,9 @@
 // Package jsondoc reads JSON in place. SQL hands a document's parts back as they
 // were written, with their digits, escapes and duplicate keys, which decoding
 // into Go values would lose.
+//
+// A Doc is the text of a document, or of a part of one. Its normal form is the text that
+// PostgreSQL's jsonb gives it. A Path is one of MySQL's ways into a document.
 package jsondoc
 
 import (
@@ -38,7 +41,7 @@ func (k Kind) String() string {
 
 const blanks = " \t\n\r"
 
-// Parse checks text.
+// Parse returns text as a Doc, if it is valid JSON.
 func Parse(text string) (Doc, error) {
 	if !json.Valid([]byte(text)) || !utf8.ValidString(text) {
 		return "", fmt.Errorf("invalid input syntax for type json: %.80q", text)
@@ -137,7 +140,8 @@ func (d Doc) Fields() iter.Seq2[Doc, Doc] {
 		for rest := d.inside(Object); rest != ""; {
 			var key, value Doc
 			key, rest = cut(rest)
-			if value, rest = cut(rest); !yield(key, value) {
+			value, rest = cut(rest)
+			if !yield(key, value) {
 				return
 			}
 		}
@@ -159,7 +163,8 @@ func (d Doc) is(s string) bool {
 	return err == nil && d.Kind() == String && text == s
 }
 
-// Has is jsonb's operator ?: name is a key of d, one of its elements, or d itself.
+// Has is jsonb's operator ?. It reports whether name is a key of d, one of its elements,
+// or d itself.
 func (d Doc) Has(name string) bool {
 	return d.is(name) || d.Field(name) != "" || slices.ContainsFunc(d.Items(), func(item Doc) bool { return item.is(name) })
 }
@@ -180,7 +185,8 @@ func (d Doc) Text() (string, error) {
 			return string(out), nil
 		}
 		var r rune
-		if r, rest = unescape(escape); utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
+		r, rest = unescape(escape)
+		if utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
 			var low rune
 			if low, rest = unescape(rest[1:]); utf16.DecodeRune(r, low) != utf8.RuneError {
 				r = utf16.DecodeRune(r, low)
@@ -226,7 +232,8 @@ func quote(s, control string) Doc {
 // ArrayOf makes an array.
 func ArrayOf(items []Doc) Doc { return enclose('[', items, ", ", ']') }
 
-// ObjectOf makes an object of keys and values in turn, with colon between them.
+// ObjectOf makes an object from pairs, in which keys and values alternate. colon is
+// written between each key and its value.
 func ObjectOf(pairs []Doc, colon string) Doc { return enclose('{', pairs, colon, '}') }
 
 func enclose(open byte, parts []Doc, afterEven string, end byte) Doc {

@@ -37,12 +37,12 @@ func normal(docs []Doc) (_ []Doc, err error) {
 
 func (d Doc) normalObject() (Doc, error) {
 	fields := map[string]Doc{}
-	for key, value := range d.Fields() {
+	for key, field := range d.Fields() {
 		name, err := key.Text()
 		if err != nil {
 			return "", err
 		}
-		if fields[name], err = value.Normal(); err != nil {
+		if fields[name], err = field.Normal(); err != nil {
 			return "", err
 		}
 	}
@@ -54,7 +54,7 @@ func (d Doc) normalObject() (Doc, error) {
 	return ObjectOf(pairs, ": "), nil
 }
 
-// Key is bytes that sort, and are equal, as jsonb values are. d must be Normal.
+// Key returns bytes that are ordered and equal as jsonb values are. d must be Normal.
 func (d Doc) Key() string {
 	if d == "[]" {
 		return "" // PostgreSQL sorts it before the scalars, unless it is nested.
@@ -69,8 +69,8 @@ func (d Doc) appendKey(buf []byte) []byte {
 	case Number:
 		return appendNumberKey(buf, string(d))
 	case Object:
-		for key, value := range d.Fields() {
-			parts = append(parts, key, value)
+		for key, field := range d.Fields() {
+			parts = append(parts, key, field)
 		}
 	case Null, String, Boolean:
 		text, _ := d.Text() // Normal has read it.
@@ -111,8 +111,9 @@ func (d Doc) contains(part Doc) bool {
 	if d.IsScalar() {
 		return d == part || d.Kind() == Number && d.Key() == part.Key()
 	}
-	for key, value := range part.Fields() {
-		if name, _ := key.Text(); !d.Field(name).contains(value) { // Normal has read the key.
+	for key, wanted := range part.Fields() {
+		name, _ := key.Text() // Normal has read the key.
+		if !d.Field(name).contains(wanted) {
 			return false
 		}
 	}

@@ -27,13 +27,14 @@ func ParsePath(text string) (Path, error) {
 	rest, ok := strings.CutPrefix(text, "$")
 	for ok && rest != "" {
 		m := pathStep.FindStringSubmatch(rest)
-		if ok = m != nil; !ok {
+		if m == nil {
+			ok = false
 			break
 		}
 		s := step{key: m[1] + m[2], inArray: m[4] != "", everything: m[3]+m[4] == "*"}
 		digits, fromEnd := strings.CutPrefix(m[4], "last")
-		s.index, _ = strconv.ParseInt(digits, 10, 64)
-		if fromEnd { // No digits are 0.
+		s.index, _ = strconv.ParseInt(digits, 10, 64) // Without digits, it is 0.
+		if fromEnd {
 			s.index--
 		}
 		path, rest = append(path, s), rest[len(m[0]):]
@@ -47,8 +48,8 @@ func ParsePath(text string) (Path, error) {
 // IsWild reports whether p may find several values.
 func (p Path) IsWild() bool { return slices.ContainsFunc(p, func(s step) bool { return s.everything }) }
 
-// Find lists what p leads to in d. If literal, a key that has escapes matches
-// nothing, as in MariaDB's JSON_EXTRACT.
+// Find lists the values to which p leads in d. If literal is set, a key that is written
+// with escapes matches nothing, as in MariaDB's JSON_EXTRACT.
 func (p Path) Find(d Doc, literal bool) []Doc {
 	found := []Doc{d}
 	for _, s := range p {

@@ -31,9 +31,9 @@ func Parse(stored string, latest int) (int, error) {
 	return version, nil
 }
 
-// Run takes the steps that lead on from a version, and records each new version
-// once its step is done. The caller keeps other processes out, from before it
-// read that version.
+// Run applies the steps from version up to Latest, and calls record with each new version
+// once its step is done. The caller must have locked other processes out before it read
+// version.
 func (s Steps[Q]) Run(ctx context.Context, q Q, version int, record func(version int) error) error {
 	for ; version < s.Latest(); version++ {
 		err := s[version-1](ctx, q)

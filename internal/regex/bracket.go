@@ -30,7 +30,7 @@ func (t *translator) bracket() {
 	if s.negated && t.StopAtNewline && !t.Perl {
 		s.spans = append(s.spans, span{'\n', '\n'})
 	}
-	t.choice(s)
+	t.writeSet(s)
 }
 
 func (t *translator) seesRange() bool {

@@ -6,20 +6,21 @@ import (
 	"slices"
 )
 
-// doubts say why Go might place a match, or its groups, otherwise than the server.
+// doubts returns the reasons why Go might place a match, or its groups, otherwise than
+// the server. They are nil where it is sure to agree.
 //
-// Among the ways to match, Go takes the one that backtracking finds first.
-// PCRE does too, except that it leaves a loop after a round that matched
-// nothing. PostgreSQL makes the whole as long as it can, then each group and
-// each stretch between groups in turn; if its first quantifier is lazy, as
-// short. The two agree when only single characters repeat, all greedily or all
-// lazily: a way that starts ahead of another can then always stay ahead.
+// Among the ways to match, Go takes the one that backtracking finds first. PCRE does
+// too, except that it leaves a loop after a round that matched nothing. PostgreSQL makes
+// the whole match as long as it can, and then each group and each stretch between groups
+// in turn. If its first quantifier is lazy, it makes them as short as it can. Go and
+// PostgreSQL agree when only single characters repeat, all greedily or all lazily: a way
+// that starts ahead of another can then always stay ahead.
 func (t translation) doubts() (extent, groups error) {
 	tree, err := syntax.Parse(t.source, syntax.Perl)
 	switch {
 	case err != nil:
 		return errTooComplex, nil
-	case t.Perl && contains(tree, repeatsNothing):
+	case t.Perl && contains(tree, repeatsEmptyMatch):
 		return errors.New("repeating a group that can be empty"), nil
 	case t.Perl:
 		return nil, nil
@@ -55,7 +56,7 @@ func canBeEmpty(re *syntax.Regexp) bool {
 	return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !canBeEmpty(sub) })
 }
 
-func repeatsNothing(re *syntax.Regexp) bool {
+func repeatsEmptyMatch(re *syntax.Regexp) bool {
 	return isRepeat(re) && re.Op != syntax.OpQuest && canBeEmpty(re.Sub[0])
 }
 
@@ -72,8 +73,8 @@ func sequence(re *syntax.Regexp) []*syntax.Regexp {
 	return []*syntax.Regexp{re}
 }
 
-// stretchesAreSteady checks each group of a pattern, and what lies before it.
-// The last stretch just takes what is left.
+// stretchesAreSteady reports whether each group of a pattern, and the stretch before it,
+// isSteady. The last stretch just takes what is left.
 func stretchesAreSteady(re *syntax.Regexp) bool {
 	parts, start := sequence(re), 0
 	for i, part := range parts {

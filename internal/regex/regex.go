@@ -1,5 +1,9 @@
 // Package regex runs the regular expressions of PostgreSQL and of MariaDB on
 // Go's engine, and refuses those for which that would give another answer.
+//
+// A pattern is first translated into Go's syntax. A set in it matches one character out
+// of some spans of them. The extent of a match is where it starts and ends. MariaDB's
+// engine is PCRE, whose rules are called Perl's here.
 package regex
 
 import (
@@ -16,8 +20,9 @@ import (
 type Options struct {
 	// Perl picks MariaDB's PCRE, where the first match wins. In PostgreSQL the longest does.
 	Perl bool
+	// Fold ignores case.
 	Fold bool
-	// ASCII leaves other characters without case or class.
+	// ASCII gives a case and a class only to the characters of ASCII.
 	ASCII bool
 	// StopAtNewline keeps . from matching a newline, and in PostgreSQL [^x] too.
 	StopAtNewline bool
@@ -30,8 +35,8 @@ type Options struct {
 // Regexp is a compiled pattern. Goroutines may share it.
 type Regexp struct {
 	translation
-	// Whether a text matches is always exact. These say why the place of a
-	// match, or of its groups, would not be.
+	// extentErr and groupsErr say why the place of a match, or of its groups, might differ
+	// from the server's. Whether a text matches at all never differs.
 	extentErr, groupsErr error
 	// engines are indexed by the two flags below.
 	engines [4]func() (*regexp.Regexp, error)
@@ -83,7 +88,7 @@ func (r *Regexp) compile(variant int) (*regexp.Regexp, error) {
 func (r *Regexp) Groups() int { return r.groups }
 
 func (r *Regexp) engine(s string, variant int) (*regexp.Regexp, error) {
-	if r.softEnd && strings.HasSuffix(s, "\n") {
+	if r.perlEnd && strings.HasSuffix(s, "\n") {
 		variant |= beforeNewline
 		if strings.Count(s, "\n") > 1 {
 			return nil, errors.New(`$ on a text of several lines that ends in a newline; use \z`)
@@ -101,7 +106,7 @@ func (r *Regexp) Matches(s string) (bool, error) {
 	case !r.boundaries:
 		return engine.MatchString(s), nil
 	}
-	text := &standIns{translation: &r.translation, rest: s}
+	text := &asciiStandIns{translation: &r.translation, rest: s}
 	matches := engine.MatchReader(text)
 	return matches, text.err
 }
@@ -122,7 +127,7 @@ func (r *Regexp) Find(s string, from int, groups bool) ([]int, error) {
 	}
 	var match []int
 	if r.boundaries {
-		text := &standIns{translation: &r.translation, rest: s[from:]}
+		text := &asciiStandIns{translation: &r.translation, rest: s[from:]}
 		match = engine.FindReaderSubmatchIndex(text)
 		err = text.err
 	} else {
@@ -143,15 +148,15 @@ func (r *Regexp) Find(s string, from int, groups bool) ([]int, error) {
 	return match, err
 }
 
-// standIns reads a text for Go's \b, which knows only the words of ASCII. It
-// gives any other letter as one of those that the pattern cannot tell from it.
-type standIns struct {
+// asciiStandIns reads a text for Go's \b, which knows only the words of ASCII. It replaces any
+// other letter with one of ASCII that the pattern cannot tell from it.
+type asciiStandIns struct {
 	*translation
 	rest string
 	err  error
 }
 
-func (s *standIns) ReadRune() (r rune, size int, err error) {
+func (s *asciiStandIns) ReadRune() (r rune, size int, err error) {
 	if r, size = utf8.DecodeRuneInString(s.rest); size == 0 {
 		return 0, 0, io.EOF
 	}

@@ -139,7 +139,7 @@ var (
 
 func isNoBreakSpace(r rune) bool { return r == 0xA0 || r == 0x2007 || r == 0x202F }
 
-// class is nil for a name that it does not know.
+// class returns the characters of a named class, or nil for a name that it does not know.
 func (o Options) class(name string) []span {
 	classes := postgresClasses
 	if o.Perl {
@@ -158,7 +158,8 @@ func (o Options) class(name string) []span {
 	return spans
 }
 
-// complement takes spans that are in order and apart.
+// complement returns the characters outside spans, which must be in order and must not
+// overlap.
 func complement(spans []span) []span {
 	var out []span
 	next := rune(0)

@@ -24,7 +24,7 @@ type translation struct {
 	groups int
 	// What the pattern has: a quantifier that prefers fewer, a |, a capturing
 	// group inside another group, a word boundary, PCRE's $.
-	lazy, branches, nested, boundaries, softEnd bool
+	lazy, branches, nested, boundaries, perlEnd bool
 }
 
 type translator struct {
@@ -32,9 +32,9 @@ type translator struct {
 	rest  string
 	out   strings.Builder
 	depth int
-	// repeatable is set after what a quantifier may follow.
+	// repeatable is set if a quantifier may follow what was written last.
 	repeatable bool
-	// inWord is set after what always ends in a character of a word.
+	// inWord is set if what was written last always ends in a character of a word.
 	inWord bool
 	err    error
 }
@@ -108,19 +108,19 @@ func (t *translator) take(prefix string) (found bool) {
 	return found
 }
 
-// mark writes what matches no character.
-func (t *translator) mark(source string) {
+// writeZeroWidth writes a piece of the pattern that matches no character.
+func (t *translator) writeZeroWidth(source string) {
 	t.out.WriteString(source)
 	t.repeatable, t.inWord = false, false
 }
 
-func (t *translator) choice(s set) {
-	t.mark(s.String())
+func (t *translator) writeSet(s set) {
+	t.writeZeroWidth(s.String())
 	t.sets, t.repeatable = append(t.sets, s), true
 }
 
 func (t *translator) literal(r rune) {
-	t.choice(set{spans: t.withCases(span{r, r})})
+	t.writeSet(set{spans: t.withCases(span{r, r})})
 	t.inWord = t.isWord(r)
 }
 
@@ -142,17 +142,17 @@ func (t *translator) step() {
 		if t.depth--; t.depth < 0 {
 			t.fail("parentheses are not balanced")
 		}
-		t.mark(")")
+		t.writeZeroWidth(")")
 		t.repeatable = true
 	case r == '|', (r == '^' || r == '$') && !t.Multiline:
-		t.branches, t.softEnd = t.branches || r == '|', t.softEnd || r == '$' && t.Perl
-		t.mark(string(r))
+		t.branches, t.perlEnd = t.branches || r == '|', t.perlEnd || r == '$' && t.Perl
+		t.writeZeroWidth(string(r))
 	case r == '^' || r == '$':
-		t.mark("(?m:" + string(r) + ")")
+		t.writeZeroWidth("(?m:" + string(r) + ")")
 	case r == '.' && t.StopAtNewline:
-		t.choice(set{spans: []span{{'\n', '\n'}}, negated: true})
+		t.writeSet(set{spans: []span{{'\n', '\n'}}, negated: true})
 	case r == '.':
-		t.choice(set{spans: []span{{0, unicode.MaxRune}}})
+		t.writeSet(set{spans: []span{{0, unicode.MaxRune}}})
 	case r == '[':
 		t.bracket()
 	case r == '\\':
@@ -195,12 +195,12 @@ func (t *translator) open() {
 	t.depth++
 	switch {
 	case t.take("?:"):
-		t.mark("(?:")
+		t.writeZeroWidth("(?:")
 	case t.take("?"):
 		t.fail("lookaround, or another group that starts with (?")
 	default:
 		t.groups, t.nested = t.groups+1, t.nested || t.depth > 1
-		t.mark("(")
+		t.writeZeroWidth("(")
 	}
 }
 
@@ -218,8 +218,8 @@ func (t *translator) escape() {
 	case t.rest != "" && anchors[t.rest[0]] != "":
 		anchor := anchors[byte(t.next())]
 		t.boundaries = t.boundaries || strings.EqualFold(anchor, `\b`)
-		t.softEnd = t.softEnd || anchor == "$"
-		t.mark(anchor)
+		t.perlEnd = t.perlEnd || anchor == "$"
+		t.writeZeroWidth(anchor)
 	case !t.Perl && t.take("m"):
 		t.wordEdge(true)
 	case !t.Perl && t.take("M"):
@@ -227,7 +227,7 @@ func (t *translator) escape() {
 	default:
 		isWordClass := strings.HasPrefix(t.rest, "w") || strings.HasPrefix(t.rest, "d")
 		if r, spans := t.escaped(); spans != nil {
-			t.choice(set{spans: spans})
+			t.writeSet(set{spans: spans})
 			t.inWord = isWordClass
 		} else {
 			t.literal(r)
@@ -242,7 +242,7 @@ func (t *translator) wordEdge(start bool) {
 		t.fail("the start or end of a word that is not next to a letter; use a word boundary")
 	}
 	t.boundaries = true
-	t.mark(`\b`)
+	t.writeZeroWidth(`\b`)
 }
 
 var (

@@ -1,5 +1,10 @@
-// Package telemetry is how a sql.DB tells of its work: by log, spans, metrics
-// and progress. Unless someone listens, that costs a statement no allocation.
+// Package telemetry reports a sql.DB's work through its log, OpenTelemetry's spans and
+// metrics, and a list of tasks. Unless someone listens, that costs a statement no
+// allocation.
+//
+// A Hub belongs to one sql.DB. A Span records one statement. A Task is long work, such as
+// building an index, whose progress can be asked for. Readings are the figures that
+// metrics show.
 package telemetry
 
 import (
@@ -24,18 +29,18 @@ type Hub struct {
 	tasks []*Task
 }
 
-// NewHub takes a nil log for a silent one.
+// NewHub returns a Hub that writes to log. With a nil log it is silent.
 func NewHub(log *slog.Logger) *Hub { return &Hub{Log: cmp.Or(log, slog.New(slog.DiscardHandler))} }
 
 // Task is long work that reads members' rows.
 type Task struct {
 	Kind, Name string
-	// Expected is an estimate, which Rows may pass.
+	// Expected is an estimate of the rows to read, which Rows may exceed.
 	Expected int64
 	Rows     atomic.Int64
 }
 
-// Begin lists a task until end is called.
+// Begin adds a task to the list, where it stays until end is called.
 func (h *Hub) Begin(kind, name string, expected float64) (t *Task, end func()) {
 	t = &Task{Kind: kind, Name: name, Expected: int64(expected)}
 	h.mu.Lock()
@@ -48,7 +53,7 @@ func (h *Hub) Begin(kind, name string, expected float64) (t *Task, end func()) {
 	}
 }
 
-// Tasks lists those under way, oldest first.
+// Tasks lists the tasks under way, oldest first.
 func (h *Hub) Tasks() []*Task {
 	h.mu.Lock()
 	defer h.mu.Unlock()

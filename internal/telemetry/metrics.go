@@ -18,7 +18,7 @@ type Readings struct {
 	Memory int64
 }
 
-// IndexReading describes a join index. Lag counts only if it is Ready.
+// IndexReading describes a join index. Lag has a meaning only if it is Ready.
 type IndexReading struct {
 	Name                            string
 	Ready                           bool
@@ -26,8 +26,8 @@ type IndexReading struct {
 	Tuples, Bytes, Builds, Scrubbed int64
 }
 
-// Observe offers metrics to a provider, or to the global one, until stop is
-// called. All are read as they are collected, so that statements record nothing.
+// Observe offers metrics to a provider, or to the global one, until stop is called. They
+// are all read when the provider collects them, so that statements record nothing.
 func (h *Hub) Observe(provider metric.MeterProvider, read func(context.Context) Readings) (stop func() error, _ error) {
 	if provider == nil {
 		provider = otel.GetMeterProvider()
@@ -66,9 +66,11 @@ func (h *Hub) Observe(provider metric.MeterProvider, read func(context.Context) 
 		r := read(ctx)
 		for _, ix := range r.Indexes {
 			name := of("index", ix.Name)
-			o.ObserveFloat64(ready, map[bool]float64{true: 1}[ix.Ready], name)
 			if ix.Ready {
+				o.ObserveFloat64(ready, 1, name)
 				o.ObserveFloat64(lag, ix.Lag.Seconds(), name)
+			} else {
+				o.ObserveFloat64(ready, 0, name)
 			}
 			o.ObserveFloat64(tuples, float64(ix.Tuples), name)
 			o.ObserveFloat64(size, float64(ix.Bytes), name)

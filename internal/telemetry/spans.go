@@ -75,8 +75,8 @@ func (s *Span) Describe(r *config.Report) {
 	}
 }
 
-// End may be called more than once. It leaves out an error's text, which may
-// repeat the statement's values.
+// End finishes the span, and may be called more than once. It leaves out an error's text,
+// which may repeat the statement's values.
 func (s *Span) End(rows int, err error) {
 	if s == nil {
 		return

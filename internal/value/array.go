@@ -15,7 +15,7 @@ var arrayBounds = regexp.MustCompile(`^\s*(\[[-+]?\d+(:[-+]?\d+)?\]\s*)+=`)
 // dimensions come in one list, each a Text or NULL.
 func ParseArray(text string) (elements []Value, err error) {
 	r := arrayReader{cursor: cursor{text[len(arrayBounds.FindString(text)):]}}
-	r.blanks()
+	r.skipBlanks()
 	if !r.take('{') || !r.list(0) || r.rest != "" {
 		return nil, fmt.Errorf("malformed array literal: %.80q", text)
 	}
@@ -33,18 +33,18 @@ type arrayReader struct {
 
 func isBlank(b byte) bool { return b == ' ' || '\t' <= b && b <= '\r' }
 
-func (r *arrayReader) blanks() { r.while(isBlank) }
+func (r *arrayReader) skipBlanks() { r.while(isBlank) }
 
 // list reads from after an opening brace.
 func (r *arrayReader) list(level int) bool {
-	defer r.blanks()
-	r.blanks()
+	defer r.skipBlanks()
+	r.skipBlanks()
 	if r.take('}') {
 		return level == 0
 	}
 	n := 0
 	for more := true; more; more = r.take(',') {
-		r.blanks()
+		r.skipBlanks()
 		n++
 		if !r.item(level) {
 			return false
@@ -65,7 +65,7 @@ func (r *arrayReader) item(level int) bool {
 	}
 	v, ok := r.element()
 	r.elements = append(r.elements, v)
-	r.blanks()
+	r.skipBlanks()
 	return ok && r.depth == level+1
 }
 

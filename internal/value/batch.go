@@ -49,7 +49,7 @@ func (b *Batch) Gather(sel []int32) *Batch {
 	return out
 }
 
-// Slice is rows from up to to. It shares b's storage.
+// Slice returns the rows in the range [from, to). It shares b's storage.
 func (b *Batch) Slice(from, to int) *Batch {
 	out := &Batch{N: to - from, Cols: make([]*Vector, len(b.Cols))}
 	for i, col := range b.Cols {
@@ -76,7 +76,8 @@ func (b *Batch) Bytes() int {
 	return n
 }
 
-// TextBytes is the part of Bytes that stays for whoever keeps only b's values.
+// TextBytes is the part of Bytes that strings and long numbers point to. It stays in use
+// while anyone keeps b's values, even without b.
 func (b *Batch) TextBytes() (n int) {
 	for _, col := range b.Cols {
 		n += col.textBytes()
@@ -131,7 +132,8 @@ func concatColumn(batches []*Batch, c, rows int) *Vector {
 	return out
 }
 
-// Keep is Gather for rows in ascending order, which is free when it is all.
+// Keep is Gather for rows that are in ascending order. If they are all of b's rows, it
+// returns b itself.
 func (b *Batch) Keep(rows []int32) *Batch {
 	if len(rows) == b.N {
 		return b

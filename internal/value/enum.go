@@ -8,7 +8,7 @@ import (
 	"weak"
 )
 
-// EnumKind says whose rules an Enum has.
+// EnumKind says which server's rules an Enum follows.
 type EnumKind uint8
 
 // The kinds of Enum.
@@ -41,7 +41,8 @@ var enums = struct {
 	byKey map[string]weak.Pointer[Enum]
 }{byKey: map[string]weak.Pointer[Enum]{}}
 
-// NewEnum takes over labels.
+// NewEnum returns the one Enum that has this kind, name and labels. The caller must not
+// change labels afterwards.
 func NewEnum(kind EnumKind, name string, labels []string) *Enum {
 	key := fmt.Sprintf("%d %q %t %q", kind, name, labels == nil, labels)
 	enums.Lock()

@@ -55,7 +55,7 @@ func (v *Vector) gatherNulls(sel []int32) []bool {
 	return nil
 }
 
-// Slice is values from up to to. It shares v's storage.
+// Slice returns the values in the range [from, to). It shares v's storage.
 func (v *Vector) Slice(from, to int) *Vector {
 	out := &Vector{
 		Kind: v.Kind, Scale: v.Scale, Nulls: part(v.Nulls, from, to),
@@ -73,7 +73,8 @@ func (v *Vector) Slice(from, to int) *Vector {
 	return out
 }
 
-// part has no spare capacity, so that appending to it never writes into s.
+// part returns s[from:to] without spare capacity, so that appending to it never writes
+// into s.
 func part[T any](s []T, from, to int) []T {
 	if s == nil {
 		return nil
@@ -103,7 +104,8 @@ func (v *Vector) Compact() *Vector {
 	return out
 }
 
-// dictionary codes v's strings, or gives up when over half are distinct.
+// dictionary returns v's strings as a dictionary with codes, or nil if over half of them
+// are distinct.
 func (v *Vector) dictionary() (entries []string, codes []int32) {
 	n := v.Len()
 	seen := map[string]int32{}

@@ -17,7 +17,8 @@ func (s Span) IsInfinite() bool {
 		s == Span{Months: math.MinInt32, Days: math.MinInt32, Micros: math.MinInt64}
 }
 
-// length counts a month as 30 days and a day as 24 hours.
+// length returns s in days and microseconds, with a month as 30 days and a day as 24
+// hours.
 func (s Span) length() (days, micros int64) {
 	days, micros = SplitDays(s.Micros)
 	return days + int64(s.Months)*30 + int64(s.Days), micros
@@ -101,7 +102,7 @@ func (r *spanReader) readISO() {
 
 func (r *spanReader) readWords() {
 	r.take('@')
-	for r.spaces(); r.rest != "" && r.err == nil; r.spaces() {
+	for r.skipSpaces(); r.rest != "" && r.err == nil; r.skipSpaces() {
 		if strings.EqualFold(r.rest, "ago") {
 			r.months, r.days, r.micros = -r.months, -r.days, -r.micros
 			return
@@ -130,7 +131,7 @@ func (r *spanReader) readField(sign int64) {
 		r.add("month", sign*months, 0)
 		return
 	}
-	r.spaces()
+	r.skipSpaces()
 	unit := r.word()
 	if unit == "" && r.rest == "" {
 		unit = "second"
@@ -160,7 +161,8 @@ func (r *spanReader) quantity(sign int64) (whole int64, fraction float64) {
 	return sign * whole, float64(sign) * fraction
 }
 
-// add spills a fraction into the smaller fields, as PostgreSQL does.
+// add adds so many of the unit name. It spills a fraction into the smaller fields, as
+// PostgreSQL does.
 func (r *spanReader) add(name string, whole int64, fraction float64) {
 	unit, ok := spanUnits[name]
 	if !ok || r.seen[unit] {

@@ -36,7 +36,7 @@ func AppendKey(buf []byte, v Value) []byte {
 	return append(buf, keyNull)
 }
 
-// AppendKey is the function AppendKey of value i.
+// AppendKey appends the key of value i, as the function AppendKey does.
 func (v *Vector) AppendKey(buf []byte, i int) []byte {
 	switch s := storages[v.Kind]; {
 	case v.IsNull(i):

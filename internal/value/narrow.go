@@ -7,8 +7,8 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// Narrow finds the value of type to that a lossless cast would turn into
-// exactly v. Where there is none, no value of that type equals v.
+// Narrow finds the value of type to that a lossless cast would turn into exactly v. It
+// reports false if there is none, and then no value of that type equals v.
 func Narrow(v Value, to Type) (Value, bool) {
 	switch {
 	case v.IsNull():

@@ -198,7 +198,7 @@ func (c *cursor) while(match func(byte) bool) string {
 
 func (c *cursor) digits() string { return c.while(isDigit) }
 
-func (c *cursor) spaces() { c.while(func(b byte) bool { return b == ' ' }) }
+func (c *cursor) skipSpaces() { c.while(func(b byte) bool { return b == ' ' }) }
 
 // word reads letters, in lower case.
 func (c *cursor) word() string {

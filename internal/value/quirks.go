@@ -5,7 +5,8 @@ type Quirks uint16
 
 // The quirks.
 const (
-	// NonNegative marks an Int that is UNSIGNED, which arithmetic on it is too, and such a DECIMAL of MySQL 8.
+	// NonNegative marks an Int that is UNSIGNED, so that arithmetic on it is unsigned too.
+	// It also marks a DECIMAL UNSIGNED of MySQL 8.
 	NonNegative Quirks = 1 << iota
 	// OwnText marks a number whose text only its member knows, as under ZEROFILL.
 	OwnText
@@ -18,7 +19,8 @@ const (
 	FixedScale
 	// Document marks a Text that is MariaDB's JSON.
 	Document
-	// MaybeDocument marks a Text of which the catalog does not tell whether it is.
+	// MaybeDocument marks a Text that may be MariaDB's JSON, where the catalog does not
+	// tell.
 	MaybeDocument
 	// ZeroDates marks a date or timestamp whose zero dates are values, and not NULL.
 	ZeroDates
@@ -27,7 +29,8 @@ const (
 	// ZeroIsNull marks a DATE or DATETIME that is NOT NULL, and whose zero date the
 	// condition IS NULL finds.
 	ZeroIsNull
-	// MySQL8 marks a column of that server, for an application that speaks MySQL.
+	// MySQL8 marks a column of MySQL 8, as opposed to MariaDB, for an application in the
+	// mysql dialect.
 	MySQL8
 	// RejectsZeros marks a date of MySQL 8 whose sql_mode takes no literal with a zero part.
 	RejectsZeros

@@ -39,7 +39,7 @@ func OfTime(kind Kind, t time.Time) Value {
 	case kind == Date:
 		return Value{Kind: Date, Int: micros - clock}
 	case kind == Time && clock == 0 && t.Year() == 0 && t.YearDay() == 2:
-		// lib/pq delivers 24:00 so.
+		// lib/pq delivers 24:00 as midnight of the next day.
 		return Value{Kind: Time, Int: Day}
 	case kind == Time:
 		return Value{Kind: Time, Int: clock + fraction}
@@ -75,7 +75,7 @@ func DaysIn(year int, month time.Month) int {
 	return [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month-1]
 }
 
-// ParseMoment reads a TimestampTZ, or a Timestamp if the text leaves the zone open.
+// ParseMoment reads a TimestampTZ, or a Timestamp if the text names no zone.
 func ParseMoment(s string) (Value, error) {
 	v, zoned, err := parseTimestamp(TimestampTZ, strings.Trim(s, blanks))
 	if err != nil {
@@ -102,13 +102,13 @@ func parseTimestamp(kind Kind, s string) (_ Value, zoned bool, _ error) {
 		return Value{}, false, err
 	}
 	var clock, offset int64
-	c.spaces()
+	c.skipSpaces()
 	if c.take('T') || c.take('t') || c.rest != "" && isDigit(c.rest[0]) {
 		if clock, err = c.clock(); err == nil && clock > Day {
 			err = errRange
 		}
 	}
-	c.spaces()
+	c.skipSpaces()
 	if err == nil && c.rest != "" {
 		zoned = true
 		offset, err = c.zone()
@@ -201,7 +201,7 @@ func fractionMicros(digits string) int64 {
 // zone reads the rest of the text as an optional offset from UTC. A name after
 // an offset, as Go's Time.String writes one, adds nothing.
 func (c *cursor) zone() (int64, error) {
-	c.spaces()
+	c.skipSpaces()
 	if c.rest == "" {
 		return 0, nil
 	}
@@ -253,7 +253,7 @@ func ParseTimeOfDay(s string) (Value, error) {
 	return Value{}, inputError(err, Type{Kind: Time}, s)
 }
 
-// parseTime takes MySQL's range, which is 838 hours either side of midnight.
+// parseTime reads a time in MySQL's range, which is 838 hours either side of midnight.
 func parseTime(s string) (_ Value, signed bool, _ error) {
 	c := cursor{s}
 	if _, err := c.date(false); err != nil || !c.take(' ') && !c.take('T') {

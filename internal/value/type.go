@@ -1,4 +1,3 @@
-// Package value holds SQL types, single values and column vectors.
 package value
 
 import (
@@ -50,7 +49,7 @@ type Type struct {
 	Caseless bool
 	// Loose marks a Text whose equality only its member knows.
 	Loose bool
-	// Letters says how a Text changes case at its Home.
+	// Letters says how a Text changes case in its Home.
 	Letters Letters
 	// Row marks an Opaque of a composite type, whose fields IS NULL looks at.
 	Row bool
@@ -58,15 +57,15 @@ type Type struct {
 	Elapsed bool
 	// Quirks are those of a MySQL column.
 	Quirks Quirks
-	// Length of text, Precision and Scale of a decimal; 0 when undeclared.
-	// MySQL's times have a Scale too: their decimals of a second.
+	// Length is that of a text, and Precision and Scale are those of a decimal. They are 0
+	// if undeclared. MySQL's times have a Scale too: their decimals of a second.
 	Length, Precision, Scale int32
 	// Name is the member's own name for the type, if it came from one.
 	Name string
-	// Collation is empty when text compares by code point at its Home, the
-	// member it comes from.
+	// Home is the member that the type comes from, if any. Collation is empty if text is
+	// compared by code point there.
 	Collation, Home string
-	// Charset is how a Text's Home stores it, unless that is UTF-8.
+	// Charset is the encoding in which a Text's Home stores it. It is empty for UTF-8.
 	Charset string
 	// Enum is set on a Text that is an enum or a set.
 	Enum *Enum
@@ -100,7 +99,8 @@ var (
 	JSONBType       = Type{Kind: JSON, Name: "jsonb"}
 )
 
-// IsJSONB tells PostgreSQL's jsonb, which has a normal form and an order, from json.
+// IsJSONB reports whether t is PostgreSQL's jsonb. Unlike json, that has a normal form and
+// an order.
 func (t Type) IsJSONB() bool { return t.Kind == JSON && t.Name == JSONBType.Name }
 
 var kindNames = [...]string{

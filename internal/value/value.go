@@ -79,8 +79,8 @@ func Compare(a, b Value) int {
 // CompareFloats orders floats with NaN last.
 func CompareFloats(a, b float64) int { return cmp.Compare(-b, -a) }
 
-// Identical reports whether nothing could tell a from b. NULLs are identical;
-// 1.0 and 1.00 are not.
+// Identical reports whether a and b are the same in every respect. Two NULLs are
+// identical, but 1.0 and 1.00 are not.
 func Identical(a, b Value) bool {
 	switch {
 	case a.Kind != b.Kind:

@@ -40,7 +40,9 @@ func random(r *rand.Rand, k Kind) Value {
 	}
 	if n != Infinity && n != NegInfinity {
 		n = pick(r, n%-MinTimestamp, n%MaxTimestamp&math.MaxInt64%MaxTimestamp)
-		n -= n % map[bool]int64{true: Day, false: 1}[k == Date]
+		if k == Date {
+			n -= n % Day
+		}
 	}
 	return Value{Kind: k, Int: n}
 }

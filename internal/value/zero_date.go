@@ -7,16 +7,18 @@ import (
 	"time"
 )
 
-// MySQL has dates that the calendar lacks. Most are held where they sort.
+// MySQL has dates that the calendar lacks. Most are held as integers that sort rightly
+// among those of real dates.
 //
-// 0000-00-00 is the day before the first of all. A Date such as 2020-03-00 or
-// 2020-00-15 is one of the last microseconds before the month that follows it,
-// where no other Date lies. A Timestamp has no such room. It is displaced: held
-// far below the calendar, from where CompareTimestamps puts it in its place.
+// 0000-00-00 is the day before the first real one. A Date such as 2020-03-00 or
+// 2020-00-15 is one of the last microseconds before the month that follows it, where no
+// real Date lies. Timestamps use every microsecond, so such a Timestamp is displaced: it
+// is held far below the calendar, and CompareTimestamps sorts it where it belongs.
 const (
 	// ZeroDate is 0000-00-00, as a Date or a timestamp.
 	ZeroDate = MinTimestamp - Day
-	// partlyZeroDates is the most that precede a month: 00-00 to 00-31, and 01-00.
+	// partlyZeroDates is the most such dates that precede a month: 00-00 to 00-31, and
+	// 01-00.
 	partlyZeroDates = 33
 	// The displaced timestamps count years of 13 months of 32 days.
 	firstDisplaced = -1 << 62

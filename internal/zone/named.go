@@ -41,7 +41,7 @@ func Named(name string) (*Zone, error) {
 	if z, ok := loaded.Load(strings.ToLower(name)); ok {
 		return z.(*Zone), nil
 	}
-	name = spelled(name)
+	name = withFileCase(name)
 	location, err := time.LoadLocation(name)
 	if err != nil {
 		return nil, errNoName
@@ -54,8 +54,8 @@ func Named(name string) (*Zone, error) {
 	return z, nil
 }
 
-// spelled gives a name the case that it has among the system's zone files.
-func spelled(name string) string {
+// withFileCase returns a name in the case that it has among the system's zone files.
+func withFileCase(name string) string {
 	const folder = "/usr/share/zoneinfo"
 	found := ""
 	for part := range strings.SplitSeq(name, "/") {

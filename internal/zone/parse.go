@@ -14,8 +14,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// farthest bounds offsets. PostgreSQL reads no time with a greater one.
-const farthest = 16*value.Hour - value.Second
+// maxOffset bounds offsets. PostgreSQL reads no time with a greater one.
+const maxOffset = 16*value.Hour - value.Second
 
 var (
 	isoOffset   = regexp.MustCompile(`^([+-])(\d\d?)(?::([0-5]?\d))?$`)
@@ -122,7 +122,7 @@ func ofOffset(offset int64) (*Zone, error) {
 }
 
 func fixed(rule, abbreviation string, offset int64) (*Zone, error) {
-	if offset > farthest || offset < -farthest {
+	if offset > maxOffset || offset < -maxOffset {
 		return nil, errTooFar
 	}
 	location := time.FixedZone(abbreviation, int(offset/value.Second))

@@ -1,5 +1,10 @@
 // Package zone reads time zones as servers name them, and converts between
-// instants and wall clocks as servers do. Times are microseconds from 1970.
+// instants and wall clocks as servers do.
+//
+// An instant is a point in time, and its wall clock is what a clock in some zone shows
+// then. Both are microseconds from 1970. An offset is how far the clock is ahead of UTC,
+// and a Change is a step from one offset to another, which skips or repeats some
+// wall-clock times. SYSTEM is MySQL's name for the zone of the server's machine.
 package zone
 
 import (
@@ -10,8 +15,8 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Zone is a time zone, or the reason why we do not have one. It is immutable.
-// Only Err, String and Inherited may be called on one that has an error.
+// Zone is a time zone, or the reason why we do not have one. It is immutable. On one that
+// has an error, only Err, String and Inherited may be called.
 type Zone struct {
 	name     string
 	location *time.Location
@@ -22,14 +27,14 @@ type Zone struct {
 	inherited       bool
 	// postgres and mysql are the values of those servers' settings.
 	postgres, mysql string
-	// dialect decides what a time means that a change skips or repeats.
+	// dialect decides the meaning of a wall-clock time that a change skips or repeats.
 	dialect syntax.Dialect
 }
 
 // UTC is the zone where nothing names another.
 var UTC = &Zone{name: "UTC", location: time.UTC, fixed: true, postgres: "UTC", mysql: "+00:00", dialect: syntax.Postgres}
 
-// Unknown is a zone that fails whatever depends on it.
+// Unknown returns a Zone with an error, which fails whatever depends on it.
 func Unknown(name string, err error) *Zone { return &Zone{name: name, err: err} }
 
 // Err says why nothing can be computed in z, or is nil.
@@ -47,21 +52,23 @@ func (z *Zone) Postgres() string { return z.postgres }
 // only if its zone tables are loaded.
 func (z *Zone) MySQL() string { return z.mysql }
 
-// For is z with a dialect's reading of the times that a change skips or repeats.
+// For returns z with dialect d's reading of the times that a change skips or repeats.
 func (z *Zone) For(d syntax.Dialect) *Zone {
 	out := *z
 	out.dialect = d
 	return &out
 }
 
-// AsInherited is z as a member's own zone, which the application did not choose.
+// AsInherited returns z marked as a member's own zone, which the application did not
+// choose.
 func (z *Zone) AsInherited() *Zone {
 	out := *z
 	out.inherited = true
 	return &out
 }
 
-// Inherited reports whether z came of AsInherited.
+// Inherited reports whether z is a member's own zone, which the application did not
+// choose.
 func (z *Zone) Inherited() bool { return z.inherited }
 
 // Same reports whether both zones are known to show the same clock at all times.
@@ -95,9 +102,9 @@ func (z *Zone) Offset(instant int64) int64 {
 // Wall is what the clock shows at an instant.
 func (z *Zone) Wall(instant int64) int64 { return instant + z.Offset(instant) }
 
-// Instant is when the clock shows wall. Of a time that comes twice, PostgreSQL
-// takes the second and MySQL the first. One that is skipped PostgreSQL reads
-// with the offset from before, and MySQL as the moment of the change.
+// Instant returns when the clock shows wall. If that time comes twice, PostgreSQL takes
+// the second and MySQL the first. If it is skipped, PostgreSQL reads it with the offset
+// from before the change, and MySQL takes the moment of the change.
 func (z *Zone) Instant(wall int64) int64 {
 	c := z.ChangeNear(wall)
 	early, late := wall-c.Before, wall-c.After
@@ -110,8 +117,9 @@ func (z *Zone) Instant(wall int64) int64 {
 	return max(late, c.At)
 }
 
-// Doubts reports whether it is unknown which instant wall means. In the zone
-// SYSTEM, MySQL reads a time that comes twice by the season in which it started.
+// Doubts reports whether we cannot know which instant wall means. In the zone SYSTEM,
+// MySQL's reading of a time that comes twice depends on the season in which the server
+// started.
 func (z *Zone) Doubts(wall int64) bool {
 	if z.mysql != system {
 		return false
@@ -128,7 +136,8 @@ func (z *Zone) Turn(c Change) int64 {
 	return c.At + c.After
 }
 
-// Change is a step from one offset to another. Where there is none, they are equal.
+// Change is a step from one offset to another at an instant. Before and After are equal
+// where there is no such step.
 type Change struct{ At, Before, After int64 }
 
 // ChangeNear finds the change within a day of t. Like the servers, it counts on
