@@ -13,8 +13,6 @@ import (
 	"unicode/utf8"
 )
 
-// These tables are read from the servers, by the tests' flag -tables.
-//
 // serverTables holds the weights and the cases of MySQL's collations. The tests read them
 // from a server when they are given the flag -tables.
 //
