@@ -20,7 +20,7 @@ func (e *Expr) WithLiteralsIn(find func() *zone.Zone) (*Expr, error) {
 		return e, nil
 	}
 	if e.Name == ZonedLiteral {
-		v, err := e.Constant(&Env{Zone: kernel.InZone{find()}})
+		v, err := e.Constant(&Env{Zone: kernel.InZone{Zone: find()}})
 		return Const(v, e.Type), err
 	}
 	args, err := MapList(e.Args, func(arg *Expr) (*Expr, error) { return arg.WithLiteralsIn(find) })

@@ -23,7 +23,7 @@ func (o *Outline) Change() string {
 		return "" // It is not run.
 	}
 	for _, statement := range splitStatements(o.src) {
-		c := o.src.Over(lex.Span{max(statement.Start, o.body.Start), min(statement.End, o.body.End)})
+		c := o.src.Over(lex.Span{Start: max(statement.Start, o.body.Start), End: min(statement.End, o.body.End)})
 		if change := changeInStatement(c); change != "" {
 			return change
 		}
@@ -102,7 +102,7 @@ func changeInExplained(c lex.Cursor) string {
 	if c.Done() {
 		return "" // It describes a table.
 	}
-	return changeInStatement(c.Over(lex.Span{c.Pos, c.End}))
+	return changeInStatement(c.Over(lex.Span{Start: c.Pos, End: c.End}))
 }
 
 var (

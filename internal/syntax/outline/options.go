@@ -13,7 +13,7 @@ func optionsFrom(text string, offset int, d syntax.Dialect) ([]syntax.Option, er
 	if err != nil || len(src.Tokens) == 0 {
 		return nil, err
 	}
-	c := src.Over(lex.Span{0, len(src.Tokens)})
+	c := src.All()
 	c.Accept("using")
 	options := ReadOptions(&c)
 	c.ExpectEnd()

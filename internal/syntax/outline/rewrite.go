@@ -40,7 +40,7 @@ func (o *Outline) Rewrite(to syntax.Dialect, names []syntax.Name) (sql string, a
 			args = append(args, int(t.Link))
 		}
 		if text != t.Text {
-			edits = append(edits, edit{lex.Span{t.Start, t.End}, text})
+			edits = append(edits, edit{lex.Span{Start: t.Start, End: t.End}, text})
 		}
 	}
 	if to == syntax.Postgres {

@@ -93,7 +93,7 @@ func (r *renamer) requalify(start int, name syntax.Name) {
 		name = name[:len(name)-1]
 	}
 	if replacement := r.replacements[r.key(name)]; replacement != nil && !r.Sees("(") {
-		r.replace(lex.Span{start, start + 2*len(name) - 1}, replacement)
+		r.replace(lex.Span{Start: start, End: start + 2*len(name) - 1}, replacement)
 	}
 }
 
@@ -114,5 +114,5 @@ func (r *renamer) replace(tokens lex.Span, name syntax.Name) {
 		old -= 2
 	}
 	slices.Reverse(parts)
-	r.edits = append(r.edits, edit{lex.Span{r.At(tokens.Start).Start, r.At(tokens.End - 1).End}, strings.Join(parts, ".")})
+	r.edits = append(r.edits, edit{lex.Span{Start: r.At(tokens.Start).Start, End: r.At(tokens.End - 1).End}, strings.Join(parts, ".")})
 }

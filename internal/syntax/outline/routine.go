@@ -45,7 +45,7 @@ func ScanRoutine(body string) (r Routine) {
 	if err != nil {
 		return ScanForeignRoutine(body)
 	}
-	all := src.Over(lex.Span{0, len(src.Tokens)})
+	all := src.All()
 	r.Settings, r.Calls = setStatements(all), unknownCalls(all)
 	executes := slices.ContainsFunc(src.Tokens, func(t lex.Token) bool { return t.Is("execute") })
 	for at := all; !at.Done(); at.Next() {
@@ -96,7 +96,7 @@ func setStatements(c lex.Cursor) (found []Setting) {
 		switch t := at.Peek(); {
 		case t.Is("set", "reset") && starts && !at.Ahead(1).Is("constraints"):
 			rest.Seek(";")
-			statement := c.Over(lex.Span{at.Pos, rest.Pos})
+			statement := c.Over(lex.Span{Start: at.Pos, End: rest.Pos})
 			made, _ := postgresSettings(&statement, nil)
 			found = append(found, made...)
 		case t.Kind == lex.String && executes && !before.Is("||"):
@@ -171,7 +171,7 @@ func (o *Outline) noteRoutines(statement lex.Span, f *facts) {
 		if o.Prepares == nil {
 			o.Prepares = map[string]Routine{}
 		}
-		o.Prepares[name] = ScanRoutine(spelledSpan(o.src, lex.Span{c.Pos + 1, c.End}))
+		o.Prepares[name] = ScanRoutine(spelledSpan(o.src, lex.Span{Start: c.Pos + 1, End: c.End}))
 	case c.Accept("execute"):
 		o.Executes = append(o.Executes, c.Next().Text)
 		o.Routines = append(o.Routines, unknownCalls(c)...)

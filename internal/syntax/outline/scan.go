@@ -24,7 +24,7 @@ func Scan(text string, d syntax.Dialect) (*Outline, error) {
 		return nil, syntax.ErrorAt(text, 0, "the statement is empty")
 	}
 	o := &Outline{Dialect: d, src: src, script: len(statements) > 1}
-	o.body = lex.Span{statements[0].Start, statements[len(statements)-1].End}
+	o.body = lex.Span{Start: statements[0].Start, End: statements[len(statements)-1].End}
 	if err := o.takeOptions(&statements[len(statements)-1]); err != nil {
 		return nil, err
 	}
@@ -165,7 +165,7 @@ func (o *Outline) setTables(mentions []mention) {
 func (o *Outline) findCuts() {
 	o.cuts = slices.Concat(o.src.Hints, o.src.OddSpaces)
 	for _, t := range slices.Concat(o.src.Tokens[:o.body.Start], o.src.Tokens[o.body.End:]) {
-		o.cuts = append(o.cuts, lex.Span{t.Start, t.End})
+		o.cuts = append(o.cuts, lex.Span{Start: t.Start, End: t.End})
 	}
 	slices.SortFunc(o.cuts, func(a, b lex.Span) int { return cmp.Compare(a.Start, b.Start) })
 }

@@ -50,14 +50,14 @@ func (s *scanner) definition() {
 		s.objectDefinition(verb)
 	}
 	if s.kind == KindDDL && !s.createsFromQuery() {
-		ignoreParams(s.Cursor.Source, lex.Span{s.Start, s.End})
+		ignoreParams(s.Source, s.Range())
 	}
 }
 
 // createsFromQuery reports whether the statement is CREATE TABLE ... AS, the only DDL that
 // takes arguments.
 func (s *scanner) createsFromQuery() bool {
-	c := s.Source.Over(lex.Span{s.Start, s.End})
+	c := s.Source.Over(s.Range())
 	return c.Accept("create") && readObject(&c).kind.Is("table") && c.SeesLater("as", "select")
 }
 

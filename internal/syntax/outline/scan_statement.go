@@ -152,7 +152,7 @@ func (s *scanner) utility() {
 	case head.Is("explain", "describe", "desc"):
 		s.explain()
 	case head.Is("prepare"):
-		ignoreParams(s.Cursor.Source, lex.Span{s.Start, s.End})
+		ignoreParams(s.Source, s.Range())
 	case head.Is("lock", "handler"):
 		s.AcceptAny("table", "tables")
 		s.tableList(readRef)
@@ -243,7 +243,7 @@ func (s *scanner) name(ref TableRef) (mention, bool) {
 	}
 	start := s.Pos
 	ref.Name = s.DottedName()
-	return mention{TableRef: ref, tokens: lex.Span{start, s.Pos}}, true
+	return mention{TableRef: ref, tokens: lex.Span{Start: start, End: s.Pos}}, true
 }
 
 func (s *scanner) record(m mention) {

@@ -61,7 +61,7 @@ func Split(text string, d syntax.Dialect) (parts []Part, ended bool, err error) 
 // splitStatements splits at semicolons, leaving out empty statements.
 func splitStatements(s *lex.Source) []lex.Span {
 	var found []lex.Span
-	c := s.Over(lex.Span{0, len(s.Tokens)})
+	c := s.All()
 	for c.SkipAny(";"); !c.Done(); c.SkipAny(";") {
 		start := c.Pos
 		if startsRoutine(&c) {
@@ -69,7 +69,7 @@ func splitStatements(s *lex.Source) []lex.Span {
 		} else {
 			c.Seek(";")
 		}
-		found = append(found, lex.Span{start, c.Pos})
+		found = append(found, lex.Span{Start: start, End: c.Pos})
 	}
 	return found
 }

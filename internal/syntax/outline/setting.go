@@ -47,7 +47,7 @@ func (o *Outline) Settings(arg Argument) (all []Setting) {
 		return nil
 	}
 	for _, statement := range splitStatements(o.src) {
-		statement = lex.Span{max(statement.Start, o.body.Start), min(statement.End, o.body.End)}
+		statement = lex.Span{Start: max(statement.Start, o.body.Start), End: min(statement.End, o.body.End)}
 		found, _ := readSettings(o.src, statement, arg)
 		all = append(all, found...)
 	}

@@ -16,7 +16,7 @@ func mysqlSettings(c *lex.Cursor) (found []Setting, only bool) {
 		found = sessionModes(c, "transaction_", "SET SESSION TRANSACTION ")
 		return found, found != nil
 	case c.Sees("role") && !c.Ahead(1).Is("=", ":="):
-		return []Setting{{Name: "role", Value: c.Ahead(1).Text, SQL: spelledSpan(c.Source, lex.Span{c.Start, c.End})}}, true
+		return []Setting{{Name: "role", Value: c.Ahead(1).Text, SQL: spelledSpan(c.Source, c.Range())}}, true
 	case c.Sees("default", "role") || c.Sees("resource", "group") || c.SeesLater("transaction") || c.Peek().Is("password", "statement"):
 		return nil, false
 	}
@@ -46,7 +46,7 @@ func readAssignments(c *lex.Cursor) (all []assignment) {
 	global := false // A scope holds for the later names that have none.
 	for _, item := range commaParts(c) {
 		if item.Peek().Is("names", "charset") || item.Sees("character", "set") || item.Sees("char", "set") {
-			all = append(all, assignment{Setting: Setting{Name: "names", SQL: "SET " + spelledSpan(c.Source, lex.Span{item.Start, item.End})}})
+			all = append(all, assignment{Setting: Setting{Name: "names", SQL: "SET " + spelledSpan(c.Source, item.Range())}})
 			continue
 		}
 		if scope := item.Peek(); item.AcceptAny("global", "persist", "persist_only", "session", "local") {
@@ -66,7 +66,7 @@ func readAssignments(c *lex.Cursor) (all []assignment) {
 		}
 		a.Computed = !constant || a.Conditional
 		if !a.Computed {
-			a.SQL = "SET " + MySQLVariable(a.Name) + " = " + spelledSpan(c.Source, lex.Span{start, item.End})
+			a.SQL = "SET " + MySQLVariable(a.Name) + " = " + spelledSpan(c.Source, lex.Span{Start: start, End: item.End})
 		}
 		all = append(all, a)
 	}

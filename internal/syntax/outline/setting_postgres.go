@@ -8,7 +8,7 @@ import (
 )
 
 func postgresSettings(c *lex.Cursor, arg Argument) (found []Setting, only bool) {
-	sql := func() string { return spelledSpan(c.Source, lex.Span{c.Start, c.End}) }
+	sql := func() string { return spelledSpan(c.Source, c.Range()) }
 	switch {
 	case c.Accept("discard", "all"):
 		found = []Setting{{Name: AllState, Reset: true}}
@@ -131,7 +131,7 @@ func blockSettings(c *lex.Cursor) (found []Setting) {
 	if err != nil {
 		return nil
 	}
-	all := body.Over(lex.Span{0, len(body.Tokens)})
+	all := body.All()
 	found = setStatements(all)
 	calls, _ := configCalls(&all, nil)
 	found = append(found, calls...)

@@ -23,7 +23,7 @@ func commaParts(c *lex.Cursor) (items []lex.Cursor) {
 	for !c.Done() {
 		start := c.Pos
 		c.Seek(",")
-		items = append(items, c.Over(lex.Span{start, c.Pos}))
+		items = append(items, c.Over(lex.Span{Start: start, End: c.Pos}))
 		c.Accept(",")
 	}
 	return items
@@ -33,7 +33,7 @@ func commaParts(c *lex.Cursor) (items []lex.Cursor) {
 func takeUntil(c *lex.Cursor, texts ...string) lex.Cursor {
 	start := c.Pos
 	c.Seek(texts...)
-	return c.Over(lex.Span{start, c.Pos})
+	return c.Over(lex.Span{Start: start, End: c.Pos})
 }
 
 // readConstant reads a string, a signed number or a name.

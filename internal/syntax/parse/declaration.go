@@ -29,7 +29,7 @@ func Declaration(text string, d syntax.Dialect) (*DeclaredTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := src.Over(lex.Span{0, len(src.Tokens)})
+	c := src.All()
 	if !c.Peek().IsName() {
 		return nil, syntax.ErrorAt(text, 0, "expected a table's name")
 	}

@@ -167,7 +167,7 @@ func (p *parser) selectItem() syntax.SelectItem {
 	case named:
 		p.Expected("an alias")
 	case p.Dialect == syntax.MySQL:
-		item.Label = p.mysqlLabel(item.Expr, lex.Span{start, p.Pos})
+		item.Label = p.mysqlLabel(item.Expr, lex.Span{Start: start, End: p.Pos})
 	default:
 		item.Label = p.postgresLabel(item.Expr).Ident
 	}

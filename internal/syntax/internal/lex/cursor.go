@@ -22,6 +22,12 @@ func (s *Source) Over(over Span) Cursor {
 	return Cursor{Source: s, Start: over.Start, Pos: over.Start, End: over.End}
 }
 
+// All returns a Cursor over all the tokens.
+func (s *Source) All() Cursor { return s.Over(Span{End: len(s.Tokens)}) }
+
+// Range returns the whole range of c, including the tokens that it has read.
+func (c *Cursor) Range() Span { return Span{Start: c.Start, End: c.End} }
+
 // At returns token i. Outside the range, it returns a token of the Kind End.
 func (c *Cursor) At(i int) Token {
 	if i >= c.Start && i < c.End {
