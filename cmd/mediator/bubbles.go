@@ -17,7 +17,7 @@ import (
 	"github.com/mediator/mediator/snapshots"
 )
 
-// graph is snapshots, member against time, and a query's cut through them.
+// graph holds the snapshots to draw, member against time, and a query's cut through them.
 type graph struct {
 	lanes    []lane
 	from, to time.Time
@@ -139,7 +139,7 @@ func (g *graph) frame(window string) error {
 	return nil
 }
 
-// place is where t lies, from 0 to 1 within the frame.
+// place returns where t lies, from 0 to 1 within the frame.
 func (g *graph) place(t time.Time) float64 {
 	return t.Sub(g.from).Seconds() / g.to.Sub(g.from).Seconds()
 }
@@ -175,7 +175,7 @@ func (g *graph) ticks(n int) (times []time.Time, layout string) {
 	return times, "Jan 2 15:04"
 }
 
-// title says what the picture is of.
+// title returns the picture's heading.
 func (g *graph) title() string {
 	if g.cut.IsZero() {
 		return "Snapshots up to " + g.to.UTC().Format(time.DateOnly) + ", in UTC"
@@ -195,6 +195,9 @@ func (l lane) choice() string {
 	if l.chosen.Refresh != "" {
 		what = l.chosen.Refresh + " refresh"
 	}
-	band := map[bool]string{true: "outside the bands", false: l.chosen.Band + " band"}[l.chosen.Band == string(snapshots.Outside)]
+	band := l.chosen.Band + " band"
+	if l.chosen.Band == string(snapshots.Outside) {
+		band = "outside the bands"
+	}
 	return fmt.Sprintf("%s, %s, %s from the cut", what, band, l.chosen.Distance.Round(time.Millisecond))
 }

@@ -53,7 +53,11 @@ func (g *graph) svg() string {
 		}
 		if l.chosen != nil && g.shows(l.chosen.TakenAt) {
 			at := g.place(l.chosen.TakenAt)
-			circle(x(at), y, map[bool]string{true: "chosen", false: "refresh"}[l.chosen.Refresh == ""], l.choice())
+			class := "chosen"
+			if l.chosen.Refresh != "" {
+				class = "refresh"
+			}
+			circle(x(at), y, class, l.choice())
 			// The words go to the side that has room, and keep clear of the cut.
 			if cut := g.place(g.cut); cut < 0.5 {
 				label(x(max(at, cut))+6, y+22, "start", "small", l.choice())

@@ -43,7 +43,11 @@ func (g *graph) draw(out io.Writer, width int) error {
 			}
 		}
 		if l.chosen != nil && g.shows(l.chosen.TakenAt) {
-			row[column(g.place(l.chosen.TakenAt))] = map[bool]rune{true: '●', false: '◆'}[l.chosen.Refresh == ""]
+			mark := '●'
+			if l.chosen.Refresh != "" {
+				mark = '◆'
+			}
+			row[column(g.place(l.chosen.TakenAt))] = mark
 		}
 		line(printable(l.member), row)
 		line("", background)

@@ -11,7 +11,7 @@ import (
 )
 
 func (o *options) captureCommand() *cobra.Command {
-	capture := &cobra.Command{
+	parent := &cobra.Command{
 		Use: "capture", Short: "Review or remove the triggers and logs in members", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -24,12 +24,12 @@ func (o *options) captureCommand() *cobra.Command {
 		}),
 	}
 	remove.Flags().BoolVar(&force, "force", false, "also where a lease has not run out; a process that still runs installs it again")
-	capture.AddCommand(remove, &cobra.Command{
+	parent.AddCommand(remove, &cobra.Command{
 		Use:   "sql [TABLE | 'CREATE JOIN INDEX ...']...",
 		Short: "Print what would be installed: for these tables or indexes, or for those of the store",
 		RunE:  o.inspecting(previewCapture),
 	})
-	return capture
+	return parent
 }
 
 func previewCapture(cmd *cobra.Command, in *engine.Inspector, texts []string) error {

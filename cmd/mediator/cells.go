@@ -23,9 +23,9 @@ const (
 	nullCell cellKind = iota
 	textCell
 	numberCell
-	// literalCell is JSON as it stands: a boolean or a document.
+	// literalCell is already JSON: a boolean or a document.
 	literalCell
-	// timeCell is a date or a time, which only a spreadsheet tells from text.
+	// timeCell is a date or a time, which only the spreadsheet format treats differently from text.
 	timeCell
 )
 
@@ -33,7 +33,7 @@ func text(s string) cell { return cell{s, textCell} }
 
 func number[N int | int64](n N) cell { return cell{fmt.Sprint(n), numberCell} }
 
-// optional is NULL for the empty text.
+// optional returns a cell of text, or NULL if s is empty.
 func optional(s string) cell {
 	if s == "" {
 		return cell{}
@@ -119,7 +119,13 @@ func printSet(p printer, rows *sql.Rows) error {
 	names, row, targets := make([]string, len(columns)), make([]cell, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
 		name := c.DatabaseTypeName()
-		names[i], targets[i] = c.Name(), scanner{name, numberType.MatchString(name) && name != "POINT", bytesType.MatchString(name), &row[i]}
+		names[i] = c.Name()
+		targets[i] = scanner{
+			typeName: name,
+			numbers:  numberType.MatchString(name) && name != "POINT",
+			bytes:    bytesType.MatchString(name),
+			into:     &row[i],
+		}
 	}
 	p.begin(names)
 	for rows.Next() {
@@ -130,7 +136,7 @@ func printSet(p printer, rows *sql.Rows) error {
 			return err
 		}
 	}
-	// A result that failed gets no end, so that it cannot pass for a whole one.
+	// A result that failed is left unfinished, so that it cannot pass for a whole one.
 	if err := rows.Err(); err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	numbers  = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) `
-	shopJoin = `sales.orders o
+	numbersSQL = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) `
+	shopJoin   = `sales.orders o
   JOIN crm.customers c ON c.id = o.customer_id
   JOIN catalog.products p ON p.id = o.product_id`
 	oneCustomer = `SELECT o.id, c.name AS customer, p.name AS product, o.amount
@@ -25,12 +25,12 @@ WHERE c.id = 42 ORDER BY o.id`
 
 var demoMembers = []struct{ name, setup string }{
 	{"crm", `CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT NOT NULL);` +
-		fmt.Sprintf(numbers, 2000) + `INSERT INTO customers SELECT i, 'Customer ' || i FROM n`},
+		fmt.Sprintf(numbersSQL, 2000) + `INSERT INTO customers SELECT i, 'Customer ' || i FROM n`},
 	{"catalog", `CREATE TABLE products (id INTEGER PRIMARY KEY, name TEXT NOT NULL);` +
-		fmt.Sprintf(numbers, 500) + `INSERT INTO products SELECT i, 'Product ' || i FROM n`},
+		fmt.Sprintf(numbersSQL, 500) + `INSERT INTO products SELECT i, 'Product ' || i FROM n`},
 	{"sales", `CREATE TABLE orders (id INTEGER PRIMARY KEY, customer_id INTEGER NOT NULL, product_id INTEGER NOT NULL, amount INTEGER NOT NULL);
 		CREATE INDEX orders_customer ON orders (customer_id);` +
-		fmt.Sprintf(numbers, 10000) + `INSERT INTO orders SELECT i, i % 2000 + 1, i * 7 % 499 + 1, 100 FROM n`},
+		fmt.Sprintf(numbersSQL, 10000) + `INSERT INTO orders SELECT i, i % 2000 + 1, i * 7 % 499 + 1, 100 FROM n`},
 }
 
 type demo struct {
@@ -73,7 +73,7 @@ func runDemo(ctx context.Context, out io.Writer) (err error) {
 			return err
 		}
 	}
-	return d.underWriter(ctx, fileOf("sales"))
+	return d.checkUnderWriter(ctx, fileOf("sales"))
 }
 
 // show prints a statement and its rows.
@@ -94,8 +94,8 @@ func (d demo) show(ctx context.Context, title, statement string) error {
 	return printRows(clipped{newTable(d.out, "    ")}, rows)
 }
 
-// clipped leaves out the change log's half of each statement in a plan, which
-// is long and the same in all.
+// clipped is a printer that leaves out the change log's half of each statement in a plan, which is
+// long and the same in all.
 type clipped struct{ printer }
 
 func (c clipped) add(row []cell) error {

@@ -16,7 +16,7 @@ const (
 FROM ` + shopJoin + `
 WHERE c.id = 42
 USING freshness = '1s'`
-	// replaceOrder keeps the customer's count and total, but only as a whole.
+	// replaceOrder keeps the customer's count and total, but only if it is seen as a whole.
 	replaceOrder = `BEGIN IMMEDIATE;
 		DELETE FROM orders WHERE id = (SELECT min(id) FROM orders WHERE customer_id = 42);
 		INSERT INTO orders (customer_id, product_id, amount) VALUES (42, abs(random()) % 500 + 1, 100);
@@ -25,8 +25,8 @@ USING freshness = '1s'`
 	demoAnswers           = 500
 )
 
-// underWriter checks many answers while another connection changes their rows.
-func (d demo) underWriter(ctx context.Context, salesFile string) error {
+// checkUnderWriter checks many answers while another connection changes their rows.
+func (d demo) checkUnderWriter(ctx context.Context, salesFile string) error {
 	fmt.Fprintf(d.out, "# Another connection keeps replacing this customer's orders, one a transaction.\n"+
 		"# The index lags behind it, yet every answer must be %d orders worth %d.\n\n%s;\n\n", wantOrders, wantTotal, customerTotal)
 	sales, err := sql.Open("sqlite", salesFile)

@@ -57,13 +57,15 @@ func runDoctor(cmd *cobra.Command, in *engine.Inspector, names []string) error {
 		problems += printFindings(cmd.OutOrStdout(), m, findings[i])
 	}
 	processes, errIndexes := in.Indexes(cmd.Context())
-	if problems += printTroubledIndexes(cmd.OutOrStdout(), processes); problems > 0 {
+	problems += printTroubledIndexes(cmd.OutOrStdout(), processes)
+	if problems > 0 {
 		err = fmt.Errorf("found %s", counted(problems, "problem"))
 	}
 	return errors.Join(errCaptured, errIndexes, err)
 }
 
-// printTroubledIndexes tells what the processes that share the store have reported there.
+// printTroubledIndexes prints the failures that the processes sharing the store have reported
+// there.
 func printTroubledIndexes(out io.Writer, processes []engine.Process) (problems int) {
 	for _, p := range processes {
 		for _, ix := range p.Indexes {
@@ -80,7 +82,8 @@ func tablesIn(m *member.Member, tables []*schema.Table) []*schema.Table {
 	return slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool { return t.Member != m.Name })
 }
 
-// printFindings writes a script: all but the mending statements is comments.
+// printFindings writes the findings as a SQL script, in which everything but the mending statements
+// is a comment.
 func printFindings(out io.Writer, m *member.Member, findings []member.Finding) (problems int) {
 	verdict := ": all is well"
 	if slices.ContainsFunc(findings, func(f member.Finding) bool { return !f.Note }) {
@@ -88,13 +91,13 @@ func printFindings(out io.Writer, m *member.Member, findings []member.Finding) (
 	}
 	fmt.Fprintf(out, "-- %s (%s)%s\n", m.Name, m.Syntax, verdict)
 	for _, f := range findings {
-		weight := "advice"
+		severity := "advice"
 		if f.Note {
-			weight = "note"
+			severity = "note"
 		} else if !f.Advice {
-			weight, problems = "PROBLEM", problems+1
+			severity, problems = "PROBLEM", problems+1
 		}
-		fmt.Fprintf(out, "-- %s: %s\n", weight, printable(f.Text))
+		fmt.Fprintf(out, "-- %s: %s\n", severity, printable(f.Text))
 		for _, statement := range f.Mend {
 			fmt.Fprintf(out, "%s;\n", statement)
 		}

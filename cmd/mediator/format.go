@@ -54,16 +54,17 @@ func (f format) printer(out io.Writer) printer {
 	}
 }
 
-// output is a format, with what is done only once for all the results of a run.
+// output is a format, with the state of what is done only once for all the results of a run.
 type output struct {
 	format format
-	// notes takes all that is not rows.
+	// notes takes all output that is not rows.
 	notes io.Writer
-	// marked is set once the encoding is marked, and warned once csv has shown a formula.
+	// marked is set once the byte order mark is written, and warned once csv has warned of a
+	// formula.
 	marked, warned bool
 }
 
-// printer returns one for the next result.
+// printer returns a printer for the next result.
 func (o *output) printer(out io.Writer) printer {
 	switch o.format {
 	case csvFormat:

@@ -17,7 +17,7 @@ func (p *csvPrinter) begin(names []string) {
 	for i, name := range names {
 		header[i] = text(name)
 	}
-	_ = p.add(header) // The writer keeps its error.
+	_ = p.add(header) // The writer keeps its error, which end returns.
 }
 
 func (p *csvPrinter) add(row []cell) error {
@@ -41,7 +41,7 @@ func exactField(c cell) string {
 
 func csvQuoted(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }
 
-// watchedField is exactField, with a warning at the first formula.
+// watchedField is like exactField, and warns at the first formula.
 func (o *output) watchedField(c cell) string {
 	if !o.warned && startsFormula(c.text) && !numeral.MatchString(c.text) {
 		o.warned = true

@@ -18,7 +18,7 @@ const (
 	longestRule  = 60
 )
 
-// tablePrinter aligns columns, and numbers to the right.
+// tablePrinter aligns columns, with numbers to the right.
 type tablePrinter struct {
 	w      *bufio.Writer
 	indent string
@@ -55,11 +55,11 @@ func (p *tablePrinter) add(row []cell) error {
 	if p.rows < measuredRows {
 		return nil
 	}
-	return p.release()
+	return p.flushWaiting()
 }
 
-// release sets the widths, and prints the head and the rows that have waited.
-func (p *tablePrinter) release() (err error) {
+// flushWaiting sets the widths, and prints the head and the rows that have waited.
+func (p *tablePrinter) flushWaiting() (err error) {
 	p.widths = make([]int, len(p.names))
 	head, rule := make([]cell, len(p.names)), make([]cell, len(p.names))
 	for i, name := range p.names {
@@ -97,7 +97,7 @@ func (p *tablePrinter) line(row []cell) error {
 
 func (p *tablePrinter) end() error {
 	if p.widths == nil {
-		_ = p.release() // The writer keeps its error.
+		_ = p.flushWaiting() // The writer keeps its error, which Flush returns.
 	}
 	if p.counts {
 		fmt.Fprintf(p.w, "(%s)\n\n", counted(p.rows, "row"))
@@ -105,7 +105,7 @@ func (p *tablePrinter) end() error {
 	return p.w.Flush()
 }
 
-// printable escapes the characters by which a value could steer the terminal.
+// printable escapes the characters by which a value could control the terminal.
 func printable(s string) string {
 	steers := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	if !strings.ContainsFunc(s, steers) {

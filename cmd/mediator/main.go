@@ -1,5 +1,12 @@
-// Command mediator queries PostgreSQL, MySQL and SQLite databases as one, and
-// looks after the join indexes, snapshots and change capture over them.
+// Command mediator queries PostgreSQL, MySQL and SQLite databases as one, and looks after the join
+// indexes, snapshots and change capture over them.
+//
+// Each such database is a member, and the DSN names them all. The store is the mediator's own
+// database, which keeps indexes and snapshots between runs. Capture is the triggers and logs by
+// which the mediator learns of a member's changes.
+//
+// Without a subcommand it runs SQL, from its arguments or in a shell. The subcommands status,
+// doctor, capture and bubbles inspect the members and the store, and demo needs neither.
 package main
 
 import (

@@ -46,10 +46,10 @@ func (o *options) config(cmd *cobra.Command) (driver.Config, error) {
 		return driver.Config{}, errors.New("--dsn-file takes a file's name, and --dsn a DSN")
 	case o.dsnFile != "":
 		data, err := os.ReadFile(o.dsnFile)
-		dsn = string(data)
 		if err != nil {
 			return driver.Config{}, err
 		}
+		dsn = string(data)
 	case dsn == "":
 		if dsn = os.Getenv(dsnVariable); dsn == "" {
 			return driver.Config{}, fmt.Errorf("there is no DSN: give --dsn or --dsn-file, or set %s; mediator demo needs none", dsnVariable)
@@ -101,7 +101,7 @@ func askEach[T any](ctx context.Context, members []*member.Member, ask func(cont
 	return answers, errs
 }
 
-// message is an error for a terminal, without a second name of the program.
+// message formats an error for a terminal, without repeating the program's name.
 func message(err error) string {
 	lines := strings.Split(strings.TrimPrefix(err.Error(), "mediator: "), "\n")
 	for i, line := range lines {

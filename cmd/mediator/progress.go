@@ -37,7 +37,10 @@ func (s *session) showProgress(ctx context.Context) (stop func()) {
 			fmt.Fprint(s.notes, clearLine)
 		}
 	})
-	return func() { cancel(); drawing.Wait() }
+	return func() {
+		cancel()
+		drawing.Wait()
+	}
 }
 
 // progress describes the newest task, or is empty.
@@ -50,7 +53,7 @@ func (s *session) progress(ctx context.Context) (line string) {
 	return line
 }
 
-// progressBar stays short of full, since expected is an estimate.
+// progressBar draws a bar that never gets full, since expected is an estimate.
 func progressBar(label string, rows, expected int64) string {
 	const cells = 30
 	percent := min(99, 100*rows/max(1, expected))

@@ -74,7 +74,7 @@ func (o *options) runSQL(cmd *cobra.Command, statements, files []string) (err er
 	return err
 }
 
-// terminalWidth is 0 for a stream that is no terminal.
+// terminalWidth returns a terminal's width, or 0 for a stream that is not a terminal.
 func terminalWidth[S any](stream S) int {
 	file, ok := any(stream).(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) {
@@ -84,7 +84,7 @@ func terminalWidth[S any](stream S) int {
 	return cmp.Or(width, 80)
 }
 
-// readScripts reads all before any runs, so that a slip of the pen changes nothing.
+// readScripts reads every script before any runs, so that a mistake in one of them changes nothing.
 func readScripts(d syntax.Dialect, statements, files []string, input io.Reader) (scripts []script, _ error) {
 	add := func(source, text string) error {
 		parts, _, err := outline.Split(text, d)

@@ -18,10 +18,10 @@ import (
 
 // shell reads statements from a terminal.
 type shell struct {
-	*session
-	editor  *liner.State
-	history history
-	names   names
+	session   *session
+	editor    *liner.State
+	history   history
+	completer completer
 	// pending holds the lines of a statement that has no end yet.
 	pending []string
 	timing  bool
@@ -33,20 +33,20 @@ func runShell(ctx context.Context, s *session) error {
 	// An interrupt ends a statement, and not the shell.
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	sh := &shell{session: s, editor: liner.NewLiner(), names: names{session: s}}
+	sh := &shell{session: s, editor: liner.NewLiner(), completer: completer{session: s}}
 	defer sh.editor.Close()
 	sh.editor.SetCtrlCAborts(true)
 	sh.editor.SetMultiLineMode(true)
 	sh.editor.SetTabCompletionStyle(liner.TabPrints)
 	sh.editor.SetWordCompleter(func(line string, at int) (string, []string, string) {
-		return sh.names.complete(ctx, strings.Join(sh.pending, "\n"), line, at)
+		return sh.completer.complete(ctx, strings.Join(sh.pending, "\n"), line, at)
 	})
 	sh.history = openHistory(sh.editor)
 	fmt.Fprintln(s.notes, `End a statement with ";". Tab completes names, \? lists the commands, and \q quits.`)
 	for {
 		line, err := sh.read(ctx)
 		if err == nil {
-			err = sh.take(ctx, line)
+			err = sh.handleLine(ctx, line)
 		}
 		switch {
 		case errors.Is(err, errQuit):
@@ -59,9 +59,13 @@ func runShell(ctx context.Context, s *session) error {
 	}
 }
 
-// read gives up when ctx ends, so that the triggers of this process are removed.
+// read reads one line. It gives up when ctx ends, so that the shell exits and this process's
+// triggers are removed.
 func (sh *shell) read(ctx context.Context) (string, error) {
-	prompt := "mediator" + map[bool]string{true: "*"}[sh.inTransaction] + "> "
+	prompt := "mediator> "
+	if sh.session.inTransaction {
+		prompt = "mediator*> "
+	}
 	if sh.pending != nil {
 		prompt = strings.Repeat(" ", len(prompt)-3) + "-> "
 	}
@@ -77,27 +81,27 @@ func (sh *shell) read(ctx context.Context) (string, error) {
 		if err == nil || errors.Is(err, liner.ErrPromptAborted) {
 			return line, err
 		}
-		fmt.Fprintln(sh.notes)
+		fmt.Fprintln(sh.session.notes)
 		if !errors.Is(err, io.EOF) {
-			fmt.Fprintln(sh.notes, err)
+			fmt.Fprintln(sh.session.notes, err)
 		}
 	case <-ctx.Done():
 	}
 	return "", errQuit
 }
 
-// take runs a command at once, and statements when they have ended.
-func (sh *shell) take(ctx context.Context, line string) error {
+// handleLine runs a command at once, and statements once they are complete.
+func (sh *shell) handleLine(ctx context.Context, line string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	// A command may come in the middle of a statement, but not of a string.
-	_, _, open := outline.Split(strings.Join(sh.pending, "\n"), sh.dialect)
-	if trimmed := strings.TrimSpace(line); open == nil && strings.HasPrefix(trimmed, `\`) || sh.pending == nil && isPlainCommand(trimmed) {
+	_, _, unclosed := outline.Split(strings.Join(sh.pending, "\n"), sh.session.dialect)
+	if trimmed := strings.TrimSpace(line); unclosed == nil && strings.HasPrefix(trimmed, `\`) || sh.pending == nil && isPlainCommand(trimmed) {
 		sh.history.add([]string{trimmed})
 		return sh.command(ctx, trimmed)
 	}
 	lines := append(sh.pending, line) //nolint:gocritic // pending is set anew below.
-	parts, ended, err := outline.Split(strings.Join(lines, "\n"), sh.dialect)
+	parts, ended, err := outline.Split(strings.Join(lines, "\n"), sh.session.dialect)
 	sh.pending = lines
 	if !ended {
 		return nil
@@ -108,13 +112,13 @@ func (sh *shell) take(ctx context.Context, line string) error {
 		return err
 	}
 	began := time.Now()
-	err = sh.runScript(ctx, script{parts: parts})
-	sh.names.forget()
+	err = sh.session.runScript(ctx, script{parts: parts})
+	sh.completer.forget()
 	if ctx.Err() != nil && err != nil {
 		return errors.New("the statement was cancelled")
 	}
 	if sh.timing {
-		fmt.Fprintln(sh.notes, "Time:", time.Since(began).Round(10*time.Microsecond))
+		fmt.Fprintln(sh.session.notes, "Time:", time.Since(began).Round(10*time.Microsecond))
 	}
 	return err
 }

@@ -36,16 +36,20 @@ func (sh *shell) command(ctx context.Context, line string) error {
 	case name == `\q` || name == "quit" || name == "exit":
 		return errQuit
 	case name == `\?` || name == "help":
-		fmt.Fprint(sh.notes, commandHelp)
+		fmt.Fprint(sh.session.notes, commandHelp)
 	case name == `\d` && argument != "":
 		return sh.describe(ctx, argument)
 	case listings[name] != "":
-		return sh.run(ctx, listings[name])
+		return sh.session.run(ctx, listings[name])
 	case name == `\format`:
-		return sh.format.Set(argument)
+		return sh.session.format.Set(argument)
 	case name == `\timing`:
 		sh.timing = !sh.timing
-		fmt.Fprintln(sh.notes, "Timing is", map[bool]string{true: "on.", false: "off."}[sh.timing])
+		if sh.timing {
+			fmt.Fprintln(sh.session.notes, "Timing is on.")
+		} else {
+			fmt.Fprintln(sh.session.notes, "Timing is off.")
+		}
 	default:
 		return fmt.Errorf(`there is no command %s; \? lists them`, name)
 	}
@@ -53,7 +57,7 @@ func (sh *shell) command(ctx context.Context, line string) error {
 }
 
 func (sh *shell) describe(ctx context.Context, name string) error {
-	columns, err := sh.columnsOf(ctx, sh.conn, name)
+	columns, err := sh.session.columnsOf(ctx, sh.session.conn, name)
 	if err != nil {
 		return err
 	}
@@ -67,5 +71,5 @@ func (sh *shell) describe(ctx context.Context, name string) error {
 		}
 		rows = append(rows, []cell{text(c.Name()), text(kind)})
 	}
-	return printAll(sh.printer(sh.out), []string{"column", "type"}, rows)
+	return printAll(sh.session.printer(sh.session.out), []string{"column", "type"}, rows)
 }

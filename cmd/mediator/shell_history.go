@@ -12,7 +12,8 @@ import (
 	"github.com/peterh/liner"
 )
 
-// history is what was typed, in a private file. Without that file it ends with the shell.
+// history keeps what was typed in a private file. If that file cannot be used, the history ends
+// with the shell.
 type history struct {
 	editor *liner.State
 	path   string
@@ -30,7 +31,7 @@ func openHistory(editor *liner.State) history {
 
 var secret = regexp.MustCompile(`(?i)password|identified|://\S*@`)
 
-// add makes one entry of a statement, unless that would change what it means.
+// add records a statement as one entry, unless joining its lines would change what it means.
 func (h history) add(lines []string) {
 	whole := strings.Join(lines, " ")
 	if strings.TrimSpace(whole) == "" {

@@ -37,10 +37,14 @@ func (o *options) statusCommand() *cobra.Command {
 func (o *options) printSections(cmd *cobra.Command, sections ...section) (err error) {
 	out := cmd.OutOrStdout()
 	for i, s := range sections {
-		p, lead := o.printer(out), map[bool]string{true: "\n"}[i > 0]
+		p := o.printer(out)
+		lead, jsonLead := "\n", ","
+		if i == 0 {
+			lead, jsonLead = "", "{"
+		}
 		switch o.format {
 		case jsonFormat:
-			fmt.Fprintf(out, "%s%q: ", map[bool]string{true: ",", false: "{"}[i > 0], s.title)
+			fmt.Fprintf(out, "%s%q: ", jsonLead, s.title)
 		case csvFormat, spreadsheetFormat:
 			fmt.Fprint(out, lead)
 		default:

@@ -15,7 +15,7 @@ import (
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-// lookUp returns the rows of a query that the command can do without, or none.
+// lookUp returns the rows of a query that the command can do without. It returns none on failure.
 func (s *session) lookUp(ctx context.Context, query string) [][]string {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
@@ -23,7 +23,7 @@ func (s *session) lookUp(ctx context.Context, query string) [][]string {
 	return rows
 }
 
-// columnsOf takes a name as the user has typed it.
+// columnsOf describes the columns of a table, whose name is as the user has typed it.
 func (s *session) columnsOf(ctx context.Context, on member.Querier, name string) ([]*sql.ColumnType, error) {
 	query := "SELECT * FROM " + name + " LIMIT 0 USING plan = live"
 	if o, err := outline.Scan(query, s.dialect); err != nil || o.Parts() != nil || len(o.Tables) != 1 {
@@ -41,14 +41,14 @@ func (s *session) columnsOf(ctx context.Context, on member.Querier, name string)
 	return columns, rows.Err()
 }
 
-// names completes words. It asks for names when they are first needed.
-type names struct {
-	*session
+// completer completes words. It asks for names when they are first needed.
+type completer struct {
+	session        *session
 	tables, others []string
 	columns        map[string][]string
 }
 
-func (n *names) forget() { n.columns = nil }
+func (n *completer) forget() { n.columns = nil }
 
 var (
 	keywords = strings.Fields(`SELECT DISTINCT FROM JOIN LEFT WHERE GROUP HAVING ORDER LIMIT UNION INSERT INTO VALUES UPDATE DELETE BEGIN COMMIT ROLLBACK
@@ -59,32 +59,32 @@ var (
 	words       = regexp.MustCompile("[\\pL\\pN_.\"`]+")
 )
 
-func (n *names) quoted(name string) string {
+func (n *completer) quoted(name string) string {
 	if plainName.MatchString(name) {
 		return name
 	}
-	return printable(syntax.Quote(n.dialect, name))
+	return printable(syntax.Quote(n.session.dialect, name))
 }
 
-func (n *names) load(ctx context.Context) {
+func (n *completer) load(ctx context.Context) {
 	n.tables, n.others, n.columns = nil, nil, map[string][]string{}
-	for _, t := range n.lookUp(ctx, "SELECT t.member, t.name FROM mediator.tables t") {
+	for _, t := range n.session.lookUp(ctx, "SELECT t.member, t.name FROM mediator.tables t") {
 		n.tables = append(n.tables, n.quoted(t[0])+"."+n.quoted(t[1]), n.quoted(t[1]))
 	}
-	for _, v := range n.lookUp(ctx, "SELECT name FROM mediator.views") {
+	for _, v := range n.session.lookUp(ctx, "SELECT name FROM mediator.views") {
 		n.tables = append(n.tables, n.quoted(v[0]))
 	}
 	for _, name := range engine.OwnTables() {
 		n.tables = append(n.tables, "mediator."+name)
 	}
-	for _, other := range n.lookUp(ctx, "SELECT name FROM mediator.indexes") {
+	for _, other := range n.session.lookUp(ctx, "SELECT name FROM mediator.indexes") {
 		n.others = append(n.others, n.quoted(other[0]))
 	}
 }
 
 // complete offers what the word before the cursor may become. earlier holds the
 // statement's earlier lines.
-func (n *names) complete(ctx context.Context, earlier, line string, at int) (head string, options []string, tail string) {
+func (n *completer) complete(ctx context.Context, earlier, line string, at int) (head string, options []string, tail string) {
 	if n.columns == nil {
 		n.load(ctx)
 	}
@@ -117,9 +117,9 @@ func (n *names) complete(ctx context.Context, earlier, line string, at int) (hea
 	return strings.TrimSuffix(head, word), slices.Compact(options), tail
 }
 
-// columnsIn lists those of the tables in a statement, or of the one that has the
-// qualifier as its name or alias.
-func (n *names) columnsIn(ctx context.Context, statement, qualifier string) (columns []string) {
+// columnsIn lists the columns of the tables in a statement or, given a qualifier, of the table with
+// that name or alias.
+func (n *completer) columnsIn(ctx context.Context, statement, qualifier string) (columns []string) {
 	found := words.FindAllString(statement, -1)
 	for i, table := range found {
 		aliases := append([]string{table[strings.LastIndexByte(table, '.')+1:]}, found[i+1:min(i+2, len(found))]...)
@@ -131,7 +131,7 @@ func (n *names) columnsIn(ctx context.Context, statement, qualifier string) (col
 		}
 		if n.columns[table] == nil {
 			brief, cancel := context.WithTimeout(ctx, 3*time.Second)
-			described, _ := n.columnsOf(brief, n.db, table) // Then there is nothing to offer.
+			described, _ := n.session.columnsOf(brief, n.session.db, table) // On failure there is nothing to offer.
 			cancel()
 			for _, c := range described {
 				n.columns[table] = append(n.columns[table], n.quoted(c.Name()))
