@@ -128,17 +128,17 @@ func (m *Member) IsSystem(name syntax.Name) bool {
 	if len(name) == 0 {
 		return false
 	}
-	schema := ""
+	schemaName := ""
 	if len(name) > 1 {
-		schema = name[len(name)-2].Text
+		schemaName = name[len(name)-2].Text
 	}
-	return m.Server.IsSystem(strings.ToLower(schema), strings.ToLower(name.Last().Text))
+	return m.Server.IsSystem(strings.ToLower(schemaName), strings.ToLower(name.Last().Text))
 }
 
 // ViewLister is a Server that fails to describe a view that is broken.
 type ViewLister interface {
 	// Views lists the names of a schema's views.
-	Views(ctx context.Context, q Querier, schema string) ([]string, error)
+	Views(ctx context.Context, q Querier, schemaName string) ([]string, error)
 }
 
 // IsView reports whether a name that could not be described is surely a view.

@@ -43,14 +43,14 @@ type Catalog interface {
 	Tables(ctx context.Context, q Querier) ([]schema.TableName, error)
 	// Describe returns nil for a table that does not exist. It lists the primary key first among
 	// the indexes. Its caller fills in Table.Member, Table.Key and Type.Home.
-	Describe(ctx context.Context, q Querier, schema, name string) (*schema.Table, error)
+	Describe(ctx context.Context, q Querier, schemaName, name string) (*schema.Table, error)
 	// Declare describes a column of a type, as the member's catalog would.
 	Declare(t syntax.TypeName, unsigned bool) schema.Column
 	// Home is where a table with a bare name is created.
 	Home(ask Asker) (Home, error)
 	// IsSystem reports whether a table belongs to the database's own catalog. The names are in
 	// lower case, and the schema may be empty.
-	IsSystem(schema, name string) bool
+	IsSystem(schemaName, name string) bool
 }
 
 // Decoder turns what a driver delivers into values.

@@ -63,7 +63,7 @@ func (m *Memory) Apply(_ context.Context, e Edit) error {
 }
 
 // growth returns how many bytes e adds to m.
-func (m *Memory) growth(e Edit) (bytes int) {
+func (m *Memory) growth(e Edit) (added int) {
 	size := func(name string, record []byte) int {
 		const entryBytes = 64
 		if record == nil {
@@ -73,11 +73,11 @@ func (m *Memory) growth(e Edit) (bytes int) {
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(e.Delete))) {
 		if e.Put[name] == nil {
-			bytes -= size(name, m.records[name])
+			added -= size(name, m.records[name])
 		}
 	}
 	for name, record := range e.Put {
-		bytes += size(name, record) - size(name, m.records[name])
+		added += size(name, record) - size(name, m.records[name])
 	}
-	return bytes
+	return added
 }

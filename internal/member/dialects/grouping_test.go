@@ -65,16 +65,21 @@ func (x *trial) aggregate(name string, e *expr.Expr, distinct, required bool) {
 // sorted gives the rows' positions in the order of key, and then of id.
 func (x *trial) sorted(key expr.SortKey) []int32 {
 	v, order := x.eval(key.Expr), ids(x.all)
-	sign := map[bool]int{true: -1, false: 1}
+	sign := func(negative bool) int {
+		if negative {
+			return -1
+		}
+		return 1
+	}
 	slices.SortStableFunc(order, func(i, j int32) int {
 		a, b := v.Get(int(i)), v.Get(int(j))
 		switch {
 		case a.IsNull() && b.IsNull():
 			return 0
 		case a.IsNull() || b.IsNull():
-			return sign[a.IsNull() == key.NullsFirst]
+			return sign(a.IsNull() == key.NullsFirst)
 		}
-		return sign[key.Desc] * value.Compare(a, b)
+		return sign(key.Desc) * value.Compare(a, b)
 	})
 	return order
 }

@@ -15,7 +15,7 @@ const (
 	serverUsedSQL = "SHOW GLOBAL STATUS LIKE 'Threads_connected'"
 )
 
-// Capacity implements member.Limiter.
+// Capacity implements member.CapacityReporter.
 func (*dialect) Capacity(firstRow func(string) ([]string, error)) (gate.Capacity, error) {
 	return askCapacity(firstRow)
 }

@@ -28,8 +28,8 @@ const (
 	collated
 )
 
-func (*dialect) IsSystem(schema, _ string) bool {
-	return slices.Contains([]string{"information_schema", "mysql", "performance_schema", "sys"}, schema)
+func (*dialect) IsSystem(schemaName, _ string) bool {
+	return slices.Contains([]string{"information_schema", "mysql", "performance_schema", "sys"}, schemaName)
 }
 
 // Tables asks for table types only in a subquery. To tell a type, the server opens the table, and
@@ -76,14 +76,14 @@ type indexRow struct {
 // describeTries bounds the waits for DDL, since one DDL statement may follow another.
 const describeTries = 10
 
-func (d *dialect) Describe(ctx context.Context, q member.Querier, schema, name string) (*schema.Table, error) {
+func (d *dialect) Describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {
 	for try := 1; ; try++ {
-		t, err := d.describe(ctx, q, schema, name)
+		t, err := d.describe(ctx, q, schemaName, name)
 		if try == describeTries || !HasNumber(err, ErrSkipped) {
 			return t, err
 		}
 		// The server does the waiting, and so sees a deadlock. A transaction keeps the lock.
-		if _, err := q.ExecContext(ctx, "SELECT 1 FROM "+quoteTable(schema, name)+" LIMIT 0"); err != nil && !isRefusal(err) {
+		if _, err := q.ExecContext(ctx, "SELECT 1 FROM "+quoteTable(schemaName, name)+" LIMIT 0"); err != nil && !isRefusal(err) {
 			return nil, err
 		}
 	}
@@ -156,8 +156,8 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, na
 
 // denied returns the server's refusal of a table that the catalog hides from us, or nil if the
 // table does not exist.
-func denied(ctx context.Context, q member.Querier, schema, name string) error {
-	_, err := q.ExecContext(ctx, "SELECT * FROM "+quoteTable(schema, name)+" LIMIT 0")
+func denied(ctx context.Context, q member.Querier, schemaName, name string) error {
+	_, err := q.ExecContext(ctx, "SELECT * FROM "+quoteTable(schemaName, name)+" LIMIT 0")
 	if slices.Contains([]uint16{1049, 1059, 1102, 1103, 1109, 1146}, ErrorNumber(err)) { // Unknown or invalid names.
 		return nil
 	}
@@ -237,7 +237,7 @@ func (*dialect) Dependents(ask member.Asker, name string) ([]string, error) {
  UNION SELECT 'sequence', table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE') o WHERE name = ?`, name)
 }
 
-func (*dialect) Views(ctx context.Context, q member.Querier, schema string) ([]string, error) {
+func (*dialect) Views(ctx context.Context, q member.Querier, schemaName string) ([]string, error) {
 	return member.Collect(ctx, q, func(name *string) []any { return []any{name} },
-		"SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema = "+TextLiteral(schema))
+		"SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema = "+TextLiteral(schemaName))
 }

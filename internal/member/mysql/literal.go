@@ -179,9 +179,9 @@ func (d *dialect) Store(p *render.Params, c schema.Column, v value.Value) (strin
 func Quote(name string) string { return syntax.Quote(syntax.MySQL, name) }
 
 // quoteTable leaves out an empty schema.
-func quoteTable(schema, name string) string {
-	if schema == "" {
+func quoteTable(schemaName, name string) string {
+	if schemaName == "" {
 		return Quote(name)
 	}
-	return Quote(schema) + "." + Quote(name)
+	return Quote(schemaName) + "." + Quote(name)
 }

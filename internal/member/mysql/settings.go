@@ -13,7 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Settings implements member.Settable.
+// Settings implements member.SettingLister.
 func (*dialect) Settings() member.Settings { return sessionSettings }
 
 const (

@@ -19,7 +19,7 @@ FROM pg_catalog.pg_roles r, pg_catalog.pg_database d, LATERAL (
  FROM pg_catalog.pg_stat_get_activity(NULL) WHERE datid IS NOT NULL AND usesysid IS NOT NULL) used(server, role, db)
 WHERE r.rolname = session_user AND d.datname = pg_catalog.current_database()`
 
-// Capacity implements member.Limiter.
+// Capacity implements member.CapacityReporter.
 func (dialect) Capacity(firstRow func(string) ([]string, error)) (gate.Capacity, error) {
 	_, c, err := askCapacity(firstRow)
 	return c, err

@@ -28,8 +28,8 @@ const (
 	native
 )
 
-func (dialect) IsSystem(schema, name string) bool {
-	return schema == "information_schema" || strings.HasPrefix(schema, "pg_") || schema == "" && strings.HasPrefix(name, "pg_")
+func (dialect) IsSystem(schemaName, name string) bool {
+	return schemaName == "information_schema" || strings.HasPrefix(schemaName, "pg_") || schemaName == "" && strings.HasPrefix(name, "pg_")
 }
 
 const relations = ` FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace

@@ -9,7 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Settings implements member.Settable.
+// Settings implements member.SettingLister.
 func (dialect) Settings() member.Settings { return settings }
 
 var settings = member.Settings{Format: "%s", List: []member.Setting{

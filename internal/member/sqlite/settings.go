@@ -2,7 +2,7 @@ package sqlite
 
 import "github.com/mediator/mediator/internal/member"
 
-// Settings implements member.Settable.
+// Settings implements member.SettingLister.
 func (dialect) Settings() member.Settings { return settings }
 
 var settings = member.Settings{Format: "(%s)", List: []member.Setting{

@@ -85,24 +85,24 @@ func readLineage(ctx context.Context, q member.Querier, t *schema.Table) ([]*rel
 	return l.relatives, nil
 }
 
-func actingKeys(ctx context.Context, q member.Querier, schema, table string) ([][]string, error) {
+func actingKeys(ctx context.Context, q member.Querier, schemaName, table string) ([][]string, error) {
 	return mysql.CatalogRows(ctx, q, `SELECT constraint_name, delete_rule, update_rule FROM information_schema.referential_constraints
 		WHERE constraint_schema = ? AND table_name = ?
-		AND (delete_rule NOT IN ('RESTRICT', 'NO ACTION') OR update_rule NOT IN ('RESTRICT', 'NO ACTION')) ORDER BY 1`, schema, table)
+		AND (delete_rule NOT IN ('RESTRICT', 'NO ACTION') OR update_rule NOT IN ('RESTRICT', 'NO ACTION')) ORDER BY 1`, schemaName, table)
 }
 
 func (l *lineage) same(a, b string) bool { return a == b || l.foldsCase && strings.EqualFold(a, b) }
 
-func (l *lineage) relative(ctx context.Context, schema, name string) (*relative, error) {
+func (l *lineage) relative(ctx context.Context, schemaName, name string) (*relative, error) {
 	for _, r := range l.relatives {
-		if l.same(r.schema, schema) && l.same(r.name, name) {
+		if l.same(r.schema, schemaName) && l.same(r.name, name) {
 			return r, nil
 		}
 	}
-	r := &relative{schema: schema, name: name}
+	r := &relative{schema: schemaName, name: name}
 	l.relatives = append(l.relatives, r)
-	if !l.same(schema, l.relatives[0].schema) {
-		r.flaw = "refers to a table in another database, " + schema
+	if !l.same(schemaName, l.relatives[0].schema) {
+		r.flaw = "refers to a table in another database, " + schemaName
 		return r, nil
 	}
 	return r, r.describe(ctx, l.q)

@@ -76,8 +76,8 @@ var nextAutoIncrement = regexp.MustCompile(`(?m)^(\).*?) AUTO_INCREMENT=\d+`)
 
 // shownDefinition covers columns, keys, foreign keys, engine and partitions,
 // in less time than any one view of information_schema takes.
-func shownDefinition(ctx context.Context, q member.Querier, schema, table string) (string, error) {
-	rows, err := member.TextRows(ctx, q, "SHOW CREATE TABLE "+mysql.Quote(schema)+"."+mysql.Quote(table))
+func shownDefinition(ctx context.Context, q member.Querier, schemaName, table string) (string, error) {
+	rows, err := member.TextRows(ctx, q, "SHOW CREATE TABLE "+mysql.Quote(schemaName)+"."+mysql.Quote(table))
 	if mysql.HasNumber(err, mysql.ErrNoSuchTable) {
 		return "", nil
 	}

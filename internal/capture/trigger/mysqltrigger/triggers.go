@@ -78,15 +78,15 @@ func rowTriggers(t *schema.Table, tag string, mariaDB bool, limit imageLimit) []
 		}
 		rejected = fmt.Sprintf(rejectedSQL, mysql.Quote(t.Name), strings.Join(sameKey, " AND "), imageSQL(t, "r"))
 	}
-	trigger := func(event, images, check string) string {
+	create := func(event, images, check string) string {
 		check += limit.beyond("SET _mediator_images = NULL")
 		return fmt.Sprintf(triggerSQL, trigger.TriggerName(tag, strings.ToLower(event)), event, mysql.Quote(t.Name), images, check, logWrite(mariaDB), tag, event[:1])
 	}
 	before, after := imageSQL(t, "OLD"), imageSQL(t, "NEW")
 	return []string{
-		trigger("INSERT", "SET _mediator_images = "+after, ""),
-		trigger("DELETE", "SET _mediator_images = "+before, ""),
-		trigger("UPDATE", "SET _mediator_old = "+before+", _mediator_new = "+after+
+		create("INSERT", "SET _mediator_images = "+after, ""),
+		create("DELETE", "SET _mediator_images = "+before, ""),
+		create("UPDATE", "SET _mediator_old = "+before+", _mediator_new = "+after+
 			", _mediator_images = CONCAT(_mediator_old, ';', _mediator_new), _mediator_unchanged = (_mediator_old = _mediator_new) IS TRUE", rejected),
 	}
 }

@@ -40,12 +40,12 @@ func functionSchema(ctx context.Context, q member.Querier, t *schema.Table) (str
 }
 
 func (installer) Definition(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
-	schema, err := functionSchema(ctx, q, t)
-	return append([]string{captureFunction.create(schema)}, loggingTriggers(t, tag, schema+"."+captureFunction.name)...), err
+	schemaName, err := functionSchema(ctx, q, t)
+	return append([]string{captureFunction.create(schemaName)}, loggingTriggers(t, tag, schemaName+"."+captureFunction.name)...), err
 }
 
 func (installer) Notifying(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
-	schema, err := functionSchema(ctx, q, t)
+	schemaName, err := functionSchema(ctx, q, t)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +53,10 @@ func (installer) Notifying(ctx context.Context, q member.Querier, t *schema.Tabl
 	if rows, err := member.TextRows(ctx, q, "SELECT WHERE has_schema_privilege($1, 'CREATE')", t.Schema); err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
-		schema = "_mediator"
+		schemaName = "_mediator"
 	}
-	return append([]string{wakeFunction.create(schema)},
-		createTrigger(t, trigger.TriggerName(tag, "wake"), "INSERT OR UPDATE OR DELETE OR TRUNCATE", "STATEMENT", schema+"."+wakeFunction.name+"()")...), nil
+	return append([]string{wakeFunction.create(schemaName)},
+		createTrigger(t, trigger.TriggerName(tag, "wake"), "INSERT OR UPDATE OR DELETE OR TRUNCATE", "STATEMENT", schemaName+"."+wakeFunction.name+"()")...), nil
 }
 
 // Attach leaves an existing function as it is, with the settings that it took over from the session
@@ -81,12 +81,12 @@ func (in installer) Attach(ctx context.Context, q member.Querier, t *schema.Tabl
 // Moved accepts the triggers of format 1 whose function the migration has moved to the right
 // schema.
 func (installer) Moved(ctx context.Context, q member.Querier, t *schema.Table, tag string) ([]string, error) {
-	schema, err := functionSchema(ctx, q, t)
+	schemaName, err := functionSchema(ctx, q, t)
 	if err != nil {
 		return nil, err
 	}
 	rows, err := member.TextRows(ctx, q, `SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = to_regclass($1) AND tgname = $2 AND tgfoid = to_regprocedure($3)`,
-		postgres.Quote(t.Schema)+"."+postgres.Quote(t.Name), trigger.TriggerName(tag, "row"), schema+"."+captureFunction.name+"()")
+		postgres.Quote(t.Schema)+"."+postgres.Quote(t.Name), trigger.TriggerName(tag, "row"), schemaName+"."+captureFunction.name+"()")
 	if len(rows) == 0 {
 		return nil, err
 	}

@@ -186,9 +186,9 @@ func (in installer) Watch(ctx context.Context, q member.Querier, t *schema.Table
 	if err != nil {
 		return nil, err
 	}
-	for _, trigger := range triggers {
-		if trigger.Tag == tag {
-			state = append(state, trigger.State)
+	for _, found := range triggers {
+		if found.Tag == tag {
+			state = append(state, found.State)
 		}
 	}
 	reentrant, err := reentrantTrigger(ctx, q, t.Name)

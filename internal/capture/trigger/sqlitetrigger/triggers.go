@@ -75,7 +75,7 @@ func (installer) Definition(ctx context.Context, q member.Querier, t *schema.Tab
 	}
 	// Inside a trigger, a table named old or new would hide the row of that name.
 	source := table + " AS " + rowAlias
-	trigger := func(role, event, writer, body string) string {
+	create := func(role, event, writer, body string) string {
 		body = strings.NewReplacer(append(conflictNames,
 			"{tag}", "'"+tag+"'", "{table}", source, "{writer}", writer,
 			"{columns}", strings.Join(imageColumns(len(t.Columns)), ", "),
@@ -86,11 +86,11 @@ func (installer) Definition(ctx context.Context, q member.Querier, t *schema.Tab
 		return fmt.Sprintf("CREATE TRIGGER main.%s %s ON %s BEGIN%s\nEND", trigger.TriggerName(tag, role), event, table, body)
 	}
 	return []string{
-		trigger("before_insert", "BEFORE INSERT", "''", notes),
-		trigger("before_update", "BEFORE UPDATE", id.of("OLD"), nameAllSQL+unsettledSQL+notes),
-		trigger("insert", "AFTER INSERT", "''", insertSQL),
-		trigger("update", "AFTER UPDATE", id.of("OLD"), updateSQL),
-		trigger("delete", "AFTER DELETE", id.of("OLD"), deleteSQL),
+		create("before_insert", "BEFORE INSERT", "''", notes),
+		create("before_update", "BEFORE UPDATE", id.of("OLD"), nameAllSQL+unsettledSQL+notes),
+		create("insert", "AFTER INSERT", "''", insertSQL),
+		create("update", "AFTER UPDATE", id.of("OLD"), updateSQL),
+		create("delete", "AFTER DELETE", id.of("OLD"), deleteSQL),
 	}, nil
 }
 
