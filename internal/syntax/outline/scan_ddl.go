@@ -57,7 +57,7 @@ func (s *scanner) definition() {
 // createsFromQuery reports whether the statement is CREATE TABLE ... AS, the only DDL that
 // takes arguments.
 func (s *scanner) createsFromQuery() bool {
-	c := s.Source.Over(s.Range())
+	c := s.Over(s.Range())
 	return c.Accept("create") && readObject(&c).kind.Is("table") && c.SeesLater("as", "select")
 }
 

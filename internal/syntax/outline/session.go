@@ -61,8 +61,8 @@ func (o *Outline) RecallsCount() bool {
 	return o.Dialect == syntax.MySQL && o.calls(func(name lex.Token, bare bool) bool { return bare && name.Is("found_rows", "row_count") })
 }
 
-// Advances reports whether the statement may change what Recalls asks about without
-// writing a table, as nextval does.
+// Advances reports whether the statement may change its connection's last generated id
+// without writing a table, as nextval does.
 func (o *Outline) Advances() bool {
 	return o.calls(func(name lex.Token, bare bool) bool {
 		return name.Is("nextval", "setval") || name.Is("last_insert_id") && !bare
