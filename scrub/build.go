@@ -109,7 +109,7 @@ func (b *build) wants(feed int, watches []*capture.Watch) []capture.Want {
 				watched = append(watched, r.Watched)
 			}
 		}
-		wants[w] = capture.Want{Watch: watch, Columns: watch.Table.Needing(watched...), Most: capture.MostChanges(b.tableRows())}
+		wants[w] = capture.Want{Watch: watch, Columns: watch.Table.UnionOfColumns(watched...), Most: capture.MostChanges(b.tableRows())}
 	}
 	return wants
 }

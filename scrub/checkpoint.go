@@ -66,7 +66,7 @@ func (m *Manager) Checkpointed(ctx context.Context, name string) (_ indexdef.Sta
 func (b *build) basis() string {
 	parts := []string{checkpointVersion}
 	for i, r := range b.def.Relations {
-		parts = append(parts, fmt.Sprint(r.First, r.Stored, b.feedOf[i]), b.watch(i).Tag, b.watch(i).Fingerprint+r.Table.Particulars())
+		parts = append(parts, fmt.Sprint(r.First, r.Stored, b.feedOf[i]), b.watch(i).Tag, b.watch(i).Fingerprint+r.Table.ChangedColumnsDigest())
 	}
 	if b.def.Zone != nil {
 		parts = append(parts, fmt.Sprint(b.def.Zone, b.def.Zone.Inherited()))

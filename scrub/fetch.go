@@ -149,9 +149,9 @@ func (r *fetcher) fence(f *indexdef.Fetch, all bool) capture.Fence {
 	feed, own := r.build.feeds[r.build.feedOf[f.Relation]], r.build.watchOf[f.Relation]
 	want := capture.Want{Watch: feed.Wants[own].Watch}
 	if r.quiet != nil {
-		want.Columns = want.Table.Needing(f.Columns, feed.Wants[own].Columns)
+		want.Columns = want.Table.UnionOfColumns(f.Columns, feed.Wants[own].Columns)
 	} else {
-		want.Columns = want.Table.Needing(f.Columns)
+		want.Columns = want.Table.UnionOfColumns(f.Columns)
 	}
 	wants := []capture.Want{want}
 	if all {

@@ -254,7 +254,7 @@ func (t *track) recordPoll(ctx context.Context, broken, wait bool) error {
 	next := *old
 	next.Fingerprints = make([]string, len(t.watches))
 	for i, w := range t.watches {
-		next.Fingerprints[i] = w.Fingerprint + w.Table.Particulars()
+		next.Fingerprints[i] = w.Fingerprint + w.Table.ChangedColumnsDigest()
 	}
 	broken = broken || !slices.Equal(next.Fingerprints, old.Fingerprints)
 	p, err := t.feed.Peek()

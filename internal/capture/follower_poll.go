@@ -219,7 +219,7 @@ func newRound(subscriptions []*Subscription) round {
 			case all.Unread:
 				all.Columns, all.Most, all.Unread = w.Columns, w.Most, false
 			default:
-				all.Columns = w.Table.Needing(all.Columns, w.Columns)
+				all.Columns = w.Table.UnionOfColumns(all.Columns, w.Columns)
 				if all.Most == 0 || w.Most == 0 {
 					all.Most = 0
 				} else {

@@ -21,10 +21,10 @@ func sameColumn(a, b Column) bool {
 	return a.Name == b.Name && a.Type == b.Type
 }
 
-// Particulars returns a digest of the columns whose values version 1 of the store held in another
+// ChangedColumnsDigest returns a digest of the columns whose values version 1 of the store held in another
 // form, or not at all. It is empty for most tables, so that their histories and checkpoints from
 // that version stay in use.
-func (t *Table) Particulars() string {
+func (t *Table) ChangedColumnsDigest() string {
 	var parts []string
 	for _, c := range t.Columns {
 		spaced := c.Type.Name == "bpchar" && !c.Type.Padded

@@ -119,9 +119,9 @@ func (t *Table) AddIndex(names []string, unique bool) {
 	t.Indexes = append(t.Indexes, index)
 }
 
-// Needing returns the sorted union of some lists of columns, as the Columns of a capture.Want. In
+// UnionOfColumns returns the sorted union of some lists of columns, as the Columns of a capture.Want. In
 // the arguments and the result, nil stands for all columns.
-func (t *Table) Needing(lists ...[]int) []int {
+func (t *Table) UnionOfColumns(lists ...[]int) []int {
 	if slices.ContainsFunc(lists, func(list []int) bool { return list == nil }) {
 		return nil
 	}

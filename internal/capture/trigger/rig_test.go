@@ -176,7 +176,7 @@ func (r *captureRig) expectFewerColumns(since capture.Position, all []capture.De
 				some = append(some, c)
 			}
 		}
-		want.Columns = w.Table.Needing(some)
+		want.Columns = w.Table.UnionOfColumns(some)
 		reading.Wants = append(reading.Wants, want)
 	}
 	narrow, err := r.c.Read(r.Context(), reading, r.position)

@@ -57,7 +57,7 @@ func (in *installer) Exclusive(ctx context.Context, c *trigger.Contention, step 
 	if locked[0] != "1" {
 		return errCaptureLock
 	}
-	return step(exclusive{Querier: mysql.InlineFallback{conn}, mode: mode, id: was[4], installer: in, contention: c, begun: new(bool)})
+	return step(exclusive{Querier: mysql.InlineFallback{Querier: conn}, mode: mode, id: was[4], installer: in, contention: c, begun: new(bool)})
 }
 
 func (*installer) Busy(err error) bool {
