@@ -1,3 +1,3 @@
-// Package examples holds the code that docs/orms.md shows. The conformance tests
-// run it, and compare the page with it.
+// Package examples holds the code that the manual shows. The conformance tests
+// run it, and compare the pages with it.
 package examples

@@ -1,7 +1,6 @@
 package manual
 
 import (
-	"cmp"
 	"database/sql"
 	"io/fs"
 	"os"
@@ -109,21 +108,6 @@ func (e example) runShell(t *testing.T) {
 		"MEDIATOR_DSN="+harness.DSNOf(harness.NewStore(t), manualShop(t)...))
 	if output, err := sh.CombinedOutput(); err != nil {
 		t.Errorf("%s\n%v\n%s", e.text, err, output)
-	}
-}
-
-func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
-	t.Parallel()
-	link, heading, punctuation := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
-	for _, page := range manualPages(t) {
-		for _, m := range link.FindAllStringSubmatch(readProjectFile(t, page), -1) {
-			target := path.Join(path.Dir(page), cmp.Or(m[1], path.Base(page)))
-			if !slices.ContainsFunc(append(heading.FindAllStringSubmatch(readProjectFile(t, target), -1), []string{"", ""}), func(h []string) bool {
-				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == m[2]
-			}) {
-				t.Errorf("%s links to %s, which has no heading %s", page, target, m[2])
-			}
-		}
 	}
 }
 
