@@ -10,15 +10,15 @@ import (
 
 // addressed runs a call for one member.
 func (x *execution) addressed(ctx context.Context, c Call) (outcome, error) {
-	m, err := x.member(c.Member)
+	m, err := x.session.member(c.Member)
 	if err != nil {
 		return outcome{}, err
 	}
-	if err := x.admitAddressed(m, c.Text); err != nil {
+	if err := x.session.admitAddressed(m, c.Text); err != nil {
 		return outcome{}, err
 	}
 	ctx = x.startClock(ctx, x.wantRows)
-	if m.Syntax == x.engine.dialect {
+	if m.Syntax == x.session.engine.dialect {
 		x.clock.stop()
 	}
 	out, err := x.verbatim(ctx, c)
@@ -52,6 +52,6 @@ func (s *Session) admitAddressed(m *member.Member, text string) error {
 func (x *execution) noteAddressed(m *member.Member) {
 	for _, setting := range x.sent.Settings(nil) {
 		setting.Computed = false
-		x.add(&logged{Setting: setting, source: m, addressed: true})
+		x.session.add(&logged{Setting: setting, source: m, addressed: true})
 	}
 }

@@ -60,7 +60,7 @@ func (x *execution) environment() (*expr.Env, []value.Type, error) {
 	for i, given := range x.args {
 		a, err := x.argument(given)
 		var items []argument
-		if err == nil && x.Dialect == syntax.Postgres {
+		if err == nil && x.statement.outline.Dialect == syntax.Postgres {
 			items, err = x.elements(a)
 		}
 		if err != nil {
@@ -133,7 +133,7 @@ func inputText(text value.Value) encoder {
 }
 
 func (x *execution) argument(given any) (argument, error) {
-	if x.Dialect != syntax.Postgres {
+	if x.statement.outline.Dialect != syntax.Postgres {
 		return x.plainArgument(given)
 	}
 	// The commonest need no encoder.
@@ -141,7 +141,7 @@ func (x *execution) argument(given any) (argument, error) {
 	case nil, bool:
 		return x.plainArgument(given)
 	case int, int32, int64:
-		if !x.engine.usesPgx("") {
+		if !x.session.engine.usesPgx("") {
 			return x.plainArgument(given)
 		}
 	case string:
@@ -179,7 +179,7 @@ func (x *execution) postgresDrivers() (pgx, others bool) {
 // membersOf lists the members of a dialect that the statement is known to use,
 // or else all of that dialect.
 func (x *execution) membersOf(d syntax.Dialect) (members []*member.Member) {
-	if r := x.route.Load(); r != nil {
+	if r := x.statement.route.Load(); r != nil {
 		for _, p := range r.places {
 			if p.Member.Syntax == d && !slices.Contains(members, p.Member) {
 				members = append(members, p.Member)
@@ -189,7 +189,7 @@ func (x *execution) membersOf(d syntax.Dialect) (members []*member.Member) {
 	if members != nil {
 		return members
 	}
-	for _, m := range x.engine.catalog.All {
+	for _, m := range x.session.engine.catalog.All {
 		if m.Syntax == d {
 			members = append(members, m)
 		}
@@ -207,13 +207,13 @@ func (x *execution) plainArgument(given any) (a argument, err error) {
 	case time.Time:
 		return x.timeArgument(v)
 	case []byte:
-		if x.Dialect == syntax.MySQL && v != nil && utf8.Valid(v) {
+		if x.statement.outline.Dialect == syntax.MySQL && v != nil && utf8.Valid(v) {
 			a.value, a.hint = value.OfBytes(string(v)), value.BytesType
 			a.encode = textIfOpen(a.value)
 			return a, nil
 		}
 	case float64:
-		if math.IsNaN(v) && x.Dialect == syntax.MySQL {
+		if math.IsNaN(v) && x.statement.outline.Dialect == syntax.MySQL {
 			return a, errors.New("NaN is not supported: MySQL has no such number")
 		}
 	}

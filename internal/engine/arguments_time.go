@@ -15,12 +15,12 @@ import (
 // clockAt is that of the member whose column a time meets. MySQL's applications
 // have a clock for other times too: that of the statement's MySQL member.
 func (x *execution) clockAt(home string) member.Clock {
-	for _, m := range x.engine.catalog.All {
+	for _, m := range x.session.engine.catalog.All {
 		if m.Name == home {
 			return m.Clock()
 		}
 	}
-	if x.Dialect != syntax.MySQL {
+	if x.statement.outline.Dialect != syntax.MySQL {
 		return member.Clock{}
 	}
 	if members := x.membersOf(syntax.MySQL); members != nil {
@@ -34,7 +34,7 @@ func (x *execution) timeArgument(t time.Time) (a argument, err error) {
 		return a, err
 	}
 	instant := a.value
-	if x.Dialect == syntax.MySQL {
+	if x.statement.outline.Dialect == syntax.MySQL {
 		a.value, a.hint = value.OfTime(value.Timestamp, t.UTC()), value.Type{Kind: value.Timestamp}
 		a.encode = func(to value.Type) (value.Value, error) { return x.mysqlTime(t, instant, to) }
 		return a, nil

@@ -22,7 +22,7 @@ type progress struct {
 
 // link is what the session knows of the connection that it holds to a member.
 type link struct {
-	progress
+	progress progress
 	// unique is set if it has state that the log could not give another.
 	unique bool
 	// doubted is set after a failure, which may have ended it.
@@ -102,7 +102,7 @@ func (s *Session) catchUp(ctx context.Context, m *member.Member, log setLog) err
 		if err := s.tell(ctx, m, c); err != nil {
 			return err
 		}
-		s.link(m).upTo = c.number
+		s.link(m).progress.upTo = c.number
 	}
 	return nil
 }
@@ -134,7 +134,7 @@ func (s *Session) limit(ctx context.Context, m *member.Member) error {
 	if err := s.pin(ctx, m, limitsNeed(want)); err != nil {
 		return err
 	}
-	return m.Limit(ctx, s.held(m), &s.link(m).limits, want)
+	return m.Limit(ctx, s.held(m), &s.link(m).progress.limits, want)
 }
 
 // replaceIfLost lets go of a connection that has ended, as one does when its

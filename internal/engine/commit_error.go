@@ -109,10 +109,10 @@ func (x *execution) doubt(err error) error {
 		return err
 	}
 	// Few of the functions that a cancelled query calls have written.
-	if blamed := x.blamed(err); blamed != m || interrupted(err) && !x.sent.Writes() {
+	if blamed := x.session.blamed(err); blamed != m || interrupted(err) && !x.sent.Writes() {
 		return err
 	}
-	return x.inDoubt(m, err)
+	return x.session.inDoubt(m, err)
 }
 
 // settledBefore tells of the failure of a transaction in which DDL has committed.

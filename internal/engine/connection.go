@@ -10,7 +10,7 @@ import (
 
 // connection returns where to run o, and what to call once it has ended.
 func (x *execution) connection(ctx context.Context, o outgoing) (q member.Querier, done func(), err error) {
-	s, m, kind := x.Session, o.member, o.outline
+	s, m, kind := x.session, o.member, o.outline
 	if s.tx == nil && s.readOnly() && kind.Writes() && !s.guardsReadOnly(m) {
 		return nil, nil, errReadOnly(m)
 	}

@@ -21,7 +21,7 @@ import (
 
 // define runs a statement about a join index, a snapshot or a mediator view.
 func (x *execution) define(ctx context.Context) (outcome, error) {
-	if x.tx != nil {
+	if x.session.tx != nil {
 		return outcome{}, errors.New("join indexes, snapshots and mediator views cannot be created, dropped or refreshed in a transaction")
 	}
 	tree, err := x.parse()
@@ -30,13 +30,13 @@ func (x *execution) define(ctx context.Context) (outcome, error) {
 	}
 	switch tree.(type) {
 	case *syntax.DropSnapshot, *syntax.DropSnapshots, *syntax.DropIndex:
-		defer x.engine.reclaim(ctx)
+		defer x.session.engine.reclaim(ctx)
 	}
 	switch t := tree.(type) {
 	case *syntax.CreateSnapshot:
 		return x.createSnapshot(ctx, t)
 	case *syntax.DropSnapshot:
-		return outcome{result: driver.RowsAffected(1)}, x.engine.snapshots.Drop(ctx, t.ID)
+		return outcome{result: driver.RowsAffected(1)}, x.session.engine.snapshots.Drop(ctx, t.ID)
 	case *syntax.DropSnapshots:
 		return x.dropSnapshots(ctx, t)
 	}
@@ -62,13 +62,13 @@ func (x *execution) defineByName(ctx context.Context, tree syntax.Statement) err
 		return fmt.Errorf("view %s would be the mediator's, not a member's: give it a name without a qualifier", name)
 	}
 	// A failure of the store shows again below, if it bears on this statement.
-	_, _ = x.engine.syncDefinitions(ctx)
-	unlock, err := x.engine.definitions.lock(ctx, name[0].Text)
+	_, _ = x.session.engine.syncDefinitions(ctx)
+	unlock, err := x.session.engine.definitions.lock(ctx, name[0].Text)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := run(x.engine.definitions.find(kind, name[0])); err != nil {
+	if err := run(x.session.engine.definitions.find(kind, name[0])); err != nil {
 		return fmt.Errorf("%s %s: %w", map[string]string{store.Index: "join index", store.View: "view"}[kind], name, err)
 	}
 	return nil
@@ -94,32 +94,32 @@ func (e *Engine) definer(d *definition) indexdef.Definer {
 
 func (x *execution) createIndex(ctx context.Context, tree *syntax.CreateIndex, old *definition) error {
 	if old != nil && tree.IfNotExists {
-		return x.engine.indexes.Settle(ctx, old.Name)
+		return x.session.engine.indexes.Settle(ctx, old.Name)
 	}
 	if old != nil {
 		return errExists
 	}
-	d, err := newDefinition(x.Outline, tree)
+	d, err := newDefinition(x.statement.outline, tree)
 	if err != nil {
 		return err
 	}
 	if err := x.checkPools(ctx, d); err != nil {
 		return err
 	}
-	if err := x.engine.indexes.Create(ctx, d.Name, x.engine.definer(d)); err != nil {
+	if err := x.session.engine.indexes.Create(ctx, d.Name, x.session.engine.definer(d)); err != nil {
 		return err
 	}
-	err = x.engine.record(ctx, nil, d)
+	err = x.session.engine.record(ctx, nil, d)
 	if errors.Is(err, store.ErrConflict) {
 		// Another process has created it meanwhile.
-		if err = x.engine.adopt(ctx, d.Kind, d.Name, d); err == nil && tree.IfNotExists {
-			return x.engine.indexes.Settle(ctx, d.Name)
+		if err = x.session.engine.adopt(ctx, d.Kind, d.Name, d); err == nil && tree.IfNotExists {
+			return x.session.engine.indexes.Settle(ctx, d.Name)
 		} else if err == nil {
 			return errExists
 		}
 	}
 	if err != nil {
-		return errors.Join(err, x.engine.indexes.Drop(context.WithoutCancel(ctx), d.Name))
+		return errors.Join(err, x.session.engine.indexes.Drop(context.WithoutCancel(ctx), d.Name))
 	}
 	return nil
 }
@@ -135,36 +135,36 @@ func (x *execution) createView(ctx context.Context, tree *syntax.CreateView, old
 			return err
 		}
 	}
-	d, err := newDefinition(x.Outline, tree)
+	d, err := newDefinition(x.statement.outline, tree)
 	if err != nil {
 		return err
 	}
-	req := x.request(ctx, x.Dialect, x.began)
-	req.Probe, req.Memory = x.prober(ctx, &expr.Env{}), x.account()
+	req := x.session.request(ctx, x.statement.outline.Dialect, x.began)
+	req.Probe, req.Memory = x.session.prober(ctx, &expr.Env{}), x.account()
 	resolve := req.Resolve
 	req.LiteralZone = func() *zone.Zone { return x.noteLiteralZone(ctx, d) }
 	req.Resolve = func(name syntax.Name) (plan.Relation, error) {
-		if old != nil && x.engine.definitions.view(name) == old {
-			return plan.Relation{View: tree, Dialect: x.Dialect, LiteralZone: req.LiteralZone}, nil
+		if old != nil && x.session.engine.definitions.view(name) == old {
+			return plan.Relation{View: tree, Dialect: x.statement.outline.Dialect, LiteralZone: req.LiteralZone}, nil
 		}
 		return resolve(name)
 	}
 	if err := planner.View(req, tree); err != nil {
 		return err
 	}
-	if err = x.engine.record(ctx, old, d); !errors.Is(err, store.ErrConflict) {
+	if err = x.session.engine.record(ctx, old, d); !errors.Is(err, store.ErrConflict) {
 		return err
 	}
 	// Another process has created it meanwhile.
-	if err := x.engine.adopt(ctx, d.Kind, d.Name, nil); err != nil {
+	if err := x.session.engine.adopt(ctx, d.Kind, d.Name, nil); err != nil {
 		return err
 	}
-	return x.createView(ctx, tree, x.engine.definitions.exactly(d.Kind, d.Name))
+	return x.createView(ctx, tree, x.session.engine.definitions.exactly(d.Kind, d.Name))
 }
 
 // checkFree refuses a view's name if that would hide a table.
 func (x *execution) checkFree(ctx context.Context, name syntax.Name) error {
-	found, err := x.request(ctx, x.Dialect, x.began).Resolve(name)
+	found, err := x.session.request(ctx, x.statement.outline.Dialect, x.began).Resolve(name)
 	switch {
 	case err == nil:
 		return fmt.Errorf("member %s has a table of that name", found.Member.Name)
@@ -181,10 +181,10 @@ func (x *execution) drop(ctx context.Context, old *definition, ifExists bool) er
 	if old == nil {
 		return errMissing
 	}
-	if err := x.engine.record(ctx, old, nil); err != nil || old.Kind == store.View {
+	if err := x.session.engine.record(ctx, old, nil); err != nil || old.Kind == store.View {
 		return err
 	}
-	if err := x.engine.indexes.Drop(context.WithoutCancel(ctx), old.Name); err != nil {
+	if err := x.session.engine.indexes.Drop(context.WithoutCancel(ctx), old.Name); err != nil {
 		return fmt.Errorf("it is dropped, but some of its triggers remain: %w", err)
 	}
 	return nil
@@ -197,7 +197,7 @@ func (x *execution) refresh(ctx context.Context, old *definition) error {
 	if err := x.checkPools(ctx, old); err != nil {
 		return err
 	}
-	return x.engine.indexes.Refresh(ctx, old.Name)
+	return x.session.engine.indexes.Refresh(ctx, old.Name)
 }
 
 // record replaces a definition, in the store first. Either may be nil.

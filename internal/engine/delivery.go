@@ -32,14 +32,14 @@ type manner struct {
 
 // deliver makes a plan's batches the rows that the application's driver would give.
 func (q *query) deliver(columns []plan.Column, it exec.Iterator) (Rows, error) {
-	r := &plannedRows{columns: columns, usual: manner{mysql: q.Dialect == syntax.MySQL}}
+	r := &plannedRows{columns: columns, usual: manner{mysql: q.execution.statement.outline.Dialect == syntax.MySQL}}
 	if !r.usual.mysql {
-		r.usual.pgx = q.engine.usesPgx("")
+		r.usual.pgx = q.execution.session.engine.usesPgx("")
 	}
 	for i := range columns {
 		t, own := &columns[i].Type, r.usual
 		if t.Kind.IsCalendar() {
-			own.location = q.clockAt(t.Home).Location
+			own.location = q.execution.clockAt(t.Home).Location
 		}
 		if t.Kind == value.TimestampTZ {
 			if err := q.zoneOf(&own, t); err != nil {
@@ -48,7 +48,7 @@ func (q *query) deliver(columns []plan.Column, it exec.Iterator) (Rows, error) {
 			}
 		}
 		if !own.mysql && t.Home != "" {
-			own.pgx = q.engine.usesPgx(t.Home)
+			own.pgx = q.execution.session.engine.usesPgx(t.Home)
 		}
 		if own != r.usual && r.manners == nil {
 			r.manners = slices.Repeat([]manner{r.usual}, len(columns))
@@ -63,7 +63,7 @@ func (q *query) deliver(columns []plan.Column, it exec.Iterator) (Rows, error) {
 // zoneOf completes the manner of a column of instants. MySQL's driver gets the
 // wall clock of the session's zone; any other keeps the instant.
 func (q *query) zoneOf(m *manner, t *value.Type) error {
-	own := t.Home == "" && slices.ContainsFunc(q.Tables, func(ref outline.TableRef) bool { return isOwnTable(ref.Name) })
+	own := t.Home == "" && slices.ContainsFunc(q.execution.statement.outline.Tables, func(ref outline.TableRef) bool { return isOwnTable(ref.Name) })
 	if own || m.mysql && m.location == nil {
 		m.location = nil
 		return nil

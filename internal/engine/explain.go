@@ -23,7 +23,7 @@ import (
 
 // explain answers EXPLAIN: one text column, whose first row names the plan.
 func (x *execution) explain(ctx context.Context) (outcome, error) {
-	if x.Kind != outline.KindQuery && (x.Kind != outline.KindWrite || x.Analyze) {
+	if x.statement.outline.Kind != outline.KindQuery && (x.statement.outline.Kind != outline.KindWrite || x.statement.outline.Analyze) {
 		return outcome{}, errors.New("EXPLAIN takes a query or a write, and EXPLAIN ANALYZE a query")
 	}
 	if x.tracker == nil {
@@ -42,7 +42,7 @@ func (x *execution) explain(ctx context.Context) (outcome, error) {
 }
 
 type explanation struct {
-	*query
+	query *query
 	shown *plan.Plan
 	lines []string
 }
@@ -59,7 +59,7 @@ func (e *explanation) describe(ctx context.Context, x *execution) error {
 	switch {
 	case err != nil:
 		return err
-	case x.Kind == outline.KindQuery && !x.passes(r):
+	case x.statement.outline.Kind == outline.KindQuery && !x.passes(r):
 		return e.planned(ctx, x, r)
 	}
 	return e.sent(ctx, x, r)
@@ -70,16 +70,16 @@ func (e *explanation) copied(ctx context.Context, x *execution) (err error) {
 	if e.query, err = x.newQuery(true); err != nil {
 		return err
 	}
-	e.useZone(ctx)
-	cut, err := e.cut(ctx, !x.Analyze)
+	e.query.useZone(ctx)
+	cut, err := e.query.cut(ctx, !x.statement.outline.Analyze)
 	if err != nil {
 		return err
 	}
 	defer cut.Release()
-	if x.Analyze {
-		err = e.analyze(ctx, e.runCopies)
+	if x.statement.outline.Analyze {
+		err = e.analyze(ctx, e.query.runCopies)
 	} else {
-		e.shown, err = e.plan(ctx)
+		e.shown, err = e.query.plan(ctx)
 	}
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (e *explanation) copied(ctx context.Context, x *execution) (err error) {
 	e.line(0, "%s at the cut %s%s", config.PlanSnapshot, cut.Time.Format(layout), map[bool]string{true: " (weak)"}[x.tracker.report.Weak])
 	for _, c := range cut.Copies {
 		what := fmt.Sprintf("snapshot %d", c.ID)
-		if c.Refresh != "" && x.Analyze {
+		if c.Refresh != "" && x.statement.outline.Analyze {
 			what += ", made by " + c.Refresh + " refresh,"
 		} else if c.Refresh != "" {
 			what = c.Refresh + " refresh to a new snapshot"
@@ -106,7 +106,7 @@ func (e *explanation) sent(ctx context.Context, x *execution, r *route) error {
 	}
 	e.line(0, "%s %s", config.PlanPassthrough, r.member.Name)
 	e.line(1, "%s: %s", r.member.Name, r.sql)
-	if !x.Analyze {
+	if !x.statement.outline.Analyze {
 		return nil
 	}
 	x.wantRows = true
@@ -127,9 +127,9 @@ func (e *explanation) planned(ctx context.Context, x *execution, r *route) (err 
 	if e.query, err = x.newQuery(r.userTables); err != nil {
 		return err
 	}
-	e.useZone(ctx)
-	if x.Analyze {
-		err = e.analyze(ctx, e.start)
+	e.query.useZone(ctx)
+	if x.statement.outline.Analyze {
+		err = e.analyze(ctx, e.query.start)
 	} else {
 		err = e.foresee(ctx)
 	}
@@ -138,20 +138,20 @@ func (e *explanation) planned(ctx context.Context, x *execution, r *route) (err 
 	}
 	p, notes := e.shown, e.shown.Notes
 	switch {
-	case e.choice == config.PlanEngine:
+	case e.query.choice == config.PlanEngine:
 		e.line(0, "%s %s", config.PlanEngine, trino.Name)
 	case p.Index() == nil:
 		e.line(0, config.PlanLive)
 	default:
-		e.line(0, "%s %s (freshness %s)", config.PlanIndex, p.Index().Index.Name, e.freshness(p.Index().Index))
+		e.line(0, "%s %s (freshness %s)", config.PlanIndex, p.Index().Index.Name, e.query.freshness(p.Index().Index))
 	}
 	if p.Guess != nil {
-		if _, limits := guessLimits(p.Guess, e.env); limits != nil {
-			e.env = withLimit(e.env, limits[0])
+		if _, limits := guessLimits(p.Guess, e.query.env); limits != nil {
+			e.query.env = withLimit(e.query.env, limits[0])
 		}
 		notes = append(slices.Clip(notes), "the first read is cut short, and the query runs again with more of it if too few rows are left")
 	}
-	if e.operators(notes); p.Index() == nil && e.choice != config.PlanEngine {
+	if e.operators(notes); p.Index() == nil && e.query.choice != config.PlanEngine {
 		e.suggest(ctx)
 	}
 	return nil
@@ -159,12 +159,12 @@ func (e *explanation) planned(ctx context.Context, x *execution, r *route) (err 
 
 // suggest adds the join index that would serve the query, if there is one.
 func (e *explanation) suggest(ctx context.Context) {
-	tree, err := e.parse()
+	tree, err := e.query.execution.parse()
 	if err != nil {
 		return
 	}
-	req := e.request(ctx, e.Dialect, e.began.Add(-catalog.MaxAge))
-	req.Args, req.Arrays, req.Memory, req.Indexes = e.types, e.arrays, e.account(), e.engine.indexDefinitions()
+	req := e.query.execution.session.request(ctx, e.query.execution.statement.outline.Dialect, e.query.execution.began.Add(-catalog.MaxAge))
+	req.Args, req.Arrays, req.Memory, req.Indexes = e.query.types, e.query.execution.arrays, e.query.execution.account(), e.query.execution.session.engine.indexDefinitions()
 	if text := planner.Suggest(req, tree.(*syntax.Query)); text != "" {
 		e.line(0, "suggestion: %s", text)
 	}
@@ -173,7 +173,7 @@ func (e *explanation) suggest(ctx context.Context) {
 func (e *explanation) operators(notes []string) {
 	e.node(e.shown.Root, 1)
 	notes = slices.Concat(notes, apartNotes(e.shown))
-	if reason := e.tracker.report.Fallback; reason != "" {
+	if reason := e.query.execution.tracker.report.Fallback; reason != "" {
 		notes = append(notes, reason)
 	}
 	for _, note := range notes {
@@ -183,20 +183,20 @@ func (e *explanation) operators(notes []string) {
 
 // foresee finds the plan that would run now.
 func (e *explanation) foresee(ctx context.Context) (err error) {
-	if e.shown, err = e.choose(ctx); err != nil {
+	if e.shown, err = e.query.choose(ctx); err != nil {
 		return err
 	}
 	if g := e.shown.Guess; g != nil {
-		if _, limits := guessLimits(g, e.env); limits == nil {
+		if _, limits := guessLimits(g, e.query.env); limits == nil {
 			e.shown = g.Otherwise
 		}
 	}
-	if e.shown.Index() == nil || e.choice == config.PlanIndex {
+	if e.shown.Index() == nil || e.query.choice == config.PlanIndex {
 		return nil
 	}
-	for _, s := range e.engine.indexes.Status() {
+	for _, s := range e.query.execution.session.engine.indexes.Status() {
 		if s.Name == e.shown.Index().Index.Name && s.State != indexdef.Ready {
-			e.giveWay(fmt.Sprintf("join index %s matches, but its state is %s", s.Name, s.State))
+			e.query.giveWay(fmt.Sprintf("join index %s matches, but its state is %s", s.Name, s.State))
 			return e.foresee(ctx)
 		}
 	}
@@ -204,7 +204,7 @@ func (e *explanation) foresee(ctx context.Context) (err error) {
 }
 
 func (e *explanation) analyze(ctx context.Context, start func(context.Context) (*plan.Plan, exec.Iterator, error)) error {
-	e.stats = &exec.Stats{}
+	e.query.stats = &exec.Stats{}
 	p, it, err := start(ctx)
 	if err != nil {
 		return err
@@ -225,8 +225,8 @@ func (e *explanation) node(n exec.Node, depth int) {
 		e.line(depth, "%s", label)
 		depth++
 	}
-	if e.stats != nil && len(e.lines) > at {
-		e.lines[at] += measured(e.stats.Of(n))
+	if e.query.stats != nil && len(e.lines) > at {
+		e.lines[at] += measured(e.query.stats.Of(n))
 	}
 	for _, in := range n.Inputs() {
 		e.node(in, depth)
@@ -236,7 +236,7 @@ func (e *explanation) node(n exec.Node, depth int) {
 func (e *explanation) read(read plan.Read, depth int) {
 	switch r := read.(type) {
 	case *plan.MemberRead:
-		e.line(depth, "%s: %s", r.Member.Name, r.Query.SQL(e.env))
+		e.line(depth, "%s: %s", r.Member.Name, r.Query.SQL(e.query.env))
 	case *plan.Copy:
 		how := ""
 		if len(r.Keys)+len(r.Ranges) > 0 {
@@ -283,5 +283,5 @@ func (e *explanation) indexScan(scan *indexdef.Scan, depth int) {
 }
 
 func (e *explanation) fetch(scan *indexdef.Scan, relation int) string {
-	return scan.Index.Relations[relation].Member.Name + ": " + e.engine.indexes.SQL(scan, relation, e.env)
+	return scan.Index.Relations[relation].Member.Name + ": " + e.query.execution.session.engine.indexes.SQL(scan, relation, e.query.env)
 }

@@ -19,11 +19,11 @@ func (q *query) planOnceCaughtUp(ctx context.Context, refusal error) (*plan.Plan
 	defer waiting.Wait()
 	each, cancel := context.WithCancel(ctx)
 	defer cancel()
-	all := q.engine.indexes.Status()
+	all := q.execution.session.engine.indexes.Status()
 	failures, ended := make([]error, len(all)), make(chan struct{}, len(all))
 	for i, s := range all {
 		waiting.Go(func() {
-			if err := capture.Guarded(func() error { return q.engine.indexes.CatchUp(each, s.Name) }); err != nil {
+			if err := capture.Guarded(func() error { return q.execution.session.engine.indexes.CatchUp(each, s.Name) }); err != nil {
 				failures[i] = fmt.Errorf("join index %s is not usable: %w", s.Name, err)
 			}
 			ended <- struct{}{}
@@ -61,9 +61,9 @@ func awaitUpkeep(ctx context.Context, index *indexdef.Definition) (done func()) 
 // when the caller itself holds the last. It binds the index for that, which asks
 // each of its members. The build reports any other failure.
 func (x *execution) checkPools(ctx context.Context, d *definition) error {
-	if !x.queues() {
+	if !x.session.queues() {
 		return nil
 	}
-	_, _ = x.engine.definer(d)(ctx)
+	_, _ = x.session.engine.definer(d)(ctx)
 	return ctx.Err()
 }

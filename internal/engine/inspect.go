@@ -92,10 +92,10 @@ func (in *Inspector) Snapshots(ctx context.Context) ([]snapdef.Info, error) {
 // A snapshot that it would have to make has no ID.
 func (in *Inspector) Cut(ctx context.Context, query string) (config.Report, config.Options, error) {
 	var report config.Report
-	x := &execution{Session: in.session, began: time.Now(), tracker: newTracker(func(r *config.Report) { report = *r })}
+	x := &execution{session: in.session, began: time.Now(), tracker: newTracker(func(r *config.Report) { report = *r })}
 	defer x.closeAccount(&outcome{})
 	var err error
-	if x.statement, err = x.engine.statements.get(query, x.engine.dialect); err != nil {
+	if x.statement, err = x.session.engine.statements.get(query, x.session.engine.dialect); err != nil {
 		return report, x.options, err
 	}
 	if x.options = x.statement.options; !x.readsCopies() {

@@ -16,7 +16,7 @@ import (
 
 // liveReads gives one run of a plan a single state of each member that it reads.
 type liveReads struct {
-	*query
+	query *query
 	// ctx is the statement's. Cancelling a read can cost its connection, so
 	// reads on the session's own connections heed only this one.
 	ctx    context.Context
@@ -27,7 +27,7 @@ type liveReads struct {
 // memberState is a run's one view of a member. A single statement sees one
 // state by itself; several share a transaction, or else are read again as one.
 type memberState struct {
-	*liveReads
+	run    *liveReads
 	member *member.Member
 	// queries are its reads. The first has room here, to spare an allocation.
 	queries []*member.Query
@@ -66,7 +66,7 @@ func readsSerially(p *plan.Plan) bool {
 func (l *liveReads) source(read *plan.MemberRead) *liveSource {
 	at := slices.IndexFunc(l.states, func(s *memberState) bool { return s.member == read.Member })
 	if at < 0 {
-		at, l.states = len(l.states), append(l.states, &memberState{liveReads: l, member: read.Member})
+		at, l.states = len(l.states), append(l.states, &memberState{run: l, member: read.Member})
 		l.states[at].queries = l.states[at].first[:0]
 	}
 	l.states[at].queries = append(l.states[at].queries, read.Query)
@@ -78,7 +78,7 @@ func (l *liveReads) source(read *plan.MemberRead) *liveSource {
 func (l *liveReads) open(openPlan func() (exec.Iterator, error)) (exec.Iterator, error) {
 	// Runs take connections from bounded pools in one order, so that none can
 	// hold one that another needs while waiting for one that it holds.
-	for _, m := range l.engine.catalog.All {
+	for _, m := range l.query.execution.session.engine.catalog.All {
 		if at := slices.IndexFunc(l.states, func(s *memberState) bool { return s.member == m }); at >= 0 {
 			if err := l.states[at].reserve(); err != nil {
 				l.release()
@@ -123,20 +123,20 @@ func (r *releasing) Close() {
 
 func (s *memberState) reserve() (err error) {
 	m := s.member
-	if err := s.attach(s.ctx, m); err != nil {
+	if err := s.run.query.execution.session.attach(s.run.ctx, m); err != nil {
 		return err
 	}
-	if s.tx != nil {
+	if s.run.query.execution.session.tx != nil {
 		if err := s.joinTransaction(); err != nil || s.own != nil {
 			return err
 		}
 	}
 	// A snapshot could not lock, and its BEGIN would end the session's table locks.
-	s.loose = !m.Behavior.NoOwnTransactions && (s.locks || s.pinned[m] != nil || s.wasReread())
-	if conn := s.pinned[m]; conn != nil {
+	s.loose = !m.Behavior.NoOwnTransactions && (s.locks || s.run.query.execution.session.pinned[m] != nil || s.wasReread())
+	if conn := s.run.query.execution.session.pinned[m]; conn != nil {
 		s.own = conn
-	} else if m.Bounded() && len(s.states) > 1 && !m.Behavior.Serial {
-		s.conn, err = s.takeChecked(s.ctx, m)
+	} else if m.Bounded() && len(s.run.states) > 1 && !m.Behavior.Serial {
+		s.conn, err = s.run.query.execution.session.takeChecked(s.run.ctx, m)
 	}
 	return err
 }
@@ -146,27 +146,27 @@ func (s *memberState) reserve() (err error) {
 // nothing if the member is read outside it.
 func (s *memberState) joinTransaction() error {
 	m := s.member
-	level, err := s.isolation(s.ctx, m)
+	level, err := s.run.query.execution.session.isolation(s.run.ctx, m)
 	if err != nil {
 		return err
 	}
 	steady := m.Repeatable(level)
-	if !steady && s.ReadOnly && !s.locks && s.held(m) == nil {
+	if !steady && s.run.query.execution.statement.outline.ReadOnly && !s.locks && s.run.query.execution.session.held(m) == nil {
 		return nil
 	}
-	b, err := s.enlist(s.ctx, m)
+	b, err := s.run.query.execution.session.enlist(s.run.ctx, m)
 	if err != nil {
 		return err
 	}
 	// If no lock keeps the query from being read-only, a function does.
-	calls := !s.ReadOnly && !slices.ContainsFunc(s.states, func(other *memberState) bool { return other.locks })
+	calls := !s.run.query.execution.statement.outline.ReadOnly && !slices.ContainsFunc(s.run.states, func(other *memberState) bool { return other.locks })
 	s.own, s.loose, b.touched = b.tx, !steady, b.touched || s.locks || calls
 	if !steady || len(s.queries) == 1 {
 		return nil
 	}
 	// The snapshot may be older than any lock.
 	s.unsure = tablesOf(s.queries)
-	_, err = m.Lock(s.ctx, b.tx, s.unsure)
+	_, err = m.Lock(s.run.ctx, b.tx, s.unsure)
 	return err
 }
 
@@ -196,20 +196,20 @@ func (s *memberState) querier(ctx context.Context, statements int) (q member.Que
 			return q, err
 		}
 	}
-	s.snapshot, s.unsure, err = s.member.SteadySnapshot(wire.Heed(s.ctx, ctx), s.conn, tablesOf(s.queries))
+	s.snapshot, s.unsure, err = s.member.SteadySnapshot(wire.Heed(s.run.ctx, ctx), s.conn, tablesOf(s.queries))
 	return s.snapshot, err
 }
 
 func (s *memberState) release() {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	s.client.Drop(s)
+	s.run.query.execution.session.client.Drop(s)
 	if s.snapshot != nil {
 		// It has only read, so its end can lose nothing.
 		_ = s.snapshot.Rollback()
 	}
 	if s.conn != nil {
-		s.client.Drop(s.conn)
+		s.run.query.execution.session.client.Drop(s.conn)
 		s.conn.Close()
 	}
 	s.snapshot, s.conn = nil, nil

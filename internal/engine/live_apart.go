@@ -30,15 +30,15 @@ func withTable(tables []*schema.Table, t *schema.Table) []*schema.Table {
 // verify follows the run's reads of a member, which a transaction was to keep in one state.
 func (s *memberState) verify() error {
 	if s.statements > 1 && !s.loose {
-		s.noteApart(tablesOf(s.queries))
+		s.run.query.noteApart(tablesOf(s.queries))
 	}
 	if len(s.unsure) == 0 || s.statements == 0 || !s.buffered() {
 		return nil
 	}
 	if s.own != nil {
-		return s.member.Verify(s.ctx, s.own, s.unsure)
+		return s.member.Verify(s.run.ctx, s.own, s.unsure)
 	}
-	err := s.member.Verify(s.ctx, s.snapshot, s.unsure)
+	err := s.member.Verify(s.run.ctx, s.snapshot, s.unsure)
 	if errors.Is(err, member.ErrReplaced) {
 		s.replaced, s.loose = true, true
 		return nil
@@ -49,12 +49,12 @@ func (s *memberState) verify() error {
 // noteApart reports on tables of one member that several statements have read.
 func (q *query) noteApart(tables []*schema.Table) {
 	if slices.ContainsFunc(tables, func(t *schema.Table) bool { return t.Unversioned }) {
-		q.tracker.update(func(r *config.Report) { r.MayBeTorn = true })
+		q.execution.tracker.update(func(r *config.Report) { r.MayBeTorn = true })
 	}
 }
 
 func (q *query) noteCopiesApart(p *plan.Plan) {
-	if q.copies != nil && q.tracker != nil {
+	if q.copies != nil && q.execution.tracker != nil {
 		q.noteApart(copiedApart(p))
 	}
 }

@@ -34,7 +34,7 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	src.chunks = chunks
-	if known, ok := s.reread[src.read.Query]; ok && known.covers(chunks) {
+	if known, ok := s.run.query.reread[src.read.Query]; ok && known.covers(chunks) {
 		s.recalled, src.rows, src.ended = true, int64(known.rows.N), true
 		return exec.Batches(known.rows), nil
 	}
@@ -49,22 +49,22 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 	}
 	switch {
 	case s.own != nil:
-		it.ctx = s.ctx
+		it.ctx = s.run.ctx
 	case src.read.Brief && (keys == nil || keys.N <= render.BriefKeys):
-		it.ctx = s.member.Brief(s.ctx, ctx)
+		it.ctx = s.member.Brief(s.run.ctx, ctx)
 	default:
-		it.stoppable = s.ReadOnly || s.Kind == outline.KindWrite
+		it.stoppable = s.run.query.execution.statement.outline.ReadOnly || s.run.query.execution.statement.outline.Kind == outline.KindWrite
 	}
 	if err := it.nextChunk(); err != nil {
 		return nil, err
 	}
 	if !s.buffered() {
 		if s.conn == nil {
-			s.hold(s.member, s)
+			s.run.query.execution.session.hold(s.member, s)
 		}
 		return it, nil
 	}
-	return exec.Buffer(it, s.memory.For("a buffered read of member "+s.member.Name))
+	return exec.Buffer(it, s.run.query.execution.memory.For("a buffered read of member "+s.member.Name))
 }
 
 // liveRows streams a read's statements, one after another.
@@ -81,12 +81,12 @@ type liveRows struct {
 
 func (it *liveRows) nextChunk() (err error) {
 	s := it.source.state
-	s.tracker.Asked(s.member, 0)
+	s.run.query.execution.tracker.Asked(s.member, 0)
 	run := (*member.Query).Run
 	if it.stoppable {
 		run = (*member.Query).Stream
 	}
-	it.rows, err = run(it.query, it.ctx, it.on, s.env, it.chunks[0], nil)
+	it.rows, err = run(it.query, it.ctx, it.on, s.run.env, it.chunks[0], nil)
 	it.chunks = it.chunks[1:]
 	return err
 }
@@ -97,7 +97,7 @@ func (it *liveRows) Next() (*value.Batch, error) {
 		switch {
 		case b != nil:
 			src.rows += int64(b.N)
-			src.state.tracker.received(src.state.member, b.N)
+			src.state.run.query.execution.tracker.received(src.state.member, b.N)
 			// The application may run other statements while it reads the last batch.
 			if it.rows.Done() && len(it.chunks) == 0 {
 				it.Close()

@@ -35,7 +35,7 @@ func (e *Engine) setMemory(limit int64) {
 // of its goroutines. A statement that passes through needs none.
 func (x *execution) account() *memory.Account {
 	if x.memory == nil {
-		x.memory = x.engine.memory.Statement()
+		x.memory = x.session.engine.memory.Statement()
 	}
 	return x.memory
 }
@@ -61,10 +61,10 @@ func (r *chargedRows) Close() error {
 
 // parse returns the statement's tree, if there is room for it.
 func (x *execution) parse() (syntax.Statement, error) {
-	if err := x.account().Grow("parsing the statement", tokenBytes*x.Tokens()); err != nil {
+	if err := x.account().Grow("parsing the statement", tokenBytes*x.statement.outline.Tokens()); err != nil {
 		return nil, err
 	}
-	return x.tree()
+	return x.statement.tree()
 }
 
 // madeText counts the bytes that values have made in the given columns of rows.
@@ -80,10 +80,10 @@ func madeText(columns []int, values []*expr.Expr, rows []dml.Row) (bytes int) {
 // chargeTally charges what an insert has kept since the last call.
 func (w *writer) chargeTally() error {
 	const keyBytes = 80
-	bytes := keyBytes * (len(w.seen) - w.chargedKeys)
-	for _, row := range w.returned[w.chargedRows:] {
+	bytes := keyBytes * (len(w.tally.seen) - w.tally.chargedKeys)
+	for _, row := range w.tally.returned[w.tally.chargedRows:] {
 		bytes += value.RowBytes(row)
 	}
-	w.chargedRows, w.chargedKeys = len(w.returned), len(w.seen)
-	return w.memory.Grow(rowsToWrite, bytes)
+	w.tally.chargedRows, w.tally.chargedKeys = len(w.tally.returned), len(w.tally.seen)
+	return w.query.execution.memory.Grow(rowsToWrite, bytes)
 }

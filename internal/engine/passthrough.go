@@ -30,18 +30,18 @@ func (x *execution) passthrough(ctx context.Context, r *route) (outcome, error) 
 		args[i] = x.args[at]
 	}
 	// SQLite would take the text of an array or a map for any value. A plan knows where it may stand.
-	if r.member.Syntax == syntax.SQLite && x.Dialect == syntax.Postgres && x.Kind == outline.KindWrite && slices.ContainsFunc(args, postgres.IsCompound) {
+	if r.member.Syntax == syntax.SQLite && x.statement.outline.Dialect == syntax.Postgres && x.statement.outline.Kind == outline.KindWrite && slices.ContainsFunc(args, postgres.IsCompound) {
 		return x.write(ctx, r)
 	}
 	if err := x.checkGivens(ctx, r); err != nil {
 		return outcome{}, err
 	}
-	return x.send(ctx, outgoing{r.member, r.sql, args, x.Outline, r.targets})
+	return x.send(ctx, outgoing{r.member, r.sql, args, x.statement.outline, r.targets})
 }
 
 // verbatim sends a call to the member that it names.
 func (x *execution) verbatim(ctx context.Context, c Call) (outcome, error) {
-	m, err := x.member(c.Member)
+	m, err := x.session.member(c.Member)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -55,10 +55,10 @@ func (x *execution) verbatim(ctx context.Context, c Call) (outcome, error) {
 		// Text that we cannot read may do anything.
 		out.outline = &outline.Outline{Kind: outline.KindDDL}
 	}
-	if err := x.engine.admitVerbatim(m, out.outline); err != nil {
+	if err := x.session.engine.admitVerbatim(m, out.outline); err != nil {
 		return outcome{}, err
 	}
-	if handled, err := x.control(ctx, out.outline); handled {
+	if handled, err := x.session.control(ctx, out.outline); handled {
 		return outcome{}, err
 	}
 	for _, ref := range out.outline.Tables {
@@ -76,14 +76,14 @@ func isDDL(o *outline.Outline) bool {
 // send runs a statement in its member.
 func (x *execution) send(ctx context.Context, o outgoing) (out outcome, err error) {
 	x.tracker.planned(config.PlanPassthrough, "")
-	if !isDDL(o.outline) || x.tx != nil {
+	if !isDDL(o.outline) || x.session.tx != nil {
 		return x.sendNow(ctx, o)
 	}
 	changes := func(t schema.TableName) bool {
 		return slices.ContainsFunc(o.targets, func(n schema.TableName) bool { return strings.EqualFold(n.Name, t.Name) })
 	}
-	err = x.engine.indexes.Lifted(ctx, o.member, changes, func() error {
-		return x.engine.snapshots.Lifted(ctx, o.member, changes, func() (err error) {
+	err = x.session.engine.indexes.Lifted(ctx, o.member, changes, func() error {
+		return x.session.engine.snapshots.Lifted(ctx, o.member, changes, func() (err error) {
 			out, err = x.sendNow(ctx, o)
 			return err
 		})
@@ -131,9 +131,9 @@ func (x *execution) sendOn(ctx context.Context, o outgoing, q member.Querier, on
 		done()
 		return outcome{}, o.member.Wrap(err)
 	}
-	if member.IsPool(q) && x.client != nil {
-		x.hold(o.member, result)
-		result.done = func() { x.client.Drop(result); done() }
+	if member.IsPool(q) && x.session.client != nil {
+		x.session.hold(o.member, result)
+		result.done = func() { x.session.client.Drop(result); done() }
 	}
 	return outcome{rows: result}, nil
 }

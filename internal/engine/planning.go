@@ -43,54 +43,54 @@ func (q *query) plan(ctx context.Context) (*plan.Plan, error) {
 	for i, t := range q.types {
 		kinds[i] = byte(t.Kind)
 	}
-	key, version := planKey{choice: q.choice, argKinds: string(kinds)}, q.engine.catalog.Version()
-	if f := q.options.Freshness; f != nil {
+	key, version := planKey{choice: q.choice, argKinds: string(kinds)}, q.execution.session.engine.catalog.Version()
+	if f := q.execution.options.Freshness; f != nil {
 		key.current, key.stale = *f == 0, *f > 0
 	}
-	if q.arrays != nil {
-		key.arrays = fmt.Sprint(q.arrays)
+	if q.execution.arrays != nil {
+		key.arrays = fmt.Sprint(q.execution.arrays)
 	}
 	if q.copies != nil {
-		key.copies = q.copies.key(q.settings().Primary)
+		key.copies = q.copies.key(q.execution.settings().Primary)
 	}
-	q.mu.Lock()
-	cached := q.plans[key]
-	q.mu.Unlock()
-	if cached.plan != nil && cached.version == version && q.began.Sub(cached.made) < catalog.MaxAge && q.private == nil {
+	q.execution.statement.mu.Lock()
+	cached := q.execution.statement.plans[key]
+	q.execution.statement.mu.Unlock()
+	if cached.plan != nil && cached.version == version && q.execution.began.Sub(cached.made) < catalog.MaxAge && q.execution.session.private == nil {
 		return cached.plan, nil
 	}
-	tree, err := q.parse()
+	tree, err := q.execution.parse()
 	if err != nil {
 		return nil, err
 	}
-	before := q.memory.Held()
+	before := q.execution.memory.Held()
 	p, err := withCatalog(ctx, q.execution, func(req plan.Request) (*plan.Plan, error) {
-		req.Args, req.ForceIndex, req.Perspective = q.types, q.choice == config.PlanIndex, q.options.Perspective
+		req.Args, req.ForceIndex, req.Perspective = q.types, q.choice == config.PlanIndex, q.execution.options.Perspective
 		req.Probe = q.probe(ctx)
 		if q.copies != nil {
-			q.copies.adapt(&req, q.settings().Primary)
+			q.copies.adapt(&req, q.execution.settings().Primary)
 		} else if q.choice != config.PlanLive {
-			req.Indexes = q.engine.indexDefinitions()
+			req.Indexes = q.execution.session.engine.indexDefinitions()
 			req.Current = func(index *indexdef.Definition) bool { return q.freshness(index) == 0 }
 		}
-		return q.bindQuery(ctx, req, tree.(*syntax.Query))
+		return q.execution.bindQuery(ctx, req, tree.(*syntax.Query))
 	})
 	if err == nil && p.UsesLabels {
-		q.usesLabels.Store(true)
+		q.execution.statement.usesLabels.Store(true)
 	}
-	if err != nil || q.private != nil || p.OneOff || len(q.types) > len(q.args)+maxCachedElements {
+	if err != nil || q.execution.session.private != nil || p.OneOff || len(q.types) > len(q.execution.args)+maxCachedElements {
 		return p, err
 	}
-	bytes := int(q.memory.Held() - before)
-	if !q.cached || cached.plan == nil && !q.engine.statements.Admit(bytes) {
+	bytes := int(q.execution.memory.Held() - before)
+	if !q.execution.statement.cached || cached.plan == nil && !q.execution.session.engine.statements.Admit(bytes) {
 		return p, nil
 	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.plans == nil || len(q.plans) >= maxPlans {
-		q.plans = map[planKey]cachedPlan{}
+	q.execution.statement.mu.Lock()
+	defer q.execution.statement.mu.Unlock()
+	if q.execution.statement.plans == nil || len(q.execution.statement.plans) >= maxPlans {
+		q.execution.statement.plans = map[planKey]cachedPlan{}
 	}
-	q.plans[key] = cachedPlan{p, version, q.began, bytes}
+	q.execution.statement.plans[key] = cachedPlan{p, version, q.execution.began, bytes}
 	return p, nil
 }
 
@@ -108,7 +108,7 @@ func (e *Engine) indexDefinitions() []*indexdef.Definition {
 // tries fresh ones: a column may have been added since.
 func withCatalog[T any](ctx context.Context, x *execution, bind func(plan.Request) (T, error)) (T, error) {
 	asOf := func(since time.Time) (T, error) {
-		req := x.request(ctx, x.Dialect, since)
+		req := x.session.request(ctx, x.statement.outline.Dialect, since)
 		req.Arrays, req.Memory = x.arrays, x.account().Sub()
 		out, err := bind(req)
 		if err != nil {

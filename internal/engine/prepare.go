@@ -27,7 +27,7 @@ const preparePatience = 3 * time.Second
 
 // Prepare reports what a server would on preparing the statement. It runs nothing.
 func (s *Session) Prepare(ctx context.Context, c Call) (err error) {
-	x := &execution{Session: s, began: time.Now()}
+	x := &execution{session: s, began: time.Now()}
 	defer x.closeAccount(&outcome{})
 	if c.Member == "" {
 		if x.statement, err = s.engine.statements.get(c.Text, s.engine.dialect); err != nil {
@@ -55,7 +55,7 @@ func (s *Session) Prepare(ctx context.Context, c Call) (err error) {
 }
 
 func (x *execution) checkVerbatim(ctx context.Context, c Call) error {
-	m, err := x.member(c.Member)
+	m, err := x.session.member(c.Member)
 	if err != nil {
 		return err
 	}
@@ -71,22 +71,22 @@ func (x *execution) check(ctx context.Context, given *Options) error {
 		x.options = x.options.Over(given.keys)
 	}
 	switch {
-	case x.Kind == outline.KindMediator && x.Parts() == nil:
+	case x.statement.outline.Kind == outline.KindMediator && x.statement.outline.Parts() == nil:
 		_, err := x.parse()
 		return certain(err)
-	case !x.Preparable():
+	case !x.statement.outline.Preparable():
 		return nil
-	case isDDL(x.Outline):
+	case isDDL(x.statement.outline):
 		return x.checkDDL(ctx)
 	}
-	x.args = make([]any, len(x.Params))
+	x.args = make([]any, len(x.statement.outline.Params))
 	if x.usesSnapshots() && x.fitsSnapshots(ctx) {
 		return nil
 	}
 	err := x.checkInMembers(ctx)
 	if errors.Is(err, catalog.ErrUnknown) {
 		// Another process may just have defined what is missing.
-		if changed, _ := x.engine.syncDefinitions(ctx); changed {
+		if changed, _ := x.session.engine.syncDefinitions(ctx); changed {
 			err = x.checkInMembers(ctx)
 		}
 	}
@@ -116,7 +116,7 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 		return certain(err)
 	case x.passes(r):
 		return x.checkIn(ctx, r.member, r.sql)
-	case x.Kind != outline.KindQuery && x.Kind != outline.KindWrite:
+	case x.statement.outline.Kind != outline.KindQuery && x.statement.outline.Kind != outline.KindWrite:
 		return nil
 	}
 	tree, err := x.parse()
@@ -130,7 +130,7 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 	var objection error
 	probed := false
 	_, err = withCatalog(ctx, x, func(req plan.Request) (struct{}, error) {
-		req.Args = make([]value.Type, len(x.Params))
+		req.Args = make([]value.Type, len(x.statement.outline.Params))
 		req.Probe = func(p member.Probe) (schema.Column, error) {
 			if objection == nil {
 				objection, probed = x.checkProbe(ctx, p), true
@@ -144,7 +144,7 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 	switch {
 	case objection != nil:
 		return objection
-	case len(x.Params) == 0 && !probed && !named && !errors.Is(err, expr.ErrUnsupported) && !memory.Refused(err) && ctx.Err() == nil:
+	case len(x.statement.outline.Params) == 0 && !probed && !named && !errors.Is(err, expr.ErrUnsupported) && !memory.Refused(err) && ctx.Err() == nil:
 		// No argument could mend it.
 		return err
 	}
@@ -153,7 +153,7 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 
 // checkProbe has a member prepare what it is to compute.
 func (x *execution) checkProbe(ctx context.Context, p member.Probe) error {
-	text, ok := p.Text(&expr.Env{Args: make([]value.Value, len(x.Params))})
+	text, ok := p.Text(&expr.Env{Args: make([]value.Value, len(x.statement.outline.Params))})
 	if !ok {
 		return nil
 	}
@@ -178,7 +178,7 @@ func (x *execution) checkDDL(ctx context.Context) error {
 // checkIn asks where the statement would run, which may have temporary tables,
 // uncommitted ones and a search path of its own.
 func (x *execution) checkIn(ctx context.Context, m *member.Member, text string) error {
-	if m.Behavior.NoQuestions || x.tx != nil && x.tx.failure != nil {
+	if m.Behavior.NoQuestions || x.session.tx != nil && x.session.tx.failure != nil {
 		return nil
 	}
 	q, done, err := x.connection(ctx, outgoing{member: m, sql: text, outline: harmless()})

@@ -29,10 +29,10 @@ const (
 
 // query is one run of a planned query.
 type query struct {
-	*execution
-	env   *expr.Env
-	types []value.Type
-	zone  runZone
+	execution *execution
+	env       *expr.Env
+	types     []value.Type
+	zone      runZone
 	// choice is the plan key; it turns to live when an index gives way.
 	choice string
 	// copies is set when snapshots answer.
@@ -51,11 +51,11 @@ func (x *execution) newQuery(userTables bool) (*query, error) {
 	if q.env, q.types, err = x.environment(); err != nil {
 		return nil, err
 	}
-	if (q.choice == config.PlanIndex || q.choice == config.PlanEngine) && userTables && x.stateful() {
+	if (q.choice == config.PlanIndex || q.choice == config.PlanEngine) && userTables && x.session.stateful() {
 		what := map[string]string{config.PlanIndex: "join index", config.PlanEngine: "engine"}[q.choice]
 		return nil, fmt.Errorf("plan = %s, but no %s is used in a transaction or on a connection with session state", q.choice, what)
 	}
-	if !userTables || x.stateful() {
+	if !userTables || x.session.stateful() {
 		q.choice = config.PlanLive
 	}
 	return q, nil
@@ -72,7 +72,7 @@ func (x *execution) planned(ctx context.Context, r *route) (_ Rows, err error) {
 		return nil, err
 	}
 	q.useZone(ctx)
-	for again := x.tx == nil; ; again = false {
+	for again := x.session.tx == nil; ; again = false {
 		p, it, err := q.start(ctx)
 		if err != nil {
 			return nil, err
@@ -83,7 +83,7 @@ func (x *execution) planned(ctx context.Context, r *route) (_ Rows, err error) {
 		if m == nil || !again {
 			return rows, err
 		}
-		q.forget(m)
+		q.execution.session.forget(m)
 	}
 }
 
@@ -102,16 +102,16 @@ func (q *query) start(ctx context.Context) (*plan.Plan, exec.Iterator, error) {
 		}
 		switch m := q.outdated(err); {
 		case errors.Is(err, indexdef.ErrUnusable) && q.choice == config.PlanIndex:
-			if failure := q.engine.settle(ctx, p.Index().Index); failure != nil {
+			if failure := q.execution.session.engine.settle(ctx, p.Index().Index); failure != nil {
 				return nil, nil, fmt.Errorf("join index %s %w: %w", p.Index().Index.Name, indexdef.ErrUnusable, failure)
 			}
 		case errors.Is(err, indexdef.ErrUnusable):
-			q.engine.hub.ToLive.Add(1)
-			q.engine.hub.Log.DebugContext(ctx, "query runs live", "reason", err)
+			q.execution.session.engine.hub.ToLive.Add(1)
+			q.execution.session.engine.hub.Log.DebugContext(ctx, "query runs live", "reason", err)
 			q.giveWay(err.Error())
-		case m != nil && !described && q.tx == nil:
+		case m != nil && !described && q.execution.session.tx == nil:
 			described = true
-			q.forget(m)
+			q.execution.session.forget(m)
 		default:
 			return nil, nil, err
 		}
@@ -121,14 +121,14 @@ func (q *query) start(ctx context.Context) (*plan.Plan, exec.Iterator, error) {
 // outdated returns the member whose description err calls into doubt, if any.
 func (q *query) outdated(err error) *member.Member {
 	if stale, ok := errors.AsType[*kernel.LabelError](err); ok && q.copies == nil {
-		m, _ := q.member(stale.Type.Home) // The enum may have gained the label since.
+		m, _ := q.execution.session.member(stale.Type.Home) // The enum may have gained the label since.
 		return m
 	}
 	named, ok := errors.AsType[*member.Error](err)
 	if !ok {
 		return nil
 	}
-	if m, _ := q.member(named.Member); m != nil && m.SchemaChanged(err) {
+	if m, _ := q.execution.session.member(named.Member); m != nil && m.SchemaChanged(err) {
 		return m
 	}
 	return nil
@@ -136,7 +136,7 @@ func (q *query) outdated(err error) *member.Member {
 
 func (q *query) giveWay(reason string) {
 	q.choice = config.PlanLive
-	q.tracker.fellBack(reason)
+	q.execution.tracker.fellBack(reason)
 }
 
 // choose returns a plan that holds for the arguments.
@@ -152,10 +152,10 @@ func (q *query) choose(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	if p.Index() == nil {
-		q.tracker.fellBack(p.Unindexed)
+		q.execution.tracker.fellBack(p.Unindexed)
 		return p, nil
 	}
-	if name := p.Index().Index.Name; p.LiveBeatsPoll && q.engine.indexes.Busy(name) && q.freshness(p.Index().Index) == 0 {
+	if name := p.Index().Index.Name; p.LiveBeatsPoll && q.execution.session.engine.indexes.Busy(name) && q.freshness(p.Index().Index) == 0 {
 		q.giveWay(fmt.Sprintf("join index %s matches, but its tables are changing, and a live plan is cheaper than the wait for a poll", name))
 		return q.plan(ctx)
 	}
@@ -222,7 +222,7 @@ func (q *query) guess(ctx context.Context, p *plan.Plan) (exec.Iterator, error) 
 		if err != nil {
 			return nil, err
 		}
-		rows, err := exec.Collect(it, q.memory.For("the first rows of a sort"))
+		rows, err := exec.Collect(it, q.execution.memory.For("the first rows of a sort"))
 		if err != nil {
 			return nil, err
 		}
@@ -239,7 +239,7 @@ func (q *query) runOnce(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.
 	sources := make([]exec.Source, len(p.Reads))
 	live := &liveReads{query: q, ctx: ctx, env: env}
 	if q.copies == nil {
-		q.tracker.planned(config.PlanLive, "")
+		q.execution.tracker.planned(config.PlanLive, "")
 	}
 	for slot, read := range p.Reads {
 		var err error
@@ -255,7 +255,7 @@ func (q *query) runOnce(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.
 		case *plan.TrinoRead:
 			sources[slot] = q.readEngine(read.Query)
 		case *plan.OwnRead:
-			sources[slot], err = q.readOwnTable(ctx, read)
+			sources[slot], err = q.execution.session.readOwnTable(ctx, read)
 		case *plan.IndexRead:
 			// The index is read before any connection is held: it takes its own.
 			sources[slot], err = q.readIndex(ctx, read.Scan)
@@ -271,27 +271,27 @@ func (q *query) runOnce(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.
 }
 
 func (q *query) readIndex(ctx context.Context, scan *indexdef.Scan) (exec.Source, error) {
-	req := indexdef.Request{Scan: scan, Env: q.env, Began: q.began, Freshness: q.freshness(scan.Index), Wrote: q.engine.lastWrite, Observer: q.tracker}
+	req := indexdef.Request{Scan: scan, Env: q.env, Began: q.execution.began, Freshness: q.freshness(scan.Index), Wrote: q.execution.session.engine.lastWrite, Observer: q.execution.tracker}
 	if q.choice != config.PlanIndex {
 		req.Patience = patience
 	} else {
 		defer awaitUpkeep(ctx, scan.Index)()
 	}
-	it, err := q.engine.indexes.Read(ctx, req)
+	it, err := q.execution.session.engine.indexes.Read(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	q.tracker.planned(config.PlanIndex, scan.Index.Name)
+	q.execution.tracker.planned(config.PlanIndex, scan.Index.Name)
 	return opened{it}, nil
 }
 
 // freshness is the statement's own, else its index's, else the default.
 func (q *query) freshness(index *indexdef.Definition) time.Duration {
-	options := q.options
-	if d := q.engine.indexDefinition(index.Name); d != nil {
+	options := q.execution.options
+	if d := q.execution.session.engine.indexDefinition(index.Name); d != nil {
 		options = options.Over(d.options)
 	}
-	if f := options.Over(q.engine.defaults).Freshness; f != nil {
+	if f := options.Over(q.execution.session.engine.defaults).Freshness; f != nil {
 		return *f
 	}
 	return 0

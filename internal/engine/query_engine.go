@@ -17,20 +17,20 @@ const tornNote = "Trino reads each table by itself, so its answer can be torn: i
 
 // planForEngine keeps no plan, since each holds its arguments.
 func (q *query) planForEngine(ctx context.Context) (*plan.Plan, error) {
-	if q.engine.trino == nil {
+	if q.execution.session.engine.trino == nil {
 		return nil, errors.New("plan = engine needs mediator.engine=trino:<its DSN>")
 	}
-	if q.options.Perspective == config.Projection {
+	if q.execution.options.Perspective == config.Projection {
 		return nil, errors.New("plan = engine has no perspectives")
 	}
-	tree, err := q.parse()
+	tree, err := q.execution.parse()
 	if err != nil {
 		return nil, err
 	}
 	p, err := withCatalog(ctx, q.execution, func(req plan.Request) (*plan.Plan, error) {
 		req.Args = q.types
-		h := q.heed(ctx, &req)
-		p, err := planner.OnEngine(req, tree.(*syntax.Query), q.engine.trino.Catalogs, q.env)
+		h := q.execution.heed(ctx, &req)
+		p, err := planner.OnEngine(req, tree.(*syntax.Query), q.execution.session.engine.trino.Catalogs, q.env)
 		if err != nil {
 			return nil, err
 		}
@@ -44,17 +44,17 @@ func (q *query) planForEngine(ctx context.Context) (*plan.Plan, error) {
 
 // engineSource is the one read of a plan for the engine.
 type engineSource struct {
-	*query
-	sent *trino.Query
+	query *query
+	sent  *trino.Query
 }
 
 func (q *query) readEngine(sent *trino.Query) exec.Source {
-	q.tracker.update(func(r *config.Report) { r.Plan, r.MayBeTorn = config.PlanEngine, true })
+	q.execution.tracker.update(func(r *config.Report) { r.Plan, r.MayBeTorn = config.PlanEngine, true })
 	return engineSource{q, sent}
 }
 
 func (s engineSource) Open(ctx context.Context, _ *value.Batch) (exec.Iterator, error) {
-	rows, err := s.engine.trino.Run(ctx, s.sent)
+	rows, err := s.query.execution.session.engine.trino.Run(ctx, s.sent)
 	if err != nil {
 		return nil, err
 	}

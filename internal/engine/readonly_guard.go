@@ -15,7 +15,7 @@ import (
 // needsGuard reports whether o is to get a read-only transaction of its own. A mere
 // setting gets none, nor does MySQL's SHOW WARNINGS, which asks about the statement before.
 func (x *execution) needsGuard(o outgoing) bool {
-	if x.tx != nil || !o.member.WritesGuarded() {
+	if x.session.tx != nil || !o.member.WritesGuarded() {
 		return false
 	}
 	kind := o.outline
@@ -25,7 +25,7 @@ func (x *execution) needsGuard(o outgoing) bool {
 
 // sendGuarded is sendOn within a read-only transaction.
 func (x *execution) sendGuarded(ctx context.Context, o outgoing, q member.Querier, done func()) (outcome, error) {
-	g := &guard{session: x.Session, member: o.member, ctx: ctx, done: done}
+	g := &guard{session: x.session, member: o.member, ctx: ctx, done: done}
 	if err := g.begin(q); err != nil {
 		done()
 		return outcome{}, err
@@ -143,14 +143,14 @@ func (q *query) guardPinned(ctx context.Context, p *plan.Plan) (end func(), _ er
 		}
 	}
 	// Members come in the order in which a run takes their connections.
-	for _, m := range q.engine.catalog.All {
-		if q.tx != nil || !m.WritesGuarded() || len(p.Queries(m)) == 0 {
+	for _, m := range q.execution.session.engine.catalog.All {
+		if q.execution.session.tx != nil || !m.WritesGuarded() || len(p.Queries(m)) == 0 {
 			continue
 		}
-		if err := q.attach(ctx, m); err != nil {
+		if err := q.execution.session.attach(ctx, m); err != nil {
 			return end, err
 		}
-		if conn := q.pinned[m]; conn != nil {
+		if conn := q.execution.session.pinned[m]; conn != nil {
 			guarded = append(guarded, conn)
 			if _, err := conn.ExecContext(ctx, "START TRANSACTION READ ONLY"); err != nil {
 				return end, m.Wrap(err)

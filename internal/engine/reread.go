@@ -34,13 +34,13 @@ func (s *memberState) torn() bool {
 }
 
 func (s *memberState) wasReread() bool {
-	return s.reread != nil && slices.ContainsFunc(s.queries, func(q *member.Query) bool { return s.reread[q].rows != nil })
+	return s.run.query.reread != nil && slices.ContainsFunc(s.queries, func(q *member.Query) bool { return s.run.query.reread[q].rows != nil })
 }
 
 // run opens p on one state of each member.
 func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iterator, []exec.Source, error) {
 	defer func() { q.reread = nil }()
-	if q.engine.settings.ReadOnly {
+	if q.execution.session.engine.settings.ReadOnly {
 		end, err := q.guardPinned(ctx, p)
 		defer end()
 		if err != nil {
@@ -50,7 +50,7 @@ func (q *query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 	for round := 0; ; round++ {
 		it, sources, err := q.runOnce(ctx, p, env)
 		// MySQL ends a reader that stands in the way of DDL which it waits for.
-		if err != nil && round < keyedRereads && q.tx == nil && q.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsSerially(p) {
+		if err != nil && round < keyedRereads && q.execution.session.tx == nil && q.execution.statement.outline.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsSerially(p) {
 			continue
 		}
 		if err != nil {
@@ -97,27 +97,27 @@ func (s *memberState) readAsOne(sources []exec.Source, whole bool) error {
 				"different states: run it in a transaction begun with sql.LevelRepeatableRead"))
 		}
 	}
-	on, err := s.querier(s.ctx, 1)
+	on, err := s.querier(s.run.ctx, 1)
 	if err != nil {
 		return err
 	}
-	s.tracker.Asked(s.member, 0)
-	rows, err := s.member.RunTogether(s.ctx, on, s.env, parts)
+	s.run.query.execution.tracker.Asked(s.member, 0)
+	rows, err := s.member.RunTogether(s.run.ctx, on, s.run.env, parts)
 	if err != nil {
 		return err
 	}
-	if s.reread == nil {
-		s.reread = map[*member.Query]rereadRows{}
+	if s.run.query.reread == nil {
+		s.run.query.reread = map[*member.Query]rereadRows{}
 	}
 	// Rows of an earlier state must not stand beside these.
 	for _, source := range sources {
 		if src, ok := source.(*liveSource); ok && src.state == s {
-			delete(s.reread, src.read.Query)
+			delete(s.run.query.reread, src.read.Query)
 		}
 	}
 	for i, part := range parts {
-		s.tracker.received(s.member, rows[i].N)
-		s.reread[part.Query] = rereadRows{part.Keys, rows[i]}
+		s.run.query.execution.tracker.received(s.member, rows[i].N)
+		s.run.query.reread[part.Query] = rereadRows{part.Keys, rows[i]}
 	}
 	return nil
 }

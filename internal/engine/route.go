@@ -43,20 +43,20 @@ type route struct {
 
 // findRoute also makes sure that the descriptions hold, if they will be used.
 func (x *execution) findRoute(ctx context.Context) (r *route, err error) {
-	r = x.route.Load()
-	known := r != nil && r.version == x.engine.catalog.Version() && x.private == nil && (r.expires.IsZero() || x.began.Before(r.expires))
+	r = x.statement.route.Load()
+	known := r != nil && r.version == x.session.engine.catalog.Version() && x.session.private == nil && (r.expires.IsZero() || x.began.Before(r.expires))
 	if !known {
 		if r, err = x.newRoute(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if isDDL(x.Outline) {
+	if isDDL(x.statement.outline) {
 		return r, nil
 	}
-	if !known && x.private == nil {
-		x.route.Store(r)
+	if !known && x.session.private == nil {
+		x.statement.route.Store(r)
 	}
-	if x.Kind == outline.KindQuery && !r.userTables && r.member != nil {
+	if x.statement.outline.Kind == outline.KindQuery && !r.userTables && r.member != nil {
 		return x.followSubject(ctx, r)
 	}
 	r = x.plannedIfMisread(ctx, r)
@@ -64,15 +64,15 @@ func (x *execution) findRoute(ctx context.Context) (r *route, err error) {
 }
 
 func (x *execution) newRoute(ctx context.Context) (*route, error) {
-	r := &route{version: x.engine.catalog.Version(), wildcard: x.Wildcard}
+	r := &route{version: x.session.engine.catalog.Version(), wildcard: x.statement.outline.Wildcard}
 	found, err := x.locateAll(ctx)
 	if err != nil {
 		return nil, err
 	}
-	names, ours := make([]syntax.Name, len(x.Tables)), false
-	for i, ref := range x.Tables {
+	names, ours := make([]syntax.Name, len(x.statement.outline.Tables)), false
+	for i, ref := range x.statement.outline.Tables {
 		f := found[i]
-		if view := x.engine.definitions.view(ref.Name); view != nil {
+		if view := x.session.engine.definitions.view(ref.Name); view != nil {
 			ours, r.userTables = true, true
 			x.enterView(ctx, r, view, map[*definition]bool{})
 		}
@@ -99,7 +99,7 @@ func (x *execution) newRoute(ctx context.Context) (*route, error) {
 			return nil, err
 		}
 	}
-	if isDDL(x.Outline) {
+	if isDDL(x.statement.outline) {
 		return r, x.admitDDL(r, found)
 	}
 	return r, nil
@@ -118,10 +118,10 @@ func (x *execution) enterView(ctx context.Context, r *route, view *definition, s
 	}
 	seen[view], r.wildcard = true, r.wildcard || view.wildcard
 	for _, ref := range view.tables {
-		if inner := x.engine.definitions.view(ref.Name); inner != nil {
+		if inner := x.session.engine.definitions.view(ref.Name); inner != nil {
 			x.enterView(ctx, r, inner, seen)
 		} else if !ref.New && !isOwnTable(ref.Name) {
-			if f, err := x.locate(ctx, ref); err == nil {
+			if f, err := x.session.locate(ctx, ref); err == nil {
 				r.add(f.Place)
 			}
 		}
@@ -130,14 +130,14 @@ func (x *execution) enterView(ctx context.Context, r *route, view *definition, s
 
 // locateAll finds each of the statement's tables. The mediator's have no member.
 func (x *execution) locateAll(ctx context.Context) ([]catalog.Found, error) {
-	found := make([]catalog.Found, len(x.Tables))
+	found := make([]catalog.Found, len(x.statement.outline.Tables))
 	var strays []int
 	var home *member.Member
 	keeper := x.catalogKeeper()
-	for i, ref := range x.Tables {
+	for i, ref := range x.statement.outline.Tables {
 		// A new view with a bare name goes where its tables are.
-		newView := x.Kind == outline.KindCreateView && ref.New && len(ref.Name) == 1
-		if newView || isOwnTable(ref.Name) || x.engine.definitions.view(ref.Name) != nil {
+		newView := x.statement.outline.Kind == outline.KindCreateView && ref.New && len(ref.Name) == 1
+		if newView || isOwnTable(ref.Name) || x.session.engine.definitions.view(ref.Name) != nil {
 			continue
 		}
 		f, err := x.locateWith(ctx, keeper, ref)
@@ -151,11 +151,11 @@ func (x *execution) locateAll(ctx context.Context) ([]catalog.Found, error) {
 		}
 	}
 	for _, i := range strays {
-		m := x.catalog().Default
-		if x.Kind == outline.KindDDL {
+		m := x.session.catalog().Default
+		if x.statement.outline.Kind == outline.KindDDL {
 			m = cmp.Or(home, m)
 		}
-		f, err := x.catalog().In(ctx, x.via, m, x.Tables[i].Name)
+		f, err := x.session.catalog().In(ctx, x.session.via, m, x.statement.outline.Tables[i].Name)
 		if err != nil {
 			return nil, err
 		}
@@ -168,7 +168,7 @@ func (x *execution) locateAll(ctx context.Context) ([]catalog.Found, error) {
 // mayLack reports whether to leave a table that no member has to the member
 // that gets the statement. DDL may create the table, or say IF EXISTS.
 func (x *execution) mayLack(ref outline.TableRef) bool {
-	switch x.Kind {
+	switch x.statement.outline.Kind {
 	case outline.KindDDL, outline.KindDropView:
 		return len(ref.Name) <= 2
 	case outline.KindQuery, outline.KindCreateView:
@@ -179,12 +179,12 @@ func (x *execution) mayLack(ref outline.TableRef) bool {
 
 // aim completes the route of a statement for one member.
 func (x *execution) aim(r *route, names []syntax.Name) (err error) {
-	if r.member = x.catalog().Default; len(r.members) == 1 {
+	if r.member = x.session.catalog().Default; len(r.members) == 1 {
 		r.member = r.members[0]
 	}
-	reads := x.Kind == outline.KindQuery && (r.userTables || len(x.Tables) == 0) || x.Kind == outline.KindCreateView && len(x.Tables[0].Name) == 1
-	if r.member.Understands(x.Dialect, reads) && !x.ForeignTo(r.member.Syntax) {
-		r.sql, r.args, err = x.Rewrite(r.member.Syntax, names)
+	reads := x.statement.outline.Kind == outline.KindQuery && (r.userTables || len(x.statement.outline.Tables) == 0) || x.statement.outline.Kind == outline.KindCreateView && len(x.statement.outline.Tables[0].Name) == 1
+	if r.member.Understands(x.statement.outline.Dialect, reads) && !x.statement.outline.ForeignTo(r.member.Syntax) {
+		r.sql, r.args, err = x.statement.outline.Rewrite(r.member.Syntax, names)
 	}
 	return err
 }
@@ -204,7 +204,7 @@ func (s *Session) locate(ctx context.Context, ref outline.TableRef) (catalog.Fou
 func (x *execution) passes(r *route) bool {
 	plan := x.settings().Plan
 	forced := plan == config.PlanLive || plan == config.PlanIndex || plan == config.PlanEngine || x.options.Perspective == config.Projection
-	return r.sql != "" && (x.Kind != outline.KindQuery || !r.userTables || !forced)
+	return r.sql != "" && (x.statement.outline.Kind != outline.KindQuery || !r.userTables || !forced)
 }
 
 func isOwnTable(name syntax.Name) bool {

@@ -15,14 +15,14 @@ import (
 // catalog tables that the default member lacks, such as pg_type in MySQL.
 func (x *execution) catalogKeeper() *member.Member {
 	keeps := func(m *member.Member) bool {
-		return !slices.ContainsFunc(x.Tables, func(ref outline.TableRef) bool { return !m.IsSystem(ref.Name) })
+		return !slices.ContainsFunc(x.statement.outline.Tables, func(ref outline.TableRef) bool { return !m.IsSystem(ref.Name) })
 	}
-	c := x.catalog()
-	if x.Kind != outline.KindQuery || keeps(c.Default) {
+	c := x.session.catalog()
+	if x.statement.outline.Kind != outline.KindQuery || keeps(c.Default) {
 		return nil
 	}
 	for _, m := range c.All {
-		if m.Syntax == x.Dialect && keeps(m) && !slices.ContainsFunc(x.Tables, x.namesMember) {
+		if m.Syntax == x.statement.outline.Dialect && keeps(m) && !slices.ContainsFunc(x.statement.outline.Tables, x.namesMember) {
 			return m
 		}
 	}
@@ -31,9 +31,9 @@ func (x *execution) catalogKeeper() *member.Member {
 
 func (x *execution) locateWith(ctx context.Context, keeper *member.Member, ref outline.TableRef) (catalog.Found, error) {
 	if keeper != nil {
-		return x.catalog().In(ctx, x.via, keeper, ref.Name)
+		return x.session.catalog().In(ctx, x.session.via, keeper, ref.Name)
 	}
-	return x.locate(ctx, ref)
+	return x.session.locate(ctx, ref)
 }
 
 // followSubject sends a catalog query about one table to the member that has the
@@ -41,23 +41,23 @@ func (x *execution) locateWith(ctx context.Context, keeper *member.Member, ref o
 // database's and schema's names from the default member, or a member's name for
 // a schema's, so arguments that hold those become the member's own.
 func (x *execution) followSubject(ctx context.Context, r *route) (*route, error) {
-	if len(x.Tables) == 0 || slices.ContainsFunc(x.Tables, x.namesMember) {
+	if len(x.statement.outline.Tables) == 0 || slices.ContainsFunc(x.statement.outline.Tables, x.namesMember) {
 		return r, nil
 	}
-	filters := x.Filters()
+	filters := x.statement.outline.Filters()
 	table, schema := x.sought(filters, outline.TableSubject), x.sought(filters, outline.SchemaSubject)
 	if table == "" {
 		return r, nil
 	}
 	// GORM's MySQL migrator gives member.table as the name of a constraint's table.
-	if owner, rest, dotted := strings.Cut(table, "."); dotted && x.catalog().Member(syntax.Ident{Text: owner}) != nil {
+	if owner, rest, dotted := strings.Cut(table, "."); dotted && x.session.catalog().Member(syntax.Ident{Text: owner}) != nil {
 		schema, table = owner, rest
 	}
 	f, from, err := x.findSubject(ctx, schema, table)
-	if err != nil || f.Member == nil || f.Member.Syntax != x.Dialect {
+	if err != nil || f.Member == nil || f.Member.Syntax != x.statement.outline.Dialect {
 		return r, err
 	}
-	to, err := f.Member.Home(ctx, x.via(f.Member))
+	to, err := f.Member.Home(ctx, x.session.via(f.Member))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (x *execution) followSubject(ctx context.Context, r *route) (*route, error)
 }
 
 func (x *execution) namesMember(ref outline.TableRef) bool {
-	return len(ref.Name) > 1 && x.catalog().Member(ref.Name[0]) != nil
+	return len(ref.Name) > 1 && x.session.catalog().Member(ref.Name[0]) != nil
 }
 
 // sought returns the one name that the filters give for a subject, or "".
@@ -103,14 +103,14 @@ func (x *execution) sought(filters []outline.Filter, subject outline.Subject) (n
 // findSubject locates the table, and gives the default member's Home. The table
 // has no member if the default one can answer the query as it stands.
 func (x *execution) findSubject(ctx context.Context, schema, table string) (f catalog.Found, from member.Home, err error) {
-	c := x.catalog()
+	c := x.session.catalog()
 	qualified := syntax.Name{{Text: schema, Quoted: true}, {Text: table, Quoted: true}}
 	named := c.Member(qualified[0]) != nil
 	if !named && len(c.All) == 1 {
 		return f, from, nil
 	}
-	if c.Default.Syntax == x.Dialect {
-		if from, err = c.Default.Home(ctx, x.via(c.Default)); err != nil {
+	if c.Default.Syntax == x.statement.outline.Dialect {
+		if from, err = c.Default.Home(ctx, x.session.via(c.Default)); err != nil {
 			return f, from, err
 		}
 	}
@@ -119,7 +119,7 @@ func (x *execution) findSubject(ctx context.Context, schema, table string) (f ca
 	if schema == "" || schema == from.Schema {
 		name, named = qualified[1:], false
 	}
-	f, err = c.Locate(ctx, x.via, outline.TableRef{Name: name})
+	f, err = c.Locate(ctx, x.session.via, outline.TableRef{Name: name})
 	if err != nil || !named && f.Member == c.Default {
 		// The default member answers for a table that is nowhere, or in several places.
 		return catalog.Found{}, from, ctx.Err()

@@ -25,29 +25,29 @@ func (x *execution) checkDescriptions(ctx context.Context, r *route, first bool)
 	}
 	since, settings := x.began, x.settings()
 	switch {
-	case x.Kind != outline.KindQuery || x.tx != nil:
-	case x.usesLabels.Load() && (settings.Freshness == nil || *settings.Freshness == 0):
+	case x.statement.outline.Kind != outline.KindQuery || x.session.tx != nil:
+	case x.statement.usesLabels.Load() && (settings.Freshness == nil || *settings.Freshness == 0):
 	case settings.Freshness != nil && *settings.Freshness > 0:
 		since = since.Add(-min(*settings.Freshness, catalog.Recheck))
 	case !first && !r.wildcard:
 		since = since.Add(-catalog.Recheck)
 	}
 	var indexes []*indexdef.Definition
-	if x.Kind == outline.KindQuery && !x.stateful() && settings.Plan != config.PlanLive {
-		indexes = x.engine.indexDefinitions()
+	if x.statement.outline.Kind == outline.KindQuery && !x.session.stateful() && settings.Plan != config.PlanLive {
+		indexes = x.session.engine.indexDefinitions()
 	}
-	labels := since.Equal(x.began) && (first || x.usesLabels.Load())
+	labels := since.Equal(x.began) && (first || x.statement.usesLabels.Load())
 	for _, p := range r.places {
 		// Capture watches the tables of an index, whose queries may need no member at all.
 		if slices.ContainsFunc(indexes, func(d *indexdef.Definition) bool { return covers(d, p, labels) }) {
 			continue
 		}
-		holds, err := x.catalog().Holds(ctx, x.heldOrPool, p, since)
+		holds, err := x.session.catalog().Holds(ctx, x.session.heldOrPool, p, since)
 		if err != nil {
 			return err
 		}
 		if !holds {
-			x.forget(p.Member)
+			x.session.forget(p.Member)
 		}
 	}
 	return nil

@@ -14,15 +14,15 @@ import (
 // findDependents gives r the members of the indexes, sequences or triggers that
 // DDL names without any table, as in DROP INDEX.
 func (x *execution) findDependents(ctx context.Context, r *route) error {
-	c := x.catalog()
-	if x.Kind != outline.KindDDL || len(x.Tables) > 0 || len(c.All) == 1 {
+	c := x.session.catalog()
+	if x.statement.outline.Kind != outline.KindDDL || len(x.statement.outline.Tables) > 0 || len(c.All) == 1 {
 		return nil
 	}
-	kind, names := x.Dependents()
+	kind, names := x.statement.outline.Dependents()
 	for _, name := range names {
 		var having []*member.Member
 		for _, m := range c.All {
-			has, err := m.HasDependent(ctx, x.heldOrPool(m), kind, name.Text)
+			has, err := m.HasDependent(ctx, x.session.heldOrPool(m), kind, name.Text)
 			if err != nil {
 				return fmt.Errorf("finding %s %s, which is not qualified by its member: %w", kind, name.Text, err)
 			}
@@ -45,13 +45,13 @@ func (x *execution) findDependents(ctx context.Context, r *route) error {
 
 // admitDDL refuses DDL that no one member can run as it is written.
 func (x *execution) admitDDL(r *route, found []catalog.Found) error {
-	if x.Kind == outline.KindDDL {
+	if x.statement.outline.Kind == outline.KindDDL {
 		if err := x.checkForeignKeys(found); err != nil {
 			return err
 		}
 	}
 	// A view that no member can hold is the mediator's.
-	ownView := x.Kind == outline.KindCreateView || x.Kind == outline.KindDropView && r.member == nil
+	ownView := x.statement.outline.Kind == outline.KindCreateView || x.statement.outline.Kind == outline.KindDropView && r.member == nil
 	switch {
 	case ownView:
 		return nil
@@ -62,12 +62,12 @@ func (x *execution) admitDDL(r *route, found []catalog.Found) error {
 		return errors.New("mediator views and the mediator's own tables can only be queried")
 	case r.sql == "":
 		return fmt.Errorf("member %s speaks %s, not %s, and DDL is not translated: send the member's own SQL with driver.WithMember, "+
-			"or migrate it over a connection of its own", r.member.Name, r.member.Syntax, x.Dialect)
+			"or migrate it over a connection of its own", r.member.Name, r.member.Syntax, x.statement.outline.Dialect)
 	}
-	for i, ref := range x.Tables {
+	for i, ref := range x.statement.outline.Tables {
 		if ref.Target {
-			x.catalog().Altering(found[i].Place)
-			x.engine.catalog.Altering(found[i].Place)
+			x.session.catalog().Altering(found[i].Place)
+			x.session.engine.catalog.Altering(found[i].Place)
 		}
 	}
 	return nil
@@ -75,7 +75,7 @@ func (x *execution) admitDDL(r *route, found []catalog.Found) error {
 
 func (x *execution) checkForeignKeys(found []catalog.Found) error {
 	var child catalog.Found
-	for i, ref := range x.Tables {
+	for i, ref := range x.statement.outline.Tables {
 		switch f := found[i]; {
 		case ref.Target:
 			child = f

@@ -25,7 +25,7 @@ type savepoint struct {
 
 // mark is a branch's state at a savepoint.
 type mark struct {
-	progress
+	progress progress
 	readOnly bool
 }
 

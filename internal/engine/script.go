@@ -25,10 +25,10 @@ type script struct {
 // several sends statements to their member together, if it can take them so.
 // Otherwise it returns them as a script, for Exec to run.
 func (x *execution) several(ctx context.Context, parts []outline.Part) (outcome, error) {
-	if x.EndsAutocommit() {
+	if x.statement.outline.EndsAutocommit() {
 		return x.dispatch(ctx) // It refuses before any part has run.
 	}
-	if !x.Apart {
+	if !x.statement.outline.Apart {
 		r, err := x.newRoute(ctx)
 		if r == nil {
 			return outcome{}, err
@@ -45,7 +45,7 @@ func (x *execution) several(ctx context.Context, parts []outline.Part) (outcome,
 		return outcome{}, err
 	}
 	atomic, err := x.allOrNothing(ctx)
-	return outcome{script: &script{parts, atomic, x.Dialect == syntax.Postgres && x.tx == nil && !x.Control.Any}}, err
+	return outcome{script: &script{parts, atomic, x.statement.outline.Dialect == syntax.Postgres && x.session.tx == nil && !x.statement.outline.Control.Any}}, err
 }
 
 // mayGoWhole reports whether the session can follow what a script does in m.
@@ -53,23 +53,23 @@ func (x *execution) mayGoWhole(m *member.Member) bool {
 	switch {
 	case !m.HasSessions():
 		return true
-	case m.ReadOnly && x.Control.Any:
+	case m.ReadOnly && x.statement.outline.Control.Any:
 		return false // It would end the transaction that guards it.
-	case x.concerns(x.Outline), x.Sets && m.Syntax != x.Dialect:
+	case x.session.concerns(x.statement.outline), x.statement.outline.Sets && m.Syntax != x.statement.outline.Dialect:
 		return false
-	case x.Control.Any && slices.ContainsFunc(x.Settings(nil), resetsAll):
+	case x.statement.outline.Control.Any && slices.ContainsFunc(x.statement.outline.Settings(nil), resetsAll):
 		return false // No member can be asked whether that was rolled back.
 	}
 	// SET CONSTRAINTS concerns the members that are in the transaction already.
-	return x.tx == nil || x.wantRows || len(x.args) > 0 || !slices.ContainsFunc(x.Settings(nil), defers)
+	return x.session.tx == nil || x.wantRows || len(x.args) > 0 || !slices.ContainsFunc(x.statement.outline.Settings(nil), defers)
 }
 
 func resetsAll(s outline.Setting) bool { return s.Name == outline.AllSettings }
 
 // findTables keeps a script from starting if it names a table that it cannot have.
 func (x *execution) findTables(ctx context.Context) error {
-	for i := 0; x.Plain && i < len(x.Tables); i++ {
-		if _, err := x.request(ctx, x.Dialect, x.began).Resolve(x.Tables[i].Name); err != nil {
+	for i := 0; x.statement.outline.Plain && i < len(x.statement.outline.Tables); i++ {
+		if _, err := x.session.request(ctx, x.statement.outline.Dialect, x.began).Resolve(x.statement.outline.Tables[i].Name); err != nil {
 			return err
 		}
 	}
@@ -79,23 +79,23 @@ func (x *execution) findTables(ctx context.Context) error {
 // allOrNothing reports whether a script can have the transaction that PostgreSQL
 // would give it: it must change no schema, and write to one member at most.
 func (x *execution) allOrNothing(ctx context.Context) (bool, error) {
-	if x.Dialect != syntax.Postgres || x.tx != nil {
+	if x.statement.outline.Dialect != syntax.Postgres || x.session.tx != nil {
 		return false, nil
 	}
-	if x.Atomic && x.Control.Any || !x.Control.Any && x.Sets && slices.ContainsFunc(x.Settings(nil), isLocal) {
+	if x.statement.outline.Atomic && x.statement.outline.Control.Any || !x.statement.outline.Control.Any && x.statement.outline.Sets && slices.ContainsFunc(x.statement.outline.Settings(nil), isLocal) {
 		return true, nil // SET LOCAL and SET TRANSACTION mean nothing without one.
 	}
-	if !x.Atomic {
+	if !x.statement.outline.Atomic {
 		return false, nil
 	}
 	found, err := x.locateAll(ctx)
 	written := map[*member.Member]bool{}
 	for i, f := range found {
-		if x.Tables[i].Target {
+		if x.statement.outline.Tables[i].Target {
 			written[f.Member] = true
 		}
 	}
-	return len(written) == 1 || len(written) == 0 && x.Sets, err
+	return len(written) == 1 || len(written) == 0 && x.statement.outline.Sets, err
 }
 
 func isLocal(s outline.Setting) bool { return s.Local }
@@ -111,7 +111,7 @@ func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result dri
 	for i, part := range sc.parts {
 		c.Text = part.Text
 		st, _ := s.engine.statements.get(part.Text, s.engine.dialect) // Exec reports the error.
-		if st != nil && s.tx == nil && st.OnlySets && slices.ContainsFunc(st.Settings(nil), isLocal) {
+		if st != nil && s.tx == nil && st.outline.OnlySets && slices.ContainsFunc(st.outline.Settings(nil), isLocal) {
 			err = errors.New("a local setting needs the script's BEGIN before it")
 		} else {
 			result, err = s.Exec(ctx, c)
@@ -127,7 +127,7 @@ func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result dri
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", stopped(), err)
 		}
-		wrote = wrote || st != nil && st.Writes()
+		wrote = wrote || st != nil && st.outline.Writes()
 	}
 	if sc.atomic {
 		err = s.Commit()

@@ -83,12 +83,12 @@ type outcome struct {
 
 // execution is one Call under way.
 type execution struct {
-	*Session
-	*statement
-	args    []any
-	options config.Options
-	began   time.Time
-	tracker *tracker
+	session   *Session
+	statement *statement
+	args      []any
+	options   config.Options
+	began     time.Time
+	tracker   *tracker
 	// wantRows tells Query from Exec.
 	wantRows, prepared bool
 	// arrays locates the elements of array arguments, once they are converted.
@@ -191,7 +191,7 @@ func (s *Session) exec(ctx context.Context, c Call) (driver.Result, error) {
 
 func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, err error) {
 	s.calls++
-	x := &execution{Session: s, began: time.Now(), tracker: newTracker(c.OnReport), wantRows: wantRows, prepared: c.Prepared}
+	x := &execution{session: s, began: time.Now(), tracker: newTracker(c.OnReport), wantRows: wantRows, prepared: c.Prepared}
 	defer x.closeAccount(&out)
 	if c.Member != "" {
 		return x.conclude(x.addressed(ctx, c))
@@ -199,7 +199,7 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 	if x.statement, err = s.engine.statements.get(c.Text, s.engine.dialect); err != nil {
 		return out, err
 	}
-	if x.args, err = x.arguments(c.Args); err != nil {
+	if x.args, err = x.statement.arguments(c.Args); err != nil {
 		return out, err
 	}
 	x.options = x.statement.options
@@ -209,22 +209,22 @@ func (s *Session) run(ctx context.Context, c Call, wantRows bool) (out outcome, 
 		}
 		x.options = x.options.Over(given.keys)
 	}
-	if x.Unsupported != "" {
-		return out, errUnsupported(x.Unsupported)
+	if x.statement.outline.Unsupported != "" {
+		return out, errUnsupported(x.statement.outline.Unsupported)
 	}
-	if err := s.engine.admit(x.Outline, x.argumentText); err != nil {
+	if err := s.engine.admit(x.statement.outline, x.argumentText); err != nil {
 		return out, err
 	}
-	return x.conclude(x.perform(x.startClock(ctx, x.Kind == outline.KindQuery)))
+	return x.conclude(x.perform(x.startClock(ctx, x.statement.outline.Kind == outline.KindQuery)))
 }
 
 func (x *execution) perform(ctx context.Context) (out outcome, err error) {
-	if parts := x.Parts(); parts != nil {
+	if parts := x.statement.outline.Parts(); parts != nil {
 		return x.several(ctx, parts)
 	}
 	if out, err = x.dispatch(ctx); errors.Is(err, catalog.ErrUnknown) || errors.Is(err, plan.ErrNoIndex) {
 		// Another process may just have defined what is missing.
-		if changed, _ := x.engine.syncDefinitions(ctx); changed {
+		if changed, _ := x.session.engine.syncDefinitions(ctx); changed {
 			return x.dispatch(ctx)
 		}
 	}
@@ -232,49 +232,49 @@ func (x *execution) perform(ctx context.Context) (out outcome, err error) {
 }
 
 func (x *execution) dispatch(ctx context.Context) (outcome, error) {
-	if x.Kind == outline.KindCommit {
+	if x.statement.outline.Kind == outline.KindCommit {
 		x.clock.stop() // No server times a commit.
 	}
-	if handled, err := x.control(ctx, x.Outline); handled {
+	if handled, err := x.session.control(ctx, x.statement.outline); handled {
 		return outcome{}, err
 	}
 	if x.usesSnapshots() {
-		if err := x.admitCopies(); err != nil {
+		if err := x.session.admitCopies(); err != nil {
 			return outcome{}, err
 		}
 	}
 	switch {
-	case x.Explain:
-		x.readVariables(ctx)
+	case x.statement.outline.Explain:
+		x.session.readVariables(ctx)
 		return x.explain(ctx)
-	case x.Kind == outline.KindMediator:
+	case x.statement.outline.Kind == outline.KindMediator:
 		return x.defineIfWritable(ctx)
 	case x.usesSnapshots():
-		x.uncounted = true
+		x.session.uncounted = true
 		rows, err := x.fromCopies(ctx)
 		return outcome{rows: rows}, err
-	case x.statement.options.Plan == config.PlanSnapshot && x.Kind != outline.KindQuery:
+	case x.statement.options.Plan == config.PlanSnapshot && x.statement.outline.Kind != outline.KindQuery:
 		return outcome{}, errors.New("snapshots only answer queries: leave out the USING clause")
 	}
 	out, err := x.inMembers(ctx)
 	switch {
-	case err != nil && x.admitCopies() == nil:
+	case err != nil && x.session.admitCopies() == nil:
 		return x.fallBack(ctx, err)
-	case err == nil && x.tx == nil && len(x.Tables) > 0:
-		x.nextModes = nil // The statement was the next transaction.
+	case err == nil && x.session.tx == nil && len(x.statement.outline.Tables) > 0:
+		x.session.nextModes = nil // The statement was the next transaction.
 	}
 	return out, err
 }
 
 func (x *execution) defineIfWritable(ctx context.Context) (outcome, error) {
-	if x.readOnly() {
+	if x.session.readOnly() {
 		return outcome{}, member.ReadOnly.New("cannot change join indexes, snapshots or views in a read-only transaction")
 	}
 	return x.define(ctx)
 }
 
 func (x *execution) inMembers(ctx context.Context) (outcome, error) {
-	if x.OnlySets && len(x.Tables) == 0 && !x.Recalls() {
+	if x.statement.outline.OnlySets && len(x.statement.outline.Tables) == 0 && !x.statement.outline.Recalls() {
 		if out, handled, err := x.set(ctx); handled {
 			return out, err
 		}
@@ -287,23 +287,23 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 		err = x.admitGuarded(ctx, r)
 	}
 	if err == nil && !x.passes(r) {
-		x.readVariables(ctx) // A plan's reads will have the connections.
+		x.session.readVariables(ctx) // A plan's reads will have the connections.
 	}
 	switch {
 	case err != nil:
 		return outcome{}, err
-	case x.uncounted && x.RecallsCount():
+	case x.session.uncounted && x.statement.outline.RecallsCount():
 		return outcome{}, errUncounted
 	case x.passes(r):
-		x.uncounted = false
+		x.session.uncounted = false
 		return x.passAndNote(ctx, r)
-	case x.Kind == outline.KindQuery:
-		x.uncounted = true
+	case x.statement.outline.Kind == outline.KindQuery:
+		x.session.uncounted = true
 		rows, err := x.planned(ctx, r)
 		return outcome{rows: rows}, err
-	case x.Kind == outline.KindCreateView || x.Kind == outline.KindDropView && r.member == nil:
+	case x.statement.outline.Kind == outline.KindCreateView || x.statement.outline.Kind == outline.KindDropView && r.member == nil:
 		return x.defineIfWritable(ctx)
-	case x.Kind == outline.KindWrite && x.tx == nil && x.readOnly():
+	case x.statement.outline.Kind == outline.KindWrite && x.session.tx == nil && x.session.readOnly():
 		// The write's own transaction could be begun as READ WRITE.
 		return outcome{}, member.ReadOnly.New("cannot write in a read-only transaction")
 	}
@@ -313,8 +313,8 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 // settings returns the statement's keys over the defaults. A transaction or a
 // connection with state uses no snapshot that the statement did not ask for.
 func (x *execution) settings() config.Options {
-	defaults := x.engine.defaults
-	if x.stateful() {
+	defaults := x.session.engine.defaults
+	if x.session.stateful() {
 		if defaults.Fallback = ""; defaults.Plan == config.PlanSnapshot {
 			defaults.Plan = ""
 		}

@@ -21,40 +21,42 @@ import (
 // member that speaks its dialect and can be reached.
 func (x *execution) set(ctx context.Context) (out outcome, handled bool, err error) {
 	x.clock.stop()
-	settings := x.Settings(x.argumentText)
-	if x.tx != nil && x.Parts() == nil && slices.ContainsFunc(settings, defers) && x.catalog().Default.HasSessions() {
+	settings := x.statement.outline.Settings(x.argumentText)
+	if x.session.tx != nil && x.statement.outline.Parts() == nil && slices.ContainsFunc(settings, defers) && x.session.catalog().Default.HasSessions() {
 		return out, true, x.setConstraints(ctx, settings)
 	}
 	for _, m := range x.vetters() {
-		r, used := &route{members: []*member.Member{m}}, x.held(m) != nil
+		r, used := &route{members: []*member.Member{m}}, x.session.held(m) != nil
 		if err = x.aim(r, nil); err != nil {
 			return out, true, err
 		}
 		out, err = x.passAndNote(ctx, r)
-		if used || ctx.Err() != nil || !m.Lost(err) || x.held(m) != nil {
+		if used || ctx.Err() != nil || !m.Lost(err) || x.session.held(m) != nil {
 			return out, true, err
 		}
 	}
 	// Without a member, what we cannot vet must wait for one that is only down.
-	vetted := func(s outline.Setting) bool { return !s.Computed && (err != nil || s.Reset || x.honours(s.Name)) }
-	if x.wantRows && x.Kind == outline.KindQuery || slices.ContainsFunc(settings, func(s outline.Setting) bool { return !vetted(s) }) {
+	vetted := func(s outline.Setting) bool {
+		return !s.Computed && (err != nil || s.Reset || x.session.honours(s.Name))
+	}
+	if x.wantRows && x.statement.outline.Kind == outline.KindQuery || slices.ContainsFunc(settings, func(s outline.Setting) bool { return !vetted(s) }) {
 		return out, err != nil, err
 	}
 	for _, s := range settings {
-		if err := x.vet(s); err != nil {
+		if err := x.session.vet(s); err != nil {
 			return out, true, err
 		}
 	}
-	return outcome{}, true, x.note(ctx, nil, settings)
+	return outcome{}, true, x.session.note(ctx, nil, settings)
 }
 
 // vetters lists the members that may run a setting, the default one first. A mock
 // expects only what is meant for it.
 func (x *execution) vetters() (members []*member.Member) {
-	c := x.catalog()
+	c := x.session.catalog()
 	for _, m := range c.All {
 		switch {
-		case m.Syntax != x.Dialect:
+		case m.Syntax != x.statement.outline.Dialect:
 		case m == c.Default:
 			members = slices.Insert(members, 0, m)
 		case m.HasSessions():
@@ -76,27 +78,27 @@ func (x *execution) argumentText(i int) (string, bool) {
 
 // passAndNote sends the statement to its member, and logs what it sets there.
 func (x *execution) passAndNote(ctx context.Context, r *route) (outcome, error) {
-	if r.member.Syntax != x.Dialect {
+	if r.member.Syntax != x.statement.outline.Dialect {
 		return x.passthrough(ctx, r)
 	}
 	x.clock.stop() // The member has the timeout itself.
-	if !x.Sets {
+	if !x.statement.outline.Sets {
 		return x.passthrough(ctx, r)
 	}
-	settings, script := x.Settings(x.argumentText), x.Parts() != nil
+	settings, script := x.statement.outline.Settings(x.argumentText), x.statement.outline.Parts() != nil
 	out, err := x.passthrough(ctx, r)
 	// PostgreSQL undoes a failed script, unless that has transactions of its own.
-	partly := script && (x.Dialect == syntax.MySQL || x.Control.Any)
-	if err != nil && (!partly || x.pinned[r.member] == nil) {
+	partly := script && (x.statement.outline.Dialect == syntax.MySQL || x.statement.outline.Control.Any)
+	if err != nil && (!partly || x.session.pinned[r.member] == nil) {
 		return out, err
 	}
-	if script && (err != nil || x.wantRows || x.Control.Any) {
+	if script && (err != nil || x.wantRows || x.statement.outline.Control.Any) {
 		for i := range settings {
 			settings[i].Conditional = err != nil
-			settings[i].Computed = settings[i].Computed || err != nil || readable(x.Dialect, settings[i])
+			settings[i].Computed = settings[i].Computed || err != nil || readable(x.statement.outline.Dialect, settings[i])
 		}
 	}
-	if failure := x.note(ctx, r.member, settings); failure != nil {
+	if failure := x.session.note(ctx, r.member, settings); failure != nil {
 		if out.rows != nil {
 			out.rows.Close()
 		}
@@ -147,7 +149,7 @@ func (s *Session) note(ctx context.Context, source *member.Member, settings []ou
 		}
 	}
 	if told && s.held(source) != nil {
-		s.link(source).upTo = s.changes
+		s.link(source).progress.upTo = s.changes
 	}
 	return nil
 }

@@ -19,10 +19,10 @@ func (x *execution) setConstraints(ctx context.Context, settings []outline.Setti
 		if err := x.findConstraint(ctx, setting.Constraint); err != nil {
 			return err
 		}
-		x.add(&logged{Setting: setting})
+		x.session.add(&logged{Setting: setting})
 	}
-	for _, b := range x.tx.branches {
-		if _, err := x.enlist(ctx, b.member); err != nil {
+	for _, b := range x.session.tx.branches {
+		if _, err := x.session.enlist(ctx, b.member); err != nil {
 			return err
 		}
 	}
@@ -36,12 +36,12 @@ func (x *execution) findConstraint(ctx context.Context, name syntax.Name) error 
 	}
 	missing := fmt.Errorf("constraint %q does not exist", name)
 	for _, m := range x.vetters() {
-		has, err := x.hasConstraint(ctx, m, x.heldOrPool(m), name)
+		has, err := x.session.hasConstraint(ctx, m, x.session.heldOrPool(m), name)
 		switch {
 		case has:
-			_, err := x.enlist(ctx, m)
+			_, err := x.session.enlist(ctx, m)
 			return err
-		case m.Unreachable(err) && x.held(m) == nil:
+		case m.Unreachable(err) && x.session.held(m) == nil:
 			missing = err
 		case err != nil:
 			return err

@@ -42,14 +42,14 @@ func (x *execution) effectsOf(ctx context.Context, m *member.Member, names []str
 	if len(names) == 0 {
 		return postgres.Effects{}, nil
 	}
-	if b := x.tx.branchOf(m); b != nil && b.altered {
+	if b := x.session.tx.branchOf(m); b != nil && b.altered {
 		return postgres.EffectsOf(ctx, m, b.tx, names)
 	}
-	key, version := routineKey{m, strings.Join(names, "\x00")}, x.engine.catalog.Version()
-	if known, _, ok := x.engine.effects.Get(key); ok && known.version == version && x.began.Before(known.expires) {
+	key, version := routineKey{m, strings.Join(names, "\x00")}, x.session.engine.catalog.Version()
+	if known, _, ok := x.session.engine.effects.Get(key); ok && known.version == version && x.began.Before(known.expires) {
 		return known.Effects, nil
 	}
-	effects, err := postgres.EffectsOf(ctx, m, x.via(m), names)
+	effects, err := postgres.EffectsOf(ctx, m, x.session.via(m), names)
 	if err != nil {
 		return effects, err
 	}
@@ -57,7 +57,7 @@ func (x *execution) effectsOf(ctx context.Context, m *member.Member, names []str
 	if effects.BuiltIn {
 		trusted = catalog.MaxAge
 	}
-	x.engine.effects.Put(key, knownEffects{effects, version, x.began.Add(trusted)}, len(key.names)+256*(1+len(effects.Settings)+len(effects.Calls)))
+	x.session.engine.effects.Put(key, knownEffects{effects, version, x.began.Add(trusted)}, len(key.names)+256*(1+len(effects.Settings)+len(effects.Calls)))
 	return effects, nil
 }
 
@@ -80,39 +80,39 @@ var identity = []string{"session_authorization", "role"}
 
 // watchRoutines readies the session for the functions that o is about to call.
 func (x *execution) watchRoutines(ctx context.Context, m *member.Member, o *outline.Outline) error {
-	if len(o.Routines)+len(o.Prepares)+len(o.Executes) == 0 || !m.HasSessions() || m.Syntax != syntax.Postgres || x.engine.dialect != syntax.Postgres {
+	if len(o.Routines)+len(o.Prepares)+len(o.Executes) == 0 || !m.HasSessions() || m.Syntax != syntax.Postgres || x.session.engine.dialect != syntax.Postgres {
 		return nil
 	}
-	run := x.routineOf(m, o)
+	run := x.session.routineOf(m, o)
 	effects, err := x.effectsOf(ctx, m, run.Calls)
 	settings := effects.With(run).Settings
 	lasts := slices.ContainsFunc(settings, lasting)
-	if err != nil || !lasts && (x.tx == nil || len(settings) == 0) {
+	if err != nil || !lasts && (x.session.tx == nil || len(settings) == 0) {
 		return err
 	}
-	w := &watch{member: m, names: strings.Join(slices.Concat(o.Routines, o.Executes), ", "), addressed: x.statement == nil, tx: x.tx}
+	w := &watch{member: m, names: strings.Join(slices.Concat(o.Routines, o.Executes), ", "), addressed: x.statement == nil, tx: x.session.tx}
 	if lasts {
-		x.replaceIfLost(ctx, m)
-		if err := x.pin(ctx, m, routinesNeed(w.names, settings)); err != nil {
+		x.session.replaceIfLost(ctx, m)
+		if err := x.session.pin(ctx, m, routinesNeed(w.names, settings)); err != nil {
 			return err
 		}
-		x.link(m).unique = true
-		if x.private == nil {
-			x.private = x.engine.catalog.Fork()
+		x.session.link(m).unique = true
+		if x.session.private == nil {
+			x.session.private = x.session.engine.catalog.Fork()
 		}
 	}
 	w.settings = watched(settings)
 	if slices.ContainsFunc(w.settings, func(s outline.Setting) bool { return !isCustom(s.Name) }) {
-		if x.tx != nil {
-			if _, err := x.enlist(ctx, m); err != nil {
+		if x.session.tx != nil {
+			if _, err := x.session.enlist(ctx, m); err != nil {
 				return err
 			}
 		}
-		if w.before, err = postgres.SettingValues(ctx, m, attached{x.Session, m}, w.settings); err != nil {
+		if w.before, err = postgres.SettingValues(ctx, m, attached{x.session, m}, w.settings); err != nil {
 			return err
 		}
 	}
-	x.watches = append(x.watches, w)
+	x.session.watches = append(x.session.watches, w)
 	return nil
 }
 
@@ -217,16 +217,16 @@ func (w *watch) sets(name, value string) bool {
 // admitGuarded refuses tables whose rows may depend on a setting that a function
 // has made in another member, under a name that we do not know.
 func (x *execution) admitGuarded(ctx context.Context, r *route) error {
-	for i, c := range x.log {
+	for i, c := range x.session.log {
 		if c.routines == "" || c.addressed {
 			continue
 		}
 		for _, p := range r.places {
 			repeats := func(later *logged) bool { return later.routines == c.routines && later.source == p.Member }
-			if p.Member.Syntax != syntax.Postgres || !p.Member.HasSessions() || isDDL(x.Outline) || slices.ContainsFunc(x.log[i:], repeats) {
+			if p.Member.Syntax != syntax.Postgres || !p.Member.HasSessions() || isDDL(x.statement.outline) || slices.ContainsFunc(x.session.log[i:], repeats) {
 				continue
 			}
-			t, err := x.catalog().Describe(ctx, x.via, p, x.began.Add(-catalog.Recheck))
+			t, err := x.session.catalog().Describe(ctx, x.session.via, p, x.began.Add(-catalog.Recheck))
 			if err != nil {
 				return err
 			}

@@ -75,19 +75,19 @@ type departing struct {
 
 // heed watches the names that req resolves.
 func (x *execution) heed(ctx context.Context, req *plan.Request) *heeding {
-	h, resolve, offline := &heeding{x: x, texts: []*outline.Outline{x.Outline}}, req.Resolve, req.Bands != nil
+	h, resolve, offline := &heeding{x: x, texts: []*outline.Outline{x.statement.outline}}, req.Resolve, req.Bands != nil
 	req.Resolve = func(name syntax.Name) (plan.Relation, error) {
 		found, err := resolve(name)
 		if err != nil {
 			return found, err
 		}
-		if view := x.engine.definitions.view(name); view != nil {
+		if view := x.session.engine.definitions.view(name); view != nil {
 			h.texts = append(h.texts, view.outline)
 		}
 		if found.Member == nil {
 			return found, nil
 		}
-		departures, err := x.departures(ctx, found.Member, offline)
+		departures, err := x.session.departures(ctx, found.Member, offline)
 		if err != nil {
 			return found, err
 		}
@@ -117,7 +117,7 @@ func (h *heeding) refusal(columns []plan.Column) error {
 		for _, text := range h.texts {
 			use := member.Use{
 				Outline: text, Native: text.Dialect == d.member.Syntax, Tables: d.tables, Results: results,
-				WritesAlone: d.member == h.target && h.x.tx == nil, Arguments: h.arguments,
+				WritesAlone: d.member == h.target && h.x.session.tx == nil, Arguments: h.arguments,
 			}
 			if err := d.departures.Refusal(use); err != nil {
 				return d.member.Wrap(err)

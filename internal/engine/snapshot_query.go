@@ -33,8 +33,8 @@ func nameKey(name syntax.Name) string { return fmt.Sprint([]syntax.Ident(name)) 
 
 // readsCopies reports whether the statement is a query that snapshots can answer.
 func (x *execution) readsCopies() bool {
-	return x.Kind == outline.KindQuery && slices.ContainsFunc(x.Tables, func(ref outline.TableRef) bool {
-		return !isOwnTable(ref.Name) && !slices.ContainsFunc(x.engine.catalog.All, func(m *member.Member) bool { return m.IsSystem(ref.Name) })
+	return x.statement.outline.Kind == outline.KindQuery && slices.ContainsFunc(x.statement.outline.Tables, func(ref outline.TableRef) bool {
+		return !isOwnTable(ref.Name) && !slices.ContainsFunc(x.session.engine.catalog.All, func(m *member.Member) bool { return m.IsSystem(ref.Name) })
 	})
 }
 
@@ -45,16 +45,16 @@ func (q *query) needs(ctx context.Context, tables []outline.TableRef, holdings c
 		if _, seen := q.copies.places[key]; seen || ref.New || isOwnTable(ref.Name) {
 			continue
 		}
-		if v := q.engine.definitions.view(ref.Name); v != nil {
+		if v := q.execution.session.engine.definitions.view(ref.Name); v != nil {
 			q.copies.places[key] = catalog.Place{}
 			if needs, err = q.needs(ctx, v.tables, holdings, needs); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		p, found := q.engine.catalog.LocateCopy(ref.Name, holdings)
-		if p.Member == nil || !found && q.settings().MaxAge != nil {
-			f, err := q.engine.catalog.Locate(ctx, catalog.Pools, ref)
+		p, found := q.execution.session.engine.catalog.LocateCopy(ref.Name, holdings)
+		if p.Member == nil || !found && q.execution.settings().MaxAge != nil {
+			f, err := q.execution.session.engine.catalog.Locate(ctx, catalog.Pools, ref)
 			if err != nil {
 				return nil, err
 			}
@@ -71,33 +71,33 @@ func (q *query) needs(ctx context.Context, tables []outline.TableRef, holdings c
 
 // cut chooses the query's snapshots. A dry one refreshes nothing.
 func (q *query) cut(ctx context.Context, dry bool, down ...string) (*snapdef.Cut, error) {
-	holdings, err := q.engine.snapshots.Holdings(ctx)
+	holdings, err := q.execution.session.engine.snapshots.Holdings(ctx)
 	if err != nil {
 		return nil, err
 	}
 	q.choice, q.copies = config.PlanSnapshot, &copies{places: map[string]catalog.Place{}}
-	needs, err := q.needs(ctx, q.Tables, holdings, nil)
+	needs, err := q.needs(ctx, q.execution.statement.outline.Tables, holdings, nil)
 	if err != nil {
 		return nil, err
 	}
 	const maxScalar = 6
-	scalar := q.options.Perspective == config.Scalar
+	scalar := q.execution.options.Perspective == config.Scalar
 	if scalar && len(needs) > maxScalar {
 		return nil, fmt.Errorf("perspective = scalar takes at most %d members, and the query reads %d", maxScalar, len(needs))
 	}
-	cut := &snapdef.Cut{Time: q.began, Release: func() {}}
+	cut := &snapdef.Cut{Time: q.execution.began, Release: func() {}}
 	if len(needs) > 0 {
-		cut, err = q.engine.snapshots.Choose(ctx, snapdef.Query{Needs: needs, Options: q.settings(), Down: down, Dry: dry, Around: scalar, Asked: q.tracker.Asked})
+		cut, err = q.execution.session.engine.snapshots.Choose(ctx, snapdef.Query{Needs: needs, Options: q.execution.settings(), Down: down, Dry: dry, Around: scalar, Asked: q.execution.tracker.Asked})
 		if err != nil {
 			return nil, err
 		}
 	}
 	q.copies.chosen = cut.Copies
-	q.tracker.update(func(r *config.Report) {
+	q.execution.tracker.update(func(r *config.Report) {
 		r.Plan, r.Index, r.Cut, r.Staleness = config.PlanSnapshot, "", cut.Time, 0
 		for _, c := range cut.Copies {
 			r.Snapshots, r.Weak = append(r.Snapshots, c.SnapshotUse), r.Weak || c.Band == string(snapshots.Outside)
-			r.Staleness = max(r.Staleness, q.began.Sub(c.TakenAt))
+			r.Staleness = max(r.Staleness, q.execution.began.Sub(c.TakenAt))
 		}
 	})
 	return cut, nil
@@ -111,7 +111,7 @@ func (x *execution) fromCopies(ctx context.Context, down ...string) (Rows, error
 	}
 	q.useZone(ctx)
 	if len(down) == 0 {
-		q.engine.learnZone(ctx)
+		q.execution.session.engine.learnZone(ctx)
 	}
 	cut, err := q.cut(ctx, false, down...)
 	if err != nil {
@@ -151,15 +151,15 @@ func (x *execution) fallBack(ctx context.Context, err error) (outcome, error) {
 	if !ok || x.settings().Fallback != config.PlanSnapshot || !x.readsCopies() || ctx.Err() != nil {
 		return outcome{}, err
 	}
-	if m, _ := x.member(named.Member); m == nil || !m.Unreachable(err) {
+	if m, _ := x.session.member(named.Member); m == nil || !m.Unreachable(err) {
 		return outcome{}, err
 	}
 	rows, failure := x.fromCopies(ctx, named.Member)
 	if failure != nil {
 		return outcome{}, fmt.Errorf("%w; and snapshots cannot answer instead: %w", err, failure)
 	}
-	x.engine.hub.ToSnapshot.Add(1)
-	x.engine.hub.Log.DebugContext(ctx, "query runs on snapshots", "reason", err)
+	x.session.engine.hub.ToSnapshot.Add(1)
+	x.session.engine.hub.Log.DebugContext(ctx, "query runs on snapshots", "reason", err)
 	x.tracker.fellBack(err.Error())
 	return outcome{rows: rows}, nil
 }

@@ -58,7 +58,7 @@ func combinations(chosen []snapdef.Copy) [][]snapdef.Copy {
 // withRanges gives each aggregate column of p's answer its range over the
 // snapshots around the cut.
 func (q *query) withRanges(ctx context.Context, p *plan.Plan, it exec.Iterator) ([]plan.Column, exec.Iterator, error) {
-	answer, err := exec.Collect(it, q.memory.For("perspective = scalar"))
+	answer, err := exec.Collect(it, q.execution.memory.For("perspective = scalar"))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -102,7 +102,7 @@ func (q *query) runVariant(ctx context.Context, chosen []snapdef.Copy, r *ranges
 	if err != nil {
 		return err
 	}
-	account := q.memory.Sub()
+	account := q.execution.memory.Sub()
 	defer account.Close()
 	rows, err := exec.Collect(it, account.For("perspective = scalar"))
 	if !slices.EqualFunc(p.Columns, r.plan.Columns, func(a, b plan.Column) bool { return a.Type.Kind == b.Type.Kind }) {

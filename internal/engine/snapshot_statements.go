@@ -19,7 +19,7 @@ import (
 // createSnapshot returns one row: the new snapshot's id and time.
 func (x *execution) createSnapshot(ctx context.Context, s *syntax.CreateSnapshot) (_ outcome, err error) {
 	r := snapdef.Request{Weight: 1}
-	if r.Member, err = x.member(s.Member.Text); err != nil {
+	if r.Member, err = x.session.member(s.Member.Text); err != nil {
 		return outcome{}, err
 	}
 	for _, o := range s.With {
@@ -28,20 +28,20 @@ func (x *execution) createSnapshot(ctx context.Context, s *syntax.CreateSnapshot
 		}
 	}
 	for _, name := range s.Tables {
-		if len(name) > 1 && x.engine.catalog.Member(name[0]) == r.Member {
+		if len(name) > 1 && x.session.engine.catalog.Member(name[0]) == r.Member {
 			name = name[1:]
 		}
-		f, err := x.engine.catalog.In(ctx, catalog.Pools, r.Member, name)
+		f, err := x.session.engine.catalog.In(ctx, catalog.Pools, r.Member, name)
 		if err != nil {
 			return outcome{}, err
 		}
 		r.Tables = append(r.Tables, f.TableName)
 	}
-	info, err := x.engine.snapshots.Create(ctx, r, x.tracker.Asked)
+	info, err := x.session.engine.snapshots.Create(ctx, r, x.tracker.Asked)
 	if err != nil {
 		return outcome{}, fmt.Errorf("snapshot of %s: %w", r.Member.Name, err)
 	}
-	x.engine.learnZone(ctx)
+	x.session.engine.learnZone(ctx)
 	row := value.NewBatch([]value.Type{value.Int8Type, value.TimestampTZType}, 1)
 	row.AppendRow([]value.Value{value.OfInt(info.ID), value.OfTime(value.TimestampTZ, info.TakenAt)})
 	rows, err := firstBatch([]plan.Column{{Name: "id", Type: value.Int8Type}, {Name: "taken_at", Type: value.TimestampTZType}}, exec.Batches(row))
@@ -69,10 +69,10 @@ func setSnapshotOption(r *snapdef.Request, o syntax.Option) (err error) {
 }
 
 func (x *execution) dropSnapshots(ctx context.Context, s *syntax.DropSnapshots) (outcome, error) {
-	n, err := x.engine.snapshots.DropAll(ctx, s.Member.Text)
+	n, err := x.session.engine.snapshots.DropAll(ctx, s.Member.Text)
 	if err == nil && n == 0 {
 		// A member that has left the DSN may still have snapshots, but a slip has none.
-		_, err = x.member(s.Member.Text)
+		_, err = x.session.member(s.Member.Text)
 	}
 	return outcome{result: driver.RowsAffected(n)}, err
 }

@@ -18,7 +18,7 @@ import (
 
 // expectState readies the session for what o may leave on its connection to m.
 func (x *execution) expectState(ctx context.Context, m *member.Member, o *outline.Outline) error {
-	s := x.Session
+	s := x.session
 	// The log can repeat the settings of any statement that is not for one member alone.
 	addressed := x.statement == nil
 	var arguments outline.Argument
@@ -82,9 +82,9 @@ func (s *Session) unpinLimited(ctx context.Context) {
 			continue
 		}
 		var err error
-		if l.limits.Limits != (member.Limits{}) {
+		if l.progress.limits.Limits != (member.Limits{}) {
 			later, cancel := afterwards(ctx)
-			err = m.Limit(later, conn, &l.limits, member.Limits{})
+			err = m.Limit(later, conn, &l.progress.limits, member.Limits{})
 			cancel()
 		}
 		delete(s.pinned, m)
@@ -126,8 +126,8 @@ func (s *Session) dropState() {
 	s.remember(nil)
 	for m, conn := range s.pinned {
 		// A database in memory keeps its connection.
-		if l := s.links[m]; m.Syntax == syntax.SQLite && l != nil && l.limits.Limits != (member.Limits{}) {
-			_ = m.Limit(context.Background(), conn, &l.limits, member.Limits{}) // It needs no lock, and cannot fail.
+		if l := s.links[m]; m.Syntax == syntax.SQLite && l != nil && l.progress.limits.Limits != (member.Limits{}) {
+			_ = m.Limit(context.Background(), conn, &l.progress.limits, member.Limits{}) // It needs no lock, and cannot fail.
 		}
 		s.discard(m, conn)
 	}
@@ -183,12 +183,12 @@ func (s *Session) recalls(m *member.Member, o *outline.Outline) (bool, error) {
 // followRecall sends a query without tables about the last write to its member,
 // and UNLOCK TABLES to the member that has the locks.
 func (x *execution) followRecall(r *route) (*route, error) {
-	m := x.last.member
-	_, unlocks := x.TableLocks()
+	m := x.session.last.member
+	_, unlocks := x.statement.outline.TableLocks()
 	if unlocks {
-		m = x.locking
+		m = x.session.locking
 	}
-	if m == nil || m == r.member || len(x.Tables) > 0 || !unlocks && !x.Recalls() {
+	if m == nil || m == r.member || len(x.statement.outline.Tables) > 0 || !unlocks && !x.statement.outline.Recalls() {
 		return r, nil
 	}
 	followed := &route{members: []*member.Member{m}}

@@ -17,7 +17,7 @@ import (
 // statement is one SQL text, with what has been worked out about it. All
 // sessions share it.
 type statement struct {
-	*outline.Outline
+	outline *outline.Outline
 	options config.Options
 	tree    func() (syntax.Statement, error)
 	route   atomic.Pointer[route]
@@ -53,7 +53,7 @@ func (c statementCache) get(text string, d syntax.Dialect) (*statement, error) {
 			return nil, err
 		}
 		tree := sync.OnceValues(func() (syntax.Statement, error) { return parse.Statement(o) })
-		st = &statement{Outline: o, tree: tree, cached: len(text) <= maxCachedText}
+		st = &statement{outline: o, tree: tree, cached: len(text) <= maxCachedText}
 		if st.options, err = optionsOf(o.Options); err != nil {
 			return nil, err
 		}
@@ -68,7 +68,7 @@ func (c statementCache) get(text string, d syntax.Dialect) (*statement, error) {
 func (st *statement) weight() int {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	bytes := len(st.Text) + tokenBytes*st.Tokens()
+	bytes := len(st.outline.Text) + tokenBytes*st.outline.Tokens()
 	for _, p := range st.plans {
 		bytes += p.bytes
 	}
@@ -77,11 +77,11 @@ func (st *statement) weight() int {
 
 // arguments puts args in the order of the statement's placeholders.
 func (st *statement) arguments(args []driver.NamedValue) ([]any, error) {
-	if len(args) != len(st.Params) {
-		return nil, fmt.Errorf("the statement takes %d arguments, but got %d", len(st.Params), len(args))
+	if len(args) != len(st.outline.Params) {
+		return nil, fmt.Errorf("the statement takes %d arguments, but got %d", len(st.outline.Params), len(args))
 	}
 	values := make([]any, len(args))
-	for i, name := range st.Params {
+	for i, name := range st.outline.Params {
 		at := i
 		if name != "" && args[i].Name != "" {
 			if at = indexOfName(args, name); at < 0 {

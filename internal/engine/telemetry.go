@@ -57,9 +57,9 @@ func (r *recording) until(rows Rows, err error) (Rows, error) {
 
 type recordedRows struct {
 	Rows
-	*recording
-	count int
-	err   error
+	recording *recording
+	count     int
+	err       error
 }
 
 func (r *recordedRows) Next(dest []driver.Value) error {
@@ -73,7 +73,7 @@ func (r *recordedRows) Next(dest []driver.Value) error {
 }
 
 func (r *recordedRows) Close() error {
-	defer r.end(r.count, r.err)
+	defer r.recording.end(r.count, r.err)
 	return r.Rows.Close()
 }
 

@@ -31,11 +31,11 @@ type statementClock struct {
 
 // startClock finds the statement's limits, and returns its context.
 func (x *execution) startClock(ctx context.Context, query bool) context.Context {
-	fault := x.findLimits(query)
+	fault := x.session.findLimits(query)
 	if fault == 0 {
 		return ctx
 	}
-	c := &statementClock{fault: fault, left: x.limits.Statement, since: time.Now()}
+	c := &statementClock{fault: fault, left: x.session.limits.Statement, since: time.Now()}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	c.timer = time.AfterFunc(c.left+timeoutGrace, func() { c.cancel(errTimeout) })
 	x.clock = c
@@ -118,7 +118,7 @@ func (x *execution) failed(err error) error {
 		return err
 	case x.autocommits != nil && errors.Is(err, ErrInDoubt):
 		text := timeout.Error() + "; the write was interrupted, and may have committed all the same in member " + x.autocommits.Name
-		return &finalError{text: text, matches: []error{ErrInDoubt}, refusal: x.engine.present(timeout)}
+		return &finalError{text: text, matches: []error{ErrInDoubt}, refusal: x.session.engine.present(timeout)}
 	}
 	return timeout
 }

@@ -29,10 +29,10 @@ func (x *execution) noteLiteralZone(ctx context.Context, d *definition) *zone.Zo
 		return d.literalZone()
 	}
 	var z *zone.Zone
-	if text, set := x.chosenZone(); set {
-		z = x.zoneSetTo(ctx, text)
+	if text, set := x.session.chosenZone(); set {
+		z = x.session.zoneSetTo(ctx, text)
 	} else {
-		z = x.engine.defaultZone(ctx)
+		z = x.session.engine.defaultZone(ctx)
 	}
 	switch {
 	case z.Err() != nil:

@@ -21,10 +21,10 @@ import (
 
 // writer is one run of a planned write.
 type writer struct {
-	*query
+	query *query
 	job   *plan.Write
 	table *dml.TableWriter
-	tally
+	tally tally
 }
 
 // tally is what a write has done so far.
@@ -57,7 +57,7 @@ func (x *execution) write(ctx context.Context, r *route) (outcome, error) {
 		return outcome{}, err
 	}
 	x.tracker.planned(w.planName(), "")
-	x.uncounted = w.planName() != config.PlanPassthrough
+	x.session.uncounted = w.planName() != config.PlanPassthrough
 	done, err := w.connect(ctx)
 	if err != nil {
 		return outcome{}, err
@@ -82,12 +82,12 @@ func (x *execution) write(ctx context.Context, r *route) (outcome, error) {
 	if !x.wantRows || w.job.Returning == nil {
 		return outcome{result: w.result()}, nil
 	}
-	rows, err := w.deliver(w.job.Columns, exec.Batches(answer))
+	rows, err := w.query.deliver(w.job.Columns, exec.Batches(answer))
 	return outcome{rows: rows}, err
 }
 
 func (x *execution) newWriter(ctx context.Context, r *route) (*writer, error) {
-	if x.Kind != outline.KindWrite {
+	if x.statement.outline.Kind != outline.KindWrite {
 		return nil, x.refusal(ctx, r, errors.New("only queries, INSERT, UPDATE and DELETE can be planned"))
 	}
 	tree, err := x.parse()
@@ -95,18 +95,18 @@ func (x *execution) newWriter(ctx context.Context, r *route) (*writer, error) {
 		return nil, x.refusal(ctx, r, err)
 	}
 	w := &writer{query: &query{execution: x, choice: config.PlanLive}}
-	if w.env, w.types, err = x.environment(); err != nil {
+	if w.query.env, w.query.types, err = x.environment(); err != nil {
 		return nil, err
 	}
-	w.useZone(ctx)
+	w.query.useZone(ctx)
 	w.job, err = withCatalog(ctx, x, func(req plan.Request) (*plan.Write, error) {
-		req.Args, req.Probe = w.types, w.probe(ctx)
+		req.Args, req.Probe = w.query.types, w.query.probe(ctx)
 		return x.bindWrite(ctx, req, tree)
 	})
 	if err != nil {
 		return nil, x.refusal(ctx, r, err)
 	}
-	w.table = &dml.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.env, Asked: x.tracker.Asked}
+	w.table = &dml.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.query.env, Asked: x.tracker.Asked}
 	w.table.Cuts = w.mysql() && w.job.Member.Clock().Cuts
 	w.table.Only = w.job.Insert != nil && w.job.Table.Writing.Parent
 	return w, nil
@@ -120,14 +120,14 @@ func (x *execution) refusal(ctx context.Context, r *route, err error) error {
 		return fmt.Errorf("the statement names tables of %s and %s: %w", r.members[0].Name, r.members[1].Name, err)
 	case r.member != nil:
 		return fmt.Errorf("member %s speaks %s, not %s: %w; driver.WithMember sends a statement in the member's own SQL",
-			r.member.Name, r.member.Syntax, x.Dialect, err)
-	case x.Kind != outline.KindWrite:
+			r.member.Name, r.member.Syntax, x.statement.outline.Dialect, err)
+	case x.statement.outline.Kind != outline.KindWrite:
 		return errors.New("mediator views and the mediator's own tables can only be queried")
 	}
 	return err
 }
 
-func (w *writer) mysql() bool { return w.Dialect == syntax.MySQL }
+func (w *writer) mysql() bool { return w.query.execution.statement.outline.Dialect == syntax.MySQL }
 
 func (w *writer) planName() string {
 	if w.job.Source == nil && (w.job.Insert == nil || w.job.Insert.Conflict == nil) {
@@ -156,8 +156,8 @@ func (w *writer) prepare() (work func(context.Context) error, several bool, err 
 
 func (w *writer) direct(ctx context.Context) error {
 	send := func(edit *dml.Edit) error {
-		out, err := w.table.Edit(ctx, edit, w.tx != nil)
-		w.count = out.Count
+		out, err := w.table.Edit(ctx, edit, w.query.execution.session.tx != nil)
+		w.tally.count = out.Count
 		for _, row := range out.Rows {
 			w.keep(row, nil)
 		}
@@ -168,7 +168,7 @@ func (w *writer) direct(ctx context.Context) error {
 		return send(edit)
 	}
 	if changing := w.table.Changing(edit); changing != nil {
-		if err := send(changing); err != nil || w.count > 0 {
+		if err := send(changing); err != nil || w.tally.count > 0 {
 			return err
 		}
 	}
@@ -178,7 +178,7 @@ func (w *writer) direct(ctx context.Context) error {
 // keep notes a stored row for RETURNING.
 func (w *writer) keep(row dml.Row, extra []value.Value) {
 	if w.job.Returning != nil {
-		w.returned = append(w.returned, append(row.Values(), extra...))
+		w.tally.returned = append(w.tally.returned, append(row.Values(), extra...))
 	}
 }
 
@@ -193,17 +193,17 @@ func (w *writer) batchOf(extra []value.Type, rows ...[]value.Value) *value.Batch
 
 // answer computes RETURNING. It is nil without rows.
 func (w *writer) answer() (_ *value.Batch, err error) {
-	if len(w.returned) == 0 {
+	if len(w.tally.returned) == 0 {
 		return nil, nil
 	}
 	var extra []value.Type
 	if k := w.job.Keyed; k != nil {
 		extra = k.Extra
 	}
-	stored := w.batchOf(extra, w.returned...)
+	stored := w.batchOf(extra, w.tally.returned...)
 	out := &value.Batch{N: stored.N, Cols: make([]*value.Vector, len(w.job.Returning))}
 	for i := 0; i < len(out.Cols) && err == nil; i++ {
-		out.Cols[i], err = w.job.Returning[i].Eval(w.env, stored)
+		out.Cols[i], err = w.job.Returning[i].Eval(w.query.env, stored)
 	}
 	return out, err
 }
@@ -219,7 +219,7 @@ func (w *writer) assign(set plan.Assignments, b *value.Batch, rows []dml.Row) er
 			continue
 		}
 		column := w.job.Table.Columns[at]
-		values, err := e.Eval(w.env, b)
+		values, err := e.Eval(w.query.env, b)
 		if err != nil {
 			return fmt.Errorf("column %s: %w", column.Name, err)
 		}
@@ -242,19 +242,19 @@ func (r writeResult) RowsAffected() (int64, error) { return r.count, nil }
 func (r writeResult) LastInsertId() (int64, error) { return r.id, r.idErr }
 
 func (w *writer) result() driver.Result {
-	ids, r := w.inserted, writeResult{count: w.count, id: w.inserted.ID}
+	ids, r := w.tally.inserted, writeResult{count: w.tally.count, id: w.tally.inserted.ID}
 	switch {
 	case !w.mysql() && r.id == 0:
-		return driver.RowsAffected(w.count)
+		return driver.RowsAffected(w.tally.count)
 	case !w.mysql():
 	case w.job.Table.View && w.job.Insert != nil:
 		r.idErr = fmt.Errorf("the id of a row inserted through view %s is not known: ask for it with RETURNING", w.job.Table.Name)
-	case w.job.Source == nil && w.numbered == w.proposed && ids.Count == w.proposed && ids.LastID != 0 && ids.LastID-ids.ID+1 != ids.Count:
+	case w.job.Source == nil && w.tally.numbered == w.tally.proposed && ids.Count == w.tally.proposed && ids.LastID != 0 && ids.LastID-ids.ID+1 != ids.Count:
 		// MySQL's callers count on from the first id.
 		r.id, r.idErr = 0, fmt.Errorf("member %s gave the %d rows ids from %d to %d, which do not follow one another: ask for them with RETURNING",
 			w.job.Member.Name, ids.Count, ids.ID, ids.LastID)
-	case w.count > 0 || w.job.Insert != nil && w.job.Insert.Conflict != nil && w.job.Insert.Conflict.TellsID:
-		r.id = cmp.Or(r.id, w.lastID)
+	case w.tally.count > 0 || w.job.Insert != nil && w.job.Insert.Conflict != nil && w.job.Insert.Conflict.TellsID:
+		r.id = cmp.Or(r.id, w.tally.lastID)
 	}
 	return r
 }

@@ -22,11 +22,11 @@ const writeAttempts = 8
 
 // connect gives the write its connections, until done is called.
 func (w *writer) connect(ctx context.Context) (done func(), _ error) {
-	w.through = map[*member.Member]*heldReads{}
+	w.query.through = map[*member.Member]*heldReads{}
 	release, err := w.reserveEarlier(ctx)
 	var put func()
 	if err == nil {
-		w.table.On, put, err = w.connection(ctx, outgoing{member: w.job.Member, outline: w.Outline})
+		w.table.On, put, err = w.query.execution.connection(ctx, outgoing{member: w.job.Member, outline: w.query.execution.statement.outline})
 	}
 	if err != nil {
 		release()
@@ -42,7 +42,7 @@ func (w *writer) atomically(ctx context.Context, work func() error) error {
 	switch {
 	case w.job.Table.Writing.Irrevocable:
 		return m.Wrap(fmt.Errorf("the statement takes several steps, and the storage engine of %s could not undo them if one failed", w.job.Table.Name))
-	case w.tx == nil:
+	case w.query.execution.session.tx == nil:
 		return w.inOneTransaction(ctx, work)
 	}
 	return w.table.Savepoint(ctx, "write", work)
@@ -56,14 +56,14 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 	if !alone || m.Behavior.NoOwnTransactions {
 		return work()
 	}
-	if w.locking == m {
+	if w.query.execution.session.locking == m {
 		return m.Wrap(errors.New("the statement takes several steps, and their transaction would end LOCK TABLES: unlock first"))
 	}
 	if w.needsOneState() && !m.Repeatable(options.Isolation) {
 		options.Isolation = sql.LevelRepeatableRead
 	}
 	once := func() error {
-		w.autocommits = nil
+		w.query.execution.autocommits = nil
 		tx, err := conn.BeginTx(ctx, m.TxOptions(options))
 		if err != nil {
 			return m.Wrap(err)
@@ -79,7 +79,7 @@ func (w *writer) inOneTransaction(ctx context.Context, work func() error) error 
 		if err := work(); err != nil {
 			return err
 		}
-		w.autocommits = m
+		w.query.execution.autocommits = m
 		return m.Wrap(tx.Commit())
 	}
 	for attempt := 1; ; attempt++ {
@@ -123,22 +123,22 @@ func (w *writer) reserveEarlier(ctx context.Context) (release func(), _ error) {
 	var begun []*sql.Tx
 	release = func() {
 		for _, tx := range begun {
-			w.client.Drop(tx)
+			w.query.execution.session.client.Drop(tx)
 			_ = tx.Rollback() // It has only read.
 		}
 	}
-	for _, m := range w.engine.catalog.All {
-		if m == w.job.Member || !w.job.Member.Bounded() || w.tx != nil {
+	for _, m := range w.query.execution.session.engine.catalog.All {
+		if m == w.job.Member || !w.job.Member.Bounded() || w.query.execution.session.tx != nil {
 			break
 		}
-		if m.Bounded() && w.readsFrom(m) && w.held(m) == nil && !w.binds(m) && !m.Behavior.NoOwnTransactions {
+		if m.Bounded() && w.readsFrom(m) && w.query.execution.session.held(m) == nil && !w.query.execution.session.binds(m) && !m.Behavior.NoOwnTransactions {
 			tables := w.tablesRead(m)
 			tx, unsure, err := m.SteadySnapshot(ctx, nil, tables)
 			if err != nil {
 				return release, err
 			}
-			w.hold(m, tx)
-			begun, w.through[m] = append(begun, tx), &heldReads{on: tx, tables: tables, unsure: unsure}
+			w.query.execution.session.hold(m, tx)
+			begun, w.query.through[m] = append(begun, tx), &heldReads{on: tx, tables: tables, unsure: unsure}
 		}
 	}
 	return release, nil
@@ -155,7 +155,7 @@ type heldReads struct {
 
 // heldSource is one such read. It is taken whole, to free the connection.
 type heldSource struct {
-	*heldReads
+	held *heldReads
 	// ctx is the statement's: cancelling a read can cost its connection.
 	ctx   context.Context
 	query *query
@@ -167,19 +167,19 @@ func (s *heldSource) Open(_ context.Context, keys *value.Batch) (exec.Iterator, 
 	if keys != nil && keys.N <= s.read.MaxKeys {
 		chunks = s.read.Query.Split(keys)
 	}
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	all := exec.NewQueue(s.query.memory.For("a buffered read of member " + s.read.Member.Name))
+	s.held.turn.Lock()
+	defer s.held.turn.Unlock()
+	all := exec.NewQueue(s.query.execution.memory.For("a buffered read of member " + s.read.Member.Name))
 	for _, chunk := range chunks {
-		s.query.tracker.Asked(s.read.Member, 0)
-		s.statements++
-		rows, err := s.read.Query.Beside(s.tables).Run(s.ctx, s.on, s.query.env, chunk, nil)
+		s.query.execution.tracker.Asked(s.read.Member, 0)
+		s.held.statements++
+		rows, err := s.read.Query.Beside(s.held.tables).Run(s.ctx, s.held.on, s.query.env, chunk, nil)
 		if err != nil {
 			return nil, err
 		}
 		b, err := rows.Next()
 		for ; b != nil; b, err = rows.Next() {
-			s.query.tracker.received(s.read.Member, b.N)
+			s.query.execution.tracker.received(s.read.Member, b.N)
 			if err = all.Add(b); err != nil {
 				break
 			}
@@ -200,31 +200,31 @@ func (w *writer) openSource(ctx context.Context, source *plan.Plan) (exec.Iterat
 			return nil, err
 		}
 	}
-	it, _, err := w.run(ctx, source, w.env)
+	it, _, err := w.query.run(ctx, source, w.query.env)
 	if err != nil {
 		return nil, err
 	}
-	for m, held := range w.through {
+	for m, held := range w.query.through {
 		if err := m.Verify(ctx, held.on, held.unsure); err != nil {
 			it.Close()
 			return nil, err
 		}
 		if held.statements > 1 {
-			w.noteApart(held.tables)
+			w.query.noteApart(held.tables)
 		}
 	}
 	if !whole {
 		return it, nil
 	}
-	return exec.Buffer(it, w.memory.For(rowsToWrite))
+	return exec.Buffer(it, w.query.execution.memory.For(rowsToWrite))
 }
 
 // readyTarget prepares the reads of the target's member.
 func (w *writer) readyTarget(ctx context.Context) (err error) {
 	// Any query reads in the application's transaction.
-	if m := w.job.Member; w.tx == nil {
+	if m := w.job.Member; w.query.execution.session.tx == nil {
 		held := &heldReads{on: w.table.On, tables: w.tablesRead(m)}
-		if w.through[m] = held; w.needsOneState() {
+		if w.query.through[m] = held; w.needsOneState() {
 			if held.unsure, err = m.Lock(ctx, held.on, held.tables); err != nil {
 				return err
 			}

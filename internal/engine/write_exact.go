@@ -24,7 +24,7 @@ func (x *execution) checkGivens(ctx context.Context, r *route) error {
 		return nil
 	}
 	tables := map[string]*schema.Table{}
-	for _, g := range x.Givens() {
+	for _, g := range x.statement.outline.Givens() {
 		v := x.given(g)
 		// A product is a float whatever its factors are, and none of them is stored.
 		if g.Factor && v.Kind != value.Float || !rounder.Doubts(v) {
@@ -94,14 +94,14 @@ func (x *execution) currentTarget(ctx context.Context, r *route, name string) (*
 		return nil, nil
 	}
 	place := catalog.Place{Member: r.member, TableName: r.targets[at]}
-	holds, err := x.catalog().Holds(ctx, x.heldOrPool, place, x.began)
+	holds, err := x.session.catalog().Holds(ctx, x.session.heldOrPool, place, x.began)
 	if err != nil {
 		return nil, err
 	}
 	if !holds {
-		x.forget(r.member)
+		x.session.forget(r.member)
 	}
-	t, err := x.catalog().Describe(ctx, x.heldOrPool, place, x.began.Add(-catalog.MaxAge))
+	t, err := x.session.catalog().Describe(ctx, x.session.heldOrPool, place, x.began.Add(-catalog.MaxAge))
 	if errors.Is(err, member.ErrNoTable) {
 		return nil, nil
 	}

@@ -15,7 +15,7 @@ import (
 func (w *writer) proposals(source *value.Batch) ([]dml.Row, error) {
 	in, t := w.job.Insert, w.job.Table
 	blank := slices.Repeat(dml.Row{{Default: true}}, len(t.Columns))
-	charge := w.memory.For(rowsToWrite)
+	charge := w.query.execution.memory.For(rowsToWrite)
 	defer charge.Release()
 	if err := charge.Grow(len(in.Rows) * source.N * len(blank) * cellBytes); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (w *writer) insertSource(ctx context.Context) error {
 }
 
 func (w *writer) insert(ctx context.Context, rows []dml.Row) error {
-	w.proposed += int64(len(rows))
+	w.tally.proposed += int64(len(rows))
 	if !w.merges() {
 		out, err := w.table.Insert(ctx, w.insertion(), rows)
 		w.noteInserted(rows, out)
@@ -121,11 +121,11 @@ func (w *writer) noteInserted(rows []dml.Row, out dml.Written) {
 	if w.keysComeBack() {
 		rows = out.Rows
 	}
-	w.count, out.Rows = w.count+out.Count, nil
-	w.inserted.Add(out)
+	w.tally.count, out.Rows = w.tally.count+out.Count, nil
+	w.tally.inserted.Add(out)
 	for _, row := range rows {
 		if auto := w.job.Table.AutoColumn(); auto >= 0 && row[auto].Default {
-			w.numbered++
+			w.tally.numbered++
 		}
 		w.noteRow(row)
 	}
@@ -134,13 +134,13 @@ func (w *writer) noteInserted(rows []dml.Row, out dml.Written) {
 // noteRow remembers a row that has been inserted, or met in a conflict.
 func (w *writer) noteRow(row dml.Row) {
 	if auto := w.job.Table.AutoColumn(); auto >= 0 {
-		w.lastID = row[auto].ID()
+		w.tally.lastID = row[auto].ID()
 	}
 	if key := w.onceBy(); key != nil && dml.Identifies(w.job.Table, key, row) {
-		if w.seen == nil {
-			w.seen = map[string]bool{}
+		if w.tally.seen == nil {
+			w.tally.seen = map[string]bool{}
 		}
-		w.seen[row.Key(key)] = true
+		w.tally.seen[row.Key(key)] = true
 	}
 }
 

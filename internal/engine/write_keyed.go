@@ -44,11 +44,11 @@ func (w *writer) keyed(ctx context.Context) error {
 		if err := w.assign(k.Set, w.batchOf(k.Extra, rows...), after[from:][:len(rows)]); err != nil {
 			return err
 		}
-		if err := w.memory.Grow(rowsToWrite, madeText(k.Set.Columns, k.Set.Values, after[from:][:len(rows)])); err != nil {
+		if err := w.query.execution.memory.Grow(rowsToWrite, madeText(k.Set.Columns, k.Set.Values, after[from:][:len(rows)])); err != nil {
 			return err
 		}
 	}
-	w.count, err = w.update(ctx, key, k.Set.Columns, edits, k.Ordered)
+	w.tally.count, err = w.update(ctx, key, k.Set.Columns, edits, k.Ordered)
 	return err
 }
 
@@ -63,7 +63,7 @@ func (w *writer) delete(ctx context.Context, edits []edit) error {
 	if err != nil {
 		return err
 	}
-	if w.count = out.Count; len(c.Back) > 0 {
+	if w.tally.count = out.Count; len(c.Back) > 0 {
 		gone = out.Rows
 	}
 	w.keepAll(gone, edits)
@@ -93,8 +93,8 @@ func (w *writer) keyedSource(ctx context.Context) (*plan.Plan, error) {
 	if bound, err := w.table.UnderPolicies(ctx); err != nil || !bound {
 		return w.job.Source, err
 	}
-	if w.tx != nil {
-		level, err := w.isolation(ctx, m)
+	if w.query.execution.session.tx != nil {
+		level, err := w.query.execution.session.isolation(ctx, m)
 		if err != nil {
 			return nil, err
 		}
@@ -126,12 +126,12 @@ func (w *writer) lockRows(ctx context.Context) (edits []edit, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := exec.Collect(it, w.memory.For(rowsToWrite))
+	found, err := exec.Collect(it, w.query.execution.memory.For(rowsToWrite))
 	if found == nil || err != nil {
 		return nil, err
 	}
 	// Each row is kept before and after, with its key.
-	if err := w.memory.Grow(rowsToWrite, found.N*(2*len(w.job.Table.Columns)+len(found.Cols)+2)*cellBytes); err != nil {
+	if err := w.query.execution.memory.Grow(rowsToWrite, found.N*(2*len(w.job.Table.Columns)+len(found.Cols)+2)*cellBytes); err != nil {
 		return nil, err
 	}
 	k, t, seen := w.job.Keyed, w.job.Table, map[string]bool{}

@@ -128,17 +128,17 @@ func (w *writer) upsertOne(ctx context.Context, row dml.Row) error {
 
 // findTriggers follows a conflict, before which triggers make no difference to us.
 func (w *writer) findTriggers(ctx context.Context) error {
-	if w.triggered != nil {
+	if w.tally.triggered != nil {
 		return nil
 	}
 	found, err := w.table.BeforeInsert(ctx)
-	w.triggered = &found
+	w.tally.triggered = &found
 	return err
 }
 
 // proposes reports whether each row must be shown to the member's triggers.
 func (w *writer) proposes() bool {
-	triggered := w.job.Table.Writing.BeforeInsert || w.triggered != nil && *w.triggered
+	triggered := w.job.Table.Writing.BeforeInsert || w.tally.triggered != nil && *w.tally.triggered
 	return triggered && len(w.job.Insert.Conflict.Keys) > 0
 }
 
@@ -202,8 +202,8 @@ func (w *writer) merge(ctx context.Context, key []int, rows []dml.Row) (n int, _
 		key = w.job.Table.Key
 	}
 	count, err := w.update(ctx, key, c.Set.Columns, edits, true)
-	if w.count += count; w.mysql() {
-		w.count += count // MySQL counts a changed row twice.
+	if w.tally.count += count; w.mysql() {
+		w.tally.count += count // MySQL counts a changed row twice.
 	}
 	return n, err
 }
@@ -214,7 +214,7 @@ func (w *writer) resolve(stored, proposed dml.Row) (e edit, applies bool, _ erro
 	if c.Set.Columns == nil {
 		return e, false, nil
 	}
-	if key := w.onceBy(); key != nil && w.seen[stored.Key(key)] {
+	if key := w.onceBy(); key != nil && w.tally.seen[stored.Key(key)] {
 		return e, false, errors.New("ON CONFLICT DO UPDATE command cannot affect row a second time: two of the rows have the same key")
 	}
 	both := w.batchOf(w.job.Table.Types(), append(stored.Values(), proposed.Values()...))
@@ -222,7 +222,7 @@ func (w *writer) resolve(stored, proposed dml.Row) (e edit, applies bool, _ erro
 		if err := w.knowsAll(c.Where, proposed); err != nil {
 			return e, false, err
 		}
-		if kept, err := c.Where.Select(w.env, both); len(kept) == 0 || err != nil {
+		if kept, err := c.Where.Select(w.query.env, both); len(kept) == 0 || err != nil {
 			return e, false, err
 		}
 	}

@@ -20,7 +20,7 @@ var zonedSQL = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday|age|curre
 // probe is prober, but refuses what a member would compute in another zone than
 // the statement's.
 func (q *query) probe(ctx context.Context) func(member.Probe) (schema.Column, error) {
-	describe := q.prober(ctx, q.env)
+	describe := q.execution.session.prober(ctx, q.env)
 	return func(p member.Probe) (schema.Column, error) {
 		c, err := describe(p)
 		if err == nil && mayReadZone(p.Computed, c.Type) {
@@ -38,12 +38,12 @@ func mayReadZone(c *schema.Computed, result value.Type) bool {
 
 // checkZoneOf fails unless the session's connections to m are in the statement's zone.
 func (q *query) checkZoneOf(ctx context.Context, m *member.Member) error {
-	_, set := q.chosenZone()
-	addressed := slices.ContainsFunc(q.log, func(c *logged) bool { return c.addressed && c.source == m })
-	if !m.HasZone() || m.Syntax == q.engine.dialect && (set && !addressed || !set && m == q.engine.zones.source) {
+	_, set := q.execution.session.chosenZone()
+	addressed := slices.ContainsFunc(q.execution.session.log, func(c *logged) bool { return c.addressed && c.source == m })
+	if !m.HasZone() || m.Syntax == q.execution.session.engine.dialect && (set && !addressed || !set && m == q.execution.session.engine.zones.source) {
 		return nil
 	}
-	ours, theirs := q.zone.TimeZone(), q.zoneOn(ctx, m, q.via(m))
+	ours, theirs := q.zone.TimeZone(), q.execution.session.zoneOn(ctx, m, q.execution.session.via(m))
 	// Two zones that we cannot read may still have one name.
 	if ours.Same(theirs) || ours.String() == theirs.String() && ours.String() != "" {
 		return nil

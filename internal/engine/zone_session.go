@@ -15,22 +15,22 @@ import (
 // useZone gives the query's expressions their zone. It asks now where it could
 // not later, when the statement's reads have the connections.
 func (q *query) useZone(ctx context.Context) {
-	q.zone.ctx, q.zone.engine, q.env.Zone = ctx, q.engine, &q.zone
-	if text, set := q.chosenZone(); set {
-		q.zone.early = q.zoneSetTo(ctx, text)
+	q.zone.ctx, q.zone.engine, q.env.Zone = ctx, q.execution.session.engine, &q.zone
+	if text, set := q.execution.session.chosenZone(); set {
+		q.zone.early = q.execution.session.zoneSetTo(ctx, text)
 		return
 	}
-	m := q.engine.zones.source
+	m := q.execution.session.engine.zones.source
 	if m == nil {
 		return
 	}
-	pool, held := q.engine.zones.sessions[m], q.held(m)
+	pool, held := q.execution.session.engine.zones.sessions[m], q.execution.session.held(m)
 	switch {
-	case held != nil && q.toldZone(m):
+	case held != nil && q.execution.session.toldZone(m):
 		q.zone.early = askZone(ctx, m, held)
 	case pool.Load().stands() || !m.Bounded():
 	case held != nil:
-		q.zone.early = q.zoneOn(ctx, m, held)
+		q.zone.early = q.execution.session.zoneOn(ctx, m, held)
 	default:
 		q.learnBoundedZone(ctx, m)
 	}
@@ -39,14 +39,14 @@ func (q *query) useZone(ctx context.Context) {
 // learnBoundedZone asks for a zone that is missing before a read of m can take
 // the last connection. A statement that would wait for one anyway waits here.
 func (q *query) learnBoundedZone(ctx context.Context, m *member.Member) {
-	pool := q.engine.zones.sessions[m]
+	pool := q.execution.session.engine.zones.sessions[m]
 	if last := pool.Load(); hasRoom(m) && (last == nil || last.missing() && time.Since(last.asked) >= zoneRetry) {
 		brief, cancel := context.WithTimeout(ctx, zonePatience)
-		q.engine.zoneOf(brief, m, m.Pooled())
+		q.execution.session.engine.zoneOf(brief, m, m.Pooled())
 		cancel()
 	}
-	if pool.Load().missing() && !hasRoom(m) && !q.usesSnapshots() && slices.Contains(q.membersOf(m.Syntax), m) {
-		q.zone.early = q.engine.zoneOf(ctx, m, m.Pooled())
+	if pool.Load().missing() && !hasRoom(m) && !q.execution.usesSnapshots() && slices.Contains(q.execution.membersOf(m.Syntax), m) {
+		q.zone.early = q.execution.session.engine.zoneOf(ctx, m, m.Pooled())
 	}
 }
 
