@@ -1,5 +1,10 @@
 // Package catalog finds which member's table a name means, and remembers what
 // members have said about their tables.
+//
+// A name is bare if it does not begin with a member's name; the catalog then searches the
+// members for it. A listing is the names of a member's tables, and a description is the
+// columns, keys and statistics of one table. A stamp is a short text from the member that
+// changes whenever a table's definition does, and is cheaper to get than a description.
 package catalog
 
 import (
@@ -20,16 +25,6 @@ const (
 	Recheck = time.Second
 )
 
-// Members is the configuration of names.
-type Members struct {
-	All     []*member.Member
-	Default *member.Member
-	// Explicit is set when the user chose Default.
-	Explicit bool
-	// Listed maps bare table names, in lower case, to their members.
-	Listed map[string]*member.Member
-}
-
 // Via says through which connection to ask a member.
 type Via func(*member.Member) member.Querier
 
@@ -44,8 +39,8 @@ type Catalog struct {
 	mu       sync.Mutex
 	listings map[*member.Member]listing
 	tables   map[Place]described
-	// stamps holds each table's from just before it was last described, and
-	// outlives the description.
+	// stamps holds each table's stamp from just before it was last described. A stamp
+	// is kept when its description is forgotten.
 	stamps map[Place]string
 	// resolved keeps each name that had to be searched for in its member. Case
 	// counts, since "T" and t may be tables of two members.
@@ -66,7 +61,7 @@ type resolution struct {
 
 type described struct {
 	table *schema.Table
-	// It was made at at, and still held at checked.
+	// at is when it was described, and checked is when that was last found to be right.
 	at, checked time.Time
 }
 
@@ -85,7 +80,7 @@ func New(m Members) *Catalog {
 }
 
 // Fork returns a Catalog for a connection that may see other tables than the
-// rest do. Names that are resolved stay so.
+// rest do. Bare names keep the members in which they were found.
 func (c *Catalog) Fork() *Catalog {
 	fork := New(c.Members)
 	c.mu.Lock()
@@ -156,7 +151,8 @@ func (c *Catalog) Describe(ctx context.Context, via Via, p Place, since time.Tim
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stamps[p] = stamp; c.Version() == version {
+	c.stamps[p] = stamp
+	if c.Version() == version {
 		c.tables[p] = described{t, now, now}
 	} else {
 		delete(c.tables, p)

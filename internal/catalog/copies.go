@@ -13,8 +13,8 @@ import (
 // those took all of its tables.
 type Holdings func(*member.Member) (tables []schema.TableName, whole bool)
 
-// LocateCopy finds a name among snapshots, and asks no member. Its Member is
-// nil if the snapshots cannot tell, and found is set if one of them holds it.
+// LocateCopy finds a name among snapshots, and asks no member. The place has no
+// member if the snapshots cannot tell, and found is set if one of them holds the table.
 func (c *Catalog) LocateCopy(name syntax.Name, holdings Holdings) (p Place, found bool) {
 	held := func(m *member.Member) []schema.TableName {
 		tables, _ := holdings(m)
@@ -40,7 +40,8 @@ func (c *Catalog) LocateCopy(name syntax.Name, holdings Holdings) (p Place, foun
 			p.Member = having[0]
 		}
 	}
-	if p.TableName = asWritten(name); p.Member == nil || len(held(p.Member)) != 1 {
+	p.TableName = asWritten(name)
+	if p.Member == nil || len(held(p.Member)) != 1 {
 		return p, false
 	}
 	p.TableName = held(p.Member)[0]

@@ -28,16 +28,6 @@ type Found struct {
 	Missing, Guessed bool
 }
 
-// Member returns the member that id names, or nil.
-func (c *Catalog) Member(id syntax.Ident) *member.Member {
-	for _, m := range c.All {
-		if strings.EqualFold(m.Name, id.Text) {
-			return m
-		}
-	}
-	return nil
-}
-
 // Locate finds the member that a table's name means. That member need not have
 // the table: it may be new or temporary, and if not, the member will say so.
 func (c *Catalog) Locate(ctx context.Context, via Via, ref outline.TableRef) (Found, error) {
@@ -84,7 +74,7 @@ func (c *Catalog) Altering(p Place) {
 	}
 }
 
-// search asks every member for a name that names none.
+// search asks every member for a bare name.
 func (c *Catalog) search(ctx context.Context, via Via, ref outline.TableRef) (*member.Member, error) {
 	var having []*member.Member
 	for _, m := range c.All {
@@ -121,8 +111,8 @@ func (c *Catalog) In(ctx context.Context, via Via, m *member.Member, name syntax
 		return f, nil
 	}
 	var found []schema.TableName
-	// A name that is listed as it is written needs no news. Another spelling
-	// needs a recent listing, and anything else a new one.
+	// Any listing will do if it has the name as it is written. Another spelling needs a
+	// recent listing, and a missing name a new one.
 	now := time.Now()
 	for i, since := range []time.Time{{}, now.Add(-Recheck), now} {
 		listing, err := c.List(ctx, via, m, since)
@@ -142,7 +132,8 @@ func (c *Catalog) In(ctx context.Context, via Via, m *member.Member, name syntax
 }
 
 func asWritten(name syntax.Name) (t schema.TableName) {
-	if t.Name = name.Last().Text; len(name) > 1 {
+	t.Name = name.Last().Text
+	if len(name) > 1 {
 		t.Schema = name[len(name)-2].Text
 	}
 	return t
@@ -179,15 +170,4 @@ func spelled(t schema.TableName, name syntax.Name) syntax.Name {
 		}
 	}
 	return out
-}
-
-func names(members []*member.Member) string {
-	list := make([]string, len(members))
-	for i, m := range members {
-		list[i] = m.Name
-		if why := m.Absence(); why != "" {
-			list[i] += " (" + why + ")"
-		}
-	}
-	return strings.Join(list, ", ")
 }
