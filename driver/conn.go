@@ -28,7 +28,7 @@ var (
 	_ driver.Validator          = (*conn)(nil)
 )
 
-// guard turns a panic into an error, so that none reaches the application.
+// guard turns a panic into an error, so that no panic reaches the application.
 func guard(err *error) {
 	if r := recover(); r != nil {
 		*err = fmt.Errorf("mediator: internal error: %v", r)

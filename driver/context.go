@@ -8,7 +8,7 @@ import (
 
 type callKey struct{}
 
-// callOf returns what ctx says about a statement.
+// callOf returns the member, options and report that ctx gives to a statement.
 func callOf(ctx context.Context) engine.Call {
 	call, _ := ctx.Value(callKey{}).(engine.Call)
 	return call

@@ -5,11 +5,11 @@ import (
 	"database/sql/driver"
 	"reflect"
 
-	"github.com/mediator/mediator/internal/engine"
+	"github.com/mediator/mediator/internal/engine/result"
 )
 
 type rows struct {
-	engine.Rows
+	result.Rows
 	ctx context.Context
 }
 

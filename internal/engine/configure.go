@@ -6,16 +6,22 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/engine/options"
+	"github.com/mediator/mediator/internal/engine/registry"
+	"github.com/mediator/mediator/internal/engine/session"
+	"github.com/mediator/mediator/internal/engine/settings"
+	"github.com/mediator/mediator/internal/engine/txn"
+	"github.com/mediator/mediator/internal/engine/zones"
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dialects"
 	"github.com/mediator/mediator/internal/member/gate"
+	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/telemetry"
 	"github.com/mediator/mediator/internal/testhook"
@@ -26,76 +32,95 @@ import (
 const (
 	defaultPoll      = 100 * time.Millisecond
 	defaultRetention = time.Hour
+	// defaultCache is the room of the snapshot cache when mediator.memory is not set.
+	defaultCache = 256 << 20
 )
 
 // New checks a configuration and connects to nothing.
 func New(c config.Config) (*Engine, error) {
-	e := &Engine{
-		storePath: c.Store, multiwrite: strings.EqualFold(c.Multiwrite, "besteffort"), born: time.Now(), wrote: map[*member.Member]*atomic.Int64{},
-		settings: capture.Settings{Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly, Hooks: new(testhook.Switch)},
-	}
-	e.hub, e.tracing, e.metering, e.syncing = telemetry.NewHub(c.Logger), c.TracerProvider, c.MeterProvider, make(chan struct{}, 1)
 	if c.Poll < 0 || c.Retention < 0 || c.Memory < 0 {
 		return nil, errors.New("poll, retention and memory cannot be negative")
 	}
-	e.setMemory(c.Memory)
-	if !e.multiwrite && c.Multiwrite != "" && !strings.EqualFold(c.Multiwrite, "refuse") {
+	multiwrite := strings.EqualFold(c.Multiwrite, "besteffort")
+	if !multiwrite && c.Multiwrite != "" && !strings.EqualFold(c.Multiwrite, "refuse") {
 		return nil, fmt.Errorf("unknown multiwrite %q: it is refuse or besteffort", c.Multiwrite)
+	}
+	e := &Engine{collation: c.Collation, hub: telemetry.NewHub(c.Logger), tracing: c.TracerProvider, metering: c.MeterProvider}
+	e.capture = capture.Settings{
+		Poll: cmp.Or(c.Poll, defaultPoll), Retention: cmp.Or(c.Retention, defaultRetention), ReadOnly: c.ReadOnly,
+		Hooks: new(testhook.Switch), Captures: map[*member.Member]capture.Capture{},
 	}
 	var err error
 	if e.dialect, err = ParseDialect(cmp.Or(c.Dialect, "postgres")); err != nil {
 		return nil, err
 	}
-	if e.defaults, err = parseOptions(c.Options); err != nil {
+	if e.defaults, err = options.Parse(c.Options); err != nil {
 		return nil, err
 	}
-	if err := checkStore(c.Store); err != nil {
+	if err := registry.CheckLocation(c.Store); err != nil {
 		return nil, err
 	}
-	if e.collation = c.Collation; c.Collation != "" {
+	if c.Collation != "" {
 		if err := kernel.CheckCollation(c.Collation); err != nil {
 			return nil, fmt.Errorf("collation: %w", err)
 		}
 	}
-	var configured *zone.Zone
+	var timeZone *zone.Zone
 	if c.TimeZone != "" {
-		if configured, err = zone.Parse(c.TimeZone); err != nil {
+		if timeZone, err = zone.Parse(c.TimeZone); err != nil {
 			return nil, err
 		}
 	}
-	members, err := openMembers(c, configured, e.Hooks())
+	members, err := openMembers(c, timeZone, e.Hooks())
 	if err != nil {
 		return nil, errors.Join(err, closeMembers(members.All))
 	}
 	if e.trino, err = trino.New(c); err != nil {
 		return nil, errors.Join(err, closeMembers(members.All))
 	}
-	e.catalog, e.zones = catalog.New(members), newZones(configured, e.dialect, members)
-	e.settings.Captures = map[*member.Member]capture.Capture{}
 	for _, m := range members.All {
-		e.wrote[m], e.settings.Captures[m] = new(atomic.Int64), dialects.Capture(m)
+		e.capture.Captures[m] = dialects.Capture(m)
 		if e.dialect == syntax.MySQL {
 			m.KeepZeroDates()
 		}
 	}
+
+	limit, cacheRoom := memoryLimits(c.Memory)
+	e.memory = memory.NewBudget(limit)
+	e.statements = newStatementCache(e.memory)
+	e.catalog = catalog.New(members)
+	e.zones = zones.NewPools(timeZone, e.dialect, &e.catalog.Members)
+	e.writes = registry.NewWriteTimes(members.All)
+	e.registry = registry.New(registry.Config{
+		Location: c.Store, Catalog: e.catalog, Hub: e.hub, Memory: e.memory, CacheRoom: cacheRoom, Bind: e.bindIndex,
+	})
+	e.sessions = session.Config{
+		Transactions: txn.Config{Dialect: e.dialect, Multiwrite: multiwrite, Members: &e.catalog.Members},
+		Settings:     settings.Config{Dialect: e.dialect, Zone: timeZone, Effects: settings.NewEffectsCache(e.memory)},
+		Catalog:      e.catalog,
+		ReadOnly:     c.ReadOnly,
+		Wrote:        e.writes.Note,
+	}
 	return e, nil
 }
 
-// ParseDialect reads the option dialect.
-func ParseDialect(name string) (syntax.Dialect, error) {
-	switch strings.ToLower(name) {
-	case "postgres", "postgresql":
-		return syntax.Postgres, nil
-	case "mysql", "mariadb":
-		return syntax.MySQL, nil
+// memoryLimits returns the engine's limit, and how much of that the snapshot cache may
+// take. The option is mediator.memory, or 0 if that is not set.
+func memoryLimits(option int64) (limit, cacheRoom int64) {
+	if option != 0 {
+		return option, option
 	}
-	return 0, fmt.Errorf("unknown dialect %q: an application writes postgres or mysql", name)
+	limit = memory.Default()
+	return limit, min(limit, defaultCache)
 }
+
+// ParseDialect reads the option dialect.
+func ParseDialect(name string) (syntax.Dialect, error) { return options.ParseDialect(name) }
 
 var memberName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 
 // openMembers returns the members opened so far, also with an error.
-func openMembers(c config.Config, sessions *zone.Zone, hooks *testhook.Switch) (catalog.Members, error) {
+func openMembers(c config.Config, timeZone *zone.Zone, hooks *testhook.Switch) (catalog.Members, error) {
 	out := catalog.Members{Explicit: c.Default != "", Listed: map[string]*member.Member{}}
 	if len(c.Members) == 0 {
 		return out, errors.New("there are no members: list at least one, as in crm=postgres://host/db")
@@ -106,20 +131,21 @@ func openMembers(c config.Config, sessions *zone.Zone, hooks *testhook.Switch) (
 		switch {
 		case !memberName.MatchString(name):
 			return out, fmt.Errorf("member %d needs a name made of letters, digits and underscores", i+1)
-		case name == ownSchema:
-			return out, fmt.Errorf("a member cannot be called %s: that name is for the mediator's own tables and options", ownSchema)
+		case name == catalog.OwnSchema:
+			return out, fmt.Errorf("a member cannot be called %s: that name is for the mediator's own tables and options", catalog.OwnSchema)
 		case seen[name]:
 			return out, fmt.Errorf("member %s is listed twice", spec.Name)
 		}
 		seen[name] = true
 		m, err := dialects.Open(member.Spec{
 			Name: spec.Name, DSN: spec.DSN, DB: spec.DB, Dialect: spec.Dialect, MaxConns: spec.MaxConns, Notify: spec.Notify, TrustPolls: spec.TrustPolls,
-			Zone: sessions, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly, Gate: shared, Hooks: hooks,
+			Zone: timeZone, MaxLifetime: spec.MaxLifetime, MaxIdleTime: spec.MaxIdleTime, ReadOnly: c.ReadOnly, Gate: shared, Hooks: hooks,
 		})
 		if err != nil {
 			return out, err
 		}
-		if out.All = append(out.All, m); i == 0 && !out.Explicit || strings.EqualFold(c.Default, name) {
+		out.All = append(out.All, m)
+		if i == 0 && !out.Explicit || strings.EqualFold(c.Default, name) {
 			out.Default = m
 		}
 		if err := listTables(out.Listed, m, spec.Tables); err != nil {
@@ -132,7 +158,8 @@ func openMembers(c config.Config, sessions *zone.Zone, hooks *testhook.Switch) (
 	return out, nil
 }
 
-// listTables gives m its bare names, and a mock the tables that have columns.
+// listTables notes the bare names that mean m's tables. An entry with columns declares a
+// table instead, which only a mock allows.
 func listTables(listed map[string]*member.Member, m *member.Member, tables []string) error {
 	for _, table := range tables {
 		if strings.Contains(table, "(") {

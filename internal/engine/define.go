@@ -5,12 +5,12 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/mediator/mediator/internal/catalog"
+	"github.com/mediator/mediator/internal/engine/registry"
+	"github.com/mediator/mediator/internal/engine/run"
+	"github.com/mediator/mediator/internal/engine/zones"
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/store"
@@ -19,152 +19,143 @@ import (
 	"github.com/mediator/mediator/planner"
 )
 
-// define runs a statement about a join index, a snapshot or a mediator view.
-func (x *execution) define(ctx context.Context) (outcome, error) {
-	if x.session.tx != nil {
-		return outcome{}, errors.New("join indexes, snapshots and mediator views cannot be created, dropped or refreshed in a transaction")
-	}
-	tree, err := x.parse()
+// definer runs one statement about a join index, a snapshot or a mediator view.
+type definer struct {
+	call     *run.Call
+	registry *registry.Registry
+	catalog  *catalog.Catalog
+	resolver *run.Resolver
+	zones    *zones.Session
+	// checkPools fails if the build of an index could never get a connection.
+	checkPools func(context.Context, *registry.Definition) error
+}
+
+var errMissing = errors.New("it does not exist")
+
+func (d *definer) run(ctx context.Context) (outcome, error) {
+	tree, err := d.call.Parse()
 	if err != nil {
 		return outcome{}, err
 	}
 	switch tree.(type) {
 	case *syntax.DropSnapshot, *syntax.DropSnapshots, *syntax.DropIndex:
-		defer x.session.engine.reclaim(ctx)
+		defer d.registry.Reclaim(ctx)
 	}
 	switch t := tree.(type) {
 	case *syntax.CreateSnapshot:
-		return x.createSnapshot(ctx, t)
+		return d.createSnapshot(ctx, t)
 	case *syntax.DropSnapshot:
-		return outcome{result: driver.RowsAffected(1)}, x.session.engine.snapshots.Drop(ctx, t.ID)
+		return outcome{result: driver.RowsAffected(1)}, d.registry.Snapshots.Drop(ctx, t.ID)
 	case *syntax.DropSnapshots:
-		return x.dropSnapshots(ctx, t)
+		return d.dropSnapshots(ctx, t)
 	}
-	return outcome{}, x.defineByName(ctx, tree)
+	return outcome{}, d.runNamed(ctx, tree)
 }
 
-func (x *execution) defineByName(ctx context.Context, tree syntax.Statement) error {
-	var run func(old *definition) error
-	kind, name := store.Index, syntax.Name{}
+// runNamed runs a statement about an index or a view, with a lock on its name.
+func (d *definer) runNamed(ctx context.Context, tree syntax.Statement) error {
+	kind, noun := store.Index, "join index"
+	var name syntax.Name
+	var change func(old *registry.Definition) error
 	switch t := tree.(type) {
 	case *syntax.CreateIndex:
-		name, run = syntax.Name{t.Name}, func(old *definition) error { return x.createIndex(ctx, t, old) }
+		name = syntax.Name{t.Name}
+		change = func(old *registry.Definition) error { return d.createIndex(ctx, t, old) }
 	case *syntax.DropIndex:
-		name, run = syntax.Name{t.Name}, func(old *definition) error { return x.drop(ctx, old, t.IfExists) }
+		name = syntax.Name{t.Name}
+		change = func(old *registry.Definition) error { return d.drop(ctx, old, t.IfExists) }
 	case *syntax.RefreshIndex:
-		name, run = syntax.Name{t.Name}, func(old *definition) error { return x.refresh(ctx, old) }
+		name = syntax.Name{t.Name}
+		change = func(old *registry.Definition) error { return d.refresh(ctx, old) }
 	case *syntax.CreateView:
-		kind, name, run = store.View, t.Name, func(old *definition) error { return x.createView(ctx, t, old) }
+		kind, noun, name = store.View, "view", t.Name
+		change = func(old *registry.Definition) error { return d.createView(ctx, t, old) }
 	case *syntax.DropView:
-		kind, name, run = store.View, t.Name, func(old *definition) error { return x.drop(ctx, old, t.IfExists) }
+		kind, noun, name = store.View, "view", t.Name
+		change = func(old *registry.Definition) error { return d.drop(ctx, old, t.IfExists) }
 	}
 	if len(name) != 1 {
 		return fmt.Errorf("view %s would be the mediator's, not a member's: give it a name without a qualifier", name)
 	}
 	// A failure of the store shows again below, if it bears on this statement.
-	_, _ = x.session.engine.syncDefinitions(ctx)
-	unlock, err := x.session.engine.definitions.lock(ctx, name[0].Text)
+	_, _ = d.registry.Sync(ctx)
+	unlock, err := d.registry.Lock(ctx, name[0].Text)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := run(x.session.engine.definitions.find(kind, name[0])); err != nil {
-		return fmt.Errorf("%s %s: %w", map[string]string{store.Index: "join index", store.View: "view"}[kind], name, err)
+	if err := change(d.registry.Find(kind, name[0])); err != nil {
+		return fmt.Errorf("%s %s: %w", noun, name, err)
 	}
 	return nil
 }
 
-var (
-	errExists  = errors.New("it already exists")
-	errMissing = errors.New("it does not exist")
-)
-
-// definer binds an index as any new connection would see its tables.
-func (e *Engine) definer(d *definition) indexdef.Definer {
-	return func(ctx context.Context) (*indexdef.Definition, error) {
-		s := &Session{engine: e}
-		def, err := planner.Index(s.request(ctx, d.dialect, time.Now()), d.tree.(*syntax.CreateIndex))
-		if err != nil || !slices.ContainsFunc(def.Conds, (*expr.Expr).ReadsZone) {
-			return def, err
-		}
-		def.Zone = e.defaultZone(ctx)
-		return def, def.Zone.Err()
-	}
-}
-
-func (x *execution) createIndex(ctx context.Context, tree *syntax.CreateIndex, old *definition) error {
+func (d *definer) createIndex(ctx context.Context, tree *syntax.CreateIndex, old *registry.Definition) error {
 	if old != nil && tree.IfNotExists {
-		return x.session.engine.indexes.Settle(ctx, old.Name)
+		return d.registry.Indexes.Settle(ctx, old.Name)
 	}
 	if old != nil {
-		return errExists
+		return registry.ErrExists
 	}
-	d, err := newDefinition(x.statement.outline, tree)
+	index, err := registry.NewDefinition(d.call.Outline, tree)
 	if err != nil {
 		return err
 	}
-	if err := x.checkPools(ctx, d); err != nil {
+	if err := d.checkPools(ctx, index); err != nil {
 		return err
 	}
-	if err := x.session.engine.indexes.Create(ctx, d.Name, x.session.engine.definer(d)); err != nil {
-		return err
-	}
-	err = x.session.engine.record(ctx, nil, d)
-	if errors.Is(err, store.ErrConflict) {
-		// Another process has created it meanwhile.
-		if err = x.session.engine.adopt(ctx, d.Kind, d.Name, d); err == nil && tree.IfNotExists {
-			return x.session.engine.indexes.Settle(ctx, d.Name)
-		} else if err == nil {
-			return errExists
-		}
-	}
-	if err != nil {
-		return errors.Join(err, x.session.engine.indexes.Drop(context.WithoutCancel(ctx), d.Name))
-	}
-	return nil
+	return d.registry.CreateIndex(ctx, index, tree.IfNotExists)
 }
 
-func (x *execution) createView(ctx context.Context, tree *syntax.CreateView, old *definition) error {
+func (d *definer) createView(ctx context.Context, tree *syntax.CreateView, old *registry.Definition) error {
 	switch {
 	case old != nil && tree.IfNotExists:
 		return nil
 	case old != nil && !tree.OrReplace:
-		return errExists
+		return registry.ErrExists
 	case old == nil:
-		if err := x.checkFree(ctx, tree.Name); err != nil {
+		if err := d.checkFree(ctx, tree.Name); err != nil {
 			return err
 		}
 	}
-	d, err := newDefinition(x.statement.outline, tree)
+	view, err := registry.NewDefinition(d.call.Outline, tree)
 	if err != nil {
 		return err
 	}
-	req := x.session.request(ctx, x.statement.outline.Dialect, x.began)
-	req.Probe, req.Memory = x.session.prober(ctx, &expr.Env{}), x.account()
+	if err := d.bindView(ctx, view, tree, old); err != nil {
+		return err
+	}
+	conflict, err := d.registry.SaveView(ctx, old, view)
+	if err != nil || !conflict {
+		return err
+	}
+	return d.createView(ctx, tree, d.registry.Exactly(view.Kind, view.Name))
+}
+
+// bindView checks a view's query as if the view had replaced old already.
+func (d *definer) bindView(ctx context.Context, view *registry.Definition, tree *syntax.CreateView, old *registry.Definition) error {
+	req := d.request(ctx)
+	req.Probe, req.Memory = d.resolver.Prober(ctx, &expr.Env{}), d.call.Account()
+	req.LiteralZone = func() *zone.Zone {
+		return view.FixLiteralZone(func() *zone.Zone { return d.zones.Current(ctx) })
+	}
 	resolve := req.Resolve
-	req.LiteralZone = func() *zone.Zone { return x.noteLiteralZone(ctx, d) }
 	req.Resolve = func(name syntax.Name) (plan.Relation, error) {
-		if old != nil && x.session.engine.definitions.view(name) == old {
-			return plan.Relation{View: tree, Dialect: x.statement.outline.Dialect, LiteralZone: req.LiteralZone}, nil
+		if old != nil && d.registry.View(name) == old {
+			return plan.Relation{View: tree, Dialect: req.Dialect, LiteralZone: req.LiteralZone}, nil
 		}
 		return resolve(name)
 	}
-	if err := planner.View(req, tree); err != nil {
-		return err
-	}
-	if err = x.session.engine.record(ctx, old, d); !errors.Is(err, store.ErrConflict) {
-		return err
-	}
-	// Another process has created it meanwhile.
-	if err := x.session.engine.adopt(ctx, d.Kind, d.Name, nil); err != nil {
-		return err
-	}
-	return x.createView(ctx, tree, x.session.engine.definitions.exactly(d.Kind, d.Name))
+	return planner.View(req, tree)
+}
+
+func (d *definer) request(ctx context.Context) plan.Request {
+	return d.resolver.Request(ctx, d.call.Outline.Dialect, d.call.Began)
 }
 
 // checkFree refuses a view's name if that would hide a table.
-func (x *execution) checkFree(ctx context.Context, name syntax.Name) error {
-	found, err := x.session.request(ctx, x.statement.outline.Dialect, x.began).Resolve(name)
+func (d *definer) checkFree(ctx context.Context, name syntax.Name) error {
+	found, err := d.request(ctx).Resolve(name)
 	switch {
 	case err == nil:
 		return fmt.Errorf("member %s has a table of that name", found.Member.Name)
@@ -174,49 +165,22 @@ func (x *execution) checkFree(ctx context.Context, name syntax.Name) error {
 	return err
 }
 
-func (x *execution) drop(ctx context.Context, old *definition, ifExists bool) error {
+func (d *definer) drop(ctx context.Context, old *registry.Definition, ifExists bool) error {
 	if old == nil && ifExists {
 		return nil
 	}
 	if old == nil {
 		return errMissing
 	}
-	if err := x.session.engine.record(ctx, old, nil); err != nil || old.Kind == store.View {
-		return err
-	}
-	if err := x.session.engine.indexes.Drop(context.WithoutCancel(ctx), old.Name); err != nil {
-		return fmt.Errorf("it is dropped, but some of its triggers remain: %w", err)
-	}
-	return nil
+	return d.registry.Drop(ctx, old)
 }
 
-func (x *execution) refresh(ctx context.Context, old *definition) error {
+func (d *definer) refresh(ctx context.Context, old *registry.Definition) error {
 	if old == nil {
 		return errMissing
 	}
-	if err := x.checkPools(ctx, old); err != nil {
+	if err := d.checkPools(ctx, old); err != nil {
 		return err
 	}
-	return x.session.engine.indexes.Refresh(ctx, old.Name)
-}
-
-// record replaces a definition, in the store first. Either may be nil.
-func (e *Engine) record(ctx context.Context, old, next *definition) (err error) {
-	if old != nil && next != nil {
-		next.Name = old.Name
-	}
-	switch {
-	case e.store == nil:
-	case old == nil:
-		err = e.store.Add(ctx, next.Definition)
-	case next != nil:
-		err = e.store.Save(ctx, next.Definition)
-	default:
-		err = e.store.Delete(ctx, old.Kind, old.Name)
-	}
-	if err == nil {
-		e.definitions.replace(old, next)
-		e.catalog.Touch()
-	}
-	return err
+	return d.registry.Indexes.Refresh(ctx, old.Name)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/engine/registry"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/snapdef"
@@ -19,30 +20,40 @@ import (
 
 // Inspector is an operator's view of a configuration. Unlike a sql.DB it builds no
 // index, takes no snapshot and installs nothing. It is for one goroutine at a time.
-type Inspector struct{ session *Session }
+type Inspector struct {
+	engine  *Engine
+	session *Session
+}
+
+type (
+	// Process is one that shares the store, with the state of its join indexes.
+	Process = registry.Process
+	// IndexReport is the state of one index in one process.
+	IndexReport = registry.IndexReport
+)
 
 // Inspect takes over an engine that has had no Session, and opens its store, if there is one.
 func (e *Engine) Inspect(ctx context.Context) (*Inspector, error) {
-	e.settings.Idle = true
+	e.capture.Idle = true
 	s, err := e.Connect(ctx)
 	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
-	return &Inspector{s}, nil
+	return &Inspector{engine: e, session: s}, nil
 }
 
 // Close closes the store and the members.
-func (in *Inspector) Close() error { return errors.Join(in.session.Close(), in.session.engine.Close()) }
+func (in *Inspector) Close() error { return errors.Join(in.session.Close(), in.engine.Close()) }
 
 // Members returns the named members, or all.
 func (in *Inspector) Members(names ...string) ([]*member.Member, error) {
 	if len(names) == 0 {
-		return in.session.engine.catalog.All, nil
+		return in.engine.catalog.All, nil
 	}
 	members := make([]*member.Member, len(names))
 	for i, name := range names {
 		var err error
-		if members[i], err = in.session.member(name); err != nil {
+		if members[i], err = in.engine.catalog.Named(name); err != nil {
 			return nil, err
 		}
 	}
@@ -50,89 +61,58 @@ func (in *Inspector) Members(names ...string) ([]*member.Member, error) {
 }
 
 // Capture returns what an operator may ask of m's capture.
-func (in *Inspector) Capture(m *member.Member) capture.Admin { return in.session.engine.settings.Of(m) }
+func (in *Inspector) Capture(m *member.Member) capture.Admin { return in.engine.capture.Of(m) }
 
-// Indexes says how each process that shares the store has each index. One that
-// none has comes last, as its checkpoint stands, in a Process without a name.
+// Indexes lists the processes that share the store, with their indexes. A last Process,
+// which has no name, holds the indexes that none of them runs.
 func (in *Inspector) Indexes(ctx context.Context) ([]Process, error) {
-	e := in.session.engine
-	if e.store == nil {
-		return nil, nil
-	}
-	processes, _, err := readProcesses(ctx, e.store)
-	if err != nil {
-		return nil, err
-	}
-	var stopped Process
-	for _, d := range e.definitions.list(store.Index) {
-		if slices.ContainsFunc(processes, func(p Process) bool {
-			return slices.ContainsFunc(p.Indexes, func(ix IndexReport) bool { return ix.Name == d.Name })
-		}) {
-			continue
-		}
-		s, found, err := e.indexes.Checkpointed(ctx, d.Name)
-		if err != nil {
-			return nil, err
-		}
-		report := IndexReport{Name: d.Name, State: "stopped"}
-		if s.State = "checkpointed"; found {
-			report = reportOf(s)
-		}
-		stopped.Indexes = append(stopped.Indexes, report)
-	}
-	return append(processes, stopped), nil
+	return in.engine.registry.Processes(ctx)
 }
 
-// Snapshots lists them, in order of ID.
+// Snapshots lists the snapshots, in order of ID.
 func (in *Inspector) Snapshots(ctx context.Context) ([]snapdef.Info, error) {
-	return in.session.engine.snapshots.List(ctx)
+	return in.engine.registry.Snapshots.List(ctx)
 }
 
 // Cut returns the cut that a query would have now, and the keys that lead to it.
 // A snapshot that it would have to make has no ID.
 func (in *Inspector) Cut(ctx context.Context, query string) (config.Report, config.Options, error) {
 	var report config.Report
-	x := &execution{session: in.session, began: time.Now(), tracker: newTracker(func(r *config.Report) { report = *r })}
-	defer x.closeAccount(&outcome{})
-	var err error
-	if x.statement, err = x.session.engine.statements.get(query, x.session.engine.dialect); err != nil {
-		return report, x.options, err
+	x := newExecution(in.session, func(r *config.Report) { report = *r })
+	c := &x.call
+	defer c.Finish(nil)
+	if err := x.load(query); err != nil {
+		return report, c.Options, err
 	}
-	if x.options = x.statement.options; !x.readsCopies() {
-		return report, x.options, errors.New("only a query of members' tables has a cut")
+	if !x.runner.SuitsSnapshots(c) {
+		return report, c.Options, errors.New("only a query of members' tables has a cut")
 	}
-	// The picture is of most use where no cut is valid.
-	x.options.Mode = "weak"
-	q, err := x.newQuery(true)
-	if err != nil {
-		return report, x.options, err
-	}
-	q.useZone(ctx)
-	cut, err := q.cut(ctx, true)
-	if err == nil {
-		cut.Release()
-	}
-	return report, x.settings(), err
+	// An operator needs the answer most when no cut is valid.
+	c.Options.Mode = "weak"
+	err := x.runner.PreviewCut(ctx, c)
+	return report, x.runner.Options(c), err
 }
 
 // Captured returns the tables that the store's indexes and histories need
 // captured. If some cannot be found, it returns the rest with the error.
 func (in *Inspector) Captured(ctx context.Context) (tables []*schema.Table, _ error) {
-	e := in.session.engine
+	e := in.engine
 	var errs []error
-	for _, d := range e.definitions.list(store.Index) {
+	for _, d := range e.registry.List(store.Index) {
 		found, err := in.tablesOf(ctx, d)
-		tables, errs = append(tables, found...), append(errs, err)
+		tables = append(tables, found...)
+		errs = append(errs, err)
 	}
-	list, err := e.snapshots.List(ctx)
+	list, err := e.registry.Snapshots.List(ctx)
 	described := map[string]bool{}
 	for _, s := range list {
-		m, _ := in.session.member(s.Member)
+		m, _ := in.engine.catalog.Named(s.Member)
 		for _, name := range s.Tables {
 			if key := fmt.Sprint(s.Member, name); m != nil && s.History && !described[key] {
 				described[key] = true
 				t, err := m.Describe(ctx, m.DB, name.Schema, name.Name)
-				if errs = append(errs, err); err == nil {
+				errs = append(errs, err)
+				if err == nil {
 					tables = append(tables, t)
 				}
 			}
@@ -141,8 +121,8 @@ func (in *Inspector) Captured(ctx context.Context) (tables []*schema.Table, _ er
 	return distinctTables(tables), errors.Join(append(errs, err)...)
 }
 
-func (in *Inspector) tablesOf(ctx context.Context, d *definition) (tables []*schema.Table, _ error) {
-	def, err := in.session.engine.definer(d)(ctx)
+func (in *Inspector) tablesOf(ctx context.Context, d *registry.Definition) (tables []*schema.Table, _ error) {
+	def, err := in.engine.bindIndex(d)(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("join index %s: %w", d.Name, err)
 	}
@@ -152,9 +132,9 @@ func (in *Inspector) tablesOf(ctx context.Context, d *definition) (tables []*sch
 	return tables, nil
 }
 
-// Tables returns those that each text names: a CREATE JOIN INDEX, or one table.
+// Tables returns the tables that the texts name. Each is a CREATE JOIN INDEX or a table's name.
 func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*schema.Table, _ error) {
-	dialect := in.session.engine.dialect
+	dialect := in.engine.dialect
 	for _, text := range texts {
 		o, err := outline.Scan(text, dialect)
 		if err == nil && o.Kind == outline.KindMediator {
@@ -162,20 +142,21 @@ func (in *Inspector) Tables(ctx context.Context, texts []string) (tables []*sche
 			if err != nil {
 				return nil, err
 			}
-			d, err := newDefinition(o, tree)
+			d, err := registry.NewDefinition(o, tree)
 			if err != nil {
 				return nil, err
 			}
 			found, err := in.tablesOf(ctx, d)
-			if tables = append(tables, found...); err != nil {
+			if err != nil {
 				return nil, err
 			}
+			tables = append(tables, found...)
 			continue
 		}
 		if o, err = outline.Scan("TABLE "+text, dialect); err != nil || len(o.Tables) != 1 {
 			return nil, fmt.Errorf("%q is neither a table's name nor a CREATE JOIN INDEX", text)
 		}
-		found, err := in.session.request(ctx, dialect, time.Now()).Resolve(o.Tables[0].Name)
+		found, err := in.session.runner.Resolver.Request(ctx, dialect, time.Now()).Resolve(o.Tables[0].Name)
 		if err == nil && found.Member == nil {
 			err = fmt.Errorf("%s is no table of a member", text)
 		}

@@ -3,14 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mediator/mediator/internal/catalog"
+	"github.com/mediator/mediator/internal/engine/result"
+	"github.com/mediator/mediator/internal/engine/run"
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/plan"
@@ -21,27 +20,27 @@ import (
 	"github.com/mediator/mediator/planner"
 )
 
-// preparePatience bounds Prepare's wait for a member that is silent, or whose
+// prepareWait bounds Prepare's wait for a member that is silent, or whose
 // pool is full. The statement is then checked when it runs.
-const preparePatience = 3 * time.Second
+const prepareWait = 3 * time.Second
 
 // Prepare reports what a server would on preparing the statement. It runs nothing.
 func (s *Session) Prepare(ctx context.Context, c Call) (err error) {
-	x := &execution{session: s, began: time.Now()}
-	defer x.closeAccount(&outcome{})
+	x := newExecution(s, nil)
+	defer x.call.Finish(nil)
 	if c.Member == "" {
-		if x.statement, err = s.engine.statements.get(c.Text, s.engine.dialect); err != nil {
+		if err := x.load(c.Text); err != nil {
 			return s.engine.present(err)
 		}
 	}
-	ctx, st := s.startStep(ctx)
-	// Giving up would cost a connection that the session holds its transaction or its state.
-	if !s.stateful() {
+	ctx, step := s.state.StartStep(ctx)
+	// Giving up would cost the connection that holds the session's transaction or state.
+	if !s.state.Settings.Stateful() {
 		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, preparePatience)
+		ctx, cancel = context.WithTimeout(ctx, prepareWait)
 		defer cancel()
 	}
-	if s.queues() {
+	if s.engine.mayWait(s.state.Conns) {
 		var end func()
 		ctx, end = s.client.Statement(ctx)
 		defer end()
@@ -51,11 +50,11 @@ func (s *Session) Prepare(ctx context.Context, c Call) (err error) {
 	} else {
 		err = x.check(ctx, c.Options)
 	}
-	return s.engine.present(st.end(err))
+	return s.engine.present(step.End(err))
 }
 
 func (x *execution) checkVerbatim(ctx context.Context, c Call) error {
-	m, err := x.session.member(c.Member)
+	m, err := x.engine.catalog.Named(c.Member)
 	if err != nil {
 		return err
 	}
@@ -67,26 +66,27 @@ func (x *execution) checkVerbatim(ctx context.Context, c Call) error {
 }
 
 func (x *execution) check(ctx context.Context, given *Options) error {
-	if x.options = x.statement.options; given != nil {
-		x.options = x.options.Over(given.keys)
+	o := x.call.Outline
+	if given != nil {
+		x.call.Options = x.call.Options.Over(given.keys)
 	}
 	switch {
-	case x.statement.outline.Kind == outline.KindMediator && x.statement.outline.Parts() == nil:
-		_, err := x.parse()
-		return certain(err)
-	case !x.statement.outline.Preparable():
+	case o.Kind == outline.KindMediator && o.Parts() == nil:
+		_, err := x.call.Parse()
+		return ifCertain(err)
+	case !o.Preparable():
 		return nil
-	case isDDL(x.statement.outline):
+	case o.IsDDL():
 		return x.checkDDL(ctx)
 	}
-	x.args = make([]any, len(x.statement.outline.Params))
-	if x.usesSnapshots() && x.fitsSnapshots(ctx) {
+	x.call.Args = make([]any, len(o.Params))
+	if x.runner.UsesSnapshots(&x.call) && x.fitsSnapshots(ctx) {
 		return nil
 	}
 	err := x.checkInMembers(ctx)
 	if errors.Is(err, catalog.ErrUnknown) {
 		// Another process may just have defined what is missing.
-		if changed, _ := x.session.engine.syncDefinitions(ctx); changed {
+		if changed, _ := x.engine.registry.Sync(ctx); changed {
 			err = x.checkInMembers(ctx)
 		}
 	}
@@ -95,42 +95,42 @@ func (x *execution) check(ctx context.Context, given *Options) error {
 
 // fitsSnapshots reports whether the snapshots at hand have what the query names.
 func (x *execution) fitsSnapshots(ctx context.Context) bool {
-	q, err := x.newQuery(true)
-	if err != nil {
-		return false
+	x.call.Tracker = result.NewSilentTracker()
+	hasCut, err := x.runner.PlanOnSnapshots(ctx, &x.call)
+	return hasCut && ifCertain(err) == nil
+}
+
+func (x *execution) checkDDL(ctx context.Context) error {
+	r := x.router.PreviewDDL(ctx, x.call.Outline)
+	if r == nil {
+		return nil // Its tables may be made before it runs.
 	}
-	x.tracker = newOwnTracker()
-	cut, err := q.cut(ctx, true)
-	if err != nil {
-		return false
-	}
-	defer cut.Release()
-	_, err = q.plan(ctx)
-	return certain(err) == nil
+	return x.checkIn(ctx, r.Member, r.SQL)
 }
 
 func (x *execution) checkInMembers(ctx context.Context) error {
+	o := x.call.Outline
 	r, err := x.findRoute(ctx)
 	switch {
 	case err != nil:
-		return certain(err)
+		return ifCertain(err)
 	case x.passes(r):
-		return x.checkIn(ctx, r.member, r.sql)
-	case x.statement.outline.Kind != outline.KindQuery && x.statement.outline.Kind != outline.KindWrite:
+		return x.checkIn(ctx, r.Member, r.SQL)
+	case o.Kind != outline.KindQuery && o.Kind != outline.KindWrite:
 		return nil
 	}
-	tree, err := x.parse()
+	tree, err := x.call.Parse()
 	if err != nil {
-		return certain(err)
+		return ifCertain(err)
 	}
 	// A prepared statement is checked against the tables as they are now.
-	if err := x.checkDescriptions(ctx, r, true); err != nil {
-		return certain(err)
+	if err := x.runner.CheckDescriptions(ctx, &x.call, r, true); err != nil {
+		return ifCertain(err)
 	}
 	var objection error
 	probed := false
-	_, err = withCatalog(ctx, x, func(req plan.Request) (struct{}, error) {
-		req.Args = make([]value.Type, len(x.statement.outline.Params))
+	_, err = run.Bind(ctx, x.runner.Resolver, &x.call, func(req plan.Request) (struct{}, error) {
+		req.Args = make([]value.Type, len(o.Params))
 		req.Probe = func(p member.Probe) (schema.Column, error) {
 			if objection == nil {
 				objection, probed = x.checkProbe(ctx, p), true
@@ -144,44 +144,29 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 	switch {
 	case objection != nil:
 		return objection
-	case len(x.statement.outline.Params) == 0 && !probed && !named && !errors.Is(err, expr.ErrUnsupported) && !memory.Refused(err) && ctx.Err() == nil:
+	case len(o.Params) == 0 && !probed && !named && !errors.Is(err, expr.ErrUnsupported) && !memory.Refused(err) && ctx.Err() == nil:
 		// No argument could mend it.
 		return err
 	}
-	return certain(err)
+	return ifCertain(err)
 }
 
-// checkProbe has a member prepare what it is to compute.
+// checkProbe has a member prepare an expression that it is to compute.
 func (x *execution) checkProbe(ctx context.Context, p member.Probe) error {
-	text, ok := p.Text(&expr.Env{Args: make([]value.Value, len(x.statement.outline.Params))})
+	text, ok := p.Text(&expr.Env{Args: make([]value.Value, len(x.call.Outline.Params))})
 	if !ok {
 		return nil
 	}
 	return x.checkIn(ctx, p.Member, text)
 }
 
-// checkDDL finds the statement's member, but does not tell the catalog of a change to come.
-func (x *execution) checkDDL(ctx context.Context) error {
-	found, err := x.locateAll(ctx)
-	r, names := &route{}, make([]syntax.Name, len(found))
-	for i, f := range found {
-		if names[i] = f.Local; !slices.Contains(r.members, f.Member) {
-			r.members = append(r.members, f.Member)
-		}
-	}
-	if err != nil || len(r.members) > 1 || slices.Contains(r.members, nil) || x.aim(r, names) != nil || r.sql == "" {
-		return nil //nolint:nilerr // Its tables may be made before it runs.
-	}
-	return x.checkIn(ctx, r.member, r.sql)
-}
-
-// checkIn asks where the statement would run, which may have temporary tables,
-// uncommitted ones and a search path of its own.
+// checkIn has m prepare text on the connection that would run it, since that may have
+// temporary tables, uncommitted ones and a search path of its own.
 func (x *execution) checkIn(ctx context.Context, m *member.Member, text string) error {
-	if m.Behavior.NoQuestions || x.session.tx != nil && x.session.tx.failure != nil {
+	if m.Behavior.NoQuestions || x.state.Conns.Tx.Failed() {
 		return nil
 	}
-	q, done, err := x.connection(ctx, outgoing{member: m, sql: text, outline: harmless()})
+	q, done, err := x.connectFor(ctx, m, harmless())
 	if err != nil {
 		return nil //nolint:nilerr // Running the statement reports it.
 	}
@@ -195,29 +180,12 @@ var harmless = sync.OnceValue(func() *outline.Outline {
 	return o
 })
 
-// certain returns err if the statement fails so whatever its arguments are, and
-// whichever members are up.
-func certain(err error) error {
-	switch member.FaultOf(coded(err)) {
+// ifCertain returns err if the statement fails so whatever its arguments are, and
+// whichever members are up. Otherwise it returns nil.
+func ifCertain(err error) error {
+	switch member.FaultOf(withCode(err)) {
 	case member.UnknownTable, member.UnknownColumn, member.AmbiguousColumn, member.BadSyntax:
 		return err
 	}
 	return nil
-}
-
-// coded gives the mediator's own findings the codes that a server would.
-func coded(err error) error {
-	if err == nil || member.FaultOf(err) != 0 {
-		return err
-	}
-	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, member.ErrNoTable) {
-		return member.UnknownTable.Mark(err)
-	}
-	if _, ok := errors.AsType[*kernel.LabelError](err); ok {
-		return member.BadText.Mark(err)
-	}
-	if e, ok := errors.AsType[*syntax.Error](err); ok && (strings.HasPrefix(e.Msg, "syntax error") || strings.HasPrefix(e.Msg, "unterminated")) {
-		return member.BadSyntax.Mark(err)
-	}
-	return err
 }

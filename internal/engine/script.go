@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mediator/mediator/internal/engine/settings"
+	"github.com/mediator/mediator/internal/engine/txn"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
@@ -22,54 +24,58 @@ type script struct {
 	implicit bool
 }
 
-// several sends statements to their member together, if it can take them so.
+// script sends statements to their member together, if it can take them so.
 // Otherwise it returns them as a script, for Exec to run.
-func (x *execution) several(ctx context.Context, parts []outline.Part) (outcome, error) {
-	if x.statement.outline.EndsAutocommit() {
+func (x *execution) script(ctx context.Context, parts []outline.Part) (outcome, error) {
+	o := x.call.Outline
+	if o.EndsAutocommit() {
 		return x.dispatch(ctx) // It refuses before any part has run.
 	}
-	if !x.statement.outline.Apart {
-		r, err := x.newRoute(ctx)
+	if !o.Apart {
+		r, err := x.router.New(ctx, o, x.call.Began)
 		if r == nil {
 			return outcome{}, err
 		}
-		if err == nil && x.passes(r) && r.member.TakesScripts() && x.mayGoWhole(r.member) &&
-			(x.wantRows || len(x.args) > 0 || !x.sqliteMisreads(ctx, r)) {
+		if err == nil && x.passes(r) && r.Member.TakesScripts() && x.mayGoWhole(r.Member) &&
+			(x.wantRows || len(x.call.Args) > 0 || !x.sqliteMisreads(ctx, r)) {
 			return x.dispatch(ctx)
 		}
 	}
-	if x.wantRows || len(x.args) > 0 {
+	if x.wantRows || len(x.call.Args) > 0 {
 		return outcome{}, errors.New("more than one statement needs Exec and no arguments, unless one member can take them all as they are")
 	}
 	if err := x.findTables(ctx); err != nil {
 		return outcome{}, err
 	}
 	atomic, err := x.allOrNothing(ctx)
-	return outcome{script: &script{parts, atomic, x.statement.outline.Dialect == syntax.Postgres && x.session.tx == nil && !x.statement.outline.Control.Any}}, err
+	implicit := o.Dialect == syntax.Postgres && x.state.Conns.Tx == nil && !o.Control.Any
+	return outcome{script: &script{parts: parts, atomic: atomic, implicit: implicit}}, err
 }
 
 // mayGoWhole reports whether the session can follow what a script does in m.
 func (x *execution) mayGoWhole(m *member.Member) bool {
+	o := x.call.Outline
 	switch {
 	case !m.HasSessions():
 		return true
-	case m.ReadOnly && x.statement.outline.Control.Any:
+	case m.ReadOnly && o.Control.Any:
 		return false // It would end the transaction that guards it.
-	case x.session.concerns(x.statement.outline), x.statement.outline.Sets && m.Syntax != x.statement.outline.Dialect:
+	case x.state.AffectsTransaction(o), o.Sets && m.Syntax != o.Dialect:
 		return false
-	case x.statement.outline.Control.Any && slices.ContainsFunc(x.statement.outline.Settings(nil), resetsAll):
+	case o.Control.Any && slices.ContainsFunc(o.Settings(nil), resetsAll):
 		return false // No member can be asked whether that was rolled back.
 	}
 	// SET CONSTRAINTS concerns the members that are in the transaction already.
-	return x.session.tx == nil || x.wantRows || len(x.args) > 0 || !slices.ContainsFunc(x.statement.outline.Settings(nil), defers)
+	return x.state.Conns.Tx == nil || x.wantRows || len(x.call.Args) > 0 || !slices.ContainsFunc(o.Settings(nil), settings.IsConstraints)
 }
 
 func resetsAll(s outline.Setting) bool { return s.Name == outline.AllSettings }
 
 // findTables keeps a script from starting if it names a table that it cannot have.
 func (x *execution) findTables(ctx context.Context) error {
-	for i := 0; x.statement.outline.Plain && i < len(x.statement.outline.Tables); i++ {
-		if _, err := x.session.request(ctx, x.statement.outline.Dialect, x.began).Resolve(x.statement.outline.Tables[i].Name); err != nil {
+	o := x.call.Outline
+	for i := 0; o.Plain && i < len(o.Tables); i++ {
+		if _, err := x.runner.Resolver.Request(ctx, o.Dialect, x.call.Began).Resolve(o.Tables[i].Name); err != nil {
 			return err
 		}
 	}
@@ -79,29 +85,30 @@ func (x *execution) findTables(ctx context.Context) error {
 // allOrNothing reports whether a script can have the transaction that PostgreSQL
 // would give it: it must change no schema, and write to one member at most.
 func (x *execution) allOrNothing(ctx context.Context) (bool, error) {
-	if x.statement.outline.Dialect != syntax.Postgres || x.session.tx != nil {
+	o := x.call.Outline
+	if o.Dialect != syntax.Postgres || x.state.Conns.Tx != nil {
 		return false, nil
 	}
-	if x.statement.outline.Atomic && x.statement.outline.Control.Any || !x.statement.outline.Control.Any && x.statement.outline.Sets && slices.ContainsFunc(x.statement.outline.Settings(nil), isLocal) {
+	if o.Atomic && o.Control.Any || !o.Control.Any && o.Sets && slices.ContainsFunc(o.Settings(nil), isLocal) {
 		return true, nil // SET LOCAL and SET TRANSACTION mean nothing without one.
 	}
-	if !x.statement.outline.Atomic {
+	if !o.Atomic {
 		return false, nil
 	}
-	found, err := x.locateAll(ctx)
+	found, err := x.router.LocateAll(ctx, o)
 	written := map[*member.Member]bool{}
 	for i, f := range found {
-		if x.statement.outline.Tables[i].Target {
+		if o.Tables[i].Target {
 			written[f.Member] = true
 		}
 	}
-	return len(written) == 1 || len(written) == 0 && x.statement.outline.Sets, err
+	return len(written) == 1 || len(written) == 0 && o.Sets, err
 }
 
 func isLocal(s outline.Setting) bool { return s.Local }
 
-// runScript stops at the first failure, and returns the last statement's result.
-func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result driver.Result, err error) {
+// run stops at the first failure, and returns the last statement's result.
+func (sc *script) run(ctx context.Context, s *Session, c Call) (last driver.Result, err error) {
 	if sc.atomic {
 		if err := s.Begin(ctx, sql.TxOptions{}); err != nil {
 			return nil, err
@@ -111,10 +118,10 @@ func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result dri
 	for i, part := range sc.parts {
 		c.Text = part.Text
 		st, _ := s.engine.statements.get(part.Text, s.engine.dialect) // Exec reports the error.
-		if st != nil && s.tx == nil && st.outline.OnlySets && slices.ContainsFunc(st.outline.Settings(nil), isLocal) {
+		if st != nil && s.state.Conns.Tx == nil && st.outline.OnlySets && slices.ContainsFunc(st.outline.Settings(nil), isLocal) {
 			err = errors.New("a local setting needs the script's BEGIN before it")
 		} else {
-			result, err = s.Exec(ctx, c)
+			last, err = s.Exec(ctx, c)
 		}
 		stopped := func() string {
 			return fmt.Sprintf("the script stopped after %d of its %d statements, in the one from line %d", i, len(sc.parts), part.Line)
@@ -123,7 +130,7 @@ func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result dri
 		case err != nil && sc.atomic:
 			return nil, errors.Join(fmt.Errorf("the script was rolled back, as its statement from line %d failed: %w", part.Line, err), s.Rollback())
 		case err != nil && sc.implicit && wrote:
-			return nil, s.final(ErrPartialCommit, "partial commit: "+stopped(), err)
+			return nil, txn.PartialCommit(&s.engine.catalog.Members, stopped(), err)
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", stopped(), err)
 		}
@@ -132,5 +139,5 @@ func (s *Session) runScript(ctx context.Context, c Call, sc *script) (result dri
 	if sc.atomic {
 		err = s.Commit()
 	}
-	return result, err
+	return last, err
 }

@@ -4,30 +4,28 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/engine/options"
+	"github.com/mediator/mediator/internal/engine/route"
+	"github.com/mediator/mediator/internal/engine/run"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
-// statement is one SQL text, with what has been worked out about it. All
-// sessions share it.
+// statement is one SQL text, with what has been worked out about it. All sessions share it.
 type statement struct {
 	outline *outline.Outline
+	// options holds the keys in its text.
 	options config.Options
-	tree    func() (syntax.Statement, error)
-	route   atomic.Pointer[route]
-	// cached is set if the text is short enough to be kept.
-	cached bool
-	// usesLabels is set once a plan of it has sorted by an enum's labels.
-	usesLabels atomic.Bool
-
-	mu    sync.Mutex
-	plans map[planKey]cachedPlan
+	// tree parses the text when it is first called.
+	tree  func() (syntax.Statement, error)
+	route route.Cache
+	plans run.PlanCache
 }
 
 const (
@@ -46,6 +44,7 @@ func newStatementCache(budget *memory.Budget) statementCache {
 }
 
 func (c statementCache) get(text string, d syntax.Dialect) (*statement, error) {
+	keep := len(text) <= maxCachedText
 	st, fresh, known := c.Get(text)
 	if !known {
 		o, err := outline.Scan(text, d)
@@ -53,12 +52,15 @@ func (c statementCache) get(text string, d syntax.Dialect) (*statement, error) {
 			return nil, err
 		}
 		tree := sync.OnceValues(func() (syntax.Statement, error) { return parse.Statement(o) })
-		st = &statement{outline: o, tree: tree, cached: len(text) <= maxCachedText}
-		if st.options, err = optionsOf(o.Options); err != nil {
+		st = &statement{outline: o, tree: tree}
+		if keep {
+			st.plans.Room = c.Cache
+		}
+		if st.options, err = options.FromList(o.Options); err != nil {
 			return nil, err
 		}
 	}
-	if st.cached && !fresh {
+	if keep && !fresh {
 		c.Put(text, st, st.weight())
 	}
 	return st, nil
@@ -66,13 +68,7 @@ func (c statementCache) get(text string, d syntax.Dialect) (*statement, error) {
 
 // weight estimates what the cache keeps for a text and for its plans.
 func (st *statement) weight() int {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	bytes := len(st.outline.Text) + tokenBytes*st.outline.Tokens()
-	for _, p := range st.plans {
-		bytes += p.bytes
-	}
-	return bytes
+	return len(st.outline.Text) + run.TokenBytes*st.outline.Tokens() + st.plans.Bytes()
 }
 
 // arguments puts args in the order of the statement's placeholders.
@@ -84,20 +80,12 @@ func (st *statement) arguments(args []driver.NamedValue) ([]any, error) {
 	for i, name := range st.outline.Params {
 		at := i
 		if name != "" && args[i].Name != "" {
-			if at = indexOfName(args, name); at < 0 {
+			at = slices.IndexFunc(args, func(a driver.NamedValue) bool { return a.Name == name })
+			if at < 0 {
 				return nil, fmt.Errorf("no argument is named %q", name)
 			}
 		}
 		values[i] = args[at].Value
 	}
 	return values, nil
-}
-
-func indexOfName(args []driver.NamedValue, name string) int {
-	for i, a := range args {
-		if a.Name == name {
-			return i
-		}
-	}
-	return -1
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"database/sql/driver"
 	"io"
-	"time"
 
 	"github.com/mediator/mediator/internal/config"
-	"github.com/mediator/mediator/internal/indexdef"
+	"github.com/mediator/mediator/internal/engine/result"
 	"github.com/mediator/mediator/internal/telemetry"
 )
 
@@ -21,7 +20,7 @@ type recording struct {
 func (e *Engine) trace(ctx context.Context, c *Call) (context.Context, *recording) {
 	dialect := e.dialect
 	if c.Member != "" {
-		if m, _ := (&Session{engine: e}).member(c.Member); m != nil {
+		if m, _ := e.catalog.Named(c.Member); m != nil {
 			dialect = m.Syntax.Lexis()
 		}
 	}
@@ -47,7 +46,7 @@ func (r *recording) end(rows int, err error) {
 }
 
 // until ends the span with the failure, or else when rows are closed.
-func (r *recording) until(rows Rows, err error) (Rows, error) {
+func (r *recording) until(rows result.Rows, err error) (result.Rows, error) {
 	if r == nil || err != nil {
 		r.end(0, err)
 		return rows, err
@@ -56,7 +55,7 @@ func (r *recording) until(rows Rows, err error) (Rows, error) {
 }
 
 type recordedRows struct {
-	Rows
+	result.Rows
 	recording *recording
 	count     int
 	err       error
@@ -75,22 +74,4 @@ func (r *recordedRows) Next(dest []driver.Value) error {
 func (r *recordedRows) Close() error {
 	defer r.recording.end(r.count, r.err)
 	return r.Rows.Close()
-}
-
-func (e *Engine) readings(ctx context.Context) telemetry.Readings {
-	r := telemetry.Readings{Memory: e.memory.Used(), Newest: map[string]time.Time{}}
-	for _, s := range e.indexes.Status() {
-		r.Indexes = append(r.Indexes, telemetry.IndexReading{
-			Name: s.Name, Ready: s.State == indexdef.Ready, Lag: s.Staleness,
-			Tuples: int64(s.Tuples), Bytes: int64(s.Bytes), Builds: s.Builds, Scrubbed: s.Scrubbed,
-		})
-	}
-	// While the store is out of reach, the ages are missing and the rest is not.
-	list, _ := e.snapshots.List(ctx)
-	for _, s := range list {
-		if s.TakenAt.After(r.Newest[s.Member]) {
-			r.Newest[s.Member] = s.TakenAt
-		}
-	}
-	return r
 }

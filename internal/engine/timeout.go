@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/mediator/mediator/internal/engine/result"
 	"github.com/mediator/mediator/internal/member"
 )
 
@@ -31,11 +32,11 @@ type statementClock struct {
 
 // startClock finds the statement's limits, and returns its context.
 func (x *execution) startClock(ctx context.Context, query bool) context.Context {
-	fault := x.session.findLimits(query)
+	timeout, fault := x.state.Settings.StartStatement(query)
 	if fault == 0 {
 		return ctx
 	}
-	c := &statementClock{fault: fault, left: x.session.limits.Statement, since: time.Now()}
+	c := &statementClock{fault: fault, left: timeout, since: time.Now()}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	c.timer = time.AfterFunc(c.left+timeoutGrace, func() { c.cancel(errTimeout) })
 	x.clock = c
@@ -57,7 +58,7 @@ func (c *statementClock) resume() {
 	}
 }
 
-// pause reports whether the time is up.
+// pause stops the clock, and reports whether the time is up.
 func (c *statementClock) pause() bool {
 	if c == nil || c.stopped {
 		return false
@@ -90,7 +91,7 @@ func (c *statementClock) explain(err error) error {
 
 // conclude turns what a statement gave into what the application gets.
 func (x *execution) conclude(out outcome, err error) (outcome, error) {
-	// MySQL's SLEEP and its kin take a timeout for a reason to return.
+	// Functions such as MySQL's SLEEP return without an error when a timeout interrupts them.
 	if late := x.clock.pause(); late && err == nil && out.rows != nil && x.onlyReads() {
 		out.rows.Close()
 		err = errTimeout
@@ -101,7 +102,7 @@ func (x *execution) conclude(out outcome, err error) (outcome, error) {
 		return outcome{}, x.failed(err)
 	case out.rows == nil:
 		x.clock.release()
-	case x.clock != nil || x.autocommits != nil:
+	case x.clock != nil || x.mayCommit != nil:
 		out.rows = &concludedRows{out.rows, x}
 	}
 	return out, nil
@@ -110,22 +111,9 @@ func (x *execution) conclude(out outcome, err error) (outcome, error) {
 // onlyReads reports whether a failure now could not hide a committed write.
 func (x *execution) onlyReads() bool { return x.sent == nil || !x.sent.Writes() }
 
-func (x *execution) failed(err error) error {
-	timeout := x.clock.explain(err)
-	err = x.doubt(err)
-	switch {
-	case timeout == nil:
-		return err
-	case x.autocommits != nil && errors.Is(err, ErrInDoubt):
-		text := timeout.Error() + "; the write was interrupted, and may have committed all the same in member " + x.autocommits.Name
-		return &finalError{text: text, matches: []error{ErrInDoubt}, refusal: x.session.engine.present(timeout)}
-	}
-	return timeout
-}
-
-// concludedRows treats their failures as conclude does.
+// concludedRows treats its failures as conclude does.
 type concludedRows struct {
-	Rows
+	result.Rows
 	execution *execution
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
-	"github.com/mediator/mediator/internal/exec"
+	"github.com/mediator/mediator/internal/engine/result"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/snapdef"
 	"github.com/mediator/mediator/internal/syntax"
@@ -17,9 +17,9 @@ import (
 )
 
 // createSnapshot returns one row: the new snapshot's id and time.
-func (x *execution) createSnapshot(ctx context.Context, s *syntax.CreateSnapshot) (_ outcome, err error) {
+func (d *definer) createSnapshot(ctx context.Context, s *syntax.CreateSnapshot) (_ outcome, err error) {
 	r := snapdef.Request{Weight: 1}
-	if r.Member, err = x.session.member(s.Member.Text); err != nil {
+	if r.Member, err = d.catalog.Named(s.Member.Text); err != nil {
 		return outcome{}, err
 	}
 	for _, o := range s.With {
@@ -28,23 +28,23 @@ func (x *execution) createSnapshot(ctx context.Context, s *syntax.CreateSnapshot
 		}
 	}
 	for _, name := range s.Tables {
-		if len(name) > 1 && x.session.engine.catalog.Member(name[0]) == r.Member {
+		if len(name) > 1 && d.catalog.Member(name[0]) == r.Member {
 			name = name[1:]
 		}
-		f, err := x.session.engine.catalog.In(ctx, catalog.Pools, r.Member, name)
+		f, err := d.catalog.In(ctx, catalog.Pools, r.Member, name)
 		if err != nil {
 			return outcome{}, err
 		}
 		r.Tables = append(r.Tables, f.TableName)
 	}
-	info, err := x.session.engine.snapshots.Create(ctx, r, x.tracker.Asked)
+	info, err := d.registry.Snapshots.Create(ctx, r, d.call.Tracker.Asked)
 	if err != nil {
 		return outcome{}, fmt.Errorf("snapshot of %s: %w", r.Member.Name, err)
 	}
-	x.session.engine.learnZone(ctx)
+	d.zones.Pools.Learn(ctx)
 	row := value.NewBatch([]value.Type{value.Int8Type, value.TimestampTZType}, 1)
 	row.AppendRow([]value.Value{value.OfInt(info.ID), value.OfTime(value.TimestampTZ, info.TakenAt)})
-	rows, err := firstBatch([]plan.Column{{Name: "id", Type: value.Int8Type}, {Name: "taken_at", Type: value.TimestampTZType}}, exec.Batches(row))
+	rows, err := result.OfBatch([]plan.Column{{Name: "id", Type: value.Int8Type}, {Name: "taken_at", Type: value.TimestampTZType}}, row)
 	return outcome{rows: rows}, err
 }
 
@@ -68,11 +68,11 @@ func setSnapshotOption(r *snapdef.Request, o syntax.Option) (err error) {
 	return err
 }
 
-func (x *execution) dropSnapshots(ctx context.Context, s *syntax.DropSnapshots) (outcome, error) {
-	n, err := x.session.engine.snapshots.DropAll(ctx, s.Member.Text)
+func (d *definer) dropSnapshots(ctx context.Context, s *syntax.DropSnapshots) (outcome, error) {
+	n, err := d.registry.Snapshots.DropAll(ctx, s.Member.Text)
 	if err == nil && n == 0 {
-		// A member that has left the DSN may still have snapshots, but a slip has none.
-		_, err = x.session.member(s.Member.Text)
+		// A member that has left the DSN may still have snapshots, but a misspelled name has none.
+		_, err = d.catalog.Named(s.Member.Text)
 	}
 	return outcome{result: driver.RowsAffected(n)}, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/catalog"
+	"github.com/mediator/mediator/internal/engine/route"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/schema"
@@ -16,16 +17,16 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// checkGivens refuses a write that passes through to a member which would store
+// checkExact refuses a write that passes through to a member which would store
 // one of its literals or arguments as another value, and say nothing.
-func (x *execution) checkGivens(ctx context.Context, r *route) error {
-	rounder := dml.RounderOf(r.member)
-	if rounder == nil || len(r.targets) == 0 {
+func (x *execution) checkExact(ctx context.Context, r *route.Route) error {
+	rounder := dml.RounderOf(r.Member)
+	if rounder == nil || len(r.Targets) == 0 {
 		return nil
 	}
 	tables := map[string]*schema.Table{}
-	for _, g := range x.statement.outline.Givens() {
-		v := x.given(g)
+	for _, g := range x.call.Outline.Givens() {
+		v := givenValue(g, x.call.Args)
 		// A product is a float whatever its factors are, and none of them is stored.
 		if g.Factor && v.Kind != value.Float || !rounder.Doubts(v) {
 			continue
@@ -47,21 +48,22 @@ func (x *execution) checkGivens(ctx context.Context, r *route) error {
 			continue
 		}
 		if err := rounder.Keeps(c, v); err != nil {
-			return r.member.Wrap(fmt.Errorf("column %s: %w", c.Name, err))
+			return r.Member.Wrap(fmt.Errorf("column %s: %w", c.Name, err))
 		}
 	}
 	return nil
 }
 
-// given is NULL for what the member's driver must judge.
-func (x *execution) given(g outline.Given) (v value.Value) {
+// givenValue returns the value of a literal or an argument. It is NULL for one that the
+// member's driver must judge.
+func givenValue(g outline.Given, args []any) (v value.Value) {
 	switch {
 	case g.Number:
 		v, _ = value.Parse(value.DecimalType, g.Text)
 	case g.Arg < 0:
 		v = value.OfText(g.Text)
-	case g.Arg < len(x.args):
-		switch arg, _ := driver.DefaultParameterConverter.ConvertValue(x.args[g.Arg]); arg := arg.(type) {
+	case g.Arg < len(args):
+		switch arg, _ := driver.DefaultParameterConverter.ConvertValue(args[g.Arg]); arg := arg.(type) {
 		case string:
 			v = value.OfText(arg)
 		case float64:
@@ -76,7 +78,7 @@ func givenColumn(t *schema.Table, g outline.Given) (schema.Column, bool) {
 		at := slices.IndexFunc(t.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, g.Column) })
 		return t.Columns[max(at, 0)], at >= 0
 	}
-	// A row without a list of columns leaves out the hidden and the generated.
+	// A row without a list of columns leaves out hidden and generated columns.
 	listed := slices.DeleteFunc(slices.Clone(t.Columns), func(c schema.Column) bool {
 		fallback, has := t.Writing.Defaults[c.Name]
 		return c.Hidden || has && fallback == ""
@@ -87,21 +89,22 @@ func givenColumn(t *schema.Table, g outline.Given) (schema.Column, bool) {
 	return listed[g.Position], true
 }
 
-// currentTarget describes a table that r writes. It is nil for a temporary one, or one that a script has yet to create.
-func (x *execution) currentTarget(ctx context.Context, r *route, name string) (*schema.Table, error) {
-	at := slices.IndexFunc(r.targets, func(t schema.TableName) bool { return strings.EqualFold(t.Name, name) })
+// currentTarget describes a table that r writes. It is nil for a temporary one, and
+// for one that a script has yet to create.
+func (x *execution) currentTarget(ctx context.Context, r *route.Route, name string) (*schema.Table, error) {
+	at := slices.IndexFunc(r.Targets, func(t schema.TableName) bool { return strings.EqualFold(t.Name, name) })
 	if at < 0 {
 		return nil, nil
 	}
-	place := catalog.Place{Member: r.member, TableName: r.targets[at]}
-	holds, err := x.session.catalog().Holds(ctx, x.session.heldOrPool, place, x.began)
+	place := catalog.Place{Member: r.Member, TableName: r.Targets[at]}
+	holds, err := x.state.Catalog.Current().Holds(ctx, x.state.Settings.HeldOrPool, place, x.call.Began)
 	if err != nil {
 		return nil, err
 	}
 	if !holds {
-		x.session.forget(r.member)
+		x.state.Catalog.Forget(r.Member)
 	}
-	t, err := x.session.catalog().Describe(ctx, x.session.heldOrPool, place, x.began.Add(-catalog.MaxAge))
+	t, err := x.state.Catalog.Current().Describe(ctx, x.state.Settings.HeldOrPool, place, x.call.Began.Add(-catalog.MaxAge))
 	if errors.Is(err, member.ErrNoTable) {
 		return nil, nil
 	}
