@@ -34,7 +34,8 @@ func (x *execution) passthrough(ctx context.Context, r *route.Route) (outcome, e
 		args[i] = x.call.Args[at]
 	}
 	// SQLite would take the text of an array or a map for any value. A plan knows where it may stand.
-	if r.Member.Syntax == syntax.SQLite && o.Dialect == syntax.Postgres && o.Kind == outline.KindWrite && slices.ContainsFunc(args, postgres.IsCompound) {
+	writesSQLite := r.Member.Syntax == syntax.SQLite && o.Kind == outline.KindWrite
+	if writesSQLite && o.Dialect == syntax.Postgres && slices.ContainsFunc(args, postgres.IsCompound) {
 		return x.write(ctx, r)
 	}
 	if err := x.checkExact(ctx, r); err != nil {

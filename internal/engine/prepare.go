@@ -140,11 +140,12 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 		}
 		return struct{}{}, planner.Check(req, tree)
 	})
-	_, named := errors.AsType[*member.Error](err)
+	_, fromMember := errors.AsType[*member.Error](err)
+	mayPassLater := fromMember || errors.Is(err, expr.ErrUnsupported) || memory.Refused(err) || ctx.Err() != nil
 	switch {
 	case objection != nil:
 		return objection
-	case len(o.Params) == 0 && !probed && !named && !errors.Is(err, expr.ErrUnsupported) && !memory.Refused(err) && ctx.Err() == nil:
+	case len(o.Params) == 0 && !probed && !mayPassLater:
 		// No argument could mend it.
 		return err
 	}

@@ -36,12 +36,12 @@ func (x *execution) script(ctx context.Context, parts []outline.Part) (outcome, 
 		if r == nil {
 			return outcome{}, err
 		}
-		if err == nil && x.passes(r) && r.Member.TakesScripts() && x.mayGoWhole(r.Member) &&
-			(x.wantRows || len(x.call.Args) > 0 || !x.sqliteMisreads(ctx, r)) {
+		fits := err == nil && x.passes(r) && r.Member.TakesScripts() && x.mayGoWhole(r.Member)
+		if fits && (!x.canSplit() || !x.sqliteMisreads(ctx, r)) {
 			return x.dispatch(ctx)
 		}
 	}
-	if x.wantRows || len(x.call.Args) > 0 {
+	if !x.canSplit() {
 		return outcome{}, errors.New("more than one statement needs Exec and no arguments, unless one member can take them all as they are")
 	}
 	if err := x.findTables(ctx); err != nil {
@@ -51,6 +51,9 @@ func (x *execution) script(ctx context.Context, parts []outline.Part) (outcome, 
 	implicit := o.Dialect == syntax.Postgres && x.state.Conns.Tx == nil && !o.Control.Any
 	return outcome{script: &script{parts: parts, atomic: atomic, implicit: implicit}}, err
 }
+
+// canSplit reports whether a script's statements could run one by one.
+func (x *execution) canSplit() bool { return !x.wantRows && len(x.call.Args) == 0 }
 
 // mayGoWhole reports whether the session can follow what a script does in m.
 func (x *execution) mayGoWhole(m *member.Member) bool {
@@ -66,7 +69,7 @@ func (x *execution) mayGoWhole(m *member.Member) bool {
 		return false // No member can be asked whether that was rolled back.
 	}
 	// SET CONSTRAINTS concerns the members that are in the transaction already.
-	return x.state.Conns.Tx == nil || x.wantRows || len(x.call.Args) > 0 || !slices.ContainsFunc(o.Settings(nil), settings.IsConstraints)
+	return x.state.Conns.Tx == nil || !x.canSplit() || !slices.ContainsFunc(o.Settings(nil), settings.IsConstraints)
 }
 
 func resetsAll(s outline.Setting) bool { return s.Name == outline.AllSettings }

@@ -100,6 +100,7 @@ func pgxEncoding(given any, to value.Type) (_ value.Value, ok bool, err error) {
 	isBytes := v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8
 	_, marshals := given.(json.Marshaler)
 	_, isDuration := plain.(time.Duration)
+	isNumber := v.CanInt() || v.CanUint() || v.CanFloat()
 	named, hasName := plain.(fmt.Stringer)
 	switch {
 	case to.Kind == value.JSON && (marshals || v.Kind() != reflect.String && !isBytes):
@@ -110,14 +111,14 @@ func pgxEncoding(given any, to value.Type) (_ value.Value, ok bool, err error) {
 		return value.OfText(string(text)), true, err
 	case isDuration && (to.Kind == value.Int || to.Kind == value.Float || to.Kind == value.Decimal):
 		return value.OfInt(v.Int()), true, nil
-	case to.Kind == value.Interval && !isDuration && !hasName && (v.CanInt() || v.CanUint() || v.CanFloat()),
+	case to.Kind == value.Interval && !isDuration && !hasName && isNumber,
 		v.Kind() == reflect.Array && !isList(v) && (to.Kind == value.Text || to.Kind == value.Bytes) && !to.Untyped:
 		return value.Value{}, false, fmt.Errorf("unsupported type %T for a value of type %s, as with pgx", given, to)
 	case to.Kind == value.UUID && isBytes && v.Len() == uuidBytes:
 		return value.OfText(uuidText(v)), true, nil
 	case to.Kind == value.Bytes && isBytes:
 		return value.OfBytes(string(v.Bytes())), true, nil
-	case hasName && (to.Kind == value.Text || to.Kind == value.Bytes || to.Untyped && !isDuration) && (v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool):
+	case hasName && (to.Kind == value.Text || to.Kind == value.Bytes || to.Untyped && !isDuration) && (isNumber || v.Kind() == reflect.Bool):
 		return value.OfText(named.String()), true, nil
 	}
 	return value.Value{}, false, nil

@@ -32,7 +32,10 @@ func (q *Query) whyNotUsable(scan *indexdef.Scan) string {
 }
 
 func (q *Query) readIndex(ctx context.Context, scan *indexdef.Scan) (exec.Source, error) {
-	req := indexdef.Request{Scan: scan, Env: q.env, Began: q.call.Began, Freshness: q.freshness(scan.Index), Wrote: q.runner.Writes.Last, Observer: q.call.Tracker}
+	req := indexdef.Request{
+		Scan: scan, Env: q.env, Began: q.call.Began, Freshness: q.freshness(scan.Index),
+		Wrote: q.runner.Writes.Last, Observer: q.call.Tracker,
+	}
 	if q.choice != config.PlanIndex {
 		req.Patience = indexWait
 	} else {

@@ -35,7 +35,8 @@ func (src *liveSource) Open(ctx context.Context, keys *value.Batch) (exec.Iterat
 	defer s.mu.Unlock()
 	src.chunks = chunks
 	if known, ok := s.run.rereads.rows[src.read.Query]; ok && known.covers(chunks) {
-		s.usedReread, src.rows, src.ended = true, int64(known.rows.N), true
+		s.usedReread = true
+		src.rows, src.ended = int64(known.rows.N), true
 		return exec.Batches(known.rows), nil
 	}
 	s.statements += len(chunks)

@@ -54,8 +54,7 @@ func (q *Query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 	}
 	for round := 0; ; round++ {
 		it, sources, err := q.runOnce(ctx, p, env)
-		// MySQL ends a reader that stands in the way of DDL which it waits for.
-		if err != nil && round < keyedRereads && q.runner.Conns.Tx == nil && q.call.Outline.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsSerially(p) {
+		if err != nil && round < keyedRereads && q.mayRetryAfter(err, p) {
 			continue
 		}
 		if err != nil {
@@ -84,6 +83,12 @@ func (q *Query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 			}
 		}
 	}
+}
+
+// mayRetryAfter reports whether err is a deadlock that has cost nothing but the run of p.
+// MySQL ends a reader in this way when the reader and DDL wait for each other.
+func (q *Query) mayRetryAfter(err error, p *plan.Plan) bool {
+	return q.runner.Conns.Tx == nil && q.call.Outline.ReadOnly && member.FaultOf(err) == member.Deadlock && !readsSerially(p)
 }
 
 // readAsOne repeats the member's reads in one statement. With whole it leaves

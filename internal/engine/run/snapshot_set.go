@@ -81,7 +81,9 @@ func (q *Query) cut(ctx context.Context, dry bool, down ...string) (*snapdef.Cut
 	}
 	cut := &snapdef.Cut{Time: q.call.Began, Release: func() {}}
 	if len(needs) > 0 {
-		cut, err = q.runner.Registry.Snapshots.Choose(ctx, snapdef.Query{Needs: needs, Options: q.options(), Down: down, Dry: dry, Around: scalar, Asked: q.call.Tracker.Asked})
+		cut, err = q.runner.Registry.Snapshots.Choose(ctx, snapdef.Query{
+			Needs: needs, Options: q.options(), Down: down, Dry: dry, Around: scalar, Asked: q.call.Tracker.Asked,
+		})
 		if err != nil {
 			return nil, err
 		}
