@@ -31,7 +31,8 @@ var pace struct {
 
 func init() {
 	sqlite.MustRegisterDeterministicScalarFunction("paced", 1, func(_ *sqlite.FunctionContext, args []sqldriver.Value) (sqldriver.Value, error) {
-		if pace.calls.Add(1); pace.slow.Load() {
+		pace.calls.Add(1)
+		if pace.slow.Load() {
 			time.Sleep(20 * time.Millisecond)
 		}
 		return args[0], nil
@@ -47,7 +48,11 @@ func newCrowd(t *testing.T, k *harness.Kind) crowd {
 	c.Away.Exec(t, "CREATE TABLE crowd (id integer PRIMARY KEY, pid integer)")
 	c.Away.Fill(t, "crowd", crowdSize, "n, 1 + n % 2")
 	const cube = " FROM crowd a CROSS JOIN crowd b CROSS JOIN crowd c"
-	c.Away.Exec(t, "ALTER TABLE crowd ADD weight integer "+map[bool]string{true: "AS (paced(id)) VIRTUAL", false: "DEFAULT 1"}[k == harness.SQLite],
+	weight := "DEFAULT 1"
+	if k == harness.SQLite {
+		weight = "AS (paced(id)) VIRTUAL"
+	}
+	c.Away.Exec(t, "ALTER TABLE crowd ADD weight integer "+weight,
 		"CREATE VIEW crowd_rows AS SELECT a.pid, b.id, c.weight"+cube,
 		"CREATE VIEW crowd_search AS SELECT a.pid"+cube+" WHERE a.weight + b.weight + c.weight < 0")
 	c.Exec(t, "CREATE JOIN INDEX crowded ON "+crowdJoin)
@@ -75,7 +80,8 @@ func (c crowd) obstruct(t *testing.T) {
 func (c crowd) work(t *testing.T) string {
 	if c.Away.Kind == harness.SQLite {
 		before := pace.calls.Load()
-		if time.Sleep(50 * time.Millisecond); pace.calls.Load() == before {
+		time.Sleep(50 * time.Millisecond)
+		if pace.calls.Load() == before {
 			return ""
 		}
 		return "SQLite computes rows"
@@ -131,7 +137,10 @@ func (c crowd) interrupt(t *testing.T, on harness.Client, statement string) {
 				if len(result) > 0 {
 					t.Fatalf("%s\nended by itself: %v", statement, <-result)
 				}
-				return map[bool]string{true: "the member does nothing"}[c.work(t) == "" && !c.pollWaits(t)]
+				if c.work(t) == "" && !c.pollWaits(t) {
+					return "the member does nothing"
+				}
+				return ""
 			})
 		}()
 		if err := outcomeOf(t, statement, result); !errors.Is(err, why) {

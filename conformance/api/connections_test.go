@@ -51,7 +51,7 @@ func newRationed(t *testing.T, k *harness.Kind, ofDatabase bool) rationed {
 }
 
 func startSmallServer(t *testing.T) rationed {
-	m := harness.StartPostgres(t, allowance).WithParams(t, "application_name=few")
+	m := harness.StartPostgres(t, fmt.Sprint("max_connections=", allowance)).WithParams(t, "application_name=few")
 	m.Alias = "a"
 	m.Exec(t, smallTable...)
 	return rationed{m, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'few'"}
@@ -87,7 +87,8 @@ func (r rationed) peak(t *testing.T, work func()) int {
 	watcher.Go(func() error {
 		for ; !done.Load(); time.Sleep(10 * time.Millisecond) {
 			n, err := r.count()
-			if counts = append(counts, n); err != nil {
+			counts = append(counts, n)
+			if err != nil {
 				return err
 			}
 		}

@@ -53,7 +53,8 @@ func TestDSNMistakesAreNamedWithoutThePassword(t *testing.T) {
 		"pg=postgres://app:s3cret@h1:5432,h2:port/db": "port",
 	} {
 		db, err := sql.Open("mediator", dsn)
-		if harness.ExpectError(t, dsn, err, want); err == nil {
+		harness.ExpectError(t, dsn, err, want)
+		if err == nil {
 			db.Close()
 		} else if strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s shows the password: %v", dsn, err)

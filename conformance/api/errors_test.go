@@ -132,6 +132,7 @@ func TestMembersOwnErrorIsReachable(t *testing.T) {
 }
 
 func TestIndexCanceledWhileBuildingLeavesNothing(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		f := fixture.NewFamily(t, k, "")
 		ctx, cancel := context.WithCancel(t.Context())

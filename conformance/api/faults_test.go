@@ -3,7 +3,6 @@ package api
 import (
 	"errors"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
@@ -18,8 +17,11 @@ func TestFaultsHaveTheCodesOfTheApplicationsDialect(t *testing.T) {
 		m := harness.NewMember(t, "shop", k, "CREATE TABLE maker (id integer PRIMARY KEY)", "INSERT INTO maker VALUES (1)",
 			"CREATE TABLE item (id integer PRIMARY KEY, maker integer NOT NULL, n integer CHECK (n > 0), FOREIGN KEY (maker) REFERENCES maker (id))",
 			"INSERT INTO item VALUES (1, 1, 1)")
+		stillReferenced := uint16(1451)
 		if k == harness.SQLite {
-			m.URL += map[bool]string{true: "&", false: "?"}[strings.Contains(m.URL, "?")] + "_pragma=foreign_keys(1)"
+			m.URL += "?_pragma=foreign_keys(1)"
+			// SQLite does not say which side of a foreign key has failed.
+			stillReferenced = 1452
 		}
 		postgresApp, mysqlApp := harness.Open(t, "", m), harness.Open(t, harness.MySQLDialect, m)
 		for _, c := range []struct {
@@ -28,7 +30,7 @@ func TestFaultsHaveTheCodesOfTheApplicationsDialect(t *testing.T) {
 		}{
 			{"INSERT INTO item VALUES (1, 1, 1)", "23505", []uint16{1062}},
 			{"INSERT INTO item VALUES (2, 9, 1)", "23503", []uint16{1452}},
-			{"DELETE FROM maker", "23503", []uint16{map[bool]uint16{true: 1452, false: 1451}[k == harness.SQLite]}},
+			{"DELETE FROM maker", "23503", []uint16{stillReferenced}},
 			{"INSERT INTO item VALUES (2, NULL, 1)", "23502", []uint16{1048}},
 			{"INSERT INTO item VALUES (2, 1, 0)", "23514", []uint16{3819, 4025}},
 		} {

@@ -39,7 +39,8 @@ func capped(t *testing.T, options string, test func(m harness.Mediator)) {
 	go func() {
 		held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 		for {
-			if metrics.Read(held); held[0].Value.Uint64()-held[1].Value.Uint64() > processCap {
+			metrics.Read(held)
+			if held[0].Value.Uint64()-held[1].Value.Uint64() > processCap {
 				debug.SetTraceback("all")
 				panic(fmt.Sprintf("the process holds more than %d MiB", processCap>>20))
 			}

@@ -21,7 +21,7 @@ func (w writerFunc) Write(data []byte) (int, error) { return len(data), w(data) 
 
 // losingReply hangs up in place of the reply to a request that holds mark, once
 // for each time that armed is set.
-func losingReply(mark string, armed *atomic.Bool) func(caller, server net.Conn) {
+func losingReply(mark string, armed *atomic.Bool) harness.Relay {
 	return func(caller, server net.Conn) {
 		var marked atomic.Bool
 		sent := make(chan struct{})
@@ -35,7 +35,13 @@ func losingReply(mark string, armed *atomic.Bool) func(caller, server net.Conn) 
 				return nil
 			}), server), caller)
 		}()
-		_, _ = io.Copy(io.MultiWriter(writerFunc(func([]byte) error { return map[bool]error{true: io.EOF}[marked.Load()] }), caller), server)
+		endIfMarked := writerFunc(func([]byte) error {
+			if marked.Load() {
+				return io.EOF
+			}
+			return nil
+		})
+		_, _ = io.Copy(io.MultiWriter(endIfMarked, caller), server)
 		caller.Close()
 		<-sent
 	}
@@ -46,7 +52,7 @@ func TestUpdateWhoseReplyIsLostRunsAtMostOnce(t *testing.T) {
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		const mark, update = "unheard", "UPDATE away.child SET pid = pid + 1 WHERE id = 10 AND name <> "
 		f, armed := fixture.NewFamily(t, k, ""), new(atomic.Bool)
-		away, _ := f.Away.ProxiedBy(t, losingReply(mark, armed))
+		away := f.Away.ProxiedBy(t, losingReply(mark, armed))
 		for _, dialect := range harness.ServerKinds {
 			m := harness.Open(t, "mediator.dialect="+dialect.Name, f.Home, away)
 			prepared, err := m.DB.Prepare(update + "?")

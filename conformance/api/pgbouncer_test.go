@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mediator/mediator/conformance/internal/fixture"
@@ -17,37 +16,32 @@ import (
 )
 
 // bouncer is a PgBouncer before the PostgreSQL server.
-type bouncer struct{ port string }
+type bouncer struct{ address string }
 
 // startBouncer serves m's database under further names, whose pools have other settings.
 func startBouncer(t *testing.T, m harness.Member) bouncer {
-	p, u, b := harness.NewServerFolder(t), m.ParsedURL(t), bouncer{harness.UnusedPort(t)}
+	u := m.ParsedURL(t)
 	password, _ := u.User.Password()
 	server := fmt.Sprintf("host=%s port=%s user=%s password=%s", u.Hostname(), u.Port(), u.User.Username(), password)
-	config := p.Write(t, "pgbouncer.ini", fmt.Sprintf(`[databases]
+	configuration := fmt.Sprintf(`[databases]
 * = %[1]s
 one = %[1]s dbname=%[2]s pool_size=1
 session = %[1]s dbname=%[2]s pool_mode=session
 one_session = %[1]s dbname=%[2]s pool_mode=session pool_size=1
 [pgbouncer]
-listen_addr = 127.0.0.1
-listen_port = %[3]s
-unix_socket_dir =
 auth_type = any
 pool_mode = transaction
 default_pool_size = 6
 max_client_conn = 500
 server_round_robin = 1
-`, server, m.Name, b.port))
-	address := b.before(t, m, "one").URL
-	p.Serve(t, harness.ReachServer(t, harness.Postgres, address, address), syscall.SIGTERM, harness.ServerProgram(t, "pgbouncer", "/usr/sbin/pgbouncer"), config)
-	return b
+`, server, m.Name)
+	return bouncer{harness.StartPgBouncer(t, m, configuration)}
 }
 
 // before gives m the URL of one of the pools. Its DB stays direct.
 func (b bouncer) before(t *testing.T, m harness.Member, pool string) harness.Member {
 	u := m.ParsedURL(t)
-	u.Host, u.Path = "127.0.0.1:"+b.port, "/"+pool
+	u.Host, u.Path = b.address, "/"+pool
 	m.URL = u.String()
 	return m
 }
@@ -136,8 +130,8 @@ func TestPooler(t *testing.T) {
 	})
 	t.Run("nothing stays in a session", func(t *testing.T) {
 		// The pool has one session, so its next client would meet whatever did.
-		next := harness.ReachServer(t, harness.Postgres, one.URL, one.URL)
-		defer next.DB.Close()
+		next := one
+		next.DB = harness.OpenDB(t, "postgres", one.URL)
 		const state = `SELECT current_setting('work_mem'), current_setting('TimeZone'), current_setting('application_name'),
 			coalesce(current_setting('app.tenant', true), ''), to_regclass('scratch'), (SELECT count(*) FROM pg_prepared_statements)`
 		before := next.Direct().Query(t, state).Rows

@@ -157,7 +157,8 @@ func TestResultsOfOtherMembersHaveTheTypesOfTheDialect(t *testing.T) {
 			want, err := describeColumn(t, server, "SELECT "+twin)
 			harness.Check(t, err)
 			got, err := describeColumn(t, c, "SELECT "+column+" FROM "+habitatJoin)
-			if harness.Check(t, err); got.name != want.name || got.size != want.size || got.values != want.values {
+			harness.Check(t, err)
+			if got.name != want.name || got.size != want.size || got.values != want.values {
 				t.Errorf("%s: got %q, want %q", column, got, want)
 			}
 		}

@@ -87,7 +87,8 @@ func TestEachMemberStatementIsAChildSpan(t *testing.T) {
 			root, got, want := spans[len(spans)-1], []string{}, []string{}
 			harness.ExpectText(t, attributesOf(root), "db.query.text="+query[:6], "mediator.plan=("+plan+")")
 			for _, s := range spans {
-				if harness.ExpectNoPassword(t, attributesOf(s)); s != root && s.Parent().SpanID() == root.SpanContext().SpanID() {
+				harness.ExpectNoPassword(t, attributesOf(s))
+				if s != root && s.Parent().SpanID() == root.SpanContext().SpanID() {
 					got = append(got, s.Name())
 				}
 			}

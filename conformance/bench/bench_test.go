@@ -160,7 +160,11 @@ func (p *plans) passingThrough(b *testing.B) {
 				}
 				alternate(b, runners)
 			}
-			all.add(m.dialect+map[bool]string{true: ", prepared"}[prepared], runners)
+			name := m.dialect
+			if prepared {
+				name += ", prepared"
+			}
+			all.add(name, runners)
 		}
 	}
 	writers := []*runner{{name: "raw driver"}, {name: "mediator"}}
@@ -177,7 +181,7 @@ func (p *plans) passingThrough(b *testing.B) {
 // through returns the shop as it is reached over l.
 func through(b *testing.B, s fixture.Shop, l *harness.Link) fixture.Shop {
 	for _, m := range []*harness.Member{&s.CRM, &s.Catalog, &s.Sales} {
-		*m, _ = m.ProxiedBy(b, l.Relay)
+		*m = m.ProxiedBy(b, l.Relay)
 	}
 	return s
 }

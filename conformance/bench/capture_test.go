@@ -12,7 +12,11 @@ import (
 // with one on its twin. Each statement commits by itself.
 func BenchmarkCapture(b *testing.B) {
 	for _, durable := range []bool{true, false} {
-		once(b, map[bool]string{true: "durable", false: "unsynced"}[durable], func(b *testing.B) {
+		name := "unsynced"
+		if durable {
+			name = "durable"
+		}
+		once(b, name, func(b *testing.B) {
 			all := &results{}
 			for _, k := range harness.AllKinds {
 				raceWriters(b, k, durable, all)
@@ -55,7 +59,10 @@ func raceWriters(b *testing.B, k *harness.Kind, durable bool, all *results) {
 	if durable {
 		syncCommits(b, away)
 	}
-	placeholder := map[bool]string{true: "$1", false: "?"}[k == harness.Postgres]
+	placeholder := "?"
+	if k == harness.Postgres {
+		placeholder = "$1"
+	}
 	for _, verb := range []string{"insert", "update"} {
 		var runners []*runner
 		for _, table := range tables {

@@ -23,7 +23,7 @@ func BenchmarkSteady(b *testing.B) {
 			l, near := fixture.NewDaybook(b, s, "")
 			bare, held := raceHolding(b, near, nil)
 			time, counter := figure(held.over(bare)), &harness.Link{}
-			far, _ := l.Books.ProxiedBy(b, counter.Relay)
+			far := l.Books.ProxiedBy(b, counter.Relay)
 			bare, held = raceHolding(b, harness.Open(b, "", far, l.Links), counter)
 			rows = append(rows, []string{s.Name, time, fmt.Sprint(bare.trips.median(), " to ", held.trips.median())})
 		})

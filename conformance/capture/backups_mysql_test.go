@@ -195,9 +195,10 @@ func TestTriggersThatNoDumpRestoresAreMended(t *testing.T) {
 	restored.Direct().Expect(t, "SELECT id FROM child")
 }
 
-// Other tests would keep that list from being renewed, so this one runs alone.
+// The server is private, since other tests would keep its list of transactions from being renewed.
 func TestRemovalSparesTheTablesThatADumpHasListed(t *testing.T) {
-	f := fixture.NewFamily(t, harness.MySQL, "")
+	t.Parallel()
+	f := fixture.NewFamilyIn(t, harness.StartMySQL(t, "d"), "")
 	f.Away.Exec(t, "CREATE TABLE Audit (id integer PRIMARY KEY)")
 	f.Exec(t, fixture.FamilyIndex)
 	dump, err := f.Away.Begin("SELECT * FROM Audit")

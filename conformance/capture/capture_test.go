@@ -48,6 +48,7 @@ func TestUndoneChangesLeaveNoTrace(t *testing.T) {
 }
 
 func TestRowWrittenWhileTheListenerIsDownAppears(t *testing.T) {
+	t.Parallel()
 	fixture.ForIndexedFamilies(t, harness.AllKinds, "mediator.poll=10ms", func(t *testing.T, f fixture.Family) {
 		mend := f.FailPolls(t, "away")
 		f.Away.Exec(t, "INSERT INTO child VALUES (30, 1, 'ed')")
@@ -136,6 +137,7 @@ func TestLogIsPruned(t *testing.T) {
 }
 
 func TestIndexRecoversWhenAnotherPrunesPastItsPosition(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		f := fixture.NewFamily(t, k, harness.ShortRetention)
 		f.Exec(t, fixture.FamilyIndex)

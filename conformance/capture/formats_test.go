@@ -247,7 +247,8 @@ func TestStoreIsPrivateAndHoldsNoPassword(t *testing.T) {
 		for _, file := range files {
 			names = append(names, file.Name())
 			info, err := file.Info()
-			if harness.Check(t, err); info.Mode().Perm()&0o077 != 0 && filepath.Separator == '/' {
+			harness.Check(t, err)
+			if info.Mode().Perm()&0o077 != 0 && filepath.Separator == '/' {
 				t.Errorf("%s has the mode %v", file.Name(), info.Mode())
 			}
 			data, err := os.ReadFile(filepath.Join(folder, file.Name()))
@@ -277,7 +278,8 @@ func TestLookingAtAStoreDoesNotMigrateIt(t *testing.T) {
 		harness.NewCommand(keptOptions+store, x, side).Expect(t, harness.Words(command))
 	}
 	after, err := os.ReadFile(store)
-	if harness.Check(t, err); !bytes.Equal(after, released) {
+	harness.Check(t, err)
+	if !bytes.Equal(after, released) {
 		t.Error("the store has changed")
 	}
 	x.Direct().Expect(t, "SELECT version FROM _mediator_state", "1")

@@ -28,6 +28,7 @@ func pinned(t *testing.T, m harness.Member, statements ...string) harness.Client
 	return harness.Client{On: conn}
 }
 
+// It is not parallel, since the application's lock timeout of 50ms leaves little room for other load.
 func TestCaptureQueuesNobodyBehindALongTransaction(t *testing.T) {
 	// By then, attempts that wait have followed those that do not.
 	const attempts = 6

@@ -201,7 +201,8 @@ func TestStatementLoggingIsRefusedWithTheWayOut(t *testing.T) {
 	}
 	f = f.Reopen(t, func(u *url.URL) { u.RawQuery += "&binlog_format=STATEMENT" })
 	err := f.Attempt(t.Context(), fixture.FamilyIndex)
-	if f.Away.Exec(t, "INSERT INTO child VALUES (30, 1, 'ed')"); err == nil {
+	f.Away.Exec(t, "INSERT INTO child VALUES (30, 1, 'ed')")
+	if err == nil {
 		f.Expect(t, fixture.ChildIDs, "10", "20", "30")
 		err = f.Indexed().Attempt(t.Context(), fixture.ChildIDs)
 	}

@@ -20,6 +20,7 @@ type replication struct {
 }
 
 func newReplication(t *testing.T, primary, replica harness.Member) *replication {
+	replica.Alias = "copy"
 	primary.Exec(t, "CREATE TABLE t (id integer PRIMARY KEY)")
 	return &replication{Mediator: harness.Open(t, "", replica), primary: primary, replica: replica}
 }
@@ -118,7 +119,7 @@ func TestMySQLReplica(t *testing.T) {
 		})
 
 		replica.Exec(t, "CREATE USER reader@'127.0.0.1' IDENTIFIED BY 'reads'", "GRANT SELECT ON d.* TO reader@'127.0.0.1'", "SET GLOBAL read_only = 1")
-		reader := replica
+		reader := r.replica
 		reader.URL = "mysql://reader:reads@" + replica.ParsedURL(t).Host + "/d"
 		harness.Open(t, "", reader).Refuses(t, "SELECT * FROM copy.t USING max_age = '1h'", "cannot tell how far", "REPLICATION CLIENT")
 	})

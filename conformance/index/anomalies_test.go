@@ -30,6 +30,7 @@ func (i *interference) beforeFetch(f testhook.Fetch) {
 }
 
 func TestChildIsReplacedAfterAQueryTookItsKeys(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string { return queryAnomaly(t, k, "1h", noScrub) })
 		t.Run("fresh", func(t *testing.T) { harness.ExpectNoViolations(t, queryAnomaly(t, k, "", false)) })
@@ -64,6 +65,7 @@ func queryAnomaly(t *testing.T, k *harness.Kind, freshness string, noScrub bool)
 }
 
 func TestPartnersArriveWhileAnInsertIsJoined(t *testing.T) {
+	t.Parallel()
 	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
 		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string { return maintenanceAnomaly(t, kinds, noScrub) })
 	})

@@ -17,14 +17,15 @@ func TestColumnsThatNoIndexNeedsDoNotTravel(t *testing.T) {
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		d := fixture.NewDocs(t, k, 150, "mediator.memory=4MB; "+harness.RarePolls)
 		d.Exec(t, fixture.DocsIndex)
-		d.Widen(t, 48_000)
+		widenDocs(t, d, 48_000)
 		d.Away.Exec(t, "UPDATE docs SET title = 'new', n = 2 WHERE id = 7")
-		sent := d.SentDuring(func() {
+		sent := sentDuring(d, func() {
 			d.Indexed().Within("1h").Query(t, fixture.DocsTitle)
 			d.Indexed().Expect(t, fixture.DocsTotal, "150|151")
 			d.Indexed().Expect(t, fixture.DocsTitle, "new")
 		})
-		if d.ExpectBuilds(t, "docs", 1); sent > 200_000 {
+		expectBuilds(t, d, "docs", 1)
+		if sent > 200_000 {
 			t.Errorf("%d bytes travelled for 7 MB of bodies", sent)
 		}
 	})
@@ -37,12 +38,12 @@ func TestBacklogPastMemoryResetsOnlyThoseWhoNeedIt(t *testing.T) {
 		d.Exec(t, fixture.DocsIndex)
 		d.Exec(t, "CREATE JOIN INDEX blank ON "+fixture.DocsJoin+" WHERE d.body = ''")
 		before := d.TakeSnapshot(t, "away (docs)"+harness.WithHistory)
-		d.Widen(t, 48_000)
+		widenDocs(t, d, 48_000)
 		d.Away.Exec(t, "UPDATE docs SET body = '' WHERE id <= 3")
 
 		d.Indexed().Expect(t, fixture.DocsTotal, "150|150")
 		d.Await(t, "SELECT tuples, builds FROM mediator.indexes WHERE name = 'blank' AND state = 'ready'", "3|2")
-		d.ExpectBuilds(t, "docs", 1)
+		expectBuilds(t, d, "docs", 1)
 		d.Expect(t, "SELECT count(*) FROM away.docs WHERE body = ''"+harness.OnlySnapshot(before), "150")
 		d.TakeSnapshot(t, "away (docs)"+harness.WithHistory)
 		d.Expect(t, "SELECT count(*) FROM away.docs WHERE body = ''"+harness.Using("max_age = '1h'"), "3")
@@ -68,7 +69,7 @@ func TestFenceBringsNoBacklog(t *testing.T) {
 		// A read that insists on the index waits for the follower.
 		d.Away.Exec(t, "UPDATE docs SET title = 'newer' WHERE id > 1")
 		d.Indexed().Expect(t, titles, "1")
-		d.ExpectBuilds(t, "docs", 1)
+		expectBuilds(t, d, "docs", 1)
 	})
 }
 
@@ -80,7 +81,7 @@ func TestChangesAreReadAndChargedOnce(t *testing.T) {
 		d.Exec(t, fmt.Sprintf("CREATE JOIN INDEX docs%d ON %s WHERE d.n > %[1]d", i, fixture.DocsJoin))
 	}
 	d.Away.Exec(t, "UPDATE docs SET n = 100")
-	sent := d.SentDuring(func() {
+	sent := sentDuring(d, func() {
 		d.Indexed().Expect(t, "SELECT count(*) FROM "+fixture.DocsJoin+" WHERE d.n > 0", fmt.Sprint(rows))
 		d.Await(t, "SELECT DISTINCT tuples, builds FROM mediator.indexes", fmt.Sprint(rows, "|1"))
 	})
@@ -95,8 +96,8 @@ func TestHistoryAndIndexShareAPoll(t *testing.T) {
 	d := fixture.NewDocs(t, harness.Postgres, rows, "mediator.poll=10ms")
 	d.Exec(t, fixture.DocsIndex+"; CREATE SNAPSHOT OF away (docs)"+harness.WithHistory)
 	d.Exec(t, "CREATE JOIN INDEX whole ON "+fixture.DocsJoin+" INCLUDE (*)")
-	sent := d.SentDuring(func() {
-		d.Widen(t, 10_000)
+	sent := sentDuring(d, func() {
+		widenDocs(t, d, 10_000)
 		d.Indexed().Expect(t, "SELECT sum(length(d.body)) FROM "+fixture.DocsJoin, "5000000")
 		d.TakeSnapshot(t, "home (parent)")
 		time.Sleep(50 * time.Millisecond) // A history that polled by itself would have by now.
@@ -108,10 +109,17 @@ func TestHistoryAndIndexShareAPoll(t *testing.T) {
 	d.Expect(t, "SELECT sum(length(body)) FROM away.docs"+harness.ExactlyAt(at), "5000000")
 }
 
-// Other tests' DDL would have MySQL's polls check each table, so this one runs alone.
 func TestIdlePollIsOneOrTwoStatements(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
-		d, join := fixture.NewDocs(t, k, 10, harness.RarePolls), fixture.DocsJoin
+		var away harness.Member
+		if k == harness.MySQL {
+			// DDL anywhere on a MySQL server makes its polls check each table.
+			away = harness.StartMySQL(t, "d")
+		} else {
+			away = harness.NewMember(t, "away", k)
+		}
+		d, join := fixture.NewDocsIn(t, away, 10, harness.RarePolls), fixture.DocsJoin
 		for i := range 6 {
 			d.Away.Exec(t, fmt.Sprintf("CREATE TABLE t%d (id integer PRIMARY KEY)", i))
 			join += fmt.Sprintf(" JOIN away.t%d ON t%[1]d.id = d.id", i)
@@ -128,11 +136,12 @@ func TestIdlePollIsOneOrTwoStatements(t *testing.T) {
 		})
 		d.Away.Exec(t, "ALTER TABLE t3 ADD extra integer", "INSERT INTO t3 VALUES (1, 1)")
 		d.Indexed().Expect(t, "SELECT count(*) FROM "+join, "0")
-		d.ExpectBuilds(t, "wide", 2)
+		expectBuilds(t, d, "wide", 2)
 	})
 }
 
 func TestPollsBackOffWhileNobodyReads(t *testing.T) {
+	t.Parallel()
 	polls := make(chan time.Time, 1<<12)
 	d := fixture.NewDocs(t, harness.SQLite, 10, "mediator.poll=10ms")
 	defer d.SetHooks(testhook.Hooks{BeforePoll: func(member string) error {
@@ -145,10 +154,12 @@ func TestPollsBackOffWhileNobodyReads(t *testing.T) {
 	// With its pace kept, no gap would come near this, even on a busy machine.
 	for last, gaps := <-polls, 0; gaps < 2; {
 		next := <-polls
-		if gaps++; next.Sub(last) < 250*time.Millisecond {
+		gaps++
+		if next.Sub(last) < 250*time.Millisecond {
 			gaps = 0
 		}
-		if last = next; len(polls) > 1000 {
+		last = next
+		if len(polls) > 1000 {
 			t.Fatal("the polls keep their pace")
 		}
 	}
@@ -172,7 +183,7 @@ func TestQueriesAvoidTheLogOfALargeOpenTransaction(t *testing.T) {
 	d.Indexed().Expect(t, fixture.DocsTotal, "15000|15000")
 	harness.Check(t, tx.Commit())
 	d.Indexed().Expect(t, fixture.DocsTotal, "15000|30000")
-	d.ExpectBuilds(t, "docs", 1)
+	expectBuilds(t, d, "docs", 1)
 }
 
 func TestStalledIndexSaysSo(t *testing.T) {
@@ -259,10 +270,30 @@ func TestSnapshotOfLargeValuesKeepsToMemory(t *testing.T) {
 	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		d := fixture.NewDocs(t, k, 12, "mediator.memory=4MB; "+harness.NewStore(t))
-		d.Widen(t, 500_000)
+		widenDocs(t, d, 500_000)
 		d.TakeSnapshot(t, "away (docs)")
 		d.FromSnapshots().Expect(t, "SELECT sum(length(body)) FROM away.docs", "6000000")
 		d.Away.Exec(t, "UPDATE docs SET body = '"+strings.Repeat("x", 2_000_000)+"' WHERE id = 1")
 		d.Refuses(t, "CREATE SNAPSHOT OF away (docs)", "out of memory for a snapshot")
 	})
+}
+
+func expectBuilds(t testing.TB, d fixture.Docs, index string, want int) {
+	t.Helper()
+	if builds := d.Counter(t, index, "builds"); builds != want {
+		t.Errorf("index %s has had %d builds, not %d", index, builds, want)
+	}
+}
+
+// sentDuring counts the bytes on the link.
+func sentDuring(d fixture.Docs, work func()) int64 {
+	before := d.Link.Bytes.Load()
+	work()
+	return d.Link.Bytes.Load() - before
+}
+
+// widenDocs gives every row a body of so many bytes.
+func widenDocs(t testing.TB, d fixture.Docs, bytes int) {
+	t.Helper()
+	d.Away.Exec(t, "UPDATE docs SET body = '"+strings.Repeat("0123456789", bytes/10)+"'")
 }

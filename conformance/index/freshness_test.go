@@ -37,6 +37,7 @@ func TestFreshnessBoundsStaleness(t *testing.T) {
 }
 
 func TestStaleIndexAnswersOnlyThoseWhoAcceptIt(t *testing.T) {
+	t.Parallel()
 	f := fixture.NewFamily(t, harness.MySQL, "mediator.poll=10ms")
 	f.Exec(t, fixture.FamilyIndex+" WITH (freshness = '1h')")
 	f.ExpectChildren(t, "10", "20")

@@ -240,6 +240,7 @@ func concurrentWriters(t *testing.T, kinds []*harness.Kind, s harness.IndexShape
 }
 
 func TestAnswersKeepInvariantsUnderConcurrentWriters(t *testing.T) {
+	t.Parallel()
 	t.Run(harness.KeysOnly.Name, func(t *testing.T) {
 		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string {
 			return concurrentWriters(t, harness.Rotations[0], harness.KeysOnly, noScrub)

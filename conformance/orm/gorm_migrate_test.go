@@ -75,14 +75,18 @@ func TestAutoMigrate(t *testing.T) {
 			t.Parallel()
 			harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 				f, log := fixture.NewSiblings(t, k, c.options), &ddlLog{Interface: logger.Discard}
-				owner := map[bool]harness.Member{true: f.Home, false: f.Away}[c.atHome]
+				owner := f.Away
+				if c.atHome {
+					owner = f.Home
+				}
 				db := openGORM(t, f.Mediator, k, gorm.Config{Logger: log, NamingStrategy: prefixedNames{shelves: c.prefix, books: c.prefix}})
 				migrating := db.WithContext(harness.Client{Member: c.member}.Context(t.Context()))
 				migrate := func(models ...any) {
 					t.Helper()
 					harness.Check(t, migrating.AutoMigrate(models...))
 					log.lines = nil
-					if harness.Check(t, migrating.AutoMigrate(models...)); log.lines != nil {
+					harness.Check(t, migrating.AutoMigrate(models...))
+					if log.lines != nil {
 						t.Errorf("a second run sent %q", log.lines)
 					}
 				}

@@ -17,7 +17,8 @@ func openGORM(t *testing.T, m harness.Mediator, dialect *harness.Kind, cfg gorm.
 	if dialect == harness.MySQL {
 		dialector = mysql.New(mysql.Config{Conn: m.DB})
 	}
-	if cfg.TranslateError = true; cfg.Logger == nil {
+	cfg.TranslateError = true
+	if cfg.Logger == nil {
 		cfg.Logger = logger.Discard
 	}
 	db, err := gorm.Open(dialector, &cfg)

@@ -14,7 +14,10 @@ const invoicesJoin = "account a JOIN invoice i ON i.account_id = a.id"
 func newFunctionMember(t *testing.T, name string, k *harness.Kind, files ...string) harness.Member {
 	m := harness.NewMember(t, name, k)
 	m.CompareByCodePoint(t)
-	document := map[bool]string{true: "jsonb", false: "json"}[k == harness.Postgres]
+	document := "json"
+	if k == harness.Postgres {
+		document = "jsonb"
+	}
 	for _, file := range files {
 		for _, s := range harness.ReadStatements(t, "functions/"+file+".sql") {
 			m.Exec(t, strings.NewReplacer("{timestamp}", k.Timestamp, "{json}", document).Replace(s.Text))

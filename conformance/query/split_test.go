@@ -21,6 +21,7 @@ func newSplit(t *testing.T, k *harness.Kind, setup ...string) (m harness.Mediato
 }
 
 func TestWhatTheServerRejectsIsRejected(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		m, alone := newSplit(t, k,
 			"CREATE TABLE a (id integer PRIMARY KEY, n integer, s varchar(9), d date, u integer NOT NULL UNIQUE)",
@@ -38,6 +39,7 @@ func TestWhatTheServerRejectsIsRejected(t *testing.T) {
 }
 
 func TestUsingGivesTheCommonType(t *testing.T) {
+	t.Parallel()
 	pairs := map[*harness.Kind][][2]string{
 		harness.Postgres: {{"integer", "bigint"}, {"smallint", "integer"}, {"real", "double precision"}, {"integer", "numeric(12,2)"}, {"integer", "real"},
 			{"numeric(6,1)", "numeric(12,2)"}, {"char(6)", "varchar(8)"}, {"char(6)", "text"}, {"char(6)", "char(8)"}, {"varchar(6)", "text"}},
@@ -72,6 +74,7 @@ func TestUsingGivesTheCommonType(t *testing.T) {
 }
 
 func TestChoiceAmongMySQLTimestampsKeepsTheZone(t *testing.T) {
+	t.Parallel()
 	m, _ := newSplit(t, harness.MySQL, "CREATE TABLE a (id integer, at timestamp NULL)", "CREATE TABLE b (id integer)",
 		"INSERT INTO a VALUES (1, '2024-03-01 00:00:00'), (2, '2024-03-01 05:30:00')", "INSERT INTO b VALUES (1)")
 	for _, choice := range []string{"CASE WHEN b.id = 1 THEN at END", "coalesce(at, at)", "if(b.id = 1, at, NULL)", "greatest(at, at)", "(SELECT min(at) FROM x.a c WHERE c.id = a.id)"} {

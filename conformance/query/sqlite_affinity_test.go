@@ -26,6 +26,7 @@ func newStrayValues(t *testing.T) (harness.Mediator, harness.Member) {
 }
 
 func TestSQLiteComputesOnNoStrayValue(t *testing.T) {
+	t.Parallel()
 	m, file := newStrayValues(t)
 	const from, refusal = " FROM sq.t JOIN pg.one ON one.id = 1 ", `member sq: .*cannot read .* as `
 	for _, condition := range []string{
@@ -53,6 +54,7 @@ func TestSQLiteComputesOnNoStrayValue(t *testing.T) {
 }
 
 func TestSQLiteStrayValueSparesOtherRows(t *testing.T) {
+	t.Parallel()
 	m, _ := newStrayValues(t)
 	for _, condition := range []string{"n = 5", "n < 100", "n IN (5, 6)", "n BETWEEN 1 AND 9", "s = 'a'", "s LIKE 'a%'", "t.id < 2 AND n <> 0"} {
 		m.Expect(t, "SELECT t.id FROM sq.t JOIN pg.one ON one.id = 1 WHERE "+condition, "1")
@@ -63,6 +65,7 @@ func TestSQLiteStrayValueSparesOtherRows(t *testing.T) {
 }
 
 func TestSQLiteCustomCollationIsOnlySelected(t *testing.T) {
+	t.Parallel()
 	file := harness.NewMember(t, "sq", harness.SQLite, "CREATE TABLE t (id integer PRIMARY KEY, s text COLLATE folded)", "INSERT INTO t VALUES (1, 'É')")
 	m := harness.Open(t, "", file)
 	m.Expect(t, "SELECT s FROM sq.t", "É")

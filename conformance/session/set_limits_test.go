@@ -86,7 +86,8 @@ func TestTimeoutsBindEveryMemberAndOurOwnComputing(t *testing.T) {
 		lock, lockCode := "SET lock_timeout = 50", "55P03"
 		if w.dialect == harness.MySQL {
 			set, unset, code = "SET max_execution_time = 200", "SET max_execution_time = 0", "3024"
-			if lock, lockCode = "SET innodb_lock_wait_timeout = 1", "1205"; w.mariaDB {
+			lock, lockCode = "SET innodb_lock_wait_timeout = 1", "1205"
+			if w.mariaDB {
 				set, unset, code = "SET max_statement_time = 0.2", "SET max_statement_time = DEFAULT", "1969"
 			}
 		}

@@ -21,15 +21,15 @@ func TestSnapshotKeysComeFromClauseCommentContextAndDSN(t *testing.T) {
 		"plan = snapshot", "ocb = '5 minutes'", "icb = INTERVAL '5' MINUTE", "max_age = '1h'",
 		harness.CutAt(s.At.Local()), "ocb = '0s' AND cut = '" + s.At.UTC().Format("2006-01-02 15:04:05.000000") + "'",
 	} {
-		f.Expect(t, fixture.ChildRows+harness.Using(key), "10", "20").ExpectUse(t, "away", s, "inner")
-		f.Expect(t, "/*+"+harness.Using(key)+" */ "+fixture.ChildRows, "10", "20").ExpectUse(t, "away", s, "inner")
+		expectUse(t, f.Expect(t, fixture.ChildRows+harness.Using(key), "10", "20"), "away", s, "inner")
+		expectUse(t, f.Expect(t, "/*+"+harness.Using(key)+" */ "+fixture.ChildRows, "10", "20"), "away", s, "inner")
 		a, err := f.Try(driver.WithOptions(t.Context(), key), fixture.ChildRows)
 		harness.Check(t, err)
-		a.ExpectUse(t, "away", s, "inner")
+		expectUse(t, a, "away", s, "inner")
 	}
 
 	f = f.Restart(t, store+"; mediator.ocb=1m")
-	f.Expect(t, fixture.ChildRows, "10", "20").ExpectUse(t, "away", s, "inner")
+	expectUse(t, f.Expect(t, fixture.ChildRows, "10", "20"), "away", s, "inner")
 	f.Live().Expect(t, fixture.ChildRows, "10", "20", "30")
 	f.Expect(t, harness.SnapshotIDs, s.String())
 	f.Expect(t, "SELECT 1", "1")
@@ -123,8 +123,8 @@ func TestStrategiesChooseTheirCuts(t *testing.T) {
 			t.Errorf("%s\nthe cut is %s, want %s", keys, a.Report.Cut, want)
 		}
 		s, children := l.nearest(a.Report.Cut)
-		a.ExpectUse(t, "home", l.middle, "inner")
-		a.ExpectUse(t, "away", s, "inner")
+		expectUse(t, a, "home", l.middle, "inner")
+		expectUse(t, a, "away", s, "inner")
 		if diff := harness.DiffRows(a.Rows, children, false); diff != "" {
 			t.Errorf("%s\n%s", keys, diff)
 		}
@@ -147,8 +147,8 @@ func TestBandsAreFullWidthsAndModeDecidesBeyondThem(t *testing.T) {
 	} {
 		a := l.FromSnapshots().Expect(t, fixture.ChildIDs+c.clause, "10", "20", "30")
 		expectTime(t, "the cut", a.Report.Cut, l.late.At)
-		a.ExpectUse(t, "home", l.middle, c.band)
-		a.ExpectUse(t, "away", l.late, "inner")
+		expectUse(t, a, "home", l.middle, c.band)
+		expectUse(t, a, "away", l.late, "inner")
 		if a.Report.Weak != (c.band == "outside") {
 			t.Errorf("%s\nweak is %t", c.clause, a.Report.Weak)
 		}
@@ -172,7 +172,7 @@ func TestMaxAgeTakesAndRenewsSnapshots(t *testing.T) {
 		harness.ExpectRowsFetched(t, a.Report, map[string]int{"home": 2, "away": 2})
 
 		f.Away.Exec(t, fixture.AddEd)
-		f.Expect(t, fixture.ChildIDs+harness.Using("max_age = '1h'"), "10", "20").ExpectUse(t, "away", harness.Snapshot{ID: first.ID, At: first.TakenAt}, "inner")
+		expectUse(t, f.Expect(t, fixture.ChildIDs+harness.Using("max_age = '1h'"), "10", "20"), "away", harness.Snapshot{ID: first.ID, At: first.TakenAt}, "inner")
 		f.Refuses(t, fixture.ChildRows+harness.Using("max_age = '1us'", harness.NoRefresh), "away", "max_age")
 		f.Expect(t, fixture.ChildRows+harness.Using("max_age = '1us'"), "10", "20", "30").ExpectRefresh(t, "away", "full")
 		f.Expect(t, "SELECT member, origin FROM mediator.snapshots", "home|full", "away|full", "away|full")

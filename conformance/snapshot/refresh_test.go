@@ -26,10 +26,10 @@ func TestTimeTravelAcrossMembers(t *testing.T) {
 
 			for cut, want := range map[time.Time][]string{first: {"ann|ed", "bob|di"}, second: {"anna|ed", "bob|di"}} {
 				a := f.FromSnapshots().Expect(t, fixture.FamilyNames+harness.ExactlyAt(cut), want...)
-				a.ExpectNoTraffic(t)
+				expectNoTraffic(t, a)
 				again := f.Expect(t, fixture.FamilyNames+harness.ExactlyAt(cut), want...)
 				for _, name := range []string{"home", "away"} {
-					again.ExpectUse(t, name, harness.Snapshot{ID: a.ExpectRefresh(t, name, "exact").ID, At: cut}, "inner")
+					expectUse(t, again, name, harness.Snapshot{ID: a.ExpectRefresh(t, name, "exact").ID, At: cut}, "inner")
 				}
 			}
 			f.Expect(t, "SELECT origin, count(*) FROM mediator.snapshots WHERE history GROUP BY origin", "create|2", "exact|4")
@@ -56,7 +56,7 @@ func TestFuzzyRefreshRollsToTheEdgeOfTheBand(t *testing.T) {
 		reach := (edge.Sub(base.At) / 3).Truncate(time.Microsecond)
 		a := f.Expect(t, fixture.ChildRows+harness.Using(harness.CutAt(edge.Add(-reach)), band("ocb", reach), "refresh = fuzzy"), "10", "20", "30")
 		expectTime(t, "the new snapshot's time", a.ExpectRefresh(t, "away", "fuzzy").TakenAt, edge)
-		a.ExpectNoTraffic(t)
+		expectNoTraffic(t, a)
 		f.Expect(t, "SELECT origin FROM mediator.snapshots", "create", "fuzzy")
 	})
 }
@@ -168,7 +168,7 @@ func TestRolledSnapshotEqualsACopyTakenAtThatTick(t *testing.T) {
 		rollToEach := func(t *testing.T) {
 			for i, tick := range ticks {
 				a := m.ExpectSame(t, copies[i], stockRows+harness.ExactlyAt(tick))
-				a.ExpectNoTraffic(t)
+				expectNoTraffic(t, a)
 				m.DropSnapshot(t, a.ExpectRefresh(t, "stock", "exact").ID)
 			}
 		}
@@ -202,7 +202,7 @@ func TestRollingReadsOnlyTheChangesFromTheMember(t *testing.T) {
 		harness.Eventually(t, "history holds the update", func() string {
 			a := f.Query(t, "SELECT count(*), sum(n) FROM away.bulk"+harness.ExactlyAt(time.Now()))
 			a.ExpectRefresh(t, "away", "exact")
-			a.ExpectNoTraffic(t)
+			expectNoTraffic(t, a)
 			return harness.DiffRows(a.Rows, []string{harness.Row{rows, changes}.String()}, false)
 		})
 		// A change has an old and a new image; the rest is left for encoding and polls.

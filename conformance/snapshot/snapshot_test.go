@@ -28,7 +28,7 @@ func TestSnapshotsAreTakenListedAndDropped(t *testing.T) {
 				listed(home, "home", "2|1|false"), listed(first, "away", "2|2|false"), listed(second, "away", "3|1|false"))
 			f.Expect(t, harness.SnapshotIDs+" WHERE tables LIKE '%child%'", first.String(), second.String())
 			f.FromSnapshots().Expect(t, fixture.ChildRows+harness.OnlySnapshot(first), "10", "20")
-			f.FromSnapshots().Expect(t, fixture.ChildRows, "10", "20", "30").ExpectNoTraffic(t)
+			expectNoTraffic(t, f.FromSnapshots().Expect(t, fixture.ChildRows, "10", "20", "30"))
 			f.Expect(t, fixture.ChildRows, "10", "20", "30", "40")
 
 			f.DropSnapshot(t, second.ID)
@@ -52,9 +52,8 @@ func TestOnlySnapshotsThatHoldTheTablesCount(t *testing.T) {
 	both := f.TakeSnapshot(t, "away")
 	f.Away.Exec(t, "INSERT INTO toy VALUES (20)")
 	toys := f.TakeSnapshot(t, "away (toy)")
-	f.FromSnapshots().Expect(t, "SELECT cid FROM away.toy", "10", "10", "20").ExpectUse(t, "away", toys, "inner")
-	f.FromSnapshots().Expect(t, "SELECT c.name FROM away.child c JOIN away.toy ON toy.cid = c.id", "cy", "cy").
-		ExpectUse(t, "away", both, "inner")
+	expectUse(t, f.FromSnapshots().Expect(t, "SELECT cid FROM away.toy", "10", "10", "20"), "away", toys, "inner")
+	expectUse(t, f.FromSnapshots().Expect(t, "SELECT c.name FROM away.child c JOIN away.toy ON toy.cid = c.id", "cy", "cy"), "away", both, "inner")
 	f.DropSnapshot(t, both.ID)
 	f.FromSnapshots().Refuses(t, fixture.ChildRows, "CREATE SNAPSHOT OF away")
 }

@@ -74,7 +74,7 @@ func TestRolledSnapshotHasNoStaleView(t *testing.T) {
 			t.Errorf("the table was read from %+v", a.Report.Snapshots)
 		}
 		f.Refuses(t, viewRows+at, "no valid cut")
-		f.FromSnapshots().Expect(t, viewRows, "10", "20").ExpectUse(t, "away", first, "inner")
+		expectUse(t, f.FromSnapshots().Expect(t, viewRows, "10", "20"), "away", first, "inner")
 		f.DropSnapshot(t, first.ID)
 		f.FromSnapshots().Refuses(t, viewRows, "lacks tens: history does not cover views")
 		f.Expect(t, viewRows+" USING max_age = '1h' AND refresh = exact", "10", "20", "30")

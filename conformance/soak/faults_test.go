@@ -10,6 +10,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // fault is one kind of harm to one target. It has ended when strike returns.
@@ -41,8 +43,8 @@ func (r *run) faults() (all []fault) {
 			add("long transaction", r.longTransaction)
 			add("statement timeout", r.timeOut)
 			add("kill server", r.killServer)
-			add("cut", func(random *rand.Rand, at int) error { return r.disturb(random, at, "cut", (*proxy).cut) })
-			add("stall", func(random *rand.Rand, at int) error { return r.disturb(random, at, "stall", (*proxy).stall) })
+			add("cut", func(random *rand.Rand, at int) error { return r.disturb(random, at, "cut", (*harness.Proxy).Cut) })
+			add("stall", func(random *rand.Rand, at int) error { return r.disturb(random, at, "stall", (*harness.Proxy).Stall) })
 		}
 	}
 	return slices.DeleteFunc(all, func(f fault) bool { return !r.chosen.MatchString(f.kind + " " + f.target) })
@@ -60,8 +62,8 @@ type route struct {
 }
 
 // sever does harm to the processes' ways to a member, until mend is called.
-func (r *run) sever(fault string, processes []*process, at int, harm func(*proxy)) (mend func()) {
-	set := func(until time.Time, do func(*proxy)) {
+func (r *run) sever(fault string, processes []*process, at int, harm func(*harness.Proxy)) (mend func()) {
+	set := func(until time.Time, do func(*harness.Proxy)) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, p := range processes {
@@ -72,7 +74,7 @@ func (r *run) sever(fault string, processes []*process, at int, harm func(*proxy
 		}
 	}
 	set(never, harm)
-	return func() { set(time.Now(), (*proxy).resume) }
+	return func() { set(time.Now(), (*harness.Proxy).Resume) }
 }
 
 // severed names the fault that explains the failure of a statement begun then.
@@ -85,7 +87,7 @@ func (r *run) severed(p *process, at int, began time.Time) string {
 	return ""
 }
 
-func (r *run) disturb(random *rand.Rand, at int, fault string, harm func(*proxy)) error {
+func (r *run) disturb(random *rand.Rand, at int, fault string, harm func(*harness.Proxy)) error {
 	defer r.sever(fault, r.processes[random.IntN(len(r.processes)):], at, harm)()
 	time.Sleep(time.Duration(random.Int64N(int64(r.longestOutage))))
 	return nil
@@ -93,7 +95,7 @@ func (r *run) disturb(random *rand.Rand, at int, fault string, harm func(*proxy)
 
 func (r *run) killProcess(p *process) error {
 	for at := range r.members {
-		defer r.sever("process killed", []*process{p}, at, func(*proxy) {})()
+		defer r.sever("process killed", []*process{p}, at, func(*harness.Proxy) {})()
 	}
 	p.life.Load().kill()
 	return p.start()
@@ -104,9 +106,9 @@ func (r *run) killProcess(p *process) error {
 func (r *run) killServer(random *rand.Rand, at int) error {
 	m := r.members[at]
 	m.outages.Add(1)
-	defer r.sever("server killed", r.processes, at, func(p *proxy) {
+	defer r.sever("server killed", r.processes, at, func(p *harness.Proxy) {
 		m.server.kill()
-		p.cut()
+		p.Cut()
 	})()
 	m.writing.Lock()
 	defer m.writing.Unlock()
@@ -157,11 +159,12 @@ func (r *run) restore(random *rand.Rand, at int, ahead bool) error {
 	if m.server == nil {
 		return r.restoreFile(random, m, ahead)
 	}
-	defer r.sever("restore", r.processes, at, (*proxy).cut)()
+	defer r.sever("restore", r.processes, at, (*harness.Proxy).Cut)()
 	m.writing.Lock()
 	defer m.writing.Unlock()
 	err := eventually(func() error { return m.load(m.saved) })
-	if m.forgetConnections(); err == nil && ahead {
+	m.forgetConnections()
+	if err == nil && ahead {
 		err = r.writeAhead(random, m, m.db)
 	}
 	return errors.Join(err, execAll(m.db, m.flush...), m.settleAll())
@@ -236,7 +239,7 @@ func (r *run) prune(random *rand.Rand) error {
 	victim := []*process{pick(random, r.processes[:survivor])}
 	for at, m := range r.members {
 		if m.server != nil {
-			defer r.sever("cut", victim, at, (*proxy).cut)()
+			defer r.sever("cut", victim, at, (*harness.Proxy).Cut)()
 		}
 	}
 	time.Sleep(2 * poll)

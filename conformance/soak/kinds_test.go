@@ -17,13 +17,15 @@ import (
 	_ "github.com/go-sql-driver/mysql"
 	_ "github.com/lib/pq"
 	"modernc.org/sqlite"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const replaceStamps = "ALTER TABLE items DROP COLUMN stamp, ADD COLUMN stamp BIGINT NOT NULL DEFAULT %[1]d"
 
 func open(t *testing.T, driver, dsn string, idle int) *sql.DB {
 	db, err := sql.Open(driver, dsn)
-	check(t, err)
+	harness.Check(t, err)
 	db.SetMaxIdleConns(idle)
 	t.Cleanup(func() { db.Close() })
 	return db
@@ -33,11 +35,11 @@ func newPostgres(t *testing.T) *member {
 	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	slices.Reverse(installed)
 	initdb, err := filepath.EvalSymlinks(findProgram(t, append([]string{os.Getenv("MEDIATOR_TEST_PGBIN")}, installed...), "initdb"))
-	check(t, err)
+	harness.Check(t, err)
 	bin, s := filepath.Dir(initdb)+"/", newServer(t)
-	check(t, os.WriteFile(s.path("password"), []byte(s.password), 0o644))
+	harness.Check(t, os.WriteFile(s.path("password"), []byte(s.password), 0o644))
 	_, err = s.tool("", initdb, "--pgdata=data", "--username=admin", "--pwfile=password", "--auth=password", "--encoding=UTF8", "--locale=C", "--no-sync")
-	check(t, err)
+	harness.Check(t, err)
 	s.command = []string{bin + "postgres", "-D", "data", "-h", "127.0.0.1", "-p", s.port, "--unix_socket_directories=",
 		"--fsync=off", "--synchronous_commit=off", "--wal_writer_delay=2s", "--shared_buffers=32MB", "--max_connections=200"}
 	url := func(address, database string) string {
@@ -45,8 +47,8 @@ func newPostgres(t *testing.T) *member {
 	}
 	const unlimited = "&statement_timeout=0"
 	s.admin = open(t, "postgres", url(s.address(), "postgres")+unlimited, 0)
-	check(t, s.start())
-	check(t, execAll(s.admin, "CREATE DATABASE soak"))
+	harness.Check(t, s.start())
+	harness.Check(t, execAll(s.admin, "CREATE DATABASE soak"))
 	client := []string{"-h", "127.0.0.1", "-p", s.port, "-U", "admin", "-d", "soak"}
 	return &member{
 		name: "pg", server: s, db: open(t, "postgres", url(s.address(), "soak")+unlimited, lanes),
@@ -78,7 +80,7 @@ func newMySQL(t *testing.T) *member {
 	}
 	near := []string{filepath.Dir(mysqld), filepath.Join(filepath.Dir(mysqld), "../bin")}
 	version, err := s.tool("", mysqld, "--version")
-	check(t, err)
+	harness.Check(t, err)
 	options := []string{"--no-defaults", "--datadir=" + s.path("data"), "--tmpdir=" + s.dir, "--innodb-buffer-pool-size=64M",
 		"--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--innodb-use-native-aio=0", "--skip-name-resolve"}
 	timeout, unit := "max_execution_time", time.Millisecond
@@ -89,16 +91,16 @@ func newMySQL(t *testing.T) *member {
 		options = append(options, "--mysqlx=OFF", "--performance-schema=OFF")
 		_, err = s.tool("", slices.Concat([]string{mysqld}, options, []string{"--initialize-insecure"})...)
 	}
-	check(t, err)
-	check(t, os.WriteFile(s.path("init.sql"), []byte("CREATE USER IF NOT EXISTS 'admin'@'127.0.0.1' IDENTIFIED BY '"+s.password+"';\n"+
+	harness.Check(t, err)
+	harness.Check(t, os.WriteFile(s.path("init.sql"), []byte("CREATE USER IF NOT EXISTS 'admin'@'127.0.0.1' IDENTIFIED BY '"+s.password+"';\n"+
 		"GRANT ALL ON *.* TO 'admin'@'127.0.0.1';\n"), 0o644))
 	s.command = slices.Concat([]string{mysqld}, options, []string{"--bind-address=127.0.0.1", "--port=" + s.port, "--socket=" + s.path("socket"),
 		"--pid-file=" + s.path("pid"), "--init-file=" + s.path("init.sql"), "--skip-log-bin", "--character-set-server=utf8mb4"})
 	dsn := "admin:" + s.password + "@tcp(" + s.address() + ")/"
 	unlimited := "?" + timeout + "=0"
 	s.admin = open(t, "mysql", dsn+unlimited, 0)
-	check(t, s.start())
-	check(t, execAll(s.admin, "CREATE DATABASE soak"))
+	harness.Check(t, s.start())
+	harness.Check(t, execAll(s.admin, "CREATE DATABASE soak"))
 	client := []string{"--no-defaults", "-h", "127.0.0.1", "-P", s.port, "-u", "admin", "soak"}
 	dumper, loader := findProgram(t, near, "mariadb-dump", "mysqldump"), findProgram(t, near, "mariadb", "mysql")
 	return &member{
@@ -130,7 +132,7 @@ func newSQLite(t *testing.T) *member {
 	path := filepath.Join(t.TempDir(), "member.db")
 	const pragmas = "?_pragma=busy_timeout(30000)&_pragma=synchronous(off)"
 	db := open(t, "sqlite", path+pragmas+"&_txlock=immediate", lanes)
-	check(t, execAll(db, "PRAGMA journal_mode = WAL"))
+	harness.Check(t, execAll(db, "PRAGMA journal_mode = WAL"))
 	return &member{
 		name: "lite", db: db, url: func(string) string { return "sqlite:" + path + pragmas },
 		prefix: "_mediator_", truncate: "DELETE FROM items",

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"flag"
 	"os"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // Allowances for what a process holds at the end, beyond twice that at the start.
@@ -19,7 +21,7 @@ var heapProfile = flag.String("soak.heap", "", "a file for the profile of the su
 // measure records what the survivor holds.
 func (r *run) measure(when string) Usage {
 	u, err := r.processes[survivor].life.Load().usage()
-	check(r.t, err)
+	harness.Check(r.t, err)
 	r.figures.count("survivor "+when, "goroutines", u.Goroutines)
 	r.figures.count("survivor "+when, "KiB of heap", int(u.Heap>>10))
 	return u
@@ -35,7 +37,7 @@ func (r *run) expect(what string, try func() error) {
 func (r *run) checkGrowth(start Usage) {
 	end := r.measure("at the end")
 	if *heapProfile != "" {
-		check(r.t, os.WriteFile(*heapProfile, end.Profile, 0o600))
+		harness.Check(r.t, os.WriteFile(*heapProfile, end.Profile, 0o600))
 	}
 	if end.Goroutines > 2*start.Goroutines+spareGoroutines || end.Heap > 2*start.Heap+spareHeap {
 		r.violation("leak", "from %d goroutines and %d bytes to %d and %d\n%s", start.Goroutines, start.Heap, end.Goroutines, end.Heap, end.Stacks)
@@ -66,7 +68,8 @@ func (r *run) windUp() {
 	}
 	for _, m := range r.members {
 		r.expect("capture's objects in "+m.name, func() error { return expectNone(m.db, m.objects) })
-		if m.db.Close(); m.server != nil {
+		m.db.Close()
+		if m.server != nil {
 			r.expect("connections to "+m.name, func() error { return expectNone(m.server.admin, m.connections) })
 		}
 	}

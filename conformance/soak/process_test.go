@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // process is a place for one mediator process after another.
@@ -21,7 +23,7 @@ type process struct {
 	// stored is set if it has a store, and history if it keeps snapshots.
 	stored, history bool
 	// proxies has nil for SQLite.
-	proxies [members]*proxy
+	proxies [members]*harness.Proxy
 	life    atomic.Pointer[life]
 }
 

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 const (
@@ -63,15 +65,15 @@ func newRun(t *testing.T, seed uint64) *run {
 	}
 	for at, m := range r.members {
 		m.lanes = &r.oracle[at]
-		check(t, m.create())
+		harness.Check(t, m.create())
 	}
 	for _, p := range r.processes {
 		dsn := "mediator.poll=" + poll.String()
 		for at, m := range r.members {
 			address := ""
 			if m.server != nil {
-				p.proxies[at] = newProxy(t, m.server.address())
-				address = p.proxies[at].address
+				p.proxies[at] = harness.NewProxy(t, m.server.address())
+				address = p.proxies[at].Address()
 			}
 			dsn += "; " + m.name + "=" + m.url(address)
 		}
@@ -81,7 +83,7 @@ func newRun(t *testing.T, seed uint64) *run {
 				l.kill()
 			}
 		})
-		check(t, p.start())
+		harness.Check(t, p.start())
 	}
 	return r
 }

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
-	mathrand "math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -16,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // server is a database server that the run may kill. It acknowledges commits
@@ -33,33 +33,21 @@ type server struct {
 func newServer(t *testing.T) *server {
 	// TMPDIR may be closed to the server's user, or too long for a socket's path.
 	dir, err := os.MkdirTemp("/tmp", "mediator-soak.")
-	check(t, err)
-	s := &server{dir: dir, port: freePort(), password: rand.Text()}
+	harness.Check(t, err)
+	s := &server{dir: dir, port: harness.FreePort(), password: rand.Text()}
 	t.Cleanup(func() {
 		s.kill()
-		check(t, os.RemoveAll(dir))
+		harness.Check(t, os.RemoveAll(dir))
 	})
 	if os.Getuid() == 0 { // PostgreSQL refuses to run as root.
 		nobody, err := user.Lookup("nobody")
-		check(t, err)
+		harness.Check(t, err)
 		uid, _ := strconv.Atoi(nobody.Uid)
 		gid, _ := strconv.Atoi(nobody.Gid)
 		s.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		check(t, os.Chown(dir, uid, gid))
+		harness.Check(t, os.Chown(dir, uid, gid))
 	}
 	return s
-}
-
-// freePort stays below the ports that the kernel gives to clients, one of which
-// might take it while the server is down.
-func freePort() string {
-	for {
-		port := strconv.Itoa(10000 + mathrand.N(5000))
-		if l, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			l.Close()
-			return port
-		}
-	}
 }
 
 func (s *server) address() string { return "127.0.0.1:" + s.port }

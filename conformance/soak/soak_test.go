@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 var (
@@ -34,9 +36,10 @@ func TestSoak(t *testing.T) {
 		t.Skip("it starts servers of its own; make test and make soak run it")
 	}
 	pattern, err := regexp.Compile(*chosen)
-	check(t, err)
+	harness.Check(t, err)
 	r := newRun(t, *seed)
-	if r.chosen = pattern; len(r.faults()) == 0 {
+	r.chosen = pattern
+	if len(r.faults()) == 0 {
 		t.Fatalf("no fault matches %q", pattern)
 	}
 	r.pause, r.longestOutage, r.bulkRows = 100*time.Millisecond, 2*poll, 4000
@@ -63,7 +66,7 @@ func (r *run) proveChecker() {
 	// What is checked from here on is no figure of the product.
 	kept := r.figures.group("answers checked")
 	r.unscrubbed.Store(true)
-	check(r.t, r.processes[0].life.Load().do("StopScrubbing"))
+	harness.Check(r.t, r.processes[0].life.Load().do("StopScrubbing"))
 	stop := r.startLoad()
 	err := eventually(func() error {
 		if r.caught.Load() < 3 {

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
-	"testing"
 	"time"
 )
 
@@ -17,13 +16,6 @@ const (
 	// patience bounds the wait for what must happen by itself.
 	patience = 90 * time.Second
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // eventually repeats try until it succeeds, or returns its last error.
 func eventually(try func() error) error {

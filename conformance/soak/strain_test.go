@@ -10,6 +10,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
 // These faults break nothing. They are what other programs and administrators do on an ordinary day.
@@ -85,12 +87,12 @@ func (r *run) longTransaction(random *rand.Rand, at int) error {
 func (r *run) timeOut(random *rand.Rand, at int) error {
 	m := r.members[at]
 	// MySQL gives its limit only to new sessions.
-	reconnect := func(p *proxy) {
-		p.cut()
-		p.resume()
+	reconnect := func(p *harness.Proxy) {
+		p.Cut()
+		p.Resume()
 	}
 	limit := func(d time.Duration) (mend func(), err error) {
-		r.sever("statement timeout", r.processes, at, func(*proxy) {})
+		r.sever("statement timeout", r.processes, at, func(*harness.Proxy) {})
 		err = execAll(m.server.admin, m.limitStatements(d)...)
 		return r.sever("statement timeout", r.processes, at, reconnect), err
 	}

@@ -91,7 +91,8 @@ func TestLostReplyLeavesAWriteInDoubt(t *testing.T) {
 			wire.AwaitHold(t)
 			wire.Cut()
 			err := <-committed
-			if harness.ExpectFinal(t, err, driver.ErrInDoubt, "away"); errors.Is(err, driver.ErrPartialCommit) != (writes != nil) {
+			harness.ExpectFinal(t, err, driver.ErrInDoubt, "away")
+			if errors.Is(err, driver.ErrPartialCommit) != (writes != nil) {
 				t.Errorf("error %v after the other writes %q", err, writes)
 			}
 			wire.Resume()

@@ -125,7 +125,8 @@ func TestTransactionsAndWritesAreNotTornByDDL(t *testing.T) {
 					defer tx.Rollback()
 					return readDaybook(t, harness.Client{On: tx})
 				})
-				if again(t, l); err != nil {
+				again(t, l)
+				if err != nil {
 					t.Errorf("at %s: %v", level, err)
 				}
 			}
@@ -231,7 +232,8 @@ func TestTablesWithoutTransactionsAreReported(t *testing.T) {
 			t.Errorf("%s\nMayBeTorn is %t", query, got)
 		}
 		rows, err := harness.ReadAnswer(c.On.QueryContext(c.Context(t.Context()), "EXPLAIN "+query))
-		if harness.Check(t, err); strings.Contains(strings.Join(rows.Rows, "\n"), "may be torn") != want {
+		harness.Check(t, err)
+		if strings.Contains(strings.Join(rows.Rows, "\n"), "may be torn") != want {
 			t.Errorf("%s\nEXPLAIN says %q", query, rows.Rows)
 		}
 	}
@@ -265,7 +267,8 @@ func TestTablesWithoutTransactionsAreReported(t *testing.T) {
 	var report driver.Report
 	_, m := fixture.NewDaybook(t, fixture.DaybookShape{Kind: harness.MySQL, Setup: fixture.PlainCredit + "; ALTER TABLE credit ENGINE=MyISAM"}, "")
 	_, err := m.DB.ExecContext(driver.WithReport(t.Context(), &report), "INSERT INTO books.copied "+fixture.DaybookQuery)
-	if harness.Check(t, err); !report.MayBeTorn {
+	harness.Check(t, err)
+	if !report.MayBeTorn {
 		t.Error("the report of a write does not say that its reads may be torn")
 	}
 }

@@ -33,6 +33,7 @@ func TestUncapturedTableBesideAnIndexIsNotTorn(t *testing.T) {
 }
 
 func TestIndexSeesOneStateOfAMember(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		harness.ExpectScrubbingToMatter(t, func(t *testing.T, noScrub bool) []string {
 			b := fixture.NewBooks(t, k)

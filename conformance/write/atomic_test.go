@@ -10,6 +10,7 @@ import (
 )
 
 func TestFailedWriteLeavesNothingInATransaction(t *testing.T) {
+	t.Parallel()
 	forForeignStockrooms(t, func(t *testing.T, s stockroom) {
 		const (
 			first = "UPDATE item SET qty = qty + (SELECT count(*) FROM pair) + (SELECT max(a) FROM heap) WHERE id IN (SELECT item FROM supply)"
@@ -22,11 +23,13 @@ func TestFailedWriteLeavesNothingInATransaction(t *testing.T) {
 			if s.oracle.Kind == harness.Postgres {
 				c.Exec(t, "SAVEPOINT before")
 			}
-			if c.Refuses(t, failing, "check|constraint"); s.oracle.Kind == harness.Postgres {
+			c.Refuses(t, failing, "check|constraint")
+			if s.oracle.Kind == harness.Postgres {
 				c.Refuses(t, last, "aborted")
 				c.Exec(t, "ROLLBACK TO SAVEPOINT before")
 			}
-			if c.Exec(t, last); commits {
+			c.Exec(t, last)
+			if commits {
 				harness.Check(t, tx.Commit())
 				s.oracle.Exec(t, first, last)
 			} else {
@@ -54,6 +57,7 @@ func together(t *testing.T, c harness.Client, workers, rounds int, statement fun
 }
 
 func TestConcurrentWritesLoseNothing(t *testing.T) {
+	t.Parallel()
 	const workers, rounds = 4, 8
 	forForeignStockrooms(t, func(t *testing.T, s stockroom) {
 		together(t, s.Client, workers, rounds, func(_, round int) string {
@@ -66,6 +70,7 @@ func TestConcurrentWritesLoseNothing(t *testing.T) {
 }
 
 func TestWritesAndQueriesShareSingleConnections(t *testing.T) {
+	t.Parallel()
 	s := newStockroom(t, harness.Postgres, harness.MySQL, "store.max_conns=1; depot.max_conns=1")
 	statements := []string{
 		"UPDATE item SET qty = qty + 1 WHERE id IN (SELECT item FROM supply)",
@@ -77,6 +82,7 @@ func TestWritesAndQueriesShareSingleConnections(t *testing.T) {
 }
 
 func TestIndexReadsPlannedWrites(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		f := fixture.NewFamily(t, k, harness.RarePolls)
 		f.Exec(t, fixture.FamilyIndex+harness.AllColumns.Include)

@@ -283,7 +283,8 @@ func TestMySQLUpsertOnAPostgresTableWithTriggers(t *testing.T) {
 		pgTrigger("f", "BEFORE INSERT OR UPDATE ON t FOR EACH ROW", "NEW.k = lower(NEW.k); RETURN NEW"))
 	m := harness.Open(t, "mediator.dialect=mysql", store, harness.NewMember(t, "depot", harness.SQLite, srcTable))
 	count, err := m.Exec(t, "INSERT INTO t SELECT id, upper(k), n FROM src WHERE id < 4 ORDER BY id ON DUPLICATE KEY UPDATE n = VALUES(n)").RowsAffected()
-	if harness.Check(t, err); count != 3 {
+	harness.Check(t, err)
+	if count != 3 {
 		t.Errorf("an unchanged, a changed and a new row count for %d", count)
 	}
 	store.Direct().Expect(t, "SELECT * FROM t", "1|x|10", "9|bob|20", "3|NULL|30")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestWrittenArgumentsStayData(t *testing.T) {
+	t.Parallel()
 	forForeignStockrooms(t, func(t *testing.T, s stockroom) {
 		const hostile = `'); DELETE FROM item; -- \' " ? $1 é😀`
 		places := func(text string) string {
@@ -30,6 +31,7 @@ func TestWrittenArgumentsStayData(t *testing.T) {
 }
 
 func TestWrittenNamesStayData(t *testing.T) {
+	t.Parallel()
 	const name = "a`\"'; -- ? $1"
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		quoted := map[*harness.Kind]string{harness.Postgres: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`, harness.MySQL: "`" + strings.ReplaceAll(name, "`", "``") + "`"}
@@ -49,6 +51,7 @@ func TestWrittenNamesStayData(t *testing.T) {
 
 // TestWritesOfEveryType stores a row by each route that a value can take.
 func TestWritesOfEveryType(t *testing.T) {
+	t.Parallel()
 	type column struct{ declared, first, second string }
 	for k, columns := range map[*harness.Kind][]column{
 		harness.Postgres: {
@@ -102,6 +105,7 @@ func TestWritesOfEveryType(t *testing.T) {
 }
 
 func TestWritesDoNotRestOnMySQLsSettings(t *testing.T) {
+	t.Parallel()
 	m := harness.NewMember(t, "lax", harness.MySQL, "CREATE TABLE t (id bigint unsigned AUTO_INCREMENT PRIMARY KEY, n tinyint, on_sale tinyint(1), at datetime)")
 	address := m.ParsedURL(t)
 	query := address.Query()

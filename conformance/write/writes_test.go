@@ -12,6 +12,7 @@ import (
 )
 
 func TestWritesEqualOneServer(t *testing.T) {
+	t.Parallel()
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, dialect *harness.Kind) {
 		statements := harness.ReadStatements(t, "writes/"+dialect.Name+".sql")
 		forStockrooms(t, dialect, harness.AllKinds, func(t *testing.T, s stockroom) {
@@ -46,6 +47,7 @@ func (s stockroom) upsertOn(key string) string {
 }
 
 func TestRandomUpsertsEqualOneServer(t *testing.T) {
+	t.Parallel()
 	forForeignStockrooms(t, func(t *testing.T, s stockroom) {
 		random := rand.New(rand.NewPCG(4, 2))
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -65,7 +67,8 @@ func TestRandomUpsertsEqualOneServer(t *testing.T) {
 			if got, err := s.effect(t, s.Client, text, nil); got != want || (err == nil) != (wantErr == nil) {
 				t.Errorf("%s\n got %s, %v\nwant %s, %v", text, got, err, want, wantErr)
 			}
-			if s.expectContents(t, s.Client, text); random.IntN(8) == 0 {
+			s.expectContents(t, s.Client, text)
+			if random.IntN(8) == 0 {
 				s.reset(t)
 			}
 		}
@@ -73,6 +76,7 @@ func TestRandomUpsertsEqualOneServer(t *testing.T) {
 }
 
 func TestLargeWrites(t *testing.T) {
+	t.Parallel()
 	forForeignStockrooms(t, func(t *testing.T, s stockroom) {
 		rows := func(from, to int) string {
 			var list []string
@@ -92,6 +96,7 @@ func TestLargeWrites(t *testing.T) {
 }
 
 func TestLastInsertIDEqualsMySQLs(t *testing.T) {
+	t.Parallel()
 	forStockrooms(t, harness.MySQL, otherKinds(harness.MySQL), func(t *testing.T, s stockroom) {
 		for _, text := range []string{
 			"INSERT INTO note (body) VALUES ('a')",
@@ -117,6 +122,7 @@ func TestLastInsertIDEqualsMySQLs(t *testing.T) {
 }
 
 func TestScatteredIDsAreNotPassedOffAsARun(t *testing.T) {
+	t.Parallel()
 	s := newStockroom(t, harness.MySQL, harness.Postgres, "")
 	s.target.Exec(t, "ALTER SEQUENCE note_id_seq INCREMENT 5")
 	_, err := s.Exec(t, "INSERT INTO note (body) VALUES ('a'), ('b')").LastInsertId()
@@ -128,6 +134,7 @@ func TestScatteredIDsAreNotPassedOffAsARun(t *testing.T) {
 }
 
 func TestExplainOfAWriteWritesNothing(t *testing.T) {
+	t.Parallel()
 	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	for text, pattern := range map[string]string{
 		"INSERT INTO item (id) VALUES (5)":                           "^passthrough store\n  store: INSERT INTO .*`item` \\(`id`\\) VALUES \\(5\\)$",
@@ -146,6 +153,7 @@ func TestExplainOfAWriteWritesNothing(t *testing.T) {
 }
 
 func TestRefusedWrites(t *testing.T) {
+	t.Parallel()
 	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	s.target.Exec(t, "CREATE TABLE old (id integer PRIMARY KEY, n integer) ENGINE = MyISAM")
 	s.Exec(t, "CREATE VIEW stocked AS SELECT i.id FROM item i JOIN supply s ON s.item = i.id")
@@ -186,6 +194,7 @@ func TestRefusedWrites(t *testing.T) {
 }
 
 func TestWritesLetMembersComputeWhatWeLack(t *testing.T) {
+	t.Parallel()
 	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	s.write(t, false, "INSERT INTO heap SELECT id, quote_ident(upper(label)) FROM supply")
 	s.write(t, false, "UPDATE item SET name = quote_literal(label) FROM supply s WHERE s.item = item.id AND pg_column_size(label) > 1")
@@ -195,6 +204,7 @@ func TestWritesLetMembersComputeWhatWeLack(t *testing.T) {
 }
 
 func TestKeyIsComparedAsItsIndexDoes(t *testing.T) {
+	t.Parallel()
 	m := harness.NewMember(t, "odd", harness.SQLite, "CREATE TABLE t (k text COLLATE NOCASE NOT NULL, n integer)",
 		"CREATE UNIQUE INDEX exact ON t (k COLLATE BINARY)", "INSERT INTO t VALUES ('a', 1), ('A', 2)")
 	db := harness.Open(t, "", m)
@@ -203,6 +213,7 @@ func TestKeyIsComparedAsItsIndexDoes(t *testing.T) {
 }
 
 func TestRowsThatCannotBeReturnedAreNotInserted(t *testing.T) {
+	t.Parallel()
 	s := newStockroom(t, harness.Postgres, harness.MySQL, "")
 	const text = "INSERT INTO heap VALUES (5, 'e') RETURNING a"
 	if s.target.IsMariaDB(t) {

@@ -6,8 +6,10 @@ import (
 	"testing"
 )
 
+// Password is the password of every account that a test creates.
 const Password = "hunter2-Secret"
 
+// ExpectNoPassword fails the test if text shows Password or a member's password.
 func ExpectNoPassword(t *testing.T, text string, members ...Member) {
 	t.Helper()
 	passwords := []string{Password}
@@ -23,6 +25,7 @@ func ExpectNoPassword(t *testing.T, text string, members ...Member) {
 	}
 }
 
+// AsUser returns m with an account and Password in its URL. Its DB stays the administrator's.
 func (m Member) AsUser(t testing.TB, account string) Member {
 	u := m.ParsedURL(t)
 	u.User = url.UserPassword(account, Password)
@@ -46,8 +49,8 @@ func (m Member) WithRights(t testing.TB, rights ...string) Member {
 	return m.AsUser(t, name)
 }
 
-// AsInstaller returns a MySQL member as a new account reaches it, which may capture
-// it but lacks PROCESS.
+// AsInstaller returns a MySQL member as reached by a new account, which may install
+// capture but lacks the privilege PROCESS.
 func (m Member) AsInstaller(t *testing.T) (_ Member, account string) {
 	account = m.Name + "_installer"
 	t.Cleanup(func() { m.Exec(t, "DROP USER IF EXISTS "+account) })

@@ -21,6 +21,7 @@ type Answer struct {
 // Row holds values as a driver delivers them.
 type Row []any
 
+// String gives the row as an Answer holds it.
 func (r Row) String() string {
 	cells := make([]string, len(r))
 	for i, value := range r {
@@ -38,6 +39,7 @@ func (r Row) String() string {
 	return strings.Join(cells, "|")
 }
 
+// FormatRows gives the rows as an Answer holds them.
 func FormatRows(rows []Row) []string {
 	lines := make([]string, len(rows))
 	for i, r := range rows {
@@ -69,6 +71,7 @@ func ReadRows(rows *sql.Rows, err error) (columns []string, all []Row, _ error) 
 	return columns, all, rows.Err()
 }
 
+// ReadAnswer is ReadRows for an answer as text.
 func ReadAnswer(rows *sql.Rows, err error) (Answer, error) {
 	columns, all, err := ReadRows(rows, err)
 	return Answer{Columns: columns, Rows: FormatRows(all)}, err
@@ -99,16 +102,6 @@ func DiffRows(got, want []string, ordered bool) string {
 	const shown = 8
 	return fmt.Sprintf("got %d rows, want %d; from row %d on:\n got %q\nwant %q", len(got), len(want), same+1,
 		got[same:min(same+shown, len(got))], want[same:min(same+shown, len(want))])
-}
-
-// ExpectSame compares a query's rows and column names with an oracle's answer.
-func (c Client) ExpectSame(t testing.TB, oracle Answer, query string, args ...any) Answer {
-	t.Helper()
-	got := c.ExpectWith(t, query, args, oracle.Rows...)
-	if !slices.Equal(got.Columns, oracle.Columns) {
-		t.Errorf("%s\ncolumns %q, want %q", query, got.Columns, oracle.Columns)
-	}
-	return got
 }
 
 // TypedRows reads a query's column types and values, with their Go types.

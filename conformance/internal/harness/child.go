@@ -8,16 +8,18 @@ import (
 	"testing"
 )
 
-// ChildDSN makes a test play the part of its own child process.
+// ChildDSN is the variable that tells a test that it runs as its own child process.
 const ChildDSN = "MEDIATOR_TEST_CHILD_DSN"
 
-// ChildProcess runs the calling test again, where OpenAsChild opens members.
+// ChildProcess prepares a process that runs the calling test again. There,
+// OpenAsChild opens a mediator over the members.
 func ChildProcess(t *testing.T, options string, members ...Member) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), ChildDSN+"="+DSNOf(options, members...))
 	return cmd
 }
 
+// OpenAsChild opens the mediator that ChildProcess described, if this process is the child.
 func OpenAsChild(t *testing.T) (m Mediator, isChild bool) {
 	dsn := os.Getenv(ChildDSN)
 	if dsn == "" {
@@ -28,6 +30,7 @@ func OpenAsChild(t *testing.T) (m Mediator, isChild bool) {
 	return Adopt(t, db), true
 }
 
+// RunChild runs a child process, whose test must pass.
 func RunChild(t *testing.T, child *exec.Cmd) {
 	t.Helper()
 	output, err := child.CombinedOutput()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +17,8 @@ type querier interface {
 	ExecContext(context.Context, string, ...any) (sql.Result, error)
 }
 
-// Client sends statements, with the options that its methods have gathered.
+// Client sends statements to a mediator or a member. Methods such as Live and Within
+// return a copy that sends them with one more option.
 type Client struct {
 	On                      querier
 	Plan, Freshness, Member string
@@ -34,6 +36,7 @@ func (c Client) Within(freshness string) Client { c.Freshness = freshness; retur
 // Verbatim sends statements to one member, in its own SQL.
 func (c Client) Verbatim(member string) Client { c.Member = member; return c }
 
+// Context adds the client's options to ctx.
 func (c Client) Context(ctx context.Context) context.Context {
 	var options []string
 	if c.Plan != "" {
@@ -64,12 +67,14 @@ func (c Client) Try(ctx context.Context, query string, args ...any) (Answer, err
 	return a, err
 }
 
+// TryExec runs a statement that returns no rows. Any goroutine may call it.
 func (c Client) TryExec(ctx context.Context, statement string, args ...any) (sql.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	return c.On.ExecContext(c.Context(ctx), statement, args...)
 }
 
+// Query reads a query's whole answer, and ends the test if it fails.
 func (c Client) Query(t testing.TB, query string, args ...any) Answer {
 	t.Helper()
 	a, err := c.Try(t.Context(), query, args...)
@@ -79,6 +84,7 @@ func (c Client) Query(t testing.TB, query string, args ...any) Answer {
 	return a
 }
 
+// Exec runs a statement, and ends the test if it fails.
 func (c Client) Exec(t testing.TB, statement string, args ...any) sql.Result {
 	t.Helper()
 	result, err := c.TryExec(t.Context(), statement, args...)
@@ -94,6 +100,7 @@ func (c Client) Expect(t testing.TB, query string, want ...string) Answer {
 	return c.ExpectWith(t, query, nil, want...)
 }
 
+// ExpectWith is Expect for a query with arguments.
 func (c Client) ExpectWith(t testing.TB, query string, args []any, want ...string) Answer {
 	t.Helper()
 	a := c.Query(t, query, args...)
@@ -129,9 +136,20 @@ func (c Client) Refuses(t testing.TB, statement string, patterns ...string) {
 // FromSnapshots forces the snapshot plan, and makes any other plan an error.
 func (c Client) FromSnapshots() Client { c.Plan = "snapshot"; return c }
 
+// ExecAll runs each statement in turn.
 func (c Client) ExecAll(t testing.TB, statements ...string) {
 	t.Helper()
 	for _, statement := range statements {
 		c.Exec(t, statement)
 	}
+}
+
+// ExpectSame compares a query's rows and column names with an oracle's answer.
+func (c Client) ExpectSame(t testing.TB, oracle Answer, query string, args ...any) Answer {
+	t.Helper()
+	got := c.ExpectWith(t, query, args, oracle.Rows...)
+	if !slices.Equal(got.Columns, oracle.Columns) {
+		t.Errorf("%s\ncolumns %q, want %q", query, got.Columns, oracle.Columns)
+	}
+	return got
 }

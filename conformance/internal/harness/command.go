@@ -11,10 +11,9 @@ import (
 	"testing"
 )
 
-// commandFolder holds the command once it is built.
-var commandFolder string
-
+// The command is built once for each suite, into commandFolder.
 var (
+	commandFolder   string
 	commandBuild    sync.Once
 	errCommandBuild error
 )
@@ -33,6 +32,7 @@ func buildCommand(root string) (err error) {
 
 func removeCommand() { _ = os.RemoveAll(commandFolder) }
 
+// CommandPath builds the mediator command on first use, and returns its path.
 func CommandPath(t *testing.T) string {
 	root := ProjectRoot(t)
 	commandBuild.Do(func() { errCommandBuild = buildCommand(root) })
@@ -40,7 +40,7 @@ func CommandPath(t *testing.T) string {
 	return filepath.Join(commandFolder, "mediator")
 }
 
-// Command runs the command with one DSN.
+// Command runs the mediator command with one DSN.
 type Command struct{ DSN string }
 
 // NewCommand gives the command the DSN that Open would use.
@@ -48,6 +48,7 @@ func NewCommand(options string, members ...Member) Command {
 	return Command{DSN: DSNOf(options, members...)}
 }
 
+// Prepare returns the process without starting it.
 func (c Command) Prepare(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), CommandPath(t), args...)
 	cmd.Env = append(os.Environ(), "MEDIATOR_DSN="+c.DSN)
@@ -61,7 +62,8 @@ func (c Command) Run(t *testing.T, args ...string) (string, error) {
 	cmd := c.Prepare(t, args...)
 	cmd.Stderr = &complaints
 	output, err := cmd.Output()
-	if ExpectNoPassword(t, string(output)+complaints.String()); err != nil {
+	ExpectNoPassword(t, string(output)+complaints.String())
+	if err != nil {
 		err = fmt.Errorf("%w: %s", err, &complaints)
 	}
 	return string(output), err
@@ -78,9 +80,10 @@ func (c Command) Expect(t *testing.T, args []string, patterns ...string) string 
 	return output
 }
 
+// Words splits a command line at its spaces, and adds more arguments as they are.
 func Words(line string, more ...string) []string { return append(strings.Fields(line), more...) }
 
-// FollowDoctor runs what the doctor has printed for a member.
+// FollowDoctor runs the statements that "mediator doctor" has printed for a member.
 func FollowDoctor(t *testing.T, m Member, output string) {
 	t.Helper()
 	_, own, _ := strings.Cut(output, "-- "+m.Alias+" (")

@@ -15,7 +15,7 @@ import (
 	"modernc.org/sqlite"
 )
 
-// ExpectState reads err in each way that PostgreSQL's applications do.
+// ExpectState checks err's SQLSTATE in each way that PostgreSQL's applications read it.
 func ExpectState(t *testing.T, err error, state string) {
 	t.Helper()
 	var fields struct{ Code string }
@@ -26,7 +26,8 @@ func ExpectState(t *testing.T, err error, state string) {
 	}
 }
 
-// ExpectFinal wants an error of a kind, in which no retry loop finds a reason.
+// ExpectFinal checks that err is the error kind, and that nothing in it would make
+// an application retry.
 func ExpectFinal(t *testing.T, err, kind error, patterns ...string) {
 	t.Helper()
 	ExpectError(t, "the statement", err, patterns...)
@@ -57,5 +58,12 @@ func WrapsDriverError(err error, k *Kind) bool {
 	pgErr, isPostgres := errors.AsType[*pq.Error](err)
 	_, isMySQL := errors.AsType[*mysql.MySQLError](err)
 	_, isSQLite := errors.AsType[*sqlite.Error](err)
-	return map[*Kind]bool{Postgres: isPostgres && pgErr.Routine != "", MySQL: isMySQL, SQLite: isSQLite}[k]
+	switch k {
+	case Postgres:
+		// An error that the mediator made up names no routine of the server.
+		return isPostgres && pgErr.Routine != ""
+	case MySQL:
+		return isMySQL
+	}
+	return isSQLite
 }

@@ -15,6 +15,7 @@ import (
 // Patience turns a hang into a failure. No test depends on being faster.
 const Patience = 90 * time.Second
 
+// Check ends the test if err is not nil.
 func Check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -36,11 +37,13 @@ func ExpectError(t testing.TB, what string, err error, patterns ...string) {
 	}
 }
 
+// ExpectText matches text with each pattern, ignoring case.
 func ExpectText(t testing.TB, text string, patterns ...string) {
 	t.Helper()
 	ExpectError(t, "the output", errors.New(text), patterns...)
 }
 
+// ExpectPrinted compares a value, as fmt prints it, with want.
 func ExpectPrinted(t *testing.T, got any, want string) {
 	t.Helper()
 	if text := fmt.Sprint(got); text != want {
@@ -48,7 +51,8 @@ func ExpectPrinted(t *testing.T, got any, want string) {
 	}
 }
 
-// Eventually waits until complaint has nothing to say.
+// Eventually calls complaint until it returns "", and ends the test with the last
+// complaint if that takes too long.
 func Eventually(t testing.TB, what string, complaint func() string) {
 	t.Helper()
 	deadline := time.Now().Add(Patience / 3)
@@ -60,6 +64,7 @@ func Eventually(t testing.TB, what string, complaint func() string) {
 	}
 }
 
+// AwaitFlag waits until flag is set.
 func AwaitFlag(t *testing.T, what string, flag *atomic.Bool) {
 	t.Helper()
 	Eventually(t, what, func() string {
@@ -70,7 +75,8 @@ func AwaitFlag(t *testing.T, what string, flag *atomic.Bool) {
 	})
 }
 
-// Affects returns a check for the results of an Exec call.
+// Affects returns a function that takes the results of an Exec call, and checks
+// its count of rows.
 func Affects(t *testing.T, want int64) func(sql.Result, error) {
 	return func(result sql.Result, err error) {
 		t.Helper()
@@ -81,6 +87,7 @@ func Affects(t *testing.T, want int64) func(sql.Result, error) {
 	}
 }
 
+// ExpectRowsFetched checks how many rows each named member gave.
 func ExpectRowsFetched(t *testing.T, report driver.Report, want map[string]int) {
 	t.Helper()
 	for name, rows := range want {

@@ -7,6 +7,7 @@ import (
 	"testing"
 )
 
+// ProjectRoot returns the folder of the checkout.
 func ProjectRoot(t testing.TB) string {
 	t.Helper()
 	folder, err := os.Getwd()
@@ -20,6 +21,7 @@ func ProjectRoot(t testing.TB) string {
 	return filepath.Dir(folder)
 }
 
+// ReadTestdata reads a file in conformance/testdata.
 func ReadTestdata(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(ProjectRoot(t), "conformance", "testdata", path))
@@ -30,6 +32,8 @@ func ReadTestdata(t testing.TB, path string) []byte {
 // Statement is one entry of a file in testdata, named by its first comment.
 type Statement struct{ Name, Text string }
 
+// ReadStatements reads a file of SQL in conformance/testdata. Each statement ends
+// with a semicolon at the end of a line.
 func ReadStatements(t testing.TB, path string) []Statement {
 	t.Helper()
 	data := ReadTestdata(t, path)

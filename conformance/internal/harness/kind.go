@@ -29,6 +29,7 @@ func (k *Kind) Other() *Kind {
 	return Postgres
 }
 
+// Quote quotes a name for this kind of server.
 func (k *Kind) Quote(name string) string {
 	if k == MySQL {
 		return "`" + strings.ReplaceAll(name, "`", "``") + "`"
@@ -36,6 +37,7 @@ func (k *Kind) Quote(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
+// The kinds of member, and the sets of them that tests run on.
 var (
 	Postgres = &Kind{
 		Name: "postgres", Create: testdb.Postgres, Timestamp: "timestamp",
@@ -62,12 +64,15 @@ var (
 	Rotations = [][]*Kind{{Postgres, MySQL, SQLite}, {MySQL, SQLite, Postgres}, {SQLite, Postgres, MySQL}}
 )
 
+// ForKinds runs test as a subtest for each kind.
 func ForKinds(t *testing.T, kinds []*Kind, test func(*testing.T, *Kind)) {
 	for _, k := range kinds {
 		t.Run(k.Name, func(t *testing.T) { test(t, k) })
 	}
 }
 
+// ForPlacements runs test as a subtest for each placement, which gives the kind of
+// each of several members.
 func ForPlacements(t *testing.T, placements [][]*Kind, test func(*testing.T, []*Kind)) {
 	for _, kinds := range placements {
 		var names []string

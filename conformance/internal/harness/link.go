@@ -22,6 +22,7 @@ func (l *Link) Traffic() (trips, bytes int64) {
 	return l.Trips.Load(), l.Bytes.Load()
 }
 
+// Relay carries one connection over the link. Pass it to Member.ProxiedBy.
 func (l *Link) Relay(caller, server net.Conn) {
 	var asked atomic.Bool
 	var ways sync.WaitGroup

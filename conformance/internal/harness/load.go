@@ -12,10 +12,11 @@ import (
 const (
 	// WriterPause leaves the readers their share of a small machine.
 	WriterPause = 15 * time.Millisecond
-	MaxWrites   = 20_000
+	// MaxWrites ends a writer whose readers hang.
+	MaxWrites = 20_000
 )
 
-// Reader checks a number of answers. Its read describes a wrong one.
+// Reader asks for a number of answers. Read gets one, and describes it if it is wrong.
 type Reader struct {
 	Answers int
 	Read    func(context.Context) (violation string, err error)
@@ -70,6 +71,7 @@ func UnderLoad(t *testing.T, writers []func() error, readers []Reader) (violatio
 	return violations
 }
 
+// ExpectNoViolations fails the test if there are any, and shows the first few.
 func ExpectNoViolations(t *testing.T, violations []string) {
 	t.Helper()
 	if len(violations) > 0 {
@@ -80,8 +82,8 @@ func ExpectNoViolations(t *testing.T, violations []string) {
 // scenario provokes wrong answers, and describes those that it got.
 type scenario func(t *testing.T, noScrub bool) (violations []string)
 
-// ExpectScrubbingToMatter also runs a scenario with scrubbing off, which proves
-// that it can catch what scrubbing prevents.
+// ExpectScrubbingToMatter wants right answers from a scenario, and wrong ones once
+// scrubbing is off. The second run proves that the scenario can catch a fault.
 func ExpectScrubbingToMatter(t *testing.T, s scenario) {
 	t.Run("scrubbed", func(t *testing.T) { ExpectNoViolations(t, s(t, false)) })
 	t.Run("unscrubbed", func(t *testing.T) {

@@ -16,23 +16,27 @@ type Log struct {
 	text strings.Builder
 }
 
-func (b *Log) Write(line []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(line)
+// Write adds to the log.
+func (l *Log) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(line)
 }
 
-func (b *Log) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
+// String returns all that has been written.
+func (l *Log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
 }
 
+// Logged is a mediator with its log.
 type Logged struct {
 	Mediator
 	Log *Log
 }
 
+// OpenLogged is Open for a mediator that logs at every level.
 func OpenLogged(t testing.TB, options string, members ...Member) Logged {
 	t.Helper()
 	config, err := driver.ParseDSN(DSNOf(options, members...))

@@ -3,10 +3,8 @@ package harness
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/mediator/mediator/internal/engine"
@@ -19,6 +17,7 @@ type Mediator struct {
 	DB *sql.DB
 }
 
+// DSNOf returns a DSN that names the members, followed by options.
 func DSNOf(options string, members ...Member) string {
 	var entries []string
 	for _, m := range members {
@@ -38,6 +37,7 @@ func Open(t testing.TB, options string, members ...Member) Mediator {
 	return Adopt(t, db)
 }
 
+// Adopt wraps a DB that the test has opened itself, and closes it when the test ends.
 func Adopt(t testing.TB, db *sql.DB) Mediator {
 	t.Cleanup(func() {
 		if err := db.Close(); err != nil {
@@ -56,6 +56,7 @@ func (m Mediator) Begin(t testing.TB) (*sql.Tx, Client) {
 	return tx, Client{On: tx}
 }
 
+// BeginWith is Begin with options.
 func (m Mediator) BeginWith(t testing.TB, options sql.TxOptions) (*sql.Tx, Client) {
 	t.Helper()
 	tx, err := m.DB.BeginTx(context.Background(), &options)
@@ -87,6 +88,7 @@ func (m Mediator) Counter(t testing.TB, index, column string) int {
 // IndexShape is what an index holds beside its keys.
 type IndexShape struct{ Name, Include string }
 
+// The shapes that tests of indexes run on.
 var (
 	KeysOnly    = IndexShape{"keys", ""}
 	AllColumns  = IndexShape{"all columns", " INCLUDE (*)"}
@@ -116,22 +118,7 @@ func (m Mediator) SetHooks(h testhook.Hooks) (restore func()) {
 	return engine.Of(m.DB.Driver()).Hooks().Set(h)
 }
 
-// FailPolls fails every poll of a member, from when it returns until mend is
-// called or the test ends.
-func (m Mediator) FailPolls(t *testing.T, member string) (mend func()) {
-	t.Helper()
-	var failed, mended atomic.Bool
-	t.Cleanup(m.SetHooks(testhook.Hooks{BeforePoll: func(polled string) error {
-		if polled != member || mended.Load() {
-			return nil
-		}
-		failed.Store(true)
-		return errors.New("the connection is lost")
-	}}))
-	AwaitFlag(t, "the listener polls", &failed)
-	return func() { mended.Store(true) }
-}
-
+// These queries list what a mediator has defined.
 const (
 	IndexNames = "SELECT name FROM mediator.indexes"
 	ViewNames  = "SELECT name FROM mediator.views"

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -13,14 +12,16 @@ import (
 	"github.com/mediator/mediator/internal/testdb"
 )
 
-// Member is a database under the name that a mediator knows it by. Its methods
-// reach it directly, as another application would.
+// Member is a database that a mediator can be opened over. Its methods reach it
+// directly, as another application would.
 type Member struct {
 	testdb.Database
+	// Alias is the name that statements know the member by. Name is the server's name for it.
 	Alias string
 	Kind  *Kind
 }
 
+// NewMember creates a database, and runs the statements of setup in it.
 func NewMember(t testing.TB, name string, k *Kind, setup ...string) Member {
 	t.Helper()
 	m := Member{Database: *k.Create(t), Alias: name, Kind: k}
@@ -28,6 +29,7 @@ func NewMember(t testing.TB, name string, k *Kind, setup ...string) Member {
 	return m
 }
 
+// Direct returns a client that reaches the member without a mediator.
 func (m Member) Direct() Client { return Client{On: m.DB} }
 
 // Begin runs statements in a transaction that it leaves open.
@@ -70,6 +72,7 @@ func (m Member) Fill(t testing.TB, table string, count int, expressions string) 
 		table, expressions, sum, strings.Join(from, ", "), count), m.Kind.Analyze+table)
 }
 
+// ParsedURL returns a copy of the URL that the caller may change.
 func (m Member) ParsedURL(t testing.TB) *url.URL {
 	t.Helper()
 	u, err := url.Parse(m.URL)
@@ -87,21 +90,7 @@ func (m Member) MySQLConfig(t testing.TB) *mysql.Config {
 	return cfg
 }
 
-// Installed lists the objects that capture has put in the member.
-func (m Member) Installed(t testing.TB) []string {
-	t.Helper()
-	return m.Direct().Query(t, m.Kind.InstalledQuery).Rows
-}
-
-func ExpectNothingInstalled(t testing.TB, members ...Member) {
-	t.Helper()
-	for _, m := range members {
-		if left := m.Installed(t); len(left) > 0 {
-			t.Errorf("member %s holds %q", m.Alias, left)
-		}
-	}
-}
-
+// OpenDB opens a DB of any driver, and closes it when the test ends.
 func OpenDB(t testing.TB, driverName, dsn string) *sql.DB {
 	db, err := sql.Open(driverName, dsn)
 	Check(t, err)
@@ -109,6 +98,7 @@ func OpenDB(t testing.TB, driverName, dsn string) *sql.DB {
 	return db
 }
 
+// WithParams returns m with further parameters in its URL, such as "a=1&b=2".
 func (m Member) WithParams(t *testing.T, params string) Member {
 	if params != "" {
 		u := m.ParsedURL(t)
@@ -118,32 +108,24 @@ func (m Member) WithParams(t *testing.T, params string) Member {
 	return m
 }
 
-// InZone is m with sessions in a zone, also those that the test opens itself.
+// InZone returns a PostgreSQL member whose sessions are in a time zone, both the
+// mediator's and those of its DB.
 func InZone(t *testing.T, m Member, zone string) Member {
 	u := m.ParsedURL(t)
 	parameters := u.Query()
 	parameters.Set("timezone", zone)
 	u.RawQuery = parameters.Encode()
 	m.URL = u.String()
-	db, err := sql.Open("postgres", m.URL)
-	Check(t, err)
-	t.Cleanup(func() { db.Close() })
-	m.DB = db
+	m.DB = OpenDB(t, "postgres", m.URL)
 	return m
 }
 
-// mariaDB reports whether the member is one, and so has RETURNING.
+// IsMariaDB reports whether the member's server is MariaDB.
 func (m Member) IsMariaDB(t testing.TB) bool {
 	return m.Kind == MySQL && strings.Contains(m.Direct().Query(t, "SELECT version()").Rows[0], "MariaDB")
 }
 
+// LogsBinary reports whether a MySQL server keeps a binary log.
 func (m Member) LogsBinary(t *testing.T) bool {
 	return m.Direct().Query(t, "SELECT @@log_bin + 0").Rows[0] == "1"
 }
-
-func AwaitEmptyLog(t *testing.T, m Member) {
-	t.Helper()
-	m.Direct().Await(t, "SELECT count(*) FROM "+m.Kind.LogTable, "0")
-}
-
-var TriggerName = regexp.MustCompile(`^_mediator_[a-z0-9]{16}_`)

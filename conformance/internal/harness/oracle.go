@@ -23,8 +23,8 @@ func (m Member) CompareByCodePoint(t testing.TB) {
 	}
 }
 
-// Oracle reaches a server as the mediator presents itself: with times parsed,
-// and in UTC.
+// Oracle returns a client that reads the member directly, with times as the mediator
+// gives them: parsed, and in UTC.
 func (m Member) Oracle(t testing.TB) Client {
 	t.Helper()
 	u := m.ParsedURL(t)
@@ -42,8 +42,8 @@ func (m Member) Oracle(t testing.TB) Client {
 	return Adopt(t, db).Client
 }
 
-// SkipUnlessMariaDB is for oracles of the mysql dialect, which follows MariaDB
-// where the two servers differ.
+// SkipUnlessMariaDB skips the test unless c reaches MariaDB. The mysql dialect follows
+// MariaDB where the two servers differ, so only MariaDB can judge those cases.
 func (c Client) SkipUnlessMariaDB(t testing.TB) {
 	t.Helper()
 	if version := c.Query(t, "SELECT version()").Rows[0]; !strings.Contains(version, "MariaDB") {

@@ -1,163 +1,183 @@
 package harness
 
 import (
-	"io"
 	"net"
-	"path/filepath"
 	"sync"
 	"testing"
 )
 
-// Proxy stands between a mediator and one member of a shared server, so that a
-// test can count, delay or cut off that member's answers alone.
+// Proxy stands between its callers and a server on loopback, so that a test can
+// count, delay or cut off their traffic without touching the server.
 type Proxy struct {
-	server string
-	relays sync.WaitGroup
+	address string
 
 	mu      sync.Mutex
 	changed *sync.Cond
-	conns   []net.Conn
-	down    bool
+	conns   map[net.Conn]struct{}
+	// down refuses every caller, and stalled holds all bytes back.
+	down, stalled bool
 	// sent counts the server's bytes. They wait once it passes a limit above 0.
 	sent, limit int
 }
 
-// Proxied returns m as it is reached through a new proxy.
-func (m Member) Proxied(t testing.TB) (Member, *Proxy) { return m.ProxiedBy(t, nil) }
+// Relay copies data both ways between a caller and the server, until either hangs up.
+type Relay func(caller, server net.Conn)
 
-// ProxiedBy is proxied with copying, if not nil, in place of the proxy's own.
-func (m Member) ProxiedBy(t testing.TB, copying func(caller, server net.Conn)) (Member, *Proxy) {
+// NewProxy starts a proxy for the server at an address.
+func NewProxy(t testing.TB, server string) *Proxy { return startProxy(t, server, nil) }
+
+// Proxied returns m as it is reached through a new proxy.
+func (m Member) Proxied(t testing.TB) (Member, *Proxy) {
+	t.Helper()
+	p := NewProxy(t, m.ParsedURL(t).Host)
+	return m.at(t, p.address), p
+}
+
+// ProxiedBy returns m as it is reached through a proxy that leaves the copying to relay.
+func (m Member) ProxiedBy(t testing.TB, relay Relay) Member {
+	t.Helper()
+	return m.at(t, startProxy(t, m.ParsedURL(t).Host, relay).address)
+}
+
+func startProxy(t testing.TB, server string, relay Relay) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Check(t, err)
-	u := m.ParsedURL(t)
-	p := &Proxy{server: u.Host}
+	p := &Proxy{address: listener.Addr().String(), conns: map[net.Conn]struct{}{}}
 	p.changed = sync.NewCond(&p.mu)
-	if copying == nil {
-		copying = p.copy
+	if relay == nil {
+		relay = p.relay
 	}
-	p.relays.Go(func() {
+	var running sync.WaitGroup
+	running.Go(func() {
 		for {
-			conn, err := listener.Accept()
+			caller, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			p.relays.Go(func() { p.relay(conn, copying) })
+			running.Go(func() { p.serve(caller, server, relay) })
 		}
 	})
 	t.Cleanup(func() {
 		listener.Close()
 		p.Cut()
-		p.relays.Wait()
+		running.Wait()
 	})
-	u.Host = listener.Addr().String()
-	m.URL = u.String()
-	return m, p
+	return p
 }
 
-// Unreachable returns m at a place where no database is.
-func (m Member) Unreachable(t *testing.T) Member {
-	t.Helper()
-	if m.Kind == SQLite {
-		m.URL = "sqlite:" + filepath.Join(t.TempDir(), "missing", "test.db")
-		return m
+func (p *Proxy) serve(caller net.Conn, address string, relay Relay) {
+	defer p.forget(caller)
+	if !p.admit(caller) {
+		return
 	}
-	u := m.ParsedURL(t)
-	u.Host = ClosedAddress(t)
-	m.URL = u.String()
-	return m
-}
-
-func (p *Proxy) relay(caller net.Conn, copying func(caller, server net.Conn)) {
-	defer caller.Close()
-	server, err := net.Dial("tcp", p.server)
+	server, err := net.Dial("tcp", address)
 	if err != nil {
 		return
 	}
-	defer server.Close()
-	if p.admit(caller, server) {
-		copying(caller, server)
+	defer p.forget(server)
+	if p.admit(server) {
+		relay(caller, server)
 	}
 }
 
-func (p *Proxy) copy(caller, server net.Conn) {
-	// A copy ends when either side hangs up, which is no failure here.
-	p.relays.Go(func() {
-		_, _ = io.Copy(server, caller)
-		server.Close()
-	})
-	_, _ = io.Copy(io.MultiWriter(p, caller), server)
-}
-
-func (p *Proxy) admit(conns ...net.Conn) bool {
+// admit notes a connection for Cut to close, and reports whether it may be used.
+func (p *Proxy) admit(conn net.Conn) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.conns = append(p.conns, conns...)
+	p.conns[conn] = struct{}{}
 	return !p.down
 }
 
-// Write counts bytes on their way from the server, and holds them back.
-func (p *Proxy) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.sent += len(data)
-	for p.holdsLocked() {
-		p.changed.Wait()
-	}
-	return len(data), nil
+func (p *Proxy) forget(conn net.Conn) {
+	conn.Close()
+	p.change(func() { delete(p.conns, conn) })
 }
 
-func (p *Proxy) holdsLocked() bool { return !p.down && p.limit > 0 && p.sent > p.limit }
+func (p *Proxy) relay(caller, server net.Conn) {
+	var requests sync.WaitGroup
+	requests.Go(func() { p.copy(server, caller, false) })
+	p.copy(caller, server, true)
+	requests.Wait()
+}
 
-func (p *Proxy) locked(do func()) {
+// copy ends when either side hangs up, which is no failure here.
+func (p *Proxy) copy(to, from net.Conn, fromServer bool) {
+	defer to.Close()
+	data := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(data)
+		p.awaitPassage(n, fromServer)
+		if err != nil {
+			return
+		}
+		if _, err := to.Write(data[:n]); err != nil {
+			return
+		}
+	}
+}
+
+// awaitPassage counts n bytes, and waits for as long as they are held back.
+func (p *Proxy) awaitPassage(n int, fromServer bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if fromServer {
+		p.sent += n
+	}
+	for p.stalled || fromServer && p.pastLimitLocked() {
+		p.changed.Wait()
+	}
+}
+
+func (p *Proxy) pastLimitLocked() bool { return !p.down && p.limit > 0 && p.sent > p.limit }
+
+// change runs do under the lock, and wakes the copies that wait.
+func (p *Proxy) change(do func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	do()
 	p.changed.Broadcast()
 }
 
-func (p *Proxy) BytesSent() (n int) {
-	p.locked(func() { n = p.sent })
-	return n
+// Address is where callers reach the proxy.
+func (p *Proxy) Address() string { return p.address }
+
+// BytesSent counts the bytes that have come from the server.
+func (p *Proxy) BytesSent() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.sent
 }
 
-// HoldAfter lets n more bytes through, and delays the rest until resume.
-func (p *Proxy) HoldAfter(n int) { p.locked(func() { p.limit = p.sent + n }) }
+// HoldAfter lets n more of the server's bytes through, and delays the rest until Resume.
+func (p *Proxy) HoldAfter(n int) { p.change(func() { p.limit = p.sent + n }) }
 
+// AwaitHold waits until the limit of HoldAfter is reached.
 func (p *Proxy) AwaitHold(t testing.TB) {
 	t.Helper()
-	Eventually(t, "the proxy holds an answer back", func() (complaint string) {
-		p.locked(func() {
-			if !p.holdsLocked() {
-				complaint = "too little has come from the server"
-			}
-		})
-		return complaint
+	Eventually(t, "the proxy holds an answer back", func() string {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if !p.pastLimitLocked() {
+			return "too little has come from the server"
+		}
+		return ""
 	})
 }
 
-// Cut hangs up on every caller until resume. The port stays taken, so that no
+// Stall holds all bytes back, both ways, until Resume.
+func (p *Proxy) Stall() { p.change(func() { p.stalled = true }) }
+
+// Cut hangs up on every caller until Resume. The port stays taken, so that no
 // other test's proxy answers there.
 func (p *Proxy) Cut() {
-	p.locked(func() {
-		for _, conn := range p.conns {
+	p.change(func() {
+		p.down, p.stalled = true, false
+		for conn := range p.conns {
 			conn.Close()
 		}
-		p.conns, p.down = nil, true
 	})
 }
 
-func (p *Proxy) Resume() { p.locked(func() { p.down, p.limit = false, 0 }) }
-
-// ClosedAddress returns a loopback address that refuses connections. It is the
-// calling end of a connection, so no server can take it during the test.
-func ClosedAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Check(t, err)
-	t.Cleanup(func() { listener.Close() })
-	conn, err := net.Dial("tcp", listener.Addr().String())
-	Check(t, err)
-	t.Cleanup(func() { conn.Close() })
-	return conn.LocalAddr().String()
-}
+// Resume undoes Cut, Stall and HoldAfter.
+func (p *Proxy) Resume() { p.change(func() { p.down, p.stalled, p.limit = false, false, 0 }) }

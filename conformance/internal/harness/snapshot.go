@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/driver"
 )
 
+// Pieces of statements on snapshots.
 const (
 	SnapshotIDs = "SELECT id FROM mediator.snapshots"
 	WithHistory = " WITH (history = on)"
@@ -33,6 +34,7 @@ func (m Mediator) TakeSnapshot(t testing.TB, what string) (s Snapshot) {
 	return s
 }
 
+// DropSnapshot runs DROP SNAPSHOT.
 func (m Mediator) DropSnapshot(t testing.TB, id int64) {
 	t.Helper()
 	m.Exec(t, fmt.Sprint("DROP SNAPSHOT ", id))
@@ -47,13 +49,15 @@ func (m Mediator) MarkTick(t testing.TB, member string) time.Time {
 	return s.At
 }
 
+// Using joins keys into a USING clause.
 func Using(keys ...string) string { return " USING " + strings.Join(keys, " AND ") }
 
+// CutAt is the key that asks for the data as of a time.
 func CutAt(at time.Time) string {
 	return "cut = '" + at.Format("2006-01-02T15:04:05.000000Z07:00") + "'"
 }
 
-// ExactlyAt is the clause that travels in time.
+// ExactlyAt is the clause that reads the data exactly as it was at a time.
 func ExactlyAt(at time.Time) string { return Using(CutAt(at), "ocb = '0s'", "refresh = exact") }
 
 // OnlySnapshot is the clause that reads s and no other snapshot.
@@ -74,14 +78,7 @@ func (a Answer) Use(t testing.TB, member string) driver.SnapshotUse {
 	return driver.SnapshotUse{}
 }
 
-// ExpectUse checks that s was read as it stood, in a band.
-func (a Answer) ExpectUse(t testing.TB, member string, s Snapshot, band string) {
-	t.Helper()
-	if use := a.Use(t, member); use.ID != s.ID || !use.TakenAt.Equal(s.At) || use.Band != band || use.Refresh != "" {
-		t.Errorf("read %+v, want snapshot %d of %s in the band %q", use, s.ID, s.At, band)
-	}
-}
-
+// ExpectRefresh checks how a member's snapshot was refreshed, and returns its Use.
 func (a Answer) ExpectRefresh(t testing.TB, member, refresh string) driver.SnapshotUse {
 	t.Helper()
 	use := a.Use(t, member)
@@ -89,13 +86,4 @@ func (a Answer) ExpectRefresh(t testing.TB, member, refresh string) driver.Snaps
 		t.Errorf("read %+v, want the refresh %q", use, refresh)
 	}
 	return use
-}
-
-func (a Answer) ExpectNoTraffic(t testing.TB) {
-	t.Helper()
-	for name, traffic := range a.Report.Members {
-		if traffic.Rows > 0 {
-			t.Errorf("member %s gave %d rows, want none", name, traffic.Rows)
-		}
-	}
 }

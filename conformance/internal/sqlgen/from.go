@@ -62,7 +62,8 @@ func (g *generator) values(alias string, outer []column) relation {
 	for i := range rows {
 		first, second := g.typedConstant(integer), g.typedConstant(columns[1].typ)
 		g.maybe("computed", g.inPostgres(30), func() { first = g.expr(scope{outer: outer}, integer, 1) })
-		if rows[i] = "(" + first + ", " + second + ")"; !g.postgres() {
+		rows[i] = "(" + first + ", " + second + ")"
+		if !g.postgres() {
 			rows[i] = "SELECT " + first + " AS a, " + second + " AS " + columns[1].name
 		}
 	}
@@ -84,7 +85,8 @@ func (g *generator) join(left relation, outer []column) relation {
 		right.sql = "(" + right.sql + ")"
 	case 2:
 		right = g.derived(g.name("r"), slices.Concat(left.columns, outer))
-		if right.sql = "LATERAL " + right.sql; kind != kinds[4] && !g.chance(30) {
+		right.sql = "LATERAL " + right.sql
+		if kind != kinds[4] && !g.chance(30) {
 			return left.beside(right, left.sql+kind+right.sql+" ON true")
 		}
 	}

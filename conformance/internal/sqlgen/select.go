@@ -58,7 +58,8 @@ func (g *generator) selection(r request) relation {
 	windowed := g.postgres() || b.scope.rows == nil && !r.branch && !r.quantified
 	g.maybe("windows", onlyIf(!lone && windowed, 15), func() { b.scope.windows = &b.windows })
 	sorted := g.chance(12+onlyIf(r.outermost, 30)) && !r.unlimited && !r.quantified && !lone || r.single && !lone
-	if b.plain = !sorted && !r.branch; g.chance(10) && comparableTypes(r.types) {
+	b.plain = !sorted && !r.branch
+	if g.chance(10) && comparableTypes(r.types) {
 		b.distinct, b.plain = "DISTINCT ", false
 	}
 	g.selectList(b)
@@ -78,7 +79,8 @@ func (b *block) sql() string {
 	if b.where != nil {
 		sql += " WHERE " + strings.Join(b.where, " AND ")
 	}
-	if sql += b.grouping; b.windows != nil {
+	sql += b.grouping
+	if b.windows != nil {
 		sql += " WINDOW " + list(b.windows)
 	}
 	return sql
@@ -104,7 +106,8 @@ func (g *generator) group(b *block) (lone bool) {
 	for _, percent := range []int{70 - onlyIf(b.single, 55), 30, 10} {
 		g.maybe("key", percent, func() { keys = append(keys, g.groupingKey(rows)) })
 	}
-	if b.scope = (scope{columns: keys, outer: b.outer, key: keys, rows: &rows}); keys != nil {
+	b.scope = (scope{columns: keys, outer: b.outer, key: keys, rows: &rows})
+	if keys != nil {
 		b.grouping = " GROUP BY " + list(sqlOf(keys))
 	}
 	g.maybe("having", 30, func() {

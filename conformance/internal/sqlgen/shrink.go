@@ -16,7 +16,8 @@ func (q Query) Shrink(attempts int, fails func(Query) bool) Query {
 			if len(next.SQL) >= len(q.SQL) || tried[next.SQL] {
 				continue
 			}
-			if tried[next.SQL] = true; len(tried) > attempts {
+			tried[next.SQL] = true
+			if len(tried) > attempts {
 				return q
 			}
 			if shrunk = fails(next); shrunk {

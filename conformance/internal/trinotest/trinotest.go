@@ -1,3 +1,4 @@
+// Package trinotest starts a Trino cluster on loopback, for tests and benchmarks.
 package trinotest
 
 import (
@@ -23,10 +24,10 @@ var Home = os.Getenv("MEDIATOR_TEST_TRINO")
 // Start runs a cluster with a catalog for each member until the test ends, and
 // returns its DSN. With no workers, the coordinator does the work.
 func Start(t testing.TB, workers int, members ...harness.Member) (dsn string) {
-	coordinator := freeAddress(t)
-	startTrinoNode(t, coordinator, coordinator, members, "coordinator=true", fmt.Sprint("node-scheduler.include-coordinator=", workers == 0))
+	coordinator := "127.0.0.1:" + harness.FreePort()
+	startNode(t, coordinator, coordinator, members, "coordinator=true", fmt.Sprint("node-scheduler.include-coordinator=", workers == 0))
 	for range workers {
-		startTrinoNode(t, freeAddress(t), coordinator, members, "coordinator=false")
+		startNode(t, "127.0.0.1:"+harness.FreePort(), coordinator, members, "coordinator=false")
 	}
 	dsn = "http://test@" + coordinator
 	db := Open(t, dsn)
@@ -43,13 +44,7 @@ func Start(t testing.TB, workers int, members ...harness.Member) (dsn string) {
 	}
 }
 
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
+// Open connects to a cluster directly, until the test ends.
 func Open(t testing.TB, dsn string) *sql.DB {
 	db, err := sql.Open("trino", dsn)
 	harness.Check(t, err)
@@ -60,7 +55,7 @@ func Open(t testing.TB, dsn string) *sql.DB {
 	return db
 }
 
-func startTrinoNode(t testing.TB, address, coordinator string, members []harness.Member, settings ...string) {
+func startNode(t testing.TB, address, coordinator string, members []harness.Member, settings ...string) {
 	dir := t.TempDir()
 	write := func(path string, lines ...string) {
 		harness.Check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o700))
