@@ -24,9 +24,9 @@ import (
 	"github.com/mediator/mediator/driver"
 )
 
-// habitat is a member that has a table t, with a handle of its own driver as
-// the oracle, and a mediator that can join t to one row of another member.
-type habitat struct {
+// memberAndMediator reaches a member's table t in two ways: by the member's own driver,
+// which is the oracle, and by a mediator that can join t to one row of another member.
+type memberAndMediator struct {
 	harness.Mediator
 	home  harness.Member
 	alone harness.Client
@@ -34,16 +34,16 @@ type habitat struct {
 
 const habitatJoin = "home.t JOIN away.one o ON o.k = t.k"
 
-// reach is a way to reach a member. It returns a handle of the member's own
-// driver, and the mediator's member with the same settings.
-type reach struct {
+// access is a way to reach a member. Its open returns a DB of the member's own driver, and
+// the mediator's member with the same settings.
+type access struct {
 	name string
 	kind *harness.Kind
 	open func(testing.TB, harness.Member) (*sql.DB, driver.Member)
 }
 
-func throughMySQL(name string, borrowed bool, parameters string) reach {
-	return reach{name, harness.MySQL, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
+func throughMySQL(name string, borrowed bool, parameters string) access {
+	return access{name, harness.MySQL, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
 		cfg := m.MySQLConfig(t)
 		harness.Check(t, cfg.Apply(func(c *mysql.Config) error { c.ParseTime = true; return nil }))
 		dsn := cfg.FormatDSN() + parameters
@@ -56,11 +56,11 @@ func throughMySQL(name string, borrowed bool, parameters string) reach {
 }
 
 var (
-	throughPq  = reach{"pq", harness.Postgres, func(_ testing.TB, m harness.Member) (*sql.DB, driver.Member) { return m.DB, driver.Member{DSN: m.URL} }}
-	throughPgx = reach{"pgx", harness.Postgres, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
+	throughPq  = access{"pq", harness.Postgres, func(_ testing.TB, m harness.Member) (*sql.DB, driver.Member) { return m.DB, driver.Member{DSN: m.URL} }}
+	throughPgx = access{"pgx", harness.Postgres, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
 		return harness.OpenDB(t, "pgx", m.URL), driver.Member{DSN: "pgx:" + m.URL}
 	}}
-	throughBorrowedPgx = reach{"borrowed pgx", harness.Postgres, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
+	throughBorrowedPgx = access{"borrowed pgx", harness.Postgres, func(t testing.TB, m harness.Member) (*sql.DB, driver.Member) {
 		db := harness.OpenDB(t, "pgx", m.URL)
 		return db, driver.Member{DB: db}
 	}}
@@ -69,7 +69,7 @@ var (
 	borrowedInTokyo = throughMySQL("borrowed mysql in Tokyo", true, "&loc=Asia%2FTokyo&timeTruncate=1s")
 )
 
-func (r reach) habitat(t testing.TB, dialect *harness.Kind, setup ...string) habitat {
+func (r access) setUp(t testing.TB, dialect *harness.Kind, setup ...string) memberAndMediator {
 	t.Helper()
 	home := harness.NewMember(t, "home", r.kind, setup...)
 	away := harness.NewMember(t, "away", harness.SQLite, "CREATE TABLE one (k integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
@@ -77,7 +77,7 @@ func (r reach) habitat(t testing.TB, dialect *harness.Kind, setup ...string) hab
 	m.Name = "home"
 	connector, err := driver.NewConnector(driver.Config{Dialect: dialect.Name, Members: []driver.Member{m, {Name: "away", DSN: away.URL}}})
 	harness.Check(t, err)
-	return habitat{harness.Adopt(t, sql.OpenDB(connector)), home, harness.Client{On: alone}}
+	return memberAndMediator{harness.Adopt(t, sql.OpenDB(connector)), home, harness.Client{On: alone}}
 }
 
 type (
@@ -151,7 +151,7 @@ type trial struct {
 	optional bool
 }
 
-func (h habitat) trials(t *testing.T, other harness.Client) (trials []trial) {
+func (h memberAndMediator) trials(t *testing.T, other harness.Client) (trials []trial) {
 	has := h.alone.Query(t, "SELECT * FROM t").Columns
 	for _, form := range argumentForms {
 		for column := range strings.FieldsSeq(form.columns) {
@@ -177,8 +177,9 @@ func (h habitat) trials(t *testing.T, other harness.Client) (trials []trial) {
 	return trials
 }
 
-// pointless reports a list that stands for one value, the reverse, and a NaN for MySQL.
-func (c trial) pointless() bool {
+// meaningless reports whether the trial gives a list where one value belongs, one value
+// where a list belongs, or a NaN to MySQL.
+func (c trial) meaningless() bool {
 	v := reflect.Indirect(reflect.ValueOf(c.arg))
 	_, list := c.arg.(pq.GenericArray)
 	list = list || v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8
@@ -190,7 +191,7 @@ func (c trial) judge(t *testing.T, got harness.Answer, err error) {
 	t.Helper()
 	what := fmt.Sprintf("%s with %T %v", c.condition, c.arg, c.arg)
 	switch {
-	case err != nil && (c.err != nil || c.pointless()):
+	case err != nil && (c.err != nil || c.meaningless()):
 	case err != nil:
 		t.Errorf("%s: %v", what, err)
 	case c.err != nil && !c.optional:
@@ -202,10 +203,10 @@ func (c trial) judge(t *testing.T, got harness.Answer, err error) {
 
 func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
 	t.Parallel()
-	for _, r := range []reach{throughPq, throughPgx, borrowedInTokyo} {
+	for _, r := range []access{throughPq, throughPgx, borrowedInTokyo} {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
-			h := r.habitat(t, r.kind, formTables[r.kind]...)
+			h := r.setUp(t, r.kind, formTables[r.kind]...)
 			var other harness.Client
 			switch r.name {
 			case throughPq.name:
@@ -231,10 +232,10 @@ func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
 
 func TestArgumentsAreStoredAsByTheMembersDriver(t *testing.T) {
 	t.Parallel()
-	for _, r := range []reach{throughPq, throughBorrowedPgx, inTokyo} {
+	for _, r := range []access{throughPq, throughBorrowedPgx, inTokyo} {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
-			h := r.habitat(t, r.kind, formTables[r.kind]...)
+			h := r.setUp(t, r.kind, formTables[r.kind]...)
 			has, param := h.alone.Query(t, "SELECT * FROM t").Columns, "?"
 			if r.kind == harness.Postgres {
 				param = "$1"
@@ -250,7 +251,7 @@ func TestArgumentsAreStoredAsByTheMembersDriver(t *testing.T) {
 					}
 					_, err := h.TryExec(t.Context(), "UPDATE home.t"+set+" WHERE id = 2 AND k IN (SELECT k FROM away.one)", form.arg)
 					if err != nil {
-						if !(trial{arg: form.arg, condition: param}).pointless() {
+						if !(trial{arg: form.arg, condition: param}).meaningless() {
 							t.Errorf("%s = %T %v: %v", column, form.arg, form.arg, err)
 						}
 					} else if stored := h.alone.Query(t, "SELECT "+column+" FROM t WHERE id < 3 ORDER BY id").Rows; stored[0] != stored[1] {
@@ -285,9 +286,9 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 			{true, "n + ?; concat(s, ?)"}, {uint64(math.MaxUint64), "? - 1; n < ?"}, {time.Second, "n + ?"}, {float32(0.7), "f - ?"},
 		},
 	}
-	for _, r := range []reach{throughPq, throughPgx, inTokyo} {
+	for _, r := range []access{throughPq, throughPgx, inTokyo} {
 		t.Run(r.name, func(t *testing.T) {
-			h := r.habitat(t, r.kind, formTables[r.kind]...)
+			h := r.setUp(t, r.kind, formTables[r.kind]...)
 			for _, u := range uses[r.kind] {
 				for e := range strings.SplitSeq(u.expressions, ";") {
 					c := trial{condition: e, arg: u.arg}
@@ -326,11 +327,11 @@ func TestAListIsNeverTakenForOneValue(t *testing.T) {
 
 func TestATimeMeetsADatetimeInItsMembersLocation(t *testing.T) {
 	t.Parallel()
-	for _, r := range []reach{inUTC, borrowedInTokyo} {
+	for _, r := range []access{inUTC, borrowedInTokyo} {
 		for _, dialect := range harness.ServerKinds {
 			t.Run(r.name+" for "+dialect.Name, func(t *testing.T) {
 				t.Parallel()
-				h := r.habitat(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, at datetime(6), day date)")
+				h := r.setUp(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, at datetime(6), day date)")
 				when := noon.Add(-10*time.Hour + time.Second/4 + 700)
 				h.alone.Exec(t, "INSERT INTO t VALUES (1, 1, ?, ?)", when, when.Truncate(24*time.Hour))
 				h.Exec(t, "INSERT INTO home.t VALUES (2, 1, ?, ?)", when, when.Truncate(24*time.Hour))

@@ -39,12 +39,13 @@ func init() {
 	})
 }
 
-// crowd is a family with an index on a large table, and two views that take for
-// ever. With one connection to each member, one that is not given back shows.
-type crowd struct{ fixture.Family }
+// slowFamily is a family with an index on the large table crowd, and two views that take
+// for ever to read. It has one connection to each member, so one that leaks blocks the
+// next statement.
+type slowFamily struct{ fixture.Family }
 
-func newCrowd(t *testing.T, k *harness.Kind) crowd {
-	c := crowd{fixture.NewFamily(t, k, "home.max_conns=1; away.max_conns=1; mediator.memory=256MB; "+harness.RarePolls)}
+func newCrowd(t *testing.T, k *harness.Kind) slowFamily {
+	c := slowFamily{fixture.NewFamily(t, k, "home.max_conns=1; away.max_conns=1; mediator.memory=256MB; "+harness.RarePolls)}
 	c.Away.Exec(t, "CREATE TABLE crowd (id integer PRIMARY KEY, pid integer)")
 	c.Away.Fill(t, "crowd", crowdSize, "n, 1 + n % 2")
 	const cube = " FROM crowd a CROSS JOIN crowd b CROSS JOIN crowd c"
@@ -59,8 +60,8 @@ func newCrowd(t *testing.T, k *harness.Kind) crowd {
 	return c
 }
 
-// obstruct keeps every read of the table from ending, until the test does.
-func (c crowd) obstruct(t *testing.T) {
+// obstruct blocks every read of the table until the test ends.
+func (c slowFamily) obstruct(t *testing.T) {
 	if c.Away.Kind == harness.SQLite {
 		pace.slow.Store(true)
 		t.Cleanup(func() { pace.slow.Store(false) })
@@ -77,7 +78,7 @@ func (c crowd) obstruct(t *testing.T) {
 }
 
 // work lists what the member is doing with the table and its views.
-func (c crowd) work(t *testing.T) string {
+func (c slowFamily) work(t *testing.T) string {
 	if c.Away.Kind == harness.SQLite {
 		before := pace.calls.Load()
 		time.Sleep(50 * time.Millisecond)
@@ -95,27 +96,27 @@ func (c crowd) work(t *testing.T) string {
 
 // pollWaits reports whether a poll is held up. MySQL locks the log with the table, and
 // a poll serves all statements, so that it outlasts the one that waits for it.
-func (c crowd) pollWaits(t *testing.T) bool {
+func (c slowFamily) pollWaits(t *testing.T) bool {
 	return c.Away.Kind == harness.MySQL && len(c.Away.Direct().Query(t, `SELECT id FROM information_schema.processlist
 		WHERE db = database() AND state LIKE '%metadata lock' AND info LIKE '%mediator_state%'`).Rows) > 0
 }
 
-func (c crowd) expectRest(t *testing.T, after string) {
+func (c slowFamily) expectRest(t *testing.T, after string) {
 	t.Helper()
 	harness.Eventually(t, "the member rests after "+after, func() string { return c.work(t) })
 	c.Live().Expect(t, fixture.ChildIDs, "10", "20")
 }
 
-// ending is a context that ends when the test says, with the error that it says.
-type ending struct {
+// manualContext is a context that the test ends, with an error of its choice.
+type manualContext struct {
 	context.Context
 	done chan struct{}
 	err  error
 }
 
-func (e ending) Done() <-chan struct{} { return e.done }
+func (e manualContext) Done() <-chan struct{} { return e.done }
 
-func (e ending) Err() error {
+func (e manualContext) Err() error {
 	select {
 	case <-e.done:
 		return e.err
@@ -126,10 +127,10 @@ func (e ending) Err() error {
 
 // interrupt cancels a statement that the member is seen to work on, and then
 // lets a second one run into its deadline.
-func (c crowd) interrupt(t *testing.T, on harness.Client, statement string) {
+func (c slowFamily) interrupt(t *testing.T, on harness.Client, statement string) {
 	t.Helper()
 	for _, why := range []error{context.Canceled, context.DeadlineExceeded} {
-		ctx, result := ending{context.Background(), make(chan struct{}), why}, make(chan error, 1)
+		ctx, result := manualContext{context.Background(), make(chan struct{}), why}, make(chan error, 1)
 		go func() { result <- on.Attempt(ctx, statement) }()
 		func() {
 			defer close(ctx.done)

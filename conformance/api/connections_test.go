@@ -17,25 +17,25 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// allowance is how many connections the servers of these tests allow.
-const allowance = 20
+// connectionLimit is how many connections the servers of these tests allow.
+const connectionLimit = 20
 
 var smallTable = []string{"CREATE TABLE t (id integer PRIMARY KEY, n integer)", "INSERT INTO t VALUES (1, 0), (2, 0)"}
 
-// rationed is a member whose URL is allowed few connections. Its DB is another client.
-type rationed struct {
+// limitedMember is a member whose URL is allowed few connections. Its DB is another client.
+type limitedMember struct {
 	harness.Member
 	// connected counts the URL's connections.
 	connected string
 }
 
-// newRationed limits a user, or with ofDatabase a database.
-func newRationed(t *testing.T, k *harness.Kind, ofDatabase bool) rationed {
+// newLimitedMember limits a user, or with ofDatabase a database.
+func newLimitedMember(t *testing.T, k *harness.Kind, ofDatabase bool) limitedMember {
 	m := harness.NewMember(t, "a", k, smallTable...)
 	user := m.Name + "_few"
-	r := rationed{m, "SELECT count(*) FROM pg_stat_activity WHERE usename = '" + user + "'"}
+	r := limitedMember{m, "SELECT count(*) FROM pg_stat_activity WHERE usename = '" + user + "'"}
 	if k == harness.MySQL {
-		m.Exec(t, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s' WITH MAX_USER_CONNECTIONS %d", user, harness.Password, allowance), "GRANT ALL ON "+m.Name+".* TO "+user)
+		m.Exec(t, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s' WITH MAX_USER_CONNECTIONS %d", user, harness.Password, connectionLimit), "GRANT ALL ON "+m.Name+".* TO "+user)
 		t.Cleanup(func() { m.Exec(t, "DROP USER "+user) })
 		r.connected = "SELECT count(*) FROM information_schema.processlist WHERE user = '" + user + "'"
 	} else {
@@ -43,33 +43,33 @@ func newRationed(t *testing.T, k *harness.Kind, ofDatabase bool) rationed {
 		if ofDatabase {
 			limited = "DATABASE " + m.Name
 		}
-		m.Exec(t, "CREATE USER "+user+" PASSWORD '"+harness.Password+"'", "GRANT ALL ON t TO "+user, fmt.Sprint("ALTER ", limited, " CONNECTION LIMIT ", allowance))
+		m.Exec(t, "CREATE USER "+user+" PASSWORD '"+harness.Password+"'", "GRANT ALL ON t TO "+user, fmt.Sprint("ALTER ", limited, " CONNECTION LIMIT ", connectionLimit))
 		t.Cleanup(func() { m.Exec(t, "DROP OWNED BY "+user, "DROP USER "+user) })
 	}
 	r.Member = m.AsUser(t, user)
 	return r
 }
 
-func startSmallServer(t *testing.T) rationed {
-	m := harness.StartPostgres(t, fmt.Sprint("max_connections=", allowance)).WithParams(t, "application_name=few")
+func startSmallServer(t *testing.T) limitedMember {
+	m := harness.StartPostgres(t, fmt.Sprint("max_connections=", connectionLimit)).WithParams(t, "application_name=few")
 	m.Alias = "a"
 	m.Exec(t, smallTable...)
-	return rationed{m, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'few'"}
+	return limitedMember{m, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'few'"}
 }
 
-// twice opens a mediator in which the database is both a and b.
-func (r rationed) twice(t *testing.T, options string) harness.Mediator {
+// openTwice opens a mediator in which the database is both a and b.
+func (r limitedMember) openTwice(t *testing.T, options string) harness.Mediator {
 	b := r.Member
 	b.Alias = "b"
 	return harness.Open(t, "mediator.dialect="+r.Kind.Name+"; "+options, r.Member, b)
 }
 
-func (r rationed) count() (n int, err error) {
+func (r limitedMember) count() (n int, err error) {
 	err = r.DB.QueryRow(r.connected).Scan(&n)
 	return n, err
 }
 
-func (r rationed) awaitNone(t *testing.T) {
+func (r limitedMember) awaitNone(t *testing.T) {
 	t.Helper()
 	harness.Eventually(t, "the connections close", func() string {
 		if n, err := r.count(); n > 0 || err != nil {
@@ -80,7 +80,7 @@ func (r rationed) awaitNone(t *testing.T) {
 }
 
 // peak runs work, and returns the most connections seen meanwhile.
-func (r rationed) peak(t *testing.T, work func()) int {
+func (r limitedMember) peak(t *testing.T, work func()) int {
 	var done atomic.Bool
 	var watcher errgroup.Group
 	counts := []int{0}
@@ -101,15 +101,15 @@ func (r rationed) peak(t *testing.T, work func()) int {
 	return slices.Max(counts)
 }
 
-func (r rationed) nap(table string) string {
+func (r limitedMember) slowQuery(table string) string {
 	if r.Kind == harness.MySQL {
 		return "SELECT SLEEP(0.02) FROM " + table + " WHERE id = 1"
 	}
 	return "SELECT pg_sleep(0.02) FROM " + table + " WHERE id = 1"
 }
 
-// stampede runs work in many goroutines at once, and fails if any does.
-func stampede(t *testing.T, goroutines int, work func(ctx context.Context, i int) error) {
+// concurrently runs work in many goroutines at once, and fails if any does.
+func concurrently(t *testing.T, goroutines int, work func(ctx context.Context, i int) error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 	defer cancel()
@@ -122,23 +122,23 @@ func stampede(t *testing.T, goroutines int, work func(ctx context.Context, i int
 
 func TestServersKeepRoomForOthers(t *testing.T) {
 	t.Parallel()
-	for name, start := range map[string]func(*testing.T) rationed{
+	for name, start := range map[string]func(*testing.T) limitedMember{
 		"server":   startSmallServer,
-		"role":     func(t *testing.T) rationed { return newRationed(t, harness.Postgres, false) },
-		"database": func(t *testing.T) rationed { return newRationed(t, harness.Postgres, true) },
-		"account":  func(t *testing.T) rationed { return newRationed(t, harness.MySQL, false) },
+		"role":     func(t *testing.T) limitedMember { return newLimitedMember(t, harness.Postgres, false) },
+		"database": func(t *testing.T) limitedMember { return newLimitedMember(t, harness.Postgres, true) },
+		"account":  func(t *testing.T) limitedMember { return newLimitedMember(t, harness.MySQL, false) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := start(t)
-			m := r.twice(t, "a.max_idle_time=100ms; b.max_idle_time=100ms")
-			statements := []string{r.nap("a.t"), r.nap("b.t"), "UPDATE a.t SET n = n + 1 WHERE id = 2", "SELECT x.n FROM a.t x JOIN b.t y ON y.id = x.id"}
+			m := r.openTwice(t, "a.max_idle_time=100ms; b.max_idle_time=100ms")
+			statements := []string{r.slowQuery("a.t"), r.slowQuery("b.t"), "UPDATE a.t SET n = n + 1 WHERE id = 2", "SELECT x.n FROM a.t x JOIN b.t y ON y.id = x.id"}
 			peak := r.peak(t, func() {
-				stampede(t, 200, func(ctx context.Context, i int) error { return m.Attempt(ctx, statements[i%len(statements)]) })
+				concurrently(t, 200, func(ctx context.Context, i int) error { return m.Attempt(ctx, statements[i%len(statements)]) })
 			})
 			// The server goes on counting a connection for a moment after it is closed.
-			if peak < 2 || peak > allowance*4/5 {
-				t.Errorf("the mediator had %d of %d connections", peak, allowance)
+			if peak < 2 || peak > connectionLimit*4/5 {
+				t.Errorf("the mediator had %d of %d connections", peak, connectionLimit)
 			}
 			r.Direct().Expect(t, "SELECT n FROM t WHERE id = 2", "50")
 			r.awaitNone(t)
@@ -148,8 +148,8 @@ func TestServersKeepRoomForOthers(t *testing.T) {
 
 func TestShareOfConnectionsMakesNoDeadlock(t *testing.T) {
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
-		r := newRationed(t, k, false)
-		m := r.twice(t, "")
+		r := newLimitedMember(t, k, false)
+		m := r.openTwice(t, "")
 		inTransaction := func(first string) func(context.Context, int) error {
 			return func(ctx context.Context, i int) error {
 				tx, err := m.DB.BeginTx(ctx, nil)
@@ -166,12 +166,12 @@ func TestShareOfConnectionsMakesNoDeadlock(t *testing.T) {
 				return tx.Commit()
 			}
 		}
-		t.Run("a second connection", func(t *testing.T) { stampede(t, 100, inTransaction("SELECT n FROM a.t")) })
+		t.Run("a second connection", func(t *testing.T) { concurrently(t, 100, inTransaction("SELECT n FROM a.t")) })
 		t.Run("a second connection under a lock", func(t *testing.T) {
-			stampede(t, 12, inTransaction("UPDATE a.t SET n = n + 1 WHERE id = 1"))
+			concurrently(t, 12, inTransaction("UPDATE a.t SET n = n + 1 WHERE id = 1"))
 		})
 		t.Run("more transactions than the share", func(t *testing.T) {
-			for range allowance * 3 / 4 {
+			for range connectionLimit * 3 / 4 {
 				_, tx := m.Begin(t)
 				tx.Expect(t, "SELECT n FROM a.t WHERE id = 1", "12")
 			}
@@ -181,24 +181,26 @@ func TestShareOfConnectionsMakesNoDeadlock(t *testing.T) {
 
 func TestFullServerIsWaitedFor(t *testing.T) {
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
-		r := newRationed(t, k, false)
-		m := r.twice(t, "a.max_conns=50")
+		r := newLimitedMember(t, k, false)
+		m := r.openTwice(t, "a.max_conns=50")
 		// An explicit bound wins over the share, so these take all that there are.
 		var held []*sql.Tx
-		for range allowance {
+		for range connectionLimit {
 			tx, in := m.Begin(t)
 			in.Expect(t, "SELECT id FROM a.t WHERE id = 1", "1")
 			held = append(held, tx)
 		}
-		r.Direct().Expect(t, r.connected, strconv.Itoa(allowance))
-		harness.ExpectError(t, "one that holds none", r.twice(t, "").DB.Ping(), "too many connections|max_user_connections")
+		r.Direct().Expect(t, r.connected, strconv.Itoa(connectionLimit))
+		harness.ExpectError(t, "one that holds none", r.openTwice(t, "").DB.Ping(), "too many connections|max_user_connections")
 
 		brief, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		defer cancel()
-		harness.ExpectError(t, "a wait past its deadline", m.Attempt(brief, r.nap("a.t")), "deadline")
+		harness.ExpectError(t, "a wait past its deadline", m.Attempt(brief, r.slowQuery("a.t")), "deadline")
 
 		time.AfterFunc(300*time.Millisecond, func() { held[0].Rollback(); held[1].Rollback() })
-		stampede(t, 20, func(ctx context.Context, i int) error { return m.Attempt(ctx, r.nap([]string{"a.t", "b.t"}[i%2])) })
+		concurrently(t, 20, func(ctx context.Context, i int) error {
+			return m.Attempt(ctx, r.slowQuery([]string{"a.t", "b.t"}[i%2]))
+		})
 	})
 }
 

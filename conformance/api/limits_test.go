@@ -18,13 +18,14 @@ const (
 	smallMemory = "mediator.memory=32MB"
 	// processCap is what the Go runtime may hold in all, garbage and stacks included.
 	processCap = 256 << 20
-	// numbers has 100,000 rows of n, and of text that is as distinct.
+	// numbers has 100,000 rows, each with its own n and its own text.
 	numbers = "away.numbers"
 )
 
-// capped runs test in a child process that dies past processCap. An address
-// limit would do it too, but for the race detector's shadow memory.
-func capped(t *testing.T, options string, test func(m harness.Mediator)) {
+// withMemoryCap runs test in a child process, which panics if it holds more than
+// processCap. A limit on the address space would not work with the race detector's shadow
+// memory.
+func withMemoryCap(t *testing.T, options string, test func(m harness.Mediator)) {
 	t.Parallel()
 	m, isChild := harness.OpenAsChild(t)
 	if !isChild {
@@ -114,7 +115,7 @@ func expectRefusals(t *testing.T, m harness.Mediator, cases [][2]string) {
 }
 
 func TestStatementsPastALimitAreRefused(t *testing.T) {
-	capped(t, "mediator.memory=2GB", func(m harness.Mediator) {
+	withMemoryCap(t, "mediator.memory=2GB", func(m harness.Mediator) {
 		expectRefusals(t, m, [][2]string{
 			{nested("(", fixture.ChildIDs, ")", 1_000_000), "nested more than 1000 deep"},
 			{ofChild10(nested("(1 + ", "c.id", ")", 500)), "nested more than 180 deep"},
@@ -136,7 +137,7 @@ func TestStatementsPastALimitAreRefused(t *testing.T) {
 func TestQueryPastMemoryNamesItsOperator(t *testing.T) {
 	// Each row of wide has 2 kB of text, and all of them 200 MB.
 	const wide = "(SELECT n, repeat(s, 10) || p.name AS s FROM " + numbers + ", home.parent p WHERE p.id = 1 OFFSET 0)"
-	capped(t, smallMemory, func(m harness.Mediator) {
+	withMemoryCap(t, smallMemory, func(m harness.Mediator) {
 		expectRefusals(t, m, [][2]string{
 			{"SELECT s FROM " + wide + " a ORDER BY s DESC", "out of memory for a sort: mediator.memory is 32MB"},
 			{"SELECT s, count(*) FROM " + wide + " a GROUP BY s", "out of memory for a grouping"},
@@ -150,7 +151,7 @@ func TestQueryPastMemoryNamesItsOperator(t *testing.T) {
 			{"SELECT repeat(s || p.name, 50000) FROM " + numbers + ", home.parent p", "out of memory for the text that repeat makes"},
 			{fixture.ChildIDs + " WHERE c.id IN (" + strings.Repeat("1,", 200_000) + "1)", "out of memory for parsing"},
 		})
-		// What streams needs no room, however much of it there is.
+		// Rows that stream through take no memory, however many there are.
 		m.Expect(t, "SELECT sum(length(s)) FROM "+wide+" a", "200300000")
 	})
 }
@@ -160,7 +161,7 @@ func TestIndexesSnapshotsAndQueriesShareMemory(t *testing.T) {
 		join   = numbers + " n JOIN home.parent p ON p.id = n.n"
 		sorted = "SELECT count(*) FROM (SELECT lag(s || p.name) OVER (ORDER BY n) FROM " + numbers + ", home.parent p WHERE p.id = 1 AND n <= 10000) s"
 	)
-	capped(t, smallMemory, func(m harness.Mediator) {
+	withMemoryCap(t, smallMemory, func(m harness.Mediator) {
 		m.Refuses(t, "CREATE JOIN INDEX huge ON "+numbers+" a JOIN "+numbers+" b ON b.n = a.n INCLUDE (*)", "join index huge", "out of memory")
 		m.Expect(t, harness.IndexNames)
 		m.Live().Expect(t, sorted, "10000")
@@ -168,7 +169,7 @@ func TestIndexesSnapshotsAndQueriesShareMemory(t *testing.T) {
 		m.Exec(t, "CREATE JOIN INDEX small ON "+join)
 		for range 3 {
 			m.FromSnapshots().Expect(t, "SELECT count(*), max(length(s)) FROM "+numbers, "100000|200")
-			// The cache gives way, and a refusal leaves nothing charged.
+			// The cache shrinks to make room, and a refused query gives all its memory back.
 			m.Live().Refuses(t, strings.Replace(sorted, "s || p.name", "repeat(s || p.name, 20)", 1), "out of memory", "21MB of indexes and snapshots")
 			m.Live().Expect(t, sorted, "10000")
 			m.Indexed().Expect(t, "SELECT p.name FROM "+join, "ann", "bob")

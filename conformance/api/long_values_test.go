@@ -16,7 +16,7 @@ func TestLongValuesReachMySQL(t *testing.T) {
 	const joined = " AND k IN (SELECT k FROM away.one)"
 	for _, dialect := range harness.ServerKinds {
 		t.Run(dialect.Name, func(t *testing.T) {
-			h := inUTC.habitat(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, b longblob, s longtext, l longtext CHARACTER SET latin1)")
+			h := inUTC.setUp(t, dialect, "CREATE TABLE t (id int PRIMARY KEY, k int, b longblob, s longtext, l longtext CHARACTER SET latin1)")
 			for column, v := range map[string]any{"b": []byte(data), "s": text, "l": text[:1<<16]} {
 				h.Exec(t, "INSERT INTO home.t (id, k, "+column+") SELECT 1, k, ? FROM away.one", v)
 				h.alone.ExpectWith(t, "SELECT id FROM t WHERE "+column+" = ?", []any{v}, "1")

@@ -19,9 +19,9 @@ func newWideMember(t testing.TB, k *harness.Kind) harness.Member {
 
 func TestCancellingLeavesTheBytesOfARowAlone(t *testing.T) {
 	t.Parallel()
-	for _, r := range []reach{throughPq, inUTC, borrowedInTokyo} {
+	for _, r := range []access{throughPq, inUTC, borrowedInTokyo} {
 		t.Run(r.name, func(t *testing.T) {
-			h := r.habitat(t, r.kind, "CREATE TABLE wide (id integer PRIMARY KEY, body text)")
+			h := r.setUp(t, r.kind, "CREATE TABLE wide (id integer PRIMARY KEY, body text)")
 			h.home.Fill(t, "wide", wideRows, "n, repeat(concat(n % 9 + 1), 1000)")
 			query := "SELECT body FROM home.wide"
 			if r.kind == harness.Postgres {

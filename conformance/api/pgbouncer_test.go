@@ -15,7 +15,7 @@ import (
 	"github.com/mediator/mediator/internal/member/dialects"
 )
 
-// bouncer is a PgBouncer before the PostgreSQL server.
+// bouncer is a PgBouncer in front of the PostgreSQL server.
 type bouncer struct{ address string }
 
 // startBouncer serves m's database under further names, whose pools have other settings.
@@ -38,8 +38,8 @@ server_round_robin = 1
 	return bouncer{harness.StartPgBouncer(t, m, configuration)}
 }
 
-// before gives m the URL of one of the pools. Its DB stays direct.
-func (b bouncer) before(t *testing.T, m harness.Member, pool string) harness.Member {
+// through gives m the URL of one of the pools. Its DB stays direct.
+func (b bouncer) through(t *testing.T, m harness.Member, pool string) harness.Member {
 	u := m.ParsedURL(t)
 	u.Host, u.Path = b.address, "/"+pool
 	m.URL = u.String()
@@ -65,7 +65,7 @@ func TestPooler(t *testing.T) {
 	f.Away.Exec(t, "CREATE TABLE typed (id integer, b bytea, j jsonb, s text)",
 		"CREATE FUNCTION set_tenant(text) RETURNS text LANGUAGE sql AS $$SELECT set_config('app.tenant', $1, false)$$")
 	b := startBouncer(t, f.Away)
-	pooled, one := b.before(t, f.Away, f.Away.Name), b.before(t, f.Away, "one")
+	pooled, one := b.through(t, f.Away, f.Away.Name), b.through(t, f.Away, "one")
 	with := func(m harness.Member, parameters string) harness.Member { m.URL += parameters; return m }
 
 	for name, away := range map[string]harness.Member{"plain": pooled, "binary_parameters": with(pooled, "&binary_parameters=yes")} {
@@ -74,7 +74,7 @@ func TestPooler(t *testing.T) {
 			prepared, err := m.DB.Prepare("SELECT id FROM away.child WHERE id = $1")
 			harness.Check(t, err)
 			defer prepared.Close()
-			stampede(t, 100, func(ctx context.Context, i int) error {
+			concurrently(t, 100, func(ctx context.Context, i int) error {
 				var joined, alone int
 				id := 10 + 10*(i%2)
 				if err := m.DB.QueryRowContext(ctx, "SELECT c.id FROM "+fixture.FamilyJoin+" WHERE c.id = $1", id).Scan(&joined); err != nil {
@@ -101,7 +101,7 @@ func TestPooler(t *testing.T) {
 		harness.ExpectError(t, "Prepare", err, "missing")
 	})
 	t.Run("writes, indexes, snapshots and a store", func(t *testing.T) {
-		m := harness.Open(t, "away.notify=on; mediator.store="+b.before(t, store, store.Name).URL, f.Home, pooled)
+		m := harness.Open(t, "away.notify=on; mediator.store="+b.through(t, store, store.Name).URL, f.Home, pooled)
 		m.Exec(t, fixture.FamilyIndex)
 		taken := m.TakeSnapshot(t, "away")
 		m.Exec(t, "INSERT INTO away.child SELECT 30, id, name FROM home.parent WHERE id = $1", 1)
@@ -129,7 +129,7 @@ func TestPooler(t *testing.T) {
 		m.Expect(t, "SELECT 1", "1")
 	})
 	t.Run("nothing stays in a session", func(t *testing.T) {
-		// The pool has one session, so its next client would meet whatever did.
+		// The pool has one session, so its next client would see anything that stayed.
 		next := one
 		next.DB = harness.OpenDB(t, "postgres", one.URL)
 		const state = `SELECT current_setting('work_mem'), current_setting('TimeZone'), current_setting('application_name'),
@@ -180,14 +180,14 @@ func TestPooler(t *testing.T) {
 		harness.ExpectError(t, "pgx", err, "default_query_exec_mode=exec")
 	})
 	t.Run("hostile settings", func(t *testing.T) {
-		m := harness.Open(t, "", f.Home, b.before(t, hostile, hostile.Name))
+		m := harness.Open(t, "", f.Home, b.through(t, hostile, hostile.Name))
 		m.Refuses(t, "SELECT c.f::text FROM "+fixture.FamilyJoin, "extra_float_digits", "ALTER ROLE")
 		m.Expect(t, "SELECT c.f FROM "+fixture.FamilyJoin, "0.30000000000000004")
 		m.Verbatim("away").Expect(t, "SHOW extra_float_digits", "-3")
 	})
 	for _, pool := range []string{"session", "one_session"} {
 		t.Run(pool, func(t *testing.T) {
-			c := oneConn(t, harness.Open(t, "", b.before(t, f.Away, pool)))
+			c := oneConn(t, harness.Open(t, "", b.through(t, f.Away, pool)))
 			c.Exec(t, "SET work_mem = '7MB'")
 			c.Exec(t, "CREATE TEMP TABLE scratch (n int)")
 			c.Expect(t, "SELECT current_setting('work_mem'), count(*) FROM scratch", "7MB|0")
@@ -197,8 +197,8 @@ func TestPooler(t *testing.T) {
 		harness.ExpectText(t, reviewPool(t, internal.Spec{Name: "crm", DSN: pooled.URL, Notify: true}), "transaction mode", "crm.notify=on")
 		harness.ExpectText(t, reviewPool(t, internal.Spec{Name: "crm", DSN: "pgx:" + pooled.URL}), "transaction mode", "default_query_exec_mode")
 		harness.ExpectText(t, reviewPool(t, internal.Spec{Name: "crm", DSN: "pgx:" + f.Away.URL}), "crm.max_conns")
-		harness.ExpectText(t, reviewPool(t, internal.Spec{Name: "crm", DSN: newRationed(t, harness.MySQL, false).URL, MaxConns: allowance}), "the user is allowed 20", "max_conns to 10")
-		if found := reviewPool(t, internal.Spec{Name: "crm", DSN: b.before(t, f.Away, "session").URL}); strings.Contains(found, "pooler") {
+		harness.ExpectText(t, reviewPool(t, internal.Spec{Name: "crm", DSN: newLimitedMember(t, harness.MySQL, false).URL, MaxConns: connectionLimit}), "the user is allowed 20", "max_conns to 10")
+		if found := reviewPool(t, internal.Spec{Name: "crm", DSN: b.through(t, f.Away, "session").URL}); strings.Contains(found, "pooler") {
 			t.Errorf("of a pool in session mode: %s", found)
 		}
 	})

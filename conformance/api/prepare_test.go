@@ -37,10 +37,10 @@ func tryPrepare(ctx context.Context, on preparer, text string) (code string) {
 
 func TestPrepareFailsWhereTheMembersDriverDoes(t *testing.T) {
 	t.Parallel()
-	for _, r := range []reach{throughPq, throughPgx, throughBorrowedPgx, inUTC} {
+	for _, r := range []access{throughPq, throughPgx, throughBorrowedPgx, inUTC} {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
-			h := r.habitat(t, r.kind, "CREATE TABLE t (id int PRIMARY KEY, k int)", "CREATE TABLE one (k int)", "INSERT INTO t VALUES (1, 1)")
+			h := r.setUp(t, r.kind, "CREATE TABLE t (id int PRIMARY KEY, k int)", "CREATE TABLE one (k int)", "INSERT INTO t VALUES (1, 1)")
 			param := "?"
 			if r.kind == harness.Postgres {
 				param = "$1"

@@ -16,8 +16,9 @@ import (
 
 const readOnlyOn, blamesReadOnly = "mediator.readonly=on", `mediator\.readonly`
 
-// tempting is a member with functions, views and procedures that write.
-func tempting(t *testing.T, k *harness.Kind) harness.Member {
+// newMemberWithWritingRoutines creates a member with functions, views and procedures that
+// write.
+func newMemberWithWritingRoutines(t *testing.T, k *harness.Kind) harness.Member {
 	m := harness.NewMember(t, "away", k, "CREATE TABLE item (id integer PRIMARY KEY)", "INSERT INTO item VALUES (1), (2)",
 		"CREATE VIEW calm AS SELECT id FROM item")
 	switch k {
@@ -35,7 +36,7 @@ func tempting(t *testing.T, k *harness.Kind) harness.Member {
 	return m
 }
 
-func expectUntempted(t *testing.T, m harness.Member) {
+func expectNothingWritten(t *testing.T, m harness.Member) {
 	t.Helper()
 	m.Direct().Expect(t, "SELECT id FROM item", "1", "2")
 	switch m.Kind {
@@ -73,7 +74,7 @@ var (
 func TestReadOnlyRefusesEveryWrite(t *testing.T) {
 	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
-		away, dialect := tempting(t, k), "postgres"
+		away, dialect := newMemberWithWritingRoutines(t, k), "postgres"
 		home := harness.NewMember(t, "home", harness.SQLite, "CREATE TABLE one (id integer PRIMARY KEY)", "INSERT INTO one VALUES (1)")
 		if k == harness.MySQL {
 			dialect = "mysql"
@@ -87,7 +88,7 @@ func TestReadOnlyRefusesEveryWrite(t *testing.T) {
 		for name, m := range map[string]harness.Mediator{"owned": owned, "borrowed": borrowed} {
 			t.Run(name, func(t *testing.T) { refusesEveryWrite(t, k, m) })
 		}
-		expectUntempted(t, away)
+		expectNothingWritten(t, away)
 		// The borrowed pool's one connection is as it was.
 		away.Exec(t, "INSERT INTO item VALUES (3)")
 	})
@@ -180,8 +181,8 @@ func TestReadOnlyCreatesNothing(t *testing.T) {
 
 const analystsJoin = "away.item i JOIN home.one o ON o.id = i.id"
 
-// stocked is an application that has put one of everything into its store.
-func stocked(t *testing.T, store string) (app harness.Mediator, members []harness.Member) {
+// newAppWithFullStore opens a mediator that has put one of everything into its store.
+func newAppWithFullStore(t *testing.T, store string) (app harness.Mediator, members []harness.Member) {
 	members = []harness.Member{
 		harness.NewMember(t, "away", harness.Postgres, "CREATE TABLE item (id integer PRIMARY KEY)", "INSERT INTO item VALUES (1), (2)"),
 		harness.NewMember(t, "home", harness.SQLite, "CREATE TABLE one (id integer PRIMARY KEY)", "INSERT INTO one VALUES (1), (3)"),
@@ -212,7 +213,7 @@ func analyse(t *testing.T, analyst harness.Mediator, away harness.Member) {
 func TestReadOnlyNeedsOnlyToReadASharedStore(t *testing.T) {
 	t.Parallel()
 	server := harness.NewMember(t, "store", harness.Postgres)
-	app, members := stocked(t, server.URL)
+	app, members := newAppWithFullStore(t, server.URL)
 	account := server.Name + "_analyst"
 	server.Exec(t, "CREATE USER "+account+" PASSWORD '"+harness.Password+"'")
 	t.Cleanup(func() { server.Exec(t, "DROP OWNED BY "+account, "DROP ROLE "+account) })
@@ -233,7 +234,7 @@ func TestReadOnlyLeavesAFileStoreAndCaptureAsTheyAre(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	path := filepath.Join(folder, "store.db")
-	app, members := stocked(t, path)
+	app, members := newAppWithFullStore(t, path)
 	harness.Check(t, app.DB.Close())
 	before, err := os.ReadFile(path)
 	harness.Check(t, errors.Join(err, os.Chmod(path, 0o444), os.Chmod(folder, 0o555)))

@@ -11,10 +11,10 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// described is all that a program can learn of a query's one column.
-type described struct{ name, scan, size, values string }
+// columnDescription is all that a program can learn of a query's one column.
+type columnDescription struct{ name, scan, size, values string }
 
-func describeColumn(t testing.TB, c harness.Client, query string) (d described, _ error) {
+func describeColumn(t testing.TB, c harness.Client, query string) (d columnDescription, _ error) {
 	rows, err := c.On.QueryContext(c.Context(t.Context()), query)
 	if err != nil {
 		return d, err
@@ -23,7 +23,7 @@ func describeColumn(t testing.TB, c harness.Client, query string) (d described, 
 	types, err := rows.ColumnTypes()
 	harness.Check(t, err)
 	typ := types[0]
-	d = described{name: typ.DatabaseTypeName(), scan: fmt.Sprint(typ.ScanType(), " ", fmt.Sprint(typ.Nullable())), size: fmt.Sprint(typ.Length()) + " " + fmt.Sprint(typ.DecimalSize())}
+	d = columnDescription{name: typ.DatabaseTypeName(), scan: fmt.Sprint(typ.ScanType(), " ", fmt.Sprint(typ.Nullable())), size: fmt.Sprint(typ.Length()) + " " + fmt.Sprint(typ.DecimalSize())}
 	for rows.Next() {
 		var v any
 		harness.Check(t, rows.Scan(&v))
@@ -101,12 +101,12 @@ func typedTable(k *harness.Kind) (setup, columns []string) {
 
 func TestResultsHaveTheTypesOfTheMembersDriver(t *testing.T) {
 	t.Parallel()
-	for _, r := range []reach{throughPq, throughBorrowedPgx, inTokyo} {
+	for _, r := range []access{throughPq, throughBorrowedPgx, inTokyo} {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			setup, columns := typedTable(r.kind)
-			h := r.habitat(t, r.kind, setup...)
-			queries := map[string]described{}
+			h := r.setUp(t, r.kind, setup...)
+			queries := map[string]columnDescription{}
 			add := func(item, rest string) {
 				// Passing through is the member's own driver, with scan types that suit ORMs.
 				want, err := describeColumn(t, h.Client, "SELECT "+item+" FROM home.t"+rest)
@@ -130,8 +130,9 @@ func TestResultsHaveTheTypesOfTheMembersDriver(t *testing.T) {
 	}
 }
 
-// allows passes over what the mediator cannot know, or no program can rely on.
-func (want described) allows(got described, k *harness.Kind, computed bool) bool {
+// allows compares two descriptions. It ignores what the mediator cannot know, and what no
+// program can rely on.
+func (want columnDescription) allows(got columnDescription, k *harness.Kind, computed bool) bool {
 	if _, err := strconv.Atoi(want.name); err == nil {
 		got.name = want.name // pgx gives the number of a type that it does not know.
 	}
@@ -149,7 +150,7 @@ func (want described) allows(got described, k *harness.Kind, computed bool) bool
 
 func TestResultsOfOtherMembersHaveTheTypesOfTheDialect(t *testing.T) {
 	t.Parallel()
-	h := inUTC.habitat(t, harness.Postgres, "CREATE TABLE t (id int PRIMARY KEY, k int, c char(4), s varchar(9), n int, u bigint unsigned, d decimal(9,3), b blob)",
+	h := inUTC.setUp(t, harness.Postgres, "CREATE TABLE t (id int PRIMARY KEY, k int, c char(4), s varchar(9), n int, u bigint unsigned, d decimal(9,3), b blob)",
 		"INSERT INTO t VALUES (1, 1, 'a', 'a', 1, NULL, 1.5, 'a')")
 	server := harness.NewMember(t, "server", harness.Postgres).Direct()
 	h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) {

@@ -24,7 +24,7 @@ func TestStalledMemberHoldsUpOnlyWhatNeedsIt(t *testing.T) {
 		t.Parallel()
 		f, near := fixture.NewFamily(t, k, ""), newPets(t, harness.SQLite)
 		away, wire := f.Away.Proxied(t)
-		// No timeout may be what lets the others go on.
+		// The other statements must go on by themselves, and not because a timeout has passed.
 		u := away.ParsedURL(t)
 		settings := u.Query()
 		settings.Set(map[*harness.Kind]string{harness.Postgres: "connect_timeout", harness.MySQL: "timeout"}[k], map[*harness.Kind]string{harness.Postgres: "600", harness.MySQL: "10m"}[k])

@@ -13,8 +13,9 @@ import (
 // endlessJoin has eight billion rows.
 const endlessJoin = " FROM home.many a CROSS JOIN away.many b CROSS JOIN home.many c"
 
-// newCrowdedFamily has few connections, so one that leaks soon blocks a query.
-func newCrowdedFamily(t *testing.T, k *harness.Kind) fixture.Family {
+// newFamilyWithFewConnections makes a leaked connection show, since it soon blocks a
+// query.
+func newFamilyWithFewConnections(t *testing.T, k *harness.Kind) fixture.Family {
 	f := fixture.NewFamily(t, k, "home.max_conns=2; away.max_conns=2")
 	for _, m := range []harness.Member{f.Home, f.Away} {
 		m.Exec(t, "CREATE TABLE many (id integer PRIMARY KEY)")
@@ -26,7 +27,7 @@ func newCrowdedFamily(t *testing.T, k *harness.Kind) fixture.Family {
 func TestRowsStreamAndMayBeClosedEarly(t *testing.T) {
 	t.Parallel()
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
-		f := newCrowdedFamily(t, k)
+		f := newFamilyWithFewConnections(t, k)
 		ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
 		defer cancel()
 		for range 3 {
@@ -58,7 +59,7 @@ func expectDeadline(t *testing.T, c harness.Client, query string) {
 
 func TestDeadlineStopsTheExecutor(t *testing.T) {
 	t.Parallel()
-	f := newCrowdedFamily(t, harness.SQLite)
+	f := newFamilyWithFewConnections(t, harness.SQLite)
 	for range 3 {
 		expectDeadline(t, f.Client, "SELECT count(*)"+endlessJoin+" WHERE a.id + b.id + c.id < 0")
 	}

@@ -80,8 +80,8 @@ func TestTLSCarriesQueriesCaptureAndCancellation(t *testing.T) {
 	})
 }
 
-// misnamed reaches m's server under a name that its certificate lacks.
-func misnamed(t *testing.T, m harness.Member, mode url.Values) harness.Member {
+// underWrongName reaches m's server under a name that its certificate lacks.
+func underWrongName(t *testing.T, m harness.Member, mode url.Values) harness.Member {
 	const name = "other.invalid"
 	m = overTLS(t, m, "ca.pem", mode)
 	u := m.ParsedURL(t)
@@ -112,9 +112,9 @@ func TestTLSRefusesAWrongAuthorityOrName(t *testing.T) {
 		for _, statement := range []string{fixture.ChildIDs, "DELETE FROM away.child", fixture.FamilyIndex} {
 			via(overTLS(t, f.Away, "stranger.pem", nil)).RefusesSafely(t, statement, "member away", "unknown authority")
 			via(overTLS(t, f.Away, "stranger.pem", anyName)).RefusesSafely(t, statement, "member away", "unknown authority")
-			harness.Open(t, "", f.Home, misnamed(t, f.Away, nil)).Refuses(t, statement, "member away", "certificate.*other.invalid")
+			harness.Open(t, "", f.Home, underWrongName(t, f.Away, nil)).Refuses(t, statement, "member away", "certificate.*other.invalid")
 		}
-		harness.Open(t, "", f.Home, misnamed(t, f.Away, anyName)).Expect(t, fixture.ChildIDs, "10", "20")
+		harness.Open(t, "", f.Home, underWrongName(t, f.Away, anyName)).Expect(t, fixture.ChildIDs, "10", "20")
 	})
 }
 

@@ -48,7 +48,7 @@ func once(b *testing.B, name string, part func(*testing.B)) {
 	})
 }
 
-// raceAll races on each question in turn.
+// raceAll times the contenders on each question in turn.
 func (p *plans) raceAll(b *testing.B, clients int, contenders ...contender) *results {
 	all := &results{}
 	for _, q := range p.questions {
@@ -140,9 +140,9 @@ func (p *plans) passingThrough(b *testing.B) {
 		{p.CRM, "postgres", "SELECT id, email, name FROM %scustomers WHERE id = %s", "$1"},
 		{p.Sales, "mysql", "SELECT id, amount, status FROM %sorders WHERE id = %s", "?"},
 	} {
-		var cases []asked
+		var cases []questionCase
 		for _, c := range p.questions[0].cases {
-			cases = append(cases, asked{c.args, p.Oracle.Direct().Query(b, fmt.Sprintf(m.query, m.Alias+".", "$1"), c.args...).Rows})
+			cases = append(cases, questionCase{c.args, p.Oracle.Direct().Query(b, fmt.Sprintf(m.query, m.Alias+".", "$1"), c.args...).Rows})
 		}
 		query, ctx := fmt.Sprintf(m.query, "", m.placeholder), context.Background()
 		for _, prepared := range []bool{true, false} {
@@ -171,7 +171,7 @@ func (p *plans) passingThrough(b *testing.B) {
 	for i, db := range []*sql.DB{poolOf(b, p.CRM), harness.Open(b, "", p.CRM).DB} {
 		stmt, err := db.Prepare("UPDATE customers SET segment = segment WHERE id = $1")
 		harness.Check(b, err)
-		writers[i].cases, writers[i].answer = []asked{{[]any{1}, []string{"1"}}, {[]any{2}, []string{"1"}}}, writing(stmt, func(args []any) any { return args[0] })
+		writers[i].cases, writers[i].answer = []questionCase{{[]any{1}, []string{"1"}}, {[]any{2}, []string{"1"}}}, writing(stmt, func(args []any) any { return args[0] })
 	}
 	alternate(b, writers)
 	all.add("postgres, prepared write", writers)

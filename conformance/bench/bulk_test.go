@@ -66,7 +66,7 @@ func readWhile(b *testing.B, d fixture.Docs, work func()) (auto, live time.Durat
 		query := "SELECT d.title, d.id FROM " + fixture.DocsJoin + " WHERE d.id = $1 AND d.id <= 100000"
 		r := &runner{answer: preparedOn(c.Context(context.Background()), b, d.DB, query)}
 		for id := 1; id <= 1000; id++ {
-			r.cases = append(r.cases, asked{[]any{id}, []string{fmt.Sprint("old|", id)}})
+			r.cases = append(r.cases, questionCase{[]any{id}, []string{fmt.Sprint("old|", id)}})
 		}
 		runners = append(runners, r)
 		for range readers {

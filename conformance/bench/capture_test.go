@@ -74,7 +74,7 @@ func raceWriters(b *testing.B, k *harness.Kind, durable bool, all *results) {
 			harness.Check(b, err)
 			n := 0
 			next := func([]any) any { n++; return id(n) }
-			runners = append(runners, &runner{name: table, cases: []asked{{want: []string{"1"}}}, answer: writing(stmt, next)})
+			runners = append(runners, &runner{name: table, cases: []questionCase{{want: []string{"1"}}}, answer: writing(stmt, next)})
 		}
 		race(b, 1, runners)
 		all.add(k.Name+" "+verb, runners)
@@ -82,7 +82,8 @@ func raceWriters(b *testing.B, k *harness.Kind, durable bool, all *results) {
 	m.Exec(b, "DROP JOIN INDEX family")
 }
 
-// writing answers with the count of rows that a statement of one argument changed.
+// writing returns an answerer that runs a statement of one argument, and gives the count
+// of rows changed.
 func writing(stmt *sql.Stmt, argument func([]any) any) answerer {
 	return func(args []any) ([]harness.Row, error) {
 		result, err := stmt.Exec(argument(args))

@@ -15,17 +15,17 @@ import (
 // question is a workload with placeholders, and arguments to take turns with.
 type question struct {
 	name, query string
-	cases       []asked
+	cases       []questionCase
 }
 
-// asked is some arguments, and the oracle's rows for them.
-type asked struct {
+// questionCase is one set of arguments, and the oracle's rows for them.
+type questionCase struct {
 	args []any
 	want []string
 }
 
-// restlessCountry is where the writers work. No question asks for it.
-const restlessCountry = "ZA"
+// writersCountry is where the writers work. No question asks for it.
+const writersCountry = "ZA"
 
 // parameterized puts placeholders where a workload has its constants.
 var parameterized = strings.NewReplacer("= 4201", "= $1", "'user4201@example.com'", "$1", "LIMIT 50", "LIMIT $1", "'DE'", "$1", "'garden'", "$2")
@@ -38,7 +38,7 @@ func questionsOf(b *testing.B, s fixture.Shop) (questions []question) {
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		return rows[:n]
 	}
-	const settled = " FROM crm.customers WHERE country <> '" + restlessCountry + "'"
+	const settled = " FROM crm.customers WHERE country <> '" + writersCountry + "'"
 	args := map[string][][]any{"W4": {nil}, "W5": {nil}, "W6": {nil}}
 	for _, customer := range draw(1000, "SELECT id, email"+settled) {
 		var id int64
@@ -57,7 +57,7 @@ func questionsOf(b *testing.B, s fixture.Shop) (questions []question) {
 	for _, w := range s.Workloads {
 		q := question{name: w.Name, query: parameterized.Replace(w.Query)}
 		for _, a := range args[w.Name] {
-			q.cases = append(q.cases, asked{a, oracle.Query(b, q.query, a...).Rows})
+			q.cases = append(q.cases, questionCase{a, oracle.Query(b, q.query, a...).Rows})
 		}
 		questions = append(questions, q)
 	}

@@ -19,7 +19,7 @@ var raceTime = flag.Duration("racetime", 400*time.Millisecond, "how long each co
 const (
 	// rounds is how many turns a contender's time is cut into.
 	rounds = 100
-	// leastRounds is what a contender gets that is too slow for its turns.
+	// leastRounds is how many turns a contender gets even if it is too slow for its time.
 	leastRounds = 7
 )
 
@@ -36,7 +36,7 @@ type contender struct {
 type runner struct {
 	name   string
 	answer answerer
-	cases  []asked
+	cases  []questionCase
 	next   atomic.Int64
 	// link, if set, carries its traffic.
 	link *harness.Link

@@ -32,7 +32,7 @@ func BenchmarkSteady(b *testing.B) {
 }
 
 func raceHolding(b *testing.B, m harness.Mediator, counter *harness.Link) (bare, held *runner) {
-	ask, cases := preparedOn(m.Live().Context(context.Background()), b, m.DB, fixture.DaybookQuery), []asked{{nil, []string{"7|7"}}}
+	ask, cases := preparedOn(m.Live().Context(context.Background()), b, m.DB, fixture.DaybookQuery), []questionCase{{nil, []string{"7|7"}}}
 	with := func(hooks testhook.Hooks) *runner {
 		return &runner{cases: cases, link: counter, answer: func(args []any) ([]harness.Row, error) {
 			defer m.SetHooks(hooks)()

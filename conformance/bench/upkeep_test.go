@@ -28,7 +28,7 @@ type churn struct {
 }
 
 func newChurn(b *testing.B, s fixture.Shop) *churn {
-	const restless = " crm.customers c WHERE c.country = '" + restlessCountry + "'"
+	const restless = " crm.customers c WHERE c.country = '" + writersCountry + "'"
 	return &churn{
 		Shop:      s,
 		customers: s.Oracle.Direct().Query(b, "SELECT id FROM"+restless).Rows,
@@ -109,7 +109,7 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// buildIndex times an index's creation, and weighs it.
+// buildIndex measures the time that an index takes to build, and its size.
 func buildIndex(b *testing.B, s fixture.Shop, definition string) (took time.Duration, bytes float64) {
 	m := s.Open(b)
 	// The pools are connected, as those of the plain read are.
@@ -135,7 +135,7 @@ func readAll(b *testing.B, s fixture.Shop, customers, products, orders string) t
 	return time.Since(start)
 }
 
-// asViews weighs the three ways to hold a join.
+// asViews compares the costs of the three ways to hold a join.
 func (p *plans) asViews(b *testing.B) {
 	const tuples, repeats = 500_000, 5
 	var rows [][]string

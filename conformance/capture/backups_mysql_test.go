@@ -61,8 +61,9 @@ func mysqlLoad(t *testing.T, m harness.Member, dumps ...string) error {
 	return err
 }
 
-// granted is m for a new account with some privileges on its database.
-func granted(t *testing.T, m harness.Member, privileges string) harness.Member {
+// withPrivileges returns m as reached by a new account with some privileges on its
+// database.
+func withPrivileges(t *testing.T, m harness.Member, privileges string) harness.Member {
 	account, u := m.Name+"_granted", m.ParsedURL(t)
 	t.Cleanup(func() { m.Exec(t, "DROP USER IF EXISTS "+account) })
 	m.Exec(t, "CREATE USER "+account+" IDENTIFIED BY '"+harness.Password+"'", "GRANT "+privileges+" ON "+m.Name+".* TO "+account)
@@ -110,7 +111,7 @@ func TestMySQLDumpsRestore(t *testing.T) {
 	f.Mediator = harness.Open(t, "", f.Home, moody)
 	f.Exec(t, fixture.FamilyIndex)
 	f.Away.Exec(t, "UPDATE child SET name = upper(name)")
-	backup := granted(t, f.Away, "SELECT, LOCK TABLES, SHOW VIEW, TRIGGER")
+	backup := withPrivileges(t, f.Away, "SELECT, LOCK TABLES, SHOW VIEW, TRIGGER")
 
 	whole := mysqlDump(t, backup)
 	for name, dump := range map[string]string{
@@ -130,7 +131,7 @@ func TestMySQLDumpsRestore(t *testing.T) {
 		output := harness.NewCommand("", f.Away).Expect(t, harness.Words("doctor"), "note: a whole dump")
 		flags := strings.Fields(regexp.MustCompile("--skip-triggers.*").FindString(output))
 		restored := harness.NewMember(t, "away", harness.MySQL)
-		harness.Check(t, mysqlLoad(t, granted(t, restored, "ALL"),
+		harness.Check(t, mysqlLoad(t, withPrivileges(t, restored, "ALL"),
 			mysqlDump(t, backup, append(flags, "--no-data")...), mysqlDump(t, backup, append(flags, "--no-create-info")...)))
 		harness.ExpectNothingInstalled(t, restored)
 		expectRestored(t, f, restored)

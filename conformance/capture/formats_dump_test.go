@@ -64,7 +64,7 @@ func dumpCapture(t *testing.T, m harness.Member) (statements []string) {
 		for _, table := range m.Direct().Query(t, `SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '_mediator_*' ORDER BY 1`).Rows {
 			values := m.Direct().Query(t, `SELECT name FROM pragma_table_info(?)`, table).Rows
 			for i, name := range values {
-				// quote ends a text at its first NUL.
+				// SQLite's function quote ends a text at its first NUL.
 				values[i] = strings.ReplaceAll(`iif(typeof(@) = 'text' AND instr(@, char(0)), 'CAST(' || quote(CAST(@ AS BLOB)) || ' AS TEXT)', quote(@))`, "@", name)
 			}
 			queries = append(queries, "SELECT 'INSERT INTO "+table+" VALUES (' || "+strings.Join(values, " || ', ' || ")+" || ')' FROM "+table)

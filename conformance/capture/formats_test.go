@@ -155,8 +155,9 @@ func expectFormat1Places(t *testing.T, m harness.Member) {
 }
 
 var (
-	// accidents differ from one run to the next: random names and batches, digests, times and estimates.
-	accidents = regexp.MustCompile(`test_[a-z2-7]{12}|_mediator_[a-z0-9]{16}|'[a-z0-9]{16}'|\b[A-Z2-7]{26}\b|\b[A-Z2-7]{16}/|` +
+	// varyingParts differ from one run to the next: random names and batches, digests, times
+	// and estimates.
+	varyingParts = regexp.MustCompile(`test_[a-z2-7]{12}|_mediator_[a-z0-9]{16}|'[a-z0-9]{16}'|\b[A-Z2-7]{26}\b|\b[A-Z2-7]{16}/|` +
 		`\b[0-9a-f]{32}\b|\b0*\d{16}\b|,"distinct":[\d.]+|images\) VALUES \(\d{1,9},|\d+, 0\)$`)
 	// A position may gain parts: expectFormat1Places reads those of format 1.
 	placeFields = regexp.MustCompile(`"fingerprints":\[.*?\],"position":"[^/"]*`)
@@ -164,11 +165,11 @@ var (
 	placeParts  = regexp.MustCompile(`/[^"]*","epoch"`)
 )
 
-// essence sorts a dump, and leaves out its accidents.
-func essence(dump []string) []string {
+// normalizeDump sorts a dump, and leaves out the parts that vary between runs.
+func normalizeDump(dump []string) []string {
 	for i, text := range dump {
 		text = placeFields.ReplaceAllStringFunc(text, func(fields string) string { return placeValues.ReplaceAllString(fields, "") })
-		dump[i] = accidents.ReplaceAllString(placeParts.ReplaceAllString(text, `","epoch"`), "")
+		dump[i] = varyingParts.ReplaceAllString(placeParts.ReplaceAllString(text, `","epoch"`), "")
 	}
 	slices.Sort(dump)
 	return dump
@@ -195,7 +196,7 @@ func TestWhatIsWrittenChangesOnlyWithItsVersion(t *testing.T) {
 			"the store": {dumpStore(t, store), dumpStore(t, storeOf(t, formatFile(t, writtenFormat, flavourOf(t, x)+".store")))},
 			"capture":   {dumpCapture(t, x), dumpCapture(t, released)},
 		} {
-			if diff := harness.DiffRows(essence(dumps[0]), essence(dumps[1]), true); diff != "" {
+			if diff := harness.DiffRows(normalizeDump(dumps[0]), normalizeDump(dumps[1]), true); diff != "" {
 				t.Errorf("%s is not written as in %s; docs/formats.md says how to change a format\n%.6000s", what, writtenFormat, diff)
 			}
 		}

@@ -20,15 +20,15 @@ import (
 
 const leaseHeld = "the lease is held"
 
-// leaser is a child process with an index and a history on short leases.
-type leaser struct {
+// leaseHolder is a child process with an index and a history on short leases.
+type leaseHolder struct {
 	*exec.Cmd
 	input  io.Closer
 	output *bufio.Reader
 }
 
-// playLeaser reports whether this process is a leaser, and then plays its part.
-func playLeaser(t *testing.T) bool {
+// runAsLeaseHolder does the child's work and returns true, if this process is the child.
+func runAsLeaseHolder(t *testing.T) bool {
 	m, isChild := harness.OpenAsChild(t)
 	if !isChild {
 		return false
@@ -46,9 +46,9 @@ func playLeaser(t *testing.T) bool {
 	return true
 }
 
-func startLeaser(t *testing.T, f fixture.Family, options string) leaser {
+func startLeaseHolder(t *testing.T, f fixture.Family, options string) leaseHolder {
 	test, _, _ := strings.Cut(t.Name(), "/")
-	l := leaser{Cmd: exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+test+"$")}
+	l := leaseHolder{Cmd: exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+test+"$")}
 	l.Env = append(os.Environ(), fmt.Sprintf("%s=home=%s; away=%s; %s", harness.ChildDSN, f.Home.URL, f.Away.URL, options))
 	output, err := l.StdoutPipe()
 	harness.Check(t, err)
@@ -63,7 +63,7 @@ func startLeaser(t *testing.T, f fixture.Family, options string) leaser {
 }
 
 // finish lets the child go on to its end, and returns what it has printed.
-func (l leaser) finish() string {
+func (l leaseHolder) finish() string {
 	l.input.Close()
 	output, _ := io.ReadAll(l.output)
 	return fmt.Sprint(string(output), l.Wait())
@@ -71,14 +71,15 @@ func (l leaser) finish() string {
 
 func TestCaptureOfAKilledProcessGoes(t *testing.T) {
 	t.Parallel()
-	if playLeaser(t) {
+	if runAsLeaseHolder(t) {
 		return
 	}
-	// The home of these children is in SQLite and in PostgreSQL.
+	// With these kinds for the children, the parents are in SQLite and in PostgreSQL, so all
+	// three are covered.
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		harness.ForStores(t, func(t *testing.T, store string) {
 			f := fixture.NewFamily(t, k, "")
-			child := startLeaser(t, f, harness.ShortRetention+"; "+store)
+			child := startLeaseHolder(t, f, harness.ShortRetention+"; "+store)
 			harness.Check(t, child.Process.Kill())
 			if output := child.finish(); !strings.Contains(output, "killed") {
 				t.Fatalf("the child: %s", output)
@@ -97,14 +98,14 @@ func TestCaptureOfAKilledProcessGoes(t *testing.T) {
 
 func TestExpirySparesTheCaptureOfTheLiving(t *testing.T) {
 	t.Parallel()
-	if playLeaser(t) {
+	if runAsLeaseHolder(t) {
 		return
 	}
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
 		f := fixture.NewFamily(t, k, harness.ShortRetention)
 		const pets = "home.parent p JOIN away.pet ON pet.pid = p.id"
 		f.Away.Exec(t, "CREATE TABLE pet (id integer PRIMARY KEY, pid integer)")
-		child := startLeaser(t, f, harness.RarePolls)
+		child := startLeaseHolder(t, f, harness.RarePolls)
 		harness.Check(t, child.Process.Kill())
 		child.finish()
 		stale := f.Away.Installed(t)
@@ -129,12 +130,12 @@ func TestExpirySparesTheCaptureOfTheLiving(t *testing.T) {
 
 func TestProcessThatWasPausedPastItsLeaseHeals(t *testing.T) {
 	t.Parallel()
-	if playLeaser(t) {
+	if runAsLeaseHolder(t) {
 		return
 	}
 	harness.ForKinds(t, harness.ServerKinds, func(t *testing.T, k *harness.Kind) {
 		f := fixture.NewFamily(t, k, "")
-		child := startLeaser(t, f, harness.RarePolls)
+		child := startLeaseHolder(t, f, harness.RarePolls)
 		harness.Check(t, child.Process.Signal(syscall.SIGSTOP))
 		f.AwaitExpiry(t)
 		f.Away.Exec(t, fixture.AddEd, "DELETE FROM child WHERE id = 10")

@@ -16,8 +16,8 @@ import (
 	"github.com/mediator/mediator/internal/testhook"
 )
 
-// pinned is a connection of the application's own, which has run some statements.
-func pinned(t *testing.T, m harness.Member, statements ...string) harness.Client {
+// ownConnection is a connection of the application's own, which has run some statements.
+func ownConnection(t *testing.T, m harness.Member, statements ...string) harness.Client {
 	t.Helper()
 	conn, err := m.DB.Conn(t.Context())
 	harness.Check(t, err)
@@ -30,7 +30,7 @@ func pinned(t *testing.T, m harness.Member, statements ...string) harness.Client
 
 // It is not parallel, since the application's lock timeout of 50ms leaves little room for other load.
 func TestCaptureQueuesNobodyBehindALongTransaction(t *testing.T) {
-	// By then, attempts that wait have followed those that do not.
+	// The first attempts do not wait for the lock. After this many, some have waited.
 	const attempts = 6
 	impatient := map[*harness.Kind]string{harness.Postgres: "SET lock_timeout = '50ms'", harness.MySQL: "SET lock_wait_timeout = 1", harness.SQLite: "PRAGMA busy_timeout = 3000"}
 	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
@@ -41,8 +41,8 @@ func TestCaptureQueuesNobodyBehindALongTransaction(t *testing.T) {
 			f.Away.Exec(t, "PRAGMA journal_mode = DELETE")
 			long, work = work[0], work[:1]
 		}
-		app := pinned(t, f.Away, impatient[k])
-		holder := pinned(t, f.Away)
+		app := ownConnection(t, f.Away, impatient[k])
+		holder := ownConnection(t, f.Away)
 		beside := func(statement string) {
 			var mu sync.Mutex
 			var met []string

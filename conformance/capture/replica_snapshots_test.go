@@ -82,7 +82,8 @@ func TestSnapshotOfAStandbyIsDatedByItsReplay(t *testing.T) {
 	standby.Direct().Await(t, "SELECT count(*) FROM pg_stat_wal_receiver", "0")
 	r.staysBehind(t, func() {})
 
-	// A schedule goes by when it copied, or it would never rest.
+	// A schedule counts from when it copied, and not from the snapshot's date. Otherwise it
+	// would copy without end.
 	r.Exec(t, "DROP SNAPSHOTS OF copy")
 	first := r.TakeSnapshot(t, "copy WITH (every = '1h')")
 	r.Expect(t, "SELECT id FROM mediator.snapshots", first.String())

@@ -13,7 +13,7 @@ import (
 	members "github.com/mediator/mediator/internal/member"
 )
 
-// The checks of this file share the servers of the tests of snapshots.
+// The tests in replica_snapshots_test.go run these checks, so as to share their servers.
 
 // copiedFamily has its children in a primary, which a replica copies.
 type copiedFamily struct{ home, primary, replica harness.Member }
@@ -29,7 +29,8 @@ func newCopiedFamily(t *testing.T, primary, replica harness.Member) copiedFamily
 	return f
 }
 
-// catchUp also proves that replication still runs.
+// catchUp waits until the replica has all commits so far, which also proves that
+// replication still runs.
 func (f copiedFamily) catchUp(t *testing.T) {
 	t.Helper()
 	f.primary.Exec(t, "UPDATE beat SET n = n + 1")

@@ -16,8 +16,8 @@ import (
 // shrinkAttempts bounds the work on one failure.
 const shrinkAttempts = 400
 
-// excuses are the only errors that a plan may give where the oracle answers.
-var excuses = []struct {
+// allowedErrors are the only errors that a plan may give where the oracle answers.
+var allowedErrors = []struct {
 	pattern *regexp.Regexp
 	outcome string
 }{
@@ -30,10 +30,10 @@ var excuses = []struct {
 	{regexp.MustCompile(`EXCLUDE is not supported`), "refused EXCLUDE"},
 }
 
-// particulars are the words of an error that change with the query.
-var particulars = regexp.MustCompile(`\S*[\d"']\S*`)
+// varyingWords are the words of an error that change with the query.
+var varyingWords = regexp.MustCompile(`\S*[\d"']\S*`)
 
-// The outcomes other than excuses.
+// The outcomes other than an allowed error.
 const equal, wrong = "equal", "wrong"
 
 // verdict is how one plan did on one query.
@@ -53,7 +53,7 @@ func (w *world) try(t *testing.T, n int, sum tally) {
 	}
 	sum[generated]++
 	if err != nil {
-		sum[fmt.Sprintf("skipped, as the oracle says: %.60s", particulars.ReplaceAllString(err.Error(), "_"))]++
+		sum[fmt.Sprintf("skipped, as the oracle says: %.60s", varyingWords.ReplaceAllString(err.Error(), "_"))]++
 		return
 	}
 	if len(want.Rows) > 0 {
@@ -107,13 +107,13 @@ func (w *world) ask(ctx context.Context, c harness.Client, q sqlgen.Query) (a ha
 func (w *world) judge(ctx context.Context, plan string, q sqlgen.Query, want harness.Answer) verdict {
 	got, err := w.ask(ctx, harness.Client{On: w.DB, Plan: plan}, q)
 	if err != nil {
-		for _, excuse := range excuses {
+		for _, excuse := range allowedErrors {
 			if excuse.pattern.MatchString(err.Error()) {
 				return verdict{outcome: excuse.outcome}
 			}
 		}
 		cause := err.Error()[strings.LastIndex(err.Error(), ": ")+1:]
-		return verdict{wrong, "error" + particulars.ReplaceAllString(cause, ""), "error: " + err.Error()}
+		return verdict{wrong, "error" + varyingWords.ReplaceAllString(cause, ""), "error: " + err.Error()}
 	}
 	if diff := harness.DiffRows(got.Rows, want.Rows, q.Ordered); diff != "" {
 		return verdict{wrong, "rows", diff}

@@ -37,8 +37,8 @@ func TestChildIsReplacedAfterAQueryTookItsKeys(t *testing.T) {
 	})
 }
 
-// queryAnomaly leaves parent 1 with a child at all times, though with neither
-// the one that the index names nor one that it knows.
+// queryAnomaly replaces the child of parent 1 after a query has taken its key from the
+// index. The parent has a child at all times, so an answer without one is wrong.
 func queryAnomaly(t *testing.T, k *harness.Kind, freshness string, noScrub bool) []string {
 	f := fixture.NewFamily(t, k, harness.RarePolls)
 	f.Exec(t, fixture.FamilyIndex)

@@ -151,7 +151,7 @@ func TestPollsBackOffWhileNobodyReads(t *testing.T) {
 		return nil
 	}})()
 	d.Exec(t, fixture.DocsIndex)
-	// With its pace kept, no gap would come near this, even on a busy machine.
+	// If the polls did not slow down, no gap would come near this, even on a busy machine.
 	for last, gaps := <-polls, 0; gaps < 2; {
 		next := <-polls
 		gaps++
@@ -238,7 +238,7 @@ func TestCloseLeavesToOthersWhatALongReaderHolds(t *testing.T) {
 		reader, err := f.Away.Begin("SELECT * FROM child")
 		harness.Check(t, err)
 		defer reader.Rollback()
-		// It returns though the reader ends only afterwards.
+		// Close returns, though the reader ends only afterwards.
 		harness.Check(t, f.DB.Close())
 		harness.ExpectNothingInstalled(t, f.Home)
 		f.Away.Direct().Expect(t, "SELECT count(*) FROM "+strings.Replace(k.LogTable, "log", "lease", 1), "0")

@@ -11,7 +11,7 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// Shortcuts by order begin at sizes that other tests' tables do not reach.
+// Lookups use the order of rows only in tables larger than those of other tests.
 func TestLookupsInLargeTablesEqualLiveAnswers(t *testing.T) {
 	t.Parallel()
 	const join = "home.part p JOIN away.item i ON i.pid = p.id"

@@ -9,8 +9,8 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// alone is a member's table t, and a mediator that joins it to one row of another
-// member. The member by itself judges what the mediator answers.
+// alone holds a member's table t, and a mediator that joins it to one row of another
+// member. The member alone is the oracle.
 type alone struct {
 	harness.Mediator
 	own harness.Member

@@ -6,7 +6,7 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// The functions of these tests are the user's own, so that we lack them for ever.
+// These functions are the user's own, so the mediator will never compute them itself.
 var postgresFunctions = []string{
 	"CREATE FUNCTION public.shout(text) RETURNS text IMMUTABLE RETURN upper($1) || '!'",
 	"CREATE FUNCTION public.raised(numeric, int) RETURNS numeric IMMUTABLE RETURN $1 * 2 + $2",

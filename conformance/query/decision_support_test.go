@@ -101,7 +101,8 @@ func expectNoCrossProduct(t testing.TB, c harness.Client, query string) {
 	}
 }
 
-// expectDecisionsAsOracle also holds each query to one statement for each table that it names.
+// expectDecisionsAsOracle compares the answers, and allows each query one statement for
+// each table that it names.
 func expectDecisionsAsOracle(t *testing.T, oracleKind *harness.Kind, options string, placements map[string][]*harness.Kind) {
 	rows, queries := newWholesale(), harness.ReadStatements(t, "decisions/queries.sql")
 	oracle := harness.NewMember(t, "oracle", oracleKind)

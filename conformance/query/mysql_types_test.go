@@ -11,8 +11,8 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// mysqlTrial has a MySQL table t, with the key id, judge what the mediator makes of
-// its columns once it is joined to a table of another member.
+// mysqlTrial holds a MySQL table t with the key id, and a mediator that joins it to a
+// table of another member. The MySQL server is the oracle.
 type mysqlTrial struct {
 	harness.Mediator
 	home harness.Member
@@ -43,8 +43,9 @@ func trialQuery(text string) string {
 
 var trialRefusal = regexp.MustCompile(`not supported|cannot be`)
 
-// judge expects the member's own answer to each of served under every plan. One of
-// delegated may be refused on snapshots, and one of doubtful anywhere.
+// judge compares each query with the member's own answer, under every plan. The served
+// ones must be answered. The delegated ones may be refused on snapshots, and the doubtful
+// ones under any plan.
 func (m mysqlTrial) judge(t *testing.T, served, delegated, doubtful []string) {
 	t.Helper()
 	m.ForPlans(t, mysqlTrialJoin, func(t *testing.T, c harness.Client) {

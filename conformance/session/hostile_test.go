@@ -10,8 +10,8 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// session is how a server reads SQL: the mediator's by a URL's parameters, and
-// another program's, which differs, by a statement.
+// session holds two different ways for a server to read SQL. A URL's parameters set the
+// mediator's, and a statement sets another program's.
 type session struct {
 	kind          *harness.Kind
 	params, other string

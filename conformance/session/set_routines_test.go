@@ -8,7 +8,7 @@ import (
 )
 
 // newTenantsWithRoutines gives the default member the functions that set a tenant.
-func newTenantsWithRoutines(t *testing.T) tenants {
+func newTenantsWithRoutines(t *testing.T) tenantMembers {
 	t.Helper()
 	w := newTenants(t)
 	routines := strings.ReplaceAll(`
@@ -71,7 +71,7 @@ func TestWhatFunctionsSetLastsAsInPostgreSQL(t *testing.T) {
 		{"SET app.tenant = 'y'", "BEGIN", "SELECT lasting_tenant('x')", "SELECT 1/0", "COMMIT"},
 		{"BEGIN", "SAVEPOINT p", "SELECT lasting_tenant('x'), 1/(random() * 0)::int", "ROLLBACK TO p", "COMMIT"},
 	} {
-		// The other member hears either after each step, or only after the last.
+		// The other member is read either after each step, or only after the last.
 		for _, eager := range []bool{true, false} {
 			conn, own := w.Conn(t)
 			direct, err := w.a.DB.Conn(t.Context())

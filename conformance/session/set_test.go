@@ -12,9 +12,9 @@ import (
 	"github.com/mediator/mediator/driver"
 )
 
-// tenants has a default member a, a member b whose rows depend on a role and a
+// tenantMembers has a default member a, a member b whose rows depend on a role and a
 // tenant, and a member of another dialect.
-type tenants struct {
+type tenantMembers struct {
 	harness.Mediator
 	a, b, other harness.Member
 	role        string
@@ -26,11 +26,11 @@ const (
 	joinedDocs = "SELECT d.id FROM " + tenantJoin
 )
 
-func newTenants(t *testing.T) tenants {
+func newTenants(t *testing.T) tenantMembers {
 	t.Helper()
 	const seen = `CREATE VIEW seen AS SELECT 1 AS one, concat_ws(' ', current_user, session_user, coalesce(current_setting('app.tenant', true), ''),
 		current_setting('work_mem'), current_setting('transaction_read_only')) AS state; GRANT SELECT ON seen TO PUBLIC`
-	w := tenants{
+	w := tenantMembers{
 		a: harness.NewMember(t, "a", harness.Postgres, seen, "CREATE TABLE note (id integer PRIMARY KEY); GRANT ALL ON note TO PUBLIC"),
 		b: harness.NewMember(t, "b", harness.Postgres, seen, `CREATE TABLE doc (id integer PRIMARY KEY, tenant text, one integer DEFAULT 1);
 			INSERT INTO doc VALUES (1, 'x'), (2, 'y'), (3, 'y'); GRANT ALL ON doc TO PUBLIC;

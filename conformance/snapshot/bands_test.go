@@ -40,9 +40,9 @@ func newLetters(t *testing.T, kinds []*harness.Kind) letters {
 	return l
 }
 
-// newRaggedLetters gives every table rows without a partner on either side, so
+// newLettersWithUnmatchedRows gives every table rows without a partner on either side, so
 // that each order of outer joins has an answer of its own.
-func newRaggedLetters(t *testing.T) letters {
+func newLettersWithUnmatchedRows(t *testing.T) letters {
 	l := newLetters(t, harness.Rotations[0])
 	l.one.Exec(t, "INSERT INTO r VALUES ('a3', 'b3'), ('a7', 'b7'), ('a8', NULL)")
 	l.two.Exec(t, "INSERT INTO s VALUES ('b4', 'c4'), ('b6', 'c6'), ('b7', 'c7')")
@@ -90,7 +90,7 @@ func TestOuterBandIsAttachedWithALeftJoin(t *testing.T) {
 
 func TestBandJoinsStartFromTheIsland(t *testing.T) {
 	t.Parallel()
-	l := newRaggedLetters(t)
+	l := newLettersWithUnmatchedRows(t)
 	for _, c := range []struct {
 		name          string
 		island        []string
@@ -136,7 +136,7 @@ func TestBandJoinsKeepTheRestOfTheQuery(t *testing.T) {
 		lookalike = "right(t.d, 1) <> right(r.a, 1)"
 		withU     = "SELECT r.a, t.d, u.e FROM "
 	)
-	l := newRaggedLetters(t)
+	l := newLettersWithUnmatchedRows(t)
 	l.Exec(t, "CREATE VIEW st AS "+st)
 	keys := l.island(t, "one", "two")
 	for _, c := range []struct{ name, query, meaning string }{

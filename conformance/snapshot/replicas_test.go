@@ -84,7 +84,8 @@ func TestReplicasShareSnapshotsAndTicks(t *testing.T) {
 	f.Away.Exec(t, fixture.AddFlo)
 	f.MarkTick(t, "away")
 	harness.Check(t, f.DB.Close())
-	// It rolls by the ticks of a replica that has gone, and then carries the history on.
+	// The other replica uses the ticks of the one that has gone, and then carries the history
+	// on.
 	harness.Eventually(t, "the other follows the history", func() string {
 		_, err := b.Try(t.Context(), fixture.ChildRows+harness.ExactlyAt(withEd))
 		return strings.TrimPrefix(fmt.Sprint(err), "<nil>")

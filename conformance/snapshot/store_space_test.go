@@ -8,8 +8,8 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// bulky has 4 MB that hardly compress.
-func bulky(t *testing.T) []harness.Member {
+// newBulkyMembers creates members with 4 MB that hardly compress.
+func newBulkyMembers(t *testing.T) []harness.Member {
 	return []harness.Member{
 		harness.NewMember(t, "away", harness.SQLite, "CREATE TABLE item (id integer PRIMARY KEY, body text)",
 			"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) INSERT INTO item SELECT i, hex(randomblob(1000)) FROM n"),
@@ -22,7 +22,7 @@ const bulkyIndex = "CREATE JOIN INDEX ix ON away.item i JOIN home.one o ON o.id 
 func TestDropsShrinkAFileStore(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "store.db")
-	m := harness.Open(t, "mediator.store="+path, bulky(t)...)
+	m := harness.Open(t, "mediator.store="+path, newBulkyMembers(t)...)
 	large := func() bool {
 		var size int64
 		for _, name := range []string{path, path + "-wal"} {
@@ -47,7 +47,7 @@ func TestDropsShrinkAFileStore(t *testing.T) {
 func TestDropsShrinkASharedStore(t *testing.T) {
 	t.Parallel()
 	server := harness.NewMember(t, "store", harness.Postgres)
-	m := harness.Open(t, "mediator.store="+server.URL, bulky(t)...)
+	m := harness.Open(t, "mediator.store="+server.URL, newBulkyMembers(t)...)
 	const large = "SELECT count(*) WHERE pg_total_relation_size('_mediator_store.mediator_records') > 2000000"
 	m.Exec(t, bulkyIndex)
 	server.Direct().Await(t, "SELECT count(*) FROM _mediator_store.mediator_records WHERE name ~ '^checkpoint/[^/]+$'", "1")

@@ -50,8 +50,8 @@ func (r *run) faults() (all []fault) {
 	return slices.DeleteFunc(all, func(f fault) bool { return !r.chosen.MatchString(f.kind + " " + f.target) })
 }
 
-// severance is a time when a process could not reach a member.
-type severance struct {
+// outage is a time when a process could not reach a member.
+type outage struct {
 	fault string
 	until time.Time
 }
@@ -61,13 +61,14 @@ type route struct {
 	member int
 }
 
-// sever does harm to the processes' ways to a member, until mend is called.
+// sever applies harm to the proxies between the processes and a member, until mend is
+// called.
 func (r *run) sever(fault string, processes []*process, at int, harm func(*harness.Proxy)) (mend func()) {
 	set := func(until time.Time, do func(*harness.Proxy)) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, p := range processes {
-			r.severances[route{p, at}] = severance{fault, until}
+			r.severances[route{p, at}] = outage{fault, until}
 			if p.proxies[at] != nil {
 				do(p.proxies[at])
 			}

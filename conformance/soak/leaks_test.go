@@ -48,8 +48,8 @@ func (r *run) checkGrowth(start Usage) {
 	}
 }
 
-// windUp closes the processes, and checks that nothing of them is left.
-func (r *run) windUp() {
+// shutDown closes the processes, and checks that nothing of them is left.
+func (r *run) shutDown() {
 	for at, p := range r.processes {
 		if at == survivor {
 			r.expireLeases()

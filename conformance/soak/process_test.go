@@ -17,7 +17,8 @@ import (
 	"github.com/mediator/mediator/conformance/internal/harness"
 )
 
-// process is a place for one mediator process after another.
+// process is one of the run's mediator processes. It outlasts kills and restarts, each of
+// which begins a new life.
 type process struct {
 	name, dsn string
 	// stored is set if it has a store, and history if it keeps snapshots.

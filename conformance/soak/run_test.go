@@ -19,9 +19,9 @@ import (
 
 const (
 	poll = 250 * time.Millisecond
-	// The survivor is the process that is never killed, so that its leaks add
-	// up. Its memory is small, or else its caches would pass for one. It alone has a
-	// short retention, and prunes for all.
+	// The survivor is the process that is never killed, so that its leaks add up. Its memory
+	// limit is small, or else its caches would look like a leak. It alone has a short
+	// retention, and prunes for all.
 	survivor  = 2
 	retention = 2 * time.Second
 	// loudViolations is how many of each kind are printed in full.
@@ -48,13 +48,13 @@ type run struct {
 	caught     atomic.Int64
 
 	mu         sync.Mutex
-	severances map[route]severance
+	severances map[route]outage
 	recent     []string
 }
 
 func newRun(t *testing.T, seed uint64) *run {
 	r := &run{
-		t: t, seed: seed, severances: map[route]severance{},
+		t: t, seed: seed, severances: map[route]outage{},
 		figures: figures{counts: map[string]map[string]int{}, times: map[string]time.Duration{}},
 		members: [members]*member{newPostgres(t), newMySQL(t), newSQLite(t)},
 		processes: []*process{
@@ -130,8 +130,8 @@ func (r *run) startLoad() (stop func()) {
 	return stop
 }
 
-// strike deals every fault once, in the seed's order, and again until the time
-// is up. Some come while the indexes still heal from the last.
+// strike causes every fault once, in the seed's order, and again until the time is up.
+// Some come while the indexes still heal from the last.
 func (r *run) strike(duration time.Duration) {
 	random, deadline := rand.New(rand.NewPCG(r.seed, 0)), time.Now().Add(duration)
 	for round := 0; round == 0 || time.Now().Before(deadline); round++ {

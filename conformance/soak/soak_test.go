@@ -58,12 +58,12 @@ func TestSoak(t *testing.T) {
 	r.askAll()
 	r.checkGrowth(start)
 	r.proveChecker()
-	r.windUp()
+	r.shutDown()
 }
 
 // proveChecker switches scrubbing off in one process, and waits for wrong answers.
 func (r *run) proveChecker() {
-	// What is checked from here on is no figure of the product.
+	// The answers checked from here on are wrong on purpose, and do not count in the figures.
 	kept := r.figures.group("answers checked")
 	r.unscrubbed.Store(true)
 	harness.Check(r.t, r.processes[0].life.Load().do("StopScrubbing"))

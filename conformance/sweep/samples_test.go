@@ -22,7 +22,7 @@ type columnType struct {
 	minor bool
 	// byCodePoint is a format that makes a column of text sort by code point.
 	byCodePoint string
-	// stray is set when the first sample may not be of the type.
+	// stray is set when the first sample may not be of the type, as SQLite allows.
 	stray bool
 }
 

@@ -84,7 +84,8 @@ func sweep(t *testing.T, s *server) {
 		s.name, s.listed, s.apart, len(types), len(forms), checks, r.counts)
 }
 
-// groups deals types to tables. A stray value keeps a whole table from being copied.
+// groups divides the types among tables. Types with a stray value are kept apart, since
+// one such value keeps a whole table from being copied.
 func groups(types []*columnType) [][]*columnType {
 	var plain, minor, stray []*columnType
 	for _, c := range types {

@@ -65,7 +65,7 @@ func interrupt(t *testing.T, l fixture.Daybook, ddl string, work func() error) e
 	return err
 }
 
-// gated makes readers of the links wait for a lock that describing them does not need.
+// gated makes reads of the links wait for a lock. Reading their definition does not wait.
 func gated(t *testing.T, l fixture.Daybook) {
 	l.Links.Exec(t, "ALTER TABLE link RENAME TO paired",
 		"CREATE VIEW link AS SELECT * FROM paired WHERE (SELECT pg_advisory_xact_lock_shared(1)::text) = ''")

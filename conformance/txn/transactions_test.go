@@ -80,7 +80,8 @@ func TestSavepointsNest(t *testing.T) {
 		inside.Expect(t, fixture.ChildIDs, "1", "2", "10", "20")
 		inside.Exec(t, "ROLLBACK TO a")
 		inside.Expect(t, fixture.ChildIDs, "10", "20")
-		// The release uncovers the first of the name, and the rollback frees the choice of a writer.
+		// RELEASE brings back the first savepoint of that name. After the rollback, any member may
+		// be the one that writes.
 		inside.ExecAll(t, fixture.AddChild(4), "RELEASE a", "ROLLBACK TO a", "DELETE FROM home.parent WHERE id = 2")
 		harness.Check(t, tx.Commit())
 		f.Expect(t, fixture.ChildIDs, "10")

@@ -71,7 +71,7 @@ func (s stockroom) reset(t testing.TB) {
 	harness.Check(t, s.oracle.Commit(stockroomRows...))
 }
 
-// effect runs a write, and tells all that its caller can see.
+// effect runs a write, and describes all that its caller can see.
 func (s stockroom) effect(t testing.TB, c harness.Client, text string, args []any) (string, error) {
 	if strings.Contains(text, "RETURNING") {
 		a, err := c.Try(t.Context(), text, args...)
