@@ -8,14 +8,24 @@ GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 UNWATCHED := $(foreach package,sqlite/lib libc/... memory,-gcflags=modernc.org/$(package)=-race=false)
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo "-race $(UNWATCHED)")
 
-.PHONY: test test-trino test-install matrix lint bench differential sweep fuzz soak
+.PHONY: test test-long test-trino test-install matrix lint bench differential sweep fuzz soak
 
-# test runs every test of both modules against throwaway servers, and each fault once.
-# With RACE_ALL=1 the long ones have the race detector too.
+# test runs every test of both modules against throwaway servers, and each kind of
+# fault once. Long sweeps run a sample, which SEED picks. With RACE_ALL=1 every
+# package has the race detector.
+SEED ?= 1
 test:
 	$(if $(RACE),,@echo "Running without the race detector, which needs cgo and a C compiler.")
-	RACE='$(RACE)' scripts/with-servers scripts/test $(TESTFLAGS)
-	$(MAKE) soak DURATION=0
+	RACE='$(RACE)' MEDIATOR_TEST_SEED=$(SEED) scripts/with-servers scripts/test $(TESTFLAGS)
+	$(MAKE) soak DURATION=0 SOAKFLAGS=$(if $(MEDIATOR_TEST_LONG),,-soak.sample)
+
+# test-long runs every test at full size with the race detector, and each fault on
+# each target. It ends with the whole of differential and sweep, which take hours
+# even without the detector.
+test-long:
+	$(MAKE) test MEDIATOR_TEST_LONG=1 RACE_ALL=1
+	$(MAKE) differential
+	$(MAKE) sweep
 
 # matrix runs the tests on MySQL 8.4 and the newest PostgreSQL as well.
 matrix:
@@ -29,11 +39,11 @@ test-trino:
 test-install:
 	go test -C conformance ./install -count=1 -timeout 30m $(TESTFLAGS) -install
 
+# lint needs no "go vet", since golangci-lint runs the same checks.
 lint: export CGO_ENABLED := 0
 lint: $(filter $(CURDIR)/bin/%,$(GOLANGCI_LINT))
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "gofmt would change: $$files"; exit 1; }
 	go build ./...
-	for module in $(MODULES); do go vet -C $$module ./... || exit 1; done
 	for module in $(MODULES); do (cd $$module && "$(GOLANGCI_LINT)" run ./...) || exit 1; done
 
 # bench races every plan against hand-written Go and the peers that are installed.
@@ -44,7 +54,6 @@ bench:
 # differential compares every plan with one server on random queries. ONLY, such
 # as postgres/17, repeats one query of the seed's schema.
 QUERIES ?= 10000
-SEED ?= 1
 differential:
 	scripts/with-servers go test -C conformance ./differential -run '^TestDifferential$$' -count=1 -v -timeout 0 \
 		-differential.queries $(QUERIES) -differential.seed $(SEED) -differential.only '$(ONLY)'
@@ -66,7 +75,7 @@ fuzz:
 # race detector, which would slow it fourfold.
 DURATION ?= 10m
 soak:
-	CGO_ENABLED=0 go test -C conformance ./soak -count=1 -v -timeout 0 $(TESTFLAGS) -soak.duration $(DURATION) -soak.seed $(SEED)
+	CGO_ENABLED=0 go test -C conformance ./soak -vet=off -count=1 -v -timeout 0 $(TESTFLAGS) $(SOAKFLAGS) -soak.duration $(DURATION) -soak.seed $(SEED)
 
 # Compiling the linter takes minutes, so conda-forge's build comes first.
 $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION):

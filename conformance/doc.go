@@ -9,6 +9,7 @@
 //	index, snapshot         the two plans that do not read everything live
 //	capture                 how members' changes are followed, and the stored formats
 //	api, orm, command       the driver's API, ORMs on top of it, and the command
+//	limits                  very large statements, and the bound on memory
 //	manual, install         the README and the pages under docs
 //	differential, sweep     random queries, and every type crossed with every expression
 //	soak, bench             the fault run, and the benchmarks

@@ -32,7 +32,7 @@ type memberAndMediator struct {
 	alone harness.Client
 }
 
-const habitatJoin = "home.t JOIN away.one o ON o.k = t.k"
+const joinedToOne = "home.t JOIN away.one o ON o.k = t.k"
 
 // access is a way to reach a member. Its open returns a DB of the member's own driver, and
 // the mediator's member with the same settings.
@@ -225,7 +225,7 @@ func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
 				}
 			}
 			t.Run("passthrough", func(t *testing.T) { run(t, h.Client, "home.t") })
-			h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) { run(t, c, habitatJoin) })
+			h.ForPlans(t, joinedToOne, func(t *testing.T, c harness.Client) { run(t, c, joinedToOne) })
 		})
 	}
 }
@@ -293,7 +293,7 @@ func TestArgumentsInExpressionsMeanWhatTheyDoAlone(t *testing.T) {
 				for e := range strings.SplitSeq(u.expressions, ";") {
 					c := trial{condition: e, arg: u.arg}
 					c.want, c.err = h.alone.Try(t.Context(), "SELECT id, "+e+" FROM t WHERE id < 3", u.arg)
-					got, err := h.Try(t.Context(), "SELECT id, "+e+" FROM "+habitatJoin+" WHERE id < 3", u.arg)
+					got, err := h.Try(t.Context(), "SELECT id, "+e+" FROM "+joinedToOne+" WHERE id < 3", u.arg)
 					if (err != nil) != (c.err != nil) || harness.DiffRows(got.Rows, c.want.Rows, false) != "" {
 						t.Errorf("%s with %v gave %q, %v; want %q, %v", e, u.arg, got.Rows, err, c.want.Rows, c.err)
 					}
@@ -345,16 +345,16 @@ func TestATimeMeetsADatetimeInItsMembersLocation(t *testing.T) {
 				if dialect == harness.Postgres {
 					conditions = append(conditions, "t.at + interval '0 days' = ?")
 				}
-				h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) {
+				h.ForPlans(t, joinedToOne, func(t *testing.T, c harness.Client) {
 					for _, condition := range conditions {
 						if strings.Contains(condition, "SELECT") && c.Plan == "index" {
 							continue
 						}
 						args := slices.Repeat([]any{when}, strings.Count(condition, "?"))
-						c.ExpectWith(t, "SELECT t.at, t.day FROM "+habitatJoin+" WHERE t.id = 1 AND "+condition, args, stored...)
+						c.ExpectWith(t, "SELECT t.at, t.day FROM "+joinedToOne+" WHERE t.id = 1 AND "+condition, args, stored...)
 					}
 					if dialect == harness.Postgres {
-						c.ExpectWith(t, "SELECT count(*) FROM "+habitatJoin+" WHERE t.at = ANY($1)", []any{[]time.Time{when}}, "4")
+						c.ExpectWith(t, "SELECT count(*) FROM "+joinedToOne+" WHERE t.at = ANY($1)", []any{[]time.Time{when}}, "4")
 					}
 				})
 			})

@@ -111,7 +111,7 @@ func TestResultsHaveTheTypesOfTheMembersDriver(t *testing.T) {
 				// Passing through is the member's own driver, with scan types that suit ORMs.
 				want, err := describeColumn(t, h.Client, "SELECT "+item+" FROM home.t"+rest)
 				harness.Check(t, err)
-				queries["SELECT "+item+" FROM "+habitatJoin+rest] = want
+				queries["SELECT "+item+" FROM "+joinedToOne+rest] = want
 			}
 			for _, column := range columns {
 				add(column, " ORDER BY id")
@@ -119,7 +119,7 @@ func TestResultsHaveTheTypesOfTheMembersDriver(t *testing.T) {
 			for item := range strings.SplitSeq(typedExpressions[r.kind], ";") {
 				add(strings.TrimSpace(item), "")
 			}
-			h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) {
+			h.ForPlans(t, joinedToOne, func(t *testing.T, c harness.Client) {
 				for query, want := range queries {
 					if got, err := describeColumn(t, c, query); err != nil || !want.allows(got, r.kind, !strings.Contains(query, "/*")) {
 						t.Errorf("%s\n got %q, %v\nwant %q", query[7:strings.Index(query, " FROM home")], got, err, want)
@@ -153,17 +153,17 @@ func TestResultsOfOtherMembersHaveTheTypesOfTheDialect(t *testing.T) {
 	h := inUTC.setUp(t, harness.Postgres, "CREATE TABLE t (id int PRIMARY KEY, k int, c char(4), s varchar(9), n int, u bigint unsigned, d decimal(9,3), b blob)",
 		"INSERT INTO t VALUES (1, 1, 'a', 'a', 1, NULL, 1.5, 'a')")
 	server := harness.NewMember(t, "server", harness.Postgres).Direct()
-	h.ForPlans(t, habitatJoin, func(t *testing.T, c harness.Client) {
+	h.ForPlans(t, joinedToOne, func(t *testing.T, c harness.Client) {
 		for column, twin := range map[string]string{"c": "'a'::char(4)", "s": "'a'::text", "n": "1", "d": "1.5::numeric(9,3)", "b": "'a'::bytea"} {
 			want, err := describeColumn(t, server, "SELECT "+twin)
 			harness.Check(t, err)
-			got, err := describeColumn(t, c, "SELECT "+column+" FROM "+habitatJoin)
+			got, err := describeColumn(t, c, "SELECT "+column+" FROM "+joinedToOne)
 			harness.Check(t, err)
 			if got.name != want.name || got.size != want.size || got.values != want.values {
 				t.Errorf("%s: got %q, want %q", column, got, want)
 			}
 		}
-		if got, err := describeColumn(t, c, "SELECT u FROM "+habitatJoin); err != nil || got.values != "NULL; " || !strings.HasPrefix(got.scan, "sql.Null[uint64]") {
+		if got, err := describeColumn(t, c, "SELECT u FROM "+joinedToOne); err != nil || got.values != "NULL; " || !strings.HasPrefix(got.scan, "sql.Null[uint64]") {
 			t.Errorf("a BIGINT UNSIGNED that is NULL: %q, %v", got, err)
 		}
 	})

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	firstSeed  = flag.Uint64("differential.seed", 1, "the seed of the first random schema")
+	firstSeed  = flag.Uint64("differential.seed", harness.Seed(), "the seed of the first random schema")
 	queryCount = flag.Int("differential.queries", 400, "how many random queries to run, over both dialects")
 	onlyQuery  = flag.String("differential.only", "", "run one query of the first schema, such as postgres/17")
 )

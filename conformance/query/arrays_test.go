@@ -18,7 +18,7 @@ func TestArraysStandForLists(t *testing.T) {
 	}
 	numbers := []any{[]int64{1, 3}, []int{3}, []int32{}, []int(nil), []*int64{&one, nil}, []string{"1", "6"}}
 	texts := []any{[]string{"ann", "o'neil"}, []string{`a"b`, `\`, "NULL", "", "{Ann}", "a_b%"}}
-	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+	harness.ForPlacements(t, harness.Sample(t, 2, harness.Rotations), func(t *testing.T, kinds []*harness.Kind) {
 		m := openPlanned(t, kinds, "", func(harness.Member) {})
 		m.Exec(t, plannedIndexes[0])
 		for _, c := range []harness.Client{m.Live(), m.Indexed()} {

@@ -61,7 +61,7 @@ func TestPlannedQueriesMeanWhatPostgresSays(t *testing.T) {
 		}
 		expectParametersAsOracle(t, c, oracle)
 	}
-	harness.ForPlacements(t, append([][]*harness.Kind{{harness.Postgres, harness.Postgres, harness.Postgres}}, harness.Rotations...), func(t *testing.T, kinds []*harness.Kind) {
+	harness.ForPlacements(t, harness.Sample(t, 2, append([][]*harness.Kind{{harness.Postgres, harness.Postgres, harness.Postgres}}, harness.Rotations...)), func(t *testing.T, kinds []*harness.Kind) {
 		m := openPlanned(t, kinds, "", func(harness.Member) {})
 		for _, view := range plannedViews {
 			m.Exec(t, view)
@@ -112,7 +112,7 @@ func TestPlannedQueriesMeanWhatMySQLSays(t *testing.T) {
 	for _, name := range plannedMembers {
 		oracle.LoadFile(t, "planned/"+name, "")
 	}
-	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+	harness.ForPlacements(t, harness.Sample(t, 2, harness.Rotations), func(t *testing.T, kinds []*harness.Kind) {
 		m := openPlanned(t, kinds, "mediator.dialect=mysql", binary)
 		expectFileAsOracle(t, m.Live(), oracle.Direct(), "mysql")
 		t.Run("where MySQL differs", func(t *testing.T) {
@@ -159,7 +159,7 @@ func TestUnsupportedSQLIsRefusedByName(t *testing.T) {
 func TestPlannedQueriesMeanTheSameOnSnapshots(t *testing.T) {
 	t.Parallel()
 	oracle := postgresOracle(t)
-	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+	harness.ForPlacements(t, harness.Sample(t, 2, harness.Rotations), func(t *testing.T, kinds []*harness.Kind) {
 		m := openPlanned(t, kinds, "", func(harness.Member) {})
 		for _, view := range plannedViews {
 			m.Exec(t, view)

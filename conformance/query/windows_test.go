@@ -65,7 +65,7 @@ func newWindowMember(t *testing.T, name string, k *harness.Kind, files ...string
 // expectWindowsAsOracle runs queries under every plan, with each kind of member in each place.
 func expectWindowsAsOracle(t *testing.T, oracle harness.Client, options string, queries []harness.Statement) {
 	answers := oracle.Answers(t, queries)
-	harness.ForPlacements(t, harness.Rotations, func(t *testing.T, kinds []*harness.Kind) {
+	harness.ForPlacements(t, harness.Sample(t, 2, harness.Rotations), func(t *testing.T, kinds []*harness.Kind) {
 		m := harness.Open(t, options, newWindowMember(t, "a", kinds[0], "a"), newWindowMember(t, "b", kinds[1], "b"))
 		m.Exec(t, "CREATE JOIN INDEX readings ON "+readingsJoin)
 		m.TakeSnapshot(t, "a")

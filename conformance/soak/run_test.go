@@ -136,11 +136,16 @@ func (r *run) strike(duration time.Duration) {
 	random, deadline := rand.New(rand.NewPCG(r.seed, 0)), time.Now().Add(duration)
 	for round := 0; round == 0 || time.Now().Before(deadline); round++ {
 		faults := r.faults()
+		struck := map[string]bool{}
 		for _, i := range random.Perm(len(faults)) {
 			if round > 0 && time.Now().After(deadline) {
 				break
 			}
 			f := faults[i]
+			if *sampled && struck[f.kind] {
+				continue
+			}
+			struck[f.kind] = true
 			r.mu.Lock()
 			r.recent = append(r.recent[max(0, len(r.recent)-3):], clock()+" "+f.kind+" "+f.target)
 			r.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 var (
 	duration = flag.Duration("soak.duration", -1, "how long faults strike; each does at least once")
 	seed     = flag.Uint64("soak.seed", 1, "the seed of the faults, the writes and the queries")
+	sampled  = flag.Bool("soak.sample", false, "strike only one of the targets of each kind of fault, which the seed picks")
 	chosen   = flag.String("soak.faults", "", "a regular expression for the faults that strike, such as 'bulk write|restore my'")
 )
 

@@ -10,13 +10,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mediator/mediator/conformance/internal/harness"
 	"github.com/mediator/mediator/internal/testdb"
 )
 
 var (
 	all       = flag.Bool("sweep.all", false, "try every form with every sample of every type")
 	share     = flag.Float64("sweep.share", 0.05, "the share of the forms to try, each with one sample; types that come in hundreds get a fiftieth of it")
-	seed      = flag.Uint64("sweep.seed", 1, "picks the share")
+	seed      = flag.Uint64("sweep.seed", harness.Seed(), "picks the share")
 	onlyTypes = flag.String("sweep.types", "", "a pattern for the declarations to try")
 	onlyForms = flag.String("sweep.forms", "", "a pattern for the forms to try")
 	update    = flag.Bool("sweep.update", false, "add the core types' new refusals to testdata")

@@ -20,4 +20,6 @@
 // Suites run side by side on one PostgreSQL and one MySQL server. A test that
 // changes a server's settings, or that other tests would disturb, starts a private
 // one, as with [StartMySQL].
+//
+// A test with many cases that cost much runs a [Sample] of them.
 package harness

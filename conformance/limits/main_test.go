@@ -1,0 +1,9 @@
+package limits
+
+import (
+	"testing"
+
+	"github.com/mediator/mediator/conformance/internal/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
