@@ -59,6 +59,7 @@ func (a *Account) Close() {
 	}
 }
 
+// passed returns the part of held that counts in the parent.
 func (a *Account) passed(held int64) int64 {
 	if a.free == 0 {
 		return held
@@ -66,14 +67,15 @@ func (a *Account) passed(held int64) int64 {
 	return max(0, held-a.free)
 }
 
-// add counts n bytes, and reports whether the budget felt it.
+// add counts n bytes, and reports whether any of them reached the budget.
 func (a *Account) add(n int64) bool {
 	for ; a != nil && n != 0; a = a.parent {
 		held := a.held.Add(n)
 		if held < closed/2 {
 			break
 		}
-		if n = a.passed(held) - a.passed(held-n); a.parent == nil {
+		n = a.passed(held) - a.passed(held-n)
+		if a.parent == nil {
 			a.budget.used.Add(n)
 			return true
 		}

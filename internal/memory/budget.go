@@ -1,5 +1,9 @@
 // Package memory shares one bound among a sql.DB's statements, indexes and
 // caches. Holders charge estimates of what they keep, a batch at a time.
+//
+// The Budget is that bound. An Account sums what one piece of work holds, such as a
+// statement or an index. A Charge is one holder's part of an account, such as a sort's.
+// A Cache takes only room that is free, and drops entries when others need it.
 package memory
 
 import (

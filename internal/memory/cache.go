@@ -21,7 +21,8 @@ func NewCache[K comparable, V any](b *Budget, what string, entries, bytes int) *
 	return c
 }
 
-// Get looks key up. What is known but not fresh goes soon, unless it is Put again.
+// Get looks key up. An entry that is known but not fresh is in the older generation,
+// and will soon be dropped unless it is Put again.
 func (c *Cache[K, V]) Get(key K) (v V, fresh, known bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -57,7 +58,8 @@ func (c *Cache[K, V]) Admit(bytes int) bool {
 func (c *Cache[K, V]) admitLocked(bytes int) bool {
 	if !c.charge.try(bytes) {
 		// Others hold the rest of the budget, so the cache turns over within its part.
-		if c.ageLocked(); !c.charge.try(bytes) {
+		c.ageLocked()
+		if !c.charge.try(bytes) {
 			return false
 		}
 	}

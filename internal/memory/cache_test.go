@@ -33,7 +33,8 @@ func TestCacheTurnsOverInAFullBudgetAndGivesWay(t *testing.T) {
 	b := NewBudget(1000)
 	c := NewCache[int, int](b, "numbers", math.MaxInt, math.MaxInt)
 	for key := range 100 {
-		if c.Put(key, key, 100); b.Used() > b.Limit() {
+		c.Put(key, key, 100)
+		if b.Used() > b.Limit() {
 			t.Fatalf("%d bytes are charged", b.Used())
 		}
 	}
