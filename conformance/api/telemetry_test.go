@@ -81,9 +81,9 @@ func TestEachMemberStatementIsAChildSpan(t *testing.T) {
 			"UPDATE away.child c SET pid = p.id FROM home.parent p" + hidden + "AND p.id = c.pid": "live",
 			"CREATE SNAPSHOT OF away":                                                             "",
 		} {
-			o.spans.Reset()
+			earlier := len(o.spans.Ended())
 			report := o.Query(t, query).Report
-			spans := o.spans.Ended()
+			spans := o.spans.Ended()[earlier:]
 			root, got, want := spans[len(spans)-1], []string{}, []string{}
 			harness.ExpectText(t, attributesOf(root), "db.query.text="+query[:6], "mediator.plan=("+plan+")")
 			for _, s := range spans {
@@ -99,9 +99,9 @@ func TestEachMemberStatementIsAChildSpan(t *testing.T) {
 				t.Errorf("the children of %s: %s", query, diff)
 			}
 		}
-		o.spans.Reset()
+		earlier := len(o.spans.Ended())
 		o.Refuses(t, "INSERT INTO away.child VALUES (10, 1, '"+harness.Password+"')", "member away")
-		for _, s := range o.spans.Ended() {
+		for _, s := range o.spans.Ended()[earlier:] {
 			harness.ExpectText(t, attributesOf(s)+s.Status().Code.String(), "error.type=.*Error$")
 			harness.ExpectNoPassword(t, attributesOf(s)+s.Status().Description)
 		}
