@@ -87,6 +87,7 @@ func (b *build) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ix.inherited = false
 	for i, m := range members {
 		watches := installed[i]
 		for w, t := range tables[i] {

@@ -43,10 +43,12 @@ type index struct {
 	publishing sync.Mutex
 	state      atomic.Pointer[state]
 
-	// control guards halt. It also guards leased while the goroutine is stopped.
+	// control guards halt. It also guards leased and inherited while the goroutine is stopped.
 	control sync.Mutex
 	halt    func()
 	leased  map[*member.Member]bool
+	// inherited is set while an earlier process may hold its lease in members that leased lacks.
+	inherited bool
 }
 
 func newIndex(m *Manager, name string, define indexdef.Definer) *index {
@@ -189,6 +191,33 @@ func (ix *index) settled(ctx context.Context) error {
 		}
 		if s = ix.state.Load(); s.phase != indexdef.Building {
 			return s.err
+		}
+	}
+}
+
+// findInheritedLeases adds to leased the members in which an earlier process may hold the
+// stopped index's lease.
+func (ix *index) findInheritedLeases(ctx context.Context) {
+	ix.control.Lock()
+	defer ix.control.Unlock()
+	if !ix.inherited {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, capture.ReleaseTimeout)
+	defer cancel()
+	if def, err := ix.define(ctx); err == nil {
+		for _, r := range def.Relations {
+			ix.leased[r.Member] = true
+		}
+		return
+	}
+	// Its tables cannot be found, so it may be on any member that has capture.
+	for m, c := range ix.manager.settings.Captures {
+		if m.Behavior.NoQuestions {
+			continue
+		}
+		if h, err := c.Holdings(ctx); err == nil && h.Installed {
+			ix.leased[m] = true
 		}
 	}
 }

@@ -53,6 +53,7 @@ func (m *Manager) Start(name string, define indexdef.Definer) {
 
 func (m *Manager) add(name string, define indexdef.Definer, resume bool) *index {
 	ix := newIndex(m, name, define)
+	ix.inherited = resume
 	m.mu.Lock()
 	old := m.indexes[name]
 	m.indexes[name] = ix
@@ -87,6 +88,7 @@ func (m *Manager) Drop(ctx context.Context, name string) error {
 	}
 	ix.stop()
 	m.changed()
+	ix.findInheritedLeases(ctx)
 	return errors.Join(ix.release(ctx, nil), deleteRecords(ctx, m.records, checkpointRecord(name)))
 }
 

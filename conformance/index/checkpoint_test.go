@@ -111,3 +111,18 @@ func TestCheckpointKeepsManyTuplesAndAllTheirValues(t *testing.T) {
 	f.Indexed().Expect(t, all, f.Live().Query(t, all).Rows...)
 	f.Expect(t, "SELECT builds FROM mediator.indexes", "0")
 }
+
+func TestDropRemovesTheCaptureThatAnEarlierProcessInstalled(t *testing.T) {
+	t.Parallel()
+	harness.ForKinds(t, harness.AllKinds, func(t *testing.T, k *harness.Kind) {
+		// Without its table, the index cannot even tell which members it is on.
+		for _, meanwhile := range [][]string{nil, {"DROP TABLE child"}} {
+			store := harness.NewStore(t)
+			f := fixture.NewFamily(t, k, store)
+			f.Exec(t, fixture.FamilyIndex)
+			f = f.Restart(t, store, meanwhile...)
+			f.Exec(t, "DROP JOIN INDEX family")
+			harness.ExpectNothingInstalled(t, f.Home, f.Away)
+		}
+	})
+}

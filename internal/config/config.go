@@ -2,7 +2,7 @@
 //
 // Config, Member and Report mirror the types of package driver, so that the packages
 // beneath it can use them. Options are the keys of a USING list, with which a statement
-// chooses its plan and says how fresh its answer must be. docs/snapshots.md explains the
+// chooses its plan and says how fresh its answer must be. docs/learn/snapshots.md explains the
 // keys about snapshots, such as the bands icb and ocb.
 package config
 

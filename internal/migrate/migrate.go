@@ -1,5 +1,5 @@
 // Package migrate brings a stored format up to date. Formats are numbered from
-// 1, and docs/formats.md has the rule for changing one.
+// 1, and docs/operate/formats.md has the rule for changing one.
 package migrate
 
 import (

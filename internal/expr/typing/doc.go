@@ -23,7 +23,7 @@
 //  3. Add its name to pureCalls in syntax/outline/functions.go, so that a query which
 //     calls it is not taken for one that may write.
 //  4. Add calls of it to a test here, such as those in text_test.go, where a real server
-//     judges the answers. List it in docs/functions.md.
+//     judges the answers. List it in docs/reference/functions.md.
 //
 // A call whose arguments are known is computed once, while planning, so a kernel must
 // give the same result for the same arguments and kernel.Env.

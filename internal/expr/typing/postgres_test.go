@@ -41,7 +41,7 @@ var (
 	answeredOtherwiseSince15 = regexp.MustCompile(`^(NUMERIC power\(|FLOAT8 date_part\(\('quarter'\), \(interval '-)`)
 )
 
-// changedSince15 excuses the differences that docs/functions.md lists.
+// changedSince15 excuses the differences that docs/reference/functions.md lists.
 func changedSince15(text string, ours, theirs outcome) bool {
 	if ours.err != nil {
 		return allowedSince15.MatchString(ours.err.Error())
