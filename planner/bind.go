@@ -8,10 +8,9 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/plan"
-	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
-	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // binder resolves one statement's names and types.
@@ -20,8 +19,8 @@ type binder struct {
 	effort
 	// typed follows the dialect of the text being bound, which a view may change.
 	typed   typing.Builder
-	columns []column
-	scans   []*scan
+	columns *logical.ColumnTable
+	scans   []*logical.Scan
 	// ctes are those in sight, innermost last; views are those being expanded.
 	ctes  []*cte
 	views []*syntax.CreateView
@@ -33,7 +32,7 @@ type binder struct {
 	// stepping is the CTE that may mention itself here.
 	stepping *cte
 	// semi holds the join inputs that stand for IN (subquery).
-	semi map[node]bool
+	semi map[logical.Node]bool
 	// root is the statement's own query, which a perspective applies to.
 	root   *syntax.Query
 	ranged []int
@@ -45,51 +44,14 @@ type binder struct {
 	usesLabels bool
 }
 
-// column is what is known of a column number.
-type column struct {
-	label string
-	typ   value.Type
-	// scan is set on a table's own column.
-	scan *scan
-}
-
 func newBinder(req plan.Request) *binder {
-	b := &binder{req: req, semi: map[node]bool{}, effort: effort{bound: map[*syntax.Query]bool{}}}
+	b := &binder{req: req, columns: &logical.ColumnTable{}, semi: map[logical.Node]bool{}, effort: effort{bound: map[*syntax.Query]bool{}}}
 	b.typed = b.typing(req.Dialect)
 	return b
 }
 
 func unsupported(what string) error {
 	return fmt.Errorf("%s is not supported in a statement that the mediator plans", what)
-}
-
-// newColumn numbers a computed column.
-func (b *binder) newColumn(label string, t value.Type) *expr.Expr {
-	b.columns = append(b.columns, column{label: label, typ: t})
-	return b.ref(len(b.columns) - 1)
-}
-
-func (b *binder) ref(id int) *expr.Expr { return expr.Column(id, b.columns[id].typ) }
-
-func (b *binder) refs(ids []int) []*expr.Expr {
-	exprs := make([]*expr.Expr, len(ids))
-	for i, id := range ids {
-		exprs[i] = b.ref(id)
-	}
-	return exprs
-}
-
-// stored returns the table column behind id, if there is one.
-func (b *binder) stored(id int) (schema.Column, bool) {
-	s := b.columns[id].scan
-	if s == nil {
-		return schema.Column{}, false
-	}
-	return s.table.Columns[id-s.first], true
-}
-
-func (b *binder) format(e *expr.Expr) string {
-	return e.Format(func(id int) string { return b.columns[id].label })
 }
 
 // query binds a query, which may read the columns of outer.

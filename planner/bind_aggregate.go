@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // aggregate binds an aggregate call, and returns its value after grouping.
@@ -45,7 +46,7 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	if g == nil {
 		return nil, fmt.Errorf("aggregates are not allowed in %s", x.clause)
 	}
-	g.from.attached = append(g.from.attached, inner.marks...)
+	g.from.Attached = append(g.from.Attached, inner.marks...)
 	if e.Name == "group_concat" {
 		for i, arg := range args {
 			args[i] = typing.Concatenated(arg, e.Distinct || order != nil)
@@ -61,7 +62,7 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case slices.ContainsFunc(g.callIDs, columnsOf(a.Exprs()...).has):
+	case slices.ContainsFunc(g.callIDs, logical.ColumnsOf(a.Exprs()...).Has):
 		return nil, fmt.Errorf("aggregates are not allowed in %s", inner.clause)
 	case a.Name == "avg" && a.Type.Kind == value.Decimal:
 		return x.average(func(name string) (*expr.Expr, error) {

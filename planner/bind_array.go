@@ -7,6 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // errArray lets a member compute what holds the array.
@@ -96,7 +97,7 @@ func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 	case null:
 		return expr.Const(value.Value{}, value.BoolType), nil
 	case len(items) == 0:
-		return boolConst(e.All), nil
+		return logical.BoolConst(e.All), nil
 	case e.Op == "=" && !e.All, e.Op == "<>" && e.All:
 		return negated(e.All)(x.typed.In(arg, items))
 	}
@@ -146,11 +147,11 @@ func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
 func (x *exprBinder) is(e *syntax.Is) (*expr.Expr, error) {
 	if cast, ok := e.Arg.(*syntax.Cast); ok && cast.Type.Array && e.What == "null" {
 		_, null, err := x.elements(cast)
-		return boolConst(null != e.Not), err
+		return logical.BoolConst(null != e.Not), err
 	}
 	if p, ok := e.Arg.(*syntax.Param); ok && e.What == "null" {
 		if _, array := x.req.Arrays[p.Index]; array {
-			return boolConst(e.Not), nil
+			return logical.BoolConst(e.Not), nil
 		}
 	}
 	return x.then(e.Arg, func(a *expr.Expr) (*expr.Expr, error) { return x.typed.Is(a, e.What, e.Not) })

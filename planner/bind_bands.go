@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // mixedBands reports whether some snapshot lies outside the inner band.
@@ -21,8 +22,8 @@ func (b *binder) mixedBands() bool {
 // unit is inputs of a join that stay joined as written: a piece of the island,
 // or joined tables of one snapshot.
 type unit struct {
-	inputs   []node
-	provides columnSet
+	inputs   []logical.Node
+	provides logical.ColumnSet
 	inner    bool
 	rank     int
 	// snapshot names the one member that it reads, if it reads just one.
@@ -30,14 +31,14 @@ type unit struct {
 }
 
 // unitOf rates an input by its best table. One without snapshots is in the island.
-func (b *binder) unitOf(in node) *unit {
-	u := &unit{inputs: []node{in}, provides: in.provides(), rank: math.MaxInt}
-	scans := slices.DeleteFunc(scansOf(in), func(s *scan) bool { return s.member == nil })
+func (b *binder) unitOf(in logical.Node) *unit {
+	u := &unit{inputs: []logical.Node{in}, provides: in.Columns(), rank: math.MaxInt}
+	scans := slices.DeleteFunc(logical.ScansOf(in), func(s *logical.Scan) bool { return s.Member == nil })
 	for i, s := range scans {
-		band := b.req.Bands[s.member.Name]
+		band := b.req.Bands[s.Member.Name]
 		if u.inner, u.rank = u.inner || band.Inner, min(u.rank, band.Rank); i == 0 {
-			u.snapshot = s.member.Name
-		} else if u.snapshot != s.member.Name {
+			u.snapshot = s.Member.Name
+		} else if u.snapshot != s.Member.Name {
 			u.snapshot = ""
 		}
 	}
@@ -45,7 +46,7 @@ func (b *binder) unitOf(in node) *unit {
 	return u
 }
 
-func (u *unit) reads(e *expr.Expr) bool { return slices.ContainsFunc(e.Columns(), u.provides.has) }
+func (u *unit) reads(e *expr.Expr) bool { return slices.ContainsFunc(e.Columns(), u.provides.Has) }
 
 // merged joins the units that a condition links and that belong together.
 func merged(units []*unit, conds []*expr.Expr) []*unit {
@@ -57,7 +58,7 @@ func merged(units []*unit, conds []*expr.Expr) []*unit {
 			})
 			if at >= 0 {
 				into := linked[at]
-				into.inputs, into.provides, into.rank = append(into.inputs, u.inputs...), into.provides.with(u.provides), min(into.rank, u.rank)
+				into.inputs, into.provides, into.rank = append(into.inputs, u.inputs...), into.provides.With(u.provides), min(into.rank, u.rank)
 				units = slices.DeleteFunc(units, func(other *unit) bool { return other == u })
 			}
 		}
@@ -68,22 +69,22 @@ func merged(units []*unit, conds []*expr.Expr) []*unit {
 // banded turns one block's inner joins into band joins: what lies outside the
 // island is attached to it by left joins, outward along the join graph, so that
 // the island loses no row to a partner that its snapshot has not seen.
-func (b *binder) banded(j *join) *join {
+func (b *binder) banded(j *logical.Join) *logical.Join {
 	if !b.mixedBands() {
 		return j
 	}
-	o := &outward{out: &join{}, placed: columnSet{}, waiting: j.attached}
-	semi := columnSet{}
-	for _, in := range j.inputs {
+	o := &outward{out: &logical.Join{}, placed: logical.ColumnSet{}, waiting: j.Attached}
+	semi := logical.ColumnSet{}
+	for _, in := range j.Inner {
 		if b.semi[in] {
-			o.out.inputs, semi = append(o.out.inputs, in), semi.with(in.provides())
+			o.out.Inner, semi = append(o.out.Inner, in), semi.With(in.Columns())
 		} else {
 			o.units = append(o.units, b.unitOf(in))
 		}
 	}
-	for _, c := range j.conds {
-		if slices.ContainsFunc(c.Columns(), semi.has) {
-			o.out.conds = append(o.out.conds, c)
+	for _, c := range j.Conds {
+		if slices.ContainsFunc(c.Columns(), semi.Has) {
+			o.out.Conds = append(o.out.Conds, c)
 		} else {
 			o.conds = append(o.conds, c)
 		}
@@ -101,24 +102,24 @@ func (b *binder) banded(j *join) *join {
 	for len(o.units) > 0 {
 		o.placeNext()
 	}
-	o.out.attached, o.out.conds = append(o.out.attached, o.waiting...), append(o.out.conds, o.conds...)
+	o.out.Attached, o.out.Conds = append(o.out.Attached, o.waiting...), append(o.out.Conds, o.conds...)
 	return o.out
 }
 
 // outward builds a band join. Its units, conds and the query's own attachments
 // wait until they are placed in out.
 type outward struct {
-	out     *join
-	placed  columnSet
+	out     *logical.Join
+	placed  logical.ColumnSet
 	units   []*unit
 	conds   []*expr.Expr
-	waiting []attachment
+	waiting []logical.Attachment
 }
 
 // links returns the waiting conditions that tie u to what is placed.
 func (o *outward) links(u *unit) []*expr.Expr {
-	both := o.placed.with(u.provides)
-	return slices.DeleteFunc(slices.Clone(o.conds), func(c *expr.Expr) bool { return !u.reads(c) || u.provides.covers(c) || !both.covers(c) })
+	both := o.placed.With(u.provides)
+	return slices.DeleteFunc(slices.Clone(o.conds), func(c *expr.Expr) bool { return !u.reads(c) || u.provides.Covers(c) || !both.Covers(c) })
 }
 
 func (o *outward) placeNext() {
@@ -126,23 +127,23 @@ func (o *outward) placeNext() {
 	u := o.units[max(at, 0)]
 	on := o.links(u)
 	if at < 0 && (u.inner || len(o.placed) == 0) {
-		o.out.inputs = append(o.out.inputs, u.inputs...)
+		o.out.Inner = append(o.out.Inner, u.inputs...)
 	} else {
 		// Conditions among its own inputs join them; those on one alone stay filters.
-		right := &join{inputs: u.inputs}
+		right := &logical.Join{Inner: u.inputs}
 		for _, c := range o.conds {
-			if u.provides.covers(c) && !slices.ContainsFunc(u.inputs, func(in node) bool { return in.provides().covers(c) }) {
-				right.conds = append(right.conds, c)
+			if u.provides.Covers(c) && !slices.ContainsFunc(u.inputs, func(in logical.Node) bool { return in.Columns().Covers(c) }) {
+				right.Conds = append(right.Conds, c)
 			}
 		}
-		o.conds = slices.DeleteFunc(o.conds, func(c *expr.Expr) bool { return slices.Contains(on, c) || slices.Contains(right.conds, c) })
-		o.out.attached = append(o.out.attached, attachment{kind: exec.Left, right: right, conds: on})
+		o.conds = slices.DeleteFunc(o.conds, func(c *expr.Expr) bool { return slices.Contains(on, c) || slices.Contains(right.Conds, c) })
+		o.out.Attached = append(o.out.Attached, logical.Attachment{Kind: exec.Left, Right: right, Conds: on})
 	}
-	o.units, o.placed = slices.DeleteFunc(o.units, func(other *unit) bool { return other == u }), o.placed.with(u.provides)
-	o.waiting = slices.DeleteFunc(slices.Clone(o.waiting), func(a attachment) bool {
-		ready := len(a.reads().without(o.placed)) == 0
+	o.units, o.placed = slices.DeleteFunc(o.units, func(other *unit) bool { return other == u }), o.placed.With(u.provides)
+	o.waiting = slices.DeleteFunc(slices.Clone(o.waiting), func(a logical.Attachment) bool {
+		ready := len(a.Reads().Without(o.placed)) == 0
 		if ready {
-			o.out.attached, o.placed = append(o.out.attached, a), o.placed.with(a.provides())
+			o.out.Attached, o.placed = append(o.out.Attached, a), o.placed.With(a.Columns())
 		}
 		return ready
 	})

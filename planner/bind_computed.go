@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // maxComputed is how many column numbers a table keeps for what its member computes.
@@ -72,15 +73,15 @@ func (x *exprBinder) computed(e syntax.Expr) (*expr.Expr, error) {
 	if c.Holes, err = x.bindAll(t.Holes); err != nil {
 		return nil, err
 	}
-	var owners []*scan
+	var owners []*logical.Scan
 	for i, hole := range c.Holes {
 		if _, named := t.Holes[i].(*syntax.ColumnRef); !named {
 			continue
 		}
-		if hole.Op != expr.OpColumn || x.columns[hole.Index].scan == nil {
+		if hole.Op != expr.OpColumn || x.columns.At(hole.Index).Scan == nil {
 			return nil, errors.New("it reads a column that is computed here")
 		}
-		if s := x.columns[hole.Index].scan; !slices.Contains(owners, s) {
+		if s := x.columns.At(hole.Index).Scan; !slices.Contains(owners, s) {
 			owners = append(owners, s)
 		}
 	}
@@ -92,23 +93,23 @@ func (x *exprBinder) computed(e syntax.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	// It goes with the innermost table, should another be of an outer query.
-	return x.computedColumn(slices.MaxFunc(owners, func(a, b *scan) int { return a.first - b.first }), probe)
+	return x.computedColumn(slices.MaxFunc(owners, func(a, b *logical.Scan) int { return a.First - b.First }), probe)
 }
 
-func (b *binder) probeOf(c *schema.Computed, owners []*scan) (member.Probe, error) {
-	p := member.Probe{Member: owners[0].member, Computed: c, Optional: owners[0].optional}
+func (b *binder) probeOf(c *schema.Computed, owners []*logical.Scan) (member.Probe, error) {
+	p := member.Probe{Member: owners[0].Member, Computed: c, Optional: owners[0].Optional}
 	for _, s := range owners {
 		switch {
-		case s.copied:
+		case s.Snapshot:
 			return p, errors.New("a query on snapshots reads no member")
-		case s.member != p.Member:
+		case s.Member != p.Member:
 			return p, errors.New("its columns are of several members")
-		case s.member == nil || s.member.Syntax != b.typed.Dialect:
-			return p, fmt.Errorf("the member of %s does not speak the statement's dialect", s.table.Name)
-		case s.optional && len(owners) > 1:
+		case s.Member == nil || s.Member.Syntax != b.typed.Dialect:
+			return p, fmt.Errorf("the member of %s does not speak the statement's dialect", s.Table.Name)
+		case s.Optional && len(owners) > 1:
 			return p, errors.New("it reads several tables, and an outer join may lack one")
 		}
-		p.From = append(p.From, render.From{Table: s.table, First: s.first})
+		p.From = append(p.From, render.From{Table: s.Table, First: s.First})
 	}
 	return p, nil
 }
@@ -121,14 +122,14 @@ func computedText(c *schema.Computed, hole func(*expr.Expr) string) (text string
 }
 
 // computedColumn adds the probe's expression to the table of s, unless it is there.
-func (b *binder) computedColumn(s *scan, probe member.Probe) (*expr.Expr, error) {
+func (b *binder) computedColumn(s *logical.Scan, probe member.Probe) (*expr.Expr, error) {
 	c := probe.Computed
 	key := computedText(c, (*expr.Expr).Key)
-	at := slices.IndexFunc(s.table.Columns, func(known schema.Column) bool {
+	at := slices.IndexFunc(s.Table.Columns, func(known schema.Column) bool {
 		return known.Computed != nil && computedText(known.Computed, (*expr.Expr).Key) == key
 	})
-	if at >= 0 && !s.optional {
-		return b.ref(s.first + at), nil
+	if at >= 0 && !s.Optional {
+		return b.columns.Ref(s.First + at), nil
 	}
 	col, err := b.req.Probe(probe)
 	if err != nil {
@@ -136,30 +137,31 @@ func (b *binder) computedColumn(s *scan, probe member.Probe) (*expr.Expr, error)
 	}
 	// In MySQL the type of a result follows the values of the arguments.
 	hasArgs := slices.ContainsFunc(c.Holes, func(h *expr.Expr) bool { return h.Op == expr.OpParam })
-	b.oneOff = b.oneOff || hasArgs && (s.optional || b.typed.Dialect == syntax.MySQL)
+	b.oneOff = b.oneOff || hasArgs && (s.Optional || b.typed.Dialect == syntax.MySQL)
 	if at >= 0 {
-		return b.ref(s.first + at), nil
+		return b.columns.Ref(s.First + at), nil
 	}
-	if at = len(s.table.Columns); at == s.room {
+	if at = len(s.Table.Columns); at == s.Capacity {
 		return nil, fmt.Errorf("a member computes at most %d expressions for each table", maxComputed)
 	}
-	col.Name = computedText(c, b.format)
-	widened := *s.table
+	col.Name = computedText(c, b.columns.Format)
+	widened := *s.Table
 	widened.Columns = append(slices.Clip(widened.Columns), col)
-	s.table, b.columns[s.first+at] = &widened, column{label: col.Name, typ: col.Type, scan: s}
-	return b.ref(s.first + at), nil
+	s.Table = &widened
+	b.columns.Set(s.First+at, logical.Column{Label: col.Name, Type: col.Type, Scan: s})
+	return b.columns.Ref(s.First + at), nil
 }
 
 // markOptional notes that an outer join may make up rows for the tables of n.
-func markOptional(n node) {
-	for _, s := range scansOf(n) {
-		s.optional = true
+func markOptional(n logical.Node) {
+	for _, s := range logical.ScansOf(n) {
+		s.Optional = true
 	}
 }
 
 // computedOf returns the columns that id is computed of by its member, or nil.
 func (b *binder) computedOf(id int) (columns []*expr.Expr) {
-	if c, _ := b.stored(id); c.Computed != nil {
+	if c, _ := b.columns.Stored(id); c.Computed != nil {
 		for _, hole := range c.Computed.Holes {
 			if hole.Op == expr.OpColumn {
 				columns = append(columns, hole)

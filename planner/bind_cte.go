@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // cte is an item of WITH. It is bound anew for each mention.
@@ -66,7 +67,7 @@ func (b *binder) mention(c *cte) (*relation, error) {
 	case c.work != nil:
 		c.mentions++
 		rel := &relation{fields: b.copied(c.work)}
-		rel.node = &workScan{ids: rel.ids()}
+		rel.node = &logical.WorkScan{IDs: rel.ids()}
 		return rel, nil
 	case c.binding:
 		return nil, selfMention{c}
@@ -135,7 +136,7 @@ func (b *binder) readsItself(from ...syntax.From) bool {
 func (b *binder) copied(fields []field) []field {
 	out := make([]field, len(fields))
 	for i, f := range fields {
-		out[i] = field{name: f.name, expr: b.newColumn(f.name, f.expr.Type)}
+		out[i] = field{name: f.name, expr: b.columns.New(f.name, f.expr.Type)}
 	}
 	return out
 }
@@ -173,24 +174,24 @@ func (b *binder) recursive(c *cte) (*relation, error) {
 		return nil, err
 	}
 	rel := &relation{node: r, fields: b.copied(c.work)}
-	r.ids = rel.ids()
-	for i := 0; !op.All && i < len(r.ids); i++ {
+	r.IDs = rel.ids()
+	for i := 0; !op.All && i < len(r.IDs); i++ {
 		key, err := b.grouped(rel.fields[i].expr)
 		if err != nil {
 			return nil, fmt.Errorf("UNION: %w", err)
 		}
-		r.keys = append(r.keys, key)
+		r.Keys = append(r.Keys, key)
 	}
 	return rel, nil
 }
 
 // iterated binds the parts of a recursive CTE after its anchor. Where one makes
 // a column wider than it read it, all are bound again with the wider type.
-func (b *binder) iterated(c *cte, anchor *relation, steps []syntax.Body) (*recursion, error) {
+func (b *binder) iterated(c *cte, anchor *relation, steps []syntax.Body) (*logical.Recursion, error) {
 	defer func(outer *cte) { b.stepping = outer }(b.stepping)
 	c.work, b.stepping = anchor.fields, c
 	for scans := b.scans; ; b.scans = scans {
-		all := &branches{names: anchor.names(), nodes: []node{anchor.node}, exprs: [][]*expr.Expr{anchor.exprs()}}
+		all := &branches{names: anchor.names(), nodes: []logical.Node{anchor.node}, exprs: [][]*expr.Expr{anchor.exprs()}}
 		for _, step := range steps {
 			c.mentions = 0
 			if err := all.add(b, step, c.outer); err != nil {
@@ -215,11 +216,11 @@ func (b *binder) iterated(c *cte, anchor *relation, steps []syntax.Body) (*recur
 			settled = settled && read == made
 		}
 		if c.work = whole.fields; settled {
-			u := whole.node.(*union)
-			part := func(from, to int) *union {
-				return &union{branches: u.branches[from:to], exprs: u.exprs[from:to], ids: u.ids}
+			u := whole.node.(*logical.Union)
+			part := func(from, to int) *logical.Union {
+				return &logical.Union{Branches: u.Branches[from:to], Outputs: u.Outputs[from:to], IDs: u.IDs}
 			}
-			return &recursion{anchor: part(0, 1), step: part(1, len(u.branches))}, nil
+			return &logical.Recursion{Anchor: part(0, 1), Step: part(1, len(u.Branches))}, nil
 		}
 	}
 }

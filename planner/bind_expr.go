@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // exprBinder binds the expressions of one clause.
@@ -21,12 +22,12 @@ type exprBinder struct {
 	// aliases are result columns that a name may mean when no table has it.
 	aliases []field
 	// marks are the subqueries met, for the caller to attach.
-	marks []attachment
+	marks []logical.Attachment
 	// repeatable are the block's expressions that hold subqueries, bound already.
 	repeatable []written
 	// windowed allows window functions, and windows collects them.
 	windowed bool
-	windows  []*window
+	windows  []*logical.Window
 	// items is the select list, whose aliases a window may name in MySQL.
 	items []syntax.SelectItem
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // maxInlined is the size past which a derived table's expression is computed
@@ -17,8 +18,8 @@ import (
 const maxInlined = 32
 
 // fromList binds FROM and WHERE.
-func (b *binder) fromList(items []syntax.From, where syntax.Expr, outer *scope) (*join, *scope, error) {
-	all, sc := &join{}, &scope{outer: outer}
+func (b *binder) fromList(items []syntax.From, where syntax.Expr, outer *scope) (*logical.Join, *scope, error) {
+	all, sc := &logical.Join{}, &scope{outer: outer}
 	for _, item := range items {
 		n, s, err := b.from(item, sc)
 		if err != nil {
@@ -36,7 +37,7 @@ func (b *binder) fromList(items []syntax.From, where syntax.Expr, outer *scope) 
 }
 
 // filter adds a condition to j.
-func (b *binder) filter(j *join, cond syntax.Expr, sc *scope, clause string) error {
+func (b *binder) filter(j *logical.Join, cond syntax.Expr, sc *scope, clause string) error {
 	x := b.exprs(sc, clause)
 	for _, term := range chain(cond, "and") {
 		if in := asQuantified(term); in != nil && in.Op == "=" && !in.All {
@@ -49,9 +50,9 @@ func (b *binder) filter(j *join, cond syntax.Expr, sc *scope, clause string) err
 		if err != nil {
 			return err
 		}
-		j.conds = append(j.conds, conjuncts(b.findingZeroDates(e, clause == "WHERE"))...)
+		j.Conds = append(j.Conds, factored(b.findingZeroDates(e, clause == "WHERE"))...)
 	}
-	j.attached = append(j.attached, x.marks...)
+	j.Attached = append(j.Attached, x.marks...)
 	return nil
 }
 
@@ -68,7 +69,7 @@ func (b *binder) findingZeroDates(cond *expr.Expr, plain bool) *expr.Expr {
 		}
 		return &out
 	case cond.Op == expr.OpIsNull && cond.Args[0].Op == expr.OpColumn:
-		c, _ := b.stored(cond.Args[0].Index)
+		c, _ := b.columns.Stored(cond.Args[0].Index)
 		if q := c.Type.Quirks; q.Has(value.ZeroIsNull) && (plain || q.Has(value.MariaDB)) {
 			return typing.MissingDate(cond.Args[0])
 		}
@@ -77,7 +78,7 @@ func (b *binder) findingZeroDates(cond *expr.Expr, plain bool) *expr.Expr {
 }
 
 // from binds an item of FROM, which the items of before precede.
-func (b *binder) from(item syntax.From, before *scope) (node, *scope, error) {
+func (b *binder) from(item syntax.From, before *scope) (logical.Node, *scope, error) {
 	defer b.ascend()
 	if err := b.descend(); err != nil {
 		return nil, nil, err
@@ -116,18 +117,13 @@ func (b *binder) from(item syntax.From, before *scope) (node, *scope, error) {
 	for i := range src.fields {
 		src.fields[i].open = nil
 	}
-	src.scans = scansOf(rel.node)
+	src.scans = logical.ScansOf(rel.node)
 	sc := &scope{outer: outer, sources: []source{src}, bare: [][]field{src.fields}}
-	if _, isTable := rel.node.(*scan); !isTable && b.mixedBands() {
+	if _, isTable := rel.node.(*logical.Scan); !isTable && b.mixedBands() {
 		// It stays a block of its own, which a band join may make optional.
-		return &compute{input: b.materialize(rel.node, sc, func(*expr.Expr) bool { return true })}, sc, nil
+		return &logical.Compute{Input: b.materialize(rel.node, sc, func(*expr.Expr) bool { return true })}, sc, nil
 	}
-	return b.materialize(rel.node, sc, func(e *expr.Expr) bool { return size(e) > maxInlined }), sc, nil
-}
-
-func size(e *expr.Expr) (n int) {
-	e.Walk(func(*expr.Expr) bool { n++; return true })
-	return n
+	return b.materialize(rel.node, sc, func(e *expr.Expr) bool { return logical.Size(e) > maxInlined }), sc, nil
 }
 
 // table binds a name in FROM.
@@ -156,30 +152,30 @@ func (b *binder) table(t *syntax.Table) (*relation, source, error) {
 }
 
 func (b *binder) scan(m *member.Member, t *schema.Table, alias string) *relation {
-	s := &scan{member: m, table: t, first: len(b.columns), copied: b.req.Bands != nil}
+	s := &logical.Scan{Member: m, Table: t, First: b.columns.Count(), Snapshot: b.req.Bands != nil}
 	b.scans = append(b.scans, s)
 	if t.Caveat != "" {
 		b.note(t.Caveat)
 	}
 	rel := &relation{node: s}
 	for i, c := range t.Columns {
-		b.columns = append(b.columns, column{label: alias + "." + c.Name, typ: c.Type, scan: s})
-		e := b.ref(s.first + i)
+		b.columns.Add(logical.Column{Label: alias + "." + c.Name, Type: c.Type, Scan: s})
+		e := b.columns.Ref(s.First + i)
 		if c.Type.Quirks.Has(value.ZeroDates) && b.typed.Dialect != syntax.MySQL {
 			e = typing.WithoutZeroDates(e) // It is a snapshot or a view that applications of both dialects share.
 		}
 		rel.fields = append(rel.fields, field{name: c.Name, expr: e, hidden: c.Hidden})
 	}
 	if b.delegates {
-		b.columns = append(b.columns, make([]column, maxComputed)...)
+		b.columns.Add(make([]logical.Column, maxComputed)...)
 	}
-	s.room = len(b.columns) - s.first
+	s.Capacity = b.columns.Count() - s.First
 	return rel
 }
 
 // materialize turns the chosen expressions of sc into columns above n.
-func (b *binder) materialize(n node, sc *scope, chosen func(*expr.Expr) bool) node {
-	c, own := &compute{input: n}, n.provides()
+func (b *binder) materialize(n logical.Node, sc *scope, chosen func(*expr.Expr) bool) logical.Node {
+	c, own := &logical.Compute{Input: n}, n.Columns()
 	made := map[*expr.Expr]*expr.Expr{}
 	lists := slices.Clone(sc.bare)
 	for _, src := range sc.sources {
@@ -191,14 +187,14 @@ func (b *binder) materialize(n node, sc *scope, chosen func(*expr.Expr) bool) no
 				continue
 			}
 			if made[f.expr] == nil {
-				made[f.expr] = b.newColumn(f.name, f.expr.Type)
+				made[f.expr] = b.columns.New(f.name, f.expr.Type)
 				own[made[f.expr].Index] = true
-				c.ids, c.exprs = append(c.ids, made[f.expr].Index), append(c.exprs, f.expr)
+				c.IDs, c.Values = append(c.IDs, made[f.expr].Index), append(c.Values, f.expr)
 			}
 			fields[i].expr = made[f.expr]
 		}
 	}
-	if len(c.ids) == 0 {
+	if len(c.IDs) == 0 {
 		return n
 	}
 	return c

@@ -2,17 +2,17 @@ package planner
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // grouping collects the keys and aggregate calls of GROUP BY or DISTINCT.
 type grouping struct {
 	*binder
-	from *join
+	from *logical.Join
 	// strict forbids columns that the keys merely determine.
 	strict   bool
 	groups   []*expr.Expr
@@ -25,8 +25,8 @@ type grouping struct {
 	results map[string]*expr.Expr
 }
 
-func (g *grouping) node() *aggregate {
-	return &aggregate{input: g.from, groups: g.groups, groupIDs: g.groupIDs, calls: g.calls, callIDs: g.callIDs}
+func (g *grouping) node() *logical.Aggregate {
+	return &logical.Aggregate{Input: g.from, Groups: g.groups, GroupIDs: g.groupIDs, Calls: g.calls, CallIDs: g.callIDs}
 }
 
 func (g *grouping) remember(key string, result *expr.Expr) *expr.Expr {
@@ -63,7 +63,7 @@ func (g *grouping) addKey(e *expr.Expr) *expr.Expr {
 	if known := g.results[e.Key()]; known != nil {
 		return known
 	}
-	result := g.newColumn(g.format(e), e.Type)
+	result := g.columns.New(g.columns.Format(e), e.Type)
 	g.groups, g.groupIDs = append(g.groups, e), append(g.groupIDs, result.Index)
 	return g.remember(e.Key(), result)
 }
@@ -71,56 +71,18 @@ func (g *grouping) addKey(e *expr.Expr) *expr.Expr {
 // call returns the column that holds an aggregate's result.
 func (g *grouping) call(a expr.Aggregate) *expr.Expr {
 	g.usesLabels = g.usesLabels || slices.ContainsFunc(a.Args, (*expr.Expr).UsesLabels)
-	key := callText(a, (*expr.Expr).Key)
+	key := logical.CallText(a, (*expr.Expr).Key)
 	if known := g.results[key]; known != nil {
 		return known
 	}
-	result := g.newColumn(callText(a, g.format), a.Type)
+	result := g.columns.New(logical.CallText(a, g.columns.Format), a.Type)
 	g.calls, g.callIDs = append(g.calls, a), append(g.callIDs, result.Index)
 	return g.remember(key, result)
 }
 
-func callText(a expr.Aggregate, text func(*expr.Expr) string) string {
-	args := "*"
-	if len(a.Args) > 0 {
-		args = joined(a.Args, ", ", text)
-	}
-	if a.Distinct {
-		args = "DISTINCT " + args
-	}
-	if len(a.Order) > 0 {
-		args += " ORDER BY " + orderText(a.Order, text)
-	}
-	if a.Filter != nil {
-		args += ") FILTER (WHERE " + text(a.Filter)
-	}
-	return a.Name + "(" + args + ")"
-}
-
-func orderText(order []expr.SortKey, text func(*expr.Expr) string) string {
-	parts := make([]string, len(order))
-	for i, k := range order {
-		if parts[i] = text(k.Expr); k.Desc {
-			parts[i] += " DESC"
-		}
-		if k.NullsFirst != k.Desc {
-			parts[i] += map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[k.NullsFirst]
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-func joined(exprs []*expr.Expr, sep string, text func(*expr.Expr) string) string {
-	parts := make([]string, len(exprs))
-	for i, e := range exprs {
-		parts[i] = text(e)
-	}
-	return strings.Join(parts, sep)
-}
-
 // lift rewrites e over the grouping's result, given the columns of its input.
 // stray is one of those that has no single value in a group.
-func (g *grouping) lift(e *expr.Expr, input columnSet) (lifted, stray *expr.Expr) {
+func (g *grouping) lift(e *expr.Expr, input logical.ColumnSet) (lifted, stray *expr.Expr) {
 	lifted = e.Rewrite(func(sub *expr.Expr) *expr.Expr {
 		switch {
 		case sub.IsConstant():
@@ -135,7 +97,7 @@ func (g *grouping) lift(e *expr.Expr, input columnSet) (lifted, stray *expr.Expr
 		case g.determines(sub.Index):
 			return g.addKey(sub)
 		case g.determinesComputed(sub.Index):
-			return g.call(aggregateOf("first", sub))
+			return g.call(logical.AggregateOf("first", sub))
 		}
 		stray = sub
 		return sub
@@ -145,11 +107,11 @@ func (g *grouping) lift(e *expr.Expr, input columnSet) (lifted, stray *expr.Expr
 
 // determines reports whether the groups include the key of id's table.
 func (g *grouping) determines(id int) bool {
-	s := g.columns[id].scan
-	if g.strict || s == nil || s.table.Key == nil {
+	s := g.columns.At(id).Scan
+	if g.strict || s == nil || s.Table.Key == nil {
 		return false
 	}
-	return !slices.ContainsFunc(s.table.Key, func(k int) bool { return g.results[g.ref(s.first+k).Key()] == nil })
+	return !slices.ContainsFunc(s.Table.Key, func(k int) bool { return g.results[g.columns.Ref(s.First+k).Key()] == nil })
 }
 
 // determinesComputed reports whether a member computes id of grouped columns.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // bindGrouped binds the select list and GROUP BY, which may repeat or name
@@ -33,18 +34,18 @@ func (blk *block) bindGrouped(g *grouping, selected *exprBinder, s *syntax.Selec
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(g.callIDs, columnsOf(e).has) {
+		if slices.ContainsFunc(g.callIDs, logical.ColumnsOf(e).Has) {
 			return errors.New("aggregates are not allowed in GROUP BY")
 		}
 		if err := g.add(e); err != nil {
 			return fmt.Errorf("GROUP BY: %w", err)
 		}
 	}
-	g.from.attached, g.written = append(g.from.attached, x.marks...), len(g.groups)
+	g.from.Attached, g.written = append(g.from.Attached, x.marks...), len(g.groups)
 	// A subquery that a group key reads is computed before the grouping.
-	var early []attachment
-	early, selected.marks = feeding(selected.marks, columnsOf(g.groups...))
-	g.from.attached = append(g.from.attached, early...)
+	var early []logical.Attachment
+	early, selected.marks = feeding(selected.marks, logical.ColumnsOf(g.groups...))
+	g.from.Attached = append(g.from.Attached, early...)
 	return nil
 }
 

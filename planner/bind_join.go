@@ -9,10 +9,11 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // join binds a join. before is what a LATERAL subquery in it may name.
-func (b *binder) join(j *syntax.Join, before *scope) (node, *scope, error) {
+func (b *binder) join(j *syntax.Join, before *scope) (logical.Node, *scope, error) {
 	atStart := b.selfMentions()
 	left, ls, err := b.from(j.Left, before)
 	if err != nil {
@@ -50,7 +51,7 @@ func (b *binder) join(j *syntax.Join, before *scope) (node, *scope, error) {
 	}
 	if j.Kind == syntax.InnerJoin {
 		both := b.innerJoin(left, right)
-		both.conds = append(both.conds, conds...)
+		both.Conds = append(both.Conds, conds...)
 		return both, sc, b.filter(both, j.On, sc, "ON")
 	}
 	x := b.exprs(sc, "ON")
@@ -58,29 +59,29 @@ func (b *binder) join(j *syntax.Join, before *scope) (node, *scope, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	conds = append(conds, conjuncts(on)...)
+	conds = append(conds, factored(on)...)
 	switch j.Kind {
 	case syntax.FullJoin:
-		markOptional(joinOf(left, right))
-		n, err := b.fullJoin(b.banded(joinOf(left)), b.banded(joinOf(right)), conds, x.marks)
+		markOptional(logical.JoinOf(left, right))
+		n, err := b.fullJoin(b.banded(logical.JoinOf(left)), b.banded(logical.JoinOf(right)), conds, x.marks)
 		return n, sc, err
 	case syntax.RightJoin:
 		left, right = right, left
 	}
 	markOptional(right)
-	return b.leftJoin(joinOf(left), b.banded(joinOf(right)), conds, x.marks), sc, nil
+	return b.leftJoin(logical.JoinOf(left), b.banded(logical.JoinOf(right)), conds, x.marks), sc, nil
 }
 
 // innerJoin joins left to right, which may read left's columns.
-func (b *binder) innerJoin(left, right node) *join {
-	own := left.provides()
-	inputs, _ := contents(joinOf(right))
-	if !slices.ContainsFunc(inputs, func(in node) bool { return freeColumns(in).meets(own) }) {
-		return joinOf(left, right)
+func (b *binder) innerJoin(left, right logical.Node) *logical.Join {
+	own := left.Columns()
+	inputs := logical.JoinOf(right).Inputs()
+	if !slices.ContainsFunc(inputs, func(in logical.Node) bool { return logical.FreeColumns(in).Overlaps(own) }) {
+		return logical.JoinOf(left, right)
 	}
-	both := joinOf(left)
-	both.attached = append(both.attached, b.dependent(right, freeColumns(right), func(_ node, d binding) *expr.Expr {
-		both.conds = append(both.conds, expr.Not(expr.IsNull(d.number())))
+	both := logical.JoinOf(left)
+	both.Attached = append(both.Attached, b.dependent(right, logical.FreeColumns(right), func(_ logical.Node, d binding) *expr.Expr {
+		both.Conds = append(both.Conds, expr.Not(expr.IsNull(d.number())))
 		return d.number()
 	}))
 	return both
@@ -88,37 +89,37 @@ func (b *binder) innerJoin(left, right node) *join {
 
 // leftJoin attaches optional, which may read kept's columns. marks are the
 // subqueries of conds.
-func (b *binder) leftJoin(kept, optional *join, conds []*expr.Expr, marks []attachment) *join {
+func (b *binder) leftJoin(kept, optional *logical.Join, conds []*expr.Expr, marks []logical.Attachment) *logical.Join {
 	for _, mark := range marks {
-		if mark.reads().meets(optional.provides()) {
-			optional.attached = append(optional.attached, mark)
+		if mark.Reads().Overlaps(optional.Columns()) {
+			optional.Attached = append(optional.Attached, mark)
 		} else {
-			kept.attached = append(kept.attached, mark)
+			kept.Attached = append(kept.Attached, mark)
 		}
 	}
-	a := attachment{kind: exec.Left}
-	if rest, pulled := pullConds(optional, kept.provides()); rest != nil {
-		a.right, a.conds = rest, slices.Concat(conds, pulled)
+	a := logical.Attachment{Kind: exec.Left}
+	if rest, pulled := pullConds(optional, kept.Columns()); rest != nil {
+		a.Right, a.Conds = rest, slices.Concat(conds, pulled)
 	} else {
-		optional.conds = append(optional.conds, conds...)
-		a = b.dependent(optional, freeColumns(optional), func(_ node, d binding) *expr.Expr { return d.number() })
+		optional.Conds = append(optional.Conds, conds...)
+		a = b.dependent(optional, logical.FreeColumns(optional), func(_ logical.Node, d binding) *expr.Expr { return d.number() })
 	}
-	kept.attached = append(kept.attached, a)
+	kept.Attached = append(kept.Attached, a)
 	return kept
 }
 
-func (b *binder) fullJoin(left, right *join, conds []*expr.Expr, marks []attachment) (node, error) {
+func (b *binder) fullJoin(left, right *logical.Join, conds []*expr.Expr, marks []logical.Attachment) (logical.Node, error) {
 	for _, mark := range marks {
-		switch reads := mark.reads(); {
-		case !reads.meets(right.provides()):
-			left.attached = append(left.attached, mark)
-		case !reads.meets(left.provides()):
-			right.attached = append(right.attached, mark)
+		switch reads := mark.Reads(); {
+		case !reads.Overlaps(right.Columns()):
+			left.Attached = append(left.Attached, mark)
+		case !reads.Overlaps(left.Columns()):
+			right.Attached = append(right.Attached, mark)
 		default:
 			return nil, unsupported("a subquery on both sides' columns in the ON of a FULL JOIN")
 		}
 	}
-	return &fullJoin{left: left, right: right, conds: conds}, nil
+	return &logical.FullJoin{Left: left, Right: right, Conds: conds}, nil
 }
 
 // using binds USING or NATURAL: it returns the conditions, and merges their

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // lock applies q's locking clause to the tables of its FROM.
@@ -30,18 +31,16 @@ func (b *binder) lock(q *syntax.Query, sc *scope, grouped bool) error {
 	}
 	for _, src := range sources {
 		for _, s := range src.scans {
-			if s.member == nil {
+			if s.Member == nil {
 				continue
 			}
 			// Locks in two members could deadlock where neither would see it.
-			if at := slices.IndexFunc(b.scans, func(o *scan) bool { return o.locked() && o.member != s.member }); at >= 0 {
+			if at := slices.IndexFunc(b.scans, func(o *logical.Scan) bool { return o.Locked() && o.Member != s.Member }); at >= 0 {
 				return fmt.Errorf("%s would lock rows in members %s and %s, and can in only one: name that member's tables with OF",
-					q.Locking, b.scans[at].member.Name, s.member.Name)
+					q.Locking, b.scans[at].Member.Name, s.Member.Name)
 			}
-			s.lock = q.Lock()
+			s.Lock = q.Lock()
 		}
 	}
 	return nil
 }
-
-func (s *scan) locked() bool { return s.lock != syntax.Lock{} }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/config"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 var errNotScalar = errors.New("perspective = scalar needs a SELECT with aggregate columns, and without DISTINCT")
@@ -33,7 +34,7 @@ func (blk *block) ranged(g *grouping, q *syntax.Query, s *syntax.Select) (*synta
 		}
 	}
 	for i, f := range blk.fields {
-		if slices.ContainsFunc(aggregates, columnsOf(f.expr).has) {
+		if slices.ContainsFunc(aggregates, logical.ColumnsOf(f.expr).Has) {
 			g.ranged = append(g.ranged, i)
 		}
 	}
@@ -41,7 +42,7 @@ func (blk *block) ranged(g *grouping, q *syntax.Query, s *syntax.Select) (*synta
 		return nil, errNotScalar
 	}
 	for _, id := range g.groupIDs[:g.written] {
-		blk.fields, g.hidden = append(blk.fields, field{expr: g.ref(id)}), g.hidden+1
+		blk.fields, g.hidden = append(blk.fields, field{expr: g.columns.Ref(id)}), g.hidden+1
 	}
 	if !g.req.Variant {
 		return q, nil

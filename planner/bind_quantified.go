@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 var opposite = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -62,7 +63,7 @@ func (x *exprBinder) quantified(e *syntax.Quantified) (*expr.Expr, error) {
 	switch plain := len(args) == 1 && isComparison(test); {
 	case plain && op != "=":
 		test = x.anyByExtremes(test, rel.node)
-	case plain && len(freeColumns(rel.node, test.Args[1])) == 0:
+	case plain && len(logical.FreeColumns(rel.node, test.Args[1])) == 0:
 		test = x.mark(test, rel.node)
 	default:
 		test = x.anyRow(test, args, rel.node)
@@ -73,45 +74,37 @@ func (x *exprBinder) quantified(e *syntax.Quantified) (*expr.Expr, error) {
 func isComparison(e *expr.Expr) bool { return e.Op >= expr.OpEq && e.Op <= expr.OpGe }
 
 // mark looks the left of an equality up among the distinct values of its right.
-func (x *exprBinder) mark(test *expr.Expr, rows node) *expr.Expr {
-	g := &grouping{binder: x.binder, from: joinOf(rows)}
-	a := attachment{kind: exec.Mark, key: test.Args[0], value: g.addKey(test.Args[1])}
-	mark := x.newColumn(x.format(a.key)+" IN (subquery)", value.BoolType)
-	a.right, a.mark = g.node(), mark.Index
+func (x *exprBinder) mark(test *expr.Expr, rows logical.Node) *expr.Expr {
+	g := &grouping{binder: x.binder, from: logical.JoinOf(rows)}
+	a := logical.Attachment{Kind: exec.Mark, Key: test.Args[0], Value: g.addKey(test.Args[1])}
+	mark := x.columns.New(x.columns.Format(a.Key)+" IN (subquery)", value.BoolType)
+	a.Right, a.Mark = g.node(), mark.Index
 	x.marks = append(x.marks, a)
 	return mark
 }
 
-func aggregateOf(name string, arg *expr.Expr) expr.Aggregate {
-	a := expr.Aggregate{Name: name, Type: arg.Type, Args: []*expr.Expr{arg}}
-	if name == "count" {
-		a.Type = value.Int8Type
-	}
-	return a
-}
-
 // falseOrUnknown is what ANY gives when no row passes: NULL if a value was.
 func falseOrUnknown(rows, values *expr.Expr) *expr.Expr {
-	return choice(expr.Compare(expr.OpEq, rows, values), boolConst(false), nil)
+	return logical.Choice(expr.Compare(expr.OpEq, rows, values), logical.BoolConst(false), nil)
 }
 
 // anyByExtremes tests an inequality against the least and greatest value only.
-func (x *exprBinder) anyByExtremes(test *expr.Expr, rows node) *expr.Expr {
+func (x *exprBinder) anyByExtremes(test *expr.Expr, rows logical.Node) *expr.Expr {
 	l, r := test.Args[0], test.Args[1]
-	calls := []expr.Aggregate{countRows, aggregateOf("count", r)}
+	calls := []expr.Aggregate{countRows, logical.AggregateOf("count", r)}
 	if test.Op != expr.OpLt && test.Op != expr.OpLe {
-		calls = append(calls, aggregateOf("min", r))
+		calls = append(calls, logical.AggregateOf("min", r))
 	}
 	if test.Op != expr.OpGt && test.Op != expr.OpGe {
-		calls = append(calls, aggregateOf("max", r))
+		calls = append(calls, logical.AggregateOf("max", r))
 	}
 	results, _ := x.summarize(rows, calls...)
-	passes := mapped(results[2:], func(extreme *expr.Expr) *expr.Expr { return expr.Compare(test.Op, l, extreme) })
-	return expr.And(expr.Compare(expr.OpGt, results[0], bigConst(0)), expr.Or(append(passes, falseOrUnknown(results[0], results[1]))...))
+	passes := logical.MapExprs(results[2:], func(extreme *expr.Expr) *expr.Expr { return expr.Compare(test.Op, l, extreme) })
+	return expr.And(expr.Compare(expr.OpGt, results[0], logical.BigintConst(0)), expr.Or(append(passes, falseOrUnknown(results[0], results[1]))...))
 }
 
 // anyRow tests each of the subquery's rows against args.
-func (x *exprBinder) anyRow(test *expr.Expr, args []*expr.Expr, rows node) *expr.Expr {
+func (x *exprBinder) anyRow(test *expr.Expr, args []*expr.Expr, rows logical.Node) *expr.Expr {
 	// args are computed outside, where they may be group keys whose columns are gone.
 	var ids []int
 	var outer []*expr.Expr
@@ -120,19 +113,19 @@ func (x *exprBinder) anyRow(test *expr.Expr, args []*expr.Expr, rows node) *expr
 		if !isArg || sub.IsConstant() || sub.Op == expr.OpColumn {
 			return nil
 		}
-		standIn := x.newColumn(x.format(sub), sub.Type)
+		standIn := x.columns.New(x.columns.Format(sub), sub.Type)
 		ids, outer = append(ids, standIn.Index), append(outer, sub)
 		return standIn
 	})
-	results, _ := x.summarize(rows, countRows, aggregateOf("count", test), aggregateOf("bool_or", test))
+	results, _ := x.summarize(rows, countRows, logical.AggregateOf("count", test), logical.AggregateOf("bool_or", test))
 	last := &x.marks[len(x.marks)-1]
-	*last = last.mapped(func(e *expr.Expr) *expr.Expr { return substitute(e, ids, outer) })
-	return choice(results[2], boolConst(true), falseOrUnknown(results[0], results[1]))
+	*last = last.MapExprs(func(e *expr.Expr) *expr.Expr { return logical.Substitute(e, ids, outer) })
+	return logical.Choice(results[2], logical.BoolConst(true), falseOrUnknown(results[0], results[1]))
 }
 
 // semiJoin filters j by IN (subquery), where unknown is as good as false. An
 // uncorrelated subquery's distinct values join j, so that either side may drive.
-func (x *exprBinder) semiJoin(j *join, e *syntax.Quantified) error {
+func (x *exprBinder) semiJoin(j *logical.Join, e *syntax.Quantified) error {
 	args, rel, err := x.operands(e)
 	if err != nil {
 		return err
@@ -142,17 +135,17 @@ func (x *exprBinder) semiJoin(j *join, e *syntax.Quantified) error {
 		return err
 	}
 	conds := expr.Conjuncts(test)
-	if len(freeColumns(rel.node, rel.exprs()...)) > 0 || slices.ContainsFunc(conds, func(c *expr.Expr) bool { return c.Op != expr.OpEq }) {
-		rows := joinOf(rel.node)
-		rows.conds = append(rows.conds, conds...)
-		j.conds = append(j.conds, x.hasRows(rows))
+	if len(logical.FreeColumns(rel.node, rel.exprs()...)) > 0 || slices.ContainsFunc(conds, func(c *expr.Expr) bool { return c.Op != expr.OpEq }) {
+		rows := logical.JoinOf(rel.node)
+		rows.Conds = append(rows.Conds, conds...)
+		j.Conds = append(j.Conds, x.hasRows(rows))
 		return nil
 	}
-	g := &grouping{binder: x.binder, from: joinOf(rel.node)}
+	g := &grouping{binder: x.binder, from: logical.JoinOf(rel.node)}
 	for _, c := range conds {
-		j.conds = append(j.conds, expr.Compare(expr.OpEq, c.Args[0], g.addKey(c.Args[1])))
+		j.Conds = append(j.Conds, expr.Compare(expr.OpEq, c.Args[0], g.addKey(c.Args[1])))
 	}
 	values := g.node()
-	x.semi[values], j.inputs = true, append(j.inputs, values)
+	x.semi[values], j.Inner = true, append(j.Inner, values)
 	return nil
 }

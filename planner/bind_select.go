@@ -10,20 +10,21 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // block is a SELECT being bound. Its expressions start out over FROM's columns
 // and aggregate calls' results, and move onto each grouping that follows.
 type block struct {
-	node   node
+	node   logical.Node
 	fields []field
 	// selected are the fields that are bare columns, under those columns' names.
 	selected   []field
 	having     *expr.Expr
 	order      []expr.SortKey
 	distinctOn []*expr.Expr
-	marks      []attachment
-	windows    []*window
+	marks      []logical.Attachment
+	windows    []*logical.Window
 }
 
 func (b *binder) selectBlock(q *syntax.Query, s *syntax.Select, outer *scope) (*relation, error) {
@@ -39,7 +40,7 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 		return nil, err
 	}
 	if opaque {
-		from = joinOf(b.materialize(from, sc, func(*expr.Expr) bool { return true }))
+		from = logical.JoinOf(b.materialize(from, sc, func(*expr.Expr) bool { return true }))
 	}
 	blk, g := &block{node: from}, &grouping{binder: b, from: from}
 	x := b.exprs(sc, "SELECT")
@@ -70,7 +71,7 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 	if b.typed.Dialect == syntax.MySQL && len(blk.windows) > 0 && b.readsItself(s.From...) {
 		return nil, b.misplacedMention("beside a window function")
 	}
-	if columnsOf(blk.having).with(columnsOf(g.groups...)).meets(blk.windowColumns()) {
+	if logical.ColumnsOf(blk.having).With(logical.ColumnsOf(g.groups...)).Overlaps(blk.windowColumns()) {
 		return nil, errors.New("window functions are not allowed in GROUP BY or HAVING")
 	}
 	grouped := len(s.GroupBy) > 0 || len(g.calls) > 0 || s.Having != nil
@@ -155,7 +156,7 @@ func (blk *block) bindHaving(x *exprBinder, having syntax.Expr) (err error) {
 }
 
 func (blk *block) distinct(b *binder) error {
-	g := &grouping{binder: b, from: joinOf(blk.node), strict: true}
+	g := &grouping{binder: b, from: logical.JoinOf(blk.node), strict: true}
 	for _, f := range blk.fields {
 		if err := g.add(f.expr); err != nil {
 			return fmt.Errorf("DISTINCT: %w", err)
@@ -166,20 +167,20 @@ func (blk *block) distinct(b *binder) error {
 
 // moveOnto rewrites the block's expressions over the result of g.
 func (blk *block) moveOnto(g *grouping, complaint string) (err error) {
-	input := g.from.provides()
+	input := g.from.Columns()
 	lift := func(e *expr.Expr) *expr.Expr {
 		e, stray := g.lift(e, input)
 		if stray != nil && err == nil {
-			err = fmt.Errorf("column %q %s", g.format(stray), complaint)
+			err = fmt.Errorf("column %q %s", g.columns.Format(stray), complaint)
 		}
 		return e
 	}
-	blk.having, blk.order, blk.distinctOn = lift(blk.having), mappedOrder(blk.order, lift), mapped(blk.distinctOn, lift)
+	blk.having, blk.order, blk.distinctOn = lift(blk.having), logical.MapOrder(blk.order, lift), logical.MapExprs(blk.distinctOn, lift)
 	for i, a := range blk.marks {
-		blk.marks[i] = a.mapped(lift)
+		blk.marks[i] = a.MapExprs(lift)
 	}
 	for i, w := range blk.windows {
-		blk.windows[i] = w.mapped(lift)
+		blk.windows[i] = w.MapExprs(lift)
 	}
 	for i, f := range blk.fields {
 		blk.fields[i].expr = lift(f.expr)
@@ -189,24 +190,24 @@ func (blk *block) moveOnto(g *grouping, complaint string) (err error) {
 }
 
 // top applies ORDER BY, LIMIT and OFFSET.
-func (b *binder) top(blk *block, q *syntax.Query) (node, error) {
-	t := &top{input: blk.node}
+func (b *binder) top(blk *block, q *syntax.Query) (logical.Node, error) {
+	t := &logical.Top{Input: blk.node}
 	for _, k := range blk.order {
 		if !k.Expr.IsConstant() {
-			t.order = append(t.order, k)
+			t.Order = append(t.Order, k)
 		}
 	}
 	var err error
-	if t.limit, err = b.count(q.Limit, "LIMIT"); err != nil {
+	if t.Limit, err = b.count(q.Limit, "LIMIT"); err != nil {
 		return nil, err
 	}
-	if t.offset, err = b.count(q.Offset, "OFFSET"); err != nil {
+	if t.Offset, err = b.count(q.Offset, "OFFSET"); err != nil {
 		return nil, err
 	}
-	if t.order == nil && t.limit == nil && t.offset == nil {
+	if t.Order == nil && t.Limit == nil && t.Offset == nil {
 		return blk.node, nil
 	}
-	t.need, err = rowsNeeded(t.limit, t.offset)
+	t.Needed, err = rowsNeeded(t.Limit, t.Offset)
 	return t, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // body binds one operand of a set operation. With copies, a UNION gains a
@@ -60,18 +61,18 @@ func (b *binder) setOp(op *syntax.SetOp, outer *scope, copies bool) (*relation, 
 	if err != nil {
 		return nil, err
 	}
-	u, fields := rel.node.(*union), rel.fields
+	u, fields := rel.node.(*logical.Union), rel.fields
 	if op.Op == "UNION" && op.All {
 		return &relation{node: u, fields: fields}, nil
 	}
 
 	// The other operations group equal rows, and count where they came from.
-	branch := b.newColumn("branch", value.Int4Type)
-	u.ids = append(u.ids, branch.Index)
-	for i := range u.exprs {
-		u.exprs[i] = append(u.exprs[i], intConst(i))
+	branch := b.columns.New("branch", value.Int4Type)
+	u.IDs = append(u.IDs, branch.Index)
+	for i := range u.Outputs {
+		u.Outputs[i] = append(u.Outputs[i], intConst(i))
 	}
-	g := &grouping{binder: b, from: joinOf(u), strict: true}
+	g := &grouping{binder: b, from: logical.JoinOf(u), strict: true}
 	for i, f := range fields {
 		if err := g.add(f.expr); err != nil {
 			return nil, fmt.Errorf("%s: %w", op.Op, err)
@@ -91,7 +92,7 @@ func (b *binder) setOp(op *syntax.SetOp, outer *scope, copies bool) (*relation, 
 
 // counted finishes INTERSECT or EXCEPT, whose branch is 0 on the left and 1 on
 // the right.
-func (b *binder) counted(op *syntax.SetOp, g *grouping, branch *expr.Expr) (node, error) {
+func (b *binder) counted(op *syntax.SetOp, g *grouping, branch *expr.Expr) (logical.Node, error) {
 	typed := typing.Builder{Dialect: syntax.Postgres}
 	right := g.call(expr.Aggregate{Name: "sum", Type: value.Int8Type, Args: []*expr.Expr{branch}})
 	left, err := typed.Binary("-", g.call(expr.Aggregate{Name: "count", Type: value.Int8Type}), right)
@@ -105,15 +106,15 @@ func (b *binder) counted(op *syntax.SetOp, g *grouping, branch *expr.Expr) (node
 	case op.All:
 		times, err = typed.Binary("-", left, right)
 	default:
-		return &join{inputs: []node{g.node()}, conds: []*expr.Expr{expr.Compare(expr.OpEq, right, intConst(0))}}, nil
+		return &logical.Join{Inner: []logical.Node{g.node()}, Conds: []*expr.Expr{expr.Compare(expr.OpEq, right, intConst(0))}}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	if op.All {
-		return &repeat{input: g.node(), times: times}, nil
+		return &logical.Repeat{Input: g.node(), Times: times}, nil
 	}
-	return &join{inputs: []node{g.node()}, conds: []*expr.Expr{expr.Compare(expr.OpGt, times, intConst(0))}}, nil
+	return &logical.Join{Inner: []logical.Node{g.node()}, Conds: []*expr.Expr{expr.Compare(expr.OpGt, times, intConst(0))}}, nil
 }
 
 // unified gives each column of rows one type, in place, and numbers the columns.
@@ -136,7 +137,7 @@ func (b *binder) unified(what string, names []string, rows [][]*expr.Expr) ([]fi
 				return nil, err
 			}
 		}
-		fields[i] = field{name: name, expr: b.newColumn(name, t)}
+		fields[i] = field{name: name, expr: b.columns.New(name, t)}
 	}
 	return fields, nil
 }
@@ -152,12 +153,12 @@ func (b *binder) values(v *syntax.Values, outer *scope) (*relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		constant = constant && len(columnsOf(exprs...)) == 0
-		all.nodes, all.exprs = append(all.nodes, &join{attached: x.marks}), append(all.exprs, exprs)
+		constant = constant && len(logical.ColumnsOf(exprs...)) == 0
+		all.nodes, all.exprs = append(all.nodes, &logical.Join{Attached: x.marks}), append(all.exprs, exprs)
 	}
 	rel, err := all.union(b, "VALUES")
 	if err == nil && constant {
-		rel.node = &constants{rows: all.exprs, ids: rel.ids()}
+		rel.node = &logical.Values{Rows: all.exprs, IDs: rel.ids()}
 	}
 	return rel, err
 }
@@ -165,7 +166,7 @@ func (b *binder) values(v *syntax.Values, outer *scope) (*relation, error) {
 // branches collects the operands of a set operation.
 type branches struct {
 	names []string
-	nodes []node
+	nodes []logical.Node
 	exprs [][]*expr.Expr
 }
 
@@ -190,7 +191,7 @@ func (s *branches) union(b *binder, what string) (*relation, error) {
 	fields, err := b.unified(what, s.names, s.exprs)
 	rel := &relation{fields: fields}
 	if err == nil {
-		rel.node = &union{branches: s.nodes, exprs: s.exprs, ids: rel.ids()}
+		rel.node = &logical.Union{Branches: s.nodes, Outputs: s.exprs, IDs: rel.ids()}
 	}
 	return rel, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // A subquery in an expression becomes an attachment that has at most one row
@@ -16,19 +17,6 @@ import (
 // however many outer rows there are.
 
 var countRows = expr.Aggregate{Name: "count", Type: value.Int8Type}
-
-func boolConst(v bool) *expr.Expr { return expr.Const(value.OfBool(v), value.BoolType) }
-
-func bigConst(n int64) *expr.Expr { return expr.Const(value.OfInt(n), value.Int8Type) }
-
-// choice is CASE WHEN cond THEN yes ELSE no END, for two values of one type.
-// A nil no is NULL.
-func choice(cond, yes, no *expr.Expr) *expr.Expr {
-	if no == nil {
-		no = expr.Const(value.Value{}, yes.Type)
-	}
-	return &expr.Expr{Op: expr.OpCase, Type: no.Type, Args: []*expr.Expr{cond, yes, no}}
-}
 
 // subquery binds a query inside an expression, which must have so many columns
 // unless width is 0.
@@ -48,14 +36,14 @@ func (x *exprBinder) scalar(q *syntax.Query, width int) ([]*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j := joinOf(rel.node); len(j.inputs) == 1 && len(j.attached) == 0 {
-		if a, ok := j.inputs[0].(*aggregate); ok && len(a.groups) == 0 {
-			results, _ := x.summarize(a.input, a.calls...)
-			return mapped(rel.exprs(), func(e *expr.Expr) *expr.Expr {
-				if len(j.conds) > 0 {
-					e = choice(expr.And(j.conds...), e, nil)
+	if j := logical.JoinOf(rel.node); len(j.Inner) == 1 && len(j.Attached) == 0 {
+		if a, ok := j.Inner[0].(*logical.Aggregate); ok && len(a.Groups) == 0 {
+			results, _ := x.summarize(a.Input, a.Calls...)
+			return logical.MapExprs(rel.exprs(), func(e *expr.Expr) *expr.Expr {
+				if len(j.Conds) > 0 {
+					e = logical.Choice(expr.And(j.Conds...), e, nil)
 				}
-				return substitute(e, a.callIDs, results)
+				return logical.Substitute(e, a.CallIDs, results)
 			}), nil
 		}
 	}
@@ -64,9 +52,9 @@ func (x *exprBinder) scalar(q *syntax.Query, width int) ([]*expr.Expr, error) {
 		calls = append(calls, expr.Aggregate{Name: "first", Type: e.Type, Args: []*expr.Expr{e}})
 	}
 	results, _ := x.summarize(firstRows(rel.node, 2), calls...)
-	several := expr.Compare(expr.OpGt, results[0], bigConst(1))
-	return mapped(results[1:], func(e *expr.Expr) *expr.Expr {
-		picked := choice(several, expr.Fail("more than one row returned by a subquery used as an expression", e.Type), e)
+	several := expr.Compare(expr.OpGt, results[0], logical.BigintConst(1))
+	return logical.MapExprs(results[1:], func(e *expr.Expr) *expr.Expr {
+		picked := logical.Choice(several, expr.Fail("more than one row returned by a subquery used as an expression", e.Type), e)
 		if x.typed.Dialect == syntax.MySQL {
 			return typing.PickedLabel(picked, e.Type)
 		}
@@ -75,11 +63,11 @@ func (x *exprBinder) scalar(q *syntax.Query, width int) ([]*expr.Expr, error) {
 }
 
 // firstRows cuts an uncorrelated subquery of which so many rows tell enough.
-func firstRows(n node, count int64) node {
-	if _, cut := n.(*top); cut || len(freeColumns(n)) > 0 {
+func firstRows(n logical.Node, count int64) logical.Node {
+	if _, cut := n.(*logical.Top); cut || len(logical.FreeColumns(n)) > 0 {
 		return n
 	}
-	return &top{input: n, limit: bigConst(count), need: bigConst(count)}
+	return &logical.Top{Input: n, Limit: logical.BigintConst(count), Needed: logical.BigintConst(count)}
 }
 
 func (x *exprBinder) exists(q *syntax.Query) (*expr.Expr, error) {
@@ -88,20 +76,20 @@ func (x *exprBinder) exists(q *syntax.Query) (*expr.Expr, error) {
 		return nil, err
 	}
 	n := rel.node
-	if t, ok := n.(*top); ok && t.offset == nil {
-		if t.limit == nil {
-			n = t.input
-		} else if v, known := literal(t.limit); known && v.Int > 0 {
-			n = t.input
+	if t, ok := n.(*logical.Top); ok && t.Offset == nil {
+		if t.Limit == nil {
+			n = t.Input
+		} else if v, known := logical.Literal(t.Limit); known && v.Int > 0 {
+			n = t.Input
 		}
 	}
 	return x.hasRows(n), nil
 }
 
-func (x *exprBinder) hasRows(n node) *expr.Expr {
-	if len(freeColumns(n)) == 0 {
+func (x *exprBinder) hasRows(n logical.Node) *expr.Expr {
+	if len(logical.FreeColumns(n)) == 0 {
 		count, _ := x.summarize(firstRows(n, 1), countRows)
-		return expr.Compare(expr.OpGt, count[0], bigConst(0))
+		return expr.Compare(expr.OpGt, count[0], logical.BigintConst(0))
 	}
 	_, found := x.summarize(n)
 	return found
@@ -109,50 +97,41 @@ func (x *exprBinder) hasRows(n node) *expr.Expr {
 
 // summarize attaches the aggregates of a subquery's rows, and returns their
 // values. For a correlated one, found tells whether it has rows.
-func (x *exprBinder) summarize(rows node, calls ...expr.Aggregate) (results []*expr.Expr, found *expr.Expr) {
-	g := &grouping{binder: x.binder, from: joinOf(rows)}
+func (x *exprBinder) summarize(rows logical.Node, calls ...expr.Aggregate) (results []*expr.Expr, found *expr.Expr) {
+	g := &grouping{binder: x.binder, from: logical.JoinOf(rows)}
 	for _, call := range calls {
 		results = append(results, g.call(call))
 	}
-	a := attachment{kind: exec.Left, single: true}
-	if free := freeColumns(g.node()); len(free) > 0 {
-		if a.single, a.conds = false, g.byCorrelation(free); a.conds == nil {
+	a := logical.Attachment{Kind: exec.Left, Single: true}
+	if free := logical.FreeColumns(g.node()); len(free) > 0 {
+		if a.Single, a.Conds = false, g.byCorrelation(free); a.Conds == nil {
 			a = x.dependent(g.from, free, g.over)
 		}
-		found = expr.Not(expr.IsNull(x.ref(g.groupIDs[0])))
+		found = expr.Not(expr.IsNull(x.columns.Ref(g.groupIDs[0])))
 		for i, call := range calls {
-			results[i] = orEmpty(found, results[i], call)
+			results[i] = logical.OrEmpty(found, results[i], call)
 		}
 	}
-	a.right = g.node()
+	a.Right = g.node()
 	x.marks = append(x.marks, a)
 	return results, found
-}
-
-// orEmpty is an aggregate's result where its group was found, and elsewhere
-// its value over no rows.
-func orEmpty(found, result *expr.Expr, call expr.Aggregate) *expr.Expr {
-	if empty := call.Empty(); !empty.IsNull() {
-		return choice(found, result, expr.Const(empty, call.Type))
-	}
-	return result
 }
 
 // byCorrelation handles the commonest correlated subquery: one member's tables,
 // tied to the outer row by equalities. It groups by their inner sides, so that
 // the member may do the grouping, and returns the conditions to join on, or nil.
-func (g *grouping) byCorrelation(free columnSet) (on []*expr.Expr) {
+func (g *grouping) byCorrelation(free logical.ColumnSet) (on []*expr.Expr) {
 	rest, pulled := pullConds(g.from, free)
-	if rest == nil || len(rest.attached) > 0 || ownColumns(g.node()).meets(free) {
+	if rest == nil || len(rest.Attached) > 0 || logical.OwnColumns(g.node()).Overlaps(free) {
 		return nil
 	}
-	for _, in := range rest.inputs {
-		if s, ok := in.(*scan); !ok || s.member != rest.inputs[0].(*scan).member {
+	for _, in := range rest.Inner {
+		if s, ok := in.(*logical.Scan); !ok || s.Member != rest.Inner[0].(*logical.Scan).Member {
 			return nil
 		}
 	}
-	outer, inner, others := equalities(pulled, free, rest.provides())
-	if len(inner) == 0 || slices.ContainsFunc(others, func(c *expr.Expr) bool { return !free.covers(c) }) {
+	outer, inner, others := logical.Equalities(pulled, free, rest.Columns())
+	if len(inner) == 0 || slices.ContainsFunc(others, func(c *expr.Expr) bool { return !free.Covers(c) }) {
 		return nil
 	}
 	g.from = rest
@@ -163,10 +142,24 @@ func (g *grouping) byCorrelation(free columnSet) (on []*expr.Expr) {
 }
 
 // over moves g onto decorrelated rows, with a group for each row of their domain.
-func (g *grouping) over(rows node, d binding) (number *expr.Expr) {
-	g.from = joinOf(rows)
+func (g *grouping) over(rows logical.Node, d binding) (number *expr.Expr) {
+	g.from = logical.JoinOf(rows)
 	for i, call := range g.calls {
 		g.calls[i] = call.Map(d.rewrite)
 	}
 	return g.addKey(d.number())
+}
+
+// feeding divides attachments into those that the columns wanted depend on, and
+// the rest.
+func feeding(all []logical.Attachment, wanted logical.ColumnSet) (feed, rest []logical.Attachment) {
+	for _, a := range slices.Backward(all) {
+		if a.Columns().Overlaps(wanted) {
+			feed = slices.Insert(feed, 0, a)
+			wanted = wanted.With(a.Reads())
+		} else {
+			rest = slices.Insert(rest, 0, a)
+		}
+	}
+	return feed, rest
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // This file has what binding must know of the members' own kinds of text.
@@ -22,10 +23,11 @@ func (b *binder) typing(d syntax.Dialect) typing.Builder {
 // typeNamed finds an enum or citext among the columns of the tables bound so far.
 // Any other is left to a member, as is a name that two different enums have.
 func (b *binder) typeNamed(name string) (found value.Type, ok bool) {
-	for _, c := range slices.Backward(b.columns) {
-		t := c.typ
+	for id := b.columns.Count() - 1; id >= 0; id-- {
+		c := b.columns.At(id)
+		t := c.Type
 		switch {
-		case c.scan == nil || !t.Caseless && !t.Enum.IsPostgres():
+		case c.Scan == nil || !t.Caseless && !t.Enum.IsPostgres():
 		case t.Caseless && name != t.Name, !t.Caseless && name != t.Enum.Name && name != t.Name:
 		case !ok:
 			found, ok = t, true
@@ -39,8 +41,8 @@ func (b *binder) typeNamed(name string) (found value.Type, ok bool) {
 // followLetters makes the constants that follow a column change case as its
 // database does, so that lower(name) = lower('É') means what it does there.
 func (b *binder) followLetters(column *expr.Expr) {
-	if at := slices.IndexFunc(b.scans, func(s *scan) bool { return s.table.Member == column.Type.Home }); at >= 0 {
-		b.typed.Letters = b.scans[at].table.Letters
+	if at := slices.IndexFunc(b.scans, func(s *logical.Scan) bool { return s.Table.Member == column.Type.Home }); at >= 0 {
+		b.typed.Letters = b.scans[at].Table.Letters
 	}
 }
 
@@ -58,7 +60,7 @@ func (b *binder) noteCodePoints(e *expr.Expr, ordering bool) {
 	if e.Op != expr.OpColumn || e.Type.Kind != value.Text || e.Type.Collation == "" {
 		return
 	}
-	b.note(fmt.Sprintf("%s is compared by code point, not by its collation %s", b.format(e), e.Type.Collation))
+	b.note(fmt.Sprintf("%s is compared by code point, not by its collation %s", b.columns.Format(e), e.Type.Collation))
 }
 
 // note adds a line to EXPLAIN, once.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // windowCall binds a call with OVER, and returns the column of its result.
@@ -26,7 +26,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := expr.WindowSpec{Name: e.Name, Distinct: e.Distinct, Order: w.order, Frame: e.Over.Frame}
+	spec := expr.WindowSpec{Name: e.Name, Distinct: e.Distinct, Order: w.Order, Frame: e.Over.Frame}
 	if spec.Args, err = x.bindAll(e.Args); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(x.windows, w.sameRows); at >= 0 {
+	if at := slices.IndexFunc(x.windows, func(other *logical.Window) bool { return sameRows(w, other) }); at >= 0 {
 		w = x.windows[at]
 	} else {
 		x.windows = append(x.windows, w)
@@ -66,23 +66,23 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 }
 
 // resultOf returns w's column for call, which it adds unless it has the same.
-func (x *exprBinder) resultOf(w *window, call expr.WindowCall) *expr.Expr {
+func (x *exprBinder) resultOf(w *logical.Window, call expr.WindowCall) *expr.Expr {
 	key := windowKey(call)
-	if at := slices.IndexFunc(w.calls, func(c expr.WindowCall) bool { return windowKey(c) == key }); at >= 0 {
-		return x.ref(w.ids[at])
+	if at := slices.IndexFunc(w.Calls, func(c expr.WindowCall) bool { return windowKey(c) == key }); at >= 0 {
+		return x.columns.Ref(w.IDs[at])
 	}
-	label := callText(call.Aggregate, x.format)
+	label := logical.CallText(call.Aggregate, x.columns.Format)
 	if len(call.Args) == 0 && expr.IsWindowFunction(call.Name) {
 		label = call.Name + "()"
 	}
-	result := x.newColumn(label, call.Type)
-	w.calls, w.ids = append(w.calls, call), append(w.ids, result.Index)
+	result := x.columns.New(label, call.Type)
+	w.Calls, w.IDs = append(w.Calls, call), append(w.IDs, result.Index)
 	return result
 }
 
 func windowKey(c expr.WindowCall) string {
 	start, end := c.Frame.Start, c.Frame.End
-	return fmt.Sprintln(callText(c.Aggregate, (*expr.Expr).Key), c.Frame.Unit, start.Side, start.Offset.Key(), end.Side, end.Offset.Key())
+	return fmt.Sprintln(logical.CallText(c.Aggregate, (*expr.Expr).Key), c.Frame.Unit, start.Side, start.Offset.Key(), end.Side, end.Offset.Key())
 }
 
 // unaliased returns the select item that a window's key names in MySQL, else key.
@@ -101,8 +101,8 @@ func (x *exprBinder) unaliased(key syntax.Expr) syntax.Expr {
 
 // windowOf binds how a window parts and orders its rows. As in a query's own
 // clauses, a column hides an alias when grouping, and an alias a column when sorting.
-func (x *exprBinder) windowOf(over *syntax.Window) (w *window, err error) {
-	w = &window{}
+func (x *exprBinder) windowOf(over *syntax.Window) (w *logical.Window, err error) {
+	w = &logical.Window{}
 	for _, item := range over.PartitionBy {
 		if ref, ok := item.(*syntax.ColumnRef); ok && len(x.scope.candidates(ref.Name, x.typed.Dialect)) != 1 {
 			item = x.unaliased(item)
@@ -111,61 +111,53 @@ func (x *exprBinder) windowOf(over *syntax.Window) (w *window, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("PARTITION BY: %w", err)
 		}
-		w.partition = append(w.partition, key)
+		w.Partition = append(w.Partition, key)
 	}
 	order := slices.Clone(over.OrderBy)
 	for i, item := range order {
 		order[i].Expr = x.unaliased(item.Expr)
 	}
-	w.order, err = x.sortKeys(order)
+	w.Order, err = x.sortKeys(order)
 	return w, err
 }
 
 // sameRows reports whether two windows partition and order their rows alike.
-func (w *window) sameRows(other *window) bool {
+func sameRows(w *logical.Window, other *logical.Window) bool {
 	key := (*expr.Expr).Key
-	return joined(w.partition, ", ", key) == joined(other.partition, ", ", key) && orderText(w.order, key) == orderText(other.order, key)
-}
-
-// numbering returns n with the position of each row in its partition, from 1.
-func (b *binder) numbering(n node, partition []*expr.Expr, order []expr.SortKey) (*window, *expr.Expr) {
-	// A call of row_number with no frame is always valid.
-	call, _ := typing.Builder{Dialect: syntax.Postgres}.Window(expr.WindowSpec{Name: "row_number", Order: order})
-	position := b.newColumn("row_number()", value.Int8Type)
-	return &window{input: n, partition: partition, order: order, calls: []expr.WindowCall{call}, ids: []int{position.Index}}, position
+	return logical.ListText(w.Partition, key) == logical.ListText(other.Partition, key) && logical.OrderText(w.Order, key) == logical.OrderText(other.Order, key)
 }
 
 // windowColumns returns the results of the block's windows.
-func (blk *block) windowColumns() columnSet {
-	ids := columnSet{}
+func (blk *block) windowColumns() logical.ColumnSet {
+	ids := logical.ColumnSet{}
 	for _, w := range blk.windows {
-		ids = ids.with(setOf(w.ids...))
+		ids = ids.With(logical.SetOf(w.IDs...))
 	}
 	return ids
 }
 
 // finishRows puts HAVING, the windows and the subqueries above the block's rows.
 func (blk *block) finishRows() {
-	early, late := blk.marks, []attachment(nil)
+	early, late := blk.marks, []logical.Attachment(nil)
 	if len(blk.windows) > 0 {
-		read := columnsOf(blk.having)
+		read := logical.ColumnsOf(blk.having)
 		for _, w := range blk.windows {
-			read = read.with(columnsOf(w.exprs()...))
+			read = read.With(logical.ColumnsOf(w.Exprs()...))
 		}
 		early, late = feeding(blk.marks, read)
 	}
-	above := joinOf(blk.node)
-	above.attached, above.conds = append(above.attached, early...), append(above.conds, conjuncts(blk.having)...)
+	above := logical.JoinOf(blk.node)
+	above.Attached, above.Conds = append(above.Attached, early...), append(above.Conds, factored(blk.having)...)
 	for _, w := range blk.windows {
-		w.input = above
-		above = joinOf(w)
+		w.Input = above
+		above = logical.JoinOf(w)
 	}
-	above.attached = append(above.attached, late...)
+	above.Attached = append(above.Attached, late...)
 	blk.node, blk.marks, blk.having, blk.windows = above, nil, nil, nil
 }
 
 // firstOfEach applies DISTINCT ON.
 func (blk *block) firstOfEach(b *binder) {
-	w, position := b.numbering(blk.node, blk.distinctOn, blk.order)
-	blk.node = &join{inputs: []node{w}, conds: []*expr.Expr{expr.Compare(expr.OpEq, position, bigConst(1))}}
+	w, position := logical.Numbered(b.columns, blk.node, blk.distinctOn, blk.order)
+	blk.node = &logical.Join{Inner: []logical.Node{w}, Conds: []*expr.Expr{expr.Compare(expr.OpEq, position, logical.BigintConst(1))}}
 }

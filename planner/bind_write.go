@@ -14,6 +14,7 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // writeBinder binds a write of one table.
@@ -122,7 +123,7 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 		}
 		switch {
 		case !inTurn:
-		case e == nil || joined || size(e) > maxAssigned || w.dropsDigits(c):
+		case e == nil || joined || logical.Size(e) > maxAssigned || w.dropsDigits(c):
 			fields[column].expr = expr.Fail(unsupported("reading "+c.Name+" after this assignment to it").Error(), c.Type)
 		default:
 			fields[column].expr = w.asColumn(e, c.Type)
@@ -190,7 +191,7 @@ func (w *writeBinder) returning(items []syntax.SelectItem, sc *scope) (others []
 				out.Back = append(out.Back, at)
 				return at
 			}
-			others = append(others, w.ref(id))
+			others = append(others, w.columns.Ref(id))
 			return len(out.Table.Columns) + len(others) - 1
 		}))
 	}
@@ -206,7 +207,7 @@ func sortedSet(lists ...[]int) []int {
 }
 
 // source plans the read of exprs from n. It is live, since an index locks nothing.
-func (w *writeBinder) source(n node, exprs []*expr.Expr) error {
+func (w *writeBinder) source(n logical.Node, exprs []*expr.Expr) error {
 	rel := &relation{node: n}
 	for _, e := range exprs {
 		rel.fields = append(rel.fields, field{expr: e})

@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // edit binds an UPDATE or, without items, a DELETE. The member does it by itself
@@ -45,9 +46,9 @@ func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.
 	}
 	out, target := w.out, w.target.scans[0]
 	why := errors.New("it reads other rows, or has ORDER BY or LIMIT")
-	alone := len(from.inputs) == 1 && from.inputs[0] == node(target) && len(from.attached)+len(x.marks) == 0
+	alone := len(from.Inner) == 1 && from.Inner[0] == logical.Node(target) && len(from.Attached)+len(x.marks) == 0
 	if alone && w.first == 0 && !w.delegates && blk.order == nil && sel.Limit == nil {
-		direct := &dml.Edit{Columns: set.Columns, Values: set.Values, Where: from.conds, Back: out.Back, CountsChanged: w.typed.Dialect == syntax.MySQL}
+		direct := &dml.Edit{Columns: set.Columns, Values: set.Values, Where: from.Conds, Back: out.Back, CountsChanged: w.typed.Dialect == syntax.MySQL}
 		if why = dml.CheckEdit(out.Member, out.Table, direct); why == nil {
 			out.Direct = direct
 			return nil
@@ -56,7 +57,7 @@ func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.
 	if out.Table.Key == nil {
 		return fmt.Errorf("%s needs a primary key, or a unique key of NOT NULL columns, since the statement must write it row by row: %w", out.Table.Name, why)
 	}
-	target.lock, blk.marks = syntax.Lock{Exclusive: true}, x.marks
+	target.Lock, blk.marks = syntax.Lock{Exclusive: true}, x.marks
 	blk.finishRows()
 	n, err := w.top(blk, &syntax.Query{Limit: sel.Limit})
 	if err != nil {
@@ -66,7 +67,7 @@ func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.
 }
 
 // keyed plans the read of the rows to write, with the values that go with them.
-func (w *writeBinder) keyed(n node, k *plan.Keyed, extra []*expr.Expr) error {
+func (w *writeBinder) keyed(n logical.Node, k *plan.Keyed, extra []*expr.Expr) error {
 	t, compared := w.out.Table, k.Set.Columns
 	if w.typed.Dialect != syntax.MySQL {
 		compared = nil
@@ -76,7 +77,7 @@ func (w *writeBinder) keyed(n node, k *plan.Keyed, extra []*expr.Expr) error {
 	}
 	var list []*expr.Expr
 	for _, column := range k.Reads {
-		list = append(list, w.ref(w.first+column))
+		list = append(list, w.columns.Ref(w.first+column))
 	}
 	extra = fromSource(extra, k.Set.Values, len(t.Columns))
 	for _, e := range extra {
@@ -117,11 +118,11 @@ func (w *writeBinder) findTarget(sel syntax.Selection, sc *scope, items []syntax
 			return err
 		}
 		// Two members may each have a table of that name.
-		if scans := w.target.scans; len(scans) == 1 && scans[0].member == w.out.Member && scans[0].table.TableName == w.out.Table.TableName {
+		if scans := w.target.scans; len(scans) == 1 && scans[0].Member == w.out.Member && scans[0].Table.TableName == w.out.Table.TableName {
 			// The scan's description is the one that was bound, less what its member computes.
-			bound := *scans[0].table
+			bound := *scans[0].Table
 			bound.Columns = bound.Columns[:len(w.target.fields)]
-			w.out.Table, w.first = &bound, scans[0].first
+			w.out.Table, w.first = &bound, scans[0].First
 			return nil
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 func (w *writeBinder) insert(s *syntax.Insert) error {
@@ -85,7 +86,7 @@ func (w *writeBinder) insertRows(rows [][]syntax.Expr) (err error) {
 	if len(x.marks) == 0 {
 		return nil
 	}
-	blk := &block{node: &join{}, marks: x.marks}
+	blk := &block{node: &logical.Join{}, marks: x.marks}
 	blk.finishRows()
 	return w.insertFrom(blk.node)
 }
@@ -111,7 +112,7 @@ func (w *writeBinder) insertQuery(q *syntax.Query) error {
 	return w.insertFrom(rel.node)
 }
 
-func (w *writeBinder) insertFrom(n node) error {
+func (w *writeBinder) insertFrom(n logical.Node) error {
 	var list []*expr.Expr
 	for _, row := range w.out.Insert.Rows {
 		list = fromSource(list, row, 0)

@@ -5,47 +5,30 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // joinChain is a left-deep chain of joins being built.
 type joinChain struct {
 	*builder
 	part  *part
-	fixed columnSet
+	fixed logical.ColumnSet
 	// bind is the latest Bind, and bound its input.
 	bind  *exec.Bind
 	bound *part
 }
 
-// equalities parts conds into pairs of keys, one from each side, and the rest.
-func equalities(conds []*expr.Expr, left, right columnSet) (leftKeys, rightKeys, rest []*expr.Expr) {
-	for _, c := range conds {
-		if c.Op == expr.OpEq && !c.Args[0].IsConstant() && !c.Args[1].IsConstant() {
-			l, r := c.Args[0], c.Args[1]
-			if !left.covers(l) {
-				l, r = r, l
-			}
-			if left.covers(l) && right.covers(r) {
-				leftKeys, rightKeys = append(leftKeys, l), append(rightKeys, r)
-				continue
-			}
-		}
-		rest = append(rest, c)
-	}
-	return leftKeys, rightKeys, rest
-}
-
 // extend joins right to the chain. need is what the join reads, and keep what
 // is read after it.
-func (c *joinChain) extend(kind exec.JoinKind, right *part, s step, need, keep columnSet) {
-	leftKeys, rightKeys, rest := equalities(s.conds, c.part.provides, right.provides)
+func (c *joinChain) extend(kind exec.JoinKind, right *part, s step, need, keep logical.ColumnSet) {
+	leftKeys, rightKeys, rest := logical.Equalities(s.conds, c.part.provides, right.provides)
 	l := c.seal(c.part, need)
 	var values, keys []*expr.Expr
 	// zoned is the one key, if any, that the zone converts.
 	zoned := -1
 	for i := 0; s.bind && i < len(rightKeys); i++ {
 		key := c.keyColumn(right.remote, rightKeys[i])
-		if key == nil || c.fixed[key.Index] || columnsOf(keys...)[key.Index] {
+		if key == nil || c.fixed[key.Index] || logical.ColumnsOf(keys...)[key.Index] {
 			continue
 		}
 		if right.remote.inTables(rightKeys[i]).BareColumn() == nil {
@@ -67,11 +50,11 @@ func (c *joinChain) extend(kind exec.JoinKind, right *part, s step, need, keep c
 	op := &exec.Join{
 		Kind: kind, Left: l.node, Right: r.node,
 		LeftKeys: l.locateAll(leftKeys), RightKeys: r.locateAll(rightKeys), Cond: both.locate(expr.And(rest...)),
-		LeftWidth: len(l.ids), LeftTypes: c.types(l.ids), RightTypes: c.types(r.ids),
+		LeftWidth: len(l.ids), LeftTypes: c.columns.Types(l.ids), RightTypes: c.columns.Types(r.ids),
 		BuildLeft: c.part.rows < right.rows,
 	}
 	if len(leftKeys) == 0 {
-		for _, keys := range alternatives(rest, setOf(l.ids...), setOf(r.ids...)) {
+		for _, keys := range alternatives(rest, logical.SetOf(l.ids...), logical.SetOf(r.ids...)) {
 			op.Alternatives = append(op.Alternatives, exec.Keys{Left: l.locateAll(keys.Left), Right: r.locateAll(keys.Right)})
 		}
 	}
@@ -84,12 +67,12 @@ func (c *joinChain) extend(kind exec.JoinKind, right *part, s step, need, keep c
 		label += " every pair"
 	}
 	if cond := expr.And(s.conds...); cond != nil {
-		label += " on " + c.format(cond)
+		label += " on " + c.columns.Format(cond)
 	}
 	c.finishJoin(op, label, both.ids, keep, s.rows)
 }
 
-func (c *joinChain) finishJoin(op *exec.Join, label string, ids []int, keep columnSet, rows float64) {
+func (c *joinChain) finishJoin(op *exec.Join, label string, ids []int, keep logical.ColumnSet, rows float64) {
 	out := stream{node: c.labelled(op, label)}
 	for at, id := range ids {
 		if keep[id] {
@@ -104,7 +87,7 @@ func (c *joinChain) finishJoin(op *exec.Join, label string, ids []int, keep colu
 // two reads run in parallel.
 func (c *joinChain) sendKeys(l stream, values []*expr.Expr, zoned int) stream {
 	if c.bind == nil || c.bound.rows > max(fewKeys, 2*c.part.rows) ||
-		slices.ContainsFunc(values, func(e *expr.Expr) bool { return !c.bound.provides.covers(e) || e.CanFail() }) {
+		slices.ContainsFunc(values, func(e *expr.Expr) bool { return !c.bound.provides.Covers(e) || e.CanFail() }) {
 		c.bind, c.bound = &exec.Bind{Input: l.node}, l.part(c.part.rows)
 		l.node = c.labelled(c.bind, "send keys")
 	}
@@ -119,19 +102,19 @@ func (c *joinChain) sendKeys(l stream, values []*expr.Expr, zoned int) stream {
 }
 
 // attach adds an attachment. Given cut, only its first rows are needed.
-func (c *joinChain) attach(a attachment, need, keep columnSet, cut *top) {
-	if a.outer != nil {
+func (c *joinChain) attach(a logical.Attachment, need, keep logical.ColumnSet, cut *logical.Top) {
+	if a.Outer != nil {
 		c.cut(cut)
 		c.correlate(a, need)
 	}
-	own, conds := a.right.provides().split(a.conds)
-	right := c.build(a.right, own, need, nil)
-	if a.kind == exec.Left && c.part.remote.joinable(right.remote) && c.part.remote.leftJoin(right.remote, conds) {
-		c.part.provides = c.part.provides.with(right.provides)
+	own, conds := a.Right.Columns().Split(a.Conds)
+	right := c.build(a.Right, own, need, nil)
+	if a.Kind == exec.Left && c.part.remote.joinable(right.remote) && c.part.remote.leftJoin(right.remote, conds) {
+		c.part.provides = c.part.provides.With(right.provides)
 		return
 	}
 	c.cut(cut)
-	if a.kind == exec.Left {
+	if a.Kind == exec.Left {
 		both := []*part{c.part, right}
 		s := newGraph(c.builder, both, conds, nil).step(step{rows: c.part.rows}, []bool{true, false}, 1)
 		s.conds, s.rows = conds, max(s.rows, c.part.rows)
@@ -141,16 +124,16 @@ func (c *joinChain) attach(a attachment, need, keep columnSet, cut *top) {
 	l, r := c.seal(c.part, need), c.seal(right, need)
 	op := &exec.Join{
 		Kind: exec.Mark, Left: l.node, Right: r.node,
-		LeftKeys: []*expr.Expr{l.locate(a.key)}, RightKeys: []*expr.Expr{r.locate(a.value)},
-		LeftWidth: len(l.ids), RightTypes: c.types(r.ids),
+		LeftKeys: []*expr.Expr{l.locate(a.Key)}, RightKeys: []*expr.Expr{r.locate(a.Value)},
+		LeftWidth: len(l.ids), RightTypes: c.columns.Types(r.ids),
 	}
-	c.finishJoin(op, "look up "+c.format(a.key)+" in "+c.format(a.value), append(slices.Clone(l.ids), a.mark), keep, c.part.rows)
+	c.finishJoin(op, "look up "+c.columns.Format(a.Key)+" in "+c.columns.Format(a.Value), append(slices.Clone(l.ids), a.Mark), keep, c.part.rows)
 }
 
 // cut makes the chain's one read send only t's first rows, if it can.
-func (c *joinChain) cut(t *top) {
-	if t != nil && c.cutAt(c.part, t.order, t.need) {
-		c.part.rows = min(c.part.rows, rowsOf(t.need))
+func (c *joinChain) cut(t *logical.Top) {
+	if t != nil && c.cutAt(c.part, t.Order, t.Needed) {
+		c.part.rows = min(c.part.rows, rowsOf(t.Needed))
 	}
 }
 
@@ -158,9 +141,9 @@ func (c *joinChain) cut(t *top) {
 func domainSlot(domain int) int { return -1 - domain }
 
 // correlate numbers the chain's rows by a's outer values, which it hands to a.right.
-func (c *joinChain) correlate(a attachment, need columnSet) {
+func (c *joinChain) correlate(a logical.Attachment, need logical.ColumnSet) {
 	s := c.seal(c.part, need)
-	op := &exec.Correlate{Input: s.node, Values: s.locateAll(a.outer), Slot: domainSlot(a.domain)}
-	c.domains[a.domain] = c.groupCount(a.outer, c.part.rows)
-	c.part = stream{c.labelled(op, "send the outer values ("+c.list(a.outer)+")"), append(slices.Clone(s.ids), a.domain)}.part(c.part.rows)
+	op := &exec.Correlate{Input: s.node, Values: s.locateAll(a.Outer), Slot: domainSlot(a.Domain)}
+	c.domains[a.Domain] = c.groupCount(a.Outer, c.part.rows)
+	c.part = stream{c.labelled(op, "send the outer values ("+c.list(a.Outer)+")"), append(slices.Clone(s.ids), a.Domain)}.part(c.part.rows)
 }

@@ -5,75 +5,76 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
-func (p *builder) buildAggregate(a *aggregate, conds []*expr.Expr) *part {
+func (p *builder) buildAggregate(a *logical.Aggregate, conds []*expr.Expr) *part {
 	var below []*expr.Expr
 	above := conds
-	if len(a.groups) > 0 {
-		below, above = setOf(a.groupIDs...).split(conds)
-		pushed, rest := pushable(below, a.groupIDs, a.groups)
-		below, above = substituteAll(pushed, a.groupIDs, a.groups), slices.Concat(above, rest)
+	if len(a.Groups) > 0 {
+		below, above = logical.SetOf(a.GroupIDs...).Split(conds)
+		pushed, rest := pushable(below, a.GroupIDs, a.Groups)
+		below, above = logical.SubstituteAll(pushed, a.GroupIDs, a.Groups), slices.Concat(above, rest)
 	}
-	need := ownColumns(a)
-	in := p.build(a.input, below, need, nil)
+	need := logical.OwnColumns(a)
+	in := p.build(a.Input, below, need, nil)
 	rows := 1.0
-	if len(a.groups) > 0 {
-		rows = p.groupCount(a.groups, in.rows)
+	if len(a.Groups) > 0 {
+		rows = p.groupCount(a.Groups, in.rows)
 	}
 	if in.remote != nil && in.remote.group(a) {
-		in.provides, in.remote.ungrouped, in.rows = a.provides(), in.rows, rows
+		in.provides, in.remote.ungrouped, in.rows = a.Columns(), in.rows, rows
 		return p.filtered(in, above)
 	}
 	return p.filtered(p.grouping(a, p.seal(in, need)).part(rows), above)
 }
 
 // grouping computes a over s.
-func (p *builder) grouping(a *aggregate, s stream) stream {
-	op := &exec.Aggregate{Input: s.node, Groups: s.locateAll(a.groups)}
-	for _, call := range a.calls {
+func (p *builder) grouping(a *logical.Aggregate, s stream) stream {
+	op := &exec.Aggregate{Input: s.node, Groups: s.locateAll(a.Groups)}
+	for _, call := range a.Calls {
 		op.Aggregates = append(op.Aggregates, call.Map(s.locate))
 	}
-	label := "aggregate " + p.list(p.refs(a.callIDs))
-	if len(a.calls) == 0 {
+	label := "aggregate " + p.list(p.columns.Refs(a.CallIDs))
+	if len(a.Calls) == 0 {
 		label = "group"
 	}
-	if len(a.groups) > 0 {
-		label += " by " + p.list(a.groups)
+	if len(a.Groups) > 0 {
+		label += " by " + p.list(a.Groups)
 	}
-	return stream{p.labelled(op, label), slices.Concat(a.groupIDs, a.callIDs)}
+	return stream{p.labelled(op, label), slices.Concat(a.GroupIDs, a.CallIDs)}
 }
 
-func (p *builder) buildWindow(w *window, conds []*expr.Expr, need columnSet) *part {
+func (p *builder) buildWindow(w *logical.Window, conds []*expr.Expr, need logical.ColumnSet) *part {
 	// A condition on the partitions' keys keeps or drops each whole.
-	keys := columnSet{}
-	for _, e := range w.partition {
-		if e.Op == expr.OpColumn && exactlyEqual(e.Type.Kind) {
+	keys := logical.ColumnSet{}
+	for _, e := range w.Partition {
+		if e.Op == expr.OpColumn && logical.ExactlyEqual(e.Type.Kind) {
 			keys[e.Index] = true
 		}
 	}
-	below, above := keys.split(conds)
-	need = need.with(columnsOf(above...), ownColumns(w))
-	in := p.build(w.input, below, need, nil)
+	below, above := keys.Split(conds)
+	need = need.With(logical.ColumnsOf(above...), logical.OwnColumns(w))
+	in := p.build(w.Input, below, need, nil)
 	s := p.seal(in, need)
-	located := w.mapped(s.locate)
-	op := &exec.Window{Input: s.node, Partition: located.partition, Order: located.order, Calls: located.calls}
-	label := "window " + p.list(p.refs(w.ids))
-	if len(w.partition) > 0 {
-		label += " for each " + p.list(w.partition)
+	located := w.MapExprs(s.locate)
+	op := &exec.Window{Input: s.node, Partition: located.Partition, Order: located.Order, Calls: located.Calls}
+	label := "window " + p.list(p.columns.Refs(w.IDs))
+	if len(w.Partition) > 0 {
+		label += " for each " + p.list(w.Partition)
 	}
-	if len(w.order) > 0 {
-		label += " in order of " + orderText(w.order, p.format)
+	if len(w.Order) > 0 {
+		label += " in order of " + logical.OrderText(w.Order, p.columns.Format)
 	}
-	return p.filtered(stream{p.labelled(op, label), slices.Concat(s.ids, w.ids)}.part(in.rows), above)
+	return p.filtered(stream{p.labelled(op, label), slices.Concat(s.ids, w.IDs)}.part(in.rows), above)
 }
 
-func (p *builder) buildRecursion(r *recursion) *part {
-	all := r.anchor.provides()
-	anchor := p.buildUnion(r.anchor, nil, all)
+func (p *builder) buildRecursion(r *logical.Recursion) *part {
+	all := r.Anchor.Columns()
+	anchor := p.buildUnion(r.Anchor, nil, all)
 	defer func(was bool) { p.iterating = was }(p.iterating)
 	p.iterating = true
-	step, out := p.buildUnion(r.step, nil, all), stream{ids: r.ids}
-	out.node = p.labelled(&exec.Recursion{Anchor: anchor.node, Step: step.node, Keys: out.locateAll(r.keys)}, "recursion")
+	step, out := p.buildUnion(r.Step, nil, all), stream{ids: r.IDs}
+	out.node = p.labelled(&exec.Recursion{Anchor: anchor.node, Step: step.node, Keys: out.locateAll(r.Keys)}, "recursion")
 	return out.part(anchor.rows + guessRounds*step.rows)
 }

@@ -7,64 +7,65 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
-func (p *builder) buildJoin(j *join, conds []*expr.Expr, need columnSet, cut *top) *part {
-	j = joinOf(j)
-	j.conds = append(j.conds, conds...)
+func (p *builder) buildJoin(j *logical.Join, conds []*expr.Expr, need logical.ColumnSet, cut *logical.Top) *part {
+	j = logical.JoinOf(j)
+	j.Conds = append(j.Conds, conds...)
 	j = nested(withoutNeedlessOuterJoins(j))
-	known := (&join{inputs: j.inputs}).provides()
-	early, late := known.split(j.conds)
+	known := (&logical.Join{Inner: j.Inner}).Columns()
+	early, late := known.Split(j.Conds)
 	// Attachments lose no row, so with no later condition the first rows of the
 	// inner join are enough.
 	exact := cut
 	if len(late) > 0 {
 		exact = nil
 	}
-	guess := cut != nil && cut == p.guessAt && (len(late) > 0 || len(j.inputs) > 1)
+	guess := cut != nil && cut == p.guessAt && (len(late) > 0 || len(j.Inner) > 1)
 
 	// after[i] are the conditions that attachment i lets us check, and needs[i]
 	// what it and all that follows it read.
-	after, needs := make([][]*expr.Expr, len(j.attached)), make([]columnSet, len(j.attached)+1)
-	for i, a := range j.attached {
-		known = known.with(a.provides())
-		after[i], late = known.split(late)
+	after, needs := make([][]*expr.Expr, len(j.Attached)), make([]logical.ColumnSet, len(j.Attached)+1)
+	for i, a := range j.Attached {
+		known = known.With(a.Columns())
+		after[i], late = known.Split(late)
 	}
-	needs[len(j.attached)] = need
-	for i, a := range slices.Backward(j.attached) {
-		needs[i] = needs[i+1].with(columnsOf(a.exprs()...), columnsOf(after[i]...))
+	needs[len(j.Attached)] = need
+	for i, a := range slices.Backward(j.Attached) {
+		needs[i] = needs[i+1].With(logical.ColumnsOf(a.Exprs()...), logical.ColumnsOf(after[i]...))
 	}
-	c := p.buildInner(j.inputs, early, needs[0], exact, guess)
-	for i, a := range j.attached {
-		c.attach(a, needs[i], needs[i+1].with(columnsOf(after[i]...)), exact)
+	c := p.buildInner(j.Inner, early, needs[0], exact, guess)
+	for i, a := range j.Attached {
+		c.attach(a, needs[i], needs[i+1].With(logical.ColumnsOf(after[i]...)), exact)
 		p.filtered(c.part, after[i])
 	}
 	return c.part
 }
 
-func (p *builder) buildFullJoin(j *fullJoin, conds []*expr.Expr, need columnSet) *part {
-	for _, sides := range [][2]node{{j.left, j.right}, {j.right, j.left}} {
-		if rejectsNull(conds, sides[0].provides()) {
-			kept := joinOf(sides[0])
-			kept.attached = append(kept.attached, attachment{kind: exec.Left, right: sides[1], conds: j.conds})
+func (p *builder) buildFullJoin(j *logical.FullJoin, conds []*expr.Expr, need logical.ColumnSet) *part {
+	for _, sides := range [][2]logical.Node{{j.Left, j.Right}, {j.Right, j.Left}} {
+		if rejectsNull(conds, sides[0].Columns()) {
+			kept := logical.JoinOf(sides[0])
+			kept.Attached = append(kept.Attached, logical.Attachment{Kind: exec.Left, Right: sides[1], Conds: j.Conds})
 			return p.buildJoin(kept, conds, need, nil)
 		}
 	}
-	keep := need.with(columnsOf(conds...))
-	need = keep.with(columnsOf(j.conds...))
-	c := &joinChain{builder: p, part: p.build(j.left, nil, need, nil)}
-	right := p.build(j.right, nil, need, nil)
-	c.extend(exec.Full, right, step{conds: j.conds, rows: c.part.rows + right.rows, cost: p.readCost(right)}, need, keep)
+	keep := need.With(logical.ColumnsOf(conds...))
+	need = keep.With(logical.ColumnsOf(j.Conds...))
+	c := &joinChain{builder: p, part: p.build(j.Left, nil, need, nil)}
+	right := p.build(j.Right, nil, need, nil)
+	c.extend(exec.Full, right, step{conds: j.Conds, rows: c.part.rows + right.rows, cost: p.readCost(right)}, need, keep)
 	return p.filtered(c.part, conds)
 }
 
 // buildInner plans the inner join of inputs.
-func (p *builder) buildInner(inputs []node, conds []*expr.Expr, need columnSet, cut *top, guess bool) *joinChain {
+func (p *builder) buildInner(inputs []logical.Node, conds []*expr.Expr, need logical.ColumnSet, cut *logical.Top, guess bool) *joinChain {
 	if len(inputs) == 0 {
 		row := stream{node: p.labelled(&exec.Values{Rows: [][]*expr.Expr{{}}}, "one row")}
 		return &joinChain{builder: p, part: p.filtered(row.part(1), conds)}
 	}
-	conds, fixed := p.spread(append(slices.Clip(conds), impliedByOrs(inputs, conds)...))
+	conds, fixed := logical.SpreadBounds(p.columns, append(slices.Clip(conds), impliedByOrs(inputs, conds)...))
 	var parts []*part
 	if m := p.matchIndex(inputs, conds); m != nil {
 		var indexed *part
@@ -73,14 +74,14 @@ func (p *builder) buildInner(inputs []node, conds []*expr.Expr, need columnSet, 
 	}
 	conds = append(conds, p.notNulls(inputs, conds)...)
 	own := make([][]*expr.Expr, len(inputs))
-	constant, conds := columnSet{}.split(conds)
+	constant, conds := logical.ColumnSet{}.Split(conds)
 	for i, in := range inputs {
-		own[i], conds = in.provides().split(conds)
+		own[i], conds = in.Columns().Split(conds)
 	}
 	if len(inputs) == 0 {
 		p.filtered(parts[0], constant)
 	}
-	wanted := need.with(columnsOf(conds...))
+	wanted := need.With(logical.ColumnsOf(conds...))
 	for i, in := range inputs {
 		parts = append(parts, p.build(in, slices.Concat(constant, own[i]), wanted, nil))
 	}
@@ -106,9 +107,9 @@ func (p *builder) mergeSameMember(parts []*part, conds []*expr.Expr) ([]*part, [
 		if !a.remote.joinable(b.remote) || p.betterApart(parts, conds, read) || !a.remote.join(b.remote, conds[at]) {
 			continue
 		}
-		a.provides, a.rows = a.provides.with(b.provides), a.rows*b.rows
+		a.provides, a.rows = a.provides.With(b.provides), a.rows*b.rows
 		var inside []*expr.Expr
-		inside, conds = a.provides.split(conds)
+		inside, conds = a.provides.Split(conds)
 		p.filtered(a, inside)
 		parts, at = slices.Delete(parts, read[1], read[1]+1), -1
 	}
@@ -121,7 +122,7 @@ func (p *builder) mergeSameMember(parts []*part, conds []*expr.Expr) ([]*part, [
 func (p *builder) betterApart(parts []*part, conds []*expr.Expr, pair []int) bool {
 	const fanOut = 10
 	a, b := parts[pair[0]], parts[pair[1]]
-	direct, others := a.provides.with(b.provides).split(conds)
+	direct, others := a.provides.With(b.provides).Split(conds)
 	if a.rows*b.rows*p.selectivity(expr.And(direct...)) <= max(smallCost, fanOut*(a.rows+b.rows)) {
 		return false
 	}
@@ -153,7 +154,7 @@ func partsOf(parts []*part, e *expr.Expr) []int {
 	var read []int
 	ids := e.Columns()
 	for i, in := range parts {
-		if slices.ContainsFunc(ids, in.provides.has) {
+		if slices.ContainsFunc(ids, in.provides.Has) {
 			read = append(read, i)
 		}
 	}
@@ -163,14 +164,14 @@ func partsOf(parts []*part, e *expr.Expr) []int {
 // leadingOrder returns the keys of order that in's columns decide, if rows cut
 // by those alone are still the first by all of order.
 func (p *builder) leadingOrder(in *part, order []expr.SortKey) ([]expr.SortKey, bool) {
-	n := slices.IndexFunc(order, func(k expr.SortKey) bool { return !in.provides.covers(k.Expr) })
+	n := slices.IndexFunc(order, func(k expr.SortKey) bool { return !in.provides.Covers(k.Expr) })
 	if n < 0 {
 		return order, true
 	}
 	if len(in.remote.sel.From) > 1 || in.remote.grouped != nil {
 		return nil, false
 	}
-	from, sorted := in.remote.sel.From[0], columnSet{}
+	from, sorted := in.remote.sel.From[0], logical.ColumnSet{}
 	for _, k := range order[:n] {
 		if k.Expr.Op == expr.OpColumn {
 			sorted[k.Expr.Index-from.First] = true
@@ -202,7 +203,7 @@ func (p *builder) guess(g *graph, filtered bool) int {
 	}
 	for _, at := range slices.Backward(g.bySize()) {
 		in := g.parts[at]
-		if !p.cutAt(in, t.order, expr.Param(len(p.req.Args), value.Int8Type)) {
+		if !p.cutAt(in, t.Order, expr.Param(len(p.req.Args), value.Int8Type)) {
 			continue
 		}
 		factor := max(1, in.rows/survivors)
@@ -210,9 +211,9 @@ func (p *builder) guess(g *graph, filtered bool) int {
 			// Room for bad luck, where rows are expected to drop out.
 			factor *= 2
 		}
-		in.rows = min(in.rows, factor*rowsOf(t.need))
+		in.rows = min(in.rows, factor*rowsOf(t.Needed))
 		// The part starts the join, so it takes the next slot.
-		p.plan.Guess = &plan.Guess{Slot: len(p.plan.Reads), Count: t.limit, Need: t.need, Factor: factor}
+		p.plan.Guess = &plan.Guess{Slot: len(p.plan.Reads), Count: t.Limit, Need: t.Needed, Factor: factor}
 		return at
 	}
 	return -1

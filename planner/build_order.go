@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 const (
@@ -26,7 +27,7 @@ type graph struct {
 	// touching lists the edges that read each part.
 	touching [][]int
 	// fixed columns equal constants, which their own reads already apply.
-	fixed columnSet
+	fixed logical.ColumnSet
 }
 
 // edge is a condition on several parts.
@@ -50,7 +51,7 @@ type step struct {
 	unsure     bool
 }
 
-func newGraph(p *builder, parts []*part, conds []*expr.Expr, fixed columnSet) *graph {
+func newGraph(p *builder, parts []*part, conds []*expr.Expr, fixed logical.ColumnSet) *graph {
 	g := &graph{builder: p, parts: parts, touching: make([][]int, len(parts)), fixed: fixed}
 	byKeys := linkedParts(parts, slices.DeleteFunc(slices.Clone(conds), p.blind))
 	for _, c := range conds {
@@ -88,7 +89,7 @@ func (g *graph) estimateEquality(e *edge) {
 		}
 	}
 	switch {
-	case g.fixed.covers(e.cond):
+	case g.fixed.Covers(e.cond):
 		e.share = 1
 	case known <= looseness*unique && unique > 0:
 		// Most likely a foreign key, whose own count of values is less exact.
@@ -190,11 +191,11 @@ func (g *graph) step(last step, joined []bool, at int) step {
 }
 
 // join builds the joins in the given order.
-func (g *graph) join(order []step, need columnSet) *joinChain {
-	needs := make([]columnSet, len(order)+1)
+func (g *graph) join(order []step, need logical.ColumnSet) *joinChain {
+	needs := make([]logical.ColumnSet, len(order)+1)
 	needs[len(order)] = need
 	for i, s := range slices.Backward(order) {
-		needs[i] = needs[i+1].with(columnsOf(s.conds...))
+		needs[i] = needs[i+1].With(logical.ColumnsOf(s.conds...))
 	}
 	c := &joinChain{builder: g.builder, part: g.parts[order[0].part], fixed: g.fixed}
 	for i, s := range order[1:] {

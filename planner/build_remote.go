@@ -10,6 +10,7 @@ import (
 	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // remote is one member's read, while work is still being pushed into it.
@@ -21,7 +22,7 @@ type remote struct {
 	// grouped is the aggregate that it absorbed. If the member cannot compute
 	// that, it is computed here, over rows that pass before; keys still reach the
 	// member through it.
-	grouped *aggregate
+	grouped *logical.Aggregate
 	before  []*expr.Expr
 	// ungrouped estimates the rows that go into grouped.
 	ungrouped float64
@@ -29,8 +30,8 @@ type remote struct {
 	residual []*expr.Expr
 }
 
-func newRemote(s *scan) *remote {
-	return &remote{member: s.member, copied: s.copied, sel: render.Select{From: []render.From{{Table: s.table, First: s.first}}, Lock: s.lock}}
+func newRemote(s *logical.Scan) *remote {
+	return &remote{member: s.Member, copied: s.Snapshot, sel: render.Select{From: []render.From{{Table: s.Table, First: s.First}}, Lock: s.Lock}}
 }
 
 // open reports whether r is still a plain join, to which conditions and
@@ -94,15 +95,15 @@ func (r *remote) leftJoin(other *remote, conds []*expr.Expr) bool {
 const maxMemberTables = 30
 
 // group absorbs an aggregate, in the member if that computes all of it exactly.
-func (r *remote) group(a *aggregate) bool {
+func (r *remote) group(a *logical.Aggregate) bool {
 	if r.grouped != nil {
 		return false
 	}
 	from := r.sel.From
-	if r.open() && !r.locks() && len(r.residual) == 0 && len(a.groups)+len(a.calls) > 0 &&
-		!slices.ContainsFunc(a.groups, func(e *expr.Expr) bool { return e.IsConstant() || !r.member.SQL.Groups(from, e) }) &&
-		!slices.ContainsFunc(a.calls, func(c expr.Aggregate) bool { return !r.member.SQL.Aggregates(from, c) }) {
-		r.sel.Grouped, r.sel.Output, r.sel.Aggregates = true, a.groups, a.calls
+	if r.open() && !r.locks() && len(r.residual) == 0 && len(a.Groups)+len(a.Calls) > 0 &&
+		!slices.ContainsFunc(a.Groups, func(e *expr.Expr) bool { return e.IsConstant() || !r.member.SQL.Groups(from, e) }) &&
+		!slices.ContainsFunc(a.Calls, func(c expr.Aggregate) bool { return !r.member.SQL.Aggregates(from, c) }) {
+		r.sel.Grouped, r.sel.Output, r.sel.Aggregates = true, a.Groups, a.Calls
 	}
 	r.grouped, r.before, r.residual = a, r.residual, nil
 	return true
@@ -116,10 +117,10 @@ func (r *remote) inTables(e *expr.Expr) *expr.Expr {
 	if r.grouped == nil {
 		return e
 	}
-	if !setOf(r.grouped.groupIDs...).covers(e) {
+	if !logical.SetOf(r.grouped.GroupIDs...).Covers(e) {
 		return nil
 	}
-	return substitute(e, r.grouped.groupIDs, r.grouped.groups)
+	return logical.Substitute(e, r.grouped.GroupIDs, r.grouped.Groups)
 }
 
 // top absorbs an order and a limit, if the member sorts exactly so.
@@ -159,14 +160,14 @@ func (p *builder) keyColumn(r *remote, e *expr.Expr) *expr.Expr {
 	} else if e = e.BareColumn(); e == nil {
 		return nil
 	}
-	if c, ok := p.stored(e.Index); !ok || c.Computed != nil || r.copied && !p.indexed(e) || !r.copied && !r.member.SQL.Binds(c) {
+	if c, ok := p.columns.Stored(e.Index); !ok || c.Computed != nil || r.copied && !p.indexed(e) || !r.copied && !r.member.SQL.Binds(c) {
 		return nil
 	}
 	return e
 }
 
 // seal ends pushdown into in, and returns its stream.
-func (p *builder) seal(in *part, need columnSet) stream {
+func (p *builder) seal(in *part, need logical.ColumnSet) stream {
 	if in.remote != nil {
 		p.cost += p.readCost(in)
 	}
@@ -175,14 +176,14 @@ func (p *builder) seal(in *part, need columnSet) stream {
 
 // sealBound is seal for a read that waits for values of the columns keys. The
 // read takes the plan's next slot.
-func (p *builder) sealBound(in *part, need columnSet, keys []*expr.Expr) stream {
+func (p *builder) sealBound(in *part, need logical.ColumnSet, keys []*expr.Expr) stream {
 	r := in.remote
 	if r == nil {
 		return in.stream
 	}
 	if r.groupsHere() {
-		rows := &part{remote: &remote{member: r.member, sel: r.sel, copied: r.copied, residual: r.before}, provides: r.grouped.input.provides()}
-		return p.filter(p.grouping(r.grouped, p.sealBound(rows, ownColumns(r.grouped), keys)), r.residual)
+		rows := &part{remote: &remote{member: r.member, sel: r.sel, copied: r.copied, residual: r.before}, provides: r.grouped.Input.Columns()}
+		return p.filter(p.grouping(r.grouped, p.sealBound(rows, logical.OwnColumns(r.grouped), keys)), r.residual)
 	}
 	out := stream{node: &exec.Scan{Slot: len(p.plan.Reads), Bound: keys != nil}}
 	r.sel.Keys = keys
@@ -191,21 +192,21 @@ func (p *builder) sealBound(in *part, need columnSet, keys []*expr.Expr) stream 
 		return out
 	}
 	if r.copied {
-		need = need.with(columnsOf(sortExprs(r.sel.Order)...))
+		need = need.With(logical.ColumnsOf(logical.SortExprs(r.sel.Order)...))
 	}
 	if r.grouped != nil {
-		out.ids = slices.Concat(r.grouped.groupIDs, r.grouped.callIDs)
+		out.ids = slices.Concat(r.grouped.GroupIDs, r.grouped.CallIDs)
 	} else {
-		for _, id := range need.with(columnsOf(r.residual...)).sorted() {
+		for _, id := range need.With(logical.ColumnsOf(r.residual...)).Sorted() {
 			if in.provides[id] {
-				out.ids, r.sel.Output = append(out.ids, id), append(r.sel.Output, p.ref(id))
+				out.ids, r.sel.Output = append(out.ids, id), append(r.sel.Output, p.columns.Ref(id))
 			}
 		}
 	}
 	if r.copied {
 		p.plan.Reads = append(p.plan.Reads, p.copyRead(r, out.ids))
 		if limit := r.sel.Limit; limit != nil {
-			sort := p.labelled(&exec.Sort{Input: out.node, Keys: mappedOrder(r.sel.Order, out.locate), Limit: limit}, "sort by "+orderText(r.sel.Order, p.format))
+			sort := p.labelled(&exec.Sort{Input: out.node, Keys: logical.MapOrder(r.sel.Order, out.locate), Limit: limit}, "sort by "+logical.OrderText(r.sel.Order, p.columns.Format))
 			out.node = p.labelled(&exec.Limit{Input: sort, Count: limit}, "the first rows")
 		}
 	} else {
@@ -226,27 +227,30 @@ func (p *builder) brief(r *remote) bool {
 		return len(r.sel.Keys) == 1 && p.unique(r.sel.Keys[0])
 	}
 	return slices.ContainsFunc(r.sel.Where, func(c *expr.Expr) bool {
-		b, ok := boundOf(c)
-		return ok && c.Op == expr.OpEq && p.unique(b.operand)
+		b, ok := logical.BoundOf(c)
+		return ok && c.Op == expr.OpEq && p.unique(b.Operand)
 	})
 }
 
 func (p *builder) copyRead(r *remote, ids []int) *plan.Copy {
 	from := r.sel.From[0]
-	read := &plan.Copy{Table: from.Table, Columns: numbered(-from.First, ids), Ranges: map[int]expr.Range{}}
+	read := &plan.Copy{Table: from.Table, Ranges: map[int]expr.Range{}}
+	for _, id := range ids {
+		read.Columns = append(read.Columns, id-from.First)
+	}
 	for _, key := range r.sel.Keys {
 		read.Keys = append(read.Keys, key.Index-from.First)
 	}
 	if r.sel.Limit != nil {
 		// The conditions come after the limit, so they bound nothing.
 		first := r.sel.Order[0]
-		if c, _ := p.stored(first.Expr.Index); c.NotNull {
+		if c, _ := p.columns.Stored(first.Expr.Index); c.NotNull {
 			read.Top = &plan.Top{Column: first.Expr.Index - from.First, Desc: first.Desc, Count: r.sel.Limit}
 		}
 		return read
 	}
 	for _, id := range ids {
-		if bounds := rangeOf(r.residual, id); p.indexed(p.ref(id)) && (bounds.Equal != nil || bounds.Low != nil || bounds.High != nil) {
+		if bounds, ok := logical.RangeOf(r.residual, id); ok && p.indexed(p.columns.Ref(id)) {
 			read.Ranges[id-from.First] = bounds
 		}
 	}

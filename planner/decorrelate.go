@@ -6,6 +6,7 @@ import (
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // A correlated relation is computed for all outer rows at once. Its domain is
@@ -26,203 +27,203 @@ type decorrelation struct {
 // binding names the columns in which a rewritten relation holds its domain:
 // the number, then a value for each of free.
 type binding struct {
-	free    []int
-	columns []*expr.Expr
+	free  []int
+	exprs []*expr.Expr
 }
 
-func (b binding) number() *expr.Expr { return b.columns[0] }
+func (b binding) number() *expr.Expr { return b.exprs[0] }
 
-func (b binding) rewrite(e *expr.Expr) *expr.Expr { return substitute(e, b.free, b.columns[1:]) }
+func (b binding) rewrite(e *expr.Expr) *expr.Expr { return logical.Substitute(e, b.free, b.exprs[1:]) }
 
 func (b binding) sameRow(other binding) *expr.Expr {
 	return expr.Compare(expr.OpEq, b.number(), other.number())
 }
 
-func (b binding) ids() []int { return idsOf(b.columns) }
+func (b binding) ids() []int { return logical.IDsOf(b.exprs) }
 
 // dependent returns the left join with a relation that reads the columns free.
 // finish may put more on top of the rewritten relation; it returns the column
 // of numbers that results.
-func (b *binder) dependent(n node, free columnSet, finish func(node, binding) *expr.Expr) attachment {
-	domain := b.newColumn("outer row", value.Int8Type)
-	d := &decorrelation{binder: b, domain: domain.Index, free: free.sorted()}
-	a := attachment{kind: exec.Left, domain: domain.Index, outer: b.refs(d.free)}
+func (b *binder) dependent(n logical.Node, free logical.ColumnSet, finish func(logical.Node, binding) *expr.Expr) logical.Attachment {
+	domain := b.columns.New("outer row", value.Int8Type)
+	d := &decorrelation{binder: b, domain: domain.Index, free: free.Sorted()}
+	a := logical.Attachment{Kind: exec.Left, Domain: domain.Index, Outer: b.columns.Refs(d.free)}
 	var own binding
-	a.right, own = d.node(n)
-	a.conds = []*expr.Expr{expr.Compare(expr.OpEq, domain, finish(a.right, own))}
+	a.Right, own = d.node(n)
+	a.Conds = []*expr.Expr{expr.Compare(expr.OpEq, domain, finish(a.Right, own))}
 	return a
 }
 
 // pullConds parts j into the conditions that read the columns outer and a rest
 // that does not read them, or nil if something else in j does.
-func pullConds(j *join, outer columnSet) (rest *join, pulled []*expr.Expr) {
-	rest = &join{inputs: j.inputs, attached: j.attached}
-	for _, c := range j.conds {
-		if columnsOf(c).meets(outer) {
+func pullConds(j *logical.Join, outer logical.ColumnSet) (rest *logical.Join, pulled []*expr.Expr) {
+	rest = &logical.Join{Inner: j.Inner, Attached: j.Attached}
+	for _, c := range j.Conds {
+		if logical.ColumnsOf(c).Overlaps(outer) {
 			pulled = append(pulled, c)
 		} else {
-			rest.conds = append(rest.conds, c)
+			rest.Conds = append(rest.Conds, c)
 		}
 	}
-	if freeColumns(rest).meets(outer) {
+	if logical.FreeColumns(rest).Overlaps(outer) {
 		return nil, nil
 	}
 	return rest, pulled
 }
 
-func (d *decorrelation) reaches(n node) bool {
-	return freeColumns(n).meets(setOf(d.free...)) || d.work != nil && readsWork(n)
+func (d *decorrelation) reaches(n logical.Node) bool {
+	return logical.FreeColumns(n).Overlaps(logical.SetOf(d.free...)) || d.work != nil && readsWork(n)
 }
 
 // fresh numbers new columns for the domain.
 func (d *decorrelation) fresh() binding {
-	b := binding{free: d.free, columns: []*expr.Expr{d.newColumn("subquery row", value.Int8Type)}}
+	b := binding{free: d.free, exprs: []*expr.Expr{d.columns.New("subquery row", value.Int8Type)}}
 	for _, id := range d.free {
-		b.columns = append(b.columns, d.newColumn(d.columns[id].label, d.columns[id].typ))
+		b.exprs = append(b.exprs, d.columns.New(d.columns.At(id).Label, d.columns.At(id).Type))
 	}
 	return b
 }
 
-func (d *decorrelation) scan() (node, binding) {
+func (d *decorrelation) scan() (logical.Node, binding) {
 	if d.work != nil {
 		return d.roundDomain()
 	}
 	b := d.fresh()
-	return &domainScan{domain: d.domain, ids: b.ids()}, b
+	return &logical.DomainScan{Domain: d.domain, IDs: b.ids()}, b
 }
 
 // node returns n for each row of the domain, with the same columns and those
 // of the binding.
-func (d *decorrelation) node(n node) (node, binding) {
+func (d *decorrelation) node(n logical.Node) (logical.Node, binding) {
 	if !d.reaches(n) {
 		values, b := d.scan()
-		return joinOf(n, values), b
+		return logical.JoinOf(n, values), b
 	}
 	switch n := n.(type) {
-	case *join:
+	case *logical.Join:
 		return d.join(n)
-	case *fullJoin:
+	case *logical.FullJoin:
 		return d.fullJoin(n)
-	case *aggregate:
+	case *logical.Aggregate:
 		return d.aggregate(n)
-	case *union:
+	case *logical.Union:
 		return d.union(n)
-	case *top:
+	case *logical.Top:
 		return d.top(n)
-	case *recursion:
+	case *logical.Recursion:
 		return d.recursion(n)
-	case *workScan:
+	case *logical.WorkScan:
 		b := d.fresh()
-		return &workScan{ids: slices.Concat(n.ids, b.ids())}, b
-	case *window:
-		in, b := d.node(n.input)
-		w := n.mapped(b.rewrite)
-		w.input, w.partition = in, append(w.partition, b.number())
+		return &logical.WorkScan{IDs: slices.Concat(n.IDs, b.ids())}, b
+	case *logical.Window:
+		in, b := d.node(n.Input)
+		w := n.MapExprs(b.rewrite)
+		w.Input, w.Partition = in, append(w.Partition, b.number())
 		return w, b
-	case *repeat:
-		in, b := d.node(n.input)
-		return &repeat{input: in, times: b.rewrite(n.times)}, b
+	case *logical.Repeat:
+		in, b := d.node(n.Input)
+		return &logical.Repeat{Input: in, Times: b.rewrite(n.Times)}, b
 	default:
 		// The other leaves read nothing.
-		c := n.(*compute)
-		in, b := d.node(c.input)
-		return &compute{input: in, ids: c.ids, exprs: mapped(c.exprs, b.rewrite)}, b
+		c := n.(*logical.Compute)
+		in, b := d.node(c.Input)
+		return &logical.Compute{Input: in, IDs: c.IDs, Values: logical.MapExprs(c.Values, b.rewrite)}, b
 	}
 }
 
-func (d *decorrelation) join(j *join) (node, binding) {
-	out, b := &join{}, binding{}
-	for _, in := range j.inputs {
+func (d *decorrelation) join(j *logical.Join) (logical.Node, binding) {
+	out, b := &logical.Join{}, binding{}
+	for _, in := range j.Inner {
 		if d.reaches(in) {
 			var own binding
-			if in, own = d.node(in); b.columns == nil {
+			if in, own = d.node(in); b.exprs == nil {
 				b = own
 			} else {
-				out.conds = append(out.conds, b.sameRow(own))
+				out.Conds = append(out.Conds, b.sameRow(own))
 			}
 		}
-		out = joinOf(out, in)
+		out = logical.JoinOf(out, in)
 	}
-	if b.columns == nil {
-		var values node
+	if b.exprs == nil {
+		var values logical.Node
 		values, b = d.scan()
-		out.inputs = append(out.inputs, values)
+		out.Inner = append(out.Inner, values)
 	}
-	for _, a := range j.attached {
-		if a = a.mapped(b.rewrite); d.reaches(a.right) {
+	for _, a := range j.Attached {
+		if a = a.MapExprs(b.rewrite); d.reaches(a.Right) {
 			var own binding
-			a.right, own = d.node(a.right)
-			a.conds = append(a.conds, b.sameRow(own))
+			a.Right, own = d.node(a.Right)
+			a.Conds = append(a.Conds, b.sameRow(own))
 		}
-		out.attached = append(out.attached, a)
+		out.Attached = append(out.Attached, a)
 	}
-	out.conds = append(out.conds, mapped(j.conds, b.rewrite)...)
+	out.Conds = append(out.Conds, logical.MapExprs(j.Conds, b.rewrite)...)
 	return out, b
 }
 
-func (d *decorrelation) fullJoin(j *fullJoin) (node, binding) {
-	left, l := d.node(j.left)
-	right, r := d.node(j.right)
+func (d *decorrelation) fullJoin(j *logical.FullJoin) (logical.Node, binding) {
+	left, l := d.node(j.Left)
+	right, r := d.node(j.Right)
 	b := d.fresh()
-	either := &compute{input: &fullJoin{left: left, right: right, conds: append(mapped(j.conds, l.rewrite), l.sameRow(r))}, ids: b.ids()}
-	for i := range b.columns {
-		either.exprs = append(either.exprs, choice(expr.IsNull(l.number()), r.columns[i], l.columns[i]))
+	either := &logical.Compute{Input: &logical.FullJoin{Left: left, Right: right, Conds: append(logical.MapExprs(j.Conds, l.rewrite), l.sameRow(r))}, IDs: b.ids()}
+	for i := range b.exprs {
+		either.Values = append(either.Values, logical.Choice(expr.IsNull(l.number()), r.exprs[i], l.exprs[i]))
 	}
 	return either, b
 }
 
-func (d *decorrelation) aggregate(a *aggregate) (node, binding) {
-	in, below := d.node(a.input)
-	out := &aggregate{input: in, groups: mapped(a.groups, below.rewrite)}
-	for _, call := range a.calls {
-		out.calls = append(out.calls, call.Map(below.rewrite))
+func (d *decorrelation) aggregate(a *logical.Aggregate) (logical.Node, binding) {
+	in, below := d.node(a.Input)
+	out := &logical.Aggregate{Input: in, Groups: logical.MapExprs(a.Groups, below.rewrite)}
+	for _, call := range a.Calls {
+		out.Calls = append(out.Calls, call.Map(below.rewrite))
 	}
-	number := d.newColumn("subquery row", value.Int8Type)
-	out.groups, out.groupIDs = append(out.groups, below.number()), append(slices.Clone(a.groupIDs), number.Index)
+	number := d.columns.New("subquery row", value.Int8Type)
+	out.Groups, out.GroupIDs = append(out.Groups, below.number()), append(slices.Clone(a.GroupIDs), number.Index)
 	values, b := d.scan()
 	same := []*expr.Expr{expr.Compare(expr.OpEq, b.number(), number)}
-	if len(a.groups) > 0 {
-		out.callIDs = a.callIDs
-		return &join{inputs: []node{out, values}, conds: same}, b
+	if len(a.Groups) > 0 {
+		out.CallIDs = a.CallIDs
+		return &logical.Join{Inner: []logical.Node{out, values}, Conds: same}, b
 	}
 	// Without GROUP BY there is a row even for no input.
-	results := &compute{input: &join{inputs: []node{values}, attached: []attachment{{kind: exec.Left, right: out, conds: same}}}, ids: a.callIDs}
-	for i, call := range a.calls {
-		result := d.newColumn(d.columns[a.callIDs[i]].label, call.Type)
-		out.callIDs = append(out.callIDs, result.Index)
-		results.exprs = append(results.exprs, orEmpty(expr.Not(expr.IsNull(number)), result, call))
+	results := &logical.Compute{Input: &logical.Join{Inner: []logical.Node{values}, Attached: []logical.Attachment{{Kind: exec.Left, Right: out, Conds: same}}}, IDs: a.CallIDs}
+	for i, call := range a.Calls {
+		result := d.columns.New(d.columns.At(a.CallIDs[i]).Label, call.Type)
+		out.CallIDs = append(out.CallIDs, result.Index)
+		results.Values = append(results.Values, logical.OrEmpty(expr.Not(expr.IsNull(number)), result, call))
 	}
 	return results, b
 }
 
-func (d *decorrelation) union(u *union) (*union, binding) {
+func (d *decorrelation) union(u *logical.Union) (*logical.Union, binding) {
 	b := d.fresh()
-	out := &union{ids: slices.Concat(u.ids, b.ids())}
-	for i, branch := range u.branches {
+	out := &logical.Union{IDs: slices.Concat(u.IDs, b.ids())}
+	for i, branch := range u.Branches {
 		in, own := d.node(branch)
-		out.branches, out.exprs = append(out.branches, in), append(out.exprs, append(mapped(u.exprs[i], own.rewrite), own.columns...))
+		out.Branches, out.Outputs = append(out.Branches, in), append(out.Outputs, append(logical.MapExprs(u.Outputs[i], own.rewrite), own.exprs...))
 	}
 	return out, b
 }
 
 // top cuts the rows of each number by their positions.
-func (d *decorrelation) top(t *top) (node, binding) {
-	in, b := d.node(t.input)
-	w, position := d.numbering(in, []*expr.Expr{b.number()}, mappedOrder(t.order, b.rewrite))
-	out := joinOf(w)
-	if t.offset != nil {
-		out.conds = append(out.conds, expr.Or(expr.IsNull(t.offset), expr.Compare(expr.OpGt, position, t.offset)))
+func (d *decorrelation) top(t *logical.Top) (logical.Node, binding) {
+	in, b := d.node(t.Input)
+	w, position := logical.Numbered(d.columns, in, []*expr.Expr{b.number()}, logical.MapOrder(t.Order, b.rewrite))
+	out := logical.JoinOf(w)
+	if t.Offset != nil {
+		out.Conds = append(out.Conds, expr.Or(expr.IsNull(t.Offset), expr.Compare(expr.OpGt, position, t.Offset)))
 	}
-	if t.limit != nil {
-		out.conds = append(out.conds, expr.Or(expr.IsNull(t.limit), expr.Compare(expr.OpLe, position, t.need)))
+	if t.Limit != nil {
+		out.Conds = append(out.Conds, expr.Or(expr.IsNull(t.Limit), expr.Compare(expr.OpLe, position, t.Needed)))
 	}
-	for _, count := range []*expr.Expr{t.limit, t.offset} {
+	for _, count := range []*expr.Expr{t.Limit, t.Offset} {
 		if count == nil {
 			continue
 		}
-		if v, known := literal(count); !known || v.Int < 0 {
+		if v, known := logical.Literal(count); !known || v.Int < 0 {
 			failure := expr.Fail("LIMIT and OFFSET must not be negative", value.BoolType)
-			out.conds = append(out.conds, choice(expr.Compare(expr.OpLt, count, bigConst(0)), failure, boolConst(true)))
+			out.Conds = append(out.Conds, logical.Choice(expr.Compare(expr.OpLt, count, logical.BigintConst(0)), failure, logical.BoolConst(true)))
 		}
 	}
 	return out, b

@@ -4,47 +4,48 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // recursion runs r for the whole domain at once: each row carries its outer
 // values from round to round.
-func (d *decorrelation) recursion(r *recursion) (node, binding) {
-	anchor, _ := d.union(r.anchor)
+func (d *decorrelation) recursion(r *logical.Recursion) (logical.Node, binding) {
+	anchor, _ := d.union(r.Anchor)
 	within := *d
-	within.work = r.ids
-	step, _ := within.union(r.step)
-	step.ids = anchor.ids
+	within.work = r.IDs
+	step, _ := within.union(r.Step)
+	step.IDs = anchor.IDs
 	b := d.fresh()
-	out := &recursion{anchor: anchor, step: step, ids: slices.Concat(r.ids, b.ids())}
-	if r.keys != nil {
-		out.keys = append(slices.Clone(r.keys), b.number())
+	out := &logical.Recursion{Anchor: anchor, Step: step, IDs: slices.Concat(r.IDs, b.ids())}
+	if r.Keys != nil {
+		out.Keys = append(slices.Clone(r.Keys), b.number())
 	}
 	return out, b
 }
 
 // roundDomain yields the part of the domain that the last round still had rows for.
-func (d *decorrelation) roundDomain() (node, binding) {
-	last, own := &workScan{}, d.fresh()
+func (d *decorrelation) roundDomain() (logical.Node, binding) {
+	last, own := &logical.WorkScan{}, d.fresh()
 	for _, id := range d.work {
-		last.ids = append(last.ids, d.newColumn(d.columns[id].label, d.columns[id].typ).Index)
+		last.IDs = append(last.IDs, d.columns.New(d.columns.At(id).Label, d.columns.At(id).Type).Index)
 	}
-	last.ids = append(last.ids, own.ids()...)
-	g := &grouping{binder: d.binder, from: joinOf(last)}
-	b := binding{free: d.free, columns: []*expr.Expr{g.addKey(own.number())}}
-	for _, e := range own.columns[1:] {
-		b.columns = append(b.columns, g.call(aggregateOf("first", e)))
+	last.IDs = append(last.IDs, own.ids()...)
+	g := &grouping{binder: d.binder, from: logical.JoinOf(last)}
+	b := binding{free: d.free, exprs: []*expr.Expr{g.addKey(own.number())}}
+	for _, e := range own.exprs[1:] {
+		b.exprs = append(b.exprs, g.call(logical.AggregateOf("first", e)))
 	}
 	return g.node(), b
 }
 
 // readsWork reports whether n reads the last round of the recursion around it.
-func readsWork(n node) bool {
+func readsWork(n logical.Node) bool {
 	switch n := n.(type) {
-	case *workScan:
+	case *logical.WorkScan:
 		return true
-	case *recursion:
-		return readsWork(n.anchor)
+	case *logical.Recursion:
+		return readsWork(n.Anchor)
 	}
-	inputs, _ := contents(n)
+	inputs := n.Inputs()
 	return slices.ContainsFunc(inputs, readsWork)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/trino"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // OnEngine plans a query as one statement for Trino, which holds env's arguments.
@@ -21,21 +22,21 @@ func OnEngine(req plan.Request, q *syntax.Query, catalogs map[string]string, env
 	if err != nil {
 		return nil, err
 	}
-	r := &remoteQuery{binder: b, Writer: &trino.Writer{Catalogs: catalogs, Env: env, Label: func(id int) string { return b.columns[id].label }}}
+	r := &remoteQuery{binder: b, Writer: &trino.Writer{Catalogs: catalogs, Env: env, Label: func(id int) string { return b.columns.At(id).Label }}}
 	root, exprs := rel.node, rel.exprs()
-	r.used = columnsOf(exprs...)
-	walk(root, func(n node) { maps.Copy(r.used, ownColumns(n)) })
+	r.used = logical.ColumnsOf(exprs...)
+	logical.Walk(root, func(n logical.Node) { maps.Copy(r.used, logical.OwnColumns(n)) })
 	// Only the outermost query keeps its order.
-	outer, ok := root.(*top)
+	outer, ok := root.(*logical.Top)
 	if !ok {
-		outer = &top{input: root}
+		outer = &logical.Top{Input: root}
 	}
-	from, ids := r.from(outer.input), slices.Sorted(maps.Keys(columnsOf(exprs...)))
+	from, ids := r.from(outer.Input), slices.Sorted(maps.Keys(logical.ColumnsOf(exprs...)))
 	var items []string
 	for i, id := range ids {
-		items = append(items, fmt.Sprint(r.Delivered(b.ref(id)), " AS r", i))
+		items = append(items, fmt.Sprint(r.Delivered(b.columns.Ref(id)), " AS r", i))
 	}
-	query := &trino.Query{SQL: selectFrom(items, from) + r.cut(outer), Types: b.types(ids)}
+	query := &trino.Query{SQL: selectFrom(items, from) + r.cut(outer), Types: b.columns.Types(ids)}
 	rows := stream{&exec.Scan{}, ids}
 	p := &plan.Plan{Root: &exec.Project{Input: rows.node, Exprs: rows.locateAll(exprs)}, Reads: []plan.Read{&plan.TrinoRead{Query: query}}, Notes: b.notes}
 	for _, f := range rel.fields {
@@ -49,7 +50,7 @@ type remoteQuery struct {
 	*binder
 	*trino.Writer
 	// used holds the columns that anything reads.
-	used columnSet
+	used logical.ColumnSet
 }
 
 func selectFrom(items []string, from string) string {
@@ -60,7 +61,7 @@ func selectFrom(items []string, from string) string {
 }
 
 // columnsIn lists the used columns among ids.
-func (r *remoteQuery) columnsIn(ids columnSet) (items []string) {
+func (r *remoteQuery) columnsIn(ids logical.ColumnSet) (items []string) {
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
 		if r.used[id] {
 			items = append(items, trino.Column(id))
@@ -69,34 +70,34 @@ func (r *remoteQuery) columnsIn(ids columnSet) (items []string) {
 	return items
 }
 
-func (r *remoteQuery) from(n node) string { return " FROM (" + r.query(n) + ")" }
+func (r *remoteQuery) from(n logical.Node) string { return " FROM (" + r.query(n) + ")" }
 
 // query is a SELECT of the used columns that n provides.
-func (r *remoteQuery) query(n node) string {
+func (r *remoteQuery) query(n logical.Node) string {
 	switch n := n.(type) {
-	case *scan:
+	case *logical.Scan:
 		return r.table(n)
-	case *join:
+	case *logical.Join:
 		return r.joined(n)
-	case *fullJoin:
-		from := r.from(n.left) + " FULL JOIN (" + r.query(n.right) + ")"
-		return selectFrom(r.columnsIn(n.provides()), from+" ON "+r.all(n.conds))
-	case *compute:
-		from := r.from(n.input)
-		return selectFrom(append(r.columnsIn(n.input.provides()), r.define(n.ids, func(i int) trino.Term { return r.Value(n.exprs[i]) })...), from)
-	case *window:
-		from := r.from(n.input)
-		calls := r.define(n.ids, func(i int) trino.Term { return r.Window(n.calls[i], n.partition, n.order) })
-		return selectFrom(append(r.columnsIn(n.input.provides()), calls...), from)
-	case *aggregate:
+	case *logical.FullJoin:
+		from := r.from(n.Left) + " FULL JOIN (" + r.query(n.Right) + ")"
+		return selectFrom(r.columnsIn(n.Columns()), from+" ON "+r.all(n.Conds))
+	case *logical.Compute:
+		from := r.from(n.Input)
+		return selectFrom(append(r.columnsIn(n.Input.Columns()), r.define(n.IDs, func(i int) trino.Term { return r.Value(n.Values[i]) })...), from)
+	case *logical.Window:
+		from := r.from(n.Input)
+		calls := r.define(n.IDs, func(i int) trino.Term { return r.Window(n.Calls[i], n.Partition, n.Order) })
+		return selectFrom(append(r.columnsIn(n.Input.Columns()), calls...), from)
+	case *logical.Aggregate:
 		return r.grouped(n)
-	case *union:
-		return r.united(n.ids, n.exprs, func(i int) string { return r.from(n.branches[i]) })
-	case *constants:
-		return r.united(n.ids, n.rows, func(int) string { return "" })
-	case *top:
-		return selectFrom(r.columnsIn(n.provides()), r.from(n.input)) + r.cut(n)
-	case *repeat:
+	case *logical.Union:
+		return r.united(n.IDs, n.Outputs, func(i int) string { return r.from(n.Branches[i]) })
+	case *logical.Values:
+		return r.united(n.IDs, n.Rows, func(int) string { return "" })
+	case *logical.Top:
+		return selectFrom(r.columnsIn(n.Columns()), r.from(n.Input)) + r.cut(n)
+	case *logical.Repeat:
 		return r.Refuse("INTERSECT ALL or EXCEPT ALL").SQL
 	}
 	return r.Refuse("a recursive query").SQL
@@ -112,12 +113,12 @@ func (r *remoteQuery) define(ids []int, term func(i int) trino.Term) (items []st
 	return items
 }
 
-func (r *remoteQuery) table(s *scan) string {
-	if s.member == nil || s.locked() {
+func (r *remoteQuery) table(s *logical.Scan) string {
+	if s.Member == nil || s.Locked() {
 		return r.Refuse("a lock, or one of the mediator's own tables").SQL
 	}
-	ids := slices.Sorted(maps.Keys(s.provides()))
-	return selectFrom(r.define(ids, func(i int) trino.Term { return r.Read(s.member, s.table.Columns[i]) }), " FROM "+r.Table(s.table))
+	ids := slices.Sorted(maps.Keys(s.Columns()))
+	return selectFrom(r.define(ids, func(i int) trino.Term { return r.Read(s.Member, s.Table.Columns[i]) }), " FROM "+r.Table(s.Table))
 }
 
 func (r *remoteQuery) all(conds []*expr.Expr) string {
@@ -128,51 +129,51 @@ func (r *remoteQuery) all(conds []*expr.Expr) string {
 }
 
 // joined leaves it to Trino to find the joins among the conditions.
-func (r *remoteQuery) joined(j *join) string {
+func (r *remoteQuery) joined(j *logical.Join) string {
 	var inputs []string
-	has := columnSet{}
-	for _, in := range j.inputs {
-		inputs, has = append(inputs, "("+r.query(in)+")"), has.with(in.provides())
+	has := logical.ColumnSet{}
+	for _, in := range j.Inner {
+		inputs, has = append(inputs, "("+r.query(in)+")"), has.With(in.Columns())
 	}
 	if inputs == nil {
 		inputs = []string{"(" + selectFrom(nil, "") + ")"}
 	}
 	from := " FROM " + strings.Join(inputs, " CROSS JOIN ")
-	for _, a := range j.attached {
+	for _, a := range j.Attached {
 		switch {
-		case a.outer != nil:
+		case a.Outer != nil:
 			r.Refuse("a subquery that depends on the outer query by more than equalities")
-		case a.kind == exec.Mark:
-			right := r.from(a.right)
-			mark := trino.Term{SQL: r.Key(a.key) + " IN (" + selectFrom([]string{r.Key(a.value)}, right) + ")"}
-			from = " FROM (" + selectFrom(append(r.columnsIn(has), r.Define(a.mark, mark)), from) + ")"
+		case a.Kind == exec.Mark:
+			right := r.from(a.Right)
+			mark := trino.Term{SQL: r.Key(a.Key) + " IN (" + selectFrom([]string{r.Key(a.Value)}, right) + ")"}
+			from = " FROM (" + selectFrom(append(r.columnsIn(has), r.Define(a.Mark, mark)), from) + ")"
 		default:
-			from += " LEFT JOIN (" + r.query(a.right) + ")"
-			from += " ON " + r.all(a.conds)
+			from += " LEFT JOIN (" + r.query(a.Right) + ")"
+			from += " ON " + r.all(a.Conds)
 		}
-		has = has.with(a.provides())
+		has = has.With(a.Columns())
 	}
-	if len(j.conds) > 0 {
-		from += " WHERE " + r.all(j.conds)
+	if len(j.Conds) > 0 {
+		from += " WHERE " + r.all(j.Conds)
 	}
 	return selectFrom(r.columnsIn(has), from)
 }
 
 // grouped computes the groups' keys first, so that it can group by their names.
-func (r *remoteQuery) grouped(a *aggregate) string {
-	from := r.from(a.input)
-	items, keys := r.columnsIn(a.input.provides()), make([]string, len(a.groups))
-	for i, id := range a.groupIDs {
-		r.Key(a.groups[i])
-		if keys[i] = trino.Column(id); !a.input.provides()[id] {
-			items = append(items, r.Define(id, r.Value(a.groups[i])))
+func (r *remoteQuery) grouped(a *logical.Aggregate) string {
+	from := r.from(a.Input)
+	items, keys := r.columnsIn(a.Input.Columns()), make([]string, len(a.Groups))
+	for i, id := range a.GroupIDs {
+		r.Key(a.Groups[i])
+		if keys[i] = trino.Column(id); !a.Input.Columns()[id] {
+			items = append(items, r.Define(id, r.Value(a.Groups[i])))
 		}
 	}
-	calls := r.define(a.callIDs, func(i int) trino.Term { return r.Aggregate(a.calls[i]) })
+	calls := r.define(a.CallIDs, func(i int) trino.Term { return r.Aggregate(a.Calls[i]) })
 	if len(keys) == 0 {
 		return selectFrom(calls, from+" GROUP BY ()")
 	}
-	return selectFrom(append(r.columnsIn(setOf(a.groupIDs...)), calls...), " FROM ("+selectFrom(items, from)+") GROUP BY "+strings.Join(keys, ", "))
+	return selectFrom(append(r.columnsIn(logical.SetOf(a.GroupIDs...)), calls...), " FROM ("+selectFrom(items, from)+") GROUP BY "+strings.Join(keys, ", "))
 }
 
 // united is the UNION ALL of rows of expressions, each over its own input.
@@ -191,9 +192,9 @@ func (r *remoteQuery) united(ids []int, rows [][]*expr.Expr, input func(row int)
 }
 
 // cut is ORDER BY, OFFSET and LIMIT.
-func (r *remoteQuery) cut(t *top) string {
-	sql := r.Order(t.order)
-	for i, count := range []*expr.Expr{t.offset, t.limit} {
+func (r *remoteQuery) cut(t *logical.Top) string {
+	sql := r.Order(t.Order)
+	for i, count := range []*expr.Expr{t.Offset, t.Limit} {
 		if count == nil {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // Costs are in units of one row sent by a member.
@@ -34,9 +35,9 @@ func (p *builder) distinct(e *expr.Expr) float64 {
 	if e = e.BareColumn(); e == nil {
 		return 0
 	}
-	c, _ := p.stored(e.Index)
+	c, _ := p.columns.Stored(e.Index)
 	if c.Distinct == 0 && p.indexed(e) {
-		return max(1, p.columns[e.Index].scan.table.Rows/10)
+		return max(1, p.columns.At(e.Index).Scan.Table.Rows/10)
 	}
 	return c.Distinct
 }
@@ -57,11 +58,11 @@ func (p *builder) indexed(e *expr.Expr) bool {
 }
 
 func (p *builder) hasIndex(e *expr.Expr, suits func(schema.Index) bool) bool {
-	if e = e.BareColumn(); e == nil || p.columns[e.Index].scan == nil {
+	if e = e.BareColumn(); e == nil || p.columns.At(e.Index).Scan == nil {
 		return false
 	}
-	s := p.columns[e.Index].scan
-	return slices.ContainsFunc(s.table.Indexes, func(ix schema.Index) bool { return ix.Columns[0] == e.Index-s.first && suits(ix) })
+	s := p.columns.At(e.Index).Scan
+	return slices.ContainsFunc(s.Table.Indexes, func(ix schema.Index) bool { return ix.Columns[0] == e.Index-s.First && suits(ix) })
 }
 
 // selectivity estimates the share of rows that pass cond.
@@ -92,7 +93,7 @@ func (p *builder) selectivity(cond *expr.Expr) float64 {
 		return 1 - 1.0/guessDistinct
 	case expr.OpIsNull:
 		if e := cond.Args[0]; e.Op == expr.OpColumn {
-			c, _ := p.stored(e.Index)
+			c, _ := p.columns.Stored(e.Index)
 			return or(c.Nulls, guessNulls)
 		}
 	}
@@ -116,24 +117,10 @@ func (p *builder) groupCount(groups []*expr.Expr, rows float64) float64 {
 
 // rowsOf estimates a limit.
 func rowsOf(limit *expr.Expr) float64 {
-	if v, ok := literal(limit); ok && v.Kind == value.Int {
+	if v, ok := logical.Literal(limit); ok && v.Kind == value.Int {
 		return max(1, float64(v.Int))
 	}
 	return guessLimit
-}
-
-// literal computes e if it is the same for every run of the statement.
-func literal(e *expr.Expr) (value.Value, bool) {
-	fixed := true
-	e.Walk(func(sub *expr.Expr) bool {
-		fixed = fixed && sub.Op != expr.OpColumn && sub.Op != expr.OpParam && sub.Op != expr.OpFunc
-		return fixed
-	})
-	if !fixed {
-		return value.Value{}, false
-	}
-	v, err := e.Constant(nil)
-	return v, err == nil
 }
 
 // readCost estimates an unbound read.
@@ -156,7 +143,7 @@ func (p *builder) searchCost(r *remote) float64 {
 		return 0
 	}
 	for _, c := range slices.Concat(r.sel.Where, r.before, r.residual) {
-		if b, ok := boundOf(c); ok && p.indexed(b.operand) && (r.copied || slices.Contains(r.sel.Where, c)) {
+		if b, ok := logical.BoundOf(c); ok && p.indexed(b.Operand) && (r.copied || slices.Contains(r.sel.Where, c)) {
 			return 0
 		}
 	}
@@ -173,7 +160,7 @@ func (p *builder) maxKeys(keys []*expr.Expr) int {
 	if len(keys) == 0 {
 		return 0
 	}
-	values := p.columns[keys[0].Index].scan.table.Rows
+	values := p.columns.At(keys[0].Index).Scan.Table.Rows
 	if len(keys) == 1 {
 		values = or(p.distinct(keys[0]), values)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // upkeep collects the reads of an index's Program.
@@ -26,22 +27,22 @@ func defineIndex(b *binder, c *syntax.CreateIndex) (*indexdef.Definition, error)
 	if err := blk.bindItems(b.exprs(sc, "INCLUDE"), c.Include); err != nil {
 		return nil, err
 	}
-	included := columnSet{}
+	included := logical.ColumnSet{}
 	for _, f := range blk.fields {
 		// The mysql dialect selects a boolean as a number.
 		column := f.expr.BareColumn()
 		if column == nil {
-			return nil, fmt.Errorf("INCLUDE takes columns, and %s is none", b.format(f.expr))
+			return nil, fmt.Errorf("INCLUDE takes columns, and %s is none", b.columns.Format(f.expr))
 		}
 		included[column.Index] = true
 	}
 
-	def := &indexdef.Definition{Name: c.Name.Text, Conds: j.conds}
+	def := &indexdef.Definition{Name: c.Name.Text, Conds: j.Conds}
 	for _, s := range b.scans {
 		stored := keyAnd(s, included)
 		def.Relations = append(def.Relations, indexdef.Relation{
-			Member: s.member, Table: s.table, First: s.first, Stored: stored,
-			Watched: appendColumns(slices.Clone(stored), s, columnsOf(j.conds...)),
+			Member: s.Member, Table: s.Table, First: s.First, Stored: stored,
+			Watched: appendColumns(slices.Clone(stored), s, logical.ColumnsOf(j.Conds...)),
 		})
 	}
 	def.Build, def.Tuples, err = program(b, def, -1)
@@ -63,50 +64,44 @@ func planUpkeep(b *binder, def *indexdef.Definition) (err error) {
 	return nil
 }
 
-func checkIndexable(b *binder, j *join) error {
-	if len(j.attached) > 0 || slices.ContainsFunc(j.inputs, func(n node) bool { _, ok := n.(*scan); return !ok }) {
+func checkIndexable(b *binder, j *logical.Join) error {
+	if len(j.Attached) > 0 || slices.ContainsFunc(j.Inner, func(n logical.Node) bool { _, ok := n.(*logical.Scan); return !ok }) {
 		return errors.New("a join index holds inner joins of tables: outer joins, subqueries and grouping are not supported")
 	}
-	if len(j.inputs) < 2 {
+	if len(j.Inner) < 2 {
 		return errors.New("a join index joins at least two tables")
 	}
 	for _, s := range b.scans {
 		switch {
-		case s.member == nil:
-			return fmt.Errorf("mediator.%s cannot be indexed", s.table.Name)
-		case s.table.View:
-			return s.member.Wrap(fmt.Errorf("%s is a view: index the tables beneath it", s.table.Name))
-		case s.table.Key == nil:
-			return s.member.Wrap(fmt.Errorf("table %s has no key: a join index needs a primary key, or a unique key of NOT NULL columns,"+
-				" that no inheritance child can repeat", s.table.Name))
+		case s.Member == nil:
+			return fmt.Errorf("mediator.%s cannot be indexed", s.Table.Name)
+		case s.Table.View:
+			return s.Member.Wrap(fmt.Errorf("%s is a view: index the tables beneath it", s.Table.Name))
+		case s.Table.Key == nil:
+			return s.Member.Wrap(fmt.Errorf("table %s has no key: a join index needs a primary key, or a unique key of NOT NULL columns,"+
+				" that no inheritance child can repeat", s.Table.Name))
 		}
 	}
-	for _, c := range j.conds {
+	for _, c := range j.Conds {
 		if c.ReadsClock() {
-			return fmt.Errorf("a join index cannot depend on the time, as %s does", b.format(c))
+			return fmt.Errorf("a join index cannot depend on the time, as %s does", b.columns.Format(c))
 		}
 	}
 	return nil
 }
 
 // keyAnd lists s's key columns, then its other columns in ids.
-func keyAnd(s *scan, ids columnSet) []int { return appendColumns(slices.Clone(s.table.Key), s, ids) }
+func keyAnd(s *logical.Scan, ids logical.ColumnSet) []int {
+	return appendColumns(slices.Clone(s.Table.Key), s, ids)
+}
 
-func appendColumns(list []int, s *scan, ids columnSet) []int {
-	for i := range s.table.Columns {
-		if ids[s.first+i] && !slices.Contains(list, i) {
+func appendColumns(list []int, s *logical.Scan, ids logical.ColumnSet) []int {
+	for i := range s.Table.Columns {
+		if ids[s.First+i] && !slices.Contains(list, i) {
 			list = append(list, i)
 		}
 	}
 	return list
-}
-
-func numbered(first int, columns []int) []int {
-	ids := make([]int, len(columns))
-	for i, c := range columns {
-		ids[i] = first + c
-	}
-	return ids
 }
 
 // program plans the tuples that hold new rows of relation given, or all
@@ -115,21 +110,21 @@ func program(b *binder, def *indexdef.Definition, given int) (indexdef.Program, 
 	p := newBuilder(b)
 	p.upkeep = &upkeep{}
 	var output []*expr.Expr
-	for _, r := range def.Relations {
-		for _, id := range numbered(r.First, r.Stored) {
-			output = append(output, b.ref(id))
+	for i, r := range def.Relations {
+		for _, id := range b.scans[i].IDs(r.Stored) {
+			output = append(output, b.columns.Ref(id))
 		}
 	}
-	need := columnsOf(output...)
-	conds, fixed := p.spread(def.Conds)
+	need := logical.ColumnsOf(output...)
+	conds, fixed := logical.SpreadBounds(p.columns, def.Conds)
 	parts := make([]*part, len(b.scans))
 	for i, s := range b.scans {
 		var own []*expr.Expr
-		if own, conds = s.provides().split(conds); i != given {
+		if own, conds = s.Columns().Split(conds); i != given {
 			parts[i] = p.buildScan(s, own, need)
 			continue
 		}
-		rows := stream{&exec.Scan{Slot: len(p.plan.Reads)}, numbered(s.first, def.Relations[i].Watched)}
+		rows := stream{&exec.Scan{Slot: len(p.plan.Reads)}, s.IDs(def.Relations[i].Watched)}
 		p.plan.Reads, p.upkeep.fetches = append(p.plan.Reads, nil), append(p.upkeep.fetches, nil)
 		parts[i] = p.filtered(rows.part(1), own)
 	}
@@ -148,24 +143,24 @@ func program(b *binder, def *indexdef.Definition, given int) (indexdef.Program, 
 }
 
 // upkeepRead gives r the next slot of a Program, and returns its columns.
-func (p *builder) upkeepRead(r *remote, need columnSet) []int {
-	relation := slices.IndexFunc(p.scans, func(s *scan) bool { return s.first == r.sel.From[0].First })
+func (p *builder) upkeepRead(r *remote, need logical.ColumnSet) []int {
+	relation := slices.IndexFunc(p.scans, func(s *logical.Scan) bool { return s.First == r.sel.From[0].First })
 	f := p.fetch(relation, p.scans[relation], r, need)
 	p.plan.Reads, p.upkeep.fetches = append(p.plan.Reads, nil), append(p.upkeep.fetches, f)
-	return numbered(p.scans[relation].first, f.Columns)
+	return p.scans[relation].IDs(f.Columns)
 }
 
 // fetch renders r, a read of s alone, so that it can be scrubbed: it returns
 // the key, and every column that decides whether a row belongs in the answer.
-func (p *builder) fetch(relation int, s *scan, r *remote, need columnSet) *indexdef.Fetch {
-	conds := distinctExprs(slices.Concat(r.sel.Where, r.residual))
+func (p *builder) fetch(relation int, s *logical.Scan, r *remote, need logical.ColumnSet) *indexdef.Fetch {
+	conds := logical.DistinctExprs(slices.Concat(r.sel.Where, r.residual))
 	f := &indexdef.Fetch{
 		Relation: relation, MaxKeys: p.maxKeys(r.sel.Keys),
-		Columns: keyAnd(s, need.with(columnsOf(conds...), columnsOf(r.sel.Keys...))),
+		Columns: keyAnd(s, need.With(logical.ColumnsOf(conds...), logical.ColumnsOf(r.sel.Keys...))),
 	}
-	rows := stream{ids: numbered(s.first, f.Columns)}
+	rows := stream{ids: s.IDs(f.Columns)}
 	for _, id := range rows.ids {
-		r.sel.Output = append(r.sel.Output, p.ref(id))
+		r.sel.Output = append(r.sel.Output, p.columns.Ref(id))
 	}
 	for _, key := range r.sel.Keys {
 		f.Keys = append(f.Keys, slices.Index(rows.ids, key.Index))
@@ -177,11 +172,11 @@ func (p *builder) fetch(relation int, s *scan, r *remote, need columnSet) *index
 
 // fetchByKey reads rows of s by their keys, or all where its member cannot be
 // sent such keys.
-func (p *builder) fetchByKey(relation int, s *scan, need columnSet) *indexdef.Fetch {
+func (p *builder) fetchByKey(relation int, s *logical.Scan, need logical.ColumnSet) *indexdef.Fetch {
 	r := newRemote(s)
-	if !slices.ContainsFunc(s.table.Key, func(k int) bool { return !s.member.SQL.Binds(s.table.Columns[k]) }) {
-		for _, id := range numbered(s.first, s.table.Key) {
-			r.sel.Keys = append(r.sel.Keys, p.ref(id))
+	if !slices.ContainsFunc(s.Table.Key, func(k int) bool { return !s.Member.SQL.Binds(s.Table.Columns[k]) }) {
+		for _, id := range s.IDs(s.Table.Key) {
+			r.sel.Keys = append(r.sel.Keys, p.columns.Ref(id))
 		}
 	}
 	return p.fetch(relation, s, r, need)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // maxAssignments bounds the search among tables that a query names many times.
@@ -15,7 +16,7 @@ const maxAssignments = 10000
 type match struct {
 	index *indexdef.Definition
 	// scans has the query's table for each of the index's relations.
-	scans []*scan
+	scans []*logical.Scan
 	// own holds the index's conditions over the query's columns, and conds the
 	// query's that they leave to be checked.
 	own, conds []*expr.Expr
@@ -24,13 +25,13 @@ type match struct {
 
 // matchIndex returns the index that covers most of an inner join, or nil. A
 // statement reads one index, once.
-func (p *builder) matchIndex(inputs []node, conds []*expr.Expr) *match {
+func (p *builder) matchIndex(inputs []logical.Node, conds []*expr.Expr) *match {
 	if p.plan.Index() != nil || p.iterating {
 		return nil
 	}
 	var best *match
 	for _, index := range p.indexes {
-		s := search{builder: p, index: index, inputs: inputs, conds: conds, equal: classesOf(conds), keys: map[string]bool{}}
+		s := search{builder: p, index: index, inputs: inputs, conds: conds, equal: logical.ClassesOf(conds), keys: map[string]bool{}}
 		for _, c := range conds {
 			s.keys[c.Key()] = true
 		}
@@ -57,9 +58,9 @@ func (m *match) better(other *match) bool {
 // index alone. Another read of one would see a later state of it.
 func (p *builder) readsOnePosition(m *match) bool {
 	for _, s := range p.scans {
-		if !slices.Contains(m.scans, s) && slices.ContainsFunc(m.scans, func(in *scan) bool { return in.member == s.member }) {
+		if !slices.Contains(m.scans, s) && slices.ContainsFunc(m.scans, func(in *logical.Scan) bool { return in.Member == s.Member }) {
 			p.plan.Unindexed = fmt.Sprintf("join index %s matches, but the query also reads %s.%s outside it, which would tear the answer",
-				m.index.Name, s.member.Name, s.table.Name)
+				m.index.Name, s.Member.Name, s.Table.Name)
 			return false
 		}
 	}
@@ -70,21 +71,21 @@ func (p *builder) readsOnePosition(m *match) bool {
 type search struct {
 	*builder
 	index  *indexdef.Definition
-	inputs []node
+	inputs []logical.Node
 	conds  []*expr.Expr
-	equal  classes
+	equal  logical.Classes
 	keys   map[string]bool
 	tried  int
 }
 
-func (s *search) assign(scans []*scan) *match {
+func (s *search) assign(scans []*logical.Scan) *match {
 	if len(scans) == len(s.index.Relations) {
 		return s.check(scans)
 	}
 	want := s.index.Relations[len(scans)]
 	for _, in := range s.inputs {
-		candidate, ok := in.(*scan)
-		if !ok || candidate.locked() || candidate.member != want.Member || !candidate.table.SameShape(want.Table) || slices.Contains(scans, candidate) {
+		candidate, ok := in.(*logical.Scan)
+		if !ok || candidate.Locked() || candidate.Member != want.Member || !candidate.Table.SameShape(want.Table) || slices.Contains(scans, candidate) {
 			continue
 		}
 		if s.tried++; s.tried > maxAssignments {
@@ -98,25 +99,25 @@ func (s *search) assign(scans []*scan) *match {
 }
 
 // check returns the match if the query's conditions imply the index's.
-func (s *search) check(scans []*scan) *match {
+func (s *search) check(scans []*logical.Scan) *match {
 	m := &match{index: s.index, scans: scans}
 	own := map[string]bool{}
 	for _, c := range s.index.Conds {
 		c = c.MapColumns(m.inQuery)
 		m.own, own[c.Key()] = append(m.own, c), true
-		if s.keys[c.Key()] || s.equal.implies(c) {
+		if s.keys[c.Key()] || s.equal.Implies(c) {
 			continue
 		}
 		guard := s.guard(c)
 		if guard == nil {
 			return nil
 		}
-		if _, known := literal(guard); !known {
+		if _, known := logical.Literal(guard); !known {
 			m.guards = append(m.guards, guard)
 		}
 	}
-	equal := classesOf(m.own)
-	m.conds = slices.DeleteFunc(slices.Clone(s.conds), func(c *expr.Expr) bool { return own[c.Key()] || equal.implies(c) })
+	equal := logical.ClassesOf(m.own)
+	m.conds = slices.DeleteFunc(slices.Clone(s.conds), func(c *expr.Expr) bool { return own[c.Key()] || equal.Implies(c) })
 	return m
 }
 
@@ -124,7 +125,7 @@ func (s *search) check(scans []*scan) *match {
 func (s *search) guard(want *expr.Expr) *expr.Expr {
 	for _, given := range s.conds {
 		if guard := guardFor(given, want); guard != nil {
-			if v, known := literal(guard); !known || v.Int == 1 {
+			if v, known := logical.Literal(guard); !known || v.Int == 1 {
 				return guard
 			}
 		}
@@ -138,5 +139,5 @@ func (m *match) inQuery(id int) int {
 	for m.index.Relations[at].First > id {
 		at--
 	}
-	return id - m.index.Relations[at].First + m.scans[at].first
+	return id - m.index.Relations[at].First + m.scans[at].First
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // indexScan plans how a match is read.
@@ -17,7 +18,7 @@ type indexScan struct {
 	out *indexdef.Scan
 	// stored holds the query's columns that the index holds, for each relation.
 	stored []stream
-	equal  classes
+	equal  logical.Classes
 	// asked holds each relation's conditions on other columns.
 	asked [][]*expr.Expr
 	// rows estimates the tuples left after the narrowing planned so far.
@@ -25,24 +26,24 @@ type indexScan struct {
 }
 
 // buildIndexScan plans m. It returns the inputs and conditions that remain.
-func (p *builder) buildIndexScan(m *match, inputs []node, need columnSet, cut *top) (*part, []node, []*expr.Expr) {
+func (p *builder) buildIndexScan(m *match, inputs []logical.Node, need logical.ColumnSet, cut *logical.Top) (*part, []logical.Node, []*expr.Expr) {
 	n := len(m.scans)
 	s := &indexScan{
-		builder: p, match: m, equal: classesOf(m.own), asked: make([][]*expr.Expr, n), rows: m.index.Tuples,
+		builder: p, match: m, equal: logical.ClassesOf(m.own), asked: make([][]*expr.Expr, n), rows: m.index.Tuples,
 		out: &indexdef.Scan{Index: m.index, Guards: m.guards, Access: make([]indexdef.Access, n)},
 	}
-	covered := columnSet{}
+	covered := logical.ColumnSet{}
 	for i, r := range m.index.Relations {
-		s.stored = append(s.stored, stream{ids: numbered(m.scans[i].first, r.Stored)})
-		covered = covered.with(m.scans[i].provides())
+		s.stored = append(s.stored, stream{ids: m.scans[i].IDs(r.Stored)})
+		covered = covered.With(m.scans[i].Columns())
 	}
-	inputs = slices.DeleteFunc(slices.Clone(inputs), func(in node) bool { t, ok := in.(*scan); return ok && slices.Contains(m.scans, t) })
-	inside, outside := covered.split(m.conds)
+	inputs = slices.DeleteFunc(slices.Clone(inputs), func(in logical.Node) bool { t, ok := in.(*logical.Scan); return ok && slices.Contains(m.scans, t) })
+	inside, outside := covered.Split(m.conds)
 	across := s.narrow(inside)
 
 	result := stream{node: &exec.Scan{Slot: len(p.plan.Reads)}}
-	fetched := columnSet{}
-	for _, id := range need.with(columnsOf(across...), columnsOf(outside...)).sorted() {
+	fetched := logical.ColumnSet{}
+	for _, id := range need.With(logical.ColumnsOf(across...), logical.ColumnsOf(outside...)).Sorted() {
 		if covered[id] {
 			result.ids = append(result.ids, id)
 			fetched[s.home(id)] = !s.holds(s.home(id))
@@ -59,7 +60,7 @@ func (p *builder) buildIndexScan(m *match, inputs []node, need columnSet, cut *t
 	return p.filtered(result.part(s.rows), across), inputs, outside
 }
 
-func (s *indexScan) relationOf(id int) int { return slices.Index(s.scans, s.columns[id].scan) }
+func (s *indexScan) relationOf(id int) int { return slices.Index(s.scans, s.columns.At(id).Scan) }
 
 func (s *indexScan) holds(id int) bool { return slices.Contains(s.stored[s.relationOf(id)].ids, id) }
 
@@ -90,9 +91,9 @@ func (s *indexScan) narrow(conds []*expr.Expr) (across []*expr.Expr) {
 		}
 		seen[moved.Key()] = true
 		ids := moved.Columns()
-		if len(ids) > 0 && setOf(s.stored[s.relationOf(ids[0])].ids...).covers(moved) {
+		if len(ids) > 0 && logical.SetOf(s.stored[s.relationOf(ids[0])].ids...).Covers(moved) {
 			stored[s.relationOf(ids[0])] = append(stored[s.relationOf(ids[0])], moved)
-		} else if ids = c.Columns(); len(ids) > 0 && s.columns[ids[0]].scan.provides().covers(c) {
+		} else if ids = c.Columns(); len(ids) > 0 && s.columns.At(ids[0]).Scan.Columns().Covers(c) {
 			s.asked[s.relationOf(ids[0])] = append(s.asked[s.relationOf(ids[0])], c)
 		} else {
 			across = append(across, c)
@@ -103,7 +104,7 @@ func (s *indexScan) narrow(conds []*expr.Expr) (across []*expr.Expr) {
 		a.Stored = s.stored[i].locate(expr.And(conds...))
 		s.rows = max(1, s.rows*s.selectivity(expr.And(conds...)))
 		for at, id := range s.stored[i].ids {
-			if r := rangeOf(conds, id); r.Equal != nil || r.Low != nil || r.High != nil {
+			if r, ok := logical.RangeOf(conds, id); ok {
 				a.Bounds = append(a.Bounds, indexdef.Bounds{Position: at, Range: r})
 			}
 		}
@@ -113,7 +114,7 @@ func (s *indexScan) narrow(conds []*expr.Expr) (across []*expr.Expr) {
 
 // planFetches decides what each member is asked. A filter goes first when it
 // is expected to return fewer rows than there are tuples left to look up.
-func (s *indexScan) planFetches(fetched columnSet, cut *top) {
+func (s *indexScan) planFetches(fetched logical.ColumnSet, cut *logical.Top) {
 	parts, order := make([]*part, len(s.stored)), make([]int, len(s.stored))
 	for i, t := range s.scans {
 		parts[i], order[i] = s.buildScan(t, s.asked[i], nil), i
@@ -139,12 +140,12 @@ func (s *indexScan) planFetches(fetched columnSet, cut *top) {
 	s.cost += s.rows * localCost
 	share := 1.0
 	for i, t := range s.scans {
-		a, need := &s.out.Access[i], fetched.with(columnsOf(s.asked[i]...))
-		if a.First || len(keyAnd(t, need)) == len(t.table.Key) && s.asked[i] == nil {
+		a, need := &s.out.Access[i], fetched.With(logical.ColumnsOf(s.asked[i]...))
+		if a.First || len(keyAnd(t, need)) == len(t.Table.Key) && s.asked[i] == nil {
 			continue
 		}
 		a.Fetch = s.fetchByKey(i, t, need)
-		a.Residual = stream{ids: numbered(t.first, a.Fetch.Columns)}.locate(expr.And(s.asked[i]...))
+		a.Residual = stream{ids: t.IDs(a.Fetch.Columns)}.locate(expr.And(s.asked[i]...))
 		s.cost += s.lookupCost(i)
 		share *= s.selectivity(expr.And(s.asked[i]...))
 	}
@@ -153,20 +154,20 @@ func (s *indexScan) planFetches(fetched columnSet, cut *top) {
 
 // lookupCost estimates fetching a relation's rows for the tuples left.
 func (s *indexScan) lookupCost(relation int) float64 {
-	return tripCost + min(s.rows*(1+lookupCost), s.scans[relation].table.Rows*(1+scanCost)+1)
+	return tripCost + min(s.rows*(1+lookupCost), s.scans[relation].Table.Rows*(1+scanCost)+1)
 }
 
-func (s *indexScan) planTop(cut *top) {
-	s.out.Top = &indexdef.Top{Count: cut.need}
-	if len(cut.order) > 0 {
-		first := cut.order[0]
+func (s *indexScan) planTop(cut *logical.Top) {
+	s.out.Top = &indexdef.Top{Count: cut.Needed}
+	if len(cut.Order) > 0 {
+		first := cut.Order[0]
 		if first.Expr.Op != expr.OpColumn || s.relationOf(first.Expr.Index) < 0 || !s.leadsKey(s.home(first.Expr.Index)) {
 			s.out.Top = nil
 			return
 		}
 		s.out.Top.Relation, s.out.Top.Desc = s.relationOf(s.home(first.Expr.Index)), first.Desc
 	}
-	s.rows = min(s.rows, rowsOf(cut.need))
+	s.rows = min(s.rows, rowsOf(cut.Needed))
 }
 
 func (s *indexScan) output(id int) indexdef.Output {
@@ -174,5 +175,5 @@ func (s *indexScan) output(id int) indexdef.Output {
 	if s.holds(id) {
 		return indexdef.Output{Relation: at, Position: slices.Index(s.stored[at].ids, id)}
 	}
-	return indexdef.Output{Relation: at, Fetched: true, Position: slices.Index(s.out.Access[at].Fetch.Columns, id-s.scans[at].first)}
+	return indexdef.Output{Relation: at, Fetched: true, Position: slices.Index(s.out.Access[at].Fetch.Columns, id-s.scans[at].First)}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/syntax/parse"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // Suggest returns the CREATE JOIN INDEX that would serve a query across members.
@@ -25,10 +26,10 @@ func Suggest(req plan.Request, q *syntax.Query) string {
 		return ""
 	}
 	var best []link
-	walk(rel.node, func(n node) {
-		if j, ok := n.(*join); ok {
-			for _, in := range j.inputs {
-				if s, ok := in.(*scan); ok && indexable(s) {
+	logical.Walk(rel.node, func(n logical.Node) {
+		if j, ok := n.(*logical.Join); ok {
+			for _, in := range j.Inner {
+				if s, ok := in.(*logical.Scan); ok && indexable(s) {
 					if links := b.linked(j, s); len(links) > len(best) && spansMembers(links) {
 						best = links
 					}
@@ -47,32 +48,34 @@ func Suggest(req plan.Request, q *syntax.Query) string {
 
 // link is a table, and the pairs of columns that tie it to those before it.
 type link struct {
-	scan *scan
+	scan *logical.Scan
 	on   [][2]int
 }
 
-func indexable(s *scan) bool {
-	return s.member != nil && !s.member.Behavior.NoQuestions && s.table.Key != nil && !s.table.View && !s.table.Restricted
+func indexable(s *logical.Scan) bool {
+	return s.Member != nil && !s.Member.Behavior.NoQuestions && s.Table.Key != nil && !s.Table.View && !s.Table.Restricted
 }
 
 func spansMembers(links []link) bool {
-	return slices.ContainsFunc(links, func(l link) bool { return l.scan.member != links[0].scan.member })
+	return slices.ContainsFunc(links, func(l link) bool { return l.scan.Member != links[0].scan.Member })
 }
 
 // linked lists the tables of j that equalities tie to first.
-func (b *binder) linked(j *join, first *scan) []link {
+func (b *binder) linked(j *logical.Join, first *logical.Scan) []link {
 	links := []link{{scan: first}}
-	has := func(s *scan) bool { return slices.ContainsFunc(links, func(l link) bool { return l.scan == s }) }
+	has := func(s *logical.Scan) bool {
+		return slices.ContainsFunc(links, func(l link) bool { return l.scan == s })
+	}
 	for known := 0; known < len(links); {
 		known = len(links)
-		for _, in := range j.inputs {
+		for _, in := range j.Inner {
 			next := link{}
-			if next.scan, _ = in.(*scan); next.scan == nil || has(next.scan) || !indexable(next.scan) {
+			if next.scan, _ = in.(*logical.Scan); next.scan == nil || has(next.scan) || !indexable(next.scan) {
 				continue
 			}
-			for _, c := range j.conds {
+			for _, c := range j.Conds {
 				pair, ok := equatedColumns(c)
-				if ok && (b.columns[pair[0]].scan == next.scan && has(b.columns[pair[1]].scan) || b.columns[pair[1]].scan == next.scan && has(b.columns[pair[0]].scan)) {
+				if ok && (b.columns.At(pair[0]).Scan == next.scan && has(b.columns.At(pair[1]).Scan) || b.columns.At(pair[1]).Scan == next.scan && has(b.columns.At(pair[0]).Scan)) {
 					next.on = append(next.on, pair)
 				}
 			}
@@ -110,16 +113,16 @@ func (b *binder) indexText(links []link, quoteAll bool) string {
 		}
 		return syntax.Quote(b.req.Dialect, name)
 	}
-	aliases := map[*scan]string{}
+	aliases := map[*logical.Scan]string{}
 	var taken, names, from []string
 	for i, l := range links {
-		t := l.scan.table
-		alias := strings.TrimSuffix(b.columns[l.scan.first].label, "."+t.Columns[0].Name)
+		t := l.scan.Table
+		alias := strings.TrimSuffix(b.columns.At(l.scan.First).Label, "."+t.Columns[0].Name)
 		if slices.Contains(taken, alias) {
 			alias += strconv.Itoa(i + 1)
 		}
 		aliases[l.scan], taken, names = quote(alias), append(taken, alias), append(names, t.Name)
-		text := quote(l.scan.member.Name) + "."
+		text := quote(l.scan.Member.Name) + "."
 		if !t.Visible {
 			text += quote(t.Schema) + "."
 		}
@@ -129,8 +132,8 @@ func (b *binder) indexText(links []link, quoteAll bool) string {
 		for n, pair := range l.on {
 			var sides []string
 			for _, id := range pair {
-				s := b.columns[id].scan
-				sides = append(sides, aliases[s]+"."+quote(s.table.Columns[id-s.first].Name))
+				s := b.columns.At(id).Scan
+				sides = append(sides, aliases[s]+"."+quote(s.Table.Columns[id-s.First].Name))
 			}
 			text += map[bool]string{true: " ON ", false: " AND "}[n == 0] + strings.Join(sides, " = ")
 		}

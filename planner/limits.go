@@ -5,6 +5,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // The limits on a statement once its views and CTEs are expanded, which can
@@ -87,7 +88,7 @@ func swells(cond *expr.Expr, ids []int, lists [][]*expr.Expr) bool {
 		for i, id := range ids {
 			// One use moves an expression, and only more copy it.
 			if uses[id] > 1 {
-				grown += (uses[id] - 1) * (size(exprs[i]) - 1)
+				grown += (uses[id] - 1) * (logical.Size(exprs[i]) - 1)
 			}
 		}
 		if grown > maxPushed {

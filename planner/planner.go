@@ -18,7 +18,7 @@ import (
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
-	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // An index is passed over only when a live plan looks this many times cheaper:
@@ -108,8 +108,8 @@ func bestLive(b *binder, rel *relation) (*builder, error) {
 	if err := live.finish(rel); err != nil {
 		return nil, err
 	}
-	root, ok := rel.node.(*top)
-	if !ok || root.limit == nil {
+	root, ok := rel.node.(*logical.Top)
+	if !ok || root.Limit == nil {
 		return live, nil
 	}
 	guess := newBuilder(b)
@@ -160,20 +160,12 @@ func Write(req plan.Request, s syntax.Statement) (*plan.Write, error) {
 func (p *builder) finish(rel *relation) error {
 	exprs := rel.exprs()
 	p.plan.Columns = p.results(rel)
-	need := columnsOf(exprs...)
+	need := logical.ColumnsOf(exprs...)
 	s := p.seal(p.build(rel.node, nil, need, nil), need)
 	p.plan.Root = &exec.Project{Input: s.node, Exprs: s.locateAll(exprs)}
 	p.plan.Notes, p.plan.Ranged, p.plan.Hidden, p.plan.OneOff = p.notes, p.ranged, p.hidden, p.oneOff
 	p.plan.UsesLabels = p.usesLabels
 	return p.err
-}
-
-func (b *binder) types(ids []int) []value.Type {
-	types := make([]value.Type, len(ids))
-	for i, id := range ids {
-		types[i] = b.columns[id].typ
-	}
-	return types
 }
 
 // Check binds a query or a write, and builds no plan.

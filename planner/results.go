@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // results describes rel's fields as a server of the application's dialect would.
@@ -52,33 +53,33 @@ type origin struct {
 	known    *declaration
 }
 
-func originsOf(root node) origins {
+func originsOf(root logical.Node) origins {
 	o := origins{}
-	walk(root, func(n node) {
+	logical.Walk(root, func(n logical.Node) {
 		switch n := n.(type) {
-		case *compute:
-			for i, id := range n.ids {
-				o[id] = origin{values: n.exprs[i : i+1]}
+		case *logical.Compute:
+			for i, id := range n.IDs {
+				o[id] = origin{values: n.Values[i : i+1]}
 			}
-		case *aggregate:
-			for i, id := range n.groupIDs {
-				o[id] = origin{values: n.groups[i : i+1]}
+		case *logical.Aggregate:
+			for i, id := range n.GroupIDs {
+				o[id] = origin{values: n.Groups[i : i+1]}
 			}
-			for i, id := range n.callIDs {
-				if call := n.calls[i]; call.Name == "first" {
+			for i, id := range n.CallIDs {
+				if call := n.Calls[i]; call.Name == "first" {
 					o[id] = origin{values: call.Args} // It stands for a subquery, or a column that its group's key decides.
 				} else {
 					o[id] = origin{function: call.Name}
 				}
 			}
-		case *window:
-			for i, id := range n.ids {
-				o[id] = origin{function: n.calls[i].Name}
+		case *logical.Window:
+			for i, id := range n.IDs {
+				o[id] = origin{function: n.Calls[i].Name}
 			}
-		case *union:
-			for i, id := range n.ids {
+		case *logical.Union:
+			for i, id := range n.IDs {
 				var values []*expr.Expr
-				for _, branch := range n.exprs {
+				for _, branch := range n.Outputs {
 					values = append(values, branch[i])
 				}
 				o[id] = origin{values: values}
@@ -153,8 +154,8 @@ func (b *binder) delivered(t value.Type) value.Type {
 		t.Name = b.typed.Translated(value.TextType).Name
 		return t
 	}
-	native := slices.ContainsFunc(b.scans, func(s *scan) bool {
-		return s.member != nil && s.member.Name == t.Home && s.member.Syntax == b.req.Dialect
+	native := slices.ContainsFunc(b.scans, func(s *logical.Scan) bool {
+		return s.Member != nil && s.Member.Name == t.Home && s.Member.Syntax == b.req.Dialect
 	})
 	if t.Name == "" || !native && t.Kind != value.Opaque {
 		return b.typed.Translated(t)
@@ -163,44 +164,44 @@ func (b *binder) delivered(t value.Type) value.Type {
 }
 
 // filled lists columns of n that are never NULL.
-func (b *binder) filled(n node) columnSet {
-	set := columnSet{}
-	add := func(ids []int, exprs []*expr.Expr, input columnSet) {
+func (b *binder) filled(n logical.Node) logical.ColumnSet {
+	set := logical.ColumnSet{}
+	add := func(ids []int, exprs []*expr.Expr, input logical.ColumnSet) {
 		for i, e := range exprs {
 			set[ids[i]] = neverNull(e, input)
 		}
 	}
 	switch n := n.(type) {
-	case *scan:
-		for i, c := range n.table.Columns {
+	case *logical.Scan:
+		for i, c := range n.Table.Columns {
 			// A band join may lack a table's row, and a zero date may be read as NULL.
-			zeroes := c.Type.Kind.IsCalendar() && n.member != nil && n.member.Syntax != b.req.Dialect
-			set[n.first+i] = c.NotNull && !n.optional && !zeroes && b.req.Perspective == ""
+			zeroes := c.Type.Kind.IsCalendar() && n.Member != nil && n.Member.Syntax != b.req.Dialect
+			set[n.First+i] = c.NotNull && !n.Optional && !zeroes && b.req.Perspective == ""
 		}
-	case *join:
-		for _, input := range n.inputs {
+	case *logical.Join:
+		for _, input := range n.Inner {
 			maps.Copy(set, b.filled(input))
 		}
-	case *top:
-		return b.filled(n.input)
-	case *window:
-		set = b.filled(n.input)
-		for i, call := range n.calls {
-			set[n.ids[i]] = slices.Contains([]string{"count", "row_number", "rank", "dense_rank"}, call.Name)
+	case *logical.Top:
+		return b.filled(n.Input)
+	case *logical.Window:
+		set = b.filled(n.Input)
+		for i, call := range n.Calls {
+			set[n.IDs[i]] = slices.Contains([]string{"count", "row_number", "rank", "dense_rank"}, call.Name)
 		}
-	case *compute:
-		set = b.filled(n.input)
-		add(n.ids, n.exprs, set)
-	case *aggregate:
-		add(n.groupIDs, n.groups, b.filled(n.input))
-		for i, call := range n.calls {
-			set[n.callIDs[i]] = call.Name == "count" && b.req.Perspective == ""
+	case *logical.Compute:
+		set = b.filled(n.Input)
+		add(n.IDs, n.Values, set)
+	case *logical.Aggregate:
+		add(n.GroupIDs, n.Groups, b.filled(n.Input))
+		for i, call := range n.Calls {
+			set[n.CallIDs[i]] = call.Name == "count" && b.req.Perspective == ""
 		}
 	}
 	return set
 }
 
-func neverNull(e *expr.Expr, filled columnSet) bool {
+func neverNull(e *expr.Expr, filled logical.ColumnSet) bool {
 	switch e.Op {
 	case expr.OpColumn:
 		return filled[e.Index]

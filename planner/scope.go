@@ -8,6 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // field is a named value.
@@ -23,7 +24,7 @@ type field struct {
 // relation is a bound query. Its fields are expressions over node's columns,
 // left uncomputed so that an outer query can merge them into its own.
 type relation struct {
-	node   node
+	node   logical.Node
 	fields []field
 }
 
@@ -44,7 +45,7 @@ func (r *relation) names() []string {
 }
 
 // ids returns the fields' columns, for a relation whose fields are plain ones.
-func (r *relation) ids() []int { return idsOf(r.exprs()) }
+func (r *relation) ids() []int { return logical.IDsOf(r.exprs()) }
 
 // source is one item of FROM, as column qualifiers see it.
 type source struct {
@@ -52,9 +53,9 @@ type source struct {
 	// owners lists what may qualify name: its member and its schema.
 	owners []string
 	fields []field
-	scans  []*scan
+	scans  []*logical.Scan
 	// stored is set when the item is a member's table.
-	stored *scan
+	stored *logical.Scan
 }
 
 // scope is what a query block's expressions can name.

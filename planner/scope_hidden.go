@@ -48,10 +48,10 @@ func (s *scope) implicit(name syntax.Name) (found []*expr.Expr, _ error) {
 		sources = s.qualified(name[:len(name)-1])
 	}
 	for _, src := range sources {
-		if src.stored == nil || src.stored.member == nil {
+		if src.stored == nil || src.stored.Member == nil {
 			continue
 		}
-		t, d := src.stored.table, src.stored.member.Syntax
+		t, d := src.stored.Table, src.stored.Member.Syntax
 		// MySQL makes my_row_id only for a table without a key.
 		if t.View || !slices.Contains(implicitNames[d], word) || word == "my_row_id" && t.Key != nil {
 			continue
@@ -80,7 +80,7 @@ func isRowID(t *schema.Table, d syntax.Dialect) bool {
 // partial returns a table of s that may have columns which we cannot see, or nil.
 func (s *scope) partial() *source {
 	for i, src := range s.sources {
-		if src.stored != nil && src.stored.table.Partial {
+		if src.stored != nil && src.stored.Table.Partial {
 			return &s.sources[i]
 		}
 	}
@@ -89,5 +89,5 @@ func (s *scope) partial() *source {
 
 // foldsName reports whether src's member ignores the case of tables' names and aliases.
 func (src source) foldsName() bool {
-	return src.stored != nil && src.stored.member != nil && src.stored.member.FoldsNames()
+	return src.stored != nil && src.stored.Member != nil && src.stored.Member.FoldsNames()
 }
