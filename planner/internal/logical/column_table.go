@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"slices"
+
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
@@ -27,7 +29,7 @@ func (t *ColumnTable) At(id int) Column { return t.list[id] }
 // Add gives columns the next numbers.
 func (t *ColumnTable) Add(columns ...Column) { t.list = append(t.list, columns...) }
 
-// Set fills in a column whose number was kept for later.
+// Set replaces what is known of a column.
 func (t *ColumnTable) Set(id int, c Column) { t.list[id] = c }
 
 // New numbers a column that is no table's, and returns an expression that reads it.
@@ -35,6 +37,26 @@ func (t *ColumnTable) New(label string, typ value.Type) *expr.Expr {
 	t.Add(Column{Label: label, Type: typ})
 	return t.Ref(len(t.list) - 1)
 }
+
+// NewLike numbers a new column with the label and type of each of ids.
+func (t *ColumnTable) NewLike(ids []int) []int {
+	made := make([]int, len(ids))
+	for i, id := range ids {
+		made[i] = t.New(t.list[id].Label, t.list[id].Type).Index
+	}
+	return made
+}
+
+// NewDomain numbers the columns for one row of a domain: its number, then a value
+// for each of free.
+func (t *ColumnTable) NewDomain(free []int) []int {
+	number := t.New("subquery row", value.Int8Type)
+	return append([]int{number.Index}, t.NewLike(free)...)
+}
+
+// Extension returns a table with the columns of t, to which more can be added
+// without changing t. Only the added columns may be Set.
+func (t *ColumnTable) Extension() *ColumnTable { return &ColumnTable{list: slices.Clip(t.list)} }
 
 // Ref returns an expression that reads a column.
 func (t *ColumnTable) Ref(id int) *expr.Expr { return expr.Column(id, t.list[id].Type) }

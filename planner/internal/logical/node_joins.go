@@ -16,6 +16,9 @@ type Join struct {
 	Inner    []Node
 	Attached []Attachment
 	Conds    []*expr.Expr
+	// Fixed holds join keys that rewriting has found to equal constants. The inputs are
+	// filtered by those already, so the keys are not worth sending to a member.
+	Fixed ColumnSet
 }
 
 // JoinOf returns the inner join of nodes, as a new Join that the caller may extend.
@@ -95,6 +98,9 @@ type Attachment struct {
 	Conds      []*expr.Expr
 	Key, Value *expr.Expr
 	Mark       int
+	// Pushed are the conditions that rewriting has moved from Conds into Right. They
+	// are not checked again, but the columns that they read are still fetched.
+	Pushed []*expr.Expr
 	// Single is set when Right has exactly one row.
 	Single bool
 	// Outer, if set, lists the left side's values that Right depends on. Their distinct
@@ -117,7 +123,7 @@ func (a Attachment) Columns() ColumnSet {
 
 // Exprs lists a's expressions, some of which may be nil.
 func (a Attachment) Exprs() []*expr.Expr {
-	return slices.Concat(a.Conds, a.Outer, []*expr.Expr{a.Key, a.Value})
+	return slices.Concat(a.Conds, a.Pushed, a.Outer, []*expr.Expr{a.Key, a.Value})
 }
 
 // Reads returns the columns that a needs of its left side.

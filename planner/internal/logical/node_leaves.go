@@ -1,9 +1,11 @@
 package logical
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
@@ -48,6 +50,21 @@ func (s *Scan) IDs(positions []int) []int {
 	return ids
 }
 
+// AppendPositions returns a copy of list, followed by the positions of the table's
+// columns that are among ids and not in list.
+func (s *Scan) AppendPositions(list []int, ids ColumnSet) []int {
+	list = slices.Clone(list)
+	for at := range s.Table.Columns {
+		if ids[s.First+at] && !slices.Contains(list, at) {
+			list = append(list, at)
+		}
+	}
+	return list
+}
+
+// KeyAnd lists the positions of the table's key, then of its other columns among ids.
+func (s *Scan) KeyAnd(ids ColumnSet) []int { return s.AppendPositions(s.Table.Key, ids) }
+
 // Columns implements Node.
 func (s *Scan) Columns() ColumnSet {
 	set := make(ColumnSet, len(s.Table.Columns))
@@ -59,6 +76,36 @@ func (s *Scan) Columns() ColumnSet {
 
 // WithInputs implements Node.
 func (s *Scan) WithInputs([]Node) Node { return s }
+
+// IndexScan reads the inner join of some tables through a join index. Only rewriting
+// makes one.
+type IndexScan struct {
+	leaf
+	Index *indexdef.Definition
+	// Scans has the query's table for each of the index's relations.
+	Scans []*Scan
+	// Known are the index's own conditions, over the query's columns. Conds are the
+	// query's conditions on these tables that remain to be checked.
+	Known, Conds []*expr.Expr
+	// Guards are constant conditions. The index holds all the rows needed only if
+	// they are true for the statement's arguments.
+	Guards []*expr.Expr
+}
+
+// Columns implements Node.
+func (s *IndexScan) Columns() ColumnSet {
+	set := ColumnSet{}
+	for _, table := range s.Scans {
+		maps.Copy(set, table.Columns())
+	}
+	return set
+}
+
+// Exprs implements Node.
+func (s *IndexScan) Exprs() []*expr.Expr { return slices.Concat(s.Known, s.Conds, s.Guards) }
+
+// WithInputs implements Node.
+func (s *IndexScan) WithInputs([]Node) Node { return s }
 
 // Values yields rows of constants as the columns IDs.
 type Values struct {

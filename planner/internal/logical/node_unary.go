@@ -9,6 +9,29 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// Filter keeps the rows of its input that pass Conds. Only rewriting makes one, since
+// binding puts every condition into a Join.
+type Filter struct {
+	Input Node
+	Conds []*expr.Expr
+}
+
+// Columns implements Node.
+func (f *Filter) Columns() ColumnSet { return f.Input.Columns() }
+
+// Inputs implements Node.
+func (f *Filter) Inputs() []Node { return []Node{f.Input} }
+
+// Exprs implements Node.
+func (f *Filter) Exprs() []*expr.Expr { return f.Conds }
+
+// WithInputs implements Node.
+func (f *Filter) WithInputs(inputs []Node) Node {
+	out := *f
+	out.Input = inputs[0]
+	return &out
+}
+
 // Compute adds Values to its input, as the columns IDs.
 type Compute struct {
 	Input  Node
@@ -158,6 +181,36 @@ func (t *Top) Exprs() []*expr.Expr { return append(SortExprs(t.Order), t.Limit, 
 // WithInputs implements Node.
 func (t *Top) WithInputs(inputs []Node) Node {
 	out := *t
+	out.Input = inputs[0]
+	return &out
+}
+
+// Dependent yields the rows of a correlated subquery for each row of a domain. It
+// stands under the Attachment that has the same Domain. Binding makes it, and the
+// first rewrite replaces it by ordinary nodes.
+type Dependent struct {
+	Input  Node
+	Domain int
+	// Free lists the columns of enclosing queries that Input may read. They take the
+	// values of the attachment's Outer, in order.
+	Free []int
+	// IDs are the columns that it adds: the number of the domain's row, then the
+	// value of each of Free.
+	IDs []int
+}
+
+// Columns implements Node.
+func (d *Dependent) Columns() ColumnSet { return d.Input.Columns().With(SetOf(d.IDs...)) }
+
+// Inputs implements Node.
+func (d *Dependent) Inputs() []Node { return []Node{d.Input} }
+
+// Exprs implements Node.
+func (d *Dependent) Exprs() []*expr.Expr { return nil }
+
+// WithInputs implements Node.
+func (d *Dependent) WithInputs(inputs []Node) Node {
+	out := *d
 	out.Input = inputs[0]
 	return &out
 }

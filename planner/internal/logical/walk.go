@@ -45,9 +45,18 @@ func OwnColumns(n Node) ColumnSet { return ColumnsOf(n.Exprs()...) }
 // exprs over n do.
 func FreeColumns(n Node, exprs ...*expr.Expr) ColumnSet {
 	read, made := ColumnsOf(exprs...), ColumnSet{}
-	Walk(n, func(n Node) {
+	var visit func(Node)
+	visit = func(n Node) {
 		read.AddColumnsOf(n.Exprs()...)
 		maps.Copy(made, n.Columns())
-	})
+		// A Dependent gets all its outer values from its attachment, which reads them.
+		if _, closed := n.(*Dependent); closed {
+			return
+		}
+		for _, in := range n.Inputs() {
+			visit(in)
+		}
+	}
+	visit(n)
 	return read.Without(made)
 }
