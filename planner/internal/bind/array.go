@@ -1,0 +1,159 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/planner/internal/logical"
+)
+
+// errArray wraps expr.ErrUnsupported, so that the expression around the array is delegated.
+var errArray = fmt.Errorf("an array other than ARRAY[...], a literal or an argument after ANY or ALL is %w", expr.ErrUnsupported)
+
+// elements binds the elements of an array whose length is known when planning.
+func (x *exprBinder) elements(e syntax.Expr) (items []*expr.Expr, null bool, err error) {
+	switch e := e.(type) {
+	case *syntax.Array:
+		items, err = x.bindAll(e.Items)
+		return items, false, err
+	case *syntax.Literal:
+		return x.literalElements(e)
+	case *syntax.Param:
+		return x.argumentElements(e)
+	case *syntax.Cast:
+		if !e.Type.Array {
+			break
+		}
+		items, null, err = x.elements(e.Arg)
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = x.binder.typed.Cast(items[i], syntax.TypeName{Name: e.Type.Name, Args: e.Type.Args})
+		}
+		return items, null, err
+	}
+	return nil, false, errArray
+}
+
+func (x *exprBinder) literalElements(e *syntax.Literal) (items []*expr.Expr, null bool, _ error) {
+	if e.Kind == syntax.NullLiteral {
+		return nil, true, nil
+	}
+	values, err := value.ParseArray(e.Text)
+	items = make([]*expr.Expr, len(values))
+	for i := 0; i < len(values) && err == nil; i++ {
+		item := &syntax.Literal{Kind: syntax.StringLiteral, Text: values[i].Str}
+		if values[i].IsNull() {
+			item.Kind = syntax.NullLiteral
+		}
+		items[i], err = x.binder.typed.Literal(item)
+	}
+	return items, false, err
+}
+
+func (x *exprBinder) argumentElements(e *syntax.Param) (items []*expr.Expr, null bool, _ error) {
+	whole, err := x.bind(e)
+	if err != nil || whole.Type.Kind == value.Null {
+		return nil, true, err
+	}
+	span, ok := x.binder.req.Arrays[e.Index]
+	if !ok {
+		return nil, false, fmt.Errorf("argument %d is not an array: pass a slice, or pq.Array of one", e.Index+1)
+	}
+	for i := span.First; i < span.First+span.Count; i++ {
+		items = append(items, expr.Param(i, x.binder.req.Args[i]))
+	}
+	return items, false, nil
+}
+
+// typeArrayStrings gives the type text to the strings in an ARRAY[...] without a cast, as
+// the server does. That matters only when arg is a citext, a char or an enum.
+func (x *exprBinder) typeArrayStrings(arg *expr.Expr, array syntax.Expr, items []*expr.Expr) (err error) {
+	special := func(e *expr.Expr) bool { return e.Type.Caseless || e.Type.Padded || e.Type.Enum.IsPostgres() }
+	// An element of such a type gives the array its own.
+	if _, bare := array.(*syntax.Array); !bare || !special(arg) || slices.ContainsFunc(items, special) {
+		return nil
+	}
+	for i := 0; i < len(items) && err == nil; i++ {
+		items[i], err = x.binder.typed.Settle(items[i])
+	}
+	return err
+}
+
+// withArray binds a comparison with ANY or ALL of an array.
+func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
+	arg, err := x.bind(e.Arg)
+	if err != nil {
+		return nil, err
+	}
+	items, null, err := x.elements(e.Array)
+	if err == nil {
+		err = x.typeArrayStrings(arg, e.Array, items)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case null:
+		return expr.Const(value.Value{}, value.BoolType), nil
+	case len(items) == 0:
+		return logical.BoolConst(e.All), nil
+	case e.Op == "=" && !e.All, e.Op == "<>" && e.All:
+		return negated(e.All)(x.binder.typed.In(arg, items))
+	}
+	for i := 0; i < len(items) && err == nil; i++ {
+		if items[i], err = x.binder.typed.Binary(e.Op, arg, items[i]); err == nil {
+			items[i], err = x.binder.typed.Condition(items[i])
+		}
+	}
+	if e.All {
+		return expr.And(items...), err
+	}
+	return expr.Or(items...), err
+}
+
+// arrayCall binds the functions that go with an array of keys. It returns nil
+// for any other call.
+func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
+	known := e.Name == "cardinality" && len(e.Args) == 1 || e.Name == "array_position" && len(e.Args) == 2
+	if !known || x.binder.typed.Dialect != syntax.Postgres {
+		return nil, nil
+	}
+	number := func(n int) *expr.Expr { return expr.Const(value.OfInt(int64(n)), value.Int4Type) }
+	items, null, err := x.elements(e.Args[0])
+	switch {
+	case err != nil:
+		return nil, err
+	case null || len(items) == 0 && e.Name == "array_position":
+		return expr.Const(value.Value{}, value.Int4Type), nil
+	case e.Name == "cardinality":
+		return number(len(items)), nil
+	}
+	arg, err := x.bind(e.Args[1])
+	if err == nil {
+		err = x.typeArrayStrings(arg, e.Args[0], items)
+	}
+	positions := make([]*expr.Expr, len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		positions[i] = number(i + 1)
+		items[i], err = x.binder.typed.Binary("is not distinct from", arg, items[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return x.binder.typed.Case(items, positions, nil)
+}
+
+// is binds IS. An array can only be NULL or not.
+func (x *exprBinder) is(e *syntax.Is) (*expr.Expr, error) {
+	if cast, ok := e.Arg.(*syntax.Cast); ok && cast.Type.Array && e.What == "null" {
+		_, null, err := x.elements(cast)
+		return logical.BoolConst(null != e.Not), err
+	}
+	if p, ok := e.Arg.(*syntax.Param); ok && e.What == "null" {
+		if _, array := x.binder.req.Arrays[p.Index]; array {
+			return logical.BoolConst(e.Not), nil
+		}
+	}
+	return x.bindThen(e.Arg, func(a *expr.Expr) (*expr.Expr, error) { return x.binder.typed.Is(a, e.What, e.Not) })
+}
