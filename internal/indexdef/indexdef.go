@@ -1,6 +1,12 @@
 // Package indexdef describes join indexes and the work done on them. The
 // planner writes these descriptions and package scrub carries them out. All
 // are immutable once made.
+//
+// A join index stores the result of an inner join of tables. Each table is a relation
+// of the index. Each row of the result is a tuple, which holds the key of a row of every
+// relation, and any included columns. The index's position is the point in each member's
+// changes up to which it is right. To scrub a member's answer is to undo the changes
+// since that position, so that the answer agrees with the index.
 package indexdef
 
 import (
@@ -37,7 +43,7 @@ type Relation struct {
 	Watched []int
 	// Extend computes the tuples of new rows, given by their Watched columns.
 	Extend Program
-	// Probe fetches keys by key, to see that they are still there.
+	// Probe looks up rows by their keys, to see whether they are still there.
 	Probe *Fetch
 }
 
@@ -80,7 +86,8 @@ type Scan struct {
 type Access struct {
 	// Stored is a condition on the Stored columns, by position, or nil.
 	Stored *expr.Expr
-	// Bounds limit some of those columns, in order. They only speed Stored up.
+	// Bounds limit some of those columns, in order. Stored implies them, and they only
+	// make the search faster.
 	Bounds []Bounds
 	// Fetch is nil when the index holds all that is needed. If First, it runs
 	// at once and its rows narrow the tuples. Otherwise it runs when they are

@@ -32,7 +32,7 @@ type Status struct {
 	Definition    *Definition
 	Tuples, Bytes int
 	Staleness     time.Duration
-	// These count since the sql.DB was opened. A start from a checkpoint is no build.
+	// These count from when the sql.DB was opened. Loading a checkpoint is not a build.
 	Builds, Subqueries, Scrubbed int64
 	// Err is what keeps the index from being built or from advancing.
 	Err error
@@ -48,8 +48,8 @@ type Request struct {
 	Freshness time.Duration
 	// Wrote tells when this sql.DB last wrote to a member.
 	Wrote func(*member.Member) time.Time
-	// Patience bounds the wait for the index to catch up; zero is no bound. A read that has
-	// some does not wait for a backlog at all.
+	// Patience bounds the wait for the index to catch up. Zero is no bound. A read with
+	// a bound does not wait for a backlog at all.
 	Patience time.Duration
 	// Observer hears of the work done.
 	Observer Observer

@@ -1,4 +1,10 @@
-// Package plan holds what the planner is given and what it returns.
+// Package plan holds what the planner is given and what it returns, so that the engine
+// and the planner need not know each other's insides.
+//
+// A Request goes in, and a Plan or a Write comes out. A Plan is a tree of operators
+// whose leaves are slots. A slot is a place in Plan.Reads, and the Read there says where
+// the leaf's rows come from. A plan is live if it reads only members, and no join index
+// or snapshot.
 package plan
 
 import (
@@ -25,22 +31,23 @@ type Request struct {
 	Collation string
 	// Resolve finds what a name in FROM means.
 	Resolve func(syntax.Name) (Relation, error)
-	// LiteralZone is that of a view that is being created.
+	// LiteralZone gives the zone in which a view that is being created reads its literals.
 	LiteralZone func() *zone.Zone
 	// Args holds the types of the statement's arguments.
 	Args []value.Type
 	// Arrays says where in Args the elements of each array argument follow.
 	Arrays map[int]Span
 	// Probe, if set, describes an expression that only its member can compute.
-	Probe      func(member.Probe) (schema.Column, error)
+	Probe func(member.Probe) (schema.Column, error)
+	// Indexes lists the join indexes that may be read. With ForceIndex, one must be.
 	Indexes    []*indexdef.Definition
 	ForceIndex bool
 	// Memory, if set, is charged for the plan.
 	Memory *memory.Account
-	// Current reports whether an index may not be stale at all.
+	// Current reports whether the statement accepts no staleness of an index.
 	Current func(*indexdef.Definition) bool
-	// Bands, if set, says that tables are read from snapshots, and how each
-	// member's stands to the cut.
+	// Bands, if set, says that tables are read from snapshots. It has the band of each
+	// member's snapshot, by the member's name.
 	Bands map[string]Band
 	// Perspective is config.Projection, config.Scalar or neither. Variant asks
 	// for every group of a scalar query, in no order.
@@ -51,8 +58,9 @@ type Request struct {
 // Span is a run of arguments.
 type Span struct{ First, Count int }
 
-// Band is where a snapshot lies.
+// Band says how near a snapshot is to the time that a query asks for.
 type Band struct {
+	// Inner is set if it is near enough to be joined as it is.
 	Inner bool
 	// Rank orders the snapshots to start a join from, the lowest first.
 	Rank int

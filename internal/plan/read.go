@@ -34,7 +34,7 @@ func ReadsOf[R Read](p *Plan) iter.Seq[R] {
 	}
 }
 
-// Queries lists those that p sends to m. p may be nil.
+// Queries lists the queries that p sends to m. p may be nil.
 func (p *Plan) Queries(m *member.Member) (queries []*member.Query) {
 	for r := range ReadsOf[*MemberRead](p) {
 		if r.Member == m {

@@ -22,7 +22,8 @@ type Write struct {
 	// Direct is an UPDATE or DELETE that the member does by itself.
 	Direct *dml.Edit
 	Keyed  *Keyed
-	// Returning computes Columns from each row written, of which it needs Back.
+	// Returning computes Columns from each row written. Back lists the table's columns
+	// that it needs.
 	Returning []*expr.Expr
 	Columns   []Column
 	Back      []int
@@ -32,7 +33,8 @@ type Write struct {
 type Assignments struct {
 	Columns []int
 	Values  []*expr.Expr
-	// Copies maps the columns whose value is just another of the stored row, or their own, to that one.
+	// Copies maps a column that is only assigned a column of the stored row to that column.
+	// The two may be the same.
 	Copies map[int]int
 }
 
@@ -47,7 +49,7 @@ type Insert struct {
 // Conflict says what becomes of a row that repeats a unique key. The row that
 // was proposed goes with the stored one.
 type Conflict struct {
-	// Keys are the unique keys that count, in order. With Any, so do those that
+	// Keys are the unique keys that can conflict, in order. With Any, so can keys that
 	// the table's description lacks.
 	Keys [][]int
 	Any  bool

@@ -8,7 +8,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Aggregate writes a call.
+// Aggregate writes the call of an aggregate.
 func (w *Writer) Aggregate(a expr.Aggregate) Term {
 	var operand Term
 	if len(a.Args) == 1 {
@@ -27,14 +27,18 @@ func (w *Writer) Aggregate(a expr.Aggregate) Term {
 	case name == "sum" && a.Type.Kind == value.Int:
 		result = typed("", a.Type)
 	case name == "sum" && a.Type.Kind == value.Decimal:
-		operand, result.whole = asDecimal(operand), mostDigits-operand.scale
+		result.whole = mostDigits - operand.scale
+		operand = asDecimal(operand)
 	case name == "first" && a.Filter == nil:
 		// It is taken of a column that its group determines, or of a single row.
 		name = "arbitrary"
 	case !slices.Contains([]string{"min", "max", "bool_and", "bool_or"}, name):
 		return w.Refuse("the aggregate " + name)
 	}
-	result.SQL = name + "(" + map[bool]string{true: "DISTINCT "}[a.Distinct] + operand.SQL + ")"
+	if a.Distinct {
+		operand.SQL = "DISTINCT " + operand.SQL
+	}
+	result.SQL = name + "(" + operand.SQL + ")"
 	if a.Filter != nil {
 		result.SQL += " FILTER (WHERE " + w.Value(a.Filter).SQL + ")"
 	}
@@ -43,6 +47,7 @@ func (w *Writer) Aggregate(a expr.Aggregate) Term {
 
 var (
 	rankings = []string{"row_number", "rank", "dense_rank"}
+	units    = map[expr.FrameUnit]string{expr.FrameRows: "ROWS", expr.FrameRange: "RANGE"}
 	sides    = map[expr.FrameSide]string{
 		expr.UnboundedPreceding: "UNBOUNDED PRECEDING", expr.Preceding: "PRECEDING", expr.CurrentRow: "CURRENT ROW",
 		expr.Following: "FOLLOWING", expr.UnboundedFollowing: "UNBOUNDED FOLLOWING",
@@ -52,22 +57,28 @@ var (
 // Window writes a ranking, or an aggregate over rows or up to the current row's peers.
 func (w *Writer) Window(c expr.WindowCall, partition []*expr.Expr, order []expr.SortKey) Term {
 	over := w.Order(order)
-	if partition = slices.DeleteFunc(slices.Clone(partition), (*expr.Expr).IsConstant); len(partition) > 0 {
+	partition = slices.DeleteFunc(slices.Clone(partition), (*expr.Expr).IsConstant)
+	if len(partition) > 0 {
 		over = "PARTITION BY " + w.Keys(partition) + over
 	}
 	if slices.Contains(rankings, c.Name) {
 		return typed(c.Name+"() OVER ("+over+")", value.Int8Type)
 	}
-	unit := map[expr.FrameUnit]string{expr.FrameRows: "ROWS", expr.FrameRange: "RANGE"}[c.Frame.Unit]
+	unit, supported := units[c.Frame.Unit]
 	var bounds []string
 	for _, bound := range []expr.FrameBound{c.Frame.Start, c.Frame.End} {
-		if bounds = append(bounds, sides[bound.Side]); bound.Offset != nil {
-			unit = map[bool]string{true: unit}[unit == "ROWS"]
-			bounds[len(bounds)-1] = w.Value(bound.Offset).SQL + " " + sides[bound.Side]
+		text := sides[bound.Side]
+		if bound.Offset != nil {
+			supported = c.Frame.Unit == expr.FrameRows
+			text = w.Value(bound.Offset).SQL + " " + text
 		}
+		bounds = append(bounds, text)
 	}
-	if unit == "" || c.Filter != nil || expr.IsWindowFunction(c.Name) {
-		return w.Refuse(map[bool]string{true: "that frame of "}[unit == ""] + "the window function " + c.Name)
+	switch {
+	case !supported:
+		return w.Refuse("that frame of the window function " + c.Name)
+	case c.Filter != nil || expr.IsWindowFunction(c.Name):
+		return w.Refuse("the window function " + c.Name)
 	}
 	t := w.Aggregate(c.Aggregate)
 	t.SQL += " OVER (" + over + " " + unit + " BETWEEN " + strings.Join(bounds, " AND ") + ")"

@@ -3,6 +3,7 @@
 package trino
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,23 +18,23 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Name is that of the client's driver, and of Trino in reports.
+// Name is the name of the client's driver, and the name of Trino in reports.
 const Name = "trino"
 
 // Client is one Trino cluster. It is safe for concurrent use.
 type Client struct {
 	db *sql.DB
-	// Catalogs gives each member's.
+	// Catalogs maps each member's name to its catalog in Trino.
 	Catalogs map[string]string
 	secrets  *strings.Replacer
 }
 
-// New connects to nothing. It returns nil if c has no engine.
-func New(c config.Config) (*Client, error) {
-	if c.Engine == "" {
+// New returns a client that has not connected yet. It returns nil if cfg has no engine.
+func New(cfg config.Config) (*Client, error) {
+	if cfg.Engine == "" {
 		return nil, nil
 	}
-	kind, dsn, _ := strings.Cut(c.Engine, ":")
+	kind, dsn, _ := strings.Cut(cfg.Engine, ":")
 	u, err := url.Parse(dsn)
 	switch {
 	case !strings.EqualFold(kind, Name) || err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
@@ -48,24 +49,22 @@ func New(c config.Config) (*Client, error) {
 			secrets = append(secrets, secret, "***")
 		}
 	}
-	e := &Client{Catalogs: map[string]string{}, secrets: strings.NewReplacer(secrets...)}
-	for _, m := range c.Members {
-		if e.Catalogs[m.Name] = m.Catalog; m.Catalog == "" {
-			e.Catalogs[m.Name] = m.Name
-		}
+	c := &Client{Catalogs: map[string]string{}, secrets: strings.NewReplacer(secrets...)}
+	for _, m := range cfg.Members {
+		c.Catalogs[m.Name] = cmp.Or(m.Catalog, m.Name)
 	}
-	if e.db, err = sql.Open(Name, dsn); err != nil {
-		return nil, e.wrap(err)
+	if c.db, err = sql.Open(Name, dsn); err != nil {
+		return nil, c.wrap(err)
 	}
-	return e, nil
+	return c, nil
 }
 
-// Close does nothing on a nil Engine.
-func (e *Client) Close() error {
-	if e == nil {
+// Close closes the connections. It does nothing on a nil Client.
+func (c *Client) Close() error {
+	if c == nil {
 		return nil
 	}
-	return e.wrap(e.db.Close())
+	return c.wrap(c.db.Close())
 }
 
 // failure is an error of the client, without the secrets of its DSN.
@@ -78,11 +77,11 @@ func (f failure) Error() string { return Name + ": " + f.text }
 
 func (f failure) Unwrap() error { return f.cause }
 
-func (e *Client) wrap(err error) error {
+func (c *Client) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return failure{e.secrets.Replace(err.Error()), err}
+	return failure{c.secrets.Replace(err.Error()), err}
 }
 
 // Query is a statement whose columns are all written by Writer.Delivered.
@@ -93,23 +92,23 @@ type Query struct {
 
 // Rows is a Query's result, as an exec.Iterator.
 type Rows struct {
-	engine *Client
+	client *Client
 	query  *Query
 	rows   *sql.Rows
 	span   *telemetry.Span
 	cancel context.CancelFunc
-	// Count is how many have come.
+	// Count is how many rows have been read.
 	Count int
 }
 
 // Run starts q.
-func (e *Client) Run(ctx context.Context, q *Query) (_ *Rows, err error) {
-	r := &Rows{engine: e, query: q, span: telemetry.Member(ctx, Name, Name, syntax.Postgres, q.SQL)}
+func (c *Client) Run(ctx context.Context, q *Query) (_ *Rows, err error) {
+	r := &Rows{client: c, query: q, span: telemetry.Member(ctx, Name, Name, syntax.Postgres, q.SQL)}
 	ctx, r.cancel = context.WithCancel(ctx)
-	if r.rows, err = e.db.QueryContext(ctx, q.SQL); err != nil { //nolint:rowserrcheck // Next checks it.
+	if r.rows, err = c.db.QueryContext(ctx, q.SQL); err != nil { //nolint:rowserrcheck // Next checks it.
 		r.cancel()
 		r.span.End(0, err)
-		return nil, e.wrap(err)
+		return nil, c.wrap(err)
 	}
 	return r, nil
 }
@@ -119,7 +118,7 @@ func (r *Rows) Next() (*value.Batch, error) {
 	b, err := r.fill()
 	if err != nil || b.N == 0 {
 		r.span.End(r.Count, err)
-		return nil, r.engine.wrap(err)
+		return nil, r.client.wrap(err)
 	}
 	r.Count += b.N
 	return b, nil
@@ -135,16 +134,20 @@ func (r *Rows) fill() (*value.Batch, error) {
 	for i := range cells {
 		targets[i] = &cells[i]
 	}
-	for bytes := 0; b.N < value.BatchRows && bytes < mostBytes && r.rows.Next(); b.AppendRow(row) {
+	for bytes := 0; b.N < value.BatchRows && bytes < mostBytes && r.rows.Next(); {
 		err := r.rows.Scan(targets...)
-		for i := 0; i < len(types) && err == nil; i++ {
-			if row[i], bytes = (value.Value{}), bytes+len(cells[i].String); cells[i].Valid {
-				row[i], err = decode(types[i], cells[i].String)
-			}
-		}
 		if err != nil {
 			return nil, err
 		}
+		for i, t := range types {
+			bytes += len(cells[i].String)
+			if !cells[i].Valid {
+				row[i] = value.Value{}
+			} else if row[i], err = decode(t, cells[i].String); err != nil {
+				return nil, err
+			}
+		}
+		b.AppendRow(row)
 	}
 	return b, r.rows.Err()
 }

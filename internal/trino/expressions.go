@@ -18,7 +18,8 @@ var (
 	arithmetic = map[expr.Op]string{expr.OpAdd: "+", expr.OpSub: "-", expr.OpMul: "*"}
 )
 
-// Key is e where it is compared, sorted or grouped. Trino's NaN equals nothing.
+// Key writes e where it is compared, sorted or grouped. It refuses floats, since
+// Trino's NaN equals nothing.
 func (w *Writer) Key(e *expr.Expr) string {
 	if e.Type.Kind == value.Float {
 		return w.Refuse("a comparison of the floats " + e.Format(w.Label)).SQL
@@ -26,7 +27,7 @@ func (w *Writer) Key(e *expr.Expr) string {
 	return w.Value(e).SQL
 }
 
-// Keys is a list of them.
+// Keys writes each expression as Key does, with commas between them.
 func (w *Writer) Keys(list []*expr.Expr) string {
 	keys := make([]string, len(list))
 	for i, e := range list {
@@ -35,14 +36,24 @@ func (w *Writer) Keys(list []*expr.Expr) string {
 	return strings.Join(keys, ", ")
 }
 
-// Order is an ORDER BY clause, or nothing.
+// Order writes an ORDER BY clause, or nothing if there is nothing to sort by.
 func (w *Writer) Order(order []expr.SortKey) string {
 	var keys []string
 	for _, k := range order {
-		// Trino would take a constant number for a column's.
-		if !k.Expr.IsConstant() {
-			keys = append(keys, w.Key(k.Expr)+map[bool]string{true: " DESC"}[k.Desc]+map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[k.NullsFirst])
+		// Trino would take a constant number for the position of a column.
+		if k.Expr.IsConstant() {
+			continue
 		}
+		key := w.Key(k.Expr)
+		if k.Desc {
+			key += " DESC"
+		}
+		if k.NullsFirst {
+			key += " NULLS FIRST"
+		} else {
+			key += " NULLS LAST"
+		}
+		keys = append(keys, key)
 	}
 	if keys == nil {
 		return ""
@@ -133,7 +144,8 @@ func (w *Writer) choice(e *expr.Expr) Term {
 			sql += " WHEN " + t.SQL
 			continue
 		}
-		results, terms = append(results, e.Args[i]), append(terms, t)
+		results = append(results, e.Args[i])
+		terms = append(terms, t)
 	}
 	t := Merged(terms, results)
 	t.SQL = sql + " END"
@@ -169,7 +181,7 @@ func (w *Writer) cast(e *expr.Expr) Term {
 	return w.refuse(e)
 }
 
-// arithmetic keeps to what Trino computes exactly, or fails at as we do.
+// arithmetic writes only operations for which Trino has our result, or fails as we do.
 func (w *Writer) arithmetic(e *expr.Expr, op string) Term {
 	l, r := w.Value(e.Args[0]), w.Value(e.Args[1])
 	if e.Type.Kind == value.Int {
@@ -179,7 +191,8 @@ func (w *Writer) arithmetic(e *expr.Expr, op string) Term {
 	if op == "*" {
 		t.whole, t.scale = l.whole+r.whole, l.scale+r.scale
 	}
-	// Past its digits Trino may round, or else fails on a value that needs them.
+	// When a result has too many digits, Trino may round it to this scale. Up to this
+	// scale it rounds nothing, and fails on a value that does not fit.
 	const keptScale = 6
 	if e.Type.Kind != value.Decimal || e.Type.Unsigned || t.whole+t.scale > mostDigits && t.scale > keptScale {
 		return w.refuse(e)
@@ -216,7 +229,10 @@ func (w *Writer) function(e *expr.Expr) Term {
 		if kind == value.Int {
 			t = asInteger(t.SQL, e.Type)
 		}
-		t.SQL = "(" + map[string]string{"negate": "-", "abs": "abs"}[name] + "(" + t.SQL + "))"
+		if name == "negate" {
+			name = "-"
+		}
+		t.SQL = "(" + name + "(" + t.SQL + "))"
 		return t
 	case (name == "date_trunc" || name == "extract") && e.Args[0].Op == expr.OpConst:
 		unit, of := strings.ToLower(e.Args[0].Value.Str), e.Args[1]

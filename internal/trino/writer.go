@@ -19,8 +19,8 @@ const mostDigits = 38
 // Term is an expression in Trino's SQL.
 type Term struct {
 	SQL string
-	// A number has whole digits before its point, and scale after it. Trino gives
-	// all of an expression's values one scale; mixed is set where we do not.
+	// A number has whole digits before its point, and scale digits after it. Trino gives
+	// all of an expression's values one scale. mixed is set if ours would differ.
 	whole, scale int32
 	mixed        bool
 }
@@ -28,8 +28,10 @@ type Term struct {
 // Writer writes the parts of one statement, whose columns are known by number.
 // After a refusal it goes on, and writes nothing of use.
 type Writer struct {
+	// Catalogs maps each member's name to its catalog in Trino.
 	Catalogs map[string]string
-	Env      *expr.Env
+	// Env holds the arguments, which are written into the text.
+	Env *expr.Env
 	// Label names a column for a reader.
 	Label func(column int) string
 	// Err is the first refusal.
@@ -37,7 +39,7 @@ type Writer struct {
 	columns map[int]Term
 }
 
-// Refuse says that Trino cannot be given something.
+// Refuse records in Err that Trino cannot be given what, and returns a term to go on with.
 func (w *Writer) Refuse(what string) Term {
 	if w.Err == nil {
 		w.Err = fmt.Errorf("plan = engine cannot run %s, which Trino would not compute as the mediator does", what)
@@ -75,7 +77,7 @@ func (w *Writer) Table(t *schema.Table) string {
 	return quote(w.Catalogs[t.Member]) + "." + quote(t.Schema) + "." + quote(t.Name)
 }
 
-// Read is a column of m's table.
+// Read writes a column of one of m's tables.
 func (w *Writer) Read(m *member.Member, c schema.Column) Term {
 	t := c.Type
 	if !m.TrinoReads(c) || t.Kind == value.Decimal && (t.Precision == 0 || t.Precision > mostDigits || t.Scale > t.Precision) {
@@ -100,7 +102,7 @@ func typed(sql string, t value.Type) Term {
 	return Term{SQL: sql, whole: t.Precision - t.Scale, scale: t.Scale}
 }
 
-// Delivered is a column of the result, as text that loses nothing.
+// Delivered writes a column of the result, as text that loses nothing.
 func (w *Writer) Delivered(e *expr.Expr) string {
 	t := w.Value(e)
 	switch kind := e.Type.Kind; {
@@ -114,7 +116,8 @@ func (w *Writer) Delivered(e *expr.Expr) string {
 	return "CAST(" + t.SQL + " AS varchar)"
 }
 
-// Merged is a column of a UNION or of VALUES, given its expressions' terms.
+// Merged returns the digits of a value that is one of several expressions, as a column
+// of a UNION is. terms has the term of each expression in of. The result has no SQL.
 func Merged(terms []Term, of []*expr.Expr) (merged Term) {
 	first := true
 	for i, t := range terms {
@@ -122,7 +125,9 @@ func Merged(terms []Term, of []*expr.Expr) (merged Term) {
 			continue
 		}
 		merged.mixed = merged.mixed || t.mixed || !first && t.scale != merged.scale
-		merged.whole, merged.scale, first = max(merged.whole, t.whole), max(merged.scale, t.scale), false
+		merged.whole = max(merged.whole, t.whole)
+		merged.scale = max(merged.scale, t.scale)
+		first = false
 	}
 	return merged
 }
