@@ -116,7 +116,7 @@ func (b *build) checkpoint(ctx context.Context, s *state, slack time.Duration) e
 		c.Writer, c.Parts = old.Writer, old.Parts
 	} else {
 		c.Writer = rand.Text()[:16]
-		err = capture.Guarded(func() error { return b.writeParts(ctx, s, &c) })
+		err = capture.CatchPanic(func() error { return b.writeParts(ctx, s, &c) })
 	}
 	if err == nil {
 		err = commitCheckpoint(ctx, records, name, &c, stored)

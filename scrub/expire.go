@@ -32,7 +32,7 @@ func (m *Manager) ExpireIn(members []*member.Member) {
 					continue
 				}
 				// An account without the privileges leaves it to another process.
-				_ = capture.Guarded(func() error {
+				_ = capture.CatchPanic(func() error {
 					ctx, cancel := context.WithTimeout(m.ctx, capture.ReleaseTimeout)
 					defer cancel()
 					if look%forcedEvery != 0 && !m.settings.Of(mem).Undisturbed(ctx, m.settings.QuietTime()) {

@@ -121,7 +121,7 @@ func (ix *index) run(ctx context.Context) {
 	pause, resets := minRetry, 0
 	for {
 		before, began := ix.starts.Load(), time.Now()
-		err := capture.Guarded(func() error { return ix.buildAndMaintain(ctx) })
+		err := capture.CatchPanic(func() error { return ix.buildAndMaintain(ctx) })
 		if ctx.Err() != nil {
 			return
 		}

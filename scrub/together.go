@@ -15,9 +15,9 @@ func together(n int, job func(i int) error) error {
 	errs := make([]error, n)
 	var others sync.WaitGroup
 	for i := 1; i < n; i++ {
-		others.Go(func() { errs[i] = capture.Guarded(func() error { return job(i) }) })
+		others.Go(func() { errs[i] = capture.CatchPanic(func() error { return job(i) }) })
 	}
-	errs[0] = capture.Guarded(func() error { return job(0) })
+	errs[0] = capture.CatchPanic(func() error { return job(0) })
 	others.Wait()
 	return cmp.Or(errs...)
 }
@@ -37,7 +37,7 @@ func (r *fetcher) inParallel(ctx context.Context, fetches []*indexdef.Fetch, bri
 		if brief {
 			own = r.build.def.Relations[fetches[i].Relation].Member.Brief(ctx, group)
 		}
-		err := capture.Guarded(func() error { return run(own, fetches[i]) })
+		err := capture.CatchPanic(func() error { return run(own, fetches[i]) })
 		if err != nil {
 			cancel(err)
 		}

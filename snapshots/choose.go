@@ -215,7 +215,7 @@ func (c *cutSearch) catchUp(ctx context.Context, cut Cut) (polled bool) {
 			if l.epoch == l.history.Epoch && l.history.Seen < max(cut.Time.UnixMicro(), choice.Time.UnixMicro()) {
 				// If the poll fails, the history just stays as it is.
 				polled = true
-				polls.Go(func() { _ = capture.Guarded(func() error { return l.track.poll(ctx) }) })
+				polls.Go(func() { _ = capture.CatchPanic(func() error { return l.track.poll(ctx) }) })
 			}
 		}
 	}

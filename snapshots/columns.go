@@ -50,7 +50,7 @@ func storedColumnOf(c schema.Column) storedColumn {
 	out := storedColumn{
 		Name: c.Name, Kind: kindNames[t.Kind], TypeName: t.Name, Size: t.Size, Unsigned: t.Unsigned, Padded: t.Padded,
 		Length: t.Length, Precision: t.Precision, Scale: t.Scale, Collation: t.Collation, NotNull: c.NotNull, Distinct: c.Distinct,
-		Hidden: c.Hidden, OwnCollation: t.OwnCollation, Caseless: t.Caseless, Loose: t.Loose, Letters: t.Letters, Quirks: t.Quirks, Charset: t.Charset,
+		Hidden: c.Hidden, OwnCollation: t.OwnCollation, Caseless: t.Caseless, Loose: t.OwnEquality, Letters: t.Letters, Quirks: t.Quirks, Charset: t.Charset,
 		Elapsed: t.Elapsed, Row: t.Row,
 	}
 	if e := t.Enum; e != nil {
@@ -72,7 +72,7 @@ func (c storedColumn) describe(home string) schema.Column {
 	t := value.Type{
 		Kind: c.kind(), Name: c.TypeName, Size: c.Size, Unsigned: c.Unsigned, Padded: c.Padded,
 		Length: c.Length, Precision: c.Precision, Scale: c.Scale, Collation: c.Collation, Home: home,
-		OwnCollation: c.OwnCollation, Caseless: c.Caseless, Loose: c.Loose, Letters: c.Letters, Quirks: c.Quirks, Charset: c.Charset,
+		OwnCollation: c.OwnCollation, Caseless: c.Caseless, OwnEquality: c.Loose, Letters: c.Letters, Quirks: c.Quirks, Charset: c.Charset,
 		Elapsed: c.Elapsed, Row: c.Row,
 	}
 	if e := c.Enum; e != nil {

@@ -108,7 +108,7 @@ func resume[T any](ctx context.Context, m *Manager, prefix string, start func(*m
 func (m *Manager) sweepLoop() {
 	for {
 		// What cannot be swept now only takes space until the next time.
-		_ = capture.Guarded(func() error { return m.shelf.sweep(m.ctx) })
+		_ = capture.CatchPanic(func() error { return m.shelf.sweep(m.ctx) })
 		select {
 		case <-m.ctx.Done():
 			return

@@ -111,7 +111,7 @@ func (m *Manager) claimUnusedTracks(ctx context.Context) (unused []*track, _ err
 func (m *Manager) removeTrack(ctx context.Context, t *track) error {
 	ctx, cancel := context.WithTimeout(ctx, capture.ReleaseTimeout)
 	defer cancel()
-	err := capture.Guarded(func() error { return t.remove(ctx) })
+	err := capture.CatchPanic(func() error { return t.remove(ctx) })
 	m.tidying.Lock()
 	defer m.tidying.Unlock()
 	close(m.removing[t])

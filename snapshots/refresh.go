@@ -23,7 +23,7 @@ func (c *cutSearch) obtainAll(ctx context.Context, cut *Cut, copies []snapdef.Co
 		}
 		if choice.Refresh != None && !c.query.Dry {
 			refreshes.Go(func() {
-				errs[i] = capture.Guarded(func() error {
+				errs[i] = capture.CatchPanic(func() error {
 					s, err := c.refresh(ctx, c.query.Needs[i], *choice, cut.Time)
 					if err == nil {
 						out.ID, out.Snapshot, out.Refresh, choice.Time = s.ID, s, s.Origin, s.time()

@@ -70,7 +70,7 @@ func (m *Manager) runSchedule(ctx context.Context, mem *member.Member, s *schedu
 	c := &claim{records: m.shelf.records, name: claimRecords + s.Series.id(), hooks: m.settings.Hooks}
 	for ctx.Err() == nil {
 		var wait time.Duration
-		err := capture.Guarded(func() (err error) {
+		err := capture.CatchPanic(func() (err error) {
 			wait, err = m.takeIfDue(ctx, mem, s.schedule, c)
 			return err
 		})

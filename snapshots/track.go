@@ -108,7 +108,7 @@ func (t *track) run(ctx context.Context) {
 	try := func(work func(context.Context) error) error {
 		bounded, cancel := context.WithTimeout(ctx, capture.PollTimeout)
 		defer cancel()
-		return capture.Guarded(func() error { return work(bounded) })
+		return capture.CatchPanic(func() error { return work(bounded) })
 	}
 	const longestPause = 10 * time.Second
 	tended := time.Now()

@@ -36,12 +36,12 @@ func upgradePostgres(t *value.Type) {
 	switch {
 	case t.Kind != value.Text:
 	case t.Name == "citext":
-		t.Caseless, t.Loose, t.Collation = true, true, "citext"+retakeAdvice
+		t.Caseless, t.OwnEquality, t.Collation = true, true, "citext"+retakeAdvice
 	case !slices.Contains([]string{"text", "varchar", "bpchar", "name"}, t.Name):
 		t.Enum = value.NewEnum(value.PostgresEnum, t.Name, nil)
 	case kernel.CheckCollation(t.Collation) != nil && !strings.Contains(t.Collation, "."):
 		// A name that is no locale's may be of a collation that is not deterministic.
-		t.Loose, t.Collation = true, t.Collation+retakeAdvice
+		t.OwnEquality, t.Collation = true, t.Collation+retakeAdvice
 	case t.Collation != "":
 		t.Letters = kernel.LettersOf(t.Collation, strings.HasSuffix(t.Collation, "-x-icu"))
 	}

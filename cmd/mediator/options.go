@@ -91,7 +91,7 @@ func askEach[T any](ctx context.Context, members []*member.Member, ask func(cont
 	var asking sync.WaitGroup
 	for i, m := range members {
 		asking.Go(func() {
-			errs[i] = capture.Guarded(func() (err error) {
+			errs[i] = capture.CatchPanic(func() (err error) {
 				answers[i], err = ask(ctx, m)
 				return err
 			})

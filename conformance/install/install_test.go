@@ -1,5 +1,3 @@
-// Package install follows the README from outside the checkout, and checks what requiring
-// our module does to the other modules of a user.
 package install
 
 import (

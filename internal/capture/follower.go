@@ -77,7 +77,7 @@ func (fs *Followers) Close() error {
 	var releasing sync.WaitGroup
 	for i, f := range all {
 		releasing.Go(func() {
-			err := Guarded(func() error { return f.Release(ctx, f.holders()...) })
+			err := CatchPanic(func() error { return f.Release(ctx, f.holders()...) })
 			switch {
 			case errors.Is(err, ErrLeftOver):
 				fs.settings.Hub.Log.Warn("capture is left in place", "member", f.Member.Name, "error", err)
@@ -222,7 +222,7 @@ func (f *Follower) tendLoop(ctx context.Context) {
 			tended = time.Now()
 			continue
 		}
-		err := Guarded(func() error {
+		err := CatchPanic(func() error {
 			if !f.tendIsDue(ctx, time.Since(tended), leases[0].TTL) {
 				return f.TendError()
 			}

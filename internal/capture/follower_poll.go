@@ -138,7 +138,7 @@ func (f *Follower) readLog(ctx context.Context, wants []Want, h *pollCharge) (po
 		watchdog.Reset(PollTimeout)
 		f.fallBehind()
 	}}
-	err = Guarded(func() (err error) {
+	err = CatchPanic(func() (err error) {
 		if hook := f.settings.Hooks.Get().BeforePoll; hook != nil {
 			if err := hook(f.Member.Name); err != nil {
 				return f.Member.Wrap(err)

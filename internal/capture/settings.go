@@ -70,8 +70,8 @@ func (s Settings) TendEvery() time.Duration {
 // QuietTime returns how long a SQLite file must have had no writer before we write to it.
 func (s Settings) QuietTime() time.Duration { return min(10*s.TendEvery(), 2*time.Second) }
 
-// Guarded runs background work, and turns a panic, which would end the process, into an error.
-func Guarded(work func() error) (err error) {
+// CatchPanic runs background work, and turns a panic, which would end the process, into an error.
+func CatchPanic(work func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("internal error: %v", r)

@@ -38,9 +38,9 @@ func checkAddressed(state *session.State, m *member.Member, text string) error {
 	if !inTransaction && !strings.Contains(text, ";") || !m.HasSessions() {
 		return nil
 	}
-	o, err := outline.Scan(text, m.Syntax.Lexis())
+	o, err := outline.Scan(text, m.Syntax.LexerDialect())
 	switch {
-	case err != nil && inTransaction && outline.MentionsTransaction(text, m.Syntax.Lexis()):
+	case err != nil && inTransaction && outline.MentionsTransaction(text, m.Syntax.LexerDialect()):
 		return err
 	case err != nil:
 		return nil // The member may understand it.
@@ -61,7 +61,7 @@ func (x *execution) verbatim(ctx context.Context, m *member.Member, c Call) (_ o
 			out.args[i] = sql.Named(a.Name, a.Value)
 		}
 	}
-	if out.outline, err = outline.Scan(c.Text, m.Syntax.Lexis()); err != nil {
+	if out.outline, err = outline.Scan(c.Text, m.Syntax.LexerDialect()); err != nil {
 		// Text that we cannot read may do anything.
 		out.outline = &outline.Outline{Kind: outline.KindDDL}
 	}

@@ -70,7 +70,7 @@ func (x *execution) dispatch(ctx context.Context) (outcome, error) {
 // inMembers runs a statement that needs the members as they are now.
 func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 	c, o, state := &x.call, x.call.Outline, x.state
-	if o.OnlySets && len(o.Tables) == 0 && !o.Recalls() {
+	if o.OnlySets && len(o.Tables) == 0 && !o.AsksAboutEarlier() {
 		if out, handled, err := x.set(ctx); handled {
 			return out, err
 		}
@@ -91,7 +91,7 @@ func (x *execution) inMembers(ctx context.Context) (outcome, error) {
 		state.Settings.ReadVariables(ctx) // Later, the plan's reads have the connections.
 	}
 	switch {
-	case state.Conns.Uncounted && o.RecallsCount():
+	case state.Conns.Uncounted && o.AsksRowCount():
 		return outcome{}, errUncounted
 	case x.passes(r):
 		state.Conns.Uncounted = false

@@ -58,7 +58,7 @@ func (x *execution) checkVerbatim(ctx context.Context, c Call) error {
 	if err != nil {
 		return err
 	}
-	o, err := outline.Scan(c.Text, m.Syntax.Lexis())
+	o, err := outline.Scan(c.Text, m.Syntax.LexerDialect())
 	if err == nil && !o.Preparable() {
 		return nil
 	}
@@ -172,7 +172,7 @@ func (x *execution) checkIn(ctx context.Context, m *member.Member, text string) 
 		return nil //nolint:nilerr // Running the statement reports it.
 	}
 	defer done()
-	return m.Objection(ctx, q, text)
+	return m.PrepareError(ctx, q, text)
 }
 
 // harmless outlines a statement that leaves no trace on its connection.

@@ -31,7 +31,7 @@ func (x *execution) script(ctx context.Context, parts []outline.Part) (outcome, 
 	if o.EndsAutocommit() {
 		return x.dispatch(ctx) // It refuses before any part has run.
 	}
-	if !o.Apart {
+	if !o.HasOwnStatement {
 		r, err := x.router.New(ctx, o, x.call.Began)
 		if r == nil {
 			return outcome{}, err
@@ -77,7 +77,7 @@ func resetsAll(s outline.Setting) bool { return s.Name == outline.AllSettings }
 // findTables keeps a script from starting if it names a table that it cannot have.
 func (x *execution) findTables(ctx context.Context) error {
 	o := x.call.Outline
-	for i := 0; o.Plain && i < len(o.Tables); i++ {
+	for i := 0; o.OnlyQueriesAndWrites && i < len(o.Tables); i++ {
 		if _, err := x.runner.Resolver.Request(ctx, o.Dialect, x.call.Began).Resolve(o.Tables[i].Name); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ func (e *Engine) trace(ctx context.Context, c *Call) (context.Context, *recordin
 	dialect := e.dialect
 	if c.Member != "" {
 		if m, _ := e.catalog.Named(c.Member); m != nil {
-			dialect = m.Syntax.Lexis()
+			dialect = m.Syntax.LexerDialect()
 		}
 	}
 	ctx, span := telemetry.Statement(ctx, e.tracing, dialect, c.Text)

@@ -18,16 +18,16 @@ func Param(index int, hint value.Type) *Expr {
 	return &Expr{Op: OpParam, Type: hint, Index: index}
 }
 
-// Homed gives a computed date or timestamp the Home of the dates that it is computed from.
+// WithHome gives a computed date or timestamp the Home of the dates that it is computed from.
 // That member's driver decides in which time zone the application's times are compared
 // with it.
-func Homed(e *Expr) *Expr {
+func WithHome(e *Expr) *Expr {
 	if e == nil || !e.Type.Kind.IsCalendar() || e.Type.Home != "" {
 		return e
 	}
 	t := e.Type
 	for _, arg := range e.Args {
-		if arg = Homed(arg); arg.Type.Kind.IsCalendar() && arg.Type.Home != "" {
+		if arg = WithHome(arg); arg.Type.Kind.IsCalendar() && arg.Type.Home != "" {
 			t.Home = arg.Type.Home
 			return e.WithType(t)
 		}

@@ -1,29 +1,12 @@
 package expr
 
-import (
-	"github.com/mediator/mediator/internal/syntax"
-	"github.com/mediator/mediator/internal/value"
-)
+import "github.com/mediator/mediator/internal/value"
 
 // WindowCall is a window function, or an aggregate with OVER. lag and lead have
 // three Args: the value, the offset and the default.
 type WindowCall struct {
 	Aggregate
 	Frame WindowFrame
-}
-
-// WindowSpec is a call with OVER whose expressions are bound, but whose types are not yet
-// checked.
-type WindowSpec struct {
-	Name     string
-	Args     []*Expr
-	Distinct bool
-	Filter   *Expr
-	// Order is the window's ORDER BY, after Builder.Ordered.
-	Order []SortKey
-	// Frame is nil for the default. Start and End are its offsets, if it has any.
-	Frame      *syntax.Frame
-	Start, End *Expr
 }
 
 // windowArities holds the fewest and the most arguments of each window function.

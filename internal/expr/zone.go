@@ -156,7 +156,7 @@ func InUTC(e *Expr) *Expr {
 }
 
 // ZonedColumn is the column that e converts between instants and the wall clock,
-// if Unconverted can undo that. Otherwise it is nil.
+// if ZonedKeys can undo that. Otherwise it is nil.
 func (e *Expr) ZonedColumn(d syntax.Dialect) *Expr {
 	// MySQL takes all the times that a change skips for one instant.
 	if e.Op != OpCast || !convertsByZone(e) || d == syntax.MySQL && e.Type.Kind == value.TimestampTZ {
@@ -165,9 +165,9 @@ func (e *Expr) ZonedColumn(d syntax.Dialect) *Expr {
 	return e.Args[0].BareColumn()
 }
 
-// Unconverted returns the two values of a ZonedColumn that may convert to key. They differ
+// ZonedKeys returns the two values of a ZonedColumn that may convert to key. They differ
 // only near a change of the zone's offset.
-func Unconverted(key *Expr) (before, after *Expr) {
+func ZonedKeys(key *Expr) (before, after *Expr) {
 	t := value.TimestampTZType
 	if key.Type.Kind == value.TimestampTZ {
 		t = value.TimestampType

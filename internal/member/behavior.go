@@ -7,8 +7,8 @@ import "github.com/mediator/mediator/internal/syntax"
 type Behavior struct {
 	// FailureAborts is set when a failed statement aborts its transaction.
 	FailureAborts bool
-	// CommitsItself is set when DDL, and some other statements, commit the open transaction.
-	CommitsItself bool
+	// ImplicitCommits is set when DDL, and some other statements, commit the open transaction.
+	ImplicitCommits bool
 	// IgnoresReadOnly is set when a read-only transaction can write.
 	IgnoresReadOnly bool
 	// NeedsPing is set when the driver sends a statement on an idle connection without checking

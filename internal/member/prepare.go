@@ -9,9 +9,9 @@ type preparer interface {
 	PrepareContext(ctx context.Context, text string) (*sql.Stmt, error)
 }
 
-// Objection has the member prepare a statement, and returns the error with which it refuses. It
+// PrepareError has the member prepare a statement, and returns the error with which it refuses. It
 // returns nil if the member cannot be asked.
-func (m *Member) Objection(ctx context.Context, q Querier, text string) error {
+func (m *Member) PrepareError(ctx context.Context, q Querier, text string) error {
 	if IsPool(q) {
 		done := m.Wait(ctx)
 		conn, err := m.DB.Conn(ctx)
@@ -20,17 +20,17 @@ func (m *Member) Objection(ctx context.Context, q Querier, text string) error {
 			return nil //nolint:nilerr // Running the statement reports it.
 		}
 		defer conn.Close()
-		return m.objectionAlone(ctx, conn, text)
+		return m.prepareErrorAlone(ctx, conn, text)
 	}
 	if p, ok := q.(preparer); ok {
-		return m.objection(ctx, p, text)
+		return m.prepareError(ctx, p, text)
 	}
 	return nil
 }
 
-func (m *Member) objectionAlone(ctx context.Context, conn *sql.Conn, text string) error {
+func (m *Member) prepareErrorAlone(ctx context.Context, conn *sql.Conn, text string) error {
 	if _, poolable := m.Server.(Poolable); !poolable || m.pool.Prepare {
-		return m.objection(ctx, conn, text)
+		return m.prepareError(ctx, conn, text)
 	}
 	// There may be a pooler, and only a transaction prepares and closes the statement in one
 	// session.
@@ -39,10 +39,10 @@ func (m *Member) objectionAlone(ctx context.Context, conn *sql.Conn, text string
 		return nil //nolint:nilerr // Running the statement reports it.
 	}
 	defer tx.Rollback() //nolint:errcheck // It has done nothing.
-	return m.objection(ctx, tx, text)
+	return m.prepareError(ctx, tx, text)
 }
 
-func (m *Member) objection(ctx context.Context, p preparer, text string) error {
+func (m *Member) prepareError(ctx context.Context, p preparer, text string) error {
 	stmt, err := p.PrepareContext(ctx, text)
 	if err == nil {
 		stmt.Close()

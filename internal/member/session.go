@@ -18,8 +18,8 @@ type Limits struct {
 	Zone string
 }
 
-// Limited records the Limits that a connection has been given.
-type Limited struct {
+// AppliedLimits records the Limits that a connection has been given.
+type AppliedLimits struct {
 	Limits
 	// Busy is the busy timeout that a SQLite connection had at first, in milliseconds.
 	Busy int64
@@ -28,10 +28,10 @@ type Limited struct {
 // SessionLimiter is a Server whose connections have settings, which we keep in step with the
 // application's.
 type SessionLimiter interface {
-	// Heeds returns the part of l that a connection can be given.
-	Heeds(l Limits) Limits
+	// SupportedLimits returns the part of l that a connection can be given.
+	SupportedLimits(l Limits) Limits
 	// Limit changes the limits of one of m's connections from has to want.
-	Limit(ctx context.Context, m *Member, q Querier, has *Limited, want Limits) error
+	Limit(ctx context.Context, m *Member, q Querier, has *AppliedLimits, want Limits) error
 }
 
 // SettingCopier is a Server whose dialect applications speak, so that their SET statements can be
@@ -49,16 +49,16 @@ func (m *Member) HasSessions() bool {
 	return ok
 }
 
-// Heeds returns the part of l that m's connections can be given.
-func (m *Member) Heeds(l Limits) Limits {
+// SupportedLimits returns the part of l that m's connections can be given.
+func (m *Member) SupportedLimits(l Limits) Limits {
 	if s, ok := m.Server.(SessionLimiter); ok {
-		return s.Heeds(l)
+		return s.SupportedLimits(l)
 	}
 	return Limits{}
 }
 
 // Limit changes the limits of a connection from has to want, and records that in has.
-func (m *Member) Limit(ctx context.Context, q Querier, has *Limited, want Limits) error {
+func (m *Member) Limit(ctx context.Context, q Querier, has *AppliedLimits, want Limits) error {
 	s, ok := m.Server.(SessionLimiter)
 	if !ok {
 		return nil

@@ -15,6 +15,6 @@ type TrinoSource interface {
 // TrinoReads reports whether Trino would see a column as we do.
 func (m *Member) TrinoReads(c schema.Column) bool {
 	source, ok := m.Server.(TrinoSource)
-	plain := !c.Hidden && !c.Type.Loose && (c.Type.Padded || c.Type.Name != "bpchar")
+	plain := !c.Hidden && !c.Type.OwnEquality && (c.Type.Padded || c.Type.Name != "bpchar")
 	return ok && plain && slices.Contains(source.TrinoTypes(), c.Type.Name)
 }

@@ -28,9 +28,9 @@ func (d Dialect) CallsBare(name string) bool {
 	return false
 }
 
-// Lexis returns the dialect whose lexer reads text that is written for a member of dialect
+// LexerDialect returns the dialect whose lexer reads text that is written for a member of dialect
 // d.
-func (d Dialect) Lexis() Dialect {
+func (d Dialect) LexerDialect() Dialect {
 	if d == SQLite {
 		return Postgres
 	}

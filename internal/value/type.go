@@ -47,8 +47,8 @@ type Type struct {
 	OwnCollation bool
 	// Caseless marks PostgreSQL's citext, which compares in lower case.
 	Caseless bool
-	// Loose marks a Text whose equality only its member knows.
-	Loose bool
+	// OwnEquality marks a Text whose equality only its member knows.
+	OwnEquality bool
 	// Letters says how a Text changes case in its Home.
 	Letters Letters
 	// Row marks an Opaque of a composite type, whose fields IS NULL looks at.

@@ -117,10 +117,10 @@ func (z *Zone) Instant(wall int64) int64 {
 	return max(late, c.At)
 }
 
-// Doubts reports whether we cannot know which instant wall means. In the zone SYSTEM,
+// IsAmbiguous reports whether we cannot know which instant wall means. In the zone SYSTEM,
 // MySQL's reading of a time that comes twice depends on the season in which the server
 // started.
-func (z *Zone) Doubts(wall int64) bool {
+func (z *Zone) IsAmbiguous(wall int64) bool {
 	if z.mysql != system {
 		return false
 	}

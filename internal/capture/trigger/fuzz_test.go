@@ -28,7 +28,7 @@ func readLog(d syntax.Dialect, kinds []value.Kind, focus *capture.Focus, entries
 	for _, k := range kinds {
 		table.Columns = append(table.Columns, schema.Column{Type: value.Type{Kind: k, Size: 8}})
 	}
-	deltas, err := dialects.Capture(dialects.Pushdown(d)).Fence("", []capture.Want{{Watch: &capture.Watch{Table: table, Tag: fuzzTag}}}, capture.Allowance{}).Deltas(entries, focus)
+	deltas, err := dialects.Capture(dialects.WithoutDatabase(d)).Fence("", []capture.Want{{Watch: &capture.Watch{Table: table, Tag: fuzzTag}}}, capture.Allowance{}).Deltas(entries, focus)
 	if err != nil {
 		return capture.Delta{}, err
 	}

@@ -14,7 +14,7 @@ type Applied struct {
 	// UpTo is the number of the last change given to a member of the application's dialect.
 	UpTo int
 	// Limited is what a member of another dialect has been given instead.
-	Limited member.Limited
+	Limited member.AppliedLimits
 }
 
 // Link is what the session knows about the connection that it holds to a member.

@@ -39,11 +39,11 @@ func (s *Set) SetLastWrite(m *member.Member) {
 // about something else.
 func (s *Set) Recalls(m *member.Member, o *outline.Outline) (bool, error) {
 	switch {
-	case !m.HasSessions() || !o.Recalls():
+	case !m.HasSessions() || !o.AsksAboutEarlier():
 		return false, nil
 	case s.last.member != nil && s.last.member != m:
 		return true, fmt.Errorf("the statement asks member %s about the last write, which went to member %s", m.Name, s.last.member.Name)
-	case s.last.conn == nil && s.Held(m) == nil && !o.Advances():
+	case s.last.conn == nil && s.Held(m) == nil && !o.SetsLastID():
 		return true, errors.New("the statement asks about an earlier one on its connection, and that connection is not at hand: " +
 			"run both in one transaction, or use RETURNING or Result.LastInsertId")
 	}
@@ -59,7 +59,7 @@ func (s *Set) FollowUp(o *outline.Outline) *member.Member {
 		return nil
 	case unlocks:
 		return s.tableLocks
-	case s.last.member != nil && o.Recalls():
+	case s.last.member != nil && o.AsksAboutEarlier():
 		return s.last.member
 	}
 	return nil

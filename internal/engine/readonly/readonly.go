@@ -42,11 +42,11 @@ var SettingNames = map[syntax.Dialect][]string{
 
 // Check refuses text that would write, or would turn the read-only mode off.
 func Check(o *outline.Outline, arguments outline.Argument) error {
-	if change := o.Change(); change != "" {
+	if change := o.FirstChange(); change != "" {
 		return Forbidden(change)
 	}
 	for _, s := range o.Settings(arguments) {
-		on, _ := outline.Truth(s.Value)
+		on, _ := outline.ParseBool(s.Value)
 		switch {
 		case s.Name == "":
 			return Forbidden("a setting whose name is computed")

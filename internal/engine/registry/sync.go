@@ -37,7 +37,7 @@ func (r *Registry) follow(ctx context.Context, presence *presence) {
 			return
 		case <-ticks:
 		}
-		err := capture.Guarded(func() error {
+		err := capture.CatchPanic(func() error {
 			_, err := r.Sync(ctx)
 			err = errors.Join(err, r.Snapshots.Sync(ctx))
 			if r.readOnly {

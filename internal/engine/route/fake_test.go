@@ -51,7 +51,7 @@ func (pools) HeldOrPool(m *member.Member) member.Querier { return m.Pooled() }
 func newRouter(t *testing.T) *route.Router {
 	var members catalog.Members
 	add := func(d syntax.Dialect, s *server) {
-		m := dialects.Pushdown(d)
+		m := dialects.WithoutDatabase(d)
 		s.Server = m.Server
 		m.Name, m.Server = s.name, s
 		members.All = append(members.All, m)

@@ -73,7 +73,7 @@ func (q *Query) planOnceCaughtUp(ctx context.Context, refusal error) (*plan.Plan
 	failures, ended := make([]error, len(all)), make(chan struct{}, len(all))
 	for i, s := range all {
 		waiting.Go(func() {
-			if err := capture.Guarded(func() error { return q.runner.Registry.Indexes.CatchUp(each, s.Name) }); err != nil {
+			if err := capture.CatchPanic(func() error { return q.runner.Registry.Indexes.CatchUp(each, s.Name) }); err != nil {
 				failures[i] = fmt.Errorf("join index %s is not usable: %w", s.Name, err)
 			}
 			ended <- struct{}{}

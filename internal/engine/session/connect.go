@@ -32,7 +32,7 @@ func (s *State) Connect(ctx context.Context, m *member.Member, o *outline.Outlin
 		return nil, nil, err
 	}
 	last, _ := s.Conns.LastWrite()
-	if !recalls && (o.CountsRows() || !o.ReadOnly && (o.Writes() || last == nil || o.Advances())) {
+	if !recalls && (o.CountsRows() || !o.ReadOnly && (o.Writes() || last == nil || o.SetsLastID())) {
 		s.Conns.SetLastWrite(m)
 	}
 	return q, func() { s.afterStatement(ctx, m, o, q, taken) }, nil

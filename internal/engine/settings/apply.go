@@ -18,7 +18,7 @@ func (s *Manager) Concern(m *member.Member) bool {
 	case !m.HasSessions() || len(s.log) == 0 && !s.conns.HasLinks():
 		return false
 	case m.Syntax != s.config.Dialect:
-		return m.Heeds(s.limits) != s.conns.Applied(m).Limited.Limits || s.conns.Pinned(m) != nil
+		return m.SupportedLimits(s.limits) != s.conns.Applied(m).Limited.Limits || s.conns.Pinned(m) != nil
 	}
 	return slices.ContainsFunc(s.log, func(c *Change) bool { return !c.addressed })
 }
@@ -83,7 +83,7 @@ func (s *Manager) apply(ctx context.Context, m *member.Member, c *Change) error 
 
 // applyLimits gives a member of another dialect the portable settings.
 func (s *Manager) applyLimits(ctx context.Context, m *member.Member) error {
-	want := m.Heeds(s.limits)
+	want := m.SupportedLimits(s.limits)
 	if want == s.conns.Applied(m).Limited.Limits {
 		return nil
 	}

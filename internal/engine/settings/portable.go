@@ -91,7 +91,7 @@ func CheckValue(d syntax.Dialect, setting outline.Setting) error {
 	case setting.Name == zoneNames[d]:
 		return zone.OfSetting(d, setting.Value).Err()
 	case strings.HasSuffix(setting.Name, "read_only"):
-		_, ok = outline.Truth(setting.Value)
+		_, ok = outline.ParseBool(setting.Value)
 	default:
 		_, ok = member.IsolationNamed(isolationOf(setting.Value))
 	}
@@ -138,7 +138,7 @@ func (l Log) ReadOnly(d syntax.Dialect) bool {
 	if c == nil {
 		return false
 	}
-	on, _ := outline.Truth(c.Value)
+	on, _ := outline.ParseBool(c.Value)
 	return on
 }
 

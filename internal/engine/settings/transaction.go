@@ -73,7 +73,7 @@ func (s *Manager) modeOf(setting outline.Setting) (mode string, ok bool) {
 	if s.config.Dialect != syntax.Postgres || setting.Computed || setting.Reset {
 		return "", false
 	}
-	switch on, _ := outline.Truth(setting.Value); {
+	switch on, _ := outline.ParseBool(setting.Value); {
 	case setting.Name == "transaction_isolation":
 		return setting.Value, true
 	case setting.Name != "transaction_read_only":

@@ -67,7 +67,7 @@ func (t *Transaction) checkWrite(m *member.Member, o *outline.Outline) error {
 			"could not commit as one: use a transaction for each, or accept partial commits with mediator.multiwrite=besteffort; "+
 			"if GORM is saving associations, Omit(clause.Associations) leaves them out", memberNames(others), m.Name)
 	// An application that was written for such a server expects DDL to commit that server's writes.
-	case m.Behavior.CommitsItself && commitsImplicitly(o) && (len(others) > 0 || len(t.writers) > 0 && m.Syntax != t.config.Dialect):
+	case m.Behavior.ImplicitCommits && commitsImplicitly(o) && (len(others) > 0 || len(t.writers) > 0 && m.Syntax != t.config.Dialect):
 		return fmt.Errorf("member %s commits on DDL, which would split the transaction's writes: run the statement outside it", m.Name)
 	}
 	return nil

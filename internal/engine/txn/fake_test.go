@@ -43,7 +43,7 @@ func newWorld(t *testing.T, application syntax.Dialect) *world {
 	for name, d := range map[string]syntax.Dialect{
 		"pg": syntax.Postgres, "pg2": syntax.Postgres, "my": syntax.MySQL, "my2": syntax.MySQL, "lite": syntax.SQLite,
 	} {
-		m := dialects.Pushdown(d)
+		m := dialects.WithoutDatabase(d)
 		m.Name = name
 		w.members.All = append(w.members.All, m)
 	}

@@ -86,13 +86,15 @@ func (st *Step) use(ctx context.Context, p *participant) error {
 func (st *Step) willSend(p *participant, o *outline.Outline) {
 	// The outline counts a script that commits what it did not begin as session state.
 	script := o.Session && o.Writes()
-	if script || p.member.Behavior.CommitsItself && (o.IsDDL() || o.Maintains() || o.Kind == outline.KindOther && !o.ReadOnly) {
+	if script || p.member.Behavior.ImplicitCommits && (o.IsDDL() || o.IsMaintenance() || o.Kind == outline.KindOther && !o.ReadOnly) {
 		st.mayEnd, st.byCommit = p, commitsImplicitly(o)
 	}
 }
 
-// commitsImplicitly reports whether o commits the transaction in a member that CommitsItself.
-func commitsImplicitly(o *outline.Outline) bool { return (o.IsDDL() || o.Maintains()) && !o.Session }
+// commitsImplicitly reports whether o commits the transaction in a member that has ImplicitCommits.
+func commitsImplicitly(o *outline.Outline) bool {
+	return (o.IsDDL() || o.IsMaintenance()) && !o.Session
+}
 
 // End takes the statement's error, which may be nil, and returns the one to report.
 func (st *Step) End(err error) error {

@@ -55,7 +55,7 @@ func (w *Writer) keyed(ctx context.Context) error {
 func (w *Writer) delete(ctx context.Context, edits []edit) error {
 	// Where a foreign key is checked row by row, the order decides.
 	c := dml.ByKey{Key: w.job.Table.Key, OneByOne: w.job.Keyed.Ordered && dml.RulesOf(w.job.Member).ChecksEachRow}
-	if w.table.TellsMet() {
+	if w.table.ReturnsMatched() {
 		c.Back = w.job.Back
 	}
 	gone, _ := beforeAndAfter(edits)
@@ -163,7 +163,7 @@ func beforeAndAfter(edits []edit) (before, after []dml.Row) {
 // does: the rows matched or, in MySQL, those changed. With ordered, a row may take
 // the unique value that one before it gave up.
 func (w *Writer) update(ctx context.Context, key, columns []int, edits []edit, ordered bool) (int64, error) {
-	m, told := w.job.Member, w.table.TellsMet()
+	m, told := w.job.Member, w.table.ReturnsMatched()
 	countsItself := dml.RulesOf(m).CountsChanged && !m.Behavior.NoQuestions
 	sent, c := edits, dml.ByKey{Key: key, Columns: columns}
 	switch {

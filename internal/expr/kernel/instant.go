@@ -64,7 +64,7 @@ func (env *Env) instant(wall value.Value) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	if z.Doubts(wall.Int) {
+	if z.IsAmbiguous(wall.Int) {
 		return value.Value{}, fmt.Errorf("%s comes twice in the time zone SYSTEM, and the server may take either: set mediator.timezone", wall)
 	}
 	return checkTimestamp(value.TimestampTZ, z.Instant(wall.Int), true)

@@ -30,7 +30,7 @@ func (b Builder) Call(name string, args []*expr.Expr) (*expr.Expr, error) {
 	case name == "nullif" && len(args) == 2:
 		return b.nullIf(args[0], args[1])
 	case (name == "greatest" || name == "least") && len(args) > 0:
-		if err := CheckListed(args...); err != nil {
+		if err := CheckTimeBesideText(args...); err != nil {
 			return nil, err
 		}
 		return b.greatestOrLeast(name, args)

@@ -210,9 +210,9 @@ var mysqlTypeNames = map[value.Kind]string{
 	value.Text: "VARCHAR", value.Bytes: "VARBINARY", value.Timestamp: "DATETIME", value.TimestampTZ: "TIMESTAMP", value.UUID: "CHAR",
 }
 
-// Translated gives a type the name that the dialect's own driver would report. It is for
+// WithDriverName gives a type the name that the dialect's own driver would report. It is for
 // computed types, and for those from a member of another dialect.
-func (b Builder) Translated(t value.Type) value.Type {
+func (b Builder) WithDriverName(t value.Type) value.Type {
 	own := strings.ToLower(t.Name)
 	switch name, known := mysqlTypeNames[t.Kind]; {
 	case t.Unsigned:

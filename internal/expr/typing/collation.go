@@ -109,9 +109,9 @@ func (b Builder) reconcileCollations(x, y value.Type) (value.Type, error) {
 			x = y
 		}
 		return x, nil
-	case x.Collation == y.Collation && (x.Home == y.Home || x.OwnCollation && !b.mysql()), x.Loose:
+	case x.Collation == y.Collation && (x.Home == y.Home || x.OwnCollation && !b.mysql()), x.OwnEquality:
 		return x, nil
-	case y.Loose:
+	case y.OwnEquality:
 		return y, nil
 	case !b.mysql() && y.Home == "":
 		return x, nil
@@ -152,7 +152,7 @@ func (b Builder) collationName(ordering bool, operands ...*expr.Expr) (string, e
 	}
 	citext := b.citextAmong(operands)
 	// A citext whose equality only its member knows can still be compared as plain text.
-	if t.Loose && (citext != nil || !t.Collated && !strings.HasPrefix(t.Collation, "citext")) {
+	if t.OwnEquality && (citext != nil || !t.Collated && !strings.HasPrefix(t.Collation, "citext")) {
 		return "", cannotCompare(t)
 	}
 	name := b.chosenCollation(t, ordering)

@@ -112,7 +112,7 @@ func (b Builder) In(e *expr.Expr, list []*expr.Expr) (*expr.Expr, error) {
 		return boolConst(false), nil
 	}
 	if b.mysql() && len(list) > 1 {
-		if err := CheckListed(append([]*expr.Expr{e}, list...)...); err != nil {
+		if err := CheckTimeBesideText(append([]*expr.Expr{e}, list...)...); err != nil {
 			return nil, err
 		}
 		e = listSubject(e, list)
@@ -175,7 +175,7 @@ func (b Builder) Like(e, pattern, escape *expr.Expr, fold bool) (*expr.Expr, err
 	// A citext ignores case whatever the pattern is, but a citext pattern does not make text ignore it.
 	switch t := e.Type; {
 	case !t.Caseless:
-	case t.Loose:
+	case t.OwnEquality:
 		return nil, cannotCompare(t)
 	case !t.Collated && t.Letters != value.FullLetters && !pattern.Type.Collated:
 		return expr.Predicate(expr.OpLike, inCollation(kernel.CitextCollation(t.Letters), operands)...), nil

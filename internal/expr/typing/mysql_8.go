@@ -25,7 +25,7 @@ func documentText(e *expr.Expr) (*expr.Expr, error) {
 	case e.Type.Kind == value.Time:
 		return nil, kernel.Unsupportedf("a TIME, whose hours MySQL wraps there, is not supported inside a document")
 	case e.Type.Kind == value.Float && (e.Type.Size != 4 || e.Type.Quirks.Has(value.FixedScale)):
-		text, err := mysqlAs(AllDigits(e), textType)
+		text, err := mysqlAs(WithAllDigits(e), textType)
 		if err != nil {
 			return nil, err
 		}
@@ -90,8 +90,8 @@ func checkBesideTime(l, r *expr.Expr) error {
 	return nil
 }
 
-// CheckListed refuses a TIME beside text in a list or a row, where the server compares both as text.
-func CheckListed(list ...*expr.Expr) error {
+// CheckTimeBesideText refuses a TIME beside text in a list or a row, where the server compares both as text.
+func CheckTimeBesideText(list ...*expr.Expr) error {
 	hasText := slices.ContainsFunc(list, func(e *expr.Expr) bool { return asString(e).Type.Kind == value.Text })
 	if hasText && slices.ContainsFunc(list, func(e *expr.Expr) bool { return isMySQL8(e) && e.Type.Kind == value.Time }) {
 		const refusal = "a value of MySQL's type time is not supported beside text in IN, a row, LEAST or GREATEST; use separate comparisons"

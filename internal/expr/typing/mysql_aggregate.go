@@ -9,10 +9,10 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// Totalling returns the operands as the aggregate name takes them, and a function that
+// AggregateOperands returns the operands as the aggregate name takes them, and a function that
 // converts its result to what the server shows. Both change nothing, except for MySQL's
 // FLOAT(m,d), BIT, TIME, enums and sets.
-func (b Builder) Totalling(name string, args []*expr.Expr) (taken []*expr.Expr, shown func(*expr.Expr) *expr.Expr) {
+func (b Builder) AggregateOperands(name string, args []*expr.Expr) (taken []*expr.Expr, shown func(*expr.Expr) *expr.Expr) {
 	if b.mysql() && len(args) > 0 && args[0].Type.Enum != nil && name != "group_concat" {
 		return args, func(e *expr.Expr) *expr.Expr { return PickedLabel(e, args[0].Type) }
 	}
@@ -80,9 +80,9 @@ func NullAsZero(e *expr.Expr) *expr.Expr {
 	return expr.Call("coalesce", t, e, expr.Const(zero, t))
 }
 
-// Concatenated is e as GROUP_CONCAT lists it. A BIT column shows its digits if the
+// GroupConcatItem is e as GROUP_CONCAT lists it. A BIT column shows its digits if the
 // call sorts or has DISTINCT, and else its bytes.
-func Concatenated(e *expr.Expr, sorted bool) *expr.Expr {
+func GroupConcatItem(e *expr.Expr, sorted bool) *expr.Expr {
 	switch {
 	case !isBitColumn(e.Type):
 		return e

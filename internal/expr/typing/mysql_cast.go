@@ -119,12 +119,12 @@ func quirkyStored(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	return nil, nil
 }
 
-// Strictly makes e fail on a division by zero and on text that is not wholly a
+// ForStorage makes e fail on a division by zero and on text that is not wholly a
 // number, as MySQL does in a value that is to be stored.
-func Strictly(e *expr.Expr) *expr.Expr {
+func ForStorage(e *expr.Expr) *expr.Expr {
 	return e.Rewrite(func(n *expr.Expr) *expr.Expr {
 		if readsNumber(n) {
-			text := Strictly(n.Args[0])
+			text := ForStorage(n.Args[0])
 			return expr.Call(n.Name, n.Type, expr.Call("wholly_number", text.Type, text))
 		}
 		if n.Op != expr.OpFunc || len(n.Args) != 2 {
@@ -139,7 +139,7 @@ func Strictly(e *expr.Expr) *expr.Expr {
 		default:
 			return nil
 		}
-		return &expr.Expr{Op: expr.OpFunc, Name: name, Type: n.Type, Args: []*expr.Expr{Strictly(n.Args[0]), Strictly(divisor)}}
+		return &expr.Expr{Op: expr.OpFunc, Name: name, Type: n.Type, Args: []*expr.Expr{ForStorage(n.Args[0]), ForStorage(divisor)}}
 	})
 }
 

@@ -139,7 +139,7 @@ func listSubject(e *expr.Expr, list []*expr.Expr) *expr.Expr {
 	if isExtracted(e) && slices.ContainsFunc(list, func(item *expr.Expr) bool { return asString(item).Type.Kind == value.Text }) {
 		return jsonAsText(e)
 	}
-	return AllDigits(e)
+	return WithAllDigits(e)
 }
 
 // asDocumentItem returns e as a value inside a document. MariaDB's JSON, which is text

@@ -52,9 +52,9 @@ var errWidestBit = kernel.Unsupportedf("using a BIT(64) as a float is not suppor
 
 func isWidestBit(t value.Type) bool { return t.Name == "bit" && t.Unsigned }
 
-// AllDigits converts a FLOAT(m,d) to a plain float, which is not rounded to d decimals.
+// WithAllDigits converts a FLOAT(m,d) to a plain float, which is not rounded to d decimals.
 // Anything else stays as it is.
-func AllDigits(e *expr.Expr) *expr.Expr {
+func WithAllDigits(e *expr.Expr) *expr.Expr {
 	if !e.Type.Quirks.Has(value.FixedScale) {
 		return e
 	}

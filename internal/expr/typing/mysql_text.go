@@ -57,7 +57,7 @@ func (b Builder) field(args []*expr.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	args[0] = AllDigits(args[0])
+	args[0] = WithAllDigits(args[0])
 	var conds, positions []*expr.Expr
 	for i, arg := range args[1:] {
 		equal, err := b.compare("=", args[0], arg)

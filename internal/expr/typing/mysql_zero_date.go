@@ -59,9 +59,9 @@ func avoidingZeroDates(e, other *expr.Expr) *expr.Expr {
 	return expr.Call("among_dates", e.Type, e)
 }
 
-// MissingDate builds what "column IS NULL" means in MySQL's WHERE, if the column is a DATE
+// IsNullOrZeroDate builds what "column IS NULL" means in MySQL's WHERE, if the column is a DATE
 // or DATETIME that is NOT NULL: it also finds the zero date.
-func MissingDate(column *expr.Expr) *expr.Expr {
+func IsNullOrZeroDate(column *expr.Expr) *expr.Expr {
 	return expr.Or(expr.IsNull(column), expr.Compare(expr.OpEq, column, zeroDateOf(column.Type)))
 }
 

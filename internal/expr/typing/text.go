@@ -28,7 +28,7 @@ func isMySQLChar(t value.Type) bool { return t.Name == "char" }
 // collatedAs gives the text type t the collation of source.
 func collatedAs(t, source value.Type) value.Type {
 	t.Collated, t.Collation, t.Home = source.Collated, source.Collation, source.Home
-	t.OwnCollation, t.Loose, t.Letters, t.Charset = source.OwnCollation, source.Loose, source.Letters, source.Charset
+	t.OwnCollation, t.OwnEquality, t.Letters, t.Charset = source.OwnCollation, source.OwnEquality, source.Letters, source.Charset
 	return t
 }
 
@@ -136,7 +136,7 @@ func (b Builder) checkTextCall(name string, text value.Type, args []*expr.Expr) 
 	searches := slices.Contains(searchFunctions, name) || strings.HasPrefix(name, "regexp_")
 	switch {
 	case b.mysql():
-	case searches && text.Loose && !text.Collated:
+	case searches && text.OwnEquality && !text.Collated:
 		return kernel.Unsupportedf("%s in the collation %s is not supported", name, text.Collation)
 	case strings.HasPrefix(name, "regexp_") && b.letters(text) == value.UnknownLetters:
 		return kernel.Unsupportedf("a regular expression in the collation %s is not supported", text.Collation)

@@ -12,7 +12,7 @@ import (
 )
 
 // Window checks a call with OVER.
-func (b Builder) Window(spec expr.WindowSpec) (c expr.WindowCall, err error) {
+func (b Builder) Window(spec WindowSpec) (c expr.WindowCall, err error) {
 	switch {
 	case !expr.IsWindowFunction(spec.Name) && !expr.IsAggregate(spec.Name):
 		err = fmt.Errorf("%s is neither a window function nor an aggregate, so it takes no OVER", spec.Name)
@@ -91,7 +91,7 @@ func (b Builder) windowCount(name string, args []*expr.Expr, i int) (*expr.Expr,
 	return b.Count(args[i])
 }
 
-func (b Builder) windowFrame(spec expr.WindowSpec) (expr.WindowFrame, error) {
+func (b Builder) windowFrame(spec WindowSpec) (expr.WindowFrame, error) {
 	if spec.Frame == nil {
 		return expr.WindowFrame{Start: expr.FrameBound{Side: expr.UnboundedPreceding}}, nil
 	}
@@ -159,3 +159,17 @@ var (
 	frameSides     = map[string]expr.FrameSide{"preceding": expr.Preceding, "following": expr.Following}
 	unboundedSides = map[string]expr.FrameSide{"preceding": expr.UnboundedPreceding, "following": expr.UnboundedFollowing}
 )
+
+// WindowSpec is a call with OVER whose expressions are bound, but whose types are not yet
+// checked.
+type WindowSpec struct {
+	Name     string
+	Args     []*expr.Expr
+	Distinct bool
+	Filter   *expr.Expr
+	// Order is the window's ORDER BY, after Builder.Ordered.
+	Order []expr.SortKey
+	// Frame is nil for the default. Start and End are its offsets, if it has any.
+	Frame      *syntax.Frame
+	Start, End *expr.Expr
+}

@@ -38,8 +38,8 @@ func Capture(m *member.Member) capture.Capture {
 	return c
 }
 
-// Pushdown returns a member without a database, which can only rate and render.
-func Pushdown(d syntax.Dialect) *member.Member {
+// WithoutDatabase returns a member without a database, which can only rate and render.
+func WithoutDatabase(d syntax.Dialect) *member.Member {
 	m, _ := member.New(member.Spec{Name: d.String()}, kindOfSyntax(d).newDialect(), nil) // Only a pool can fail.
 	return m
 }

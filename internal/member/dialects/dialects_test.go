@@ -146,7 +146,7 @@ func TestSQL(t *testing.T) {
 			"SELECT t1.`name` COLLATE BINARY, max(t1.`price`) FROM `item` t1 GROUP BY 1 ORDER BY 1 NULLS LAST LIMIT 3",
 		},
 	} {
-		m, from := dialects.Pushdown(d), []render.From{{Table: item}}
+		m, from := dialects.WithoutDatabase(d), []render.From{{Table: item}}
 		for i, sel := range selects {
 			sel.From = from
 			if got := must(m.Render(&sel))(t).SQL(nil); got != want[i] {

@@ -22,7 +22,7 @@ func TestEveryKindIsFound(t *testing.T) {
 				t.Errorf("the driver %s does not imply %v", hint, k.syntax)
 			}
 		}
-		if Capture(Pushdown(k.syntax)) == nil {
+		if Capture(WithoutDatabase(k.syntax)) == nil {
 			t.Errorf("%v has no capture", k.syntax)
 		}
 		for _, advice := range []string{schemeAdvice, dialectChoices, dialectNames} {

@@ -137,14 +137,14 @@ type ByKey struct {
 	Key, Columns []int
 	// OneByOne asks for a statement for each row.
 	OneByOne bool
-	// Back lists the columns to return, where TellsMet is true. Written.Rows then has a place for
+	// Back lists the columns to return, where ReturnsMatched is true. Written.Rows then has a place for
 	// each row, which is nil if the write skipped that row.
 	Back []int
 }
 
-// TellsMet reports whether a write by key must return the rows that it matched, since a trigger, a
+// ReturnsMatched reports whether a write by key must return the rows that it matched, since a trigger, a
 // rule or a policy may skip or change them.
-func (w *TableWriter) TellsMet() bool {
+func (w *TableWriter) ReturnsMatched() bool {
 	return w.Table.Writing.Intercepted && RulesOf(w.Member).Returns
 }
 

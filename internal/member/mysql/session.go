@@ -15,11 +15,11 @@ import (
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-func (*dialect) Heeds(l member.Limits) member.Limits { return l }
+func (*dialect) SupportedLimits(l member.Limits) member.Limits { return l }
 
 // Limit saves the connection's own values in variables, since DEFAULT would restore the server's.
 // MySQL and MariaDB each skip the other's comments.
-func (*dialect) Limit(ctx context.Context, m *member.Member, q member.Querier, has *member.Limited, want member.Limits) error {
+func (*dialect) Limit(ctx context.Context, m *member.Member, q member.Querier, has *member.AppliedLimits, want member.Limits) error {
 	set := func(kept, name string, was, is bool, value string) error {
 		kept = "@_mediator_" + kept
 		if !is {

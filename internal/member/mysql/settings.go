@@ -87,7 +87,7 @@ var sessionSettings = member.Settings{Format: "CAST(CONVERT(%s USING utf8mb4) AS
 		return u.HasString(hasBackslash) || u.Has("like") && u.HasText(hasBackslash)
 	}),
 	mode("PIPES_AS_CONCAT", func(u member.Use) bool { return u.Has("||") }),
-	mode("HIGH_NOT_PRECEDENCE", func(u member.Use) bool { return u.NegatesBarely() }),
+	mode("HIGH_NOT_PRECEDENCE", func(u member.Use) bool { return u.HasAmbiguousNot() }),
 	mode("REAL_AS_FLOAT", func(u member.Use) bool { return u.Has("real") }),
 	mode("PAD_CHAR_TO_FULL_LENGTH", func(u member.Use) bool {
 		return u.Reads(func(c schema.Column) bool { return c.Type.Name == "char" })

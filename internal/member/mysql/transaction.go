@@ -8,7 +8,7 @@ import (
 )
 
 func (*dialect) Behavior() member.Behavior {
-	return member.Behavior{CommitsItself: true, SlowFences: true}
+	return member.Behavior{ImplicitCommits: true, SlowFences: true}
 }
 
 func (*dialect) DefaultIsolation(ctx context.Context, q member.Querier) (sql.IsolationLevel, error) {

@@ -108,7 +108,7 @@ func (dialect) Collated(o render.Operand, collation string, _ []value.Value) (re
 	case o.Traits.Has(recoded | bytewise):
 	case collation == kernel.EnumOrder && t.Enum != nil && t.Enum.Kind == value.PostgresEnum:
 		return own, true
-	case t.Caseless && !t.Loose && collation == kernel.CitextCollation(t.Letters):
+	case t.Caseless && !t.OwnEquality && collation == kernel.CitextCollation(t.Letters):
 		own.Like = ref
 		if !o.Traits.Has(codePoint) {
 			own.Sort = "(" + ref + ` COLLATE "C")`

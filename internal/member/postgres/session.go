@@ -11,9 +11,9 @@ import (
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
-func (dialect) Heeds(l member.Limits) member.Limits { return l }
+func (dialect) SupportedLimits(l member.Limits) member.Limits { return l }
 
-func (dialect) Limit(ctx context.Context, _ *member.Member, q member.Querier, has *member.Limited, want member.Limits) error {
+func (dialect) Limit(ctx context.Context, _ *member.Member, q member.Querier, has *member.AppliedLimits, want member.Limits) error {
 	var calls []string
 	var args []any
 	set := func(name string, changed, reset bool, value any) {

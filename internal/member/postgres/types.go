@@ -124,7 +124,7 @@ func (c *columnRow) describeEnum() {
 
 func (c *columnRow) describeText(rel *relationRow) {
 	t := &c.Type
-	t.OwnCollation, t.Letters, t.Loose = c.ownCollation, c.locale.letters(), !c.deterministic
+	t.OwnCollation, t.Letters, t.OwnEquality = c.ownCollation, c.locale.letters(), !c.deterministic
 	switch strings.ToUpper(strings.ReplaceAll(c.collation, "-", "")) {
 	case "C", "POSIX", "UCS_BASIC", "PG_C_UTF8", "PG_UNICODE_FAST":
 		c.Traits |= codePoint
@@ -138,13 +138,13 @@ func (c *columnRow) describeText(rel *relationRow) {
 		// Its equality takes the database's letters, and its patterns the column's.
 		t.Caseless = true
 		switch {
-		case t.Loose:
+		case t.OwnEquality:
 		case !c.visible:
-			t.Loose, t.Collation = true, "citext (add its schema, "+c.schema+", to search_path)"
+			t.OwnEquality, t.Collation = true, "citext (add its schema, "+c.schema+", to search_path)"
 		case t.Letters != rel.locale.letters(), t.Letters == value.UnknownLetters:
-			t.Loose, t.Collation = true, strings.TrimSpace("citext "+t.Collation)
+			t.OwnEquality, t.Collation = true, strings.TrimSpace("citext "+t.Collation)
 		}
-	case t.Loose:
+	case t.OwnEquality:
 		c.Traits = loose
 	case t.Name == "name":
 		c.Traits = foreign

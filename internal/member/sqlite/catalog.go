@@ -107,7 +107,7 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 			c.Type, c.Traits = t, 0
 		} else if strings.Contains(classes, ",") {
 			// It is delivered as text, but as text 10 would sort before 9.
-			c.Type.Loose, c.Type.Collation = true, "mixed storage classes"
+			c.Type.OwnEquality, c.Type.Collation = true, "mixed storage classes"
 			return nil
 		}
 	}
@@ -129,7 +129,7 @@ func (c *columnRow) describe(ctx context.Context, q member.Querier, table string
 	case err != nil && strings.Contains(err.Error(), "no such collation"):
 		return nil // The collation is another program's, so SQLite too can only compare the column as BINARY.
 	case collation == "other":
-		c.Type.Loose, c.Type.Collation, c.Traits = true, "custom", mixed
+		c.Type.OwnEquality, c.Type.Collation, c.Traits = true, "custom", mixed
 	default:
 		c.Type.Collation, c.Family = collation, collation
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/mediator/mediator/internal/member"
 )
 
-func (dialect) Heeds(l member.Limits) member.Limits {
+func (dialect) SupportedLimits(l member.Limits) member.Limits {
 	return member.Limits{Statement: l.Statement, Lock: l.Lock}
 }
 
 // Limit bounds the wait for a lock, which no context can end.
-func (dialect) Limit(ctx context.Context, _ *member.Member, q member.Querier, has *member.Limited, want member.Limits) error {
+func (dialect) Limit(ctx context.Context, _ *member.Member, q member.Querier, has *member.AppliedLimits, want member.Limits) error {
 	if has.Limits == (member.Limits{}) {
 		own, err := member.Collect(ctx, q, func(n *int64) []any { return []any{n} }, "PRAGMA busy_timeout")
 		if err != nil {

@@ -10,10 +10,10 @@ import (
 // This file tells which statements a read-only connection may send. It lists what is
 // allowed, so that a statement that we do not know is refused.
 
-// Change names the first thing in the text that is meant to change a database or a server,
+// FirstChange names the first thing in the text that is meant to change a database or a server,
 // or that a read-only transaction would not prevent. It is empty if there is none, though
 // a function or a view may still write.
-func (o *Outline) Change() string {
+func (o *Outline) FirstChange() string {
 	switch {
 	case o.src == nil:
 		return "text that the mediator cannot read"

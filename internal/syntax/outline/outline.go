@@ -50,11 +50,11 @@ type Outline struct {
 	Session bool
 	// Wildcard is set when the statement may read columns that it does not name.
 	Wildcard bool
-	// Apart is set on a script that has one of the mediator's own statements. No member
+	// HasOwnStatement is set on a script that has one of the mediator's own statements. No member
 	// could take it whole, so its statements must run one by one.
-	Apart bool
-	// Plain is set on a script of nothing but queries and writes.
-	Plain bool
+	HasOwnStatement bool
+	// OnlyQueriesAndWrites is set on a script of nothing but queries and writes.
+	OnlyQueriesAndWrites bool
 	// Atomic is set on a script of nothing but queries, writes and settings.
 	Atomic  bool
 	Control Control

@@ -78,7 +78,7 @@ func configTarget(c lex.Cursor) (s Setting) {
 		s.Name = lex.FoldASCII(name)
 	}
 	if scope, ok := plainText(&args[2], nil); ok {
-		s.Local, _ = Truth(scope)
+		s.Local, _ = ParseBool(scope)
 	}
 	return s
 }

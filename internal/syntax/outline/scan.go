@@ -91,7 +91,7 @@ func (o *Outline) describe(statements []lex.Span) error {
 	var mentions []mention
 	o.OnlySets = true
 	if o.script {
-		o.Kind, o.Plain, o.Atomic = KindWrite, true, true
+		o.Kind, o.OnlyQueriesAndWrites, o.Atomic = KindWrite, true, true
 	}
 	for _, statement := range statements {
 		s := scanner{Cursor: o.src.Over(statement), facts: &facts{}}
@@ -130,12 +130,12 @@ func (o *Outline) addToScript(statement lex.Span, f *facts, onlySets bool) {
 	queryOrWrite := f.kind == KindQuery || f.kind == KindWrite
 	_, lasting, setsModes := setsTransaction(o.src.Over(statement))
 	setsModes = setsModes && !lasting
-	o.Plain = o.Plain && !f.session && queryOrWrite
+	o.OnlyQueriesAndWrites = o.OnlyQueriesAndWrites && !f.session && queryOrWrite
 	o.Atomic = o.Atomic && (onlySets || setsModes || queryOrWrite)
 	o.Control.Any = o.Control.Any || setsModes || f.kind >= KindBegin
 	switch f.kind {
 	case KindMediator:
-		o.Apart = true
+		o.HasOwnStatement = true
 	case KindDDL, KindCreateView, KindDropView:
 		o.Kind = KindDDL
 	case KindBegin:

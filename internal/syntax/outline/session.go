@@ -22,9 +22,9 @@ func (o *Outline) Writes() bool {
 
 var connectionVerbs = lex.Words("set reset use lock unlock declare fetch move close prepare deallocate listen unlisten discard")
 
-// Maintains reports whether the statement is one of MySQL's for maintenance, such as
+// IsMaintenance reports whether the statement is one of MySQL's for maintenance, such as
 // ANALYZE TABLE or FLUSH. They commit as DDL does.
-func (o *Outline) Maintains() bool {
+func (o *Outline) IsMaintenance() bool {
 	c := o.head()
 	return o.Kind == KindOther && !o.script && (c.Sees("flush") ||
 		c.Peek().Is("analyze", "optimize", "check", "repair") && c.Ahead(1).Is("table", "tables", "local", "no_write_to_binlog"))
@@ -44,9 +44,9 @@ var (
 	warnings        = lex.Words("warnings errors")
 )
 
-// Recalls reports whether the statement asks about earlier ones on its connection, as
+// AsksAboutEarlier reports whether the statement asks about earlier ones on its connection, as
 // LAST_INSERT_ID() does.
-func (o *Outline) Recalls() bool {
+func (o *Outline) AsksAboutEarlier() bool {
 	if c := o.head(); c.Sees("show") {
 		return c.Ahead(1).In(warnings)
 	}
@@ -55,15 +55,15 @@ func (o *Outline) Recalls() bool {
 	})
 }
 
-// RecallsCount reports whether the statement asks how many rows the one before it found or
+// AsksRowCount reports whether the statement asks how many rows the one before it found or
 // changed.
-func (o *Outline) RecallsCount() bool {
+func (o *Outline) AsksRowCount() bool {
 	return o.Dialect == syntax.MySQL && o.calls(func(name lex.Token, bare bool) bool { return bare && name.Is("found_rows", "row_count") })
 }
 
-// Advances reports whether the statement may change its connection's last generated id
+// SetsLastID reports whether the statement may change its connection's last generated id
 // without writing a table, as nextval does.
-func (o *Outline) Advances() bool {
+func (o *Outline) SetsLastID() bool {
 	return o.calls(func(name lex.Token, bare bool) bool {
 		return name.Is("nextval", "setval") || name.Is("last_insert_id") && !bare
 	})

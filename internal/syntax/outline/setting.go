@@ -92,8 +92,8 @@ func sessionModes(c *lex.Cursor, name, sql string) (found []Setting) {
 	return found
 }
 
-// Truth reads the value of a setting that is on or off.
-func Truth(text string) (on, ok bool) {
+// ParseBool reads the value of a setting that is on or off.
+func ParseBool(text string) (on, ok bool) {
 	switch lex.FoldASCII(strings.Trim(text, lex.Spaces)) {
 	case "on", "1", "t", "tr", "tru", "true", "y", "ye", "yes":
 		return true, true

@@ -132,7 +132,7 @@ func (a assignment) nextMode() (mode string, ok bool) {
 		}
 		return strings.ReplaceAll(lex.FoldASCII(a.Value), "-", " "), true
 	case "transaction_read_only", "tx_read_only":
-		switch on, known := Truth(a.Value); {
+		switch on, known := ParseBool(a.Value); {
 		case !known:
 			return "", true
 		case on:

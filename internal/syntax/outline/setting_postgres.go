@@ -187,7 +187,7 @@ func configCall(c lex.Cursor, arg Argument) Setting {
 	name, named := plainText(&args[0], arg)
 	value, valued := plainText(&args[1], arg)
 	scope, scoped := plainText(&args[2], arg)
-	local, known := Truth(scope)
+	local, known := ParseBool(scope)
 	if !scoped || !known {
 		return Setting{Computed: true}
 	}

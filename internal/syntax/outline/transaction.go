@@ -100,7 +100,7 @@ func (o *Outline) EndsAutocommit() bool {
 	return slices.ContainsFunc(o.Settings(nil), func(s Setting) bool {
 		switch s.Name {
 		case "autocommit":
-			on, _ := Truth(s.Value)
+			on, _ := ParseBool(s.Value)
 			return !on
 		case "completion_type":
 			return s.Value != "0" && lex.FoldASCII(s.Value) != "no_chain"

@@ -53,9 +53,9 @@ func (o *Outline) HasString(test func(spelling string) bool) bool {
 	})
 }
 
-// NegatesBarely reports whether the statement has a prefix NOT whose operand depends on
+// HasAmbiguousNot reports whether the statement has a prefix NOT whose operand depends on
 // the precedence of NOT.
-func (o *Outline) NegatesBarely() bool {
+func (o *Outline) HasAmbiguousNot() bool {
 	return o.anyToken(func(t, next lex.Token) bool {
 		return t.Is("not") && !next.Is("null", "true", "false", "unknown", "in", "like", "between", "regexp", "rlike", "exists")
 	})

@@ -25,7 +25,7 @@ type DeclaredColumn struct {
 // Declaration reads "name (column type [PRIMARY KEY] [NOT NULL] [UNIQUE], ...)".
 // The list may also hold PRIMARY KEY (columns) and UNIQUE (columns).
 func Declaration(text string, d syntax.Dialect) (*DeclaredTable, error) {
-	src, err := lex.Tokenize(text, 0, d.Lexis())
+	src, err := lex.Tokenize(text, 0, d.LexerDialect())
 	if err != nil {
 		return nil, err
 	}

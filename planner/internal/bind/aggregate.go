@@ -49,10 +49,10 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	g.from.Attached = append(g.from.Attached, inner.subqueries...)
 	if e.Name == "group_concat" {
 		for i, arg := range args {
-			args[i] = typing.Concatenated(arg, e.Distinct || order != nil)
+			args[i] = typing.GroupConcatItem(arg, e.Distinct || order != nil)
 		}
 	}
-	args, shown := x.binder.typed.Totalling(e.Name, args)
+	args, shown := x.binder.typed.AggregateOperands(e.Name, args)
 	call := func(name string) (expr.Aggregate, error) {
 		a, err := x.binder.typed.Aggregate(name, args, e.Distinct)
 		a.Filter, a.Order = filter, order

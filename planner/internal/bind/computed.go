@@ -38,7 +38,7 @@ func (x *exprBinder) bind(e syntax.Expr) (*expr.Expr, error) {
 	bound, lacking := x.bindHere(e)
 	if lacking == nil {
 		x.binder.usesLabels = x.binder.usesLabels || bound.UsesLabels()
-		return x.binder.readLiterals(expr.Homed(bound))
+		return x.binder.readLiterals(expr.WithHome(bound))
 	}
 	if !errors.Is(lacking, expr.ErrUnsupported) || !x.binder.delegates {
 		return bound, lacking

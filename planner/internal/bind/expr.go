@@ -242,7 +242,7 @@ func (x *exprBinder) caseOf(e *syntax.Case) (*expr.Expr, error) {
 		conds, operand := a[:n], a[2*n+1]
 		for i := 0; operand != nil && i < n; i++ {
 			var err error
-			if conds[i], err = x.binder.typed.Binary("=", typing.AllDigits(operand), typing.AllDigits(conds[i])); err != nil {
+			if conds[i], err = x.binder.typed.Binary("=", typing.WithAllDigits(operand), typing.WithAllDigits(conds[i])); err != nil {
 				return nil, err
 			}
 		}

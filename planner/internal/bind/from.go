@@ -71,7 +71,7 @@ func (b *binder) findingZeroDates(cond *expr.Expr, plain bool) *expr.Expr {
 	case cond.Op == expr.OpIsNull && cond.Args[0].Op == expr.OpColumn:
 		c, _ := b.columns.Stored(cond.Args[0].Index)
 		if q := c.Type.Quirks; q.Has(value.ZeroIsNull) && (plain || q.Has(value.MariaDB)) {
-			return typing.MissingDate(cond.Args[0])
+			return typing.IsNullOrZeroDate(cond.Args[0])
 		}
 	}
 	return cond

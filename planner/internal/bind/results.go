@@ -179,14 +179,14 @@ func (o origins) shared(values []*expr.Expr) (shared declaration) {
 func (b *binder) reportedType(t value.Type) value.Type {
 	if t.Kind == value.Opaque && t.Name == "any" {
 		// SQLite's mixture of values is held as their text.
-		t.Name = b.typed.Translated(value.TextType).Name
+		t.Name = b.typed.WithDriverName(value.TextType).Name
 		return t
 	}
 	native := slices.ContainsFunc(b.scans, func(s *logical.Scan) bool {
 		return s.Member != nil && s.Member.Name == t.Home && s.Member.Syntax == b.req.Dialect
 	})
 	if t.Name == "" || !native && t.Kind != value.Opaque {
-		return b.typed.Translated(t)
+		return b.typed.WithDriverName(t)
 	}
 	return t
 }

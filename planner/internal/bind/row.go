@@ -46,7 +46,7 @@ func (x *exprBinder) compareRows(op string, l, r []*expr.Expr) (_ *expr.Expr, er
 		return nil, fmt.Errorf("a row of %d values can only be compared with another list of %[1]d values", len(l))
 	}
 	if len(l) > 1 {
-		if err := typing.CheckListed(slices.Concat(l, r)...); err != nil {
+		if err := typing.CheckTimeBesideText(slices.Concat(l, r)...); err != nil {
 			return nil, err
 		}
 	}

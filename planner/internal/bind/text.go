@@ -35,7 +35,7 @@ func (b *binder) typeNamed(name string) (found value.Type, ok bool) {
 			return value.Type{}, false
 		}
 	}
-	return found, ok && !found.Loose
+	return found, ok && !found.OwnEquality
 }
 
 // adoptCaseRules makes the constants that follow a column change case as its

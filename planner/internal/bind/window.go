@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner/internal/logical"
@@ -26,7 +27,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := expr.WindowSpec{Name: e.Name, Distinct: e.Distinct, Order: w.Order, Frame: e.Over.Frame}
+	spec := typing.WindowSpec{Name: e.Name, Distinct: e.Distinct, Order: w.Order, Frame: e.Over.Frame}
 	if spec.Args, err = x.bindAll(e.Args); err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 		spec.Start, spec.End = offsets[0], offsets[1]
 	}
 	var shown func(*expr.Expr) *expr.Expr
-	spec.Args, shown = x.binder.typed.Totalling(e.Name, spec.Args)
+	spec.Args, shown = x.binder.typed.AggregateOperands(e.Name, spec.Args)
 	call, err := x.binder.typed.Window(spec)
 	if err != nil {
 		return nil, err

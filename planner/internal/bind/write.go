@@ -68,7 +68,7 @@ func (w *writeBinder) convertFor(column int, e *expr.Expr) (_ *expr.Expr, err er
 	if e, err = w.binder.typed.Assign(e, c.Type); err != nil {
 		return nil, fmt.Errorf("column %s: %w", c.Name, err)
 	}
-	return typing.Strictly(e), nil
+	return typing.ForStorage(e), nil
 }
 
 // bindValue binds a value for a column. DEFAULT stays nil.

@@ -100,7 +100,7 @@ type Window struct {
 // and the column that holds it.
 func Numbered(columns *ColumnTable, input Node, partition []*expr.Expr, order []expr.SortKey) (*Window, *expr.Expr) {
 	// A call of row_number with no frame is always valid.
-	call, _ := typing.Builder{Dialect: syntax.Postgres}.Window(expr.WindowSpec{Name: "row_number", Order: order})
+	call, _ := typing.Builder{Dialect: syntax.Postgres}.Window(typing.WindowSpec{Name: "row_number", Order: order})
 	position := columns.New("row_number()", value.Int8Type)
 	w := &Window{Input: input, Partition: partition, Order: order, Calls: []expr.WindowCall{call}, IDs: []int{position.Index}}
 	return w, position

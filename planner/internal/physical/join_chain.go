@@ -108,7 +108,7 @@ func (c *joinChain) sendKeys(l stream, sent sentKeys) stream {
 	target := exec.Target{Slot: b.nextSlot(), Keys: c.senderInput.stream.locateAll(sent.values)}
 	if at := sent.zoned; at >= 0 {
 		target.Twins = slices.Clone(target.Keys)
-		target.Keys[at], target.Twins[at] = expr.Unconverted(target.Keys[at])
+		target.Keys[at], target.Twins[at] = expr.ZonedKeys(target.Keys[at])
 	}
 	c.sender.Targets = append(c.sender.Targets, target)
 	return l
