@@ -22,6 +22,9 @@ linters:
     rules:
       - linters: [errcheck]
         text: Error return value of `(.*\.)?(Close|Rollback)` is not checked
+      # These two check rows.Err, but the linter does not follow rows into another package.
+      - linters: [rowserrcheck]
+        source: harness\.Read(Rows|Answer)\(
 
 issues:
   max-issues-per-linter: 0

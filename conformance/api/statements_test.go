@@ -140,7 +140,7 @@ func TestColumnsHaveTheTypesThatPostgresGives(t *testing.T) {
 		word varchar(9), day date, at %s)`
 	const insert = "INSERT INTO t VALUES (1, 2, 3.50, 0.25, 'w', '2024-02-29', '2024-02-29 12:00:00.25')"
 	describe := func(t *testing.T, c harness.Client, query string) []string {
-		rows, err := c.On.QueryContext(c.Context(t.Context()), query)
+		rows, err := c.On.QueryContext(c.Context(t.Context()), query) //nolint:rowserrcheck // ReadRows checks it.
 		harness.Check(t, err)
 		defer rows.Close()
 		types, err := rows.ColumnTypes()

@@ -29,7 +29,7 @@ func newAlone(t *testing.T, options string, own harness.Member) alone {
 }
 
 func (a alone) forPlans(t *testing.T, test func(*testing.T, harness.Client)) {
-	a.Mediator.ForPlans(t, joinedToOne, test)
+	a.ForPlans(t, joinedToOne, test)
 }
 
 var fromT = regexp.MustCompile(`\bFROM t\b`)

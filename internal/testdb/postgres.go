@@ -19,6 +19,13 @@ func PostgresLatin1(t testing.TB) *Database {
 	return postgresWith(t, "ENCODING 'LATIN1' LOCALE 'C'")
 }
 
+// PostgresIn creates a PostgreSQL database in UTF-8 with the locale that the
+// clauses of CREATE DATABASE give.
+func PostgresIn(t testing.TB, locale string) *Database {
+	t.Helper()
+	return postgresWith(t, "ENCODING 'UTF8' "+locale)
+}
+
 func postgresWith(t testing.TB, options string) *Database {
 	t.Helper()
 	u := serverURL(t, "MEDIATOR_TEST_POSTGRES")
