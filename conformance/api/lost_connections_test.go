@@ -4,6 +4,7 @@ import (
 	"bytes"
 	sqldriver "database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -86,11 +87,13 @@ func endConnections(t *testing.T, m harness.Member) {
 		harness.Postgres: "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'",
 		harness.MySQL:    "SELECT id FROM information_schema.processlist WHERE db = database() AND id <> connection_id()",
 	}[m.Kind]
+	// A backend leaves pg_stat_activity before it closes its socket, so we wait for its process.
+	end := map[*harness.Kind]string{harness.Postgres: "SELECT pg_terminate_backend(%s, 30000)", harness.MySQL: "KILL %s"}[m.Kind]
 	harness.Eventually(t, "the connections end", func() string {
 		ids := m.Direct().Query(t, others).Rows
 		for _, id := range ids {
 			// It fails if the connection has just ended.
-			_, _ = m.DB.Exec(map[*harness.Kind]string{harness.Postgres: "SELECT pg_terminate_backend(" + id + ")", harness.MySQL: "KILL " + id}[m.Kind])
+			_, _ = m.DB.Exec(fmt.Sprintf(end, id))
 		}
 		return strings.Join(ids, ", ")
 	})
