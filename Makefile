@@ -39,11 +39,11 @@ test-trino:
 test-install:
 	go test -C conformance ./install -count=1 -timeout 30m $(TESTFLAGS) -install
 
-# lint needs no "go vet", since golangci-lint runs the same checks.
 lint: export CGO_ENABLED := 0
 lint: $(filter $(CURDIR)/bin/%,$(GOLANGCI_LINT))
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "gofmt would change: $$files"; exit 1; }
 	go build ./...
+	for module in $(MODULES); do go vet -C $$module ./... || exit 1; done
 	for module in $(MODULES); do (cd $$module && "$(GOLANGCI_LINT)" run ./...) || exit 1; done
 
 # bench races every plan against hand-written Go and the peers that are installed.

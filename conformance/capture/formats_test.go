@@ -197,7 +197,7 @@ func TestWhatIsWrittenChangesOnlyWithItsVersion(t *testing.T) {
 			"capture":   {dumpCapture(t, x), dumpCapture(t, released)},
 		} {
 			if diff := harness.DiffRows(normalizeDump(dumps[0]), normalizeDump(dumps[1]), true); diff != "" {
-				t.Errorf("%s is not written as in %s; docs/formats.md says how to change a format\n%.6000s", what, writtenFormat, diff)
+				t.Errorf("%s is not written as in %s; docs/operate/formats.md says how to change a format\n%.6000s", what, writtenFormat, diff)
 			}
 		}
 	})
