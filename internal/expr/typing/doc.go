@@ -20,10 +20,13 @@
 //     by it, and otherwise in postgresCalls or mysqlCalls. A function that signatures
 //     cannot describe, such as one with any number of arguments, needs a case in
 //     Builder.postgresCall or Builder.mysqlCall instead.
-//  3. Add its name to pureCalls in syntax/outline/functions.go, so that a query which
+//  3. Add its name to pureCalls in internal/syntax/outline/functions.go, so that a query which
 //     calls it is not taken for one that may write.
 //  4. Add calls of it to a test here, such as those in text_test.go, where a real server
-//     judges the answers. List it in docs/reference/functions.md.
+//     judges the answers. Run it with scripts/with-servers, since it is skipped without a
+//     server. If its floats may differ in the last digits, add its name to transcendental
+//     in judge_test.go.
+//  5. List it in docs/reference/functions.md.
 //
 // A call whose arguments are known is computed once, while planning, so a kernel must
 // give the same result for the same arguments and kernel.Env.

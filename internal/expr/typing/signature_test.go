@@ -5,12 +5,16 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 )
 
 // A kernel is looked up by its name only when a row comes, so a misspelled name
@@ -86,4 +90,23 @@ func kernelName(node ast.Node) ast.Expr {
 		}
 	}
 	return nil
+}
+
+// A query that calls an unknown function is taken for one that may write.
+func TestEveryFunctionWithASignatureIsKnownNotToWrite(t *testing.T) {
+	names := slices.Clone(floatFunctions)
+	for _, table := range []map[string][]signature{postgresCalls, postgresTimeCalls, mysqlCalls} {
+		names = slices.AppendSeq(names, maps.Keys(table))
+	}
+	// Only the parser writes these names.
+	internal := []string{"similar_to_escape", "trim_both", "trim_leading", "trim_trailing"}
+	for _, name := range names {
+		o, err := outline.Scan("SELECT "+name+"(1)", syntax.Postgres)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !o.ReadOnly && !slices.Contains(internal, name) {
+			t.Errorf("pureCalls lacks %s", name)
+		}
+	}
 }

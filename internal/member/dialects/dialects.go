@@ -40,7 +40,7 @@ func Capture(m *member.Member) capture.Capture {
 
 // WithoutDatabase returns a member without a database, which can only rate and render.
 func WithoutDatabase(d syntax.Dialect) *member.Member {
-	m, _ := member.New(member.Spec{Name: d.String()}, kindOfSyntax(d).newDialect(), nil) // Only a pool can fail.
+	m, _ := member.New(member.Spec{Name: d.String()}, kindOfSyntax(d).newKind(), nil) // Only a pool can fail.
 	return m
 }
 
@@ -58,7 +58,7 @@ func connect(s member.Spec) (dml.Kind, *member.Pool, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		return k.newDialect(), nil, nil
+		return k.newKind(), nil, nil
 	case match == nil:
 		return nil, nil, errors.New("the DSN has no scheme: " + schemeAdvice)
 	case strings.EqualFold(match[1], "jdbc"):
@@ -78,12 +78,12 @@ func connect(s member.Spec) (dml.Kind, *member.Pool, error) {
 	}
 	// The scheme says how to connect, even where the dialect is set to another.
 	connecting = cmp.Or(connecting, k)
-	newDriver := connecting.newDialect
+	newDriver := connecting.newKind
 	if s.ReadOnly && connecting.newReadOnly != nil {
 		newDriver = connecting.newReadOnly
 	}
 	pool, err := newDriver().Connect(scheme, s.DSN)
-	return k.newDialect(), pool, err
+	return k.newKind(), pool, err
 }
 
 func driverPath(db *sql.DB) string {

@@ -23,8 +23,8 @@ type kind struct {
 	names []string
 	// hints are the parts of a driver's name or import path that imply it.
 	hints []string
-	// newDialect makes the dialect for one member.
-	newDialect func() dml.Kind
+	// newKind makes the code that speaks to one member.
+	newKind func() dml.Kind
 	// newReadOnly, if set, makes the dialect that connects a member which may not be written.
 	newReadOnly func() dml.Kind
 	// newCapture makes a member's capture, and installs nothing.
@@ -37,7 +37,7 @@ var kinds = []kind{
 		syntax:      syntax.SQLite,
 		names:       []string{"sqlite", "sqlite3"},
 		hints:       []string{"sqlite"},
-		newDialect:  sqlite.New,
+		newKind:     sqlite.New,
 		newReadOnly: sqlite.NewReadOnly,
 		newCapture:  sqlitetrigger.New,
 	},
@@ -45,14 +45,14 @@ var kinds = []kind{
 		syntax:     syntax.MySQL,
 		names:      []string{"mysql", "mariadb"},
 		hints:      []string{"mysql", "mariadb"},
-		newDialect: mysql.New,
+		newKind:    mysql.New,
 		newCapture: mysqltrigger.New,
 	},
 	{
 		syntax:     syntax.Postgres,
 		names:      []string{"postgres", "postgresql"},
 		hints:      []string{"postgres", "lib/pq", "pgx", "pgdriver", "sqlmock"},
-		newDialect: postgres.New,
+		newKind:    postgres.New,
 		newCapture: pgtrigger.New,
 	},
 }

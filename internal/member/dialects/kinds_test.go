@@ -9,7 +9,7 @@ import (
 func TestEveryKindIsFound(t *testing.T) {
 	for i := range kinds {
 		k := &kinds[i]
-		if got := k.newDialect().Syntax(); got != k.syntax || kindOfSyntax(got) != k {
+		if got := k.newKind().Syntax(); got != k.syntax || kindOfSyntax(got) != k {
 			t.Errorf("the row of %v makes a dialect of %v, or is not the first of its syntax", k.syntax, got)
 		}
 		for _, name := range k.names {

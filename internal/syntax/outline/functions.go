@@ -37,6 +37,11 @@ var pureCalls = lex.Words(`
 	str_to_date subdate timestampadd timestampdiff timezone to_char to_date to_number to_timestamp unix_timestamp
 	utc_date utc_time utc_timestamp week weekday year
 
+	dayname div elt from_days gcd insert isfinite justify_days justify_hours justify_interval lcm make_time
+	make_timestamptz makedate microsecond monthname num_nonnulls num_nulls nvl regexp_count regexp_instr scale sec_to_time
+	sha sha224 sha384 sha512 space statement_timestamp time_to_sec timediff to_base64 to_days to_hex
+	transaction_timestamp trim_scale weekofyear yearweek crc32
+
 	array_length array_position array_to_string cardinality generate_series unnest
 	json_array json_array_elements json_array_length json_build_array json_build_object json_contains json_each
 	json_extract json_length json_object json_type json_unquote json_value jsonb_array_elements jsonb_array_elements_text

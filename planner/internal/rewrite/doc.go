@@ -8,17 +8,17 @@
 //
 // # Adding a rewrite
 //
-//  1. Write the pass in a file of its name, such as push_grouping.go. It must not
+//  1. Write the pass in a file of its name, as merge_filters.go is. It must not
 //     change the node that it is given, since several plans are made from one tree.
 //     It numbers any new column with r.columns.New.
 //  2. Add it to the list in passes.go.
-//  3. Put queries into testdata/push_grouping.txt, with a blank line between them.
-//     Include some that the pass must leave alone. Their tables are in package
-//     treetest.
+//  3. Put queries into the file of that name in testdata, with a blank line between them.
+//     Include some that the pass must leave alone. Their tables are at the top of
+//     treetest/treetest.go.
 //  4. Run go test ./planner ./planner/internal/rewrite -update, and review the diff.
 //     Your file shows each query's tree before and after the pass. The files in
 //     planner/testdata show whole plans.
-//  5. Run the differential test in conformance, which checks the answers.
+//  5. Run make differential QUERIES=2000, which checks the answers.
 //
 // # What is rewritten elsewhere
 //
