@@ -6,7 +6,7 @@ go 1.26.0
 // low: docs/reference/modules.md says why each is what it is.
 require (
 	github.com/DATA-DOG/go-sqlmock v1.5.0
-	github.com/KimMachineGun/automemlimit v0.7.5
+	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/cockroachdb/apd/v3 v3.2.3
 	github.com/go-sql-driver/mysql v1.11.0
 	github.com/lib/pq v1.12.3

@@ -207,7 +207,9 @@ func (ix *index) findInheritedLeases(ctx context.Context) {
 	defer cancel()
 	if def, err := ix.define(ctx); err == nil {
 		for _, r := range def.Relations {
-			ix.leased[r.Member] = true
+			if !r.Member.Behavior.NoQuestions {
+				ix.leased[r.Member] = true
+			}
 		}
 		return
 	}

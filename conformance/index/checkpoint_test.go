@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/DATA-DOG/go-sqlmock"
+
 	"github.com/mediator/mediator/conformance/internal/fixture"
 	"github.com/mediator/mediator/conformance/internal/harness"
+	"github.com/mediator/mediator/driver"
 )
 
 func expectStart(t *testing.T, f fixture.Family, builds int, ids ...string) {
@@ -110,6 +113,27 @@ func TestCheckpointKeepsManyTuplesAndAllTheirValues(t *testing.T) {
 	f = f.Restart(t, store, "UPDATE child SET pid = 1, price = 1e30 WHERE id % 100 = 2")
 	f.Indexed().Expect(t, all, f.Live().Query(t, all).Rows...)
 	f.Expect(t, "SELECT builds FROM mediator.indexes", "0")
+}
+
+func TestDropSendsNothingToAMockThatHasReplacedAMember(t *testing.T) {
+	t.Parallel()
+	store := harness.NewStore(t)
+	f := fixture.NewFamily(t, harness.SQLite, store)
+	f.Exec(t, fixture.FamilyIndex)
+	harness.Check(t, f.DB.Close())
+
+	db, mock, err := sqlmock.New()
+	harness.Check(t, err)
+	defer db.Close()
+	_, path, _ := strings.Cut(store, "=")
+	connector, err := driver.NewConnector(driver.Config{Store: path, Members: []driver.Member{
+		{Name: "home", DSN: f.Home.URL},
+		{Name: "away", DB: db, Tables: []string{"child (id integer PRIMARY KEY, pid integer, name text)"}},
+	}})
+	harness.Check(t, err)
+	harness.Adopt(t, sql.OpenDB(connector)).Exec(t, "DROP JOIN INDEX family")
+	harness.Check(t, mock.ExpectationsWereMet())
+	harness.ExpectNothingInstalled(t, f.Home)
 }
 
 func TestDropRemovesTheCaptureThatAnEarlierProcessInstalled(t *testing.T) {
