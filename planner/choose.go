@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/planner/internal/bind"
 	"github.com/mediator/mediator/planner/internal/physical"
 	"github.com/mediator/mediator/planner/internal/rewrite"
@@ -21,30 +22,58 @@ const (
 	pollCost  = 3000 // a poll of each member, with its check of the catalog
 )
 
+// sharingBias is how many times cheaper it must look to compute a CTE for each mention, with
+// that mention's conditions and keys, than to compute it once.
+const sharingBias = 4
+
+func bestPlan(req plan.Request, bound *bind.Bound) (physical.Candidate, error) {
+	if req.ForceIndex {
+		return indexedPlan(req, bound)
+	}
+	return cheapestPlan(req, bound)
+}
+
+// sharedOrInline returns shared, the plan that computes q's CTEs once. It returns a plan that
+// computes them for each mention if that is far cheaper, or if planning shared failed.
+func sharedOrInline(req plan.Request, q *syntax.Query, shared physical.Candidate, failure error) (physical.Candidate, error) {
+	if failure == nil && shared.Cost <= sharingBias*physical.SmallCost {
+		return shared, nil
+	}
+	var inline physical.Candidate
+	bound, err := bindQuery(req, q, bind.Mode{Inline: true})
+	if err == nil {
+		inline, err = bestPlan(req, bound)
+	}
+	if err != nil || failure == nil && sharingBias*inline.Cost >= shared.Cost {
+		return shared, failure
+	}
+	return inline, nil
+}
+
 // indexedPlan returns a plan that reads a join index, or says why there is none.
-func indexedPlan(req plan.Request, bound *bind.Bound) (*plan.Plan, error) {
+func indexedPlan(req plan.Request, bound *bind.Bound) (physical.Candidate, error) {
 	if bound.Delegates {
-		return nil, fmt.Errorf("%w: it has an expression that only a member can compute", plan.ErrNoIndex)
+		return physical.Candidate{}, fmt.Errorf("%w: it has an expression that only a member can compute", plan.ErrNoIndex)
 	}
 	if len(req.Indexes) == 0 {
-		return nil, plan.ErrNoIndex
+		return physical.Candidate{}, plan.ErrNoIndex
 	}
 	tree := rewrite.Apply(bound.Tree, req.Indexes)
 	c, err := build(req, bound, tree)
 	switch {
 	case err != nil:
-		return nil, err
+		return physical.Candidate{}, err
 	case tree.Indexed:
 		c.Plan.Unindexed = tree.Unindexed
-		return c.Plan, nil
+		return c, nil
 	case tree.Unindexed != "":
-		return nil, errors.Join(plan.ErrNoIndex, errors.New(tree.Unindexed))
+		return physical.Candidate{}, errors.Join(plan.ErrNoIndex, errors.New(tree.Unindexed))
 	}
-	return nil, plan.ErrNoIndex
+	return physical.Candidate{}, plan.ErrNoIndex
 }
 
 // cheapestPlan chooses between a join index and the best live plan.
-func cheapestPlan(req plan.Request, bound *bind.Bound) (*plan.Plan, error) {
+func cheapestPlan(req plan.Request, bound *bind.Bound) (physical.Candidate, error) {
 	indexes := req.Indexes
 	if bound.Delegates {
 		indexes = nil
@@ -53,28 +82,28 @@ func cheapestPlan(req plan.Request, bound *bind.Bound) (*plan.Plan, error) {
 	if !tree.Indexed {
 		live, err := bestLive(req, bound, tree)
 		if err != nil {
-			return nil, err
+			return physical.Candidate{}, err
 		}
 		live.Plan.Unindexed = tree.Unindexed
-		return live.Plan, nil
+		return live, nil
 	}
 
 	indexed, err := build(req, bound, tree)
 	if err != nil {
-		return nil, err
+		return physical.Candidate{}, err
 	}
 	live, err := bestLive(req, bound, rewrite.Apply(bound.Tree, nil))
 	if err != nil {
-		return nil, err
+		return physical.Candidate{}, err
 	}
 	scan := indexed.Plan.Index()
 	if indexed.Cost <= indexBias*live.Cost+physical.SmallCost && live.Cost >= waitCost(req, scan) {
 		indexed.Plan.Unindexed = tree.Unindexed
 		indexed.Plan.LiveBeatsPoll = live.Cost < pollCost
-		return indexed.Plan, nil
+		return indexed, nil
 	}
 	live.Plan.Unindexed = "join index " + scan.Index.Name + " matches, but a live plan is cheaper"
-	return live.Plan, nil
+	return live, nil
 }
 
 // waitCost estimates what scan waits for beside its rows.

@@ -38,20 +38,21 @@ func Query(req plan.Request, q *syntax.Query) (*plan.Plan, error) {
 	if err := bind.CheckPerspective(req.Perspective, q); err != nil {
 		return nil, err
 	}
-	bound, err := bindQuery(req, q)
+	bound, err := bindQuery(req, q, bind.Mode{})
 	if err != nil {
 		return nil, err
 	}
-	if req.ForceIndex {
-		return indexedPlan(req, bound)
+	best, err := bestPlan(req, bound)
+	if bound.Shares {
+		best, err = sharedOrInline(req, q, best, err)
 	}
-	return cheapestPlan(req, bound)
+	return best.Plan, err
 }
 
 // OnEngine plans a query as one statement for Trino, which holds env's arguments.
 // Trino returns the columns that the select list reads, and that is computed here.
 func OnEngine(req plan.Request, q *syntax.Query, catalogs map[string]string, env *expr.Env) (*plan.Plan, error) {
-	bound, err := bindQuery(req, q)
+	bound, err := bindQuery(req, q, bind.Mode{Inline: true})
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func OnEngine(req plan.Request, q *syntax.Query, catalogs map[string]string, env
 // Write plans an INSERT, UPDATE or DELETE that cannot be passed to its member.
 func Write(req plan.Request, s syntax.Statement) (*plan.Write, error) {
 	return delegatingIfNeeded(req, func(delegate bool) (*plan.Write, error) {
-		w, source, err := bind.Write(req, s, delegate)
+		w, source, err := bind.Write(req, s, bind.Mode{Delegate: delegate})
 		if err != nil || source == nil {
 			return w, err
 		}
@@ -90,15 +91,18 @@ func Index(req plan.Request, c *syntax.CreateIndex) (*indexdef.Definition, error
 // and builds no plan for it.
 func Check(req plan.Request, s syntax.Statement) (err error) {
 	if q, ok := s.(*syntax.Query); ok {
-		_, err = bindQuery(req, q)
+		_, err = bindQuery(req, q, bind.Mode{})
 	} else {
 		_, err = Write(req, s)
 	}
 	return err
 }
 
-func bindQuery(req plan.Request, q *syntax.Query) (*bind.Bound, error) {
-	return delegatingIfNeeded(req, func(delegate bool) (*bind.Bound, error) { return bind.Query(req, q, delegate) })
+func bindQuery(req plan.Request, q *syntax.Query, mode bind.Mode) (*bind.Bound, error) {
+	return delegatingIfNeeded(req, func(delegate bool) (*bind.Bound, error) {
+		mode.Delegate = delegate
+		return bind.Query(req, q, mode)
+	})
 }
 
 // delegatingIfNeeded calls try. If the statement has a function that the mediator

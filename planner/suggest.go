@@ -12,13 +12,14 @@ import (
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/syntax/parse"
+	"github.com/mediator/mediator/planner/internal/bind"
 	"github.com/mediator/mediator/planner/internal/logical"
 )
 
 // Suggest returns the CREATE JOIN INDEX that would serve a query across members.
 // It is empty if none would, or if one of req's indexes does.
 func Suggest(req plan.Request, q *syntax.Query) string {
-	bound, err := bindQuery(req, q)
+	bound, err := bindQuery(req, q, bind.Mode{Inline: true})
 	if err != nil {
 		return ""
 	}

@@ -31,6 +31,9 @@ type storedColumn struct {
 	Quirks       value.Quirks  `json:"quirks,omitempty"`
 	Charset      string        `json:"charset,omitempty"`
 	Enum         *storedEnum   `json:"enum,omitempty"`
+	// Parts has the element of an array or a range, or the fields of a row.
+	Form  value.Form     `json:"form,omitempty"`
+	Parts []storedColumn `json:"parts,omitempty"`
 }
 
 type storedEnum struct {
@@ -56,6 +59,15 @@ func storedColumnOf(c schema.Column) storedColumn {
 	if e := t.Enum; e != nil {
 		out.Enum = &storedEnum{e.Kind, e.Name, e.Labels}
 	}
+	if p := t.Parts; p != nil {
+		out.Form = p.Form
+		if p.Element.Kind != value.Null {
+			out.Parts = []storedColumn{storedColumnOf(schema.Column{Type: p.Element})}
+		}
+		for _, f := range p.Fields {
+			out.Parts = append(out.Parts, storedColumnOf(schema.Column{Name: f.Name, Type: f.Type}))
+		}
+	}
 	return out
 }
 
@@ -71,12 +83,27 @@ func (c storedColumn) kind() value.Kind {
 func (c storedColumn) describe(home string) schema.Column {
 	t := value.Type{
 		Kind: c.kind(), Name: c.TypeName, Size: c.Size, Unsigned: c.Unsigned, Padded: c.Padded,
-		Length: c.Length, Precision: c.Precision, Scale: c.Scale, Collation: c.Collation, Home: home,
+		Length: c.Length, Precision: c.Precision, Scale: c.Scale, Collation: c.Collation,
 		OwnCollation: c.OwnCollation, Caseless: c.Caseless, OwnEquality: c.Loose, Letters: c.Letters, Quirks: c.Quirks, Charset: c.Charset,
 		Elapsed: c.Elapsed, Row: c.Row,
 	}
 	if e := c.Enum; e != nil {
 		t.Enum = value.NewEnum(e.Kind, e.Name, e.Labels)
 	}
-	return schema.Column{Name: c.Name, NotNull: c.NotNull, Hidden: c.Hidden, Distinct: c.Distinct, Type: t}
+	if c.Form != 0 {
+		t.Parts = value.Nested(t.Name, c.parts()).Parts
+	}
+	return schema.Column{Name: c.Name, NotNull: c.NotNull, Hidden: c.Hidden, Distinct: c.Distinct, Type: t.AtHome(home)}
+}
+
+func (c storedColumn) parts() value.Parts {
+	parts := value.Parts{Form: c.Form}
+	for _, part := range c.Parts {
+		if t := part.describe("").Type; c.Form == value.RowForm {
+			parts.Fields = append(parts.Fields, value.Field{Name: part.Name, Type: t})
+		} else {
+			parts.Element = t
+		}
+	}
+	return parts
 }

@@ -16,6 +16,8 @@ type Correlate struct {
 	Input  Node
 	Values []*expr.Expr
 	Slot   int
+	// PerRow gives each row a number of its own, whatever its values.
+	PerRow bool
 }
 
 // Inputs implements Node.
@@ -25,10 +27,18 @@ func (n *Correlate) open(ctx context.Context, r *run) (Iterator, error) {
 	const what = "a correlated subquery"
 	held, charge := NewQueue(r.memory.For(what)), r.memory.For(what)
 	var set keytable.Set
+	var rows int32
 	err := r.drain(ctx, n.Input, func(b *value.Batch) error {
 		values, err := evalAll(r.Env, n.Values, b)
 		if err != nil {
 			return err
+		}
+		if n.PerRow {
+			numbers := allRows(b.N)
+			for i := range numbers {
+				numbers[i] += rows
+			}
+			values.Cols, rows = append(values.Cols, intVector(numbers)), rows+int32(b.N)
 		}
 		ids, err := set.Add(n.withTexts(values), &charge)
 		if err != nil {

@@ -41,9 +41,15 @@ func (*Work) open(_ context.Context, r *run) (Iterator, error) { return Batches(
 
 // Varies reports whether n's rows may differ from one round of a Recursion to the next.
 func Varies(n Node) bool {
-	switch n.(type) {
+	switch n := n.(type) {
 	case *Work, *Domain, *Correlate:
 		return true
+	case *Shared:
+		return false
+	case *Expand:
+		if slices.ContainsFunc(n.Calls, expr.SetCall.Volatile) {
+			return true
+		}
 	}
 	return slices.ContainsFunc(n.Inputs(), Varies)
 }
@@ -51,7 +57,7 @@ func Varies(n Node) bool {
 // loop is what the rounds of one Recursion share.
 type loop struct {
 	last  []*value.Batch
-	reads map[*Scan]*value.Batch
+	reads map[Node]*value.Batch
 	// memory is charged for what outlasts a round.
 	memory *memory.Account
 
@@ -59,12 +65,13 @@ type loop struct {
 	hashed map[*Join][]*buildSide
 }
 
-// read loads the Scans beneath n.
+// read loads the Scans and Shareds beneath n.
 func (l *loop) read(ctx context.Context, r *run, n Node) error {
-	if s, ok := n.(*Scan); ok {
-		it, err := s.open(ctx, r)
+	switch n.(type) {
+	case *Scan, *Shared:
+		it, err := n.open(ctx, r)
 		if err == nil {
-			l.reads[s], err = Collect(it, l.memory.For(recursionName))
+			l.reads[n], err = Collect(it, l.memory.For(recursionName))
 		}
 		return err
 	}
@@ -91,7 +98,7 @@ func (l *loop) cachedSides(j *Join, load func() ([]*buildSide, error)) (sides []
 }
 
 func (n *Recursion) open(ctx context.Context, r *run) (Iterator, error) {
-	it := &recursionIterator{node: n, ctx: ctx, run: r, loop: loop{reads: map[*Scan]*value.Batch{}, hashed: map[*Join][]*buildSide{}}}
+	it := &recursionIterator{node: n, ctx: ctx, run: r, loop: loop{reads: map[Node]*value.Batch{}, hashed: map[*Join][]*buildSide{}}}
 	it.loop.memory = r.memory.Sub()
 	it.madeCharge = it.loop.memory.For(recursionName)
 	err := r.inParallel(

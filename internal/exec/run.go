@@ -18,6 +18,8 @@ type run struct {
 	keys   keyExchange
 	// loop is set in a round of a Recursion, which is a run of its own.
 	loop *loop
+	// spools holds the *spool of each Shared by its slot.
+	spools sync.Map
 	// memory is closed with the run, which frees whatever its operators have not released.
 	memory *memory.Account
 

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"strings"
-
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -36,25 +34,21 @@ func (a Aggregate) TakesSeparator() bool { return a.Name == "string_agg" || a.Na
 
 func appendPlainItem(buf []byte, v value.Value, _ value.Type) []byte { return append(buf, v.Str...) }
 
-var arrayEscapes = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
-
-func appendArrayItem(buf []byte, v value.Value, t value.Type) []byte {
-	switch s := kernel.OutputText(v, t); {
-	case v.Kind == value.Bool:
-		return append(buf, s[0])
-	case v.IsNull():
-		return append(buf, "NULL"...)
-	case s == "" || strings.EqualFold(s, "NULL") || strings.ContainsAny(s, "\"\\{}, \t\n\r\v\f"):
-		return append(append(append(buf, '"'), arrayEscapes.Replace(s)...), '"')
-	default:
-		return append(buf, s...)
-	}
-}
-
 // appendJSONBItem writes a float as the numeric that jsonb makes of it.
 func appendJSONBItem(buf []byte, v value.Value, t value.Type) []byte {
 	if v.Kind == value.Float {
 		v, _ = value.Parse(value.DecimalType, kernel.OutputText(v, t)) // Every float's text is a numeric's.
 	}
 	return kernel.AppendJSONItem(buf, v, t)
+}
+
+func appendArrayItem(buf []byte, v value.Value, t value.Type) []byte {
+	switch v.Kind {
+	case value.Null:
+	case value.Bool:
+		v = value.OfText(v.String()[:1])
+	default:
+		v = value.OfText(kernel.OutputText(v, t))
+	}
+	return value.AppendElement(buf, v)
 }

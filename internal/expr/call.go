@@ -9,7 +9,7 @@ import (
 
 // function computes an OpFunc.
 func (f frame) function(e *Expr) (operand, error) {
-	fn, ok := kernel.Functions[e.Name]
+	fn, ok := Kernels[e.Name]
 	switch {
 	case !ok:
 		return operand{}, kernel.Unsupportedf("function %s is not supported", e.Name)

@@ -133,7 +133,7 @@ func BareType(t value.Type) value.Type {
 	case value.Int, value.Float:
 		return value.Type{Kind: t.Kind, Size: kernel.Width(t)}
 	case value.Opaque:
-		return value.Type{Kind: t.Kind, Name: t.Name, Row: t.Row}
+		return value.Type{Kind: t.Kind, Name: t.Name, Row: t.Row, Parts: t.Parts}
 	case value.Time:
 		return value.Type{Kind: t.Kind, Elapsed: t.Elapsed}
 	case value.Date, value.Timestamp, value.TimestampTZ:

@@ -142,6 +142,10 @@ func (f frame) eval(e *Expr) (operand, error) {
 		return f.like(e)
 	case OpFunc:
 		return f.function(e)
+	case OpEach:
+		return f.each(e)
+	case OpElement:
+		return f.column(len(f.batch.Cols) - 1)
 	case OpCast, OpNot, OpIsNull, OpCollate:
 		return f.unary(e)
 	}

@@ -32,6 +32,8 @@ const (
 	OpMul               //
 	OpCollate           // the Bytes by which Args[0] sorts in collation Name
 	OpFunc              // function Name: everything else, division included
+	OpEach              // Args[1] for each element of the array Args[0], gathered as Name says
+	OpElement           // the element at hand, in the body of the nearest OpEach
 )
 
 // Expr is an immutable typed expression.

@@ -39,11 +39,11 @@ func (e *Expr) Key() string {
 	case e.Op == OpColumn:
 		return "#" + strconv.Itoa(e.Index)
 	case e.Op == OpParam:
-		return "$" + strconv.Itoa(e.Index) + ":" + e.Type.String()
+		return "$" + strconv.Itoa(e.Index) + ":" + e.Type.Layout()
 	case e.Op == OpConst && e.Value.IsNull():
-		return "NULL:" + e.Type.String()
+		return "NULL:" + e.Type.Layout()
 	case e.Op == OpConst:
-		return strconv.Quote(e.Value.String()) + ":" + e.Type.String()
+		return strconv.Quote(e.Value.String()) + ":" + e.Type.Layout()
 	}
 	op, name, args := e.Op, e.Name, make([]string, len(e.Args))
 	for i, arg := range e.Args {
@@ -58,7 +58,7 @@ func (e *Expr) Key() string {
 	case OpCast:
 		name = kernel.CastTarget(e.Type)
 	}
-	return fmt.Sprintf("%d%q(%s):%s", op, name, strings.Join(args, ","), e.Type)
+	return fmt.Sprintf("%d%q(%s):%s", op, name, strings.Join(args, ","), e.Type.Layout())
 }
 
 // Format writes e as SQL for a reader. It is not meant for a server.
@@ -85,6 +85,10 @@ func (f formatter) format(e *Expr) string {
 		return f.operand(e, e.Args[0]) + " IS NULL"
 	case OpIn:
 		return f.operand(e, e.Args[0]) + " IN (" + f.list(e.Args[1:]) + ")"
+	case OpElement:
+		return "element"
+	case OpEach:
+		return e.Name + "(" + f.format(e.Args[1]) + " in " + f.format(e.Args[0]) + ")"
 	case OpCase:
 		return f.branches(e.Args)
 	case OpCollate:
@@ -103,10 +107,10 @@ func (f formatter) format(e *Expr) string {
 
 // symbol is the infix operator that writes e, if there is one.
 func (e *Expr) symbol() string {
-	if e.Op != OpFunc {
+	if int(e.Op) < len(symbols) {
 		return symbols[e.Op]
 	}
-	if len(e.Args) == 2 && strings.ContainsAny(e.Name, "+-*/%|&#<>?") {
+	if e.Op == OpFunc && len(e.Args) == 2 && strings.ContainsAny(e.Name, "+-*/%|&#<>?") {
 		return e.Name
 	}
 	return ""

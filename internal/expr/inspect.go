@@ -33,7 +33,14 @@ func (e *Expr) Columns() []int {
 
 // IsConstant reports whether e has one value throughout a statement.
 func (e *Expr) IsConstant() bool {
-	return e.Op != OpColumn && e.Name != kernel.FailName && All(e.Args, (*Expr).IsConstant)
+	if e.Op == OpEach {
+		return e.Args[0].IsConstant() && e.Args[1].readsOnlyElements()
+	}
+	return e.Op != OpColumn && e.Op != OpElement && e.Name != kernel.FailName && All(e.Args, (*Expr).IsConstant)
+}
+
+func (e *Expr) readsOnlyElements() bool {
+	return e.Op != OpColumn && e.Name != kernel.FailName && All(e.Args, (*Expr).readsOnlyElements)
 }
 
 // All reports whether holds is true of each of args.
@@ -123,10 +130,12 @@ func (n nullColumns) makeNull(e *Expr) bool {
 		return false
 	case OpAnd, OpOr:
 		return All(e.Args, n.makeNull)
+	case OpEach:
+		return n.makeNull(e.Args[0])
 	case OpIn:
 		return len(e.Args) > 1 && n.makeNull(e.Args[0])
 	case OpFunc:
-		if kernel.Functions[e.Name].SeesNulls {
+		if Kernels[e.Name].SeesNulls {
 			return e.Name == "coalesce" && All(e.Args, n.makeNull)
 		}
 	}
@@ -149,7 +158,9 @@ func (e *Expr) failsItself() bool {
 		pattern := uncollated(e.Args[1])
 		return !pattern.IsConstant() || kernel.EndsInEscape(pattern.Value.Str)
 	case OpFunc:
-		return !kernel.Functions[e.Name].NeverFails
+		return !Kernels[e.Name].NeverFails
+	case OpEach:
+		return true
 	}
 	return false
 }
@@ -197,11 +208,14 @@ func (e *Expr) ReadsMySQL8() bool {
 // the statement's memory.
 func (e *Expr) MakesText() bool { return e.Op > OpParam && e.Type.Kind.InStrs() }
 
-// UsesLabels reports whether e's value depends on the order of an enum's labels.
+// UsesLabels reports whether e's value depends on the order of an enum's labels, or on the
+// fields of a member's composite type. Either can change while its tables do not.
 func (e *Expr) UsesLabels() bool {
 	switch e.Name {
 	case kernel.EnumOrder, "enum_number":
 		return true
+	case "row_field":
+		return e.Args[0].Type.Name != value.AnonymousRow || e.Args[0].UsesLabels()
 	case "greatest", "least":
 		return e.Type.Enum != nil
 	}

@@ -46,6 +46,9 @@ var zoneless = []string{
 
 func (e *Expr) readsZoneItself() bool {
 	isInstant := func(e *Expr) bool { return e.Type.Kind == value.TimestampTZ }
+	if (e.Op == OpFunc || e.Op == OpEach) && e.Type.NestsInstants() {
+		return true
+	}
 	switch e.Op {
 	case OpCast:
 		return isInstant(e) != isInstant(e.Args[0])

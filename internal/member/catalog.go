@@ -52,7 +52,7 @@ func (m *Member) complete(t *schema.Table) *schema.Table {
 	t.Member, t.Rows = m.Name, max(t.Rows, 1)
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		c.Type.Home, c.Distinct = m.Name, min(c.Distinct, t.Rows)
+		c.Type, c.Distinct = c.Type.AtHome(m.Name), min(c.Distinct, t.Rows)
 	}
 	for _, index := range t.Indexes {
 		if !index.Unique {

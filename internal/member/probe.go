@@ -50,7 +50,7 @@ func (p Probe) Run(ctx context.Context, q Querier, env *expr.Env) (schema.Column
 	if err != nil {
 		return schema.Column{}, m.Wrap(err)
 	}
-	c.Computed, c.Type.Home = p.Computed, m.Name
+	c.Computed, c.Type = p.Computed, c.Type.AtHome(m.Name)
 	if !p.Optional {
 		return c, nil
 	}

@@ -43,6 +43,12 @@ func (u Use) ReadsKind(kinds ...value.Kind) bool {
 	return u.Reads(func(c schema.Column) bool { return slices.Contains(kinds, c.Type.Kind) })
 }
 
+// ReadsInside reports whether the statement may use an array, a row or a range that holds one of the kinds.
+func (u Use) ReadsInside(kinds ...value.Kind) bool {
+	wanted := func(t value.Type) bool { return slices.Contains(kinds, t.Kind) }
+	return u.Reads(func(c schema.Column) bool { return c.Type.Parts != nil && c.Type.Holds(wanted) })
+}
+
 // Returns reports whether one of the statement's results is of a kind.
 func (u Use) Returns(kind value.Kind) bool {
 	return slices.ContainsFunc(u.Results, func(t value.Type) bool { return t.Kind == kind })

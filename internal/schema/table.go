@@ -48,9 +48,11 @@ type Table struct {
 	Writing Writing
 }
 
-// HasEnum reports whether any of t's columns has labels.
+// HasEnum reports whether any of t's columns has labels or, what changes as quietly, the
+// fields of a composite type.
 func (t *Table) HasEnum() bool {
-	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type.Enum != nil })
+	labelled := func(t value.Type) bool { return t.Enum != nil || t.Is(value.RowForm) }
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type.Holds(labelled) })
 }
 
 // Column describes a column.

@@ -69,7 +69,7 @@ type Is struct {
 // Between is [NOT] BETWEEN.
 type Between struct {
 	Arg, Low, High Expr
-	Not            bool
+	Not, Symmetric bool
 }
 
 // Like is [NOT] LIKE or ILIKE. Escape is nil without an ESCAPE clause.
@@ -101,7 +101,31 @@ type Exists struct{ Query *Query }
 // Subquery is a scalar subquery.
 type Subquery struct{ Query *Query }
 
-// Row is a parenthesized list of two or more values.
+// ArraySubquery is ARRAY of a subquery.
+type ArraySubquery struct{ Query *Query }
+
+// WholeRow is t.* inside an expression.
+type WholeRow struct{ Table Name }
+
+// Field is (Arg).Name.
+type Field struct {
+	Arg  Expr
+	Name Ident
+}
+
+// Subscripted is a value with one or more pairs of brackets after it.
+type Subscripted struct {
+	Arg        Expr
+	Subscripts []Subscript
+}
+
+// Subscript is [Low] or, if it is a Slice, [Low:High]. A slice may lack either bound.
+type Subscript struct {
+	Low, High Expr
+	Slice     bool
+}
+
+// Row is ROW(...), or a parenthesized list of two or more values.
 type Row struct{ Items []Expr }
 
 // Array is ARRAY[...].
@@ -142,7 +166,8 @@ type Collate struct {
 // Call is a function or aggregate call, its name in lower case. Keyword forms
 // arrive as plain calls: extract('year', x), substring(x, from, count),
 // btrim, ltrim and rtrim(x, chars), position(haystack, needle) or in MySQL strpos,
-// timezone(zone, x), current_date(). MySQL's TRIM(... FROM x), which removes a
+// timezone(zone, x), overlaps(a, b, c, d),
+// current_date(). MySQL's TRIM(... FROM x), which removes a
 // string and not a set, is trim_both, trim_leading or trim_trailing(x, what),
 // its INTERVAL n unit is interval(n, 'unit'), and the last argument of its
 // group_concat is always the separator.
@@ -152,8 +177,10 @@ type Call struct {
 	Star     bool
 	Distinct bool
 	OrderBy  []OrderItem
-	Filter   Expr
-	Over     *Window
+	// WithinGroup has the keys of an ordered-set aggregate.
+	WithinGroup []OrderItem
+	Filter      Expr
+	Over        *Window
 }
 
 // Window is an OVER clause, with a named window already filled in.
@@ -167,6 +194,7 @@ type Window struct {
 type Frame struct {
 	Unit       string // "rows", "range" or "groups"
 	Start, End Bound
+	Exclude    string // "current row", "group", "ties" or empty
 }
 
 // Bound is one end of a Frame. Without an Offset it is unbounded, unless it
@@ -194,3 +222,8 @@ func (*Case) expr()       {}
 func (*Cast) expr()       {}
 func (*Collate) expr()    {}
 func (*Call) expr()       {}
+
+func (*ArraySubquery) expr() {}
+func (*WholeRow) expr()      {}
+func (*Field) expr()         {}
+func (*Subscripted) expr()   {}

@@ -123,7 +123,7 @@ func (p *printer) with(ctes []syntax.CTE, recursive bool) string {
 
 func (p *printer) query(q *syntax.Query) string {
 	return p.with(q.With, q.Recursive) + p.body(q.Body) + p.orderBy(q.OrderBy) +
-		p.optional(" LIMIT ", q.Limit) + p.optional(" OFFSET ", q.Offset) + when(q.Locking != "", " "+q.Locking)
+		p.optional(" LIMIT ", q.Limit) + when(q.WithTies, " WITH TIES") + p.optional(" OFFSET ", q.Offset) + when(q.Locking != "", " "+q.Locking)
 }
 
 func (p *printer) orderBy(items []syntax.OrderItem) string {
@@ -143,12 +143,16 @@ func (p *printer) body(b syntax.Body) string {
 	case *syntax.Select:
 		return "SELECT " + when(b.Distinct, "DISTINCT ") + clause("DISTINCT ON (", b.DistinctOn, p.expr, ") ") +
 			each(b.Items, p.item) + clause(" FROM ", b.From, p.from, "") + p.optional(" WHERE ", b.Where) +
-			clause(" GROUP BY ", b.GroupBy, p.expr, "") + p.optional(" HAVING ", b.Having)
+			clause(" GROUP BY ", b.GroupBy, p.expr, "") + when(b.GroupingSets != nil, fmt.Sprint(" SETS ", b.GroupingSets)) +
+			when(b.DistinctSets, " DISTINCT") + p.optional(" HAVING ", b.Having)
 	}
 	panic(fmt.Sprintf("unexpected %T", b))
 }
 
 func (p *printer) item(i syntax.SelectItem) string {
+	if i.FieldsOf != nil {
+		return "(" + p.expr(i.FieldsOf) + ").*"
+	}
 	if i.Expr == nil {
 		return name(i.Table) + when(i.Table != nil, ".") + "*"
 	}
@@ -163,9 +167,21 @@ func (p *printer) from(f syntax.From) string {
 		return when(f.Lateral, "LATERAL ") + "(" + p.query(f.Query) + ")" + when(f.Alias.Text != "", " AS "+ident(f.Alias)) + columns(f.Columns)
 	case *syntax.Join:
 		return "(" + p.from(f.Left) + when(f.Natural, " NATURAL") + [...]string{"", " LEFT", " RIGHT", " FULL"}[f.Kind] + " JOIN " +
-			p.from(f.Right) + p.optional(" ON ", f.On) + clause(" USING (", f.Using, ident, ")") + ")"
+			p.from(f.Right) + p.optional(" ON ", f.On) + clause(" USING (", f.Using, ident, ")") +
+			when(f.UsingAlias.Text != "", " AS "+ident(f.UsingAlias)) + ")" + when(f.Alias.Text != "", " AS "+ident(f.Alias)) + columns(f.Columns)
+	case *syntax.Function:
+		return "ROWS FROM (" + each(f.Calls, p.functionCall) + ")" + when(f.Ordinality, " WITH ORDINALITY") +
+			when(f.Alias.Text != "", " AS "+ident(f.Alias)) + columns(f.Columns)
 	}
 	panic(fmt.Sprintf("unexpected %T", f))
+}
+
+func (p *printer) functionCall(c syntax.FunctionCall) string {
+	return p.expr(c.Call) + clause(" AS (", c.Columns, func(d syntax.ColumnDefinition) string { return ident(d.Name) + " " + d.Type.Name }, ")")
+}
+
+func (p *printer) subscript(s syntax.Subscript) string {
+	return "[" + p.optional("", s.Low) + when(s.Slice, ":") + p.optional("", s.High) + "]"
 }
 
 func (p *printer) expr(e syntax.Expr) string {
@@ -182,6 +198,14 @@ func (p *printer) expr(e syntax.Expr) string {
 		return "EXISTS (" + p.query(e.Query) + ")"
 	case *syntax.Subquery:
 		return "(" + p.query(e.Query) + ")"
+	case *syntax.ArraySubquery:
+		return "ARRAY(" + p.query(e.Query) + ")"
+	case *syntax.WholeRow:
+		return name(e.Table) + ".*"
+	case *syntax.Field:
+		return "(" + p.expr(e.Arg) + ")." + ident(e.Name)
+	case *syntax.Subscripted:
+		return "(" + p.expr(e.Arg) + ")" + each(e.Subscripts, p.subscript)
 	case *syntax.Row:
 		return "ROW(" + each(e.Items, p.expr) + ")"
 	case *syntax.Array:
@@ -197,7 +221,7 @@ func (p *printer) expr(e syntax.Expr) string {
 		return "CAST(" + p.expr(e.Arg) + " AS " + e.Type.Name + modifiers + when(e.Type.Array, "[]") + ")"
 	case *syntax.Call:
 		return e.Name + "(" + when(e.Star, "*") + when(e.Distinct, "DISTINCT ") + each(e.Args, p.expr) + p.orderBy(e.OrderBy) + ")" +
-			p.optional(" FILTER ", e.Filter) + p.window(e.Over)
+			when(e.WithinGroup != nil, " WITHIN GROUP") + p.orderBy(e.WithinGroup) + p.optional(" FILTER ", e.Filter) + p.window(e.Over)
 	}
 	return "(" + p.operation(e) + ")"
 }
@@ -211,7 +235,7 @@ func (p *printer) operation(e syntax.Expr) string {
 	case *syntax.Is:
 		return p.expr(e.Arg) + " IS " + when(e.Not, "NOT ") + e.What
 	case *syntax.Between:
-		return p.expr(e.Arg) + when(e.Not, " NOT") + " BETWEEN " + p.expr(e.Low) + " AND " + p.expr(e.High)
+		return p.expr(e.Arg) + when(e.Not, " NOT") + " BETWEEN " + when(e.Symmetric, "SYMMETRIC ") + p.expr(e.Low) + " AND " + p.expr(e.High)
 	case *syntax.Like:
 		return p.expr(e.Arg) + when(e.Not, " NOT") + " " + when(e.Fold, "I") + "LIKE " + p.expr(e.Pattern) + p.optional(" ESCAPE ", e.Escape)
 	case *syntax.In:
@@ -238,6 +262,7 @@ func (p *printer) window(w *syntax.Window) string {
 	text := clause("PARTITION BY ", w.PartitionBy, p.expr, "") + p.orderBy(w.OrderBy)
 	if f := w.Frame; f != nil {
 		text += " " + f.Unit + p.optional(" ", f.Start.Offset) + " " + f.Start.Side + " TO" + p.optional(" ", f.End.Offset) + " " + f.End.Side
+		text += when(f.Exclude != "", " EXCLUDE "+f.Exclude)
 	}
 	return " OVER (" + strings.TrimSpace(text) + ")"
 }

@@ -10,6 +10,7 @@ type Query struct {
 	OrderBy   []OrderItem
 	Limit     Expr // nil without one, and for LIMIT ALL
 	Offset    Expr
+	WithTies  bool
 	Locking   string  // "FOR UPDATE" and the like
 	LockOf    []Ident // the tables that it names, if any
 }
@@ -37,6 +38,9 @@ type CTE struct {
 	Name    Ident
 	Columns []Ident
 	Query   *Query
+	// Mentions counts the tables outside its own query that mean it.
+	Mentions                      int
+	Materialized, NotMaterialized bool
 }
 
 // Body is a *Select, *SetOp, *Values or a parenthesized *Query.
@@ -50,7 +54,11 @@ type Select struct {
 	From       []From
 	Where      Expr
 	GroupBy    []Expr
-	Having     Expr
+	// GroupingSets lists positions in GroupBy. It is nil for a plain GROUP BY.
+	GroupingSets [][]int
+	// DistinctSets is GROUP BY DISTINCT, and WithRollup is MySQL's way to ask for its sets.
+	DistinctSets, WithRollup bool
+	Having                   Expr
 }
 
 // SetOp is UNION, INTERSECT or EXCEPT.
@@ -67,6 +75,8 @@ type Values struct{ Rows [][]Expr }
 type SelectItem struct {
 	Expr  Expr
 	Table Name // what qualifies a star
+	// FieldsOf is x in (x).*, which is a star too.
+	FieldsOf Expr
 	// Label names the result column: the alias, else what the dialect's own
 	// server would call it.
 	Label   Ident
@@ -80,7 +90,7 @@ type OrderItem struct {
 	NullsFirst bool
 }
 
-// From is a *Table, *Derived or *Join.
+// From is a *Table, *Derived, *Function or *Join.
 type From interface{ from() }
 
 // Table names a table, a view or a CTE.
@@ -96,6 +106,26 @@ type Derived struct {
 	Alias   Ident
 	Columns []Ident
 	Lateral bool
+}
+
+// Function is a function in FROM or, with several Calls, ROWS FROM.
+type Function struct {
+	Calls      []FunctionCall
+	Ordinality bool
+	Alias      Ident
+	Columns    []Ident
+}
+
+// FunctionCall is one call in FROM. Columns gives the types of a function that returns records.
+type FunctionCall struct {
+	Call    *Call
+	Columns []ColumnDefinition
+}
+
+// ColumnDefinition is a name with a type.
+type ColumnDefinition struct {
+	Name Ident
+	Type TypeName
 }
 
 // JoinKind says which side of a join keeps its unmatched rows.
@@ -116,6 +146,9 @@ type Join struct {
 	On          Expr
 	Using       []Ident
 	Natural     bool
+	// Alias and Columns follow a join in parentheses, and UsingAlias follows its USING.
+	Alias, UsingAlias Ident
+	Columns           []Ident
 }
 
 func (*Query) body()  {}
@@ -123,9 +156,10 @@ func (*Select) body() {}
 func (*SetOp) body()  {}
 func (*Values) body() {}
 
-func (*Table) from()   {}
-func (*Derived) from() {}
-func (*Join) from()    {}
+func (*Table) from()    {}
+func (*Derived) from()  {}
+func (*Function) from() {}
+func (*Join) from()     {}
 
 // Bare reports whether q is nothing but its body.
 func (q *Query) Bare() bool {

@@ -96,7 +96,11 @@ func (s *speller) expr(e Expr) {
 	case *Is:
 		s.format("(@ IS"+notIf(e.Not)+" "+e.What+")", e.Arg)
 	case *Between:
-		s.format("(@"+notIf(e.Not)+" BETWEEN @ AND @)", e.Arg, e.Low, e.High)
+		s.format("(@"+notIf(e.Not)+" BETWEEN ", e.Arg)
+		if e.Symmetric {
+			s.text("SYMMETRIC ")
+		}
+		s.format("@ AND @)", e.Low, e.High)
 	case *Like:
 		like := " LIKE @"
 		if e.Fold {
@@ -130,6 +134,13 @@ func (s *speller) expr(e Expr) {
 		s.text("ARRAY[")
 		s.list(e.Items)
 		s.text("]")
+	case *Subscripted:
+		s.subscripted(e)
+	case *Field:
+		s.format("(@).", e.Arg)
+		s.text(Quote(s.dialect, e.Name.Text))
+	case *WholeRow:
+		s.refuse("a table's whole row")
 	case *Case:
 		s.choice(e)
 	case *Cast:
@@ -197,6 +208,23 @@ func (s *speller) binary(e *Binary) {
 	s.format(" @)", e.Right)
 }
 
+func (s *speller) subscripted(e *Subscripted) {
+	s.format("(@)", e.Arg)
+	for _, subscript := range e.Subscripts {
+		s.text("[")
+		if subscript.Low != nil {
+			s.expr(subscript.Low)
+		}
+		if subscript.Slice {
+			s.text(" : ")
+		}
+		if subscript.High != nil {
+			s.expr(subscript.High)
+		}
+		s.text("]")
+	}
+}
+
 func (s *speller) choice(e *Case) {
 	s.text("(CASE")
 	if e.Operand != nil {
@@ -252,7 +280,7 @@ func (s *speller) word(e Expr) string {
 // call writes a call. It restores the keyword forms that the server does not take as plain
 // calls.
 func (s *speller) call(e *Call) {
-	if e.Over != nil || e.Star || e.Distinct || e.Filter != nil || e.OrderBy != nil {
+	if e.Over != nil || e.Star || e.Distinct || e.Filter != nil || e.OrderBy != nil || e.WithinGroup != nil {
 		s.refuse("an aggregate or a window function")
 	}
 	s.Calls = append(s.Calls, e.Name)

@@ -14,7 +14,8 @@ func TestParseArray(t *testing.T) {
 		`{{1,2},{3,NULL}}`:            `"1" "2" "3" NULL `,
 		`[0:1]={é,2}`:                 `"é" "2" `,
 	} {
-		elements, err := ParseArray(text)
+		a, err := ParseArray(text)
+		elements := a.Elements
 		got := ""
 		for _, v := range elements {
 			if v.IsNull() {

@@ -9,4 +9,6 @@
 // TimestampTZ is, and a wall clock is a date and time without a zone, as a Timestamp is.
 // A Span is the value of an interval. A zero date is one of MySQL's dates whose month or
 // day is 0; zero_date.go says how those are held.
+//
+// A nested type is one that has Parts: an array, a row, a range or a network address.
 package value

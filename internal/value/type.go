@@ -25,7 +25,7 @@ const (
 	Interval                // Span
 	UUID                    // Str: lower case, with hyphens
 	JSON                    // Str: the member's own text
-	Opaque                  // Str: the member's own bytes; it can only be selected
+	Opaque                  // Str: the member's own bytes; without Parts it can only be selected
 )
 
 // Type is a Kind with what was declared about it. Only Kind affects how values
@@ -69,6 +69,8 @@ type Type struct {
 	Charset string
 	// Enum is set on a Text that is an enum or a set.
 	Enum *Enum
+	// Parts is set on an Opaque whose inside we know: an array, a row, a range or an address.
+	Parts *Parts
 }
 
 // Letters is a locale's idea of upper and lower case.
@@ -126,6 +128,8 @@ func (t Type) String() string {
 		return "character"
 	case t.Caseless:
 		return "citext"
+	case t.Is(ArrayForm):
+		return t.Parts.Element.String() + "[]"
 	case t.Kind == Opaque && t.Name != "", t.IsJSONB(), t.Kind == Text && t.Enum.IsPostgres():
 		return t.Name
 	}

@@ -92,7 +92,8 @@ func (c *Converter) elements(a argument) ([]argument, error) {
 	if a.value.Kind != value.Text && a.value.Kind != value.Bytes || !strings.HasPrefix(a.value.Str, "{") && !strings.HasPrefix(a.value.Str, "[") {
 		return nil, nil
 	}
-	texts, err := value.ParseArray(a.value.Str)
+	array, err := value.ParseArray(a.value.Str)
+	texts := array.Elements
 	if err != nil {
 		return nil, nil //nolint:nilerr // It is text of another kind.
 	}

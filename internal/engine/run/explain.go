@@ -37,6 +37,8 @@ type explanation struct {
 	query *Query
 	shown *plan.Plan
 	lines Lines
+	// shared lists the slots of the CTEs whose operators have been shown.
+	shared []int
 }
 
 // Explain describes what Query would do. The call must have a tracker.
@@ -208,6 +210,12 @@ func (e *explanation) node(n exec.Node, depth int) {
 	}
 	if e.query.stats != nil && len(e.lines) > at {
 		e.lines[at] += Measured(e.query.stats.Of(n))
+	}
+	if s, ok := n.(*exec.Shared); ok {
+		if slices.Contains(e.shared, s.Slot) {
+			return
+		}
+		e.shared = append(e.shared, s.Slot)
 	}
 	for _, in := range n.Inputs() {
 		e.node(in, depth)

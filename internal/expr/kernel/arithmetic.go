@@ -145,7 +145,7 @@ func (env *Env) CompareShifted(v, base, distance value.Value, sign int) (int, er
 		}
 		return cmp.Compare(v.Int, n), nil
 	default:
-		limit, err = env.addSpan(base, distance.Span, int64(sign))
+		limit, err = env.AddSpan(base, distance.Span, int64(sign))
 	}
 	if err != nil {
 		return 0, err

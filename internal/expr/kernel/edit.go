@@ -66,7 +66,7 @@ func translate(c *Call) value.Value {
 }
 
 func overlay(c *Call) (value.Value, error) {
-	start, count := c.Args[2].Int, c.intOr(3, runeCount(c.Str(1)))
+	start, count := c.Args[2].Int, c.IntOr(3, runeCount(c.Str(1)))
 	end, ok := calculateInts(Plus, start-1, count)
 	if start < 1 || !ok {
 		return value.Value{}, errors.New("the position given to overlay is out of range")
@@ -108,7 +108,7 @@ func formatText(c *Call) (_ value.Value, err error) {
 		if at < len(c.Args) {
 			width, _ := strconv.Atoi(strings.TrimPrefix(m[2], "-")) // None is 0.
 			made += max(width, len(c.Args[at].Str))
-			err = c.checkRoom(made)
+			err = c.CheckRoom(made)
 		}
 		switch {
 		case err != nil:

@@ -82,9 +82,9 @@ func (s *Scratch) Release() {
 	}
 }
 
-// checkRoom fails unless there is room for a result of so many bytes. A function calls it
+// CheckRoom fails unless there is room for a result of so many bytes. A function calls it
 // first if its result can be many times the size of its largest argument.
-func (c *Call) checkRoom(bytes int) error {
+func (c *Call) CheckRoom(bytes int) error {
 	s := Scratch{Env: c.Env, Name: c.Name}
 	err := s.Grow(bytes)
 	s.Release()

@@ -42,24 +42,24 @@ type Site interface {
 // Str returns the text or the bytes of argument i.
 func (c *Call) Str(i int) string { return c.Args[i].Str }
 
-// intOr is argument i, or otherwise if the call has none.
-func (c *Call) intOr(i int, otherwise int64) int64 {
+// IntOr is argument i, or otherwise if the call has none.
+func (c *Call) IntOr(i int, otherwise int64) int64 {
 	if i < len(c.Args) {
 		return c.Args[i].Int
 	}
 	return otherwise
 }
 
-// strOr is intOr for text.
-func (c *Call) strOr(i int, otherwise string) string {
+// StrOr is IntOr for text.
+func (c *Call) StrOr(i int, otherwise string) string {
 	if i < len(c.Args) {
 		return c.Str(i)
 	}
 	return otherwise
 }
 
-// text is a result of the call's own Kind, which is Text, Bytes or JSON.
-func (c *Call) text(s string) value.Value { return value.Value{Kind: c.Result.Kind, Str: s} }
+// Text is a result of the call's own Kind, which is Text, Bytes or JSON.
+func (c *Call) Text(s string) value.Value { return value.Value{Kind: c.Result.Kind, Str: s} }
 
 // Infallible makes a Function of a computation that cannot fail.
 func Infallible(run func(c *Call) value.Value) Function {
@@ -81,7 +81,7 @@ func MergeTables[T any](tables ...map[string]T) map[string]T {
 	return out
 }
 
-// Functions holds every kernel by its name. It is never changed.
+// Functions holds this package's kernels by their names. It is never changed.
 var Functions = MergeTables(functionTables...)
 
 // functionTables lists the tables of kernels. A new table must be added here.
@@ -147,7 +147,7 @@ func (fn Function) Apply(c *Call) (value.Value, error) {
 	}
 	// A long list of arguments may hold one large value many times.
 	if len(c.Args) > fewArguments {
-		if err := c.checkRoom(c.argumentBytes()); err != nil {
+		if err := c.CheckRoom(c.argumentBytes()); err != nil {
 			return value.Value{}, err
 		}
 	}

@@ -39,8 +39,8 @@ var jsonFunctions = map[string]Function{
 		d, err := normalJSON(c.Str(0))
 		return value.OfBytes(d.Key()), err
 	}},
-	"to_json":           withZoneOffsets(Infallible(func(c *Call) value.Value { return c.text(string(jsonItems(c)[0])) })),
-	"json_build_array":  withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return c.text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
+	"to_json":           withZoneOffsets(Infallible(func(c *Call) value.Value { return c.Text(string(jsonItems(c)[0])) })),
+	"json_build_array":  withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return c.Text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
 	"json_build_object": withZoneOffsets(Function{SeesNulls: true, Run: buildObject}),
 }
 
@@ -91,7 +91,7 @@ func jsonPart(find func(c *Call, d jsondoc.Doc) (jsondoc.Doc, error)) Function {
 			text, err := d.Text()
 			return value.OfText(text), err
 		}
-		return c.text(string(d)), nil
+		return c.Text(string(d)), nil
 	})
 }
 
@@ -105,11 +105,11 @@ func jsonStep(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
 	return d.Item(c.Args[1].Int), nil
 }
 
-var textArrays = memo[string, []value.Value]{make: value.ParseArray}
+var textArrays = Memo[string, value.Array]{Make: value.ParseArray}
 
 func followListed(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
-	keys, err := textArrays.get(c.Str(1))
-	return follow(d, keys), err
+	keys, err := textArrays.Get(c.Str(1))
+	return follow(d, keys.Elements), err
 }
 
 func followArguments(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) { return follow(d, c.Args[1:]), nil }
@@ -132,8 +132,8 @@ func follow(d jsondoc.Doc, keys []value.Value) jsondoc.Doc {
 // of them.
 func hasKeys(some bool) Function {
 	return ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
-		keys, err := textArrays.get(c.Str(1))
-		decided := slices.ContainsFunc(keys, func(key value.Value) bool { return !key.IsNull() && d.Has(key.Str) == some })
+		keys, err := textArrays.Get(c.Str(1))
+		decided := slices.ContainsFunc(keys.Elements, func(key value.Value) bool { return !key.IsNull() && d.Has(key.Str) == some })
 		return value.OfBool(decided == some), err
 	})
 }
@@ -165,7 +165,7 @@ func buildObject(c *Call) (value.Value, error) {
 			pairs[i] = jsondoc.Quote(string(pairs[i]))
 		}
 	}
-	return c.text(string(jsondoc.ObjectOf(pairs, " : "))), nil
+	return c.Text(string(jsondoc.ObjectOf(pairs, " : "))), nil
 }
 
 // AppendJSONItem appends v, whose type is t, as PostgreSQL's to_json writes it.

@@ -2,15 +2,15 @@ package kernel
 
 import "sync"
 
-// memo keeps what is costly to make and is asked for row after row, such as a
+// Memo keeps what is costly to make and is asked for row after row, such as a
 // compiled pattern. It forgets everything when it is full.
-type memo[K comparable, V any] struct {
-	make  func(K) (V, error)
+type Memo[K comparable, V any] struct {
+	Make  func(K) (V, error)
 	mutex sync.RWMutex
 	known map[K]V
 }
 
-func (m *memo[K, V]) get(key K) (V, error) {
+func (m *Memo[K, V]) Get(key K) (V, error) {
 	const capacity = 64
 	m.mutex.RLock()
 	v, ok := m.known[key]
@@ -18,7 +18,7 @@ func (m *memo[K, V]) get(key K) (V, error) {
 	if ok {
 		return v, nil
 	}
-	v, err := m.make(key)
+	v, err := m.Make(key)
 	if err != nil {
 		return v, err
 	}

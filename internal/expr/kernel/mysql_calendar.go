@@ -26,11 +26,11 @@ var mysqlCalendarFunctions = map[string]Function{
 		return value.OfTime(value.Date, t.AddDate(0, 0, value.DaysIn(t.Year(), t.Month())-t.Day()))
 	}),
 	"mysql_week": ofFiniteDate(func(c *Call, t time.Time) value.Value {
-		_, week := mysqlWeek(t, c.intOr(1, 0))
+		_, week := mysqlWeek(t, c.IntOr(1, 0))
 		return value.OfInt(int64(week))
 	}),
 	"mysql_yearweek": ofFiniteDate(func(c *Call, t time.Time) value.Value {
-		year, week := mysqlWeek(t, c.intOr(1, 0)|2)
+		year, week := mysqlWeek(t, c.IntOr(1, 0)|2)
 		return value.OfInt(int64(year*100 + week))
 	}),
 	"makedate": Infallible(func(c *Call) value.Value {

@@ -111,7 +111,7 @@ var unicodeCases = regexp.MustCompile(`^utf8(mb3|mb4)?_(uca1400|unicode_520)(_no
 func HasUnicodeCase(collation string) bool { return unicodeCases.MatchString(collation) }
 
 // caseMaps reads lines of a letter, its upper and its lower case.
-var caseMaps = memo[string, map[rune][2]rune]{make: func(name string) (map[rune][2]rune, error) {
+var caseMaps = Memo[string, map[rune][2]rune]{Make: func(name string) (map[rune][2]rune, error) {
 	lines, err := tableLines("cases_" + name)
 	cases := make(map[rune][2]rune, len(lines))
 	for _, fields := range lines {
@@ -125,7 +125,7 @@ var caseMaps = memo[string, map[rune][2]rune]{make: func(name string) (map[rune]
 // case, and 1 for lower.
 func changeCase(which int) Function {
 	return Function{NeverFails: true, Run: func(c *Call) (value.Value, error) {
-		cases, err := caseMaps.get(c.Str(1))
+		cases, err := caseMaps.Get(c.Str(1))
 		return value.OfText(strings.Map(func(r rune) rune {
 			if both, ok := cases[r]; ok {
 				return both[which]

@@ -11,9 +11,9 @@ import (
 var mysqlJSONFunctions = map[string]Function{
 	JSONExtractName: atPath(1, true, func(c *Call, found []jsondoc.Doc, wild bool) (value.Value, error) {
 		if wild {
-			return c.text(string(jsondoc.ArrayOf(found).Spaced())), nil
+			return c.Text(string(jsondoc.ArrayOf(found).Spaced())), nil
 		}
-		return c.text(string(found[0].Spaced())), nil
+		return c.Text(string(found[0].Spaced())), nil
 	}),
 	"mysql_json_value": atPath(1, false, func(_ *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
 		for _, d := range found {
@@ -63,18 +63,18 @@ var mysqlJSONFunctions = map[string]Function{
 	"mysql_json_number": ofJSON(func(_ *Call, d jsondoc.Doc) (value.Value, error) { return scalarText(d) }),
 	"mysql_json_quote":  Infallible(func(c *Call) value.Value { return value.OfText(string(jsondoc.QuoteMySQL(c.Str(0)))) }),
 	"mysql_json_array": {NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
-		return c.text(string(jsondoc.ArrayOf(mysqlJSONItems(c)))), nil
+		return c.Text(string(jsondoc.ArrayOf(mysqlJSONItems(c)))), nil
 	}},
 	"mysql_json_object": {NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		pairs := mysqlJSONItems(c)
 		for i := 0; i < len(pairs); i += 2 {
 			pairs[i] = jsondoc.QuoteMySQL(c.Str(i))
 		}
-		return c.text(string(jsondoc.ObjectOf(pairs, ": "))), nil
+		return c.Text(string(jsondoc.ObjectOf(pairs, ": "))), nil
 	}},
 }
 
-var jsonPaths = memo[string, jsondoc.Path]{make: jsondoc.ParsePath}
+var jsonPaths = Memo[string, jsondoc.Path]{Make: jsondoc.ParsePath}
 
 // atPath makes a function that works on what a JSON path finds in its first argument. The
 // path is argument at, and may be left out. extracts is set for JSON_EXTRACT, which alone
@@ -82,7 +82,7 @@ var jsonPaths = memo[string, jsondoc.Path]{make: jsondoc.ParsePath}
 // JSON_CONTAINS.
 func atPath(at int, extracts bool, run func(c *Call, found []jsondoc.Doc, wild bool) (value.Value, error)) Function {
 	return Function{PatternArg: at + 1, Run: func(c *Call) (value.Value, error) {
-		path, err := jsonPaths.get(c.strOr(at, "$"))
+		path, err := jsonPaths.Get(c.StrOr(at, "$"))
 		switch {
 		case err != nil:
 			return value.Value{}, unsupportedError(err.Error())
@@ -131,7 +131,7 @@ func jsonKeys(c *Call, found []jsondoc.Doc, _ bool) (value.Value, error) {
 			keys, seen[key] = append(keys, key), true
 		}
 	}
-	return c.text(string(jsondoc.ArrayOf(keys))), nil
+	return c.Text(string(jsondoc.ArrayOf(keys))), nil
 }
 
 func mysqlJSONItems(c *Call) []jsondoc.Doc {

@@ -236,7 +236,7 @@ func TestMySQLCaseTables(t *testing.T) {
 			writeServerTable(t, "cases_"+table, lines)
 			continue
 		}
-		cases, err := caseMaps.get(table)
+		cases, err := caseMaps.Get(table)
 		if err != nil {
 			t.Fatal(err)
 		}

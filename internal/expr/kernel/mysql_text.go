@@ -26,7 +26,7 @@ var mysqlTextFunctions = map[string]Function{
 		if start <= 0 {
 			return value.OfText("")
 		}
-		return runeSlice(c.Str(0), start-1, c.intOr(2, math.MaxInt64))
+		return runeSlice(c.Str(0), start-1, c.IntOr(2, math.MaxInt64))
 	}),
 	"mysql_upper":     changeCase(0),
 	"mysql_lower":     changeCase(1),
@@ -88,7 +88,7 @@ func mysqlFloatString(f float64) string {
 
 func mysqlPad(left bool) Function {
 	return Function{Run: func(c *Call) (value.Value, error) {
-		if length := c.Args[1].Int; length < 0 || c.strOr(2, " ") == "" && length > runeCount(c.Str(0)) {
+		if length := c.Args[1].Int; length < 0 || c.StrOr(2, " ") == "" && length > runeCount(c.Str(0)) {
 			return value.Value{}, nil
 		}
 		return pad(c, left)
@@ -126,7 +126,7 @@ func substringIndex(c *Call) value.Value {
 // locate takes a collation's name, what to find, where, and from which position.
 func locate(c *Call) (value.Value, error) {
 	order, err := FindCollation(c.Str(0))
-	needle, haystack, start := []rune(c.Str(1)), []rune(c.Str(2)), c.intOr(3, 1)
+	needle, haystack, start := []rune(c.Str(1)), []rune(c.Str(2)), c.IntOr(3, 1)
 	// The server tries as many bytes as the needle has, so a is not found in á.
 	multibyte := strings.HasPrefix(c.Str(0), "utf8")
 	for at := start; at >= 1 && at-1 <= int64(len(haystack)-len(needle)); at++ {

@@ -108,7 +108,7 @@ func remainder(c *Call) (value.Value, error) {
 // rounder rounds to the digits of its second argument, or to none.
 func rounder(mode Rounding, whole func(float64) float64) Function {
 	return Infallible(func(c *Call) value.Value {
-		v, digits := c.Args[0], int32(min(max(c.intOr(1, 0), -maxRounding), maxRounding))
+		v, digits := c.Args[0], int32(min(max(c.IntOr(1, 0), -maxRounding), maxRounding))
 		if v.Kind == value.Decimal {
 			return Rescale(v, digits, mode)
 		}

@@ -39,7 +39,7 @@ type patternKey struct {
 	regex.Options
 }
 
-var patterns = memo[patternKey, *regex.Regexp]{make: func(k patternKey) (*regex.Regexp, error) { return regex.Compile(k.pattern, k.Options) }}
+var patterns = Memo[patternKey, *regex.Regexp]{Make: func(k patternKey) (*regex.Regexp, error) { return regex.Compile(k.pattern, k.Options) }}
 
 // search is a text and a pattern to look for in it.
 type search struct {
@@ -59,7 +59,7 @@ func newSearch(c *Call, o regex.Options, flags string) (search, error) {
 	err := o.SetFlags(flags)
 	s := search{patternKey: patternKey{c.Str(1), o}, text: c.Str(0)}
 	if err == nil {
-		s.re, err = patterns.get(s.patternKey)
+		s.re, err = patterns.Get(s.patternKey)
 	}
 	return s, s.refusal(err)
 }
@@ -70,7 +70,7 @@ func (c *Call) asciiOnly() bool { return c.Result.Letters == value.ASCIILetters 
 // postgresRegex makes a function whose argument at flagsAt, if given, holds flags.
 func postgresRegex(flagsAt int, run func(*Call, search) (value.Value, error)) Function {
 	return Function{PatternArg: 2, Run: func(c *Call) (value.Value, error) {
-		s, err := newSearch(c, regex.Options{ASCII: c.asciiOnly()}, c.strOr(flagsAt, ""))
+		s, err := newSearch(c, regex.Options{ASCII: c.asciiOnly()}, c.StrOr(flagsAt, ""))
 		if err != nil {
 			return value.Value{}, err
 		}
@@ -153,26 +153,26 @@ func (s search) position(match []int, end int64) value.Value {
 
 func regexpCount(c *Call, s search) (value.Value, error) {
 	var n int64
-	err := s.each(c.intOr(2, 1), false, func([]int) bool { n++; return true })
+	err := s.each(c.IntOr(2, 1), false, func([]int) bool { n++; return true })
 	return value.OfInt(n), err
 }
 
 func regexpSubstr(c *Call, s search) (value.Value, error) {
-	return s.part(c.intOr(2, 1), c.intOr(3, 1), c.intOr(5, 0))
+	return s.part(c.IntOr(2, 1), c.IntOr(3, 1), c.IntOr(5, 0))
 }
 
 func regexpInstr(c *Call, s search) (value.Value, error) {
-	end := c.intOr(4, 0)
+	end := c.IntOr(4, 0)
 	if end != 0 && end != 1 {
 		return value.Value{}, errRegexParameter
 	}
-	match, err := s.nth(c.intOr(2, 1), c.intOr(3, 1), c.intOr(6, 0))
+	match, err := s.nth(c.IntOr(2, 1), c.IntOr(3, 1), c.IntOr(6, 0))
 	return s.position(match, end), err
 }
 
 // regexpReplace takes the replacement, then flags, or else a start, an occurrence and flags.
 func regexpReplace(c *Call) (value.Value, error) {
-	flags, start, n := c.strOr(5, ""), c.intOr(3, 1), c.intOr(4, 1)
+	flags, start, n := c.StrOr(5, ""), c.IntOr(3, 1), c.IntOr(4, 1)
 	if len(c.Args) == 4 && c.Args[3].Kind == value.Text {
 		flags, start, n = c.Str(3), 1, int64(OneIf(!strings.Contains(c.Str(3), "g")))
 	}
@@ -237,7 +237,7 @@ var similarSymbols = map[rune]string{'%': ".*", '_': ".", '(': "(?:", '\\': `\\`
 
 // similarToEscape turns a pattern of SIMILAR TO into a regular expression.
 func similarToEscape(c *Call) (value.Value, error) {
-	escape := c.strOr(1, `\`)
+	escape := c.StrOr(1, `\`)
 	if runeCount(escape) > 1 {
 		return value.Value{}, fmt.Errorf("invalid escape string %q: it must be one character", escape)
 	}

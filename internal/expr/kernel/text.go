@@ -37,14 +37,14 @@ var textFunctions = map[string]Function{
 		for _, v := range c.Args {
 			out.WriteString(v.Str)
 		}
-		return c.text(out.String())
+		return c.Text(out.String())
 	}),
 	"concat": withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return joinPresent(c, 0, ""), nil }}),
 	"concat_ws": withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) {
 		if c.Args[0].IsNull() {
 			return value.Value{}, nil
 		}
-		if err := c.checkRoom(len(c.Args) * len(c.Str(0))); err != nil {
+		if err := c.CheckRoom(len(c.Args) * len(c.Str(0))); err != nil {
 			return value.Value{}, err
 		}
 		return joinPresent(c, 1, c.Str(0)), nil
@@ -91,7 +91,7 @@ func textMap(change func(string) string) Function {
 }
 
 func trimmer(trim func(s, set string) string) Function {
-	return Infallible(func(c *Call) value.Value { return value.OfText(trim(c.Str(0), c.strOr(1, " "))) })
+	return Infallible(func(c *Call) value.Value { return value.OfText(trim(c.Str(0), c.StrOr(1, " "))) })
 }
 
 // joinPresent joins the arguments that are not NULL.
@@ -124,7 +124,7 @@ func runeSlice(s string, skip, take int64) value.Value {
 }
 
 func substr(c *Call) (value.Value, error) {
-	start, count := max(c.Args[1].Int, math.MinInt64/2), c.intOr(2, math.MaxInt64)
+	start, count := max(c.Args[1].Int, math.MinInt64/2), c.IntOr(2, math.MaxInt64)
 	if count < 0 {
 		return value.Value{}, errors.New("negative substring length not allowed")
 	}
@@ -132,7 +132,7 @@ func substr(c *Call) (value.Value, error) {
 }
 
 func pad(c *Call, left bool) (value.Value, error) {
-	s, length, fill := c.Str(0), max(c.Args[1].Int, 0), c.strOr(2, " ")
+	s, length, fill := c.Str(0), max(c.Args[1].Int, 0), c.StrOr(2, " ")
 	missing := length - runeCount(s)
 	switch {
 	case missing <= 0 || fill == "":
@@ -208,7 +208,7 @@ func likeEscape(c *Call, lenient bool) (value.Value, error) {
 		}
 		out.WriteString(char)
 	}
-	return c.text(out.String()), nil
+	return c.Text(out.String()), nil
 }
 
 // fitLength cuts text to a column's length, if that loses only spaces.

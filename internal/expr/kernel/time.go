@@ -23,8 +23,8 @@ var timeFunctions = map[string]Function{
 	}},
 	"add_days":          {Run: func(c *Call) (value.Value, error) { return addDays(c.Args[0], c.Args[1].Int) }},
 	"subtract_days":     {Run: func(c *Call) (value.Value, error) { return addDays(c.Args[0], -c.Args[1].Int) }},
-	"add_interval":      {Run: func(c *Call) (value.Value, error) { return c.Env.addSpan(c.Args[0], c.Args[1].Span, 1) }},
-	"subtract_interval": {Run: func(c *Call) (value.Value, error) { return c.Env.addSpan(c.Args[0], c.Args[1].Span, -1) }},
+	"add_interval":      {Run: func(c *Call) (value.Value, error) { return c.Env.AddSpan(c.Args[0], c.Args[1].Span, 1) }},
+	"subtract_interval": {Run: func(c *Call) (value.Value, error) { return c.Env.AddSpan(c.Args[0], c.Args[1].Span, -1) }},
 	"negate_interval":   {Run: func(c *Call) (value.Value, error) { return AddSpan(ofSpan(value.Span{}), c.Args[0].Span, -1) }},
 	"add_time": {Run: func(c *Call) (value.Value, error) {
 		return AddSpan(castTemporal(c.Args[0], value.Timestamp), value.Span{Micros: c.Args[1].Int}, 1)
@@ -96,8 +96,8 @@ func AddSpan(v value.Value, s value.Span, sign int64) (value.Value, error) {
 	return checkTimestamp(v.Kind, micros, ok && err == nil)
 }
 
-// addSpan is AddSpan, but adds months and then days to an instant on the zone's clock.
-func (env *Env) addSpan(v value.Value, s value.Span, sign int64) (_ value.Value, err error) {
+// AddSpan is AddSpan, but adds months and then days to an instant on the zone's clock.
+func (env *Env) AddSpan(v value.Value, s value.Span, sign int64) (_ value.Value, err error) {
 	if !isFiniteInstant(v) {
 		return AddSpan(v, s, sign)
 	}

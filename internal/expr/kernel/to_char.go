@@ -36,7 +36,7 @@ const templateFields = `A\.D\.|A\.M\.|AD|AM|B\.C\.|BC|CC|DAY|DDD|DD|DY|D|FF[1-6]
 var templateToken = regexp.MustCompile(`(?s)(FM|fm|TM|tm)?(?:(Day|Dy|Month|Mon|` + templateFields + `|` + strings.ToLower(templateFields) +
 	`)(TH|th|SP)?|"((?:[^"\\]|\\.?)*)"?|\\(")|(.))`)
 
-var templates = memo[string, []templatePart]{make: func(text string) ([]templatePart, error) {
+var templates = Memo[string, []templatePart]{Make: func(text string) ([]templatePart, error) {
 	var parts []templatePart
 	for _, m := range templateToken.FindAllStringSubmatch(text, -1) {
 		p := templatePart{field: strings.ToUpper(m[2]), written: m[2] + m[5] + m[6], trimmed: m[1] != "", ordinal: m[3]}
@@ -102,7 +102,7 @@ func (p templatePart) isFraction() bool {
 
 func timeToChar(c *Call) (value.Value, error) {
 	v := c.Args[0]
-	parts, err := templates.get(c.Str(1))
+	parts, err := templates.Get(c.Str(1))
 	if err != nil || v.IsInfinite() || c.Str(1) == "" {
 		return value.Value{}, err
 	}

@@ -69,7 +69,7 @@ type templateReader struct {
 }
 
 func toTimestamp(c *Call) (value.Value, error) {
-	parts, err := templates.get(c.Str(1))
+	parts, err := templates.Get(c.Str(1))
 	if err != nil {
 		return value.Value{}, err
 	}

@@ -36,7 +36,7 @@ var zoneFunctions = map[string]Function{
 // and +02 is west of Greenwich.
 var regionName = regexp.MustCompile(`^(?i:UTC|GMT|[A-Z]+(/[A-Z][\w+-]+){1,2})$`)
 
-var zones = memo[string, *zone.Zone]{make: func(name string) (*zone.Zone, error) {
+var zones = Memo[string, *zone.Zone]{Make: func(name string) (*zone.Zone, error) {
 	if !regionName.MatchString(name) {
 		return nil, Unsupportedf("the time zone %.80q is not supported: use UTC or a name such as Europe/Paris", name)
 	}
@@ -51,7 +51,7 @@ func atTimeZone(c *Call) (value.Value, error) {
 	v, span, z := c.Args[1], c.Args[0].Span, zone.UTC
 	if c.Args[0].Kind == value.Text {
 		var err error
-		if z, err = zones.get(c.Str(0)); err != nil {
+		if z, err = zones.Get(c.Str(0)); err != nil {
 			return value.Value{}, err
 		}
 	}
@@ -107,7 +107,7 @@ func truncateInRunZone(c *Call) (value.Value, error) {
 }
 
 func truncateInNamedZone(c *Call) (value.Value, error) {
-	z, err := zones.get(c.Str(2))
+	z, err := zones.Get(c.Str(2))
 	if err != nil || c.Args[1].IsInfinite() {
 		return c.Args[1], err
 	}

@@ -3,7 +3,6 @@ package typing
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
@@ -176,9 +175,9 @@ func (b Builder) listOperand(name string, e *expr.Expr) (*expr.Expr, value.Type,
 		return nil, value.Type{}, err
 	}
 	switch t := e.Type; {
+	case name == "array_agg" && !t.Is(value.ArrayForm):
+		return InZone(e), ArrayTypeOf(t), nil
 	case t.Kind == value.Opaque:
-	case name == "array_agg":
-		return e, value.Type{Kind: value.Opaque, Name: "_" + arrayElementName(t)}, nil
 	case name == "json_agg":
 		return e, value.Type{Kind: value.JSON}, nil
 	case name == "jsonb_agg":
@@ -193,13 +192,4 @@ func (b Builder) listOperand(name string, e *expr.Expr) (*expr.Expr, value.Type,
 		return e, value.Type{Kind: value.JSON}, err
 	}
 	return nil, value.Type{}, noFunction(name, []*expr.Expr{e})
-}
-
-func arrayElementName(t value.Type) string {
-	if t.Name == "varchar" || t.Name == "jsonb" || isBpchar(t) || t.Caseless || t.Enum.IsPostgres() {
-		return t.Name
-	}
-	element := expr.BareType(t)
-	element.Padded = t.Padded
-	return strings.ToLower(element.DatabaseName())
 }

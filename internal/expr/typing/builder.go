@@ -22,7 +22,7 @@ type Builder struct {
 	// Nested is set in a subquery. A server may store a subquery's results before it shows
 	// them, which changes some of them.
 	Nested bool
-	// TypeNamed, if set, finds a member's enum or citext for a cast.
+	// TypeNamed, if set, finds a member's enum, citext or composite type for a cast.
 	TypeNamed func(name string) (value.Type, bool)
 }
 
@@ -156,6 +156,9 @@ func (b Builder) comparisonKey(ordering bool, e *expr.Expr) (*expr.Expr, error) 
 			return nil, err
 		}
 	}
+	if isNested(e) {
+		return b.nestedKey(ordering, e)
+	}
 	if !b.canCompare(e.Type) {
 		return nil, kernel.Unsupportedf("values of type %s cannot be sorted, grouped or compared", e.Type)
 	}
@@ -184,6 +187,8 @@ func (b Builder) Is(e *expr.Expr, what string, not bool) (*expr.Expr, error) {
 		e, err = b.Condition(e)
 	case isOpen(e):
 		e, err = b.Settle(e)
+	case isRow(e) && !b.mysql():
+		return rowIsNull(e, not)
 	case e.Type.Row && !b.mysql():
 		err = kernel.Unsupportedf("IS NULL of the composite type %s is not supported", e.Type)
 	}

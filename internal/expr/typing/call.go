@@ -63,6 +63,12 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 	switch {
 	case (name == "concat" || name == "format") && len(args) > 0, name == "concat_ws" && len(args) > 1:
 		return b.concat(name, args)
+	case isArrayFunction(name):
+		return b.arrayCall(name, args)
+	case name == "row_to_json" && len(args) == 1 && isRow(args[0]):
+		return document(args[0])
+	case name == "string_to_array":
+		return b.textArrayCall(name, args)
 	case postgresCalls[name] == nil && (strings.HasPrefix(name, "json") || strings.HasPrefix(name, "to_json")):
 		return b.jsonCall(name, args)
 	case name == "abs" && len(args) == 1 && kernel.IsNumber(args[0].Type.Kind):
@@ -125,6 +131,9 @@ func (b Builder) concat(name string, args []*expr.Expr) (*expr.Expr, error) {
 	texts, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) {
 		if isOpen(e) {
 			return coerce(e, textType)
+		}
+		if isNested(e) {
+			return outputText(e), nil
 		}
 		if e.Type.Kind == value.Opaque {
 			return nil, noFunction(name, args)

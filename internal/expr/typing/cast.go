@@ -86,6 +86,9 @@ func (b Builder) Cast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, error) {
 	if b.mysql() {
 		return b.mysqlCast(e, name)
 	}
+	if name.Array {
+		return b.arrayCast(e, name)
+	}
 	t, known := postgresTypes[name.Name]
 	if !known {
 		return b.memberCast(e, name)
@@ -106,7 +109,7 @@ func (b Builder) Cast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, error) {
 	return e, err
 }
 
-// memberCast casts to an enum or to citext.
+// memberCast casts to an enum, to citext or to a composite type.
 func (b Builder) memberCast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, error) {
 	if b.TypeNamed == nil || name.Array || len(name.Args) > 0 {
 		return nil, noType(name)
@@ -115,6 +118,8 @@ func (b Builder) memberCast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, err
 	switch {
 	case !known:
 		return nil, noType(name)
+	case t.Is(value.RowForm):
+		return b.rowCast(e, t)
 	case t.Caseless:
 		e, err := b.textCast(e, textType)
 		if err != nil {
@@ -131,6 +136,9 @@ func (b Builder) memberCast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, err
 
 // textCast casts to text, varchar or char.
 func (b Builder) textCast(e *expr.Expr, to value.Type) (*expr.Expr, error) {
+	if isNested(e) {
+		e = outputText(e)
+	}
 	t, err := b.inheritCollation(to, e)
 	if err != nil {
 		return nil, err
@@ -185,6 +193,10 @@ func (b Builder) convert(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 func (b Builder) Assign(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	var err error
 	switch from := e.Type.Kind; {
+	case to.Parts != nil:
+		return b.assignNested(e, to)
+	case to.Kind == value.Text && isNested(e) && !b.mysql():
+		e = outputText(e)
 	case b.mysql():
 		e, err = mysqlStored(e, to)
 	case isBpchar(to):

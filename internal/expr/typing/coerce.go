@@ -136,6 +136,9 @@ func (b Builder) unify(what string, list []*expr.Expr) ([]*expr.Expr, value.Type
 	if b.mysql() {
 		return b.mysqlUnify(what, list)
 	}
+	if slices.ContainsFunc(list, isNested) {
+		return b.unifyNested(what, list)
+	}
 	t, err := commonType(what, list)
 	if err != nil {
 		return nil, t, err

@@ -27,6 +27,9 @@ func (b Builder) Comparable(l, r *expr.Expr) (left, right *expr.Expr, err error)
 }
 
 func (b Builder) comparands(op string, l, r *expr.Expr) (left, right *expr.Expr, err error) {
+	if isNested(l) || isNested(r) {
+		return b.nestedComparands(op, l, r)
+	}
 	pair, err := b.ofOneKind(op, l, r)
 	if err == nil {
 		pair, err = b.collated(needsOrder(op), pair...)

@@ -58,7 +58,7 @@ func TestCallsSurviveAwkwardArguments(t *testing.T) {
 	both := list(`NULL; ''; '%'; '$'; '"'; 'day'; 'YYYY'; 'FM'; '{'; '[1]'; '9.9'; '2024-01-01'; '-:'; 0; -1; 3; 1e300; 1.5; 9223372036854775807; -9223372036854775807; ` +
 		`true; i; price; f; s; ci; id; d; doc; ints; now(); TIME '10:00:00'`)
 	names := slices.Concat(keysOf(postgresCalls), keysOf(postgresTimeCalls), keysOf(mysqlCalls), keysOf(mysqlClockCalls), keysOf(mysqlJSONCalls),
-		keysOf(mysqlByteCalls), keysOf(kernel.MySQLFields), keysOf(kernel.Functions), strings.Fields(`field sha2 space log to_jsonb jsonb_build_object json_object json_array`))
+		keysOf(mysqlByteCalls), keysOf(kernel.MySQLFields), keysOf(expr.Kernels), strings.Fields(`field sha2 space log to_jsonb jsonb_build_object json_object json_array`))
 	for d, own := range map[syntax.Dialect][]string{
 		syntax.Postgres: list(`'infinity'::timestamp; '294000-01-01'::date; 'NaN'::numeric; 'inf'::float8; interval '-2147483648 days'; '\xff'::bytea; '[]'::jsonb`),
 		syntax.MySQL:    list(`x'ff'; 18446744073709551615; json_extract(doc, '$'); DATE '0001-01-01'; 1 / 3`),

@@ -2,7 +2,6 @@ package typing
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
@@ -45,7 +44,7 @@ func (b Builder) jsonOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	isList := op[0] == '#' || op == "?|" || op == "?&"
 	switch k := r.Type.Kind; {
 	case !ok:
-	case isList && k == value.Opaque && r.Type.Name == "_text", !isList && k == value.Text && !isOpen(r):
+	case isList && k == value.Opaque && (r.Type.Name == "_text" || r.Type.Name == "_varchar"), !isList && k == value.Text && !isOpen(r):
 		return b.jsonAccess(op, doc, r)
 	case k == value.Int && !isOpen(r) && op[0] == '-':
 		return b.jsonAccess(op, doc, r)
@@ -125,9 +124,9 @@ func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 }
 
 func (b Builder) jsonBuild(name, function string, t value.Type, args []*expr.Expr) (*expr.Expr, error) {
-	_, known := kernel.Functions[function]
+	_, known := expr.Kernels[function]
 	switch {
-	case !known || function == "to_json" && len(args) != 1 || slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind == value.Opaque }):
+	case !known || function == "to_json" && len(args) != 1:
 		return nil, noFunction(name, args)
 	case function == "json_build_object" && len(args)%2 == 1:
 		return nil, fmt.Errorf("the arguments of %s must be pairs of a key and a value", name)
@@ -136,6 +135,8 @@ func (b Builder) jsonBuild(name, function string, t value.Type, args []*expr.Exp
 	for i := 0; i < len(args) && err == nil; i++ {
 		if isKey := function == "json_build_object" && i%2 == 0; !isKey {
 			args[i], err = asDocumentItem(args[i], false)
+		} else if args[i].Type.Kind == value.Opaque {
+			err = kernel.Unsupportedf("a key of type %s in %s is not supported", args[i].Type, name)
 		}
 	}
 	if err != nil {

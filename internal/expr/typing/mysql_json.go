@@ -145,6 +145,12 @@ func listSubject(e *expr.Expr, list []*expr.Expr) *expr.Expr {
 // asDocumentItem returns e as a value inside a document. MariaDB's JSON, which is text
 // elsewhere, is a document there and not a string.
 func asDocumentItem(e *expr.Expr, jsonb bool) (*expr.Expr, error) {
+	if e.Type.Kind == value.Opaque {
+		var err error
+		if e, err = opaqueDocument(e); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case e.Type.Quirks.Has(value.MaybeDocument):
 		return nil, kernel.Unsupportedf("text that may be MariaDB's JSON is not supported inside a document; cast it")

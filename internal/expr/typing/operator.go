@@ -55,6 +55,8 @@ func (b Builder) Binary(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		return b.logical(op, l, r)
 	case b.mysql():
 		return b.mysqlBinary(op, l, r)
+	case (isArray(l) || isArray(r)) && slices.Contains(arrayOperators, op):
+		return b.arrayOperator(op, l, r)
 	case op == "^@":
 		return b.Call("starts_with", []*expr.Expr{l, r})
 	case slices.Contains([]string{"~~", "~~*", "!~~", "!~~*"}, op):
@@ -112,6 +114,10 @@ func (b Builder) concatenate(l, r *expr.Expr) (*expr.Expr, error) {
 	isText := func(e *expr.Expr) bool { return is(e, value.Text) && !e.Type.Enum.IsPostgres() }
 	t := value.TextType
 	switch {
+	case isNested(l) && isText(r):
+		return b.concatenate(outputText(l), r)
+	case isNested(r) && isText(l):
+		return b.concatenate(l, outputText(r))
 	case !hasOrder(l.Type.Kind) || !hasOrder(r.Type.Kind):
 		return nil, noOperator("||", l, r)
 	case is(l, value.Bytes) && is(r, value.Bytes) && (!isOpen(l) || !isOpen(r)):

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -26,7 +25,7 @@ var (
 
 // signature is one way to call a function or an operator.
 type signature struct {
-	// kernel is a name in kernel.Functions.
+	// kernel is a name in expr.Kernels.
 	kernel string
 	result value.Type
 	params []value.Type
@@ -116,8 +115,8 @@ func (b Builder) resolve(name string, signatures []signature, args []*expr.Expr)
 	return b.invoke(best[0], args)
 }
 
-// invoke converts args to the parameters of s, and calls its kernel.
-func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
+// convertArguments converts args to the parameters of s.
+func (b Builder) convertArguments(s signature, args []*expr.Expr) ([]*expr.Expr, error) {
 	convert := asKind
 	if b.mysql() {
 		convert = mysqlAs
@@ -128,6 +127,15 @@ func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
 		if args[i], err = convert(arg, expr.BareType(s.params[i])); err != nil {
 			return nil, err
 		}
+	}
+	return args, nil
+}
+
+// invoke converts args to the parameters of s, and calls its kernel.
+func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
+	args, err := b.convertArguments(s, args)
+	if err != nil {
+		return nil, err
 	}
 	name := s.kernel
 	t, err := b.inheritCollation(s.result, args...)
@@ -157,7 +165,7 @@ func (b Builder) invoke(s signature, args []*expr.Expr) (*expr.Expr, error) {
 // checkPattern refuses a call whose constant pattern, format or unit we lack. To find out,
 // it calls the function with zeros for the arguments that are not known yet.
 func checkPattern(e *expr.Expr) (*expr.Expr, error) {
-	at := kernel.Functions[e.Name].PatternArg - 1
+	at := expr.Kernels[e.Name].PatternArg - 1
 	if at < 0 || at >= len(e.Args) || !isKnownAtPlanning(e.Args[at]) {
 		return e, nil
 	}
@@ -176,5 +184,9 @@ func checkPattern(e *expr.Expr) (*expr.Expr, error) {
 
 // isKnownAtPlanning reports whether e needs neither rows, nor arguments, nor the clock.
 func isKnownAtPlanning(e *expr.Expr) bool {
-	return e.Op != expr.OpParam && !e.ReadsClock() && e.IsConstant() && expr.All(e.Args, isKnownAtPlanning)
+	return e.IsConstant() && !e.ReadsClock() && !readsArguments(e)
+}
+
+func readsArguments(e *expr.Expr) bool {
+	return e.Op == expr.OpParam || slices.ContainsFunc(e.Args, readsArguments)
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 )
@@ -33,7 +33,7 @@ func TestEveryKernelThatIsNamedExists(t *testing.T) {
 		names[limited.kernel], names[limited.domain] = "mysqlDomains", "mysqlDomains"
 	}
 	for name, place := range names {
-		if _, exists := kernel.Functions[name]; !exists {
+		if _, exists := expr.Kernels[name]; !exists {
 			t.Errorf("%s: there is no kernel %q", place, name)
 		}
 	}

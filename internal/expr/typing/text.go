@@ -126,7 +126,7 @@ func (b Builder) unifyText(what string, t value.Type, list []*expr.Expr) ([]*exp
 
 // Functions that look for text in text, and those that see its bytes.
 var (
-	searchFunctions = []string{"strpos", "replace", "split_part", "starts_with", "translate"}
+	searchFunctions = []string{"strpos", "replace", "split_part", "starts_with", "translate", "string_to_array"}
 	byteFunctions   = []string{"octet_length", "bit_length", "md5", "ascii"}
 )
 

@@ -95,6 +95,9 @@ func (b Builder) windowFrame(spec WindowSpec) (expr.WindowFrame, error) {
 	if spec.Frame == nil {
 		return expr.WindowFrame{Start: expr.FrameBound{Side: expr.UnboundedPreceding}}, nil
 	}
+	if spec.Frame.Exclude != "" {
+		return expr.WindowFrame{}, kernel.Unsupportedf("EXCLUDE is not supported")
+	}
 	unit := frameUnits[spec.Frame.Unit]
 	start, startErr := b.frameBound(unit, spec.Frame.Start, spec.Start, spec.Order)
 	end, endErr := b.frameBound(unit, spec.Frame.End, spec.End, spec.Order)

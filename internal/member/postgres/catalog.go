@@ -105,6 +105,8 @@ type columnRow struct {
 	typeFacts
 	fallback          string
 	identity, derived bool
+	// parts has the element of an array, or the fields of a composite type.
+	parts []*columnRow
 }
 
 type indexRow struct {
@@ -131,6 +133,9 @@ func (dialect) Describe(ctx context.Context, q member.Querier, schemaName, name 
 	columns, err := member.Collect(ctx, q, func(c *columnRow) []any {
 		return append([]any{&c.Name, &c.NotNull, &c.Family, &c.Distinct, &c.Nulls, &c.identity, &c.derived, &c.fallback}, c.typeFields(rel)...)
 	}, columnsSQL, rel.oid, t.Schema, name)
+	if err == nil {
+		err = describeParts(ctx, q, columns)
+	}
 	if err != nil {
 		return nil, err
 	}

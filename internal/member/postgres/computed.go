@@ -29,6 +29,9 @@ func (dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, ar
 	found, err := member.Collect(ctx, q, func(c *columnRow) []any {
 		return append([]any{&rel.encoding, &rel.floatDigits}, c.typeFields(&rel)...)
 	}, fmt.Sprintf(typeOfSQL, subquery), args...)
+	if err == nil {
+		err = describeParts(ctx, q, found)
+	}
 	if err != nil {
 		return schema.Column{}, err
 	}

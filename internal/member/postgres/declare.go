@@ -16,10 +16,15 @@ var aliases = map[string]string{
 }
 
 func (dialect) Declare(t syntax.TypeName, _ bool) schema.Column {
-	c := columnRow{typeFacts: typeFacts{schema: "pg_catalog", deterministic: true, typmod: -1, collation: "C"}}
+	return declared(t).column(&relationRow{encoding: "UTF8", floatDigits: 1})
+}
+
+func declared(t syntax.TypeName) *columnRow {
+	c := &columnRow{typeFacts: typeFacts{schema: "pg_catalog", deterministic: true, typmod: -1, collation: "C"}}
 	c.Type.Name = cmp.Or(aliases[t.Name], t.Name)
 	if t.Array {
-		c.Type.Name = "_" + c.Type.Name
+		c.Type.Name, c.array = "_"+c.Type.Name, true
+		c.parts = []*columnRow{declared(syntax.TypeName{Name: t.Name, Args: t.Args})}
 	}
 	if args := t.Args; c.Type.Name == "numeric" && len(args) > 0 {
 		c.typmod = int32(args[0]<<16|append(args, 0)[1]) + 4
@@ -29,5 +34,5 @@ func (dialect) Declare(t syntax.TypeName, _ bool) schema.Column {
 		c.typmod = 1 + 4
 	}
 	c.citext, c.visible = c.Type.Name == "citext", true
-	return c.column(&relationRow{encoding: "UTF8", floatDigits: 1})
+	return c
 }

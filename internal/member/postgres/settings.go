@@ -24,7 +24,8 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 	{
 		Name: "extra_float_digits", Ask: current("extra_float_digits"), Safe: ExactFloats, Remedy: "SET extra_float_digits = 1", Pinning: member.Always,
 		Changes: func(u member.Use) bool {
-			return prints(u) && (u.ReadsKind(value.Float) || u.Has("float", "float4", "float8", "real", "double")) || u.WritesOpaque()
+			return prints(u) && (u.ReadsKind(value.Float) || u.Has("float", "float4", "float8", "real", "double")) ||
+				u.ReadsInside(value.Float) || u.WritesOpaque()
 		},
 	},
 	{

@@ -12,7 +12,7 @@ import (
 )
 
 // builtinTypes, enums, citext and the domains over them are all that we compute
-// with. Any other type is opaque.
+// with, beside the nested types of parts.go. Any other type is opaque.
 var builtinTypes = map[string]value.Type{
 	"bool": {Kind: value.Bool}, "int2": {Kind: value.Int, Size: 2}, "int4": {Kind: value.Int, Size: 4}, "int8": {Kind: value.Int, Size: 8},
 	"float4": {Kind: value.Float, Size: 4}, "float8": {Kind: value.Float, Size: 8}, "numeric": {Kind: value.Decimal},
@@ -27,8 +27,9 @@ type typeFacts struct {
 	schema, collation string
 	labels            []string
 	typmod            int32
+	oid, collationOID int64
 	// citext is the extension's type, and visible says that its operators are found.
-	enum, row, domain, citext, visible bool
+	enum, row, array, domain, citext, visible bool
 	// ownCollation is set unless the collation is the database's.
 	ownCollation, deterministic bool
 	locale                      locale
@@ -64,20 +65,26 @@ const typeFactsSQL = `t.typname, (SELECT nspname FROM pg_catalog.pg_namespace WH
  coalesce(CASE WHEN k.collprovider = 'd' THEN db.sorting ELSE k.collname::text END, ''), coalesce(k.collprovider <> 'd', false),
  coalesce(k.collisdeterministic, true), coalesce(k.collprovider = 'i' OR k.collprovider = 'd' AND db.icu, false),
  coalesce(CASE WHEN k.collprovider = 'd' THEN db.casing ELSE coalesce(k.collctype::text, to_jsonb(k)->>'colllocale', to_jsonb(k)->>'colliculocale') END, ''),
- db.casing, db.icu`
+ db.casing, db.icu, t.oid::int8, coalesce(k.oid, 0)::int8, ` + isArraySQL
 
 // typeFields are the targets for typeFactsSQL.
 func (c *columnRow) typeFields(rel *relationRow) []any {
 	return []any{
 		&c.Type.Name, &c.schema, &c.typmod, &c.enum, &c.row, &c.domain, pq.Array(&c.labels), &c.citext, &c.visible,
 		&c.collation, &c.ownCollation, &c.deterministic, &c.locale.icu, &c.locale.name, &rel.locale.name, &rel.locale.icu,
+		&c.oid, &c.collationOID, &c.array,
 	}
 }
 
 func (c columnRow) column(rel *relationRow) schema.Column {
 	name := c.Type.Name
 	t, known := builtinTypes[name]
+	if !known {
+		t, known = value.BuiltinNested(name)
+	}
 	switch {
+	case c.parts != nil:
+		t = c.nested(rel)
 	case c.enum, c.citext:
 		t = value.Type{Kind: value.Text}
 	case !known || c.schema != "pg_catalog":

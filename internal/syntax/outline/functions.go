@@ -42,7 +42,10 @@ var pureCalls = lex.Words(`
 	sha sha224 sha384 sha512 space statement_timestamp time_to_sec timediff to_base64 to_days to_hex
 	transaction_timestamp trim_scale weekofyear yearweek crc32
 
-	array_length array_position array_to_string cardinality generate_series unnest
+	array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position array_positions
+	array_prepend array_remove array_replace array_to_json array_to_string array_upper cardinality generate_series
+	generate_subscripts string_to_table trim_array unnest ordinality overlaps sysdate
+
 	json_array json_array_elements json_array_length json_build_array json_build_object json_contains json_each
 	json_extract json_length json_object json_type json_unquote json_value jsonb_array_elements jsonb_array_elements_text
 	jsonb_array_length jsonb_build_array jsonb_build_object jsonb_each jsonb_each_text jsonb_typeof row_to_json to_json

@@ -53,8 +53,8 @@ func (p *parser) join(left syntax.From) *syntax.Join {
 		join.On = p.expr()
 	case p.Ahead(1).Is("(") && p.Accept("using"):
 		join.Using = p.columnList()
-		if p.Sees("as") {
-			p.Refuse(p.Peek(), "an alias for a join's USING columns")
+		if p.Dialect == syntax.Postgres && p.Accept("as") {
+			join.UsingAlias = p.identifier()
 		}
 	case needsCondition:
 		p.Expected("ON or USING")
@@ -71,10 +71,12 @@ func (p *parser) fromItem() syntax.From {
 		return derived
 	case !lateral && p.Sees("("):
 		return p.parenthesizedJoin()
+	case p.seesFunction():
+		return p.function()
 	}
 	t, table := p.Peek(), p.table()
 	if lateral {
-		p.Fail(t, "syntax error: LATERAL needs a subquery")
+		p.Fail(t, "syntax error: LATERAL needs a subquery or a function")
 	}
 	return table
 }
@@ -89,16 +91,25 @@ func (p *parser) parenthesizedJoin() syntax.From {
 	}
 	p.Expect(")")
 	if t := p.Peek(); t.Is("as") || p.seesTableAlias() {
-		p.Refuse(t, "an alias for a parenthesized join")
+		join, ok := from.(*syntax.Join)
+		if !ok || p.Dialect == syntax.MySQL {
+			p.Refuse(t, "an alias after these parentheses")
+			return from
+		}
+		join.Alias, join.Columns = p.tableAlias()
 	}
 	return from
 }
 
 func (p *parser) tableName() syntax.Name {
 	if p.Dialect == syntax.Postgres {
-		p.RefuseAny("only", "rows from")
+		p.RefuseAny("only")
 	}
-	return p.qualifiedName(tableParts)
+	name := p.qualifiedName(tableParts)
+	if len(name) == 1 {
+		p.tables = append(p.tables, name[0].Text)
+	}
+	return name
 }
 
 func (p *parser) table() *syntax.Table {

@@ -39,7 +39,13 @@ func (p *parser) postgresLabel(e syntax.Expr) label {
 		return p.strongLabelOr(e.Else, "case")
 	case *syntax.Exists:
 		return strongLabel("exists")
-	case *syntax.Array:
+	case *syntax.Subscripted:
+		return p.postgresLabel(e.Arg)
+	case *syntax.Field:
+		return label{Ident: e.Name}
+	case *syntax.WholeRow:
+		return label{Ident: e.Table.Last()}
+	case *syntax.Array, *syntax.ArraySubquery:
 		return strongLabel("array")
 	case *syntax.Row:
 		return strongLabel("row")

@@ -186,6 +186,8 @@ func (l *lowering) nameOperand() {
 	switch {
 	case next.Is("("):
 		l.call(t, name)
+	case l.Dialect == syntax.Postgres && l.Accept(".", "*"):
+		l.leaf(&syntax.WholeRow{Table: name})
 	case l.Sees(".", "*"):
 		l.Refuse(t, "a table's * inside an expression")
 	case t.Kind == lex.Word && t.Text[0] == '_' && (next.Kind == lex.String || next.Kind == lex.Bytes):
@@ -220,7 +222,8 @@ func (l *lowering) keywordThenExpression(keyword string) {
 func (l *lowering) array() {
 	defer l.nest()()
 	if l.Sees("(") {
-		l.Refuse(l.Ahead(-1), "ARRAY of a subquery")
+		l.leaf(&syntax.ArraySubquery{Query: l.subquery()})
+		return
 	}
 	l.markerCall(func() marker {
 		l.Expect("[")

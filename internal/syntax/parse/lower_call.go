@@ -31,7 +31,13 @@ func (l *lowering) call(at lex.Token, name syntax.Name) {
 	})
 	l.RefuseAny("separator", "using", "limit")
 	l.Expect(")")
-	l.RefuseAny("within group", "ignore nulls", "respect nulls")
+	l.RefuseAny("ignore nulls", "respect nulls")
+	if l.Accept("within", "group", "(") {
+		if call.WithinGroup = l.orderBy(); call.WithinGroup == nil {
+			l.Expected("ORDER BY")
+		}
+		l.Expect(")")
+	}
 	if l.Accept("filter", "(") {
 		l.Expect("where")
 		call.Filter = l.expr()
@@ -271,7 +277,7 @@ func (l *lowering) row(at lex.Token) marker {
 		l.expressionList()
 	}
 	return func(items []syntax.Expr) term {
-		if len(items) < 2 {
+		if len(items) < 2 && l.Dialect == syntax.MySQL {
 			l.Refuse(at, "a ROW of fewer than two values")
 		}
 		return term{operand: &syntax.Row{Items: items}}

@@ -103,7 +103,7 @@ func (l *lowering) refuseOperators() {
 	switch t := l.Peek(); {
 	case t.Is("["):
 		l.Refuse(t, "a subscript")
-	case t.Is("."):
+	case t.Is(".") && (l.Dialect == syntax.MySQL || !l.Ahead(1).Is("*")):
 		l.Refuse(t, "selecting a field")
 	case t.Is("=>", ":="):
 		l.Refuse(t, "a named argument or an assignment")
@@ -113,7 +113,7 @@ func (l *lowering) refuseOperators() {
 	case l.Sees("operator", "("):
 		l.Refuse(t, "OPERATOR(...)")
 	case !l.Sees("similar", "to"):
-		l.RefuseAny("similar", "overlaps", "at local")
+		l.RefuseAny("similar", "at local")
 	}
 }
 
@@ -123,6 +123,12 @@ func (l *lowering) postfixOperator(state *chainState) bool {
 	case postgres && l.Accept("::"):
 		typ := l.typeName()
 		op.rank, op.build = postgresCast, func(x, _, _ syntax.Expr) syntax.Expr { return &syntax.Cast{Arg: x, Type: typ} }
+	case postgres && l.Sees("["):
+		subscripts := l.subscripts()
+		op.rank, op.build = postgresCast, func(x, _, _ syntax.Expr) syntax.Expr { return &syntax.Subscripted{Arg: x, Subscripts: subscripts} }
+	case postgres && l.Ahead(1).IsName() && l.Accept("."):
+		name := l.Ident(l.Next())
+		op.rank, op.build = postgresCast, func(x, _, _ syntax.Expr) syntax.Expr { return &syntax.Field{Arg: x, Name: name} }
 	case l.Accept("collate"):
 		name := l.collation()
 		op.rank, op.build = l.grammar().collate, func(x, _, _ syntax.Expr) syntax.Expr { return &syntax.Collate{Arg: x, Collation: name} }
@@ -147,6 +153,23 @@ func (l *lowering) postfixOperator(state *chainState) bool {
 	}
 	l.writeOperator(op)
 	return true
+}
+
+// subscripts reads a run of brackets.
+func (l *lowering) subscripts() (all []syntax.Subscript) {
+	for l.Accept("[") {
+		var s syntax.Subscript
+		if !l.Sees(":") {
+			s.Low = l.expr()
+		}
+		s.Slice = l.Accept(":")
+		if s.Slice && !l.Sees("]") {
+			s.High = l.expr()
+		}
+		l.Expect("]")
+		all = append(all, s)
+	}
+	return all
 }
 
 func is(what string, not bool) func(x, _, _ syntax.Expr) syntax.Expr {
@@ -241,11 +264,25 @@ func (l *lowering) keywordOperator(state *chainState) *operator {
 		return &operator{rank: postgresZone, at: at, build: func(x, zone, _ syntax.Expr) syntax.Expr {
 			return &syntax.Call{Name: "timezone", Args: []syntax.Expr{zone, x}}
 		}}
+	case l.Dialect == syntax.Postgres && l.Accept("overlaps"):
+		return &operator{rank: postgresOther, at: at, build: func(x, y, _ syntax.Expr) syntax.Expr {
+			return &syntax.Call{Name: "overlaps", Args: append(l.period(x, at), l.period(y, at)...)}
+		}}
 	case state.sawLike && l.Accept("escape"):
 		state.sawLike = false
 		return &operator{form: escapeForm, at: at}
 	}
 	return l.predicate(state)
+}
+
+// period returns the two values on one side of OVERLAPS.
+func (l *lowering) period(e syntax.Expr, at lex.Token) []syntax.Expr {
+	row, ok := e.(*syntax.Row)
+	if !ok || len(row.Items) != 2 {
+		l.Fail(at, "syntax error: OVERLAPS needs two values in parentheses on each side")
+		return nil
+	}
+	return row.Items
 }
 
 func (l *lowering) predicate(state *chainState) *operator {
@@ -254,12 +291,9 @@ func (l *lowering) predicate(state *chainState) *operator {
 	op := &operator{rank: l.grammar().predicate, at: l.Peek()}
 	switch {
 	case l.Accept("between"):
-		if l.Dialect == syntax.Postgres {
-			l.RefuseAny("symmetric")
-			l.Accept("asymmetric")
-		}
+		symmetric := l.Dialect == syntax.Postgres && !l.Accept("asymmetric") && l.Accept("symmetric")
 		op.form, op.build = betweenForm, func(x, low, high syntax.Expr) syntax.Expr {
-			return &syntax.Between{Arg: x, Low: low, High: high, Not: not}
+			return &syntax.Between{Arg: x, Low: low, High: high, Not: not, Symmetric: symmetric}
 		}
 	case l.Accept("like") || l.Dialect == syntax.Postgres && l.Accept("ilike"):
 		if l.quantifierAt(0) {

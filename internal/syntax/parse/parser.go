@@ -22,6 +22,8 @@ type parser struct {
 	// labels holds the result column names of the nodes whose name in the tree differs
 	// from the text.
 	labels map[syntax.Expr]label
+	// tables lists the names of one part that have stood for a table, and may mean a CTE.
+	tables []string
 	// upserting is set within ON DUPLICATE KEY UPDATE.
 	upserting bool
 }

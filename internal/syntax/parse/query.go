@@ -12,42 +12,18 @@ func (p *parser) query() *syntax.Query {
 	outer := p.windows
 	p.windows = &windowScope{}
 	q := &syntax.Query{}
-	if p.Accept("with") {
-		q.Recursive = !p.Ahead(1).Is("as", "(") && p.Accept("recursive")
-		names := map[string]bool{}
-		q.With = list(p, func() syntax.CTE {
-			at, c := p.Peek(), p.cte()
-			if names[c.Name.Text] {
-				p.Fail(at, "WITH query name %q specified more than once", c.Name.Text)
-			}
-			names[c.Name.Text] = true
-			return c
-		})
-	}
+	var countMentions func()
+	q.With, q.Recursive, countMentions = p.with()
 	q.Body = p.setOperations(p.intersections, "union", "except")
 	q.OrderBy = p.orderBy()
 	p.queryTail(q)
+	countMentions()
 	p.windows.resolve(p)
 	p.windows = outer
 	if inner, ok := q.Body.(*syntax.Query); ok && q.Bare() {
 		return inner
 	}
 	return q
-}
-
-func (p *parser) subquery() *syntax.Query {
-	p.Expect("(")
-	defer p.Expect(")")
-	return p.query()
-}
-
-func (p *parser) cte() syntax.CTE {
-	cte := syntax.CTE{Name: p.identifier(), Columns: p.columnList()}
-	p.Expect("as")
-	p.AcceptPhrase("materialized", "not materialized")
-	cte.Query = p.subquery()
-	p.RefuseAny("search", "cycle")
-	return cte
 }
 
 func (p *parser) intersections() syntax.Body { return p.setOperations(p.queryTerm, "intersect") }
@@ -119,7 +95,7 @@ func (p *parser) selectBlock() *syntax.Select {
 		s.From = list(p, p.joinTree)
 	}
 	s.Where = p.optional("where")
-	s.GroupBy = p.groupBy()
+	p.groupBy(s)
 	s.Having = p.optional("having")
 	p.windowClause()
 	return s
@@ -153,12 +129,15 @@ func (p *parser) selectItem() syntax.SelectItem {
 	if p.Accept("*") {
 		return syntax.SelectItem{}
 	}
-	if probe := p.Cursor; probe.DottedName() != nil && probe.Sees(".", "*") {
+	if probe := p.Cursor; probe.DottedName() != nil && probe.Sees(".", "*") && !probe.Ahead(2).Is("::") {
 		defer p.Expect(".", "*")
 		return syntax.SelectItem{Table: p.qualifiedName(tableParts)}
 	}
 	start := p.Pos
 	item := syntax.SelectItem{Expr: p.expr()}
+	if p.Dialect == syntax.Postgres && p.Accept(".", "*") {
+		return syntax.SelectItem{FieldsOf: item.Expr}
+	}
 	named := p.Accept("as")
 	switch t := p.Peek(); {
 	case p.Err != nil:
@@ -176,32 +155,6 @@ func (p *parser) selectItem() syntax.SelectItem {
 
 // seesAlias reports whether the next token is a name that can be an alias without AS.
 func (p *parser) seesAlias() bool { return p.seesIdentifier() && !p.Peek().In(notAliases) }
-
-func (p *parser) groupBy() []syntax.Expr {
-	if !p.Accept("group", "by") {
-		return nil
-	}
-	p.RefuseAny("distinct")
-	p.Accept("all")
-	var keys []syntax.Expr
-	for more := true; more; more = p.Accept(",") {
-		p.RefuseAny("grouping sets")
-		if t := p.Peek(); t.Is("rollup", "cube") && p.Ahead(1).Is("(") {
-			p.Refuse(t, lex.UpperWords(t))
-		} else if p.Sees("(", ")") {
-			p.Refuse(t, "an empty grouping set")
-		}
-		// PostgreSQL reads GROUP BY (a, b) as GROUP BY a, b.
-		parenthesized, key := p.Sees("("), p.expr()
-		if row, ok := key.(*syntax.Row); ok && parenthesized && p.Dialect == syntax.Postgres {
-			keys = append(keys, row.Items...)
-		} else {
-			keys = append(keys, key)
-		}
-	}
-	p.RefuseAny("with rollup")
-	return keys
-}
 
 func (p *parser) orderBy() []syntax.OrderItem {
 	if !p.Accept("order", "by") {
@@ -264,8 +217,15 @@ func (p *parser) fetch(q *syntax.Query) {
 	if !p.AcceptAny("row", "rows") {
 		p.Expected("ROWS")
 	}
-	p.RefuseAny("with ties")
-	p.Expect("only")
+	t := p.Peek()
+	if !p.Accept("with", "ties") {
+		p.Expect("only")
+		return
+	}
+	q.WithTies = true
+	if q.OrderBy == nil {
+		p.Fail(t, "WITH TIES cannot be specified without ORDER BY clause")
+	}
 }
 
 // locking reads the locking clause, its keywords in upper case.

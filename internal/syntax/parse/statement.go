@@ -28,7 +28,7 @@ func (p *parser) createIndex() *syntax.CreateIndex {
 
 func (p *parser) included() syntax.SelectItem {
 	t, item := p.Peek(), p.selectItem()
-	if _, isColumn := item.Expr.(*syntax.ColumnRef); item.Aliased || item.Expr != nil && !isColumn {
+	if _, isColumn := item.Expr.(*syntax.ColumnRef); item.Aliased || item.FieldsOf != nil || item.Expr != nil && !isColumn {
 		p.Fail(t, "INCLUDE takes only columns and *")
 	}
 	return item

@@ -103,8 +103,12 @@ func (p *parser) frame() *syntax.Frame {
 		p.Expect("and")
 		frame.End = p.bound()
 	}
-	p.Accept("exclude", "no", "others")
-	p.RefuseAny("exclude")
+	if p.Accept("exclude") && !p.Accept("no", "others") {
+		frame.Exclude = p.AcceptPhrase("current row", "group", "ties")
+		if frame.Exclude == "" {
+			p.Expected("CURRENT ROW, GROUP, TIES or NO OTHERS")
+		}
+	}
 	return frame
 }
 

@@ -9,10 +9,9 @@ import (
 
 func (p *parser) writeStatement() syntax.Statement {
 	var w syntax.Write
-	if p.Accept("with") {
-		w.Recursive = !p.Ahead(1).Is("as", "(") && p.Accept("recursive")
-		w.With = list(p, p.cte)
-	}
+	var countMentions func()
+	w.With, w.Recursive, countMentions = p.with()
+	defer countMentions()
 	switch t := p.Next(); {
 	case t.Is("insert"):
 		return p.insert(w)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -15,6 +16,9 @@ import (
 
 // aggregate binds an aggregate call, and returns its value after grouping.
 func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
+	if e.WithinGroup != nil {
+		return nil, kernel.Unsupportedf("%s with WITHIN GROUP is not supported", e.Name)
+	}
 	if e.Star != (len(e.Args) == 0) {
 		return nil, fmt.Errorf("%s needs an argument", e.Name)
 	}
@@ -51,6 +55,10 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 		for i, arg := range args {
 			args[i] = typing.GroupConcatItem(arg, e.Distinct || order != nil)
 		}
+	}
+	if e.Name == "count" && len(args) == 1 && !e.Distinct && args[0].Type.Is(value.RowForm) {
+		// No field of the row needs to be read.
+		args[0] = logical.Choice(typing.Presence(args[0]), logical.BoolConst(true), nil)
 	}
 	args, shown := x.binder.typed.AggregateOperands(e.Name, args)
 	call := func(name string) (expr.Aggregate, error) {

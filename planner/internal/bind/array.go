@@ -5,15 +5,32 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner/internal/logical"
 )
 
-// errArray wraps expr.ErrUnsupported, so that the expression around the array is delegated.
-var errArray = fmt.Errorf("an array other than ARRAY[...], a literal or an argument after ANY or ALL is %w", expr.ErrUnsupported)
+// An array whose length is known when planning stands for the list of its elements. A
+// comparison with those can go to any member, as IN does.
 
-// elements binds the elements of an array whose length is known when planning.
+// isListed reports whether e is such an array.
+func isListed(e syntax.Expr) bool {
+	switch e := e.(type) {
+	case *syntax.Array:
+		return !slices.ContainsFunc(e.Items, func(item syntax.Expr) bool {
+			_, nested := item.(*syntax.Array)
+			return nested
+		})
+	case *syntax.Cast:
+		return e.Type.Array && isListed(e.Arg)
+	case *syntax.Literal, *syntax.Param:
+		return true
+	}
+	return false
+}
+
+// elements binds the elements of an array that isListed.
 func (x *exprBinder) elements(e syntax.Expr) (items []*expr.Expr, null bool, err error) {
 	switch e := e.(type) {
 	case *syntax.Array:
@@ -24,23 +41,21 @@ func (x *exprBinder) elements(e syntax.Expr) (items []*expr.Expr, null bool, err
 	case *syntax.Param:
 		return x.argumentElements(e)
 	case *syntax.Cast:
-		if !e.Type.Array {
-			break
-		}
 		items, null, err = x.elements(e.Arg)
 		for i := 0; i < len(items) && err == nil; i++ {
 			items[i], err = x.binder.typed.Cast(items[i], syntax.TypeName{Name: e.Type.Name, Args: e.Type.Args})
 		}
 		return items, null, err
 	}
-	return nil, false, errArray
+	return nil, false, unsupported("this array as a list")
 }
 
 func (x *exprBinder) literalElements(e *syntax.Literal) (items []*expr.Expr, null bool, _ error) {
 	if e.Kind == syntax.NullLiteral {
 		return nil, true, nil
 	}
-	values, err := value.ParseArray(e.Text)
+	array, err := value.ParseArray(e.Text)
+	values := array.Elements
 	items = make([]*expr.Expr, len(values))
 	for i := 0; i < len(values) && err == nil; i++ {
 		item := &syntax.Literal{Kind: syntax.StringLiteral, Text: values[i].Str}
@@ -87,7 +102,17 @@ func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !isListed(e.Array) {
+		return x.bindThen(e.Array, func(array *expr.Expr) (*expr.Expr, error) { return x.binder.typed.Quantified(e.Op, e.All, arg, array) })
+	}
 	items, null, err := x.elements(e.Array)
+	if err == nil && slices.ContainsFunc(items, isArray) {
+		array, err := x.binder.typed.Array(items)
+		if err != nil {
+			return nil, err
+		}
+		return x.binder.typed.Quantified(e.Op, e.All, arg, array)
+	}
 	if err == nil {
 		err = x.typeArrayStrings(arg, e.Array, items)
 	}
@@ -116,7 +141,7 @@ func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 // for any other call.
 func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
 	known := e.Name == "cardinality" && len(e.Args) == 1 || e.Name == "array_position" && len(e.Args) == 2
-	if !known || x.binder.typed.Dialect != syntax.Postgres {
+	if !known || x.binder.typed.Dialect != syntax.Postgres || !isListed(e.Args[0]) {
 		return nil, nil
 	}
 	number := func(n int) *expr.Expr { return expr.Const(value.OfInt(int64(n)), value.Int4Type) }
@@ -124,6 +149,8 @@ func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case slices.ContainsFunc(items, isArray):
+		return nil, nil
 	case null || len(items) == 0 && e.Name == "array_position":
 		return expr.Const(value.Value{}, value.Int4Type), nil
 	case e.Name == "cardinality":
@@ -146,7 +173,7 @@ func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
 
 // is binds IS. An array can only be NULL or not.
 func (x *exprBinder) is(e *syntax.Is) (*expr.Expr, error) {
-	if cast, ok := e.Arg.(*syntax.Cast); ok && cast.Type.Array && e.What == "null" {
+	if cast, ok := e.Arg.(*syntax.Cast); ok && isListed(cast) && e.What == "null" {
 		_, null, err := x.elements(cast)
 		return logical.BoolConst(null != e.Not), err
 	}
@@ -156,4 +183,65 @@ func (x *exprBinder) is(e *syntax.Is) (*expr.Expr, error) {
 		}
 	}
 	return x.bindThen(e.Arg, func(a *expr.Expr) (*expr.Expr, error) { return x.binder.typed.Is(a, e.What, e.Not) })
+}
+
+func isArray(e *expr.Expr) bool { return e.Type.Is(value.ArrayForm) }
+
+// cast binds a cast. One of ARRAY[...] applies to each item, so those need no common type.
+func (x *exprBinder) cast(e syntax.Expr, to syntax.TypeName) (*expr.Expr, error) {
+	t := &x.binder.typed
+	array, ok := e.(*syntax.Array)
+	switch {
+	case !ok || !to.Array:
+		return x.bindThen(e, func(arg *expr.Expr) (*expr.Expr, error) { return t.Cast(arg, to) })
+	case len(array.Items) == 0:
+		return x.cast(&syntax.Literal{Kind: syntax.StringLiteral, Text: "{}"}, to)
+	}
+	items := make([]*expr.Expr, len(array.Items))
+	for i, item := range array.Items {
+		var err error
+		if _, nested := item.(*syntax.Array); nested {
+			items[i], err = x.cast(item, to)
+		} else {
+			items[i], err = x.bindThen(item, func(arg *expr.Expr) (*expr.Expr, error) {
+				return t.Cast(arg, syntax.TypeName{Name: to.Name, Args: to.Args, Array: isArray(arg)})
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	whole, err := t.Array(items)
+	if err != nil {
+		return nil, err
+	}
+	return t.Cast(whole, to)
+}
+
+func (x *exprBinder) subscripted(e *syntax.Subscripted) (*expr.Expr, error) {
+	operands := []syntax.Expr{e.Arg}
+	for _, s := range e.Subscripts {
+		operands = append(operands, s.Low, s.High)
+	}
+	return x.apply(func(args []*expr.Expr) (*expr.Expr, error) {
+		subscripts := make([]typing.Subscript, len(e.Subscripts))
+		for i, s := range e.Subscripts {
+			subscripts[i] = typing.Subscript{Low: args[1+2*i], High: args[2+2*i], Slice: s.Slice}
+		}
+		return x.binder.typed.Subscripted(args[0], subscripts)
+	}, operands...)
+}
+
+// arraySubquery binds ARRAY(query), which has the rows in the query's order.
+func (x *exprBinder) arraySubquery(q *syntax.Query) (*expr.Expr, error) {
+	rel, err := x.subquery(q, 1)
+	if err != nil {
+		return nil, err
+	}
+	call, err := x.binder.typed.Aggregate("array_agg", rel.exprs(), false)
+	if err != nil {
+		return nil, err
+	}
+	results, _ := x.attachAggregates(rel.node, call)
+	return x.binder.typed.Call("coalesce", []*expr.Expr{results[0], typing.EmptyArray(call.Type)})
 }

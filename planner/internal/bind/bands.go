@@ -156,7 +156,7 @@ func (o *bandJoiner) placeNext() {
 	o.units = slices.DeleteFunc(o.units, func(other *unit) bool { return other == u })
 	o.placed = o.placed.With(u.columns)
 	o.waiting = slices.DeleteFunc(slices.Clone(o.waiting), func(a logical.Attachment) bool {
-		ready := len(a.Reads().Without(o.placed)) == 0
+		ready := len(a.Reads().Without(o.placed)) == 0 && !a.Volatile()
 		if ready {
 			o.out.Attached = append(o.out.Attached, a)
 			o.placed = o.placed.With(a.Columns())

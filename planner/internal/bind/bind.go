@@ -1,6 +1,11 @@
 package bind
 
 import (
+	"errors"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/planner/internal/logical"
@@ -15,6 +20,8 @@ type Bound struct {
 	Results, PlainResults []plan.Column
 	// Delegates is set when members were allowed to compute what the mediator cannot.
 	Delegates bool
+	// Shares is set when Mode.Inline would give another tree.
+	Shares bool
 
 	// These become the fields of plan.Plan that have the same names.
 	Notes              []string
@@ -23,54 +30,94 @@ type Bound struct {
 	OneOff, UsesLabels bool
 }
 
-// Query binds a query. With delegate, members may compute what the mediator cannot.
-func Query(req plan.Request, q *syntax.Query, delegate bool) (*Bound, error) {
-	b := newBinder(req, delegate)
-	b.root = q
-	rel, err := b.query(q, nil)
-	if err != nil {
-		return nil, err
-	}
-	return b.finish(rel), nil
+// Mode chooses among the ways to bind a statement.
+type Mode struct {
+	// Delegate lets members compute what the mediator cannot.
+	Delegate bool
+	// Inline computes a CTE for each mention, unless it is volatile or MATERIALIZED.
+	Inline bool
+}
+
+// Query binds a query.
+func Query(req plan.Request, q *syntax.Query, mode Mode) (bound *Bound, _ error) {
+	err := bindWith(req, mode, func(b *binder) error {
+		b.root = q
+		rel, err := b.query(q, nil)
+		if err == nil {
+			bound = b.finish(rel)
+		}
+		return err
+	})
+	return bound, err
 }
 
 // Write binds an INSERT, UPDATE or DELETE. If that must read rows first, source is the
-// query for them, and the caller must put its plan into w.Source. delegate is as for Query.
-func Write(req plan.Request, s syntax.Statement, delegate bool) (w *plan.Write, source *Bound, err error) {
-	wb := &writeBinder{binder: newBinder(req, delegate), out: &plan.Write{}}
-	switch s := s.(type) {
-	case *syntax.Insert:
-		err = wb.insert(s)
-	case *syntax.Update:
-		err = wb.edit(s.Write, s.Selection, s.Set, nil)
-	case *syntax.Delete:
-		err = wb.edit(s.Write, s.Selection, nil, s.Target)
-	default:
-		err = unsupported("this kind of write")
-	}
+// query for them, and the caller must put its plan into w.Source.
+func Write(req plan.Request, s syntax.Statement, mode Mode) (w *plan.Write, source *Bound, _ error) {
+	err := bindWith(req, mode, func(b *binder) (err error) {
+		wb := &writeBinder{binder: b, out: &plan.Write{}}
+		switch s := s.(type) {
+		case *syntax.Insert:
+			err = wb.insert(s)
+		case *syntax.Update:
+			err = wb.edit(s.Write, s.Selection, s.Set, nil)
+		case *syntax.Delete:
+			err = wb.edit(s.Write, s.Selection, nil, s.Target)
+		default:
+			err = unsupported("this kind of write")
+		}
+		w, source = wb.out, nil
+		if err == nil && wb.source != nil {
+			source = b.finish(wb.source)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	if wb.source != nil {
-		source = wb.binder.finish(wb.source)
-	}
-	return wb.out, source, nil
+	return w, source, nil
 }
 
 // View checks a view's definition.
 func View(req plan.Request, v *syntax.CreateView) error {
-	b := newBinder(req, req.Probe != nil)
-	rel, err := b.view(v.Name.String(), plan.Relation{View: v, Dialect: req.Dialect, LiteralZone: req.LiteralZone})
-	if err != nil {
-		return err
+	return bindWith(req, Mode{Delegate: req.Probe != nil}, func(b *binder) error {
+		rel, err := b.view(v.Name.String(), plan.Relation{View: v, Dialect: req.Dialect, LiteralZone: req.LiteralZone})
+		if err != nil {
+			return err
+		}
+		return distinctNames(v.Name.String(), rel.fields)
+	})
+}
+
+// bindWith calls bind with a new binder, and again while that learns of a better way.
+func bindWith(req plan.Request, mode Mode, bind func(*binder) error) error {
+	witnessed := map[syntax.From]bool{}
+	for {
+		b := newBinder(req, mode)
+		b.witnessed = witnessed
+		err := bind(b)
+		_, fromMember := errors.AsType[*member.Error](err)
+		switch {
+		case err == nil && b.again:
+		case err != nil && b.shares && !fromMember && (mode.Delegate || !errors.Is(err, expr.ErrUnsupported)):
+			// The columns of a shared CTE are no longer their tables', which a member could compute with.
+			mode.Inline = true
+		default:
+			return err
+		}
 	}
-	return distinctNames(v.Name.String(), rel.fields)
 }
 
 // finish ends the binding of a statement whose result is rel.
 func (b *binder) finish(rel *relation) *Bound {
+	outputs := rel.exprs()
+	if b.req.Bands != nil && b.req.Dialect == syntax.Postgres {
+		outputs = logical.MapExprs(outputs, typing.InZone)
+	}
+	dropUnreadColumns(rel.node, outputs)
 	return &Bound{
-		Tree:         &logical.Query{Root: rel.node, Outputs: rel.exprs(), Columns: b.columns, Scans: b.scans},
+		Shares:       b.shares,
+		Tree:         &logical.Query{Root: rel.node, Outputs: outputs, Columns: b.columns, Scans: b.scans},
 		Results:      b.results(rel),
 		PlainResults: b.plainResults(rel.fields),
 		Delegates:    b.delegates,

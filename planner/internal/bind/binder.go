@@ -16,6 +16,7 @@ import (
 // binder resolves one statement's names and types.
 type binder struct {
 	req    plan.Request
+	mode   Mode
 	effort effort
 	// typed follows the dialect of the text being bound, which a view may change.
 	typed   typing.Builder
@@ -43,15 +44,26 @@ type binder struct {
 	delegates, oneOff bool
 	// usesLabels is set once a value depends on the order of an enum's labels.
 	usesLabels bool
+	// shares is set once a CTE is shared that could be computed for each mention instead.
+	shares bool
+	// witnessed holds the items of FROM that need a witness. again is set when one has
+	// been added, so that the statement must be bound anew.
+	witnessed map[syntax.From]bool
+	again     bool
+	// keepsApart is set while the FROM of grouping sets is bound. Each field must then be a
+	// column of its own, since it can be masked alone.
+	keepsApart bool
 }
 
-func newBinder(req plan.Request, delegate bool) *binder {
+func newBinder(req plan.Request, mode Mode) *binder {
 	b := &binder{
 		req:       req,
 		columns:   &logical.ColumnTable{},
 		semiJoins: map[logical.Node]bool{},
 		effort:    effort{seen: map[*syntax.Query]bool{}},
-		delegates: delegate,
+		delegates: mode.Delegate,
+		mode:      mode,
+		witnessed: map[syntax.From]bool{},
 	}
 	b.typed = b.typing(req.Dialect)
 	return b
@@ -63,8 +75,8 @@ func unsupported(what string) error {
 
 // query binds a query, which may read the columns of outer.
 func (b *binder) query(q *syntax.Query, outer *scope) (*relation, error) {
-	ctes, nested := b.ctes, b.typed.Nested
-	defer func() { b.ctes, b.typed.Nested = ctes, nested }()
+	ctes, nested, apart := b.ctes, b.typed.Nested, b.keepsApart
+	defer func() { b.ctes, b.typed.Nested, b.keepsApart = ctes, nested, apart }()
 	b.typed.Nested = q != b.root
 	defer b.enterQuery(q)()
 	defer b.ascend()

@@ -13,7 +13,7 @@ func (b *binder) dependent(n logical.Node, free logical.ColumnSet) (logical.Atta
 	d := &logical.Dependent{Input: n, Free: free.Sorted()}
 	d.Domain = b.columns.New("outer row", value.Int8Type).Index
 	d.IDs = b.columns.NewDomain(d.Free)
-	return logical.Attachment{Kind: exec.Left, Right: d, Domain: d.Domain, Outer: b.columns.Refs(d.Free)}, d
+	return logical.Attachment{Kind: exec.Left, Right: d, Domain: d.Domain, Outer: b.columns.Refs(d.Free), PerRow: logical.IsVolatile(n)}, d
 }
 
 // onDomainRow returns the condition that joins each outer row of d to the rows that

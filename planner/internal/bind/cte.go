@@ -11,7 +11,7 @@ import (
 	"github.com/mediator/mediator/planner/internal/logical"
 )
 
-// cte is an item of WITH. It is bound anew for each mention.
+// cte is an item of WITH. It is bound anew for each mention, unless it is shared.
 type cte struct {
 	syntax.CTE
 	// outer and visibleCTEs are the columns and CTEs in sight where it stands.
@@ -22,6 +22,7 @@ type cte struct {
 	binding  bool
 	work     []field
 	mentions int
+	sharing  *sharing
 }
 
 // selfMention is the failure of a CTE that mentions itself where it cannot.
@@ -71,6 +72,8 @@ func (b *binder) mention(c *cte) (*relation, error) {
 		return rel, nil
 	case c.binding:
 		return nil, selfMention{c}
+	case c.sharing != nil:
+		return b.sharedScan(c.sharing), nil
 	}
 	defer func(ctes []*cte) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
 	b.ctes, c.binding = c.visibleCTEs, true
@@ -84,13 +87,14 @@ func (b *binder) mention(c *cte) (*relation, error) {
 	rel, err := b.query(c.Query, c.outer)
 	if errors.Is(err, selfMention{c}) {
 		b.scans = scans
-		return b.recursive(c)
+		rel, err = b.recursive(c)
+	} else if err == nil {
+		rel.fields, err = b.nameColumns(c, rel.fields)
 	}
 	if err != nil {
 		return nil, err
 	}
-	rel.fields, err = b.nameColumns(c, rel.fields)
-	return rel, err
+	return b.share(c, rel)
 }
 
 // nameColumns gives fields the names that c lists. MySQL wants a name for each, and no two alike.

@@ -26,6 +26,9 @@
 //     (subquery.go), and the conditions of a LATERAL one move into its ON (join.go).
 //     An enclosing GROUP BY then checks the outer sides of those conditions as whole
 //     expressions. Any other correlation is left to rewriting, as a logical.Dependent.
+//   - So does a call of a function that returns rows, or of a volatile one (set_call.go).
+//   - Grouping sets become one grouping by masked keys (grouping_sets.go), since the
+//     select list is checked against those.
 //   - What all branches of an OR share is taken out of it (factor.go). The step before
 //     this, band joins, the conditions of a join index and those of a write all use the
 //     outcome.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/typing"
+	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner/internal/logical"
@@ -28,6 +29,9 @@ type exprBinder struct {
 	// windowed allows window functions, and windows collects them.
 	windowed bool
 	windows  []*logical.Window
+	// takesSets allows functions that return rows. attachesNothing is set where the caller
+	// cannot attach subqueries, and so forbids volatile functions too.
+	takesSets, attachesNothing bool
 	// items is the select list, whose aliases a window may name in MySQL.
 	items []syntax.SelectItem
 }
@@ -134,7 +138,7 @@ func (x *exprBinder) bindHere(e syntax.Expr) (*expr.Expr, error) {
 	case *syntax.Is:
 		return x.is(e)
 	case *syntax.Between:
-		return negated(e.Not)(x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return t.Between(a[0], a[1], a[2]) }, e.Arg, e.Low, e.High))
+		return negated(e.Not)(x.between(e))
 	case *syntax.Like:
 		return negated(e.Not)(x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return t.Like(a[0], a[1], a[2], e.Fold) }, e.Arg, e.Pattern, e.Escape))
 	case *syntax.In:
@@ -142,7 +146,7 @@ func (x *exprBinder) bindHere(e syntax.Expr) (*expr.Expr, error) {
 	case *syntax.Case:
 		return x.caseOf(e)
 	case *syntax.Cast:
-		return x.bindThen(e.Arg, func(a *expr.Expr) (*expr.Expr, error) { return t.Cast(a, e.Type) })
+		return x.cast(e.Arg, e.Type)
 	case *syntax.Collate:
 		return x.bindThen(e.Arg, func(a *expr.Expr) (*expr.Expr, error) { return t.Collate(a, e.Collation) })
 	case *syntax.Call:
@@ -158,10 +162,38 @@ func (x *exprBinder) bindHere(e syntax.Expr) (*expr.Expr, error) {
 	case *syntax.Quantified:
 		return x.withArray(e)
 	case *syntax.Array:
-		return nil, errArray
+		return x.apply(func(items []*expr.Expr) (*expr.Expr, error) { return t.Array(items) }, e.Items...)
+	case *syntax.ArraySubquery:
+		return x.arraySubquery(e.Query)
+	case *syntax.Subscripted:
+		return x.subscripted(e)
+	case *syntax.Row:
+		return x.rowValue(e)
+	case *syntax.WholeRow:
+		row, err := x.wholeRow(e.Table)
+		if row == nil && err == nil {
+			err = member.UnknownTable.Mark(fmt.Errorf("%s.*: FROM has no table of that name", e.Table))
+		}
+		return row, err
+	case *syntax.Field:
+		return x.bindThen(e.Arg, func(row *expr.Expr) (*expr.Expr, error) { return t.Field(row, e.Name.Text) })
 	default:
-		return nil, unsupported("a row value outside a comparison or IN")
+		return nil, unsupported(fmt.Sprintf("an expression of the kind %T", e))
 	}
+}
+
+func (x *exprBinder) between(e *syntax.Between) (*expr.Expr, error) {
+	return x.apply(func(a []*expr.Expr) (*expr.Expr, error) {
+		within, err := x.binder.typed.Between(a[0], a[1], a[2])
+		if err != nil || !e.Symmetric {
+			return within, err
+		}
+		reversed, err := x.binder.typed.Between(a[0], a[2], a[1])
+		if err != nil {
+			return nil, err
+		}
+		return expr.Or(within, reversed), x.binder.countTerms(logical.Size(reversed))
+	}, e.Arg, e.Low, e.High)
 }
 
 // negated returns a function that negates a bound condition if not is set.
@@ -182,7 +214,13 @@ func (x *exprBinder) column(name syntax.Name) (*expr.Expr, error) {
 			return alias, nil
 		}
 	}
-	return x.scope.column(name, d)
+	column, err := x.scope.column(name, d)
+	if err != nil && d == syntax.Postgres && x.scope.lacksColumn(name, d) {
+		if row, err := x.wholeRow(name); row != nil || err != nil {
+			return row, err
+		}
+	}
+	return column, err
 }
 
 // groupedBy reports whether e is one of the block's group keys.
@@ -191,7 +229,7 @@ func (x *exprBinder) groupedBy(e *expr.Expr) bool {
 }
 
 func (x *exprBinder) binary(e *syntax.Binary) (*expr.Expr, error) {
-	if row, ok := e.Left.(*syntax.Row); ok {
+	if row, ok := e.Left.(*syntax.Row); ok && x.areLists(e.Right) {
 		return x.compareWithRow(e.Op, row, e.Right)
 	}
 	if e.Op != "and" && e.Op != "or" {
@@ -226,13 +264,14 @@ func flatten(e syntax.Expr, op string) []syntax.Expr {
 }
 
 func (x *exprBinder) in(e *syntax.In) (*expr.Expr, error) {
-	if row, ok := e.Arg.(*syntax.Row); ok {
+	if row, ok := e.Arg.(*syntax.Row); ok && x.areLists(e.List...) {
 		return x.compareWithRow("=", row, e.List...)
 	}
 	return x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return x.binder.typed.In(a[0], a[1:]) }, append([]syntax.Expr{e.Arg}, e.List...)...)
 }
 
 func (x *exprBinder) caseOf(e *syntax.Case) (*expr.Expr, error) {
+	defer x.withoutSets("CASE")()
 	n := len(e.Whens)
 	operands := make([]syntax.Expr, 2*n, 2*n+2)
 	for i, w := range e.Whens {
@@ -256,10 +295,16 @@ func (x *exprBinder) call(e *syntax.Call) (*expr.Expr, error) {
 		return x.windowCall(e)
 	case expr.IsWindowFunction(e.Name):
 		return nil, fmt.Errorf("the window function %s needs an OVER clause", e.Name)
-	case expr.IsAggregate(e.Name):
+	case expr.IsAggregate(e.Name) || e.WithinGroup != nil:
 		return x.aggregate(e)
 	case e.Star || e.Distinct || e.OrderBy != nil || e.Filter != nil:
 		return nil, fmt.Errorf("%s is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", e.Name)
+	case e.Name == "grouping":
+		return x.groupingCall(e)
+	case x.binder.typed.ReturnsRows(e.Name) || x.binder.typed.IsVolatile(e.Name):
+		return x.setCall(e)
+	case e.Name == "coalesce":
+		defer x.withoutSets("COALESCE")()
 	}
 	if bound, err := x.arrayCall(e); bound != nil || err != nil {
 		return bound, err

@@ -83,7 +83,7 @@ func (b *binder) from(item syntax.From, before *scope) (logical.Node, *scope, er
 	if err := b.descend(); err != nil {
 		return nil, nil, err
 	}
-	if j, ok := item.(*syntax.Join); ok {
+	if j, ok := item.(*syntax.Join); ok && j.Alias.Text == "" {
 		return b.join(j, before)
 	}
 	outer := before.outer
@@ -108,11 +108,18 @@ func (b *binder) from(item syntax.From, before *scope) (logical.Node, *scope, er
 			rel, err = b.query(item.Query, outer)
 		}
 		src.name, names = item.Alias.Text, item.Columns
+	case *syntax.Function:
+		rel, src, err = b.function(item, before)
+		names = item.Columns
+	case *syntax.Join:
+		rel, err = b.aliasedJoin(item, before)
+		src.name, names = item.Alias.Text, item.Columns
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if src.fields, err = renamed(src.name, rel.fields, names); err != nil {
+	src.item = item
+	if src.fields, err = renamed(src.name, b.withWitness(item, rel.fields), names); err != nil {
 		return nil, nil, err
 	}
 	for i := range src.fields {
@@ -120,11 +127,43 @@ func (b *binder) from(item syntax.From, before *scope) (logical.Node, *scope, er
 	}
 	src.scans = logical.ScansOf(rel.node)
 	sc := &scope{outer: outer, sources: []source{src}, unqualified: [][]field{src.fields}}
-	if _, isTable := rel.node.(*logical.Scan); !isTable && b.mixedBands() {
-		// It stays a block of its own, which a band join may make optional.
-		return &logical.Compute{Input: b.materialize(rel.node, sc, func(*expr.Expr) bool { return true })}, sc, nil
+	return b.asInput(rel.node, sc), sc, nil
+}
+
+// asInput returns n, whose fields are those of sc, as an input of a join. The join merges
+// with it unless it must stay a block of its own.
+func (b *binder) asInput(n logical.Node, sc *scope) logical.Node {
+	fields, always := sc.sources[0].fields, func(*expr.Expr) bool { return true }
+	_, isTable := n.(*logical.Scan)
+	j, isJoin := n.(*logical.Join)
+	switch {
+	case b.keepsApart && !isTable:
+		return b.separateColumns(n, fields)
+	case b.mixedBands() && (!isTable || b.witnessed[sc.sources[0].item]):
+		// A band join may make it optional.
+	case isJoin && slices.ContainsFunc(j.Attached, logical.Attachment.Volatile):
+		// Its volatile functions are called for its own rows, and not for those of the join.
+	default:
+		return b.materialize(n, sc, func(e *expr.Expr) bool { return logical.Size(e) > maxInlined })
 	}
-	return b.materialize(rel.node, sc, func(e *expr.Expr) bool { return logical.Size(e) > maxInlined }), sc, nil
+	return &logical.Compute{Input: b.materialize(n, sc, always)}
+}
+
+// separateColumns gives each of fields a column of n that no other has.
+func (b *binder) separateColumns(n logical.Node, fields []field) logical.Node {
+	c, own := &logical.Compute{Input: n}, n.Columns()
+	for i, f := range fields {
+		if f.expr.Op == expr.OpColumn && own[f.expr.Index] {
+			delete(own, f.expr.Index)
+			continue
+		}
+		fields[i].expr = b.columns.New(f.name, f.expr.Type)
+		c.IDs, c.Values = append(c.IDs, fields[i].expr.Index), append(c.Values, f.expr)
+	}
+	if len(c.IDs) == 0 && !b.mixedBands() && !logical.IsVolatile(n) {
+		return n
+	}
+	return c
 }
 
 // table binds a name in FROM.

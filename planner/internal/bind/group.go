@@ -23,6 +23,9 @@ type grouping struct {
 	callIDs      []int
 	// results maps an expression's Key to the column that holds it afterwards.
 	results map[string]*expr.Expr
+	// sets is nil for a plain GROUP BY.
+	sets          *groupingSets
+	groupingCalls []groupingCall
 }
 
 func (g *grouping) node() *logical.Aggregate {
@@ -39,10 +42,7 @@ func (g *grouping) remember(key string, result *expr.Expr) *expr.Expr {
 
 // add groups by e. Under a collation, a group's first spelling stands for it.
 func (g *grouping) add(e *expr.Expr) error {
-	// The mysql dialect makes a number of a boolean, but not in a condition.
-	if e.Op == expr.OpCast && e.Type.Kind == value.Int && e.Args[0].Type.Kind == value.Bool {
-		e = e.Args[0]
-	}
+	e = withoutBoolCast(e)
 	key, err := g.binder.groupKey(e)
 	if err != nil {
 		return err
@@ -57,6 +57,15 @@ func (g *grouping) add(e *expr.Expr) error {
 		g.remember(e.Key(), g.call(expr.Aggregate{Name: "first", Type: e.Type, Args: []*expr.Expr{e}}))
 	}
 	return nil
+}
+
+// withoutBoolCast gives the boolean of which the mysql dialect has made a number. It makes
+// none in a condition, which must find the same key.
+func withoutBoolCast(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.OpCast && e.Type.Kind == value.Int && e.Args[0].Type.Kind == value.Bool {
+		return e.Args[0]
+	}
+	return e
 }
 
 func (g *grouping) addKey(e *expr.Expr) *expr.Expr {
@@ -113,11 +122,11 @@ func (g *grouping) determines(id int) bool {
 	if g.strict || s == nil || s.Table.Key == nil {
 		return false
 	}
-	return !slices.ContainsFunc(s.Table.Key, func(k int) bool { return g.results[g.binder.columns.Ref(s.First+k).Key()] == nil })
+	return !slices.ContainsFunc(s.Table.Key, func(k int) bool { return !g.isKey(g.binder.columns.Ref(s.First + k)) })
 }
 
 // determinesComputed reports whether a member computes id from grouped columns alone.
 func (g *grouping) determinesComputed(id int) bool {
 	columns := g.binder.computedFrom(id)
-	return !g.strict && columns != nil && !slices.ContainsFunc(columns, func(c *expr.Expr) bool { return g.results[c.Key()] == nil })
+	return !g.strict && columns != nil && !slices.ContainsFunc(columns, func(c *expr.Expr) bool { return !g.isKey(c) })
 }

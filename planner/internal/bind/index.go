@@ -14,7 +14,7 @@ import (
 // Index binds a join index. The definition lacks its plans. join is what they are to
 // be made from, and has a scan for each of the definition's relations.
 func Index(req plan.Request, c *syntax.CreateIndex) (def *indexdef.Definition, join *logical.Query, _ error) {
-	b := newBinder(req, false)
+	b := newBinder(req, Mode{})
 	j, sc, err := b.fromList(c.From, c.Where, nil)
 	if err != nil {
 		return nil, nil, err
@@ -51,6 +51,9 @@ func checkIndexable(b *binder, j *logical.Join) error {
 	notTable := func(n logical.Node) bool {
 		_, ok := n.(*logical.Scan)
 		return !ok
+	}
+	if at := slices.IndexFunc(j.Attached, logical.Attachment.Volatile); at >= 0 {
+		return fmt.Errorf("a join index cannot depend on the volatile function %s", j.Attached[at].Expansion.Calls[0].Name)
 	}
 	if len(j.Attached) > 0 || slices.ContainsFunc(j.Inner, notTable) {
 		return errors.New("a join index holds inner joins of tables: outer joins, subqueries and grouping are not supported")

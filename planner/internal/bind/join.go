@@ -33,17 +33,23 @@ func (b *binder) join(j *syntax.Join, before *scope) (logical.Node, *scope, erro
 		b.selfMentions() > afterLeft && (j.Kind == syntax.LeftJoin || j.Kind == syntax.FullJoin) {
 		return nil, nil, b.misplacedMention("on the optional side of an outer join")
 	}
-	// What an optional side computes must be NULL where that side is missing.
-	always := func(*expr.Expr) bool { return true }
-	if j.Kind == syntax.LeftJoin || j.Kind == syntax.FullJoin {
-		right = b.materialize(right, rs, always)
+	outerCall, isOuterCall := outerExpansion(j, left, right)
+	if isOuterCall {
+		rs.sources[0].optional = true
+	} else if j.Kind == syntax.LeftJoin || j.Kind == syntax.FullJoin {
+		right = b.asOptional(right, rs)
 	}
 	if j.Kind == syntax.RightJoin || j.Kind == syntax.FullJoin {
-		left = b.materialize(left, ls, always)
+		left = b.asOptional(left, ls)
 	}
 	sc, err := ls.joinedWith(rs)
 	if err != nil {
 		return nil, nil, err
+	}
+	if isOuterCall {
+		both := logical.JoinOf(left)
+		both.Attached = append(both.Attached, outerCall)
+		return both, sc, nil
 	}
 	conds, err := b.using(j, ls, rs, sc)
 	if err != nil {
@@ -72,9 +78,45 @@ func (b *binder) join(j *syntax.Join, before *scope) (logical.Node, *scope, erro
 	return b.leftJoin(logical.JoinOf(left), b.bandJoin(logical.JoinOf(right)), conds, x.subqueries), sc, nil
 }
 
+// asOptional returns n as a side that an outer join may lack. What it computes must be
+// NULL where it is missing.
+func (b *binder) asOptional(n logical.Node, sc *scope) logical.Node {
+	for i := range sc.sources {
+		sc.sources[i].optional = true
+	}
+	return b.materialize(n, sc, func(*expr.Expr) bool { return true })
+}
+
+// outerExpansion returns the attachment for LEFT JOIN f(...) ON true, where f reads left.
+func outerExpansion(j *syntax.Join, left, right logical.Node) (logical.Attachment, bool) {
+	on, _ := j.On.(*syntax.Literal)
+	_, isFunction := j.Right.(*syntax.Function)
+	if !isFunction || j.Kind != syntax.LeftJoin || on == nil || on.Kind != syntax.BoolLiteral || on.Text != "true" {
+		return logical.Attachment{}, false
+	}
+	a, ok := lateralExpansion(right, left.Columns())
+	a.Kind = exec.Left
+	return a, ok
+}
+
+// aliasedJoin binds a join that has an alias, which hides the names of its tables.
+func (b *binder) aliasedJoin(j *syntax.Join, before *scope) (*relation, error) {
+	n, sc, err := b.join(j, &scope{outer: before})
+	if err != nil {
+		return nil, err
+	}
+	fields, err := sc.star(nil)
+	return &relation{node: n, fields: fields}, err
+}
+
 // innerJoin joins left to right, which may read left's columns.
 func (b *binder) innerJoin(left, right logical.Node) *logical.Join {
 	own := left.Columns()
+	if a, ok := lateralExpansion(right, own); ok {
+		both := logical.JoinOf(left)
+		both.Attached = append(both.Attached, a)
+		return both
+	}
 	inputs := logical.JoinOf(right).Inputs()
 	if !slices.ContainsFunc(inputs, func(in logical.Node) bool { return logical.FreeColumns(in).Overlaps(own) }) {
 		return logical.JoinOf(left, right)
@@ -174,6 +216,9 @@ func (b *binder) using(j *syntax.Join, left, right, sc *scope) ([]*expr.Expr, er
 		}
 	}
 	sc.unqualified = slices.Insert(sc.unqualified, 0, merged)
+	if j.UsingAlias.Text != "" {
+		sc.sources = append(sc.sources, source{name: j.UsingAlias.Text, fields: merged})
+	}
 	return conds, nil
 }
 

@@ -30,6 +30,9 @@ func asQuantified(e syntax.Expr) *syntax.Quantified {
 		}
 		return &syntax.Quantified{Op: "=", Arg: e.Arg, Query: e.Query}
 	case *syntax.Quantified:
+		if sub, ok := e.Array.(*syntax.ArraySubquery); ok && opposite[e.Op] != "" {
+			return &syntax.Quantified{Op: e.Op, All: e.All, Arg: e.Arg, Query: sub.Query}
+		}
 		if e.Query != nil || slices.Contains(valueOperators, e.Op) {
 			return e
 		}

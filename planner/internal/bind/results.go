@@ -103,6 +103,14 @@ func (o origins) add(columns *logical.ColumnTable, n logical.Node, within *logic
 			}
 			o[id] = choiceOf(values...)
 		}
+	case *logical.SharedScan:
+		for i, id := range n.IDs {
+			o[id] = origin{values: n.Of.Outputs[i : i+1]}
+		}
+		if _, known := o[n.Of.ID]; !known {
+			o[n.Of.ID] = origin{}
+			o.add(columns, n.Of.Root, nil)
+		}
 	case *logical.Dependent:
 		within = n
 	case *logical.Scan, *logical.IndexScan, *logical.Values, *logical.DomainScan, *logical.WorkScan, *logical.Recursion:
@@ -226,7 +234,7 @@ func (b *binder) notNullColumns(n logical.Node) logical.ColumnSet {
 			set[n.CallIDs[i]] = call.Name == "count" && b.req.Perspective == ""
 		}
 	case *logical.FullJoin, *logical.Union, *logical.Recursion, *logical.WorkScan, *logical.Values, *logical.Repeat,
-		*logical.Dependent, *logical.DomainScan, *logical.Filter, *logical.IndexScan:
+		*logical.Dependent, *logical.DomainScan, *logical.Filter, *logical.IndexScan, *logical.SharedScan:
 		// It is always safe to say that a column may be NULL.
 	default:
 		panic(logical.Unexpected(n))

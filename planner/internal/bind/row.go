@@ -11,19 +11,28 @@ import (
 
 // row binds a list of values, a subquery of width columns, or a single value.
 func (x *exprBinder) row(e syntax.Expr, width int) ([]*expr.Expr, error) {
-	items := []syntax.Expr{e}
 	switch e := e.(type) {
 	case *syntax.Subquery:
 		return x.scalar(e.Query, width)
 	case *syntax.Row:
-		items = e.Items
+		return x.rowItems(e)
 	}
-	return x.bindAll(items)
+	return x.bindAll([]syntax.Expr{e})
+}
+
+// areLists reports whether a list of values is compared with each of operands value by
+// value. Against anything else it is one row value.
+func (x *exprBinder) areLists(operands ...syntax.Expr) bool {
+	return x.binder.typed.Dialect == syntax.MySQL || !slices.ContainsFunc(operands, func(e syntax.Expr) bool {
+		_, isRow := e.(*syntax.Row)
+		_, isSubquery := e.(*syntax.Subquery)
+		return !isRow && !isSubquery
+	})
 }
 
 // compareWithRow binds left op right, where left is a list of values.
 func (x *exprBinder) compareWithRow(op string, left *syntax.Row, rights ...syntax.Expr) (*expr.Expr, error) {
-	l, err := x.bindAll(left.Items)
+	l, err := x.rowItems(left)
 	if err != nil {
 		return nil, err
 	}

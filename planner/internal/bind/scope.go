@@ -56,6 +56,11 @@ type source struct {
 	scans  []*logical.Scan
 	// stored is set when the item is a member's table.
 	stored *logical.Scan
+	// item is how FROM writes it. optional is set once an outer join may lack its row.
+	item     syntax.From
+	optional bool
+	// scalar is set on a function whose whole row is its one value.
+	scalar bool
 }
 
 // scope is what a query block's expressions can name.
@@ -181,6 +186,11 @@ func (s *scope) column(name syntax.Name, d syntax.Dialect) (*expr.Expr, error) {
 		return nil, member.UnknownTable.Mark(fmt.Errorf("column %q: FROM has no table %q", name.String(), name[:len(name)-1].String()))
 	}
 	return nil, member.UnknownColumn.Mark(fmt.Errorf("column %q does not exist", name.String()))
+}
+
+// lacksColumn reports whether name can mean no column of s, or of a scope around it.
+func (s *scope) lacksColumn(name syntax.Name, d syntax.Dialect) bool {
+	return s == nil || s.candidates(name, d) == nil && s.outer.lacksColumn(name, d)
 }
 
 // star expands * or t.*.

@@ -36,7 +36,9 @@ func (b *binder) selectBlock(q *syntax.Query, s *syntax.Select, outer *scope) (*
 // merged into its expressions.
 func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque bool) (*relation, error) {
 	scans, mentions := b.scans, b.selfMentions()
+	b.keepsApart = s.GroupingSets != nil
 	from, sc, err := b.fromList(s.From, s.Where, outer)
+	b.keepsApart = false
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +48,7 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 	blk, g := &block{node: from}, &grouping{binder: b, from: from}
 	x := b.inClause(sc, "SELECT")
 	x.grouping, x.windowed, x.items = g, true, s.Items
+	x.takesSets = true
 	if err := blk.bindGrouped(g, x, s); err != nil {
 		return nil, err
 	}
@@ -65,6 +68,14 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 	if !blk.orderSuitsDistinct() {
 		return nil, errors.New("SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
 	}
+	if s.WithRollup && q.OrderBy == nil && !s.Distinct {
+		if blk.order, err = g.rollupOrder(); err != nil {
+			return nil, err
+		}
+	}
+	if err := g.resolveGroupingCalls(); err != nil {
+		return nil, err
+	}
 	blk.subqueries, blk.windows = x.subqueries, x.windows
 	if len(g.calls) > 0 && b.readsItself(s.From...) {
 		return nil, b.misplacedMention("beside an aggregate")
@@ -75,7 +86,7 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 	if logical.ColumnsOf(blk.having).With(logical.ColumnsOf(g.groups...)).Overlaps(blk.windowColumns()) {
 		return nil, errors.New("window functions are not allowed in GROUP BY or HAVING")
 	}
-	grouped := len(s.GroupBy) > 0 || len(g.calls) > 0 || s.Having != nil
+	grouped := len(s.GroupBy) > 0 || s.GroupingSets != nil || len(g.calls) > 0 || s.Having != nil
 	if err := b.lock(q, sc, grouped || s.Distinct || s.DistinctOn != nil); err != nil {
 		return nil, err
 	}
@@ -121,7 +132,7 @@ func (blk *block) bindItems(x *exprBinder, items []syntax.SelectItem) error {
 			return fmt.Errorf("a select list has more than %d columns", maxColumns)
 		}
 		if item.Expr == nil {
-			fields, err := x.scope.star(item.Table)
+			fields, err := x.star(item)
 			if err == nil {
 				err = x.binder.countTerms(len(fields))
 			}
@@ -150,7 +161,16 @@ func (blk *block) bindItems(x *exprBinder, items []syntax.SelectItem) error {
 	return nil
 }
 
+// star expands *, t.* or (x).*.
+func (x *exprBinder) star(item syntax.SelectItem) ([]field, error) {
+	if item.FieldsOf != nil {
+		return x.fieldsOf(item.FieldsOf)
+	}
+	return x.scope.star(item.Table)
+}
+
 func (blk *block) bindHaving(x *exprBinder, having syntax.Expr) (err error) {
+	defer x.withoutSets("HAVING")()
 	if x.binder.typed.Dialect == syntax.MySQL {
 		x.aliases = blk.fields
 	}
@@ -191,6 +211,9 @@ func (blk *block) liftOver(g *grouping, complaint string) (err error) {
 		blk.fields[i].expr = lift(f.expr)
 	}
 	blk.node = g.node()
+	if g.sets != nil {
+		blk.node = g.overSets()
+	}
 	return err
 }
 
@@ -212,8 +235,23 @@ func (b *binder) top(blk *block, q *syntax.Query) (logical.Node, error) {
 	if t.Order == nil && t.Limit == nil && t.Offset == nil {
 		return blk.node, nil
 	}
-	t.Needed, err = rowsNeeded(t.Limit, t.Offset)
+	if t.Needed, err = rowsNeeded(t.Limit, t.Offset); err == nil && q.WithTies {
+		err = b.keepTies(t)
+	}
 	return t, err
+}
+
+// keepTies replaces t's limit by a condition on the rank of each row, which ties share.
+func (b *binder) keepTies(t *logical.Top) error {
+	call, err := typing.Builder{Dialect: syntax.Postgres}.Window(typing.WindowSpec{Name: "rank", Order: t.Order})
+	rank := b.columns.New("rank()", value.Int8Type)
+	ranked := &logical.Window{Input: t.Input, Order: t.Order, Calls: []expr.WindowCall{call}, IDs: []int{rank.Index}}
+	within := expr.And(expr.Compare(expr.OpGt, t.Limit, logical.BigintConst(0)), expr.Compare(expr.OpLe, rank, t.Needed))
+	failure := expr.Fail("the count of WITH TIES must not be negative or NULL", value.BoolType)
+	valid := expr.Compare(expr.OpGe, t.Limit, logical.BigintConst(0))
+	t.Input = &logical.Join{Inner: []logical.Node{ranked}, Conds: []*expr.Expr{logical.Choice(valid, within, failure)}}
+	t.Limit, t.Needed = nil, nil
+	return err
 }
 
 // rowsNeeded is limit plus offset. Each is capped, since the largest limit is

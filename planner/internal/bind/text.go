@@ -20,13 +20,19 @@ func (b *binder) typing(d syntax.Dialect) typing.Builder {
 	return typing.Builder{Dialect: d, Collation: b.req.Collation, TypeNamed: b.typeNamed}
 }
 
-// typeNamed finds an enum or citext among the columns of the tables bound so far.
+// typeNamed finds an enum, a citext or a composite type among the columns of the tables
+// bound so far, and among their elements.
 // Any other is left to a member, as is a name that two different enums have.
 func (b *binder) typeNamed(name string) (found value.Type, ok bool) {
 	for id := b.columns.Count() - 1; id >= 0; id-- {
 		c := b.columns.At(id)
 		t := c.Type
+		if t.Is(value.ArrayForm) {
+			t = t.Parts.Element
+		}
 		switch {
+		case c.Scan != nil && t.Is(value.RowForm) && name == t.Name:
+			return t, true
 		case c.Scan == nil || !t.Caseless && !t.Enum.IsPostgres():
 		case t.Caseless && name != t.Name, !t.Caseless && name != t.Enum.Name && name != t.Name:
 		case !ok:

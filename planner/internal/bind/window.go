@@ -21,6 +21,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 		return nil, unsupported("ORDER BY in the arguments of a window function")
 	}
 	defer func(clause string) { x.windowed, x.clause = true, clause }(x.clause)
+	defer x.withoutSets("a window function")()
 	x.windowed, x.clause = false, "another window function"
 
 	w, err := x.windowOf(e.Over)
@@ -150,13 +151,13 @@ func (blk *block) finishRows() {
 		early, late = splitByUse(blk.subqueries, read)
 	}
 	above := logical.JoinOf(blk.node)
-	above.Attached = append(above.Attached, early...)
+	above.Attached = append(above.Attached, inLockstep(early)...)
 	above.Conds = append(above.Conds, factored(blk.having)...)
 	for _, w := range blk.windows {
 		w.Input = above
 		above = logical.JoinOf(w)
 	}
-	above.Attached = append(above.Attached, late...)
+	above.Attached = append(above.Attached, inLockstep(late)...)
 	blk.node = above
 	blk.subqueries, blk.having, blk.windows = nil, nil, nil
 }

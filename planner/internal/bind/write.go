@@ -172,7 +172,9 @@ func (w *writeBinder) targetPosition(id int) (int, bool) {
 func (w *writeBinder) returning(items []syntax.SelectItem, sc *scope) (others []*expr.Expr, _ error) {
 	defer w.suspendDelegation()()
 	blk, out := &block{}, w.out
-	if err := blk.bindItems(w.binder.inClause(sc, "RETURNING"), items); err != nil {
+	x := w.binder.inClause(sc, "RETURNING")
+	x.attachesNothing = true
+	if err := blk.bindItems(x, items); err != nil {
 		return nil, err
 	}
 	out.Columns = w.binder.plainResults(blk.fields)

@@ -140,6 +140,7 @@ func (w *writeBinder) conflict(s *syntax.Conflict, sc *scope) (err error) {
 		both.sources = append(both.sources, source{name: s.Row.Text, fields: proposed})
 	}
 	x, set := w.binder.inClause(both, "an upsert"), slices.Clone(s.Set)
+	x.attachesNothing = true
 	for i, a := range set {
 		if id := w.lastInsertID(a); id != nil {
 			set[i].Value, c.TellsID = id, true

@@ -9,6 +9,8 @@
 //     ColumnTable holds what is known of each number.
 //   - An attachment is a join that loses no row of the left side: a left join, or
 //     the lookup behind IN (subquery). Every subquery in an expression becomes one.
+//   - An expansion is an attachment whose rows come from functions, such as unnest. It
+//     may lose rows. Every call of a volatile function is one too.
 //   - A free column is one that a subtree reads and does not make. It belongs to an
 //     enclosing query.
 //   - A domain is the list of distinct combinations of the free columns' values. A

@@ -89,7 +89,8 @@ func (j *Join) WithInputs(inputs []Node) Node {
 	return &out
 }
 
-// Attachment is a join that loses no row of its left side.
+// Attachment is a join that comes after the inner one. Unless it DropsRows, it loses no row
+// of its left side.
 type Attachment struct {
 	// Kind is exec.Left, for a left join on Conds, or exec.Mark, for a join that
 	// sets the column Mark to Key IN (Value).
@@ -108,6 +109,11 @@ type Attachment struct {
 	// number of its own.
 	Outer  []*expr.Expr
 	Domain int
+	// PerRow gives each left row a combination of its own, since Right is volatile.
+	PerRow bool
+	// Expansion, if set, gives the rows in place of Right, which is then empty. Kind may then
+	// also be exec.Inner.
+	Expansion *Expansion
 }
 
 // Columns returns the columns that a adds to its left side.
@@ -115,6 +121,8 @@ func (a Attachment) Columns() ColumnSet {
 	switch {
 	case a.Kind == exec.Mark:
 		return SetOf(a.Mark)
+	case a.Expansion != nil:
+		return SetOf(append(slices.Clip(a.Expansion.IDs), a.Expansion.Ordinal)...)
 	case a.Outer != nil:
 		return a.Right.Columns().With(SetOf(a.Domain))
 	}
@@ -123,7 +131,7 @@ func (a Attachment) Columns() ColumnSet {
 
 // Exprs lists a's expressions, some of which may be nil.
 func (a Attachment) Exprs() []*expr.Expr {
-	return slices.Concat(a.Conds, a.Pushed, a.Outer, []*expr.Expr{a.Key, a.Value})
+	return slices.Concat(a.Conds, a.Pushed, a.Outer, a.Expansion.args(), []*expr.Expr{a.Key, a.Value})
 }
 
 // Reads returns the columns that a needs of its left side.
@@ -137,6 +145,9 @@ func (a Attachment) MapExprs(f func(*expr.Expr) *expr.Expr) Attachment {
 	a.Outer = MapExprs(a.Outer, f)
 	if a.Key != nil {
 		a.Key = f(a.Key)
+	}
+	if a.Expansion != nil {
+		a.Expansion = a.Expansion.mapArgs(f)
 	}
 	return a
 }

@@ -17,7 +17,7 @@ import (
 
 // kinds has a node of every kind. TestKindsAreListed keeps it whole.
 var kinds = []Node{
-	&Scan{}, &IndexScan{}, &Values{}, &DomainScan{}, &WorkScan{}, &Join{}, &FullJoin{}, &Filter{}, &Compute{},
+	&Scan{}, &IndexScan{}, &Values{}, &DomainScan{}, &WorkScan{}, &SharedScan{}, &Join{}, &FullJoin{}, &Filter{}, &Compute{},
 	&Aggregate{}, &Window{}, &Repeat{}, &Top{}, &Dependent{}, &Union{}, &Recursion{},
 }
 

@@ -34,6 +34,9 @@ func ScansOf(n Node) (scans []*Scan) {
 		if s, ok := n.(*Scan); ok {
 			scans = append(scans, s)
 		}
+		if s, ok := n.(*SharedScan); ok {
+			scans = append(scans, slices.DeleteFunc(slices.Clone(s.Scans), func(own *Scan) bool { return slices.Contains(scans, own) })...)
+		}
 	})
 	return scans
 }

@@ -61,6 +61,8 @@ type builder struct {
 	upkeep *upkeep
 	// domainRows estimates the rows of each domain planned so far.
 	domainRows map[int]float64
+	// shared holds the operators of each shared CTE planned so far.
+	shared map[*logical.Shared]*part
 	// inStep is set within a recursion's step. Its reads run once, before the first
 	// round, so they cannot wait for keys.
 	inStep bool
@@ -123,6 +125,8 @@ func (b *builder) build(n logical.Node, need logical.ColumnSet) *part {
 	case *logical.WorkScan:
 		op := b.labels.set(&exec.Work{}, "the rows of the last round")
 		return stream{op, n.IDs}.part(assumedRows)
+	case *logical.SharedScan:
+		return b.buildShared(n)
 	case *logical.DomainScan:
 		op := b.labels.set(&exec.Domain{Slot: domainSlot(n.Domain)}, "the outer values")
 		return stream{op, n.IDs}.part(b.domainRows[n.Domain])

@@ -26,6 +26,7 @@ const (
 	assumedDistinct = 20      // values of an expression
 	assumedShare    = 1.0 / 3 // of the rows that pass a condition
 	assumedNulls    = 0.1     // share of a column's rows
+	assumedElements = 10      // of an array or a document in a row
 	assumedRounds   = 10      // of a recursion
 	assumedRows     = 100     // of a round, or within a limit that is an argument
 )
@@ -136,6 +137,25 @@ func rowsOf(limit *expr.Expr) float64 {
 		return max(1, float64(v.Int))
 	}
 	return assumedRows
+}
+
+// rowsOfCall estimates the rows of one call of a function.
+func rowsOfCall(call expr.SetCall) float64 {
+	if call.Volatile() {
+		return 1
+	}
+	if call.Name == "generate_series" && call.Types[0].Kind == value.Int {
+		start, startKnown := logical.Literal(call.Args[0])
+		stop, stopKnown := logical.Literal(call.Args[1])
+		step, stepKnown := logical.Literal(call.Args[2])
+		if startKnown && stopKnown && stepKnown && step.Int != 0 {
+			return 1 + (float64(stop.Int)-float64(start.Int))/float64(step.Int)
+		}
+	}
+	if expr.All(call.Args, (*expr.Expr).IsConstant) {
+		return assumedRows
+	}
+	return assumedElements
 }
 
 // readCost estimates a read that waits for no keys.

@@ -14,10 +14,10 @@ import (
 func (b *builder) buildJoin(j *logical.Join, need logical.ColumnSet, top *logical.Top) *part {
 	known := j.InnerColumns()
 	early, late := known.Split(j.Conds)
-	guess := top != nil && top == b.guessAt && (len(late) > 0 || len(j.Inner) > 1)
-	// Attachments lose no row, so the first rows of the inner join are enough, unless a
-	// later condition drops some.
-	if len(late) > 0 {
+	dropsRows := len(late) > 0 || slices.ContainsFunc(j.Attached, logical.Attachment.DropsRows)
+	guess := top != nil && top == b.guessAt && (dropsRows || len(j.Inner) > 1)
+	// The first rows of the inner join are enough, unless some drop out after it.
+	if dropsRows {
 		top = nil
 	}
 

@@ -126,6 +126,11 @@ func (c *joinChain) canShareSender(values []*expr.Expr) bool {
 // attach adds an attachment. If top is set, only its first rows are needed.
 func (c *joinChain) attach(a logical.Attachment, need, keep logical.ColumnSet, top *logical.Top) {
 	b := c.builder
+	if a.Expansion != nil {
+		c.limit(top)
+		c.expand(a, need, keep)
+		return
+	}
 	if a.Outer != nil {
 		c.limit(top)
 		c.sendDomain(a, need)
@@ -155,6 +160,28 @@ func (c *joinChain) attach(a logical.Attachment, need, keep logical.ColumnSet, t
 	c.advance(op, append(slices.Clone(l.ids), a.Mark), keep, c.part.rows)
 }
 
+// expand adds the rows of a's functions.
+func (c *joinChain) expand(a logical.Attachment, need, keep logical.ColumnSet) {
+	b, e := c.builder, a.Expansion
+	in := b.seal(c.part, need)
+	op := &exec.Expand{Input: in.node, Outer: a.Kind == exec.Left}
+	out := stream{node: op}
+	for at, id := range in.ids {
+		if keep[id] {
+			op.Keep, out.ids = append(op.Keep, at), append(out.ids, id)
+		}
+	}
+	var calls []*expr.Expr
+	rows := 1.0
+	for _, call := range e.Calls {
+		op.Calls, calls = append(op.Calls, call.Map(in.locate)), append(calls, call.AsExpr())
+		rows = max(rows, rowsOfCall(call))
+	}
+	b.labels.set(op, "call "+b.labels.list(calls))
+	out.ids = append(append(out.ids, e.IDs...), e.Ordinal)
+	c.part = out.part(c.part.rows * rows)
+}
+
 // limit makes the chain send only top's first rows, if it is still one read and its
 // member can. top may be nil.
 func (c *joinChain) limit(top *logical.Top) {
@@ -163,14 +190,14 @@ func (c *joinChain) limit(top *logical.Top) {
 	}
 }
 
-// domainSlot keeps the slots of domains apart from those of reads.
+// domainSlot keeps the slots of domains and shared CTEs apart from those of reads.
 func domainSlot(domain int) int { return -1 - domain }
 
 // sendDomain numbers the chain's rows by a's outer values, and hands those to a.Right.
 func (c *joinChain) sendDomain(a logical.Attachment, need logical.ColumnSet) {
 	b := c.builder
 	s := b.seal(c.part, need)
-	op := &exec.Correlate{Input: s.node, Values: s.locateAll(a.Outer), Slot: domainSlot(a.Domain)}
+	op := &exec.Correlate{Input: s.node, Values: s.locateAll(a.Outer), Slot: domainSlot(a.Domain), PerRow: a.PerRow}
 	b.labels.set(op, "send the outer values ("+b.labels.list(a.Outer)+")")
 	b.domainRows[a.Domain] = b.estimate.groups(a.Outer, c.part.rows)
 	c.part = stream{op, append(slices.Clone(s.ids), a.Domain)}.part(c.part.rows)

@@ -137,3 +137,20 @@ func (b *builder) buildTop(t *logical.Top, need logical.ColumnSet) *part {
 	}
 	return s.part(in.rows)
 }
+
+// buildShared plans a mention of a shared CTE, and at the first mention the CTE itself.
+func (b *builder) buildShared(s *logical.SharedScan) *part {
+	if b.shared[s.Of] == nil {
+		was := b.inStep
+		b.inStep = false
+		op, rows := b.project(s.Of.Root, s.Of.Outputs)
+		b.inStep = was
+		if b.shared == nil {
+			b.shared = map[*logical.Shared]*part{}
+		}
+		b.shared[s.Of] = stream{node: op}.part(rows)
+	}
+	def := b.shared[s.Of]
+	op := &exec.Shared{Input: def.stream.node, Slot: domainSlot(s.Of.ID)}
+	return stream{b.labels.set(op, "the rows of "+s.Of.Name+", computed once"), s.IDs}.part(def.rows)
+}

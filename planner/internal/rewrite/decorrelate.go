@@ -61,7 +61,7 @@ func (d *decorrelation) newRow() domainRow { return d.rowOf(d.columns.NewDomain(
 
 // varies reports whether n's rows differ from one row of the domain to another.
 func (d *decorrelation) varies(n logical.Node) bool {
-	return logical.FreeColumns(n).Overlaps(logical.SetOf(d.free...)) || d.work != nil && readsWork(n)
+	return logical.FreeColumns(n).Overlaps(logical.SetOf(d.free...)) || d.work != nil && logical.ReadsWork(n) || logical.IsVolatile(n)
 }
 
 // scan yields the domain as the columns of row.
@@ -102,8 +102,8 @@ func (d *decorrelation) node(n logical.Node, row domainRow) logical.Node {
 		return &logical.Repeat{Input: d.node(n.Input, row), Times: row.localize(n.Times)}
 	case *logical.Compute:
 		return &logical.Compute{Input: d.node(n.Input, row), IDs: n.IDs, Values: logical.MapExprs(n.Values, row.localize)}
-	case *logical.Scan, *logical.Values, *logical.DomainScan, *logical.Dependent, *logical.Filter, *logical.IndexScan:
-		// The first four read no outer column, and only later passes make the others.
+	case *logical.Scan, *logical.Values, *logical.DomainScan, *logical.SharedScan, *logical.Dependent, *logical.Filter, *logical.IndexScan:
+		// The first five read no outer column, and only later passes make the others.
 		panic(logical.Unexpected(n))
 	default:
 		panic(logical.Unexpected(n))
@@ -132,7 +132,7 @@ func (d *decorrelation) join(j *logical.Join, row domainRow) logical.Node {
 	}
 	for _, a := range j.Attached {
 		a = a.MapExprs(row.localize)
-		if d.varies(a.Right) {
+		if !a.Single && a.Kind != exec.Mark && d.varies(a.Right) {
 			own := d.newRow()
 			a.Right = d.node(a.Right, own)
 			a.Conds = append(a.Conds, row.sameAs(own))
@@ -259,16 +259,4 @@ func (d *decorrelation) roundDomain(row domainRow) logical.Node {
 		d.columns.Set(id, logical.Column{Label: logical.CallText(call, d.columns.Format), Type: call.Type})
 	}
 	return out
-}
-
-// readsWork reports whether n reads the last round of the recursion around it.
-func readsWork(n logical.Node) bool {
-	if _, ok := n.(*logical.WorkScan); ok {
-		return true
-	}
-	if inner, ok := n.(*logical.Recursion); ok {
-		// The step of an inner recursion reads that one's rounds.
-		return readsWork(inner.Anchor)
-	}
-	return slices.ContainsFunc(n.Inputs(), readsWork)
 }

@@ -80,7 +80,7 @@ func linkedInputs(j *logical.Join) []*logical.Join {
 func attachReady(side *logical.Join, attachments []logical.Attachment) logical.ColumnSet {
 	own := side.Columns()
 	for _, a := range attachments {
-		if len(a.Reads().Without(own)) == 0 && len(a.Columns()) > 0 {
+		if len(a.Reads().Without(own)) == 0 && len(a.Columns()) > 0 && !a.Volatile() {
 			side.Attached = append(side.Attached, a)
 			own = own.With(a.Columns())
 		}

@@ -15,6 +15,7 @@ var sweeps = []sweep{
 		{"simplify_full_joins", simplifyFullJoins},
 		{"merge_filters", mergeFilters},
 		{"simplify_outer_joins", simplifyOuterJoins},
+		{"unnest_array_joins", unnestArrayJoins},
 		{"nest_joins", nestJoins},
 		{"imply_from_ors", implyFromOrs},
 		{"spread_bounds", spreadBounds},

@@ -81,7 +81,7 @@ func pushThrough(n logical.Node, conds []*expr.Expr) (_ logical.Node, above []*e
 	case *logical.FullJoin, *logical.Recursion:
 		// Filtering an input would change which other rows these make.
 		return n, conds
-	case *logical.Scan, *logical.IndexScan, *logical.Values, *logical.DomainScan, *logical.WorkScan:
+	case *logical.Scan, *logical.IndexScan, *logical.Values, *logical.DomainScan, *logical.WorkScan, *logical.SharedScan:
 		return n, conds
 	case *logical.Join, *logical.Filter, *logical.Dependent:
 		// Earlier passes leave none of these under a filter.

@@ -48,6 +48,8 @@ type rewriter struct {
 	columns *logical.ColumnTable
 	// matching belongs to matchJoinIndex.
 	matching indexMatching
+	// shared holds what the present sweep has made of each shared CTE.
+	shared map[*logical.Shared]*logical.Shared
 	// read belongs to pruneColumns. It holds the columns that the nodes met so far read.
 	read logical.ColumnSet
 }
@@ -61,6 +63,7 @@ func run(sweeps []sweep, q *logical.Query, indexes []*indexdef.Definition) Resul
 	out := *q
 	out.Columns = r.columns
 	for _, s := range sweeps {
+		r.shared = nil
 		out.Root = s.walk(r, out.Root)
 	}
 	return Result{Query: &out, Indexed: r.matching.matched, Unindexed: r.matching.refusal}
@@ -74,8 +77,27 @@ func (s sweep) walk(r *rewriter, n logical.Node) logical.Node {
 	for _, p := range s.passes {
 		n = p.apply(r, n)
 	}
+	if scan, ok := n.(*logical.SharedScan); ok {
+		return s.walkShared(r, scan)
+	}
 	if s.direction == topDown {
 		n = logical.MapInputs(n, descend)
 	}
 	return n
+}
+
+// walkShared rewrites a shared CTE at its first mention, as a query of its own.
+func (s sweep) walkShared(r *rewriter, scan *logical.SharedScan) logical.Node {
+	if r.shared[scan.Of] == nil {
+		def := *scan.Of
+		r.read.AddColumnsOf(def.Outputs...)
+		def.Root = s.walk(r, def.Root)
+		if r.shared == nil {
+			r.shared = map[*logical.Shared]*logical.Shared{}
+		}
+		r.shared[scan.Of] = &def
+	}
+	out := *scan
+	out.Of = r.shared[scan.Of]
+	return &out
 }

@@ -36,7 +36,7 @@ func simplifyOuterJoins(_ *rewriter, n logical.Node) logical.Node {
 // canBeInner reports whether a is a left join whose unmatched rows conds would drop
 // anyway, or a single row that conds equate with something.
 func canBeInner(a logical.Attachment, conds []*expr.Expr) bool {
-	if len(conds) == 0 {
+	if len(conds) == 0 || a.Expansion != nil {
 		return false
 	}
 	added := a.Columns()

@@ -42,7 +42,9 @@ func (p *printer) node(depth int, n logical.Node) {
 	}
 	for _, a := range j.Attached {
 		p.line(depth+1, p.attachment(a))
-		p.node(depth+2, a.Right)
+		if a.Expansion == nil {
+			p.node(depth+2, a.Right)
+		}
 	}
 }
 
@@ -58,6 +60,8 @@ func (p *printer) heading(n logical.Node) string {
 		return "domain " + p.ids(n.IDs)
 	case *logical.WorkScan:
 		return "last round " + p.ids(n.IDs)
+	case *logical.SharedScan:
+		return "shared " + n.Of.Name + " " + p.ids(n.IDs)
 	case *logical.Join:
 		return "join" + p.clause("where", n.Conds...) + p.clause("fixed", p.columns.Refs(n.Fixed.Sorted())...)
 	case *logical.FullJoin:
@@ -89,6 +93,8 @@ func (p *printer) attachment(a logical.Attachment) string {
 	switch {
 	case a.Kind == exec.Mark:
 		return "look up " + p.text(a.Key) + " in " + p.text(a.Value)
+	case a.Expansion != nil:
+		return "expand " + p.ids(a.Expansion.IDs)
 	case a.Single:
 		return "attach one row" + p.clause("on", a.Conds...)
 	}

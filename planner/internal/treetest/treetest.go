@@ -92,7 +92,7 @@ func bindCase(input string) (c Case, _ error) {
 	if err != nil {
 		return c, err
 	}
-	bound, err := bind.Query(req, q, false)
+	bound, err := bind.Query(req, q, bind.Mode{})
 	if err != nil {
 		return c, err
 	}

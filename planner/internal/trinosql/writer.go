@@ -72,6 +72,8 @@ func (w *writer) query(n logical.Node) string {
 		return w.unionAll(n.IDs, n.Rows, func(int) string { return "" })
 	case *logical.Top:
 		return selectFrom(w.names(n.Columns()), w.from(n.Input)) + w.orderAndLimit(n)
+	case *logical.SharedScan:
+		return w.terms.Refuse("a CTE that must be computed once").SQL
 	case *logical.Repeat:
 		return w.terms.Refuse("INTERSECT ALL or EXCEPT ALL").SQL
 	case *logical.Recursion, *logical.WorkScan:
@@ -118,6 +120,8 @@ func (w *writer) join(j *logical.Join) string {
 	columns := j.InnerColumns()
 	for _, a := range j.Attached {
 		switch {
+		case a.Expansion != nil:
+			w.terms.Refuse("the function " + a.Expansion.Calls[0].Name)
 		case a.Outer != nil:
 			w.terms.Refuse("a subquery that depends on the outer query by more than equalities")
 		case a.Kind == exec.Mark:

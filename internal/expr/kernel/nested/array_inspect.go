@@ -1,0 +1,155 @@
+package nested
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// inspectFunctions look into arrays.
+var inspectFunctions = map[string]kernel.Function{
+	"array_element": ofArray(element),
+	"cardinality": ofArray(func(_ *kernel.Call, a value.Array) (value.Value, error) {
+		return value.OfInt(int64(len(a.Elements))), nil
+	}),
+	"array_ndims":     unlessEmpty(func(a value.Array) value.Value { return value.OfInt(int64(len(a.Dimensions))) }),
+	"array_dims":      unlessEmpty(func(a value.Array) value.Value { return value.OfText(a.Bounds()) }),
+	"array_length":    ofDimension(func(d value.Dimension) int { return d.Length }),
+	"array_lower":     ofDimension(func(d value.Dimension) int { return d.Lower }),
+	"array_upper":     ofDimension(value.Dimension.Upper),
+	"array_to_string": {SeesNulls: true, Run: join},
+
+	// These two take an array of booleans, which marks the elements that are sought.
+	"array_position":  ofArray(firstMarked),
+	"array_positions": ofArray(allMarked),
+
+	// These two take the order keys of two arrays.
+	"array_contains": kernel.Infallible(contains),
+	"array_overlaps": kernel.Infallible(overlaps),
+}
+
+// ofArray makes a function whose first argument is an array. Its elements stay text.
+func ofArray(run func(*kernel.Call, value.Array) (value.Value, error)) kernel.Function {
+	return kernel.Function{Run: func(c *kernel.Call) (value.Value, error) {
+		a, err := value.ParseArray(c.Str(0))
+		if err != nil {
+			return value.Value{}, err
+		}
+		return run(c, a)
+	}}
+}
+
+func unlessEmpty(of func(value.Array) value.Value) kernel.Function {
+	return ofArray(func(_ *kernel.Call, a value.Array) (value.Value, error) {
+		if len(a.Elements) == 0 {
+			return value.Value{}, nil
+		}
+		return of(a), nil
+	})
+}
+
+func ofDimension(of func(value.Dimension) int) kernel.Function {
+	return ofArray(func(c *kernel.Call, a value.Array) (value.Value, error) {
+		n := c.Args[1].Int
+		if n < 1 || n > int64(len(a.Dimensions)) {
+			return value.Value{}, nil
+		}
+		return value.OfInt(int64(of(a.Dimensions[n-1]))), nil
+	})
+}
+
+func element(c *kernel.Call, a value.Array) (value.Value, error) {
+	subscripts := c.Args[1:]
+	if len(subscripts) != len(a.Dimensions) {
+		return value.Value{}, nil
+	}
+	at := 0
+	for i, d := range a.Dimensions {
+		n := int(subscripts[i].Int)
+		if n < d.Lower || n > d.Upper() {
+			return value.Value{}, nil
+		}
+		at = at*d.Length + n - d.Lower
+	}
+	return c.Env.ReadPart(a.Elements[at], c.Result)
+}
+
+// join takes an array, a separator, and perhaps the text that stands for NULL.
+func join(c *kernel.Call) (value.Value, error) {
+	if c.Args[0].IsNull() || c.Args[1].IsNull() {
+		return value.Value{}, nil
+	}
+	a, err := value.ParseArray(c.Str(0))
+	if err == nil {
+		err = c.CheckRoom(len(a.Elements) * (len(c.Str(1)) + len(c.StrOr(2, ""))))
+	}
+	if err != nil {
+		return value.Value{}, err
+	}
+	var texts []string
+	for _, v := range a.Elements {
+		if v.IsNull() && len(c.Args) > 2 {
+			v = c.Args[2]
+		}
+		if !v.IsNull() {
+			texts = append(texts, v.Str)
+		}
+	}
+	return value.OfText(strings.Join(texts, c.Str(1))), nil
+}
+
+// marked lists the subscripts at which an array of booleans is true.
+func marked(a value.Array) (subscripts []value.Value, _ error) {
+	if len(a.Dimensions) > 1 {
+		return nil, errors.New("searching for elements in multidimensional arrays is not supported")
+	}
+	for i, v := range a.Elements {
+		if v.Str == "t" {
+			subscripts = append(subscripts, value.OfInt(int64(a.Dimensions[0].Lower+i)))
+		}
+	}
+	return subscripts, nil
+}
+
+// firstMarked may also be given the subscript to start at.
+func firstMarked(c *kernel.Call, a value.Array) (value.Value, error) {
+	subscripts, err := marked(a)
+	for _, subscript := range subscripts {
+		if subscript.Int >= c.IntOr(1, subscript.Int) {
+			return subscript, nil
+		}
+	}
+	return value.Value{}, err
+}
+
+func allMarked(c *kernel.Call, a value.Array) (value.Value, error) {
+	subscripts, err := marked(a)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return c.OfArray(value.ListOf(subscripts))
+}
+
+// among returns a test of whether a key is in a list of order keys.
+func among(list string) func(key string) bool {
+	keys, _ := value.SplitOrderKeys(list)
+	slices.Sort(keys)
+	return func(key string) bool {
+		_, found := slices.BinarySearch(keys, key)
+		return found
+	}
+}
+
+func contains(c *kernel.Call) value.Value {
+	has := among(c.Str(0))
+	wanted, wantsNull := value.SplitOrderKeys(c.Str(1))
+	return value.OfBool(!wantsNull && !slices.ContainsFunc(wanted, func(key string) bool { return !has(key) }))
+}
+
+func overlaps(c *kernel.Call) value.Value {
+	others, _ := value.SplitOrderKeys(c.Str(1))
+	return value.OfBool(slices.ContainsFunc(others, among(c.Str(0))))
+}

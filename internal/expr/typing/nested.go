@@ -1,0 +1,230 @@
+package typing
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// This file has what all nested types share: input, a common type, order keys, text and
+// JSON. Each is built from the same for the type's parts.
+
+func isNested(e *expr.Expr) bool { return e.Type.Parts != nil && !isOpen(e) }
+
+// PartType is the type that a value of type t has inside an array or a row.
+func PartType(t value.Type) value.Type {
+	part := expr.BareType(t)
+	part.Home = ""
+	if t.Kind != value.Text {
+		return part
+	}
+	part = collatedAs(part, t)
+	part.Caseless, part.Enum, part.Quirks = t.Caseless, t.Enum, t.Quirks&(value.Document|value.MaybeDocument)
+	if t.Padded {
+		part.Padded, part.Length = true, t.Length
+	}
+	if t.Name == varcharType.Name || isBpchar(t) || t.Caseless || t.Enum.IsPostgres() {
+		part.Name = t.Name
+	}
+	return part
+}
+
+// asWritten gives e's text the type t, without reading it.
+func asWritten(e *expr.Expr, t value.Type) *expr.Expr {
+	if e.Op == expr.OpParam {
+		// Only a parameter of such a type takes a slice.
+		e = e.WithType(value.Type{Kind: value.Opaque, Name: t.Name})
+	}
+	return expr.Call("as_written", t, e)
+}
+
+// input reads text, or an open expression, as a value of type t. The result's type is t
+// without the length of any char in it.
+func input(text *expr.Expr, t value.Type) (*expr.Expr, error) {
+	switch {
+	case isNullConst(text):
+		return expr.NullOf(t), nil
+	case t.Is(value.ArrayForm):
+		return parseArray(text, func(element *expr.Expr) (*expr.Expr, error) { return input(element, t.Parts.Element) })
+	case t.Is(value.RowForm):
+		return parseRow(text, t)
+	case t.Kind == value.Opaque:
+		// Only its member knows how it would print the value.
+		return nil, kernel.Unsupportedf("a constant of type %s is not supported", t)
+	case t.Enum.IsPostgres():
+		return asLabel(text, t)
+	case t.Padded:
+		t = collatedAs(bpcharType, t)
+	}
+	return expr.CastOf(text, t), nil
+}
+
+// foldedInput computes e while planning, if it reads a short literal. A mistake in that is
+// then found even if no row comes.
+func foldedInput(e, text *expr.Expr) (*expr.Expr, error) {
+	const longest = 4096
+	if text.Op != expr.OpConst || len(text.Value.Str) > longest || !isKnownAtPlanning(e) {
+		return e, nil
+	}
+	switch v, err := e.Constant(nil); {
+	case errors.Is(err, kernel.ErrNoZone):
+		return e, nil
+	case err != nil:
+		return nil, err
+	default:
+		return expr.Const(v, e.Type), nil
+	}
+}
+
+// unifyNested is unify for a list in which some value is nested.
+func (b Builder) unifyNested(what string, list []*expr.Expr) (_ []*expr.Expr, t value.Type, err error) {
+	typed := slices.DeleteFunc(slices.Clone(list), isOpen)
+	if len(typed) < len(list) {
+		if _, t, err = b.unifyNested(what, typed); err != nil {
+			return nil, t, err
+		}
+		list, err = expr.MapList(list, func(e *expr.Expr) (*expr.Expr, error) { return openAs(e, t) })
+		if err != nil {
+			return nil, t, err
+		}
+	}
+	t = expr.BareType(list[0].Type)
+	for _, e := range list {
+		if !isNested(e) || t.Parts == nil || e.Type.Parts.Form != t.Parts.Form || len(e.Type.Parts.Fields) != len(t.Parts.Fields) {
+			return nil, t, kernel.Unsupportedf("%s types %s and %s cannot be matched", what, t, e.Type)
+		}
+	}
+	switch other := slices.IndexFunc(list, func(e *expr.Expr) bool { return expr.BareType(e.Type) != t }); {
+	case other < 0:
+		return list, t, nil
+	case t.Is(value.ArrayForm):
+		list, _, err = b.unifyElements(what, list, nil)
+	case t.Is(value.RowForm):
+		list, err = b.unifyFields(what, list)
+	default:
+		err = fmt.Errorf("%s types %s and %s cannot be matched", what, t, list[other].Type)
+	}
+	if err != nil {
+		return nil, t, err
+	}
+	return list, list[0].Type, nil
+}
+
+// openAs reads e as a value of the nested type t if it is open, and otherwise leaves it.
+func openAs(e *expr.Expr, t value.Type) (*expr.Expr, error) {
+	switch {
+	case !isOpen(e):
+		return e, nil
+	case e.Type.Kind == value.Null:
+		return e.WithType(t), nil
+	}
+	return input(e, t)
+}
+
+// nestedComparands is comparands where l or r is nested. It returns their order keys.
+func (b Builder) nestedComparands(op string, l, r *expr.Expr) (left, right *expr.Expr, err error) {
+	if b.mysql() {
+		return nil, nil, noOperator(op, l, r)
+	}
+	if left, err = openAs(l, r.Type); err == nil {
+		right, err = openAs(r, l.Type)
+	}
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case left.Type.Is(value.ArrayForm) && right.Type.Is(value.ArrayForm):
+		return b.arrayKeys(op, left, right)
+	case left.Type.Is(value.RowForm) && right.Type.Is(value.RowForm):
+		return b.rowKeys(op, left, right)
+	}
+	return nil, nil, noOperator(op, l, r)
+}
+
+// nestedKey is comparisonKey for a nested value.
+func (b Builder) nestedKey(ordering bool, e *expr.Expr) (*expr.Expr, error) {
+	op := "="
+	if ordering {
+		op = "<"
+	}
+	key, _, err := b.nestedComparands(op, e, e)
+	if err != nil {
+		return nil, fmt.Errorf("values of type %s cannot be sorted, grouped or compared: %w", e.Type, err)
+	}
+	return key, nil
+}
+
+// InZone writes the instants inside e in the statement's time zone. A member or a snapshot
+// may have written them in another.
+func InZone(e *expr.Expr) *expr.Expr {
+	switch t := e.Type; {
+	case !t.NestsInstants():
+	case t.Is(value.ArrayForm):
+		return expr.Each(expr.EachArray, t, e, InZone(expr.ElementOf(e)))
+	case t.Is(value.RowForm):
+		fields := FieldsOf(e)
+		for i, f := range fields {
+			fields[i] = InZone(f)
+		}
+		return rowCall("row", t, Presence(e), fields)
+	}
+	return e
+}
+
+// outputText is the text that PostgreSQL prints for a nested value.
+func outputText(e *expr.Expr) *expr.Expr { return expr.Call("as_written", textType, InZone(e)) }
+
+// textInDocuments lists opaque types of PostgreSQL's own that are strings in JSON. Another
+// may have a cast to JSON.
+var textInDocuments = []string{
+	"bit", "varbit", "money", "macaddr", "macaddr8", "oid", "timetz", "tsvector", "tsquery", "xml", "ltree",
+	"point", "line", "lseg", "box", "path", "polygon", "circle",
+}
+
+// opaqueDocument is asDocumentItem for an Opaque. It returns JSON or text.
+func opaqueDocument(e *expr.Expr) (*expr.Expr, error) {
+	switch t := e.Type; {
+	case t.Is(value.ArrayForm):
+		body, err := document(expr.ElementOf(e))
+		if err != nil {
+			return nil, err
+		}
+		return expr.Each(expr.EachJSON, jsonType, e, body), nil
+	case t.Is(value.RowForm):
+		return rowDocument(e)
+	case t.Parts != nil || slices.Contains(textInDocuments, t.Name):
+		return outputText(e), nil
+	}
+	return nil, kernel.Unsupportedf("a value of type %s is not supported inside a document; cast it to text", e.Type)
+}
+
+// document is to_json of e.
+func document(e *expr.Expr) (*expr.Expr, error) {
+	item, err := asDocumentItem(e, false)
+	if err != nil || item.Type.Kind == value.JSON {
+		return item, err
+	}
+	return expr.Call("to_json", jsonType, item), nil
+}
+
+// assignNested is Assign for a column of a nested type. The member reads the text, and so
+// checks it.
+func (b Builder) assignNested(e *expr.Expr, to value.Type) (*expr.Expr, error) {
+	if !b.mysql() && isNested(e) && e.Type.Is(value.ArrayForm) && to.Is(value.ArrayForm) && e.Type.Parts.Element.Kind != to.Parts.Element.Kind {
+		body, err := b.Assign(expr.ElementOf(e), to.Parts.Element)
+		if err != nil {
+			return nil, err
+		}
+		return mapElements(e, body), nil
+	}
+	plain := to
+	plain.Parts = nil
+	stored, err := b.Assign(e, plain)
+	if err != nil || isNested(e) {
+		return stored, err
+	}
+	return stored.WithType(expr.BareType(to)), nil
+}
