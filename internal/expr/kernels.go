@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/kernel/documents"
 	"github.com/mediator/mediator/internal/expr/kernel/nested"
 	"github.com/mediator/mediator/internal/expr/kernel/sets"
 )
@@ -10,9 +11,11 @@ import (
 var Kernels = kernel.MergeTables(
 	kernel.Functions,
 	nested.Functions,
+	documents.Functions,
 )
 
 // SetKernels holds the kernel of every SetCall by its name. It is never changed.
 var SetKernels = kernel.MergeTables(
 	sets.Functions,
+	documents.Sets,
 )

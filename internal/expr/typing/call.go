@@ -63,10 +63,8 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 	switch {
 	case (name == "concat" || name == "format") && len(args) > 0, name == "concat_ws" && len(args) > 1:
 		return b.concat(name, args)
-	case isArrayFunction(name):
-		return b.arrayCall(name, args)
-	case name == "row_to_json" && len(args) == 1 && isRow(args[0]):
-		return document(args[0])
+	case isNestedCall(name, args):
+		return b.nestedCall(name, args)
 	case name == "string_to_array":
 		return b.textArrayCall(name, args)
 	case postgresCalls[name] == nil && (strings.HasPrefix(name, "json") || strings.HasPrefix(name, "to_json")):

@@ -89,6 +89,9 @@ func (b Builder) Cast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, error) {
 	if name.Array {
 		return b.arrayCast(e, name)
 	}
+	if t, nested := value.BuiltinNested(name.Name); nested && name.Args == nil {
+		return b.nestedCast(e, t)
+	}
 	t, known := postgresTypes[name.Name]
 	if !known {
 		return b.memberCast(e, name)

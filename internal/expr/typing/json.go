@@ -2,6 +2,7 @@ package typing
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
@@ -158,3 +159,9 @@ func jsonbAs(e *expr.Expr, to value.Type) *expr.Expr {
 	}
 	return e
 }
+
+// jsonSets are the functions that turn a document into rows.
+var jsonSets = map[string]setFunction{}
+
+// isJSONOperator reports whether op between l and r is one of JSON's.
+func isJSONOperator(op string, _, _ *expr.Expr) bool { return slices.Contains(jsonOperators, op) }

@@ -228,3 +228,29 @@ func (b Builder) assignNested(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	}
 	return stored.WithType(expr.BareType(to)), nil
 }
+
+// isNestedOperator reports whether op between l and r is an operator of a nested type.
+func isNestedOperator(op string, l, r *expr.Expr) bool {
+	return (isArray(l) || isArray(r)) && slices.Contains(arrayOperators, op)
+}
+
+func (b Builder) nestedOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
+	return b.arrayOperator(op, l, r)
+}
+
+// isNestedCall reports whether a call is of a function that makes or takes a nested value.
+func isNestedCall(name string, args []*expr.Expr) bool {
+	return isArrayFunction(name) || name == "row_to_json" && len(args) == 1 && isRow(args[0])
+}
+
+func (b Builder) nestedCall(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if name == "row_to_json" {
+		return document(args[0])
+	}
+	return b.arrayCall(name, args)
+}
+
+// nestedCast is Cast to a range or a network type.
+func (b Builder) nestedCast(e *expr.Expr, to value.Type) (*expr.Expr, error) {
+	return nil, kernel.CannotCast(e.Type, to)
+}

@@ -55,8 +55,10 @@ func (b Builder) Binary(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		return b.logical(op, l, r)
 	case b.mysql():
 		return b.mysqlBinary(op, l, r)
-	case (isArray(l) || isArray(r)) && slices.Contains(arrayOperators, op):
-		return b.arrayOperator(op, l, r)
+	case isNestedOperator(op, l, r):
+		return b.nestedOperator(op, l, r)
+	case isJSONOperator(op, l, r):
+		return b.jsonOperator(op, l, r)
 	case op == "^@":
 		return b.Call("starts_with", []*expr.Expr{l, r})
 	case slices.Contains([]string{"~~", "~~*", "!~~", "!~~*"}, op):
@@ -67,8 +69,6 @@ func (b Builder) Binary(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		return like, err
 	case op == "||":
 		return b.concatenate(l, r)
-	case slices.Contains(jsonOperators, op):
-		return b.jsonOperator(op, l, r)
 	case slices.Contains(regexOperators, op):
 		return b.regexOperator(op, l, r)
 	}

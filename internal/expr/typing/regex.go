@@ -65,3 +65,6 @@ func (b Builder) mysqlRegexCall(name string, args []*expr.Expr) (*expr.Expr, err
 	}
 	return b.invoke(s, append(slices.Clip(args), expr.Const(value.OfText(flags), mysqlTextType)))
 }
+
+// regexSets are the functions that return the matches of a pattern as rows.
+var regexSets = map[string]setFunction{}

@@ -45,7 +45,7 @@ type SetSpec struct {
 type setFunction func(b Builder, call SetSpec) (Set, error)
 
 // postgresSets are the functions that return rows, by their names in SQL.
-var postgresSets = kernel.MergeTables(
+var postgresSets = kernel.MergeTables(jsonSets, regexSets,
 	map[string]setFunction{
 		"generate_series":     Builder.series,
 		"generate_subscripts": Builder.subscripts,
