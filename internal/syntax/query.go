@@ -33,16 +33,6 @@ func (q *Query) Lock() (l Lock) {
 	return l
 }
 
-// CTE is one item of WITH.
-type CTE struct {
-	Name    Ident
-	Columns []Ident
-	Query   *Query
-	// Mentions counts the tables outside its own query that mean it.
-	Mentions                      int
-	Materialized, NotMaterialized bool
-}
-
 // Body is a *Select, *SetOp, *Values or a parenthesized *Query.
 type Body interface{ body() }
 
