@@ -70,11 +70,11 @@ func TestLimits(t *testing.T) {
 
 func TestByteOrderMarkAndCRLF(t *testing.T) {
 	for _, d := range []syntax.Dialect{syntax.Postgres, syntax.MySQL} {
-		o, err := outline.Scan("\ufeffselect é -- c\r\nfrom t\r\nwhere é[1];\r\n", d)
+		o, err := outline.Scan("\ufeffselect é -- c\r\nfrom t\r\nwhere é:=1;\r\n", d)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if want := "select é -- c\r\nfrom t\r\nwhere é[1]"; o.Text != want || len(o.Tables) != 1 {
+		if want := "select é -- c\r\nfrom t\r\nwhere é:=1"; o.Text != want || len(o.Tables) != 1 {
 			t.Errorf("%s: text %q, tables %v", d, o.Text, o.Tables)
 		}
 		_, err = parse.Statement(o)

@@ -91,6 +91,26 @@ func (b binder) bind(e syntax.Expr) (*expr.Expr, error) {
 		return b.with(func(a []*expr.Expr) (*expr.Expr, error) { return b.Collate(a[0], e.Collation) }, false, e.Arg)
 	case *syntax.Call:
 		return b.with(func(a []*expr.Expr) (*expr.Expr, error) { return b.Call(e.Name, a) }, false, e.Args...)
+	case *syntax.Array:
+		return b.with(b.Array, false, e.Items...)
+	case *syntax.Row:
+		return b.with(func(a []*expr.Expr) (*expr.Expr, error) { return b.Row(nil, nil, a) }, false, e.Items...)
+	case *syntax.Field:
+		return b.with(func(a []*expr.Expr) (*expr.Expr, error) { return b.Field(a[0], e.Name.Text) }, false, e.Arg)
+	case *syntax.Quantified:
+		return b.with(func(a []*expr.Expr) (*expr.Expr, error) { return b.Quantified(e.Op, e.All, a[0], a[1]) }, false, e.Arg, e.Array)
+	case *syntax.Subscripted:
+		operands := []syntax.Expr{e.Arg}
+		for _, s := range e.Subscripts {
+			operands = append(operands, s.Low, s.High)
+		}
+		return b.with(func(a []*expr.Expr) (*expr.Expr, error) {
+			var subscripts []Subscript
+			for i, s := range e.Subscripts {
+				subscripts = append(subscripts, Subscript{Low: a[1+2*i], High: a[2+2*i], Slice: s.Slice})
+			}
+			return b.Subscripted(a[0], subscripts)
+		}, false, operands...)
 	case *syntax.Case:
 		n := len(e.Whens)
 		operands := make([]syntax.Expr, 2*n)

@@ -106,7 +106,7 @@ func TestMeaning(t *testing.T) {
 			`doc = doc`:                              "error: operator is not supported: json = json",
 			`ints::text`:                             "error: cannot cast type _int4 to text",
 			`coalesce(NULL, ints)`:                   "{1}",
-			`s::int[]`:                               "error: a cast to int[] is not supported",
+			`s::int[]`:                               `error: malformed array literal: "red"`,
 			`d + '1'`:                                "error: operator is not unique: date + unknown; add a cast",
 			`s LIKE 'r\'`:                            "error: LIKE pattern must not end with escape character",
 		},

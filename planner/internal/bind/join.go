@@ -133,14 +133,16 @@ func (b *binder) innerJoin(left, right logical.Node) *logical.Join {
 // in conds.
 func (b *binder) leftJoin(kept, optional *logical.Join, conds []*expr.Expr, subqueries []logical.Attachment) *logical.Join {
 	for _, a := range subqueries {
-		if a.Reads().Overlaps(optional.Columns()) {
+		if a.Volatile() || a.Reads().Overlaps(optional.Columns()) {
 			optional.Attached = append(optional.Attached, a)
 		} else {
 			kept.Attached = append(kept.Attached, a)
 		}
 	}
 	a := logical.Attachment{Kind: exec.Left}
-	if rest, pulled := pullConds(optional, kept.Columns()); rest != nil {
+	// A volatile function in ON is called for each pair of rows.
+	perPair := slices.ContainsFunc(subqueries, logical.Attachment.Volatile)
+	if rest, pulled := pullConds(optional, kept.Columns()); rest != nil && !perPair {
 		a.Right, a.Conds = rest, slices.Concat(conds, pulled)
 	} else {
 		optional.Conds = append(optional.Conds, conds...)
@@ -153,6 +155,8 @@ func (b *binder) leftJoin(kept, optional *logical.Join, conds []*expr.Expr, subq
 func (b *binder) fullJoin(left, right *logical.Join, conds []*expr.Expr, subqueries []logical.Attachment) (logical.Node, error) {
 	for _, a := range subqueries {
 		switch reads := a.Reads(); {
+		case a.Volatile():
+			return nil, unsupported("a volatile function in the ON of a FULL JOIN")
 		case !reads.Overlaps(right.Columns()):
 			left.Attached = append(left.Attached, a)
 		case !reads.Overlaps(left.Columns()):

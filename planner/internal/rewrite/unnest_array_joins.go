@@ -18,6 +18,12 @@ func unnestArrayJoins(r *rewriter, n logical.Node) logical.Node {
 	if !ok || !slices.ContainsFunc(j.Exprs(), isMembership) {
 		return n
 	}
+	if early, _ := innerConds(j); !r.matching.matched {
+		// A join index that holds such a join needs to find the condition as it is written.
+		if scan := r.matching.best(j.Inner, early); scan != nil && slices.ContainsFunc(scan.Known, isMembership) {
+			return n
+		}
+	}
 	out := withConds(j, j.Conds)
 	out.Attached = nil
 	for i, c := range j.Conds {

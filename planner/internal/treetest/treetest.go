@@ -30,10 +30,10 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 // tables lists the columns of the tables that queries can name, by member. The first
 // column is the key, and a question mark means that a column may be NULL. Columns called
-// name or status are text, and the others are bigints.
+// name or status are text, those that end in _ids are arrays, and the others are bigints.
 var tables = map[string]map[string]string{
 	"crm":     {"customers": "id name region?", "notes": "id customer_id?"},
-	"catalog": {"products": "id name price"},
+	"catalog": {"products": "id name price", "bundles": "id product_ids"},
 	"sales":   {"orders": "id customer_id product_id? quantity status"},
 }
 
@@ -144,6 +144,9 @@ func newTable(memberName, name, columns string) *schema.Table {
 		c := schema.Column{Name: column, Type: value.Int8Type, NotNull: !nullable}
 		if column == "name" || column == "status" {
 			c.Type = value.TextType
+		}
+		if strings.HasSuffix(column, "_ids") {
+			c.Type = value.ArrayOf(value.Int8Type)
 		}
 		c.Type.Home = memberName
 		t.Columns = append(t.Columns, c)
