@@ -161,7 +161,7 @@ var refusedWindowCalls = map[string]string{
 
 	"count(*) OVER (ROWS UNBOUNDED FOLLOWING)":                           "cannot start",
 	"count(*) OVER (ROWS BETWEEN CURRENT ROW AND UNBOUNDED PRECEDING)":   "cannot end",
-	"count(*) OVER (ROWS CURRENT ROW EXCLUDE TIES)":                      "EXCLUDE",
+	"mode() WITHIN GROUP (ORDER BY small) OVER ()":                       "WITHIN GROUP and OVER",
 	"count(*) OVER (ORDER BY words RANGE 1 PRECEDING)":                   "type text",
 	"count(*) OVER (ORDER BY small RANGE 1.5 PRECEDING)":                 "type numeric",
 	"count(*) OVER (ORDER BY o.day RANGE 1 PRECEDING)":                   "type date",
@@ -173,6 +173,6 @@ var refusedWindowCalls = map[string]string{
 	"array_agg(DISTINCT doc)": "json",
 	"bit_or(exact)":           "bit_or",
 	"stddev(span)":            "stddev",
-	"corr(small, r.level)":    "corr",
+	"corr(small, words)":      "corr",
 	"group_concat(words)":     "group_concat",
 }

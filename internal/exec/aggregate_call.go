@@ -41,7 +41,7 @@ func newAggregateCall(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (*
 		c.order = append(c.order, key)
 	}
 	// Servers find distinct values by sorting, and applications rely on that.
-	for i := a.FirstKey(); a.Distinct && a.IsList() && i < len(a.Args); i++ {
+	for i := a.FirstKey(); a.Distinct && (a.IsList() || a.IsRegression()) && i < len(a.Args); i++ {
 		c.order = append(c.order, expr.SortKey{Expr: expr.Column(i, a.Args[i].Type), NullsFirst: a.Name == "json_arrayagg"})
 	}
 	return c, err

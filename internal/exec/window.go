@@ -101,6 +101,11 @@ type span struct{ from, to int32 }
 
 func (s span) size() int { return int(s.to - s.from) }
 
+func (s span) has(row int32) bool { return s.from <= row && row < s.to }
+
+// clamp returns the place in s, or at its end, that is nearest to row.
+func (s span) clamp(row int32) int32 { return min(max(row, s.from), s.to) }
+
 // position is where a row stands.
 type position struct {
 	row       int32
@@ -152,12 +157,17 @@ func (w *windowRows) compute(call expr.WindowCall, frame measuredFrame) (*value.
 	case "lag", "lead":
 		return w.neighbor(call)
 	}
+	if call.IsOrderedSet() {
+		return w.overPartitions(call.Aggregate)
+	}
 	frames, err := w.frames(frame)
 	switch {
 	case err != nil:
 		return nil, err
 	case expr.IsWindowFunction(call.Name):
 		return w.valueInFrame(call, frames)
+	case call.Frame.Exclude != expr.ExcludeNoOthers:
+		return w.aggregateExcluding(call, frames)
 	}
 	return w.aggregate(call.Aggregate, frames)
 }

@@ -16,20 +16,13 @@ const (
 
 // aggregate computes an aggregate over each row's frame.
 func (w *windowRows) aggregate(a expr.Aggregate, frames []span) (*value.Vector, error) {
-	call, err := newAggregateCall(a, w.env, w.charge)
+	n := w.rows.N
+	state, err := w.accumulate(a, allRows(n), n+2)
 	if err != nil {
 		return nil, err
 	}
-	n := w.rows.N
-	s := slider{state: call.state, back: n, scratch: n + 1}
-	addsFloats := a.Type.Kind == value.Float && a.Name != "min" && a.Name != "max"
-	s.replays = a.IsList() || addsFloats && replaySteps(frames) <= replayFloor+replayPerRow*int64(n)
-	if err := call.grow(n + 2); err != nil {
-		return nil, err
-	}
-	if err := call.add(w.env, allRows(n), w.rows); err != nil {
-		return nil, err
-	}
+	s := slider{state: state, back: n, scratch: n + 1}
+	s.replays = a.IsList() || addsFloats(a) && w.affords(replaySteps(frames))
 	var last value.Value
 	return w.column(a.Type, func(p position) (value.Value, error) {
 		if p.row > 0 && frames[p.row] == frames[p.row-1] {
@@ -40,6 +33,53 @@ func (w *windowRows) aggregate(a expr.Aggregate, frames []span) (*value.Vector, 
 		}
 		last, err = s.result()
 		return last, err
+	})
+}
+
+func addsFloats(a expr.Aggregate) bool {
+	return a.Type.Kind == value.Float && a.Name != "min" && a.Name != "max"
+}
+
+// affords reports whether adding up frames row by row may take so many steps.
+func (w *windowRows) affords(steps int64) bool {
+	return steps <= replayFloor+replayPerRow*int64(w.rows.N)
+}
+
+// accumulate returns a's state for so many groups, with each row added to the group that
+// groupOf has for it.
+func (w *windowRows) accumulate(a expr.Aggregate, groupOf []int32, groups int) (accumulator.Accumulator, error) {
+	call, err := newAggregateCall(a, w.env, w.charge)
+	if err != nil {
+		return nil, err
+	}
+	if err := call.grow(groups); err != nil {
+		return nil, err
+	}
+	if err := call.add(w.env, groupOf, w.rows); err != nil {
+		return nil, err
+	}
+	return call.state, call.flush()
+}
+
+// overPartitions computes an aggregate once for each partition.
+func (w *windowRows) overPartitions(a expr.Aggregate) (*value.Vector, error) {
+	count := len(w.partitions) - 1
+	partitionOf := make([]int32, 0, w.rows.N)
+	for i := range count {
+		for len(partitionOf) < int(w.peers[w.partitions[i+1]]) {
+			partitionOf = append(partitionOf, int32(i))
+		}
+	}
+	state, err := w.accumulate(a, partitionOf, count)
+	if err != nil {
+		return nil, err
+	}
+	var result value.Value
+	return w.column(a.Type, func(p position) (_ value.Value, err error) {
+		if p.row == p.partition.from {
+			result, err = state.Result(int(partitionOf[p.row]))
+		}
+		return result, err
 	})
 }
 
@@ -96,10 +136,18 @@ func (s *slider) result() (value.Value, error) {
 		return s.state.Result(s.back)
 	}
 	s.state.Reset(s.scratch)
-	for _, part := range [...]int{int(s.frame.from), s.back} {
-		if err := s.state.Merge(s.scratch, part); err != nil {
-			return value.Value{}, err
-		}
+	if err := s.addFrame(); err != nil {
+		return value.Value{}, err
 	}
 	return s.state.Result(s.scratch)
+}
+
+// addFrame merges the frame's rows into scratch.
+func (s *slider) addFrame() error {
+	if s.frame.from < s.middle {
+		if err := s.state.Merge(s.scratch, int(s.frame.from)); err != nil {
+			return err
+		}
+	}
+	return s.state.Merge(s.scratch, s.back)
 }

@@ -87,3 +87,38 @@ func (w *windowRows) search(e *edge, p position) (int32, error) {
 	}
 	return e.reached, nil
 }
+
+// splitFrame is what an exclusion leaves of a frame: the rows before those that it drops,
+// perhaps the current row, and the rows after. No end of before or after ever moves back.
+type splitFrame struct{ before, own, after span }
+
+func (p position) split(frame span, exclude expr.FrameExclusion) splitFrame {
+	current := span{p.row, p.row + 1}
+	dropped := p.peers()
+	switch exclude {
+	case expr.ExcludeNoOthers:
+		return splitFrame{before: frame}
+	case expr.ExcludeCurrentRow:
+		dropped = current
+	}
+	parts := splitFrame{before: span{frame.from, frame.clamp(dropped.from)}, after: span{frame.clamp(dropped.to), frame.to}}
+	if exclude == expr.ExcludeTies && frame.has(p.row) {
+		parts.own = current
+	}
+	return parts
+}
+
+func (f splitFrame) spans() [3]span { return [...]span{f.before, f.own, f.after} }
+
+func (f splitFrame) size() int { return f.before.size() + f.own.size() + f.after.size() }
+
+// nth returns f's row with this number, counting from 1, or noRow.
+func (f splitFrame) nth(n int64) int32 {
+	for _, part := range f.spans() {
+		if n >= 1 && n <= int64(part.size()) {
+			return part.from + int32(n-1)
+		}
+		n -= int64(part.size())
+	}
+	return noRow
+}

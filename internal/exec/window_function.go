@@ -112,20 +112,32 @@ func (w *windowRows) valueInFrame(call expr.WindowCall, frames []span) (*value.V
 		return nil, err
 	}
 	targets := make([]int32, len(frames))
-	for row, frame := range frames {
+	err = w.each(func(p position) error {
+		frame := frames[p.row]
+		parts := p.split(frame, call.Frame.Exclude)
+		if call.Frame.Exclude == expr.ExcludeTies && parts.before.to < parts.after.from {
+			// PostgreSQL counts the current row in the place of its ties even if the frame
+			// lacks it, and then finds no value there.
+			parts.own = span{p.row, p.row + 1}
+		}
 		nth := int64(1)
 		switch call.Name {
 		case "last_value":
-			nth = int64(frame.size())
+			nth = int64(parts.size())
 		case "nth_value":
-			if nth = args.Cols[0].Ints[row]; nth <= 0 && !args.Cols[0].IsNull(row) {
-				return nil, notPositive(call.Name)
+			if nth = args.Cols[0].Ints[p.row]; args.Cols[0].IsNull(int(p.row)) {
+				nth = 0
+			} else if nth <= 0 {
+				return notPositive(call.Name)
 			}
 		}
-		targets[row] = noRow
-		if nth >= 1 && nth <= int64(frame.size()) {
-			targets[row] = frame.from + int32(nth-1)
+		if targets[p.row] = parts.nth(nth); !frame.has(targets[p.row]) {
+			targets[p.row] = noRow
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return w.valuesAt(call.Args[0], targets)
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +15,9 @@ import (
 type Aggregate struct {
 	// Name is "count", "sum", "avg", "min", "max" or another aggregate's own.
 	Name string
-	Type value.Type
+	// Variant picks among the forms in which an aggregate writes its List. It is mostly empty.
+	Variant string
+	Type    value.Type
 	// Args are the operands, of which count(*) has none. Any keys follow them: see
 	// FirstKey.
 	Args     []*Expr
@@ -28,17 +31,20 @@ type Aggregate struct {
 	MySQL bool
 }
 
+// CountKeys names the aggregate that counts the rows that it takes in, even those whose
+// keys are NULL. With Distinct it counts as GROUP BY groups.
+const CountKeys = "count_keys"
+
 // The names of the aggregates. Those that we lack are listed too, so that a call of one
 // is refused as an aggregate.
 var (
 	commonAggregates = strings.Fields(`count sum avg min max bool_and bool_or every bit_and bit_or bit_xor
 		stddev stddev_pop stddev_samp variance var_pop var_samp`)
-	postgresAggregates = strings.Fields("string_agg array_agg json_agg jsonb_agg")
-	mysqlAggregates    = strings.Fields("group_concat json_arrayagg std")
-	refusedAggregates  = strings.Fields(`json_object_agg jsonb_object_agg json_objectagg xmlagg range_agg range_intersect_agg
-		corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy
-		regr_syy mode percentile_cont percentile_disc`)
-	allAggregates = slices.Concat(commonAggregates, postgresAggregates, mysqlAggregates, refusedAggregates)
+	postgresAggregates = slices.Concat(strings.Fields("string_agg array_agg json_agg jsonb_agg json_object_agg jsonb_object_agg"),
+		slices.Collect(maps.Keys(regressions)), orderedSetAggregates)
+	mysqlAggregates   = strings.Fields("group_concat json_arrayagg json_objectagg std")
+	refusedAggregates = strings.Fields("xmlagg range_agg range_intersect_agg")
+	allAggregates     = slices.Concat(commonAggregates, postgresAggregates, mysqlAggregates, refusedAggregates)
 
 	postgresAggregateAliases = map[string]string{"every": "bool_and", "stddev": "stddev_samp", "variance": "var_samp"}
 	mysqlAggregateAliases    = map[string]string{"every": "bool_and", "stddev": "stddev_pop", "std": "stddev_pop", "variance": "var_pop"}
@@ -84,10 +90,15 @@ func visitedBy[T any](visit func(func(*Expr) *Expr) T) (all []*Expr) {
 	return all
 }
 
+// Counts reports whether a's result is the number of rows that it takes in.
+func (a Aggregate) Counts() bool {
+	return a.Name == "count" || a.Name == "regr_count" || a.Name == CountKeys
+}
+
 // Empty is a's result over no rows.
 func (a Aggregate) Empty() value.Value {
 	switch {
-	case a.Name == "count":
+	case a.Counts():
 		return value.OfInt(0)
 	case a.MySQL && a.Name == "bit_and":
 		return value.OfUnsigned(1<<64 - 1)
@@ -102,7 +113,7 @@ func (a Aggregate) Empty() value.Value {
 // which follow the operands.
 func (a Aggregate) FirstKey() int {
 	operands := 1
-	if a.TakesSeparator() {
+	if a.TakesSeparator() || a.MakesObject() || a.IsRegression() {
 		operands = 2
 	}
 	if len(a.Args) > operands {
@@ -115,9 +126,9 @@ func (a Aggregate) FirstKey() int {
 // has a NULL in any of them.
 func (a Aggregate) StrictArgs() int {
 	switch {
-	case a.TakesSeparator():
+	case a.TakesSeparator() || a.IsOrderedSet() || a.List().SkipsNullKeys:
 		return 1
-	case a.Name == "first" || a.IsList():
+	case a.Name == "first" || a.Name == CountKeys || a.IsList():
 		return 0
 	}
 	return len(a.Args)

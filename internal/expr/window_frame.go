@@ -31,10 +31,22 @@ const (
 	UnboundedFollowing
 )
 
+// FrameExclusion says which rows around the current one a frame leaves out.
+type FrameExclusion uint8
+
+// The exclusions. A row's group is the rows that tie with it, and itself.
+const (
+	ExcludeNoOthers FrameExclusion = iota
+	ExcludeCurrentRow
+	ExcludeGroup
+	ExcludeTies
+)
+
 // WindowFrame is the rows of its partition that a call reads for one row.
 type WindowFrame struct {
 	Unit       FrameUnit
 	Start, End FrameBound
+	Exclude    FrameExclusion
 }
 
 // FrameBound is one end of a frame. Preceding and Following have a constant Offset. It is

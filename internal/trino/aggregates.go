@@ -18,6 +18,10 @@ func (w *Writer) Aggregate(a expr.Aggregate) Term {
 	switch {
 	case len(a.Args) == 0 && name == "count":
 		operand.SQL, result = "*", typed("", a.Type)
+	case a.IsOrderedSet() || a.IsRegression() || a.MakesObject():
+		return w.Refuse("the aggregate " + name)
+	case name == expr.CountKeys:
+		return w.Refuse("the aggregate dense_rank")
 	case len(a.Args) != 1:
 		return w.Refuse("the aggregate " + name + " of several values, or under a collation")
 	case a.Args[0].Type.Kind == value.Float && (name != "count" && name != "first" || a.Distinct):
@@ -75,7 +79,7 @@ func (w *Writer) Window(c expr.WindowCall, partition []*expr.Expr, order []expr.
 		bounds = append(bounds, text)
 	}
 	switch {
-	case !supported:
+	case !supported || c.Frame.Exclude != expr.ExcludeNoOthers:
 		return w.Refuse("that frame of the window function " + c.Name)
 	case c.Filter != nil || expr.IsWindowFunction(c.Name):
 		return w.Refuse("the window function " + c.Name)

@@ -27,16 +27,22 @@ type Accumulator interface {
 // New returns the Accumulator for a, with no groups. One that makes lists charges their
 // text to charge.
 func New(a expr.Aggregate, env *expr.Env, charge *memory.Charge) (Accumulator, error) {
-	if a.Name == "count" {
+	if a.Counts() {
 		return &counter{}, nil
 	}
 	if len(a.Args) == 0 {
 		return nil, fmt.Errorf("aggregate %s needs an argument", a.Name)
 	}
-	if a.Folds() {
+	switch {
+	case a.Folds():
 		return &folded{call: a}, nil
-	}
-	if a.IsList() {
+	case a.IsRegression():
+		return &regression{call: a}, nil
+	case a.IsOrderedSet():
+		return &orderedSet{call: a, env: env, charge: charge}, nil
+	case a.Name == "array_agg" && a.Args[0].Type.Is(value.ArrayForm):
+		return &stacking{listing: newListing(a, env, charge)}, nil
+	case a.IsList():
 		return newListing(a, env, charge), nil
 	}
 	switch a.Name {
@@ -57,8 +63,10 @@ func GroupBytes(a Accumulator) int {
 	switch a.(type) {
 	case *counter:
 		return 8
-	case *minMax, *folded:
+	case *minMax, *folded, *stacking:
 		return 128
+	case *regression, *listing:
+		return 48
 	}
 	return 40
 }

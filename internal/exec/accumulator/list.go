@@ -5,6 +5,7 @@ import (
 
 	"github.com/mediator/mediator/internal/exec/storage"
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/memory"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -30,8 +31,10 @@ type listing struct {
 type list struct {
 	text []byte
 	// skip is the length of the first separator.
-	skip     int
-	hasItems bool
+	skip, items int
+	// hasNullKey makes the result an error. A row of a window may be in no frame, so Add
+	// does not fail.
+	hasNullKey bool
 }
 
 func newListing(a expr.Aggregate, env *expr.Env, charge *memory.Charge) *listing {
@@ -41,25 +44,48 @@ func newListing(a expr.Aggregate, env *expr.Env, charge *memory.Charge) *listing
 func (l *listing) Grow(groups int) { l.groups = storage.Extended(l.groups, groups) }
 
 func (l *listing) Add(groups []int32, args []*value.Vector) error {
+	indented := l.form.Separator + l.form.Indent
 	for i, group := range groups {
 		g, separator := &l.groups[group], l.form.Separator
 		if separator == "" {
 			separator = args[1].Get(i).Str
 		}
-		if !g.hasItems {
-			g.skip, g.hasItems = len(separator), true
+		if l.form.Indent != "" && !args[0].IsNull(i) {
+			separator = indented
 		}
-		item, err := l.env.WithZoneOffset(args[0].Get(i))
-		if err != nil {
-			return err
+		if g.items == 0 {
+			g.skip = len(separator)
 		}
 		before := len(g.text)
-		g.text = l.form.Item(append(g.text, separator...), item, l.call.Args[0].Type)
+		g.text = append(g.text, separator...)
+		if err := l.appendItem(g, args, i); err != nil {
+			return err
+		}
 		l.addedBytes += len(g.text) - before
 		if err := l.check(); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// appendItem adds one row of args to g.
+func (l *listing) appendItem(g *list, args []*value.Vector, row int) error {
+	operand := 0
+	if l.form.Key != nil {
+		key, err := l.env.WithZoneOffset(args[0].Get(row))
+		if err != nil {
+			return err
+		}
+		g.text, g.hasNullKey = l.form.Key(g.text, key, l.call.Args[0].Type), g.hasNullKey || key.IsNull()
+		operand = 1
+	}
+	item, err := l.env.WithZoneOffset(args[operand].Get(row))
+	if err != nil {
+		return err
+	}
+	g.text = l.form.Item(g.text, item, l.call.Args[operand].Type)
+	g.items++
 	return nil
 }
 
@@ -83,9 +109,10 @@ func (l *listing) check() error {
 
 func (l *listing) Merge(into, from int) error {
 	g, other := &l.groups[into], l.groups[from]
-	if !g.hasItems {
-		g.skip, g.hasItems = other.skip, other.hasItems
+	if g.items == 0 {
+		g.skip = other.skip
 	}
+	g.items, g.hasNullKey = g.items+other.items, g.hasNullKey || other.hasNullKey
 	g.text = append(g.text, other.text...)
 	return nil
 }
@@ -94,12 +121,26 @@ func (l *listing) Reset(group int) { l.groups[group] = list{text: l.groups[group
 
 func (l *listing) Result(group int) (value.Value, error) {
 	g := l.groups[group]
-	if !g.hasItems {
+	switch {
+	case g.items == 0:
 		return value.Value{}, nil
+	case g.hasNullKey:
+		return value.Value{}, fmt.Errorf("%s: a key must not be null", l.call.Name)
 	}
 	l.resultBytes += len(g.text)
 	if err := l.check(); err != nil {
 		return value.Value{}, err
 	}
-	return value.Value{Kind: l.call.Type.Kind, Str: l.form.Open + string(g.text[g.skip:]) + l.form.Close}, nil
+	v := value.Value{Kind: l.call.Type.Kind, Str: l.form.Open + string(g.text[g.skip:]) + l.form.Close}
+	if !l.form.SortsKeys {
+		return v, nil
+	}
+	const bytesToSortKey = 128
+	room := kernel.Scratch{Env: l.env, Name: l.call.Name}
+	defer room.Release()
+	err := room.Grow(len(v.Str) + g.items*bytesToSortKey)
+	if err == nil {
+		v.Str, err = expr.SortedObject(v.Str)
+	}
+	return v, err
 }

@@ -161,3 +161,28 @@ func (f *folded) Merge(into, from int) error {
 func (f *folded) Reset(group int) { f.partials[group] = expr.Partial{} }
 
 func (f *folded) Result(group int) (value.Value, error) { return f.call.Finish(&f.partials[group]) }
+
+// regression computes corr and the other statistics of pairs.
+type regression struct {
+	call    expr.Aggregate
+	moments []expr.Moments
+}
+
+func (r *regression) Grow(groups int) { r.moments = storage.Extended(r.moments, groups) }
+
+func (r *regression) Add(groups []int32, args []*value.Vector) error {
+	for i, group := range groups {
+		if err := r.moments[group].Add(args[0].Floats[i], args[1].Floats[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *regression) Merge(into, from int) error { return r.moments[into].Merge(&r.moments[from]) }
+
+func (r *regression) Reset(group int) { r.moments[group] = expr.Moments{} }
+
+func (r *regression) Result(group int) (value.Value, error) {
+	return r.call.Statistic(&r.moments[group]), nil
+}

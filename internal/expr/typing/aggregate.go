@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,8 @@ func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.
 	var compared []*expr.Expr
 	var err error
 	switch n := len(args); {
+	case a.IsOrderedSet():
+		err = kernel.Unsupportedf("the aggregate %s is not supported without WITHIN GROUP", name)
 	case name == "count" && n == 0 && !distinct:
 	case name == "count" && n > 1 && distinct && b.mysql():
 		if compared, err = expr.MapList(args, b.Settle); err == nil {
@@ -31,10 +34,26 @@ func (b Builder) Aggregate(name string, args []*expr.Expr, distinct bool) (expr.
 		if a.Args, a.Type, err = b.groupConcat(args); err == nil {
 			compared, err = expr.MapList(args[:n-1], b.Settle)
 		}
-	case n == 1 && !a.TakesSeparator():
+	case a.IsRegression() && n == 2:
+		a.Args, a.Type, err = regressionOperands(a, args)
+		compared = a.Args
+	case name == "json_objectagg" && n == 2 && !distinct:
+		return b.mysqlObjectAgg(a, args[0], args[1])
+	case a.MakesObject() && n == 2 && !b.mysql():
+		if compared, err = expr.MapList(args, b.Settle); err == nil {
+			a.Args, a.Type, err = objectOperands(name, compared[0], compared[1])
+		}
+	case n == 1 && !a.TakesSeparator() && !a.IsRegression() && !a.MakesObject():
 		a.Args = make([]*expr.Expr, 1)
 		a.Args[0], a.Type, err = b.aggregateOperand(a, args[0])
 		compared = a.Args
+		if a.IsList() && args[0].Type.Kind == value.Opaque && !isOpen(args[0]) {
+			// Its text or its JSON would be sorted otherwise.
+			compared = args
+		}
+		if name == "json_agg" && isArrayOrRow(args[0].Type) {
+			a.Variant = expr.InLines
+		}
 	default:
 		err = noFunction(name, args)
 	}
@@ -175,7 +194,7 @@ func (b Builder) listOperand(name string, e *expr.Expr) (*expr.Expr, value.Type,
 		return nil, value.Type{}, err
 	}
 	switch t := e.Type; {
-	case name == "array_agg" && !t.Is(value.ArrayForm):
+	case name == "array_agg":
 		return InZone(e), ArrayTypeOf(t), nil
 	case t.Kind == value.Opaque:
 	case name == "json_agg":
@@ -192,4 +211,37 @@ func (b Builder) listOperand(name string, e *expr.Expr) (*expr.Expr, value.Type,
 		return e, value.Type{Kind: value.JSON}, err
 	}
 	return nil, value.Type{}, noFunction(name, []*expr.Expr{e})
+}
+
+func isArrayOrRow(t value.Type) bool { return t.Is(value.ArrayForm) || t.Is(value.RowForm) }
+
+// objectOperands converts the operands of json_object_agg or jsonb_object_agg, and returns
+// the type of the result.
+func objectOperands(name string, key, item *expr.Expr) ([]*expr.Expr, value.Type, error) {
+	t := jsonType
+	if name == "jsonb_object_agg" {
+		t = value.JSONBType
+	}
+	key, keyErr := asDocumentItem(key, false)
+	item, itemErr := asDocumentItem(item, t.IsJSONB())
+	if keyErr == nil && key.Type.Kind == value.JSON {
+		keyErr = fmt.Errorf("%s: a key must be a scalar, not an array, a row or JSON", name)
+	}
+	return []*expr.Expr{key, item}, t, cmp.Or(keyErr, itemErr)
+}
+
+func isNumeric(e *expr.Expr) bool { return isOpen(e) || kernel.IsNumber(e.Type.Kind) }
+
+// regressionOperands converts the operands of corr and its like, and returns the type of the
+// result.
+func regressionOperands(a expr.Aggregate, args []*expr.Expr) ([]*expr.Expr, value.Type, error) {
+	t := floatType
+	if a.Counts() {
+		t = value.Int8Type
+	}
+	if !expr.All(args, isNumeric) {
+		return nil, t, noFunction(a.Name, args)
+	}
+	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, floatType) })
+	return args, t, err
 }

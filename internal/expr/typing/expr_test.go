@@ -240,7 +240,8 @@ func TestAggregates(t *testing.T) {
 		{syntax.MySQL, "sum", "ok", "numeric", 1},
 		{syntax.Postgres, "sum", "s", "function sum(text) is not supported", 0},
 		{syntax.Postgres, "min", "doc", "min: values of type json cannot be sorted, grouped or compared", 0},
-		{syntax.MySQL, "json_objectagg", "s", "the aggregate json_objectagg is not supported", 0},
+		{syntax.MySQL, "json_objectagg", "s", "function json_objectagg(text) is not supported", 0},
+		{syntax.Postgres, "xmlagg", "s", "the aggregate xmlagg is not supported", 0},
 	} {
 		b, _, _ := sampleRow(t, c.dialect)
 		a, err := b.Aggregate(c.name, []*expr.Expr{b.names[c.arg]}, false)

@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -90,4 +91,50 @@ func GroupConcatItem(e *expr.Expr, sorted bool) *expr.Expr {
 		return bitNumber(e)
 	}
 	return expr.Call("bit_bytes", value.BytesType, e, intConst(int64(e.Type.Length)))
+}
+
+// mysqlObjectAgg completes a, which is a call of JSON_OBJECTAGG. Each value is put into an
+// array of its own, so that it is written as in any other document.
+func (b Builder) mysqlObjectAgg(a expr.Aggregate, key, item *expr.Expr) (expr.Aggregate, error) {
+	if key.ReadsMySQL8() || item.ReadsMySQL8() {
+		a.Variant = expr.AsMySQL8
+	}
+	key, err := b.Settle(key)
+	if err != nil {
+		return a, err
+	}
+	if t := key.Type; t.Kind == value.Bytes || t.Kind == value.Opaque || isBitColumn(t) || isWideText(t) {
+		return a, noFunction(a.Name, []*expr.Expr{key, item})
+	}
+	if key.Type.Padded {
+		key = expr.CastOf(key, value.TextType)
+	}
+	key, keyErr := mysqlAs(key, textType)
+	item, itemErr := b.Call("json_array", []*expr.Expr{item})
+	a.Args, a.Type = []*expr.Expr{key, item}, jsonType
+	return a, cmp.Or(keyErr, itemErr)
+}
+
+// PercentileOver checks MariaDB's PERCENTILE_CONT or PERCENTILE_DISC of e, and returns a
+// function that converts its result to what the server shows. The caller adds the Order.
+func (b Builder) PercentileOver(name string, fraction, e *expr.Expr) (a expr.Aggregate, shown func(*expr.Expr) *expr.Expr, err error) {
+	fraction, fractionErr := b.Settle(fraction)
+	e, err = b.Settle(e)
+	if err := cmp.Or(fractionErr, err); err != nil {
+		return a, nil, err
+	}
+	continuous, t := name == "percentile_cont", e.Type
+	switch {
+	case !fraction.IsConstant():
+		return a, nil, kernel.Unsupportedf("%s is not supported with a fraction that is not a constant", name)
+	case !kernel.IsNumber(fraction.Type.Kind), t.Enum != nil, t.Quirks.Has(value.OwnText), !hasOrder(t.Kind), continuous && !kernel.IsNumber(t.Kind):
+		return a, nil, noFunction(name, []*expr.Expr{fraction, e})
+	}
+	shown = func(result *expr.Expr) *expr.Expr { return result }
+	if continuous {
+		e, err = mysqlAs(WithAllDigits(e), floatType)
+		t, shown = floatType, func(result *expr.Expr) *expr.Expr { return fixedFloat(result, mysqlShareDecimals) }
+	}
+	fraction, fractionErr = mysqlAs(fraction, floatType)
+	return expr.Aggregate{Name: name, Type: t, Args: []*expr.Expr{e, fraction}, MySQL: true}, shown, cmp.Or(err, fractionErr)
 }

@@ -95,9 +95,6 @@ func (b Builder) windowFrame(spec WindowSpec) (expr.WindowFrame, error) {
 	if spec.Frame == nil {
 		return expr.WindowFrame{Start: expr.FrameBound{Side: expr.UnboundedPreceding}}, nil
 	}
-	if spec.Frame.Exclude != "" {
-		return expr.WindowFrame{}, kernel.Unsupportedf("EXCLUDE is not supported")
-	}
 	unit := frameUnits[spec.Frame.Unit]
 	start, startErr := b.frameBound(unit, spec.Frame.Start, spec.Start, spec.Order)
 	end, endErr := b.frameBound(unit, spec.Frame.End, spec.End, spec.Order)
@@ -113,7 +110,7 @@ func (b Builder) windowFrame(spec WindowSpec) (expr.WindowFrame, error) {
 	case unit == expr.FrameGroups && len(spec.Order) == 0:
 		err = errors.New("a GROUPS frame requires an ORDER BY")
 	}
-	return expr.WindowFrame{Unit: unit, Start: start, End: end}, err
+	return expr.WindowFrame{Unit: unit, Start: start, End: end, Exclude: frameExclusions[spec.Frame.Exclude]}, err
 }
 
 func (b Builder) frameBound(unit expr.FrameUnit, written syntax.Bound, offset *expr.Expr, order []expr.SortKey) (bound expr.FrameBound, err error) {
@@ -155,6 +152,10 @@ func (b Builder) rangeOffset(key value.Type, offset *expr.Expr) (*expr.Expr, err
 const mysqlShareDecimals = 10
 
 var frameUnits = map[string]expr.FrameUnit{"range": expr.FrameRange, "rows": expr.FrameRows, "groups": expr.FrameGroups}
+
+var frameExclusions = map[string]expr.FrameExclusion{
+	"current row": expr.ExcludeCurrentRow, "group": expr.ExcludeGroup, "ties": expr.ExcludeTies,
+}
 
 // The side of a bound with an offset, and without one. The current row is in neither
 // table, since it is the zero FrameSide.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
-	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
@@ -17,7 +16,7 @@ import (
 // aggregate binds an aggregate call, and returns its value after grouping.
 func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	if e.WithinGroup != nil {
-		return nil, kernel.Unsupportedf("%s with WITHIN GROUP is not supported", e.Name)
+		return x.withinGroup(e)
 	}
 	if e.Star != (len(e.Args) == 0) {
 		return nil, fmt.Errorf("%s needs an argument", e.Name)
@@ -42,15 +41,10 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	// An aggregate of an enclosing query's columns alone belongs to that query.
-	g := x.grouping
-	if owner := nearest(); owner != nil && owner != x.scope {
-		g = owner.grouping
+	g, err := x.groupingFor(nearest(), inner)
+	if err != nil {
+		return nil, err
 	}
-	if g == nil {
-		return nil, fmt.Errorf("aggregates are not allowed in %s", x.clause)
-	}
-	g.from.Attached = append(g.from.Attached, inner.subqueries...)
 	if e.Name == "group_concat" {
 		for i, arg := range args {
 			args[i] = typing.GroupConcatItem(arg, e.Distinct || order != nil)
@@ -82,6 +76,32 @@ func (x *exprBinder) aggregate(e *syntax.Call) (*expr.Expr, error) {
 		})
 	}
 	return shown(g.call(a)), nil
+}
+
+// groupingFor returns the grouping that takes an aggregate, and gives it the subqueries of
+// the operands, which inner has bound. owner is the nearest scope that they read: an aggregate
+// of an enclosing query's columns alone belongs to that query.
+func (x *exprBinder) groupingFor(owner *scope, inner *exprBinder) (*grouping, error) {
+	g := x.grouping
+	if owner != nil && owner != x.scope {
+		g = owner.grouping
+	}
+	if g == nil {
+		return nil, fmt.Errorf("aggregates are not allowed in %s", x.clause)
+	}
+	g.from.Attached = append(g.from.Attached, inner.subqueries...)
+	return g, nil
+}
+
+// anyValue binds MySQL's ANY_VALUE. It is no aggregate, but lets its argument read columns that
+// are not grouped.
+func (x *exprBinder) anyValue(e *syntax.Call) (*expr.Expr, error) {
+	return x.apply(func(args []*expr.Expr) (*expr.Expr, error) {
+		if x.grouping != nil {
+			x.grouping.fromAnyRow = x.grouping.fromAnyRow.With(logical.ColumnsOf(args...))
+		}
+		return x.binder.typed.Call("coalesce", args)
+	}, e.Args...)
 }
 
 // checkDistinctOrder refuses to sort distinct values by what they do not determine.

@@ -293,12 +293,14 @@ func (x *exprBinder) call(e *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case e.Over != nil:
 		return x.windowCall(e)
-	case expr.IsWindowFunction(e.Name):
+	case expr.IsWindowFunction(e.Name) && e.WithinGroup == nil:
 		return nil, fmt.Errorf("the window function %s needs an OVER clause", e.Name)
 	case expr.IsAggregate(e.Name) || e.WithinGroup != nil:
 		return x.aggregate(e)
 	case e.Star || e.Distinct || e.OrderBy != nil || e.Filter != nil:
 		return nil, fmt.Errorf("%s is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", e.Name)
+	case e.Name == "any_value" && len(e.Args) == 1 && x.binder.typed.Dialect == syntax.MySQL:
+		return x.anyValue(e)
 	case e.Name == "grouping":
 		return x.groupingCall(e)
 	case x.binder.typed.ReturnsRows(e.Name) || x.binder.typed.IsVolatile(e.Name):

@@ -24,8 +24,11 @@ type grouping struct {
 	// results maps an expression's Key to the column that holds it afterwards.
 	results map[string]*expr.Expr
 	// sets is nil for a plain GROUP BY.
-	sets          *groupingSets
-	groupingCalls []groupingCall
+	sets            *groupingSets
+	groupingCalls   []groupingCall
+	directArguments []directArgument
+	// fromAnyRow are the columns that ANY_VALUE reads.
+	fromAnyRow logical.ColumnSet
 }
 
 func (g *grouping) node() *logical.Aggregate {
@@ -107,7 +110,7 @@ func (g *grouping) lift(e *expr.Expr, input logical.ColumnSet) (lifted, stray *e
 			return nil
 		case g.determines(sub.Index):
 			return g.addKey(sub)
-		case g.determinesComputed(sub.Index):
+		case g.determinesComputed(sub.Index) || g.fromAnyRow.Has(sub.Index):
 			return g.call(logical.AggregateOf("first", sub))
 		}
 		stray = sub

@@ -230,7 +230,8 @@ func (g *grouping) overSets() logical.Node {
 // is then grouped once, perhaps by its member, and only those groups are copied for each set.
 func (g *grouping) foldsUp() bool {
 	gs := g.sets
-	return len(gs.keys) > 0 && slices.ContainsFunc(gs.sets, func(set []int) bool { return len(set) == len(gs.keys) }) &&
+	return len(gs.keys) > 0 && g.directArguments == nil &&
+		slices.ContainsFunc(gs.sets, func(set []int) bool { return len(set) == len(gs.keys) }) &&
 		!slices.ContainsFunc(g.calls, func(call expr.Aggregate) bool { return foldedBy(call) == "" })
 }
 

@@ -198,6 +198,7 @@ func (blk *block) liftOver(g *grouping, complaint string) (err error) {
 		}
 		return e
 	}
+	g.resolveDirectArguments(lift)
 	blk.having = lift(blk.having)
 	blk.order = logical.MapOrder(blk.order, lift)
 	blk.distinctOn = logical.MapExprs(blk.distinctOn, lift)

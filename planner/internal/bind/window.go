@@ -28,6 +28,9 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.WithinGroup != nil || e.Name == "median" && x.binder.typed.Dialect == syntax.MySQL {
+		return x.percentileOver(e, w)
+	}
 	spec := typing.WindowSpec{Name: e.Name, Distinct: e.Distinct, Order: w.Order, Frame: e.Over.Frame}
 	if spec.Args, err = x.bindAll(e.Args); err != nil {
 		return nil, err
@@ -48,11 +51,7 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(x.windows, func(other *logical.Window) bool { return sameRows(w, other) }); at >= 0 {
-		w = x.windows[at]
-	} else {
-		x.windows = append(x.windows, w)
-	}
+	w = x.addWindow(w)
 	if call.Name != "avg" || call.Type.Kind != value.Decimal || x.binder.typed.Dialect != syntax.MySQL {
 		return shown(x.resultOf(w, call)), nil
 	}
@@ -65,6 +64,46 @@ func (x *exprBinder) windowCall(e *syntax.Call) (*expr.Expr, error) {
 		}
 		return x.resultOf(w, part), nil
 	})
+}
+
+// percentileOver binds MariaDB's percentiles and MEDIAN, which read the whole partition of w.
+func (x *exprBinder) percentileOver(e *syntax.Call, w *logical.Window) (*expr.Expr, error) {
+	name, operands, order := e.Name, e.Args, e.WithinGroup
+	if name == "median" && len(operands) == 1 && order == nil {
+		half := &syntax.Literal{Kind: syntax.NumberLiteral, Text: "0.5"}
+		name, operands, order = "percentile_cont", []syntax.Expr{half}, []syntax.OrderItem{{Expr: e.Args[0], NullsFirst: true}}
+	}
+	switch {
+	case x.binder.typed.Dialect != syntax.MySQL || name != "percentile_cont" && name != "percentile_disc":
+		return nil, unsupported(e.Name + " with both WITHIN GROUP and OVER")
+	case len(operands) != 1 || len(order) != 1 || e.Distinct || e.Filter != nil:
+		return nil, fmt.Errorf("%s takes one fraction and one key, and no DISTINCT or FILTER", e.Name)
+	case e.Over.OrderBy != nil || e.Over.Frame != nil:
+		return nil, fmt.Errorf("the window of %s takes only PARTITION BY", e.Name)
+	}
+	args, err := x.bindAll([]syntax.Expr{operands[0], order[0].Expr})
+	if err != nil {
+		return nil, err
+	}
+	a, shown, err := x.binder.typed.PercentileOver(name, args[0], args[1])
+	if err != nil {
+		return nil, err
+	}
+	key, err := x.binder.sortKey(a.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	a.Order = []expr.SortKey{{Expr: key, Desc: order[0].Desc, NullsFirst: order[0].NullsFirst}}
+	return shown(x.resultOf(x.addWindow(w), expr.WindowCall{Aggregate: a})), nil
+}
+
+// addWindow returns the block's window that has the same rows as w, and adds w if there is none.
+func (x *exprBinder) addWindow(w *logical.Window) *logical.Window {
+	if at := slices.IndexFunc(x.windows, func(other *logical.Window) bool { return sameRows(w, other) }); at >= 0 {
+		return x.windows[at]
+	}
+	x.windows = append(x.windows, w)
+	return w
 }
 
 // resultOf returns w's column for call, which it adds unless it has the same.
@@ -85,7 +124,8 @@ func (x *exprBinder) resultOf(w *logical.Window, call expr.WindowCall) *expr.Exp
 
 func windowKey(c expr.WindowCall) string {
 	start, end := c.Frame.Start, c.Frame.End
-	return fmt.Sprintln(logical.CallText(c.Aggregate, (*expr.Expr).Key), c.Frame.Unit, start.Side, start.Offset.Key(), end.Side, end.Offset.Key())
+	return fmt.Sprintln(logical.CallText(c.Aggregate, (*expr.Expr).Key), c.Frame.Unit, c.Frame.Exclude,
+		start.Side, start.Offset.Key(), end.Side, end.Offset.Key())
 }
 
 // unaliased returns the select item that a window's key names in MySQL, else key.

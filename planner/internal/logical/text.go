@@ -46,6 +46,9 @@ func CallText(a expr.Aggregate, text func(*expr.Expr) string) string {
 		args += " ORDER BY " + OrderText(a.Order, text)
 	}
 	call := a.Name + "(" + args + ")"
+	if a.Variant != "" {
+		call += " [" + a.Variant + "]"
+	}
 	if a.Filter != nil {
 		call += " FILTER (WHERE " + text(a.Filter) + ")"
 	}
