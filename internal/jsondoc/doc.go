@@ -111,6 +111,18 @@ func (d Doc) inside(k Kind) string {
 	return strings.TrimLeft(string(d[1:len(d)-1]), blanks)
 }
 
+// Parts is what is left to read of an array's elements, or of an object's keys and values.
+type Parts struct{ rest string }
+
+// Parts starts to read what d encloses.
+func (d Doc) Parts() *Parts { return &Parts{d.inside(Array) + d.inside(Object)} }
+
+// Next is the next part. It is missing after the last.
+func (p *Parts) Next() (part Doc) {
+	part, p.rest = cut(p.rest)
+	return part
+}
+
 // Items are an array's elements. Any other Doc has none.
 func (d Doc) Items() []Doc {
 	var items []Doc

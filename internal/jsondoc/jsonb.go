@@ -10,6 +10,18 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// ParseNormal is Parse and then Normal. Not every jsonb column is normal already: SQLite's is not.
+func ParseNormal(text string) (Doc, error) {
+	d, err := Parse(text)
+	if err == nil {
+		d, err = d.Normal()
+	}
+	if err != nil {
+		return "", err
+	}
+	return d, nil
+}
+
 // Normal is d as PostgreSQL's jsonb writes it.
 func (d Doc) Normal() (Doc, error) {
 	switch d.Kind() {

@@ -36,7 +36,7 @@ var jsonFunctions = map[string]Function{
 		return value.Value{}, fmt.Errorf("cannot cast jsonb %s to type %s", d.Kind(), c.Result)
 	}),
 	"jsonb_key": {Run: func(c *Call) (value.Value, error) {
-		d, err := normalJSON(c.Str(0))
+		d, err := jsondoc.ParseNormal(c.Str(0))
 		return value.OfBytes(d.Key()), err
 	}},
 	"to_json":           withZoneOffsets(Infallible(func(c *Call) value.Value { return c.Text(string(jsonItems(c)[0])) })),
@@ -44,22 +44,9 @@ var jsonFunctions = map[string]Function{
 	"json_build_object": withZoneOffsets(Function{SeesNulls: true, Run: buildObject}),
 }
 
-// normalJSON parses text into jsonb's normal form. It does not trust a jsonb column to be
-// normal already, since SQLite's is not.
-func normalJSON(text string) (jsondoc.Doc, error) {
-	d, err := jsondoc.Parse(text)
-	if err == nil {
-		d, err = d.Normal()
-	}
-	if err != nil {
-		return "", err
-	}
-	return d, nil
-}
-
 func parseJSON(t value.Type, text string) (value.Value, error) {
 	if t.IsJSONB() {
-		d, err := normalJSON(text)
+		d, err := jsondoc.ParseNormal(text)
 		return value.Value{Kind: value.JSON, Str: string(d)}, err
 	}
 	_, err := jsondoc.Parse(text)
@@ -139,11 +126,11 @@ func hasKeys(some bool) Function {
 }
 
 func containsJSON(c *Call) (value.Value, error) {
-	whole, err := normalJSON(c.Str(0))
+	whole, err := jsondoc.ParseNormal(c.Str(0))
 	if err != nil {
 		return value.Value{}, err
 	}
-	part, err := normalJSON(c.Str(1))
+	part, err := jsondoc.ParseNormal(c.Str(1))
 	return value.OfBool(whole.Contains(part)), err
 }
 

@@ -35,28 +35,52 @@ func asDocument(e *expr.Expr, t value.Type) (doc *expr.Expr, ok bool, err error)
 	return doc, true, err
 }
 
-var jsonOperators = []string{"->", "->>", "#>", "#>>", "@>", "<@", "?", "?|", "?&"}
+var jsonOperators = []string{"->", "->>", "#>", "#>>", "@>", "<@", "?", "?|", "?&", "#-"}
 
-func (b Builder) jsonOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
-	if op == "@>" || op == "<@" {
-		return jsonContains(op, l, r)
+// isJSONOperator reports whether op between l and r is one of JSON's.
+func isJSONOperator(op string, l, r *expr.Expr) bool {
+	switch op {
+	case "||":
+		return joinsDocuments(l, r)
+	case "-":
+		return isDocument(l)
 	}
+	return slices.Contains(jsonOperators, op)
+}
+
+func (b Builder) jsonOperator(op string, l, r *expr.Expr) (e *expr.Expr, err error) {
+	switch {
+	case op == "@>" || op == "<@":
+		return jsonContains(op, l, r)
+	case editOperators[op] != "":
+		e, err = jsonEdit(editOperators[op], []*expr.Expr{l, r})
+	default:
+		e, err = b.jsonLookup(op, l, r)
+	}
+	if e == nil && err == nil {
+		return nil, noOperator(op, l, r)
+	}
+	return e, err
+}
+
+// jsonLookup applies an operator whose right side is a key, an index or a list of them. It
+// returns nil if the operands do not fit.
+func (b Builder) jsonLookup(op string, l, r *expr.Expr) (_ *expr.Expr, err error) {
 	doc, ok := asJSON(l)
-	isList := op[0] == '#' || op == "?|" || op == "?&"
 	switch k := r.Type.Kind; {
 	case !ok:
-	case isList && k == value.Opaque && (r.Type.Name == "_text" || r.Type.Name == "_varchar"), !isList && k == value.Text && !isOpen(r):
-		return b.jsonAccess(op, doc, r)
-	case k == value.Int && !isOpen(r) && op[0] == '-':
-		return b.jsonAccess(op, doc, r)
+		return nil, nil
 	case isOpen(r):
-		key, err := coerce(r, textType)
-		if err != nil {
-			return nil, err
-		}
-		return b.jsonAccess(op, doc, key)
+		r, err = coerce(r, textType)
+	case op[0] == '#' || op == "?|" || op == "?&":
+		r, err = keyList(r)
+	case k != value.Text && (k != value.Int || op == "?"):
+		return nil, nil
 	}
-	return nil, noOperator(op, l, r)
+	if r == nil || err != nil {
+		return nil, err
+	}
+	return b.jsonAccess(op, doc, r)
 }
 
 func (b Builder) jsonAccess(op string, doc *expr.Expr, keys ...*expr.Expr) (*expr.Expr, error) {
@@ -90,15 +114,26 @@ func jsonContains(op string, l, r *expr.Expr) (*expr.Expr, error) {
 // jsonInspectors are the functions of one document, with the types of their results.
 var jsonInspectors = map[string]value.Type{"json_typeof": textType, "json_array_length": value.Int4Type}
 
+// documentType is json or jsonb, as the name of a function says.
+func documentType(name string) value.Type {
+	if strings.Contains(name, "jsonb") {
+		return value.JSONBType
+	}
+	return jsonType
+}
+
 // jsonCall applies a function whose name starts with json_ or jsonb_, or to_json or to_jsonb.
 func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
-	t := jsonType
-	if strings.Contains(name, "jsonb") {
-		t = value.JSONBType
+	if e, err := jsonEdit(name, args); e != nil || err != nil {
+		return e, err
 	}
+	t := documentType(name)
 	function := strings.Replace(name, "jsonb", "json", 1)
 	if function == "to_json" || strings.HasPrefix(function, "json_build_") {
 		return b.jsonBuild(name, function, t, args)
+	}
+	if function == "json_populate_record" {
+		return b.populateRecord(name, args)
 	}
 	isPath := function == "json_extract_path" || function == "json_extract_path_text"
 	result, ofOne := jsonInspectors[function]
@@ -159,9 +194,3 @@ func jsonbAs(e *expr.Expr, to value.Type) *expr.Expr {
 	}
 	return e
 }
-
-// jsonSets are the functions that turn a document into rows.
-var jsonSets = map[string]setFunction{}
-
-// isJSONOperator reports whether op between l and r is one of JSON's.
-func isJSONOperator(op string, _, _ *expr.Expr) bool { return slices.Contains(jsonOperators, op) }

@@ -51,3 +51,20 @@ func TestMariaDBJudgesJSON(t *testing.T) {
 	j.cross(t, `json_contains(a, b)`, docs[:len(jsonDocs)], docs[:len(jsonDocs)])
 	j.cross(t, `json_array(a, 1);json_object('k', a, a, NULL)`, slices.Concat(myNumbers, myTexts, myTimes, list(`'"\\\Z/'; json_object('a', json_array()); 1 < 2`)))
 }
+
+func TestPostgresJudgesJSONEdits(t *testing.T) {
+	j := postgres(t, `^$`, `^$`)
+	texts := j.quoted(slices.Concat(jsonDocs[:1], jsonDocs[9:], oddJSON[:2], list(`[{"a":null,"b":{"c":null}}, null, "a", "b"]`))...)
+	docs := append(cast(texts, "jsonb"), `NULL::jsonb`)
+	paths := list(`'{}'; '{a}'; '{q}'; '{0}'; '{-1}'; '{9}'; '{-9}'; '{bb,a,1,é}'; '{bb,a," 1"}'; '{bb,a,x}'; '{a,b}'; '{2,2,0}'; '{a,NULL}'; '{{a}}'; '{c,k}'::text[]; NULL`)
+	j.cross(t, `a || b`, docs, docs)
+	j.cross(t, `a - b`, docs, list(`'a'; 'bb'::text; '0'; 0; -1; 2; -9; 1::smallint; '{a,b,NULL}'::text[]; '{}'::text[]; '{{a}}'::text[]; '{c}'::varchar[]; NULL`))
+	j.cross(t, `a #- b;jsonb_set(a, b, '1.0');jsonb_set(a, b, '{"z":1,"y":[]}', false);jsonb_insert(a, b, '"n"');jsonb_insert(a, b, '[]', true)`, docs, paths)
+	j.cross(t, `jsonb_set_lax(a, '{a}', b, true, c);jsonb_set_lax(a, '{q}', b)`, list(`'{"a":1}'::jsonb; '1'::jsonb; NULL::jsonb`), list(`'2'::jsonb; NULL`),
+		list(`'delete_key'; 'return_target'; 'use_json_null'; 'raise_exception'; 'other'; NULL`))
+	j.cross(t, `json_strip_nulls(a::json);jsonb_strip_nulls(a::jsonb);jsonb_pretty(a::jsonb);a::jsonb || '{"k":1}';'[0]' || a::jsonb;a::jsonb #> '{bb,a}'::text[]`, texts)
+	arrays := list(`'{}'; '{b,1,a,NULL,b,"q\""}'; '{{a,1},{b,2}}'; '{{a,1,b,2}}'; '{a}'; '{NULL,1}'; '{k,v}'::text[]; NULL::text[]`)
+	j.cross(t, `json_object(a);jsonb_object(a)`, arrays)
+	j.cross(t, `json_object(a, b);jsonb_object(a, b)`, arrays, arrays)
+	j.crossArguments(t, `'{"0":1,"a":2}'::jsonb - $1;'["a",0]'::jsonb || $1;'{"a":[5]}'::jsonb #- $1;jsonb_set('{"a":1}', '{a}', $1)`, nil, "a", int64(0), []byte(`["a"]`), "{a,0}")
+}

@@ -1,0 +1,109 @@
+package typing
+
+import (
+	"slices"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/value"
+)
+
+// jsonSignature is the way to call a function whose parameters may be documents or arrays of text.
+type jsonSignature struct {
+	signature
+	// defaults stand in for the last arguments.
+	defaults []*expr.Expr
+}
+
+func jsonSig(s signature, defaults ...*expr.Expr) jsonSignature { return jsonSignature{s, defaults} }
+
+var jsonbType = value.JSONBType
+
+var jsonEdits = map[string][]jsonSignature{
+	"jsonb_concat": {jsonSig(sig("jsonb_concat", jsonbType, jsonbType, jsonbType))},
+	"jsonb_delete": {
+		jsonSig(sig("jsonb_delete", jsonbType, jsonbType, textType)),
+		jsonSig(sig("jsonb_delete", jsonbType, jsonbType, value.Int4Type)),
+		jsonSig(sig("jsonb_delete", jsonbType, jsonbType, textArrayType)),
+	},
+	"jsonb_delete_path": {jsonSig(sig("jsonb_delete_path", jsonbType, jsonbType, textArrayType))},
+	"jsonb_set":         {jsonSig(sig("jsonb_set", jsonbType, jsonbType, textArrayType, jsonbType, value.BoolType), boolConst(true))},
+	"jsonb_insert":      {jsonSig(sig("jsonb_insert", jsonbType, jsonbType, textArrayType, jsonbType, value.BoolType), boolConst(false))},
+	"jsonb_set_lax": {jsonSig(sig("jsonb_set_lax", jsonbType, jsonbType, textArrayType, jsonbType, value.BoolType, textType),
+		boolConst(true), expr.TextConst("use_json_null"))},
+	"jsonb_pretty":      {jsonSig(sig("jsonb_pretty", textType, jsonbType))},
+	"json_strip_nulls":  {jsonSig(sig("json_strip_nulls", jsonType, jsonType))},
+	"jsonb_strip_nulls": {jsonSig(sig("json_strip_nulls", jsonType, jsonbType))},
+	"json_object":       jsonObjects,
+	"jsonb_object":      jsonObjects,
+}
+
+var jsonObjects = []jsonSignature{
+	jsonSig(sig("json_object", jsonType, textArrayType)),
+	jsonSig(sig("json_object", jsonType, textArrayType, textArrayType)),
+}
+
+// fit returns args as the parameters of s, or nil if they do not fit.
+func (s jsonSignature) fit(args []*expr.Expr) (_ []*expr.Expr, err error) {
+	missing := len(s.params) - len(args)
+	if missing < 0 || missing > len(s.defaults) {
+		return nil, nil
+	}
+	args = slices.Concat(args, s.defaults[len(s.defaults)-missing:])
+	for i, t := range s.params {
+		if args[i], err = jsonArgument(args[i], t); args[i] == nil || err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+// jsonArgument returns e as a value of type t, or nil if it cannot be one.
+func jsonArgument(e *expr.Expr, t value.Type) (*expr.Expr, error) {
+	switch {
+	case t.Kind == value.JSON:
+		doc, _, err := asDocument(e, t)
+		return doc, err
+	case t == textArrayType:
+		return keyList(e)
+	case isOpen(e) || e.Type.Kind == t.Kind && !e.Type.Enum.IsPostgres():
+		return coerce(e, t)
+	}
+	return nil, nil
+}
+
+// keyList is TextArray, but also takes a text[] of an old snapshot, whose type has no parts.
+func keyList(e *expr.Expr) (*expr.Expr, error) {
+	if t := e.Type; !isOpen(e) && t.Kind == value.Opaque && t.Parts == nil && (t.Name == "_text" || t.Name == "_varchar") {
+		return e, nil
+	}
+	return TextArray(e)
+}
+
+// jsonEdit applies one of jsonEdits. It returns nil if args fit none of its signatures.
+func jsonEdit(name string, args []*expr.Expr) (*expr.Expr, error) {
+	for _, s := range jsonEdits[name] {
+		switch fitted, err := s.fit(args); {
+		case err != nil:
+			return nil, err
+		case fitted != nil && s.result.Kind == value.JSON:
+			return coerce(expr.Call(s.kernel, s.result, fitted...), documentType(name))
+		case fitted != nil:
+			return expr.Call(s.kernel, s.result, fitted...), nil
+		}
+	}
+	return nil, nil
+}
+
+// editOperators has the function of each operator that edits a document.
+var editOperators = map[string]string{"||": "jsonb_concat", "-": "jsonb_delete", "#-": "jsonb_delete_path"}
+
+// isDocument reports whether e is JSON by its type. Operators that text has too ask for that.
+func isDocument(e *expr.Expr) bool {
+	return !isOpen(e) && (e.Type.Kind == value.JSON || e.Type.Quirks.Has(value.Document))
+}
+
+// joinsDocuments reports whether l || r joins two documents, and not two texts.
+func joinsDocuments(l, r *expr.Expr) bool {
+	fits := func(e *expr.Expr) bool { return isOpen(e) || isDocument(e) }
+	return fits(l) && fits(r) && (l.Type.IsJSONB() || r.Type.IsJSONB())
+}
