@@ -55,7 +55,7 @@ func TestMembersComputeWhatWeLack(t *testing.T) {
 		"SELECT lucky()" + personTasks:                                                               {"lucky"},
 		"SELECT p.id * random()" + personTasks:                                                       {"random"},
 		"SELECT whisper(p.name)" + personTasks:                                                       {`member "?a`, "whisper"},
-		"SELECT regr_slope(p.id, p.team_id)" + personTasks:                                           {"regr_slope|aggregate"},
+		"SELECT xmlagg(p.name::xml)" + personTasks:                                                   {"xmlagg|aggregate"},
 		"SELECT generate_series(1, p.id)" + personTasks:                                              {"set-returning"},
 		`SELECT "shout(''); --"(p.name)` + personTasks:                                               {"unusual name"},
 		"SELECT or_none(p.name) FROM b.task t LEFT JOIN a.person p ON p.id = t.hours":                {"or_none", "outer join"},

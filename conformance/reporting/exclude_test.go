@@ -33,3 +33,13 @@ func TestFrameExclusion(t *testing.T) {
 		sum(s.id) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE NO OTHERS), sum(s.id) OVER (RANGE CURRENT ROW EXCLUDE GROUP),
 		sum(s.id) OVER (RANGE CURRENT ROW EXCLUDE TIES), rank() OVER (ORDER BY i.id ROWS CURRENT ROW EXCLUDE GROUP) FROM item i JOIN sale s ON s.item_id = i.id`})
 }
+
+// Frames this wide are not added up row by row, so only their last digits may differ.
+func TestExclusionFromWideFramesOfFloats(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, harness.Postgres, harness.SQLite, "", nil)
+	const query = `SELECT n, round(total), round(slope::numeric, 9) FROM (
+		SELECT n, sum(n::float8) OVER w AS total, regr_slope(3 * n + 1, n) OVER w AS slope FROM item i, generate_series(1, 20000) n WHERE i.id = 1
+		WINDOW w AS (ORDER BY n ROWS BETWEEN 4000 PRECEDING AND 4000 FOLLOWING EXCLUDE CURRENT ROW)) t WHERE n IN (1, 9000) ORDER BY n`
+	s.Live().Expect(t, query, "1|8.006e+06|3.000000000", "9000|7.2e+07|3.000000000")
+}

@@ -27,6 +27,7 @@ import (
 //	-- refused: text  the mediator fails with an error that matches the pattern
 //	-- live           only a live plan can answer it
 //	-- MariaDB        it is skipped if the judge is MySQL
+//	-- MySQL          it is skipped if the judge is MariaDB
 func TestFiles(t *testing.T) {
 	t.Parallel()
 	files, err := fs.Glob(os.DirFS(filepath.Join(harness.ProjectRoot(t), "conformance/testdata/reporting")), "*.sql")
@@ -79,7 +80,7 @@ func (s *site) compareAll(t *testing.T) {
 	s.TakeSnapshot(t, "other")
 	isMariaDB := s.own.Kind == harness.MySQL && s.own.IsMariaDB(t)
 	for _, q := range s.queries {
-		if q.Name != "MariaDB" || isMariaDB {
+		if skipped := q.Name == "MariaDB" && !isMariaDB || q.Name == "MySQL" && isMariaDB; !skipped {
 			s.compare(t, q)
 		}
 	}

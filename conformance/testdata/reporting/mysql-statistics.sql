@@ -29,3 +29,7 @@ SELECT i.id, (SELECT json_objectagg(i.name, i.id + s.id) FROM sale s WHERE s.ite
 SELECT json_objectagg(kind, id), json_objectagg(NULL, id), json_objectagg(id, NULL) FROM item;
 -- MariaDB
 SELECT s.id, json_objectagg(s.day, i.name) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY s.id;
+-- MySQL
+SELECT i.id + 1, any_value(i.name), any_value(concat(i.mood, i.price)), any_value(max(s.id) + i.id) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY i.id + 1;
+-- MySQL
+SELECT any_value(name), any_value(mood) FROM item WHERE any_value(id) > 1;
