@@ -170,9 +170,10 @@ func TestRefusedWrites(t *testing.T) {
 		"INSERT INTO item (id, nope) VALUES (5, 1)":                                                     `"nope" of table item does not exist`,
 		"INSERT INTO item (id) VALUES (5) RETURNING count(*)":                                           "RETURNING",
 		"UPDATE item SET qty = nope(qty)":                                                               "nope.*WithMember",
-		"WITH gone AS (DELETE FROM item RETURNING id) SELECT * FROM gone":                               "DELETE.* is not supported",
+		"WITH gone AS (DELETE FROM item) SELECT * FROM gone":                                            "does not have a RETURNING clause",
 		"WITH item AS (SELECT 1 AS id) DELETE FROM item WHERE id IN (SELECT a FROM heap)":               "cannot be written",
-		"MERGE INTO item i USING supply s ON s.item = i.id WHEN MATCHED THEN UPDATE SET qty = s.amount": "MERGE is not supported",
+		"MERGE INTO item i USING supply s ON s.item = i.id WHEN MATCHED THEN UPDATE SET qty = s.amount": "cannot affect row a second time",
+		"MERGE INTO heap USING supply ON a = item WHEN MATCHED THEN DELETE":                             "heap needs a primary key",
 	} {
 		s.Refuses(t, text, pattern)
 	}
@@ -180,13 +181,15 @@ func TestRefusedWrites(t *testing.T) {
 
 	s = newStockroom(t, harness.MySQL, harness.Postgres, "")
 	for text, pattern := range map[string]string{
-		"REPLACE INTO item (id) VALUES (1)":                                       "REPLACE is not supported",
-		"UPDATE IGNORE item SET id = 1":                                           "IGNORE is not supported",
-		"INSERT IGNORE INTO item (id, qty) VALUES (5, NULL)":                      "null",
-		"UPDATE item i JOIN pair p ON p.a = i.id SET i.qty = 1, p.n = 1":          "several tables",
-		"UPDATE item i JOIN pair p ON p.a = i.id SET i.qty = p.a, i.name = i.qty": "reading qty after this assignment",
-		"UPDATE (SELECT * FROM item) i JOIN pair p ON p.a = i.id SET i.qty = 1":   "cannot be written",
-		"DELETE i, p FROM item i JOIN pair p ON p.a = i.id":                       "several tables",
+		"MERGE INTO item i USING supply s ON s.item = i.id WHEN MATCHED THEN DELETE": "MERGE in the mysql dialect",
+		"WITH gone AS (DELETE FROM item RETURNING id) SELECT * FROM gone":            "WITH in the mysql dialect",
+		"REPLACE INTO item (id) VALUES (1)":                                          "REPLACE is not supported",
+		"UPDATE IGNORE item SET id = 1":                                              "IGNORE is not supported",
+		"INSERT IGNORE INTO item (id, qty) VALUES (5, NULL)":                         "null",
+		"UPDATE item i JOIN pair p ON p.a = i.id SET i.qty = 1, p.n = 1":             "several tables",
+		"UPDATE item i JOIN pair p ON p.a = i.id SET i.qty = p.a, i.name = i.qty":    "reading qty after this assignment",
+		"UPDATE (SELECT * FROM item) i JOIN pair p ON p.a = i.id SET i.qty = 1":      "cannot be written",
+		"DELETE i, p FROM item i JOIN pair p ON p.a = i.id":                          "several tables",
 	} {
 		s.Refuses(t, text, pattern)
 	}

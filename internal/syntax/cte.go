@@ -4,7 +4,9 @@ package syntax
 type CTE struct {
 	Name    Ident
 	Columns []Ident
-	Query   *Query
+	// Either Query or Write is set, and Write only within a WritingWith.
+	Query *Query
+	Write Statement
 	// Mentions counts the tables outside its own query that mean it.
 	Mentions                      int
 	Materialized, NotMaterialized bool

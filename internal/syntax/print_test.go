@@ -72,6 +72,14 @@ func (p *printer) statement(s syntax.Statement) string {
 		return "DROP VIEW " + when(s.IfExists, "IF EXISTS ") + p.named(s.Name)
 	case *syntax.CreateSnapshot, *syntax.DropSnapshot, *syntax.DropSnapshots:
 		return fmt.Sprintf("%T%+[1]v", s)
+	case *syntax.WritingWith:
+		return p.with(s.With, s.Recursive) + p.statement(s.Main)
+	case *syntax.Merge:
+		text := "MERGE INTO " + p.from(s.Table) + " USING " + p.from(s.Source) + " ON " + p.expr(s.On)
+		for _, c := range s.Clauses {
+			text += " WHEN " + when(!c.Matched, "NOT ") + "MATCHED" + p.optional(" AND ", c.Condition) + " THEN " + p.mergeAction(c)
+		}
+		return p.write(s.Write, text)
 	case *syntax.Insert:
 		var source syntax.Body = &syntax.Values{Rows: s.Rows}
 		if s.Query != nil {
@@ -87,6 +95,20 @@ func (p *printer) statement(s syntax.Statement) string {
 		return p.write(s.Write, "DELETE "+when(s.Joined, name(s.Target)+" ")+"FROM "+each(s.From, p.from)+p.selection(s.Selection))
 	}
 	panic(fmt.Sprintf("unexpected %T", s))
+}
+
+func (p *printer) mergeAction(c syntax.MergeClause) string {
+	switch {
+	case c.Action == syntax.MergeUpdate:
+		return "UPDATE" + p.assignments(c.Set)
+	case c.Action == syntax.MergeDelete:
+		return "DELETE"
+	case c.Action == syntax.MergeNothing:
+		return "DO NOTHING"
+	case c.Values == nil:
+		return "INSERT DEFAULT VALUES"
+	}
+	return "INSERT" + columns(c.Columns) + " VALUES (" + each(c.Values, p.expr) + ")"
 }
 
 func (p *printer) write(w syntax.Write, text string) string {
@@ -116,6 +138,9 @@ func (p *printer) optional(keyword string, e syntax.Expr) string {
 func (p *printer) with(ctes []syntax.CTE, recursive bool) string {
 	cte := func(c syntax.CTE) string {
 		p.ctes = append(p.ctes, c.Name.Text)
+		if c.Write != nil {
+			return ident(c.Name) + columns(c.Columns) + " AS (" + p.statement(c.Write) + ")"
+		}
 		return ident(c.Name) + columns(c.Columns) + " AS (" + p.query(c.Query) + ")"
 	}
 	return clause("WITH "+when(recursive, "RECURSIVE "), ctes, cte, " ")

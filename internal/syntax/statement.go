@@ -54,7 +54,7 @@ type DropView struct {
 	IfExists bool
 }
 
-// Write is what INSERT, UPDATE and DELETE have in common.
+// Write is what INSERT, UPDATE, DELETE and MERGE have in common.
 type Write struct {
 	With      []CTE
 	Recursive bool
@@ -116,6 +116,47 @@ type Delete struct {
 	Target Name
 }
 
+// Merge is MERGE.
+type Merge struct {
+	Write
+	Table   *Table
+	Source  From
+	On      Expr
+	Clauses []MergeClause
+}
+
+// MergeClause is one WHEN of a MERGE. Set belongs to an update, and Columns and Values to
+// an insert. A nil Expr in Values stands for DEFAULT.
+type MergeClause struct {
+	Matched   bool
+	Condition Expr
+	Action    MergeAction
+	Set       []Assignment
+	Columns   []Ident
+	Values    []Expr
+}
+
+// MergeAction is what a clause of MERGE does to its rows.
+type MergeAction uint8
+
+// The actions of MERGE.
+const (
+	MergeNothing MergeAction = iota
+	MergeUpdate
+	MergeDelete
+	MergeInsert
+)
+
+// WritingWith is a statement whose WITH holds a write. Main is the query or the write
+// that follows the clause.
+type WritingWith struct {
+	With      []CTE
+	Recursive bool
+	Main      Statement
+}
+
+func (*Merge) statement()          {}
+func (*WritingWith) statement()    {}
 func (*Query) statement()          {}
 func (*CreateIndex) statement()    {}
 func (*DropIndex) statement()      {}

@@ -75,6 +75,9 @@ func Find(id syntax.Ident) (*schema.Table, error) {
 
 // Read returns the present rows of a table.
 func (s *Source) Read(ctx context.Context, read *plan.OwnRead) (exec.Iterator, error) {
+	if rows, found := givenRows(ctx, read); found {
+		return exec.Batches(rows), nil
+	}
 	types := make([]value.Type, len(read.Table.Columns))
 	for i, c := range read.Table.Columns {
 		types[i] = c.Type

@@ -28,19 +28,23 @@ func (r *Runner) ForWrite(ctx context.Context, c *Call) (*Query, error) {
 // Env returns the arguments, the time and the zone with which expressions are evaluated.
 func (q *Query) Env() *expr.Env { return q.env }
 
-// PlanWrite is planner.Write, unless a member's settings would change the statement.
-func (q *Query) PlanWrite(ctx context.Context, tree syntax.Statement) (*plan.Write, error) {
-	return Bind(ctx, q.runner.Resolver, q.call, func(req plan.Request) (*plan.Write, error) {
+// PlanWrite is planner.Writes, unless a member's settings would change the statement.
+func (q *Query) PlanWrite(ctx context.Context, tree syntax.Statement) (*plan.Writes, error) {
+	return Bind(ctx, q.runner.Resolver, q.call, func(req plan.Request) (*plan.Writes, error) {
 		req.Args, req.Arrays, req.Probe = q.types, q.arrays, q.prober(ctx)
 		check := q.checkDepartures(ctx, &req)
-		job, err := planner.Write(req, tree)
+		job, err := planner.Writes(req, tree)
 		if err != nil {
 			return nil, err
 		}
-		if q.runner.Conns.Tx == nil {
-			check.writtenAlone = job.Member
+		var results []plan.Column
+		for _, part := range job.Parts {
+			results = append(results, part.Columns()...)
+			if part.Write != nil && q.runner.Conns.Tx == nil {
+				check.writtenAlone = part.Write.Member
+			}
 		}
-		return job, check.refusal(job.Columns)
+		return job, check.refusal(results)
 	})
 }
 

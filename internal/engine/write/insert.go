@@ -13,8 +13,7 @@ import (
 
 // proposals computes the rows to insert for each row of source.
 func (w *Writer) proposals(source *value.Batch) ([]dml.Row, error) {
-	in, t := w.job.Insert, w.job.Table
-	blank := slices.Repeat(dml.Row{{Default: true}}, len(t.Columns))
+	in, blank := w.job.Insert, w.blankRow()
 	charge := w.call.Account().For(rowsToWrite)
 	defer charge.Release()
 	if err := charge.Grow(len(in.Rows) * source.N * len(blank) * cellBytes); err != nil {
@@ -34,17 +33,28 @@ func (w *Writer) proposals(source *value.Batch) ([]dml.Row, error) {
 			return nil, err
 		}
 	}
-	// MySQL numbers a row whose id is NULL or 0, and PostgreSQL neither.
+	return rows, w.checkIDs(rows)
+}
+
+// blankRow returns a row of defaults.
+func (w *Writer) blankRow() dml.Row {
+	return slices.Repeat(dml.Row{{Default: true}}, len(w.job.Table.Columns))
+}
+
+// checkIDs settles what the ids of new rows mean. MySQL numbers a row whose id is NULL or 0,
+// and PostgreSQL neither.
+func (w *Writer) checkIDs(rows []dml.Row) error {
+	t := w.job.Table
 	for i, auto := 0, t.AutoColumn(); auto >= 0 && i < len(rows); i++ {
 		switch id := &rows[i][auto]; {
 		case id.Default:
 		case w.mysql() && (id.IsNull() || id.IsZero()):
 			*id = dml.Cell{Default: true}
 		case id.IsNull() && t.Columns[auto].NotNull:
-			return nil, member.NullValue.New(fmt.Sprintf("null value in column %q of %s violates its not-null constraint", t.Writing.Auto, t.Name))
+			return member.NullValue.New(fmt.Sprintf("null value in column %q of %s violates its not-null constraint", t.Writing.Auto, t.Name))
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 // resolvesConflicts reports whether conflicts are resolved here. A member that can skip

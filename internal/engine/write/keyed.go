@@ -34,7 +34,8 @@ func (w *Writer) keyed(ctx context.Context) error {
 	k, key := w.job.Keyed, w.job.Table.Key
 	_, after := beforeAndAfter(edits)
 	if k.Set.Columns == nil {
-		return w.delete(ctx, edits)
+		w.tally.count, err = w.delete(ctx, edits, k.Ordered)
+		return err
 	}
 	for from := 0; from < len(edits); from += value.BatchRows {
 		var rows [][]value.Value
@@ -52,23 +53,27 @@ func (w *Writer) keyed(ctx context.Context) error {
 	return err
 }
 
-func (w *Writer) delete(ctx context.Context, edits []edit) error {
+// delete deletes the rows, and counts them.
+func (w *Writer) delete(ctx context.Context, edits []edit, ordered bool) (int64, error) {
+	if err := w.claim(edits); err != nil {
+		return 0, err
+	}
+
 	// Where a foreign key is checked row by row, the order decides.
-	c := dml.ByKey{Key: w.job.Table.Key, OneByOne: w.job.Keyed.Ordered && dml.RulesOf(w.job.Member).ChecksEachRow}
+	c := dml.ByKey{Key: w.job.Table.Key, OneByOne: ordered && dml.RulesOf(w.job.Member).ChecksEachRow}
 	if w.table.ReturnsMatched() {
 		c.Back = w.job.Back
 	}
 	gone, _ := beforeAndAfter(edits)
 	out, err := w.table.WriteByKey(ctx, c, gone, gone)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	w.tally.count = out.Count
 	if len(c.Back) > 0 {
 		gone = out.Rows
 	}
 	w.keepAll(gone, edits)
-	return nil
+	return out.Count, nil
 }
 
 // keepAll notes the edits' stored rows for RETURNING. A row that was left alone is nil.
@@ -80,15 +85,15 @@ func (w *Writer) keepAll(stored []dml.Row, edits []edit) {
 	}
 }
 
-func (w *Writer) deletesUnderPolicy() bool {
-	return w.job.Keyed != nil && w.job.Keyed.Set.Columns == nil && w.job.Table.Writing.DeletePolicy
+func deletesUnderPolicy(job *plan.Write) bool {
+	return job.Keyed != nil && job.Keyed.Set.Columns == nil && job.Table.Writing.DeletePolicy
 }
 
 // keyedSource returns the plan that finds the rows. Under row policies it takes no locks,
 // since a lock would hide the rows that may be deleted but not updated. A repeatable
 // transaction then makes sure that they have not changed.
 func (w *Writer) keyedSource(ctx context.Context) (*plan.Plan, error) {
-	if !w.deletesUnderPolicy() {
+	if !w.underPolicy {
 		return w.job.Source, nil
 	}
 	m := w.job.Member
@@ -163,6 +168,9 @@ func beforeAndAfter(edits []edit) (before, after []dml.Row) {
 // does: the rows matched or, in MySQL, those changed. With ordered, a row may take
 // the unique value that one before it gave up.
 func (w *Writer) update(ctx context.Context, key, columns []int, edits []edit, ordered bool) (int64, error) {
+	if err := w.claim(edits); err != nil {
+		return 0, err
+	}
 	m, told := w.job.Member, w.table.ReturnsMatched()
 	countsItself := dml.RulesOf(m).CountsChanged && !m.Behavior.NoQuestions
 	sent, c := edits, dml.ByKey{Key: key, Columns: columns}

@@ -62,4 +62,4 @@ func (w *Writer) plainReads() (n int) {
 }
 
 // needsOneState reports whether the write's own transaction must be repeatable.
-func (w *Writer) needsOneState() bool { return w.plainReads() > 1 || w.deletesUnderPolicy() }
+func (w *Writer) needsOneState() bool { return w.plainReads() > 1 || w.underPolicy }

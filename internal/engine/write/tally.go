@@ -53,7 +53,7 @@ func (w *Writer) batchOf(extra []value.Type, rows ...[]value.Value) *value.Batch
 }
 
 // returning computes RETURNING. It is nil without rows.
-func (w *Writer) returning() (_ *value.Batch, err error) {
+func (w *Writer) returning() (*value.Batch, error) {
 	if len(w.tally.returned) == 0 {
 		return nil, nil
 	}
@@ -61,12 +61,11 @@ func (w *Writer) returning() (_ *value.Batch, err error) {
 	if k := w.job.Keyed; k != nil {
 		extra = k.Extra
 	}
-	stored := w.batchOf(extra, w.tally.returned...)
-	out := &value.Batch{N: stored.N, Cols: make([]*value.Vector, len(w.job.Returning))}
-	for i := 0; i < len(out.Cols) && err == nil; i++ {
-		out.Cols[i], err = w.job.Returning[i].Eval(w.query.Env(), stored)
+	stored, err := w.withVolatile(w.job.Volatile, w.batchOf(extra, w.tally.returned...), len(w.job.Table.Columns))
+	if err != nil {
+		return nil, err
 	}
-	return out, err
+	return w.evalAll(w.job.Returning, stored)
 }
 
 // writeResult is the driver.Result of a planned write.

@@ -220,7 +220,16 @@ func (w *Writer) resolve(stored, proposed dml.Row) (e edit, applies bool, _ erro
 	if key := w.onceOnlyKey(); key != nil && w.tally.seen[stored.Key(key)] {
 		return e, false, errors.New("ON CONFLICT DO UPDATE command cannot affect row a second time: two of the rows have the same key")
 	}
+	for _, call := range c.Volatile {
+		if err := w.checkKnown(call.AsExpr(), proposed); err != nil {
+			return e, false, err
+		}
+	}
 	both := w.batchOf(w.job.Table.Types(), append(stored.Values(), proposed.Values()...))
+	both, err := w.withVolatile(c.Volatile, both, len(both.Cols))
+	if err != nil {
+		return e, false, err
+	}
 	if c.Where != nil {
 		if err := w.checkKnown(c.Where, proposed); err != nil {
 			return e, false, err
@@ -255,7 +264,7 @@ func copiesColumn(e *expr.Expr, column int) bool {
 func (w *Writer) checkKnown(e *expr.Expr, proposed dml.Row) error {
 	t := w.job.Table
 	for _, index := range e.Columns() {
-		if index -= len(proposed); index < 0 || !proposed[index].Default {
+		if index -= len(proposed); index < 0 || index >= len(proposed) || !proposed[index].Default {
 			continue
 		}
 		name := t.Columns[index].Name

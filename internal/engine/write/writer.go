@@ -46,6 +46,15 @@ type Caller interface {
 	MayCommit(m *member.Member)
 }
 
+// Job is one run of a planned statement that writes.
+type Job interface {
+	// Run does the work. It returns the statement's rows if it has any and wantRows is set,
+	// and a result otherwise.
+	Run(ctx context.Context, session Session, caller Caller, wantRows bool) (result.Rows, driver.Result, error)
+	// Explain describes the work. Values that rest on reads show as "...".
+	Explain() (run.Lines, error)
+}
+
 // Writer is one run of a planned write.
 type Writer struct {
 	call  *run.Call
@@ -56,12 +65,16 @@ type Writer struct {
 	session Session
 	caller  Caller
 	tally   tally
+	// changed is set if other parts of the statement write the same table.
+	changed changedRows
+	// underPolicy is set if it deletes rows that it may be unable to lock.
+	underPolicy bool
 }
 
 // Plan binds c, a statement that is no query and that its route r does not pass through.
-func Plan(ctx context.Context, runner *run.Runner, c *run.Call, r *route.Route) (*Writer, error) {
+func Plan(ctx context.Context, runner *run.Runner, c *run.Call, r *route.Route) (Job, error) {
 	if c.Outline.Kind != outline.KindWrite {
-		return nil, explainRefusal(ctx, c.Outline, r, errors.New("only queries, INSERT, UPDATE and DELETE can be planned"))
+		return nil, explainRefusal(ctx, c.Outline, r, errors.New("only queries, INSERT, UPDATE, DELETE and MERGE can be planned"))
 	}
 	tree, err := c.Parse()
 	if err != nil {
@@ -71,13 +84,22 @@ func Plan(ctx context.Context, runner *run.Runner, c *run.Call, r *route.Route) 
 	if w.query, err = runner.ForWrite(ctx, c); err != nil {
 		return nil, err
 	}
-	if w.job, err = w.query.PlanWrite(ctx, tree); err != nil {
+	planned, err := w.query.PlanWrite(ctx, tree)
+	if err != nil {
 		return nil, explainRefusal(ctx, c.Outline, r, err)
 	}
-	w.table = &dml.TableWriter{Member: w.job.Member, Table: w.job.Table, Env: w.query.Env(), Asked: c.Tracker.Asked}
-	w.table.Cuts = w.mysql() && w.job.Member.Clock().Cuts
-	w.table.Only = w.job.Insert != nil && w.job.Table.Writing.Parent
+	if len(planned.Parts) > 1 {
+		return newChain(w, planned.Parts), nil
+	}
+	w.setJob(planned.Parts[0].Write)
 	return w, nil
+}
+
+func (w *Writer) setJob(job *plan.Write) {
+	w.job, w.underPolicy = job, w.underPolicy || deletesUnderPolicy(job)
+	w.table = &dml.TableWriter{Member: job.Member, Table: job.Table, Env: w.query.Env(), Asked: w.call.Tracker.Asked}
+	w.table.Cuts = w.mysql() && job.Member.Clock().Cuts
+	w.table.Only = job.Insert != nil && job.Table.Writing.Parent
 }
 
 // explainRefusal adds to err why the statement was not left to a member.
@@ -95,17 +117,21 @@ func explainRefusal(ctx context.Context, o *outline.Outline, r *route.Route, err
 	return err
 }
 
-// Run does the write. It returns the rows of RETURNING if there is one and wantRows is
-// set, and a result otherwise.
-func (w *Writer) Run(ctx context.Context, session Session, caller Caller, wantRows bool) (result.Rows, driver.Result, error) {
+// begin reports the plan and takes the connections, until done is called.
+func (w *Writer) begin(ctx context.Context, session Session, caller Caller) (done func(), _ error) {
 	w.session, w.caller = session, caller
+	w.call.Tracker.Planned(w.planName(), "")
+	session.Conns.Uncounted = w.planName() != config.PlanPassthrough
+	return w.connect(ctx)
+}
+
+// Run implements Job.
+func (w *Writer) Run(ctx context.Context, session Session, caller Caller, wantRows bool) (result.Rows, driver.Result, error) {
 	work, several, err := w.prepare()
 	if err != nil {
 		return nil, nil, err
 	}
-	w.call.Tracker.Planned(w.planName(), "")
-	session.Conns.Uncounted = w.planName() != config.PlanPassthrough
-	done, err := w.connect(ctx)
+	done, err := w.begin(ctx, session, caller)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,7 +144,7 @@ func (w *Writer) Run(ctx context.Context, session Session, caller Caller, wantRo
 		return err
 	}
 	// What RETURNING computes may fail, and must then undo the write.
-	if several || slices.ContainsFunc(w.job.Returning, (*expr.Expr).CanFail) {
+	if several || w.job.Volatile != nil || slices.ContainsFunc(w.job.Returning, (*expr.Expr).CanFail) {
 		err = w.atomically(ctx, all)
 	} else {
 		err = all()
@@ -150,6 +176,8 @@ func (w *Writer) prepare() (work func(context.Context) error, several bool, err 
 		return w.direct, false, nil
 	case job.Keyed != nil:
 		return w.keyed, true, nil
+	case job.Merge != nil:
+		return w.mergeSource, true, nil
 	case job.Source != nil:
 		return w.insertSource, true, nil
 	}

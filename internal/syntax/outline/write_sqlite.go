@@ -17,6 +17,9 @@ func (o *Outline) ForeignTo(d syntax.Dialect) bool {
 	if c.Ahead(1).Is("or") {
 		return false // INSERT OR REPLACE and its kin are SQLite's own.
 	}
+	if isPostgresOnlyWrite(c) {
+		return true
+	}
 	if o.Dialect == syntax.MySQL && isMySQLOnlyWrite(c) || c.Sees("delete") && c.SeesLater("using") {
 		return true
 	}
@@ -51,4 +54,24 @@ func isMySQLOnlyWrite(c lex.Cursor) bool {
 	}
 	// Of several rows, SQLite tells the id of the last, and MySQL of the first.
 	return c.Seek("values") && (c.Sees("values", "(", ")") || c.At(c.After(c.Pos+1)).Is(","))
+}
+
+// isPostgresOnlyWrite reports whether a write is a MERGE, or has a write inside its WITH.
+func isPostgresOnlyWrite(c lex.Cursor) bool {
+	if c.Accept("with") {
+		c.Accept("recursive")
+		for more := true; more; more = c.Accept(",") {
+			_, body, ok := skipCTE(&c)
+			if !ok {
+				return false
+			}
+			inner := scanner{Cursor: c, facts: &facts{}}
+			inner.Pos = body
+			inner.descend(level{statements: true})
+			if inner.writes {
+				return true
+			}
+		}
+	}
+	return c.Sees("merge")
 }

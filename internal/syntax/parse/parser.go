@@ -65,7 +65,7 @@ func (p *parser) statement(kind outline.Kind) syntax.Statement {
 		return p.createView(true)
 	case p.Accept("drop", "view"):
 		return p.dropView()
-	case head.Is("insert", "update", "delete"), head.Is("with") && kind == outline.KindWrite:
+	case head.Is("insert", "update", "delete", "merge"), head.Is("with") && kind == outline.KindWrite:
 		return p.writeStatement()
 	case head.Is("create", "drop", "alter") && p.Ahead(1).Kind == lex.Word:
 		p.Refuse(head, lex.UpperWords(head, p.Ahead(1)))

@@ -7,11 +7,27 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
+// writeStatement reads a whole statement that writes, if only inside its WITH.
 func (p *parser) writeStatement() syntax.Statement {
-	var w syntax.Write
-	var countMentions func()
-	w.With, w.Recursive, countMentions = p.with()
+	with, recursive, countMentions := p.withClause(p.Dialect == syntax.Postgres)
 	defer countMentions()
+	if !slices.ContainsFunc(with, func(c syntax.CTE) bool { return c.Write != nil }) {
+		return p.write(syntax.Write{With: with, Recursive: recursive})
+	}
+	s := &syntax.WritingWith{With: with, Recursive: recursive}
+	switch {
+	case p.Sees("with"):
+		p.Expected("a query or a write")
+	case p.StartsQuery(p.Pos) || p.Sees("("):
+		s.Main = p.query()
+	default:
+		s.Main = p.write(syntax.Write{})
+	}
+	return s
+}
+
+// write reads a write from its verb on.
+func (p *parser) write(w syntax.Write) syntax.Statement {
 	switch t := p.Next(); {
 	case t.Is("insert"):
 		return p.insert(w)
@@ -19,10 +35,16 @@ func (p *parser) writeStatement() syntax.Statement {
 		return p.update(w)
 	case t.Is("delete"):
 		return p.delete(w)
+	case t.Is("merge") && p.Dialect == syntax.Postgres:
+		return p.merge(w, t)
+	case t.Is("merge"):
+		p.Refuse(t, "MERGE in the mysql dialect")
+	case t.Is("select", "values", "table", "("):
+		p.Refuse(t, misplacedWrite)
 	default:
 		p.Refuse(t, "WITH ... "+lex.UpperWords(t))
-		return nil
 	}
+	return nil
 }
 
 // hasSubquery reports whether the tokens from start up to end hold a subquery.

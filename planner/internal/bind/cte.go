@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner/internal/logical"
@@ -23,6 +24,10 @@ type cte struct {
 	work     []field
 	mentions int
 	sharing  *sharing
+	// isPart is set if it runs as a part of its own, in a statement that writes. rows stands
+	// for its result once that part is bound.
+	isPart bool
+	rows   *schema.Table
 }
 
 // selfMention is the failure of a CTE that mentions itself where it cannot.
@@ -63,6 +68,8 @@ func (b *binder) findCTE(name syntax.Name) *cte {
 
 func (b *binder) mention(c *cte) (*relation, error) {
 	switch {
+	case c.isPart:
+		return b.partScan(c)
 	case c.work != nil && c != b.recursing:
 		return nil, fmt.Errorf("recursive query %q cannot mention itself in an expression's subquery, or in another recursive part", c.Name.Text)
 	case c.work != nil:

@@ -26,6 +26,22 @@ type writeBinder struct {
 	first  int
 	// source finds what to write. It is nil if the write reads nothing first.
 	source *relation
+	// targets lists the tables of all the statement's writes, if it has any inside WITH.
+	targets []schema.TableName
+}
+
+func (w *writeBinder) statement(s syntax.Statement) error {
+	switch s := s.(type) {
+	case *syntax.Insert:
+		return w.insert(s)
+	case *syntax.Update:
+		return w.edit(s.Write, s.Selection, s.Set, nil)
+	case *syntax.Delete:
+		return w.edit(s.Write, s.Selection, nil, s.Target)
+	case *syntax.Merge:
+		return w.merge(s)
+	}
+	return unsupported("this kind of write")
 }
 
 func (w *writeBinder) declareAll(s syntax.Write) {
@@ -40,12 +56,17 @@ func (w *writeBinder) suspendDelegation() (restore func()) {
 	return func() { w.binder.delegates = was }
 }
 
-// resolveTarget makes sure that t is a member's table.
-func (w *writeBinder) resolveTarget(t *syntax.Table) error {
-	found, err := w.binder.req.Resolve(t.Name)
+// resolveWritable makes sure that name means a member's table.
+func resolveWritable(req plan.Request, name syntax.Name) (plan.Relation, error) {
+	found, err := req.Resolve(name)
 	if err == nil && found.Member == nil {
 		err = errors.New("mediator views and the mediator's own tables can only be queried")
 	}
+	return found, err
+}
+
+func (w *writeBinder) resolveTarget(t *syntax.Table) error {
+	found, err := resolveWritable(w.binder.req, t.Name)
 	w.out.Member, w.out.Table = found.Member, found.Table
 	return err
 }
@@ -169,30 +190,61 @@ func (w *writeBinder) targetPosition(id int) (int, bool) {
 }
 
 // returning binds RETURNING. It returns the columns of other tables that it reads.
-func (w *writeBinder) returning(items []syntax.SelectItem, sc *scope) (others []*expr.Expr, _ error) {
+func (w *writeBinder) returning(items []syntax.SelectItem, sc *scope) (others []*expr.Expr, err error) {
 	defer w.suspendDelegation()()
 	blk, out := &block{}, w.out
 	x := w.binder.inClause(sc, "RETURNING")
-	x.attachesNothing = true
 	if err := blk.bindItems(x, items); err != nil {
 		return nil, err
 	}
+	var results []int
+	if out.Volatile, results, err = volatileCalls(x); err != nil {
+		return nil, err
+	}
+	place := func(id int) int {
+		if at, ok := w.targetPosition(id); ok {
+			out.Back = append(out.Back, at)
+			return at
+		}
+		if at := slices.Index(results, id); at >= 0 {
+			return len(out.Table.Columns) + at
+		}
+		others = append(others, w.binder.columns.Ref(id))
+		return len(out.Table.Columns) + len(results) + len(others) - 1
+	}
 	out.Columns = w.binder.plainResults(blk.fields)
 	for _, f := range blk.fields {
-		out.Returning = append(out.Returning, f.expr.MapColumns(func(id int) int {
-			if at, ok := w.targetPosition(id); ok {
-				out.Back = append(out.Back, at)
-				return at
-			}
-			others = append(others, w.binder.columns.Ref(id))
-			return len(out.Table.Columns) + len(others) - 1
-		}))
+		out.Returning = append(out.Returning, f.expr.MapColumns(place))
+	}
+	for _, call := range out.Volatile {
+		mapColumns(call.Args, place)
 	}
 	if items != nil && out.Back == nil {
 		out.Back = []int{0} // Some column must come back, so that the rows can be counted.
 	}
 	out.Back = sortedSet(out.Back)
 	return others, nil
+}
+
+// volatileCalls returns what x has attached, and the column of each result. It is for a clause
+// that is computed as rows are written, where no plan could run a subquery.
+func volatileCalls(x *exprBinder) (calls []expr.SetCall, results []int, _ error) {
+	for _, a := range x.subqueries {
+		if !a.Volatile() || len(a.Expansion.IDs) != 1 {
+			return nil, nil, unsupported("a subquery in " + x.clause)
+		}
+		calls, results = append(calls, a.Expansion.Calls[0]), append(results, a.Expansion.IDs[0])
+	}
+	return calls, results, nil
+}
+
+// mapColumns renumbers the columns of those exprs that are not nil.
+func mapColumns(exprs []*expr.Expr, place func(id int) int) {
+	for i, e := range exprs {
+		if e != nil {
+			exprs[i] = e.MapColumns(place)
+		}
+	}
 }
 
 func sortedSet(lists ...[]int) []int {

@@ -9,6 +9,7 @@ import (
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/member/dml"
 	"github.com/mediator/mediator/internal/plan"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/planner/internal/logical"
 )
@@ -16,14 +17,7 @@ import (
 // edit binds an UPDATE or, without items, a DELETE. The member does it by itself
 // if it can do so exactly.
 func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.Assignment, deleted syntax.Name) error {
-	resolve := w.binder.req.Resolve
-	w.binder.req.Resolve = func(name syntax.Name) (plan.Relation, error) {
-		found, err := resolve(name)
-		if found.Table != nil {
-			found.Table = found.Table.Addressed()
-		}
-		return found, err
-	}
+	w.addressTables()
 	w.declareAll(s)
 	from, sc, err := w.binder.fromList(sel.From, sel.Where, nil)
 	if err != nil {
@@ -47,7 +41,9 @@ func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.
 	out, target := w.out, w.target.scans[0]
 	why := errors.New("it reads other rows, or has ORDER BY or LIMIT")
 	alone := len(from.Inner) == 1 && from.Inner[0] == logical.Node(target) && len(from.Attached)+len(x.subqueries) == 0
-	if alone && w.first == 0 && !w.binder.delegates && blk.order == nil && sel.Limit == nil {
+	// Only their keys keep the rows of two writes apart.
+	needsKeys := w.sharesTarget() && out.Table.Key != nil
+	if alone && !needsKeys && w.first == 0 && !w.binder.delegates && blk.order == nil && sel.Limit == nil {
 		direct := &dml.Edit{
 			Columns: set.Columns, Values: set.Values, Where: from.Conds, Back: out.Back,
 			CountsChanged: w.binder.typed.Dialect == syntax.MySQL,
@@ -69,6 +65,31 @@ func (w *writeBinder) edit(s syntax.Write, sel syntax.Selection, items []syntax.
 	}
 	w.writeByKey(n, &plan.Keyed{Set: set, Ordered: len(blk.order) > 0}, others)
 	return nil
+}
+
+// addressTables gives a key to the tables that have only an address.
+func (w *writeBinder) addressTables() {
+	resolve := w.binder.req.Resolve
+	w.binder.req.Resolve = func(name syntax.Name) (plan.Relation, error) {
+		found, err := resolve(name)
+		if found.Table != nil {
+			found.Table = found.Table.Addressed()
+		}
+		return found, err
+	}
+}
+
+// sharesTarget reports whether another write of the statement has the same table.
+func (w *writeBinder) sharesTarget() bool {
+	at := slices.IndexFunc(w.targets, w.out.Table.Is)
+	return at >= 0 && slices.ContainsFunc(w.targets[at+1:], w.out.Table.Is)
+}
+
+// useScan takes the target's description from its scan, less what its member computes.
+func (w *writeBinder) useScan(s *logical.Scan) {
+	bound := *s.Table
+	bound.Columns = slices.DeleteFunc(slices.Clone(bound.Columns), func(c schema.Column) bool { return c.Computed != nil })
+	w.out.Table, w.first = &bound, s.First
 }
 
 // writeByKey makes the write go row by row. Its source reads the rows of n, with the values
@@ -129,10 +150,7 @@ func (w *writeBinder) findTarget(sel syntax.Selection, sc *scope, items []syntax
 		}
 		// Two members may each have a table of that name.
 		if scans := w.target.scans; len(scans) == 1 && scans[0].Member == w.out.Member && scans[0].Table.TableName == w.out.Table.TableName {
-			// The scan's description is the one that was bound, less what its member computes.
-			bound := *scans[0].Table
-			bound.Columns = bound.Columns[:len(w.target.fields)]
-			w.out.Table, w.first = &bound, scans[0].First
+			w.useScan(scans[0])
 			return nil
 		}
 	}

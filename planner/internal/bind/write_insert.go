@@ -30,32 +30,49 @@ func (w *writeBinder) insertTarget(s *syntax.Insert) error {
 	if err := w.resolveTarget(s.Table); err != nil {
 		return err
 	}
+
+	// No CTE hides the table of an INSERT.
+	defer func(ctes []*cte) { w.binder.ctes = ctes }(w.binder.ctes)
+	w.binder.ctes = nil
 	_, sc, err := w.binder.from(s.Table, &scope{})
 	if err != nil {
 		return err
 	}
 	in := &plan.Insert{}
 	w.target, w.out.Insert = sc.sources[0], in
-	for _, id := range s.Columns {
-		column, err := w.targetColumn(syntax.Name{id})
-		if err != nil {
-			return err
-		}
-		if slices.Contains(in.Columns, column) {
-			return fmt.Errorf("INSERT names column %q twice", id.Text)
-		}
-		in.Columns = append(in.Columns, column)
-	}
-	if _, err := w.returning(s.Returning, sc); err != nil || s.Conflict == nil {
+	if in.Columns, err = w.namedColumns(s.Columns); err != nil {
 		return err
 	}
-	return w.conflict(s.Conflict, sc)
+	if s.Conflict != nil {
+		if err := w.conflict(s.Conflict, sc); err != nil {
+			return err
+		}
+	}
+	_, err = w.returning(s.Returning, sc)
+	if c := in.Conflict; c != nil {
+		c.Reads = sortedSet(c.Reads, w.out.Back)
+	}
+	return err
+}
+
+// namedColumns finds the columns that an insert lists.
+func (w *writeBinder) namedColumns(names []syntax.Ident) (columns []int, _ error) {
+	for _, id := range names {
+		column, err := w.targetColumn(syntax.Name{id})
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(columns, column) {
+			return nil, fmt.Errorf("INSERT names column %q twice", id.Text)
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
 }
 
 // settleColumns settles the columns for rows of n values. Without a list, PostgreSQL
 // fills the first ones.
-func (w *writeBinder) settleColumns(n int) error {
-	in := w.out.Insert
+func (w *writeBinder) settleColumns(in *plan.Insert, n int) error {
 	if in.Columns == nil {
 		in.Columns = []int{}
 		for column, c := range w.out.Table.Columns {
@@ -70,17 +87,22 @@ func (w *writeBinder) settleColumns(n int) error {
 	return nil
 }
 
-func (w *writeBinder) insertRows(rows [][]syntax.Expr) (err error) {
+// insertRow binds one row of values for the columns of in.
+func (w *writeBinder) insertRow(x *exprBinder, in *plan.Insert, row []syntax.Expr) ([]*expr.Expr, error) {
+	err := w.settleColumns(in, len(row))
+	values := make([]*expr.Expr, len(row))
+	for i := 0; i < len(row) && err == nil; i++ {
+		values[i], err = w.bindValue(x, in.Columns[i], row[i])
+	}
+	return values, err
+}
+
+func (w *writeBinder) insertRows(rows [][]syntax.Expr) error {
 	in, x := w.out.Insert, w.binder.inClause(&scope{}, "VALUES")
 	for _, row := range rows {
-		if err := w.settleColumns(len(row)); err != nil {
+		values, err := w.insertRow(x, in, row)
+		if err != nil {
 			return err
-		}
-		values := make([]*expr.Expr, len(row))
-		for i, e := range row {
-			if values[i], err = w.bindValue(x, in.Columns[i], e); err != nil {
-				return err
-			}
 		}
 		in.Rows = append(in.Rows, values)
 	}
@@ -98,7 +120,7 @@ func (w *writeBinder) insertQuery(q *syntax.Query) error {
 	if err != nil {
 		return err
 	}
-	if err := w.settleColumns(len(rel.fields)); err != nil {
+	if err := w.settleColumns(w.out.Insert, len(rel.fields)); err != nil {
 		return err
 	}
 	in, values := w.out.Insert, rel.exprs()
@@ -140,7 +162,6 @@ func (w *writeBinder) conflict(s *syntax.Conflict, sc *scope) (err error) {
 		both.sources = append(both.sources, source{name: s.Row.Text, fields: proposed})
 	}
 	x, set := w.binder.inClause(both, "an upsert"), slices.Clone(s.Set)
-	x.attachesNothing = true
 	for i, a := range set {
 		if id := w.lastInsertID(a); id != nil {
 			set[i].Value, c.TellsID = id, true
@@ -152,10 +173,26 @@ func (w *writeBinder) conflict(s *syntax.Conflict, sc *scope) (err error) {
 	if c.Where, err = x.optionalCondition(s.Where); err != nil {
 		return err
 	}
-	c.Reads = slices.Concat(slices.Concat(c.Keys...), t.Key, c.Set.Columns, c.Where.Columns(), w.out.Back, []int{t.AutoColumn()})
-	for _, e := range c.Set.Values {
-		c.Reads = append(c.Reads, e.Columns()...)
+	var results []int
+	if c.Volatile, results, err = volatileCalls(x); err != nil {
+		return err
 	}
+	c.Reads = slices.Concat(slices.Concat(c.Keys...), t.Key, c.Set.Columns, []int{t.AutoColumn()})
+	place := func(id int) int {
+		if at := slices.Index(results, id); at >= 0 {
+			return 2*len(t.Columns) + at
+		}
+		c.Reads = append(c.Reads, id)
+		return id
+	}
+	mapColumns(c.Set.Values, place)
+	if c.Where != nil {
+		c.Where = c.Where.MapColumns(place)
+	}
+	for _, call := range c.Volatile {
+		mapColumns(call.Args, place)
+	}
+
 	c.Proposed = slices.Concat(c.Keys...)
 	for _, id := range c.Reads {
 		if id >= len(t.Columns) {
