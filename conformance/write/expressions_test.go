@@ -21,6 +21,8 @@ func TestArraysAndRowsAreStoredAsSuch(t *testing.T) {
 	s.write(t, false, "INSERT INTO bin (id, sizes, tags) SELECT id, ARRAY[item, amount], ARRAY[label, 'a,\"'] FROM supply"+read)
 	s.write(t, false, "INSERT INTO bin VALUES ((SELECT min(item) FROM supply), ARRAY[1.6, 2], '{}', ROW(1.6, 'a b'))"+read)
 	s.write(t, false, "UPDATE bin SET sizes = sizes || amount::bigint, lot = ROW(amount, label) FROM supply s WHERE s.id = bin.id RETURNING to_jsonb(bin)")
+	s.write(t, false, "UPDATE bin SET lot = ROW(7, amount > 5) FROM supply s WHERE s.id = bin.id RETURNING lot::text")
+	s.write(t, false, "UPDATE bin SET lot = ROW('7', NULL) FROM supply s WHERE s.id = bin.id RETURNING lot::text")
 	s.write(t, true, "UPDATE bin SET tags = ARRAY[label || 'long'] FROM supply s WHERE s.id = bin.id")
 }
 

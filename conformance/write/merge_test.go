@@ -1,6 +1,7 @@
 package write
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,14 +19,24 @@ func (s stockroom) writeFile(t *testing.T, name string) {
 	}
 }
 
+// countingMerges reaches the oracle through pgx, since lib/pq counts no rows for a MERGE.
+func (s stockroom) countingMerges(t *testing.T) stockroom {
+	db, err := sql.Open("pgx", s.oracle.URL)
+	harness.Check(t, err)
+	t.Cleanup(func() { db.Close() })
+	s.oracle.DB = db
+	return s
+}
+
 func TestMergeEqualsOneServer(t *testing.T) {
 	t.Parallel()
-	forStockrooms(t, harness.Postgres, harness.AllKinds, func(t *testing.T, s stockroom) { s.writeFile(t, "merge.sql") })
+	forStockrooms(t, harness.Postgres, harness.AllKinds, func(t *testing.T, s stockroom) { s.countingMerges(t).writeFile(t, "merge.sql") })
 }
 
 func TestMergeAndWithTakeArgumentsInATransaction(t *testing.T) {
 	t.Parallel()
 	forStockrooms(t, harness.Postgres, harness.AllKinds, func(t *testing.T, s stockroom) {
+		s = s.countingMerges(t)
 		texts := []string{
 			`MERGE INTO item i USING supply s ON s.item = i.id AND s.id < $1
 			WHEN MATCHED THEN UPDATE SET qty = qty + $2 WHEN NOT MATCHED THEN INSERT (id, qty) VALUES (s.id, $2)`,
@@ -57,6 +68,15 @@ func TestMergeAndWithTakeArgumentsInATransaction(t *testing.T) {
 			harness.ExpectError(t, "Prepare", err, "nope")
 		}
 	})
+}
+
+func TestMergeLocksTheMatchedRows(t *testing.T) {
+	t.Parallel()
+	s := newStockroom(t, harness.Postgres, harness.Postgres, "")
+	tx, c := s.Begin(t)
+	c.Exec(t, "MERGE INTO item i USING supply s ON s.item = i.id WHEN MATCHED AND s.id = 11 THEN DELETE WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)")
+	s.target.Direct().Expect(t, "SELECT id FROM item ORDER BY id FOR UPDATE SKIP LOCKED", "3", "4")
+	harness.Check(t, tx.Rollback())
 }
 
 func TestConcurrentMergesLoseNothing(t *testing.T) {

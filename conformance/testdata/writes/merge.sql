@@ -16,8 +16,8 @@ WHEN NOT MATCHED THEN INSERT (name, id) VALUES (label, -id);
 MERGE INTO item i USING (SELECT max(amount) AS n FROM supply) s ON true WHEN MATCHED THEN UPDATE SET price = n / 7.0;
 MERGE INTO item i USING supply s ON s.id = 14 AND i.qty < s.amount WHEN MATCHED THEN UPDATE SET id = i.id + 100 WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id);
 MERGE INTO item i USING supply s ON s.id - 10 = i.id WHEN MATCHED AND amount = 2 THEN UPDATE SET qty = 0 WHEN MATCHED THEN UPDATE SET qty = 800 / (amount - 2);
-MERGE INTO item i USING (VALUES (1, 'p'), (7, 'q')) v (id, name) ON v.id = i.id WHEN MATCHED THEN UPDATE SET name = v.name WHEN NOT MATCHED THEN INSERT (id, name) VALUES (id, name);
-MERGE INTO item i USING generate_series(3, 2500) g ON g = i.id WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (id, qty) VALUES (g, g % 9);
+MERGE INTO item i USING (VALUES (1, 'p'), (7, (SELECT min(label) FROM supply))) v (id, name) ON v.id = i.id WHEN MATCHED THEN UPDATE SET name = v.name WHEN NOT MATCHED THEN INSERT (id, name) VALUES (id, name);
+MERGE INTO item i USING generate_series((SELECT min(amount) FROM supply), 2500) g ON g = i.id WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (id, qty) VALUES (g, g % 9);
 WITH totals AS (SELECT item, sum(amount) AS total FROM supply WHERE item IS NOT NULL GROUP BY item)
 MERGE INTO pair p USING totals t ON p.a = t.item WHEN MATCHED THEN UPDATE SET n = coalesce(n, 0) + total WHEN NOT MATCHED THEN INSERT (a, n) VALUES (item, total);
 MERGE INTO item i USING pair p JOIN supply s ON s.id = p.a + 10 AND p.b = 'x' ON i.id = p.a + 3

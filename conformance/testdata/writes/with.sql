@@ -21,8 +21,8 @@ WITH kept AS (INSERT INTO item (id, qty) SELECT DISTINCT item, amount FROM suppl
 DELETE FROM item WHERE id NOT IN (SELECT id FROM kept);
 WITH d AS (DELETE FROM heap RETURNING a) INSERT INTO heap SELECT sum(a), max(label) FROM d JOIN supply ON item = a;
 WITH d AS (DELETE FROM item WHERE id IN (SELECT item FROM supply) RETURNING id) DELETE FROM pair WHERE a IN (SELECT id + 1 FROM d) RETURNING a, b;
-WITH picked AS (SELECT id, random() AS r FROM supply), a AS (INSERT INTO pair (a, n) SELECT id, (r * 1000000)::int FROM picked RETURNING a, n),
-b AS (DELETE FROM heap WHERE a < 0) INSERT INTO heap SELECT count(*), 'same' FROM a JOIN picked ON id = a.a AND n <> (r * 1000000)::int;
+WITH picked AS (SELECT id, random() AS r FROM supply), u AS (UPDATE item SET qty = 0 FROM picked p WHERE p.id - 10 = item.id RETURNING p.id, p.r)
+SELECT count(*) FROM u JOIN picked USING (id, r);
 WITH RECURSIVE up (n) AS (SELECT min(item) FROM supply UNION ALL SELECT n + 1 FROM up WHERE n < 3), d AS (DELETE FROM item WHERE id IN (SELECT n FROM up) RETURNING id)
 SELECT id, n FROM d JOIN up ON n > id;
 WITH item AS (WITH s AS (SELECT item FROM supply) DELETE FROM item WHERE id IN (TABLE s) RETURNING id) INSERT INTO item (id) SELECT id + 20 FROM item;

@@ -95,7 +95,7 @@ func (c *chain) sharesTable(l *link) bool {
 func (c *chain) giverOf(read plan.Read) *link {
 	own, ok := read.(*plan.OwnRead)
 	for _, l := range c.links {
-		if ok && l.Rows == own.Table {
+		if ok && l.Rows != nil && l.Rows == own.Table {
 			return l
 		}
 	}

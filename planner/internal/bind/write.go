@@ -86,10 +86,31 @@ func (w *writeBinder) convertFor(column int, e *expr.Expr) (_ *expr.Expr, err er
 	if c.Type.Kind == value.Timestamp && dml.RulesOf(w.out.Member).Instants {
 		e = expr.InUTC(e)
 	}
-	if e, err = w.binder.typed.Assign(e, c.Type); err != nil {
+	if e, err = w.assign(e, c.Type); err != nil {
 		return nil, fmt.Errorf("column %s: %w", c.Name, err)
 	}
 	return typing.ForStorage(e), nil
+}
+
+// assign converts e to a column's type. The fields of a row are converted one by one, since
+// the text of one type need not be that of another.
+func (w *writeBinder) assign(e *expr.Expr, to value.Type) (_ *expr.Expr, err error) {
+	typed := w.binder.typed
+	if e.Type.Is(value.RowForm) && to.Is(value.RowForm) && e.Type.Name != to.Name && len(e.Type.Parts.Fields) == len(to.Parts.Fields) {
+		fields := typing.FieldsOf(e)
+		for i, f := range to.Parts.Fields {
+			if fields[i].Type.Kind == value.Text {
+				continue // It may be a literal without a type, which the member reads as the field's.
+			}
+			if fields[i], err = w.assign(fields[i], f.Type); err != nil {
+				return nil, err
+			}
+		}
+		if e, err = typed.Row(typing.Presence(e), nil, fields); err != nil {
+			return nil, err
+		}
+	}
+	return typed.Assign(e, to)
 }
 
 // bindValue binds a value for a column. DEFAULT stays nil.
