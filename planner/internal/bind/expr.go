@@ -29,9 +29,8 @@ type exprBinder struct {
 	// windowed allows window functions, and windows collects them.
 	windowed bool
 	windows  []*logical.Window
-	// takesSets allows functions that return rows. attachesNothing is set where the caller
-	// cannot attach subqueries, and so forbids volatile functions too.
-	takesSets, attachesNothing bool
+	// takesSets allows functions that return rows.
+	takesSets bool
 	// items is the select list, whose aliases a window may name in MySQL.
 	items []syntax.SelectItem
 }

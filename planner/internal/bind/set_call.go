@@ -17,11 +17,8 @@ import (
 
 // setCall binds such a call inside an expression.
 func (x *exprBinder) setCall(e *syntax.Call) (*expr.Expr, error) {
-	switch volatile := x.binder.typed.IsVolatile(e.Name); {
-	case !volatile && !x.takesSets:
+	if !x.takesSets && !x.binder.typed.IsVolatile(e.Name) {
 		return nil, fmt.Errorf("the set-returning function %s is not allowed in %s", e.Name, x.clause)
-	case x.attachesNothing:
-		return nil, unsupported(fmt.Sprintf("the volatile function %s in %s", e.Name, x.clause))
 	}
 	set, err := x.set(syntax.FunctionCall{Call: e})
 	if err != nil {
