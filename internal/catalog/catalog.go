@@ -35,6 +35,8 @@ func Pools(m *member.Member) member.Querier { return m.Pooled() }
 type Catalog struct {
 	Members
 	version atomic.Int64
+	// poolNames is nil until PoolNames has had an answer.
+	poolNames atomic.Pointer[poolNames]
 
 	mu       sync.Mutex
 	listings map[*member.Member]listing

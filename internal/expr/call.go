@@ -104,6 +104,9 @@ func (f frame) cast(e *Expr, arg operand) (operand, error) {
 		return operand{vec: &relabelled}, nil
 	}
 	return f.rowByRow(e, []operand{arg}, kernel.Function{NeverFails: !e.failsItself(), Run: func(c *kernel.Call) (value.Value, error) {
+		if e.Name == TypedText {
+			return c.Env.ParseTyped(to, c.Str(0))
+		}
 		return c.Env.Cast(c.Args[0], from, to)
 	}})
 }

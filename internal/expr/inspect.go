@@ -226,3 +226,8 @@ func (e *Expr) UsesLabels() bool {
 func (e *Expr) ReadsClock() bool {
 	return e.Op == OpFunc && e.Name == "now" || slices.ContainsFunc(e.Args, (*Expr).ReadsClock)
 }
+
+// ReadsSession reports whether e depends on the user, the database or the schema of its session.
+func (e *Expr) ReadsSession() bool {
+	return e.Op == OpFunc && e.Name == kernel.SessionName || slices.ContainsFunc(e.Args, (*Expr).ReadsSession)
+}

@@ -4,6 +4,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/expr/kernel/documents"
 	"github.com/mediator/mediator/internal/expr/kernel/nested"
+	"github.com/mediator/mediator/internal/expr/kernel/numerals"
 	"github.com/mediator/mediator/internal/expr/kernel/sets"
 )
 
@@ -11,6 +12,7 @@ import (
 var Kernels = kernel.MergeTables(
 	kernel.Functions,
 	nested.Functions,
+	numerals.Functions,
 	documents.Functions,
 )
 

@@ -12,6 +12,10 @@ import (
 // ZonedLiteral names the cast that reads a literal without an offset as an instant.
 const ZonedLiteral = "literal"
 
+// TypedText names the cast that reads text as a date, a time or an interval in any form that
+// people type for PostgreSQL.
+const TypedText = "typed text"
+
 // WithLiteralsIn replaces each ZonedLiteral in e with its instant in the zone that find
 // returns. That need not be the zone in which e will run. find is called only if there is
 // such a literal.
@@ -41,7 +45,7 @@ func (e *Expr) ReadsZone() bool {
 // zoneless are the functions that take or give instants and need no zone.
 var zoneless = []string{
 	"now", "coalesce", "greatest", "least", "num_nulls", "num_nonnulls", "difference", "round_seconds", "trunc_seconds", "date_bin",
-	"isfinite", "from_epoch", "timezone", "date_trunc_in", "unix_timestamp",
+	"isfinite", "from_epoch", "timezone", "date_trunc_in", "unix_timestamp", "overlaps",
 }
 
 func (e *Expr) readsZoneItself() bool {

@@ -33,6 +33,7 @@ type Query struct {
 	types  []value.Type
 	arrays map[int]plan.Span
 	zone   zones.Lazy
+	facts  sessionFacts
 	// choice is the value of the key plan. It turns to live when an index cannot be used.
 	choice string
 	// snapshots is set when snapshots answer.
@@ -53,9 +54,11 @@ func (q *Query) convertArguments() (err error) {
 	return err
 }
 
-// useZone gives the query's expressions their time zone.
+// useZone gives the query's expressions their time zone, and the names of their session.
 func (q *Query) useZone(ctx context.Context) {
-	q.env.Zone = &q.zone
+	q.facts.Lazy, q.facts.ctx, q.facts.query = &q.zone, ctx, q
+	q.env.Zone = &q.facts
+	q.facts.prepare()
 	q.runner.Zones.Prepare(ctx, &q.zone, func(m *member.Member) bool {
 		return !q.runner.UsesSnapshots(q.call) && slices.Contains(q.call.Converter.MembersOf(m.Syntax), m)
 	})

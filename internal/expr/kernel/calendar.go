@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mediator/mediator/internal/datetext"
 	"github.com/mediator/mediator/internal/value"
+	"github.com/mediator/mediator/internal/zone"
 )
 
 var errFieldRange = errors.New("date/time field value out of range")
@@ -24,7 +26,7 @@ var calendarFunctions = map[string]Function{
 		clock, err := makeClock(c.Args)
 		return value.Value{Kind: value.Time, Int: clock}, err
 	}},
-	"make_timestamp": {Run: makeTimestamp},
+	"make_timestamp": {PatternArg: 7, Run: makeTimestamp},
 	"from_epoch": {Run: func(c *Call) (value.Value, error) {
 		seconds := c.Args[0].Float
 		if IsInf(seconds) {
@@ -59,6 +61,10 @@ func makeClock(args []value.Value) (int64, error) {
 }
 
 func makeTimestamp(c *Call) (value.Value, error) {
+	in, err := zoneArgument(c, 6)
+	if err != nil {
+		return value.Value{}, err
+	}
 	year := c.Args[0].Int
 	day, err := midnight(year+int64(OneIf(year < 0)), c.Args[1].Int, c.Args[2].Int)
 	var clock int64
@@ -69,9 +75,21 @@ func makeTimestamp(c *Call) (value.Value, error) {
 		return value.Value{}, errFieldRange
 	}
 	if c.Result.Kind == value.TimestampTZ {
-		return c.Env.instant(value.Value{Kind: value.Timestamp, Int: day + clock})
+		return c.Env.instantIn(in, day+clock)
 	}
 	return checkTimestamp(c.Result.Kind, day+clock, true)
+}
+
+// zoneArgument reads argument i as a zone, or as an offset east of UTC. It is nil if the
+// call has no such argument.
+func zoneArgument(c *Call, i int) (*zone.Zone, error) {
+	if i >= len(c.Args) {
+		return nil, nil
+	}
+	if z := datetext.FixedZone(c.Str(i)); z != nil {
+		return z, nil
+	}
+	return zones.Get(c.Str(i))
 }
 
 func makeInterval(c *Call) (value.Value, error) {

@@ -154,8 +154,8 @@ func castToFloat(v value.Value, to value.Type) (value.Value, error) {
 	return value.Parse(to, v.String())
 }
 
-// floatDigits is how many decimal digits a float is good for.
-func floatDigits(t value.Type) int {
+// FloatDigits is how many decimal digits a float is good for.
+func FloatDigits(t value.Type) int {
 	if t.Size == 4 {
 		return 6
 	}
@@ -168,7 +168,7 @@ func castToDecimal(v value.Value, from, to value.Type) (value.Value, error) {
 		v = value.OfDecimal(v.Int, 0)
 	case value.Float:
 		var err error
-		if v, err = value.Parse(value.DecimalType, strconv.FormatFloat(v.Float, 'g', floatDigits(from), 64)); err != nil {
+		if v, err = value.Parse(value.DecimalType, strconv.FormatFloat(v.Float, 'g', FloatDigits(from), 64)); err != nil {
 			return value.Value{}, err
 		}
 	}

@@ -7,11 +7,14 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"hash/crc32"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mediator/mediator/internal/value"
 )
@@ -77,6 +80,8 @@ func encode(c *Call) (value.Value, error) {
 		return value.OfText(hex.EncodeToString([]byte(c.Str(0)))), nil
 	case "base64":
 		return value.OfText(base64Lines(c.Str(0))), nil
+	case "escape":
+		return value.OfText(escapeBytes(c.Str(0))), nil
 	}
 	return value.Value{}, badEncoding(c.Str(1))
 }
@@ -88,6 +93,61 @@ func decode(c *Call) (value.Value, error) {
 	case "base64":
 		b, err := base64.StdEncoding.DecodeString(strings.NewReplacer(" ", "", "\t", "").Replace(c.Str(0)))
 		return value.OfBytes(string(b)), err
+	case "escape":
+		if strings.HasPrefix(c.Str(0), `\x`) {
+			return value.Value{}, errors.New("invalid input syntax for type bytea")
+		}
+		return value.Parse(value.BytesType, c.Str(0))
 	}
 	return value.Value{}, badEncoding(c.Str(1))
+}
+
+func escapeBytes(s string) string {
+	var out []byte
+	for _, b := range []byte(s) {
+		switch {
+		case b == 0 || b >= utf8.RuneSelf:
+			out = fmt.Appendf(out, `\%03o`, b)
+		case b == '\\':
+			out = append(out, b, b)
+		default:
+			out = append(out, b)
+		}
+	}
+	return string(out)
+}
+
+var bytesFunctions = map[string]Function{
+	"convert_utf8": {PatternArg: 2, Run: convertUTF8},
+	"bytes_substr": {Run: func(c *Call) (value.Value, error) {
+		const far = 1 << 40
+		s, start, count := c.Str(0), min(max(c.Args[1].Int, -far), far), min(c.IntOr(2, 2*far), 2*far)
+		if count < 0 {
+			return value.Value{}, errors.New("negative substring length not allowed")
+		}
+		offset := func(position int64) int64 { return min(max(position-1, 0), int64(len(s))) }
+		return value.OfBytes(s[offset(start):offset(start+count)]), nil
+	}},
+	"bytes_position": Infallible(func(c *Call) value.Value { return value.OfInt(int64(strings.Index(c.Str(0), c.Str(1)) + 1)) }),
+	"get_byte": {Run: func(c *Call) (value.Value, error) {
+		s, at := c.Str(0), c.Args[1].Int
+		if at < 0 || at >= int64(len(s)) {
+			return value.Value{}, fmt.Errorf("index %d out of valid range, 0..%d", at, len(s)-1)
+		}
+		return value.OfInt(int64(s[at])), nil
+	}},
+}
+
+var utf8Name = regexp.MustCompile(`^(?i:utf[-_]?8|unicode)$`)
+
+// convertUTF8 is convert_from and convert_to.
+func convertUTF8(c *Call) (value.Value, error) {
+	switch s := c.Str(0); {
+	case !utf8Name.MatchString(c.Str(1)):
+		return value.Value{}, badEncoding(c.Str(1))
+	case !utf8.ValidString(s) || strings.Contains(s, "\x00"):
+		return value.Value{}, errors.New(`invalid byte sequence for encoding "UTF8"`)
+	default:
+		return c.Text(s), nil
+	}
 }

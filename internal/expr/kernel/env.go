@@ -128,7 +128,7 @@ func (env *Env) convertArgument(v value.Value, to value.Type) (value.Value, erro
 	case v.Kind.InStrs() && to.Kind == value.Bytes:
 		return value.OfBytes(v.Str), nil
 	case v.Kind.InStrs():
-		return env.ParseInput(to, v.Str)
+		return env.ParseTyped(to, v.Str)
 	case v.IsZeroDate() && to.Kind.IsCalendar(), v.Kind == to.Kind && (v.Kind == value.Timestamp || v.Kind == value.Interval):
 		v.Kind = to.Kind
 		return v, nil

@@ -62,11 +62,21 @@ var timeUnits = pluralized(map[string]*timeUnit{
 	"epoch":      {grows: true},
 })
 
-// pluralized adds the plural of each unit's name.
+// unitSynonyms are the other names that PostgreSQL has for units.
+var unitSynonyms = map[string]string{
+	"microsecond": "us usec usecs usecond useconds", "millisecond": "ms msec msecs msecond mseconds", "second": "s sec secs",
+	"minute": "m min mins", "hour": "h hr hrs", "day": "d", "week": "w", "month": "mon mons", "quarter": "qtr", "year": "y yr yrs",
+	"decade": "dec decs", "century": "c cent centuries", "millennium": "mil mils millennia",
+}
+
+// pluralized adds the plural of each unit's name, and its synonyms.
 func pluralized(units map[string]*timeUnit) map[string]*timeUnit {
-	out := map[string]*timeUnit{"centuries": units["century"], "millennia": units["millennium"]}
+	out := map[string]*timeUnit{}
 	for name, unit := range units {
 		out[name], out[name+"s"] = unit, unit
+		for synonym := range strings.FieldsSeq(unitSynonyms[name]) {
+			out[synonym] = unit
+		}
 	}
 	return out
 }

@@ -88,10 +88,10 @@ var Functions = MergeTables(functionTables...)
 var functionTables = []map[string]Function{
 	// Package expr computes coalesce itself, since it skips arguments.
 	{"coalesce": {NeverFails: true, SeesNulls: true}},
-	{"greatest": greatestOrLeast(1), "least": greatestOrLeast(-1), FailName: {Run: raise}},
+	{"greatest": greatestOrLeast(1), "least": greatestOrLeast(-1), FailName: {Run: raise}, SessionName: {Run: sessionName}},
 	{"num_nulls": countNulls(true), "num_nonnulls": countNulls(false)},
 	textFunctions, numberFunctions, powerFunctions, timeFunctions, fieldFunctions, regexFunctions, jsonFunctions,
-	enumFunctions, letterFunctions, charFunctions,
+	enumFunctions, letterFunctions, charFunctions, typedTimeFunctions, bytesFunctions,
 	calendarFunctions, zoneFunctions, templateFunctions, encodingFunctions, editFunctions, mathFunctions,
 	mysqlTextFunctions, mysqlNumberFunctions, mysqlTimeFunctions, mysqlJSONFunctions, mysqlCalendarFunctions,
 	mysqlQuirkFunctions, mysqlZeroDateFunctions,

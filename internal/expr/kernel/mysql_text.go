@@ -10,6 +10,7 @@ import (
 )
 
 var mysqlTextFunctions = map[string]Function{
+	"mysql_quote":       {NeverFails: true, SeesNulls: true, Run: mysqlQuote},
 	"mysql_text":        {Run: mysqlText},
 	"mysql_like_escape": {Run: func(c *Call) (value.Value, error) { return likeEscape(c, true) }},
 	"mysql_binary":      Infallible(func(c *Call) value.Value { return value.OfBytes(c.Str(0)) }),
@@ -181,4 +182,26 @@ func formatNumber(c *Call) (value.Value, error) {
 	digits, negative := strings.CutPrefix(Rescale(v, decimals, HalfAway).String(), "-")
 	whole, _, _ := strings.Cut(digits, ".")
 	return value.OfText(strings.Repeat("-", OneIf(negative)) + groupedAs(strings.Repeat(",999", len(whole)), whole) + digits[len(whole):]), nil
+}
+
+// groupedAs puts commas among digits where places has them, counting from the right.
+func groupedAs(places, digits string) string {
+	var out string
+	for i := len(places) - 1; digits != ""; i-- {
+		if places[i] == ',' || places[i] == 'G' {
+			out = "," + out
+		} else {
+			digits, out = digits[:len(digits)-1], digits[len(digits)-1:]+out
+		}
+	}
+	return out
+}
+
+var mysqlEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\x00", `\0`, "\x1a", `\Z`)
+
+func mysqlQuote(c *Call) (value.Value, error) {
+	if c.Args[0].IsNull() {
+		return value.OfText("NULL"), nil
+	}
+	return value.OfText("'" + mysqlEscapes.Replace(c.Str(0)) + "'"), nil
 }

@@ -44,6 +44,18 @@ var mysqlTimeFunctions = map[string]Function{
 		return value.OfInt(int64(MySQLFields[c.Str(0)](c.Args[1].Time())))
 	}),
 	"date_format": Infallible(dateFormat),
+	"time_format": {PatternArg: 2, Run: timeFormat},
+	"maketime":    Infallible(mysqlMakeTime),
+	"period_diff": Infallible(func(c *Call) value.Value {
+		return value.OfInt(monthOfPeriod(c.Args[0].Int) - monthOfPeriod(c.Args[1].Int))
+	}),
+	"period_add": Infallible(func(c *Call) value.Value {
+		month := int64(uint32(monthOfPeriod(c.Args[0].Int) + c.Args[1].Int))
+		if c.Args[0].Int == 0 || month == 0 {
+			return value.OfInt(0)
+		}
+		return value.OfInt(fullYear(month/12)*100 + month%12 + 1)
+	}),
 }
 
 func mysqlAddSpan(c *Call, sign int64) value.Value {
@@ -90,7 +102,7 @@ func formatField(t time.Time, specifier string) string {
 	case "w":
 		return strconv.Itoa(int(t.Weekday()))
 	case "D":
-		return strconv.Itoa(t.Day()) + ordinalSuffix(t.Day())
+		return strconv.Itoa(t.Day()) + OrdinalSuffix(t.Day())
 	case "f":
 		return fmt.Sprintf("%06d", t.Nanosecond()/1000)
 	case "U", "u", "V", "v":
@@ -101,4 +113,50 @@ func formatField(t time.Time, specifier string) string {
 		return fmt.Sprintf("%04d", year)
 	}
 	return specifier
+}
+
+func fullYear(year int64) int64 {
+	if year < 100 {
+		return yearOfTwoDigits(year)
+	}
+	return year
+}
+
+// monthOfPeriod counts the months before a period such as 202403 or 2403.
+func monthOfPeriod(period int64) int64 {
+	if period <= 0 || period > 999912 {
+		return 0
+	}
+	return fullYear(period/100)*12 + period%100 - 1
+}
+
+// mysqlMakeTime clips its result to the range of a TIME.
+func mysqlMakeTime(c *Call) value.Value {
+	const longest = 839*value.Hour - value.Second
+	hours, minutes, seconds := min(max(c.Args[0].Int, -839), 839), c.Args[1].Int, c.Args[2].Int
+	if uint64(minutes) > 59 || uint64(seconds) > 59 {
+		return value.Value{}
+	}
+	micros := min(max(hours, -hours)*value.Hour+minutes*value.Minute+seconds*value.Second, longest)
+	if hours < 0 {
+		micros = -micros
+	}
+	return value.Value{Kind: value.Time, Int: micros}
+}
+
+// timeFormat is DATE_FORMAT for a time, which may be negative or longer than a day.
+func timeFormat(c *Call) (value.Value, error) {
+	for _, specifier := range DateSpecifiers(c.Str(1)) {
+		if !strings.ContainsAny(specifier[1:], "HkhIlisSfpTr%") {
+			return value.Value{}, Unsupportedf("%s in TIME_FORMAT is not supported", specifier)
+		}
+	}
+	micros := max(c.Args[0].Int, -c.Args[0].Int)
+	hours := fmt.Sprintf("%02d", micros/value.Hour)
+	format := strings.NewReplacer("%%", "%%", "%H", hours, "%k", strconv.FormatInt(micros/value.Hour, 10), "%T", hours+":%i:%s").Replace(c.Str(1))
+	text := dateFormat(&Call{Args: []value.Value{{Kind: value.Timestamp, Int: micros}, value.OfText(format)}})
+	if c.Args[0].Int < 0 && !text.IsNull() {
+		text.Str = "-" + text.Str
+	}
+	return text, nil
 }

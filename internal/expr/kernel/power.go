@@ -29,6 +29,7 @@ var powerFunctions = map[string]Function{
 	"exp":   inexact(floatExp, decimalExp),
 	"ln":    inexact(floatLog(math.Log), decimalLn),
 	"log10": inexact(floatLog(log10), decimalLog10),
+	"log":   inexact(floatLogInBase, decimalLogInBase),
 	"power": inexact(floatPower, decimalPower),
 }
 
@@ -168,6 +169,36 @@ func decimalLn(x, _ value.Value) (value.Value, error) { return decimalLogarithm(
 
 func decimalLog10(x, _ value.Value) (value.Value, error) {
 	return decimalLogarithm(x, (*apd.Context).Log10)
+}
+
+// floatLogInBase serves only the decimals that are not finite.
+func floatLogInBase(base, x float64) (float64, error) {
+	switch {
+	case math.IsNaN(base) || math.IsNaN(x):
+		return math.NaN(), nil
+	case base <= 0 || x <= 0:
+		return 0, errLogarithm
+	case IsInf(base) && IsInf(x):
+		return math.NaN(), nil
+	case IsInf(base):
+		return 0, nil
+	}
+	return x, nil
+}
+
+func decimalLogInBase(base, x value.Value) (value.Value, error) {
+	switch {
+	case SignOf(base) <= 0 || SignOf(x) <= 0:
+		return value.Value{}, errLogarithm
+	case value.Compare(base, decimalOne) == 0:
+		return value.Value{}, errDivisionByZero
+	}
+	size := logarithmSize(x) - logarithmSize(base)
+	return approximate(size, scaleFor(size, base, x), func(c *apd.Context, d *apd.Decimal) (apd.Condition, error) {
+		steps, divisor := apd.MakeErrDecimal(c), new(apd.Decimal)
+		steps.Quo(d, steps.Ln(d, x.Decimal()), steps.Ln(divisor, base.Decimal()))
+		return steps.Flags, steps.Err()
+	})
 }
 
 func decimalPower(x, y value.Value) (value.Value, error) {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -20,7 +21,9 @@ var regexFunctions = map[string]Function{
 	"regexp_substring": postgresRegex(2, func(_ *Call, s search) (value.Value, error) { return s.part(1, 1, 1) }),
 	"regexp_replace":   {PatternArg: 2, Run: regexpReplace},
 
-	"similar_to_escape": {Run: similarToEscape},
+	"regexp_match":          postgresRegex(2, regexpMatch),
+	"regexp_split_to_array": postgresRegex(2, regexpSplit),
+	"similar_to_escape":     {Run: similarToEscape},
 
 	"mysql_regexp": mysqlRegex(regexpLike),
 	"mysql_regexp_instr": mysqlRegex(func(_ *Call, s search) (value.Value, error) {
@@ -109,12 +112,18 @@ func (s search) each(start int64, groups bool, visit func(match []int) bool) err
 		if match == nil || err != nil || !visit(match) {
 			return s.refusal(err)
 		}
-		if from = match[1]; match[0] == from {
-			_, size := utf8.DecodeRuneInString(s.text[from:])
-			from += max(size, 1)
-		}
+		from = s.after(match)
 	}
 	return nil
+}
+
+// after is where to look for the next match. An empty match must not be found again.
+func (s search) after(match []int) int {
+	if match[0] < match[1] {
+		return match[1]
+	}
+	_, size := utf8.DecodeRuneInString(s.text[match[1]:])
+	return match[1] + max(size, 1)
 }
 
 // nth gives the offsets of a group of match n, or nil. A pattern without groups
@@ -168,6 +177,70 @@ func regexpInstr(c *Call, s search) (value.Value, error) {
 	}
 	match, err := s.nth(c.IntOr(2, 1), c.IntOr(3, 1), c.IntOr(6, 0))
 	return s.position(match, end), err
+}
+
+func regexpMatch(c *Call, s search) (value.Value, error) {
+	match, err := s.re.Find(s.text, 0, s.re.Groups() > 0)
+	if match == nil || err != nil {
+		return value.Value{}, s.refusal(err)
+	}
+	return s.captured(c, match)
+}
+
+// captured returns the array of a match's groups, or of the whole match if it has none.
+func (s search) captured(c *Call, match []int) (value.Value, error) {
+	if s.re.Groups() > 0 {
+		match = match[2:]
+	}
+	groups := make([]value.Value, len(match)/2)
+	for i := range groups {
+		if match[2*i] >= 0 {
+			groups[i] = value.OfText(s.text[match[2*i]:match[2*i+1]])
+		}
+	}
+	return c.OfArray(value.ListOf(groups))
+}
+
+// RegexpMatches opens regexp_matches, which gives every match if its flags have a g.
+func RegexpMatches(c *Call) (NextRow, error) {
+	flags := c.StrOr(2, "")
+	s, err := newSearch(c, regex.Options{ASCII: c.asciiOnly()}, strings.ReplaceAll(flags, "g", ""))
+	from := 0
+	return func(row []value.Value) (bool, error) {
+		if from > len(s.text) {
+			return false, nil
+		}
+		match, err := s.re.Find(s.text, from, s.re.Groups() > 0)
+		if match == nil || err != nil {
+			return false, s.refusal(err)
+		}
+		if from = s.after(match); !strings.Contains(flags, "g") {
+			from = len(s.text) + 1
+		}
+		row[0], err = s.captured(c, match)
+		return true, err
+	}, err
+}
+
+// regexpSplit ignores an empty match at either end of the text, or right after another match.
+func regexpSplit(c *Call, s search) (value.Value, error) {
+	const pieceBytes = 64
+	room := Scratch{Env: c.Env, Name: c.Name}
+	defer room.Release()
+	var pieces []value.Value
+	var roomErr error
+	done := 0
+	err := s.each(1, false, func(match []int) bool {
+		if match[0] < len(s.text) && match[1] > done {
+			pieces, done = append(pieces, value.OfText(s.text[done:match[0]])), match[1]
+			roomErr = room.Grow(pieceBytes)
+		}
+		return roomErr == nil
+	})
+	if err = cmp.Or(err, roomErr); err != nil {
+		return value.Value{}, err
+	}
+	return c.OfArray(value.ListOf(append(pieces, value.OfText(s.text[done:]))))
 }
 
 // regexpReplace takes the replacement, then flags, or else a start, an occurrence and flags.

@@ -3,6 +3,7 @@ package kernel
 import (
 	"errors"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/mediator/mediator/internal/value"
@@ -15,12 +16,13 @@ var (
 )
 
 var timeFunctions = map[string]Function{
-	"now": {NeverFails: true, Run: func(c *Call) (value.Value, error) {
-		if c.Env == nil || c.Env.Now.IsZero() {
-			return value.Value{}, errors.New("the current time cannot be used here")
-		}
-		return value.OfTime(value.TimestampTZ, c.Env.Now.Truncate(time.Microsecond)), nil
+	"now": {NeverFails: true, Run: func(c *Call) (value.Value, error) { return c.Env.now() }},
+	"current_time": {Run: func(c *Call) (value.Value, error) {
+		v, err := c.Env.WithZoneOffset(c.Args[0])
+		_, clock, _ := strings.Cut(instantText(v), " ")
+		return c.Text(clock), err
 	}},
+	"overlaps":          {NeverFails: true, SeesNulls: true, Run: overlaps},
 	"add_days":          {Run: func(c *Call) (value.Value, error) { return addDays(c.Args[0], c.Args[1].Int) }},
 	"subtract_days":     {Run: func(c *Call) (value.Value, error) { return addDays(c.Args[0], -c.Args[1].Int) }},
 	"add_interval":      {Run: func(c *Call) (value.Value, error) { return c.Env.AddSpan(c.Args[0], c.Args[1].Span, 1) }},
@@ -168,4 +170,31 @@ func roundSeconds(v value.Value, digits int64, mode Rounding) value.Value {
 	}
 	rounded := Rescale(value.OfDecimal(v.Int-origin, 0), int32(min(max(digits, 0), 6))-6, mode)
 	return value.Value{Kind: v.Kind, Int: rounded.Int + origin}
+}
+
+// overlaps takes the two ends of one period, and those of another. A period includes its
+// start but not its end, unless they are the same.
+func overlaps(c *Call) (value.Value, error) {
+	start, end := orderedEnds(c.Args[0], c.Args[1])
+	laterStart, laterEnd := orderedEnds(c.Args[2], c.Args[3])
+	if start.Int > laterStart.Int {
+		start, end, laterStart, laterEnd = laterStart, laterEnd, start, end
+	}
+	switch {
+	case start.IsNull() || laterStart.IsNull() || end.IsNull():
+		return value.Value{}, nil
+	case start.Int < laterStart.Int && laterStart.Int < end.Int:
+		return value.OfBool(true), nil
+	case laterEnd.IsNull():
+		return value.Value{}, nil
+	}
+	return value.OfBool(start.Int == laterStart.Int), nil
+}
+
+// orderedEnds puts the earlier end first, and a NULL last.
+func orderedEnds(a, b value.Value) (start, end value.Value) {
+	if a.IsNull() || !b.IsNull() && b.Int < a.Int {
+		return b, a
+	}
+	return a, b
 }

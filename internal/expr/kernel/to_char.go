@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,9 +14,8 @@ import (
 )
 
 var templateFunctions = map[string]Function{
-	"to_char":        {PatternArg: 2, Run: timeToChar},
-	"to_timestamp":   {PatternArg: 2, Run: toTimestamp},
-	"number_to_char": {PatternArg: 2, Run: numberToChar},
+	"to_char":      {PatternArg: 2, Run: timeToChar},
+	"to_timestamp": {PatternArg: 2, Run: toTimestamp},
 }
 
 // templatePart is a field of a template such as 'YYYY-MM-DD', or one character.
@@ -42,7 +43,7 @@ var templates = Memo[string, []templatePart]{Make: func(text string) ([]template
 		p := templatePart{field: strings.ToUpper(m[2]), written: m[2] + m[5] + m[6], trimmed: m[1] != "", ordinal: m[3]}
 		_, isNumber := numberFields[p.field]
 		switch _, isWord := wordFields[p.field]; {
-		case strings.EqualFold(m[1], "TM") || p.ordinal == "SP" || !isNumber && !isWord && (p.field != "" || p.trimmed):
+		case strings.EqualFold(m[1], "TM") || p.ordinal == "SP" || !isNumber && !isWord && otherFields[p.field] == nil && (p.field != "" || p.trimmed):
 			return nil, Unsupportedf("%s in a template for dates is not supported", m[0])
 		case p.written != "":
 			parts = append(parts, p)
@@ -78,6 +79,11 @@ var numberFields = func() map[string]numberField {
 		"WW":   {2, func(t time.Time) int { return (t.YearDay() + 6) / 7 }},
 		"YYYY": {4, func(t time.Time) int { return yearOfEra(t.Year()) }},
 		"IYYY": {4, isoYear},
+		"IDDD": {3, func(t time.Time) int { _, week := t.ISOWeek(); return 7*week - 6 + sinceMonday(t) }},
+		"J": {0, func(t time.Time) int {
+			days, _ := value.SplitDays(t.UnixMicro() - value.MinTimestamp)
+			return int(days)
+		}},
 	}
 	for n, power := 1, 10; n <= 6; n, power = n+1, power*10 {
 		fields["FF"+strconv.Itoa(n)] = numberField{n, func(t time.Time) int { return t.Nanosecond() / (1e9 / power) }}
@@ -94,6 +100,48 @@ var numberFields = func() map[string]numberField {
 var wordFields = map[string]string{
 	"MONTH": "January", "MON": "Jan", "DAY": "Monday", "DY": "Mon", "AM": "PM", "PM": "PM",
 	"TZ": "MST", "OF": "-07", "TZH": "-07", "TZM": "00",
+}
+
+// otherFields write what neither a number nor a layout gives.
+var otherFields = map[string]func(p templatePart, t time.Time) string{
+	"AD": eraField, "BC": eraField, "A.D.": eraField, "B.C.": eraField,
+	"A.M.": dottedMeridiem, "P.M.": dottedMeridiem,
+	"FX": func(templatePart, time.Time) string { return "" },
+	"CC": func(p templatePart, t time.Time) string { return p.signedNumber(timeUnits["century"].ofDate(t), 2) },
+	"Y,YYY": func(p templatePart, t time.Time) string {
+		year := yearOfEra(t.Year())
+		p.trimmed = false
+		return strconv.Itoa(year/1000) + "," + p.number(year%1000, 3)
+	},
+	"RM": func(p templatePart, t time.Time) string {
+		return p.inItsCase(fmt.Sprintf("%-*s", 4*OneIf(!p.trimmed), Roman(int(t.Month()))))
+	},
+}
+
+func eraField(p templatePart, t time.Time) string {
+	era := "A.D."
+	if t.Year() <= 0 {
+		era = "B.C."
+	}
+	if !strings.Contains(p.field, ".") {
+		era = strings.ReplaceAll(era, ".", "")
+	}
+	return p.inItsCase(era)
+}
+
+func dottedMeridiem(p templatePart, t time.Time) string {
+	return p.inItsCase(t.Format("PM")[:1] + ".M.")
+}
+
+// Roman writes a number from 1 to 3999 in Roman numerals.
+func Roman(n int) string {
+	var out string
+	for place := 0; n > 0; place, n = place+2, n/10 {
+		letters := "IVXLCDM??"[place:]
+		digit := [...]string{"", "1", "11", "111", "15", "5", "51", "511", "5111", "1X"}[n%10]
+		out = strings.NewReplacer("1", letters[:1], "5", letters[1:2], "X", letters[2:3]).Replace(digit) + out
+	}
+	return out
 }
 
 func (p templatePart) isFraction() bool {
@@ -116,17 +164,19 @@ func timeToChar(c *Call) (value.Value, error) {
 		}
 		abbreviation, offset = z.At(v.Int)
 	}
-	t := time.UnixMicro(v.Int + offset + v.Span.Micros).UTC()
+	t := time.UnixMicro(v.Int + offset).UTC()
 	for _, p := range parts {
 		switch number, isNumber := numberFields[p.field]; {
 		case p.field == "":
 			out.WriteString(p.written)
-		case v.Kind == value.Interval && (v.Span.Micros < 0 || v.Span.Days < 0 || !p.isFraction() && !spanFields[p.field]):
-			return value.Value{}, Unsupportedf("%s in to_char of the interval %s is not supported", p.written, v)
-		case v.Kind == value.Interval && p.field == "HH24":
-			out.WriteString(p.number(int(v.Span.Micros/value.Hour), 2))
-		case v.Kind == value.Interval && p.field == "DD":
-			out.WriteString(p.number(int(v.Span.Days), 2))
+		case v.Kind == value.Interval:
+			text, ok := p.ofSpan(v.Span)
+			if !ok {
+				return value.Value{}, Unsupportedf("%s in to_char of an interval is not supported", p.written)
+			}
+			out.WriteString(text)
+		case otherFields[p.field] != nil:
+			out.WriteString(otherFields[p.field](p, t))
 		case isNumber:
 			out.WriteString(p.number(number.of(t), number.width))
 		case p.field == "OF" || strings.HasPrefix(p.field, "TZ"):
@@ -138,7 +188,39 @@ func timeToChar(c *Call) (value.Value, error) {
 	return value.OfText(out.String()), nil
 }
 
-var spanFields = map[string]bool{"DD": true, "HH24": true, "HH12": true, "HH": true, "MI": true, "SS": true, "AM": true, "PM": true}
+// ofSpan writes a field of an interval, if that has it. Each field has its own sign.
+func (p templatePart) ofSpan(s value.Span) (string, bool) {
+	hours, years := int(s.Micros/value.Hour), int(s.Months/12)
+	switch width := numberFields[p.field].width; p.field {
+	case "YYYY":
+		return p.signedNumber(years, width), true
+	case "YYY", "YY", "Y":
+		return p.number(years%int(math.Pow10(width)), width+OneIf(years < 0 && width > 1)), true
+	case "MM":
+		return p.signedNumber(int(s.Months%12), width), true
+	case "DDD":
+		return p.number(30*int(s.Months)+int(s.Days), width), true
+	case "DD":
+		return p.number(int(s.Days), width), true
+	case "HH24":
+		return p.signedNumber(hours, width), true
+	case "HH", "HH12":
+		return p.number(cmp.Or(hours%12, 12), width+OneIf(hours < 0)), true
+	case "MI":
+		return p.signedNumber(int(s.Micros/value.Minute%60), width), true
+	case "SS":
+		return p.signedNumber(int(s.Micros/value.Second%60), width), true
+	case "SSSS", "SSSSS":
+		return p.number(int(s.Micros/value.Second), width), true
+	case "AM", "PM":
+		return p.word(time.Time{}.Add(time.Duration(max(hours%24, 0)) * time.Hour)), true
+	default:
+		return p.number(int(s.Micros%value.Second)/int(math.Pow10(6-width)), width), p.isFraction()
+	}
+}
+
+// signedNumber is number, with a place more for a minus sign.
+func (p templatePart) signedNumber(n, width int) string { return p.number(n, width+OneIf(n < 0)) }
 
 func (p templatePart) number(n, width int) string {
 	if p.trimmed && !p.isFraction() {
@@ -147,14 +229,16 @@ func (p templatePart) number(n, width int) string {
 	digits := fmt.Sprintf("%0*d", width, n)
 	switch p.ordinal {
 	case "th":
-		return digits + ordinalSuffix(n)
+		return digits + OrdinalSuffix(n)
 	case "TH":
-		return digits + strings.ToUpper(ordinalSuffix(n))
+		return digits + strings.ToUpper(OrdinalSuffix(n))
 	}
 	return digits
 }
 
-func ordinalSuffix(n int) string {
+// OrdinalSuffix is the st of 1st, and the like.
+func OrdinalSuffix(n int) string {
+	n = max(n, -n)
 	if n%10 > 3 || n/10%10 == 1 {
 		return "th"
 	}
@@ -187,6 +271,11 @@ func (p templatePart) word(t time.Time) string {
 	if !p.trimmed && (p.field == "MONTH" || p.field == "DAY") {
 		word = fmt.Sprintf("%-9s", word)
 	}
+	return p.inItsCase(word)
+}
+
+// inItsCase gives word the case in which the field is written.
+func (p templatePart) inItsCase(word string) string {
 	switch p.written {
 	case p.field:
 		return strings.ToUpper(word)
@@ -194,65 +283,4 @@ func (p templatePart) word(t time.Time) string {
 		return strings.ToLower(word)
 	}
 	return word
-}
-
-// numberTemplate has FM, a prefix, whole digits, a point, decimals and a suffix.
-var numberTemplate = regexp.MustCompile(`^(FM|fm)?(\$?)([90](?:[90,G]*[90])?)(?:([.D])([90]+))?( ?%?)$`)
-
-func numberToChar(c *Call) (value.Value, error) {
-	m := numberTemplate.FindStringSubmatch(c.Str(1))
-	if m == nil {
-		return value.Value{}, Unsupportedf("the template %.80q for a number is not supported", c.Str(1))
-	}
-	trimmed, wholePlaces, decimalPlaces := m[1] != "", m[3], m[5]
-	text, err := fixedPoint(c.Args[0], c.Site.ArgType(0), len(decimalPlaces))
-	if err != nil {
-		return value.Value{}, err
-	}
-	text, negative := strings.CutPrefix(text, "-")
-	whole, decimals, _ := strings.Cut(text, ".")
-	places := strings.NewReplacer(",", "", "G", "").Replace(wholePlaces)
-	if len(whole) > len(places) {
-		whole, decimals = strings.Repeat("#", len(places)), strings.Repeat("#", len(decimals))
-	}
-	if needed := strings.LastIndexByte(decimalPlaces, '0') + 1; trimmed {
-		decimals = decimals[:needed] + strings.TrimRight(decimals[needed:], "0")
-	}
-	if zeros := strings.IndexByte(places, '0'); zeros >= 0 {
-		whole = strings.Repeat("0", max(len(places)-zeros-len(whole), 0)) + whole
-	} else if whole == "0" && decimals != "" {
-		whole = ""
-	}
-	text = strings.Repeat("-", OneIf(negative)) + groupedAs(wholePlaces, whole)
-	if !trimmed {
-		text = fmt.Sprintf("%*s", len(wholePlaces)+1, text)
-	}
-	return value.OfText(m[2] + text + strings.Repeat(".", len(m[4])) + decimals + m[6]), nil
-}
-
-// groupedAs puts commas among digits where places has them, counting from the right.
-func groupedAs(places, digits string) string {
-	var out string
-	for i := len(places) - 1; digits != ""; i-- {
-		if places[i] == ',' || places[i] == 'G' {
-			out = "," + out
-		} else {
-			digits, out = digits[:len(digits)-1], digits[len(digits)-1:]+out
-		}
-	}
-	return out
-}
-
-// fixedPoint writes a number with so many decimals. It refuses a float that is not good
-// for that many digits, which PostgreSQL would cut short.
-func fixedPoint(v value.Value, t value.Type, decimals int) (string, error) {
-	switch {
-	case v.Kind == value.Int:
-		return fixedPoint(value.OfDecimal(v.Int, 0), t, decimals)
-	case v.Kind == value.Decimal && IsFinite(v):
-		return Rescale(v, int32(decimals), HalfAway).String(), nil
-	case v.Kind == value.Float && v.Float-v.Float == 0 && len(fmt.Sprintf("%.0f", max(v.Float, -v.Float)))+decimals <= floatDigits(t):
-		return strconv.FormatFloat(v.Float, 'f', decimals, 64), nil
-	}
-	return "", Unsupportedf("to_char of the %s %s with %d decimals is not supported", t, v, decimals)
 }

@@ -66,6 +66,8 @@ type templateReader struct {
 	skipped                 int
 	afterMinus, west, zoned bool
 	zoneHours, zoneMinutes  int64
+	// isoDay is -1 until it is read. The server reads a quarter, and ignores it.
+	isoWeek, isoDay, yearDay, quarter int64
 }
 
 func toTimestamp(c *Call) (value.Value, error) {
@@ -73,7 +75,10 @@ func toTimestamp(c *Call) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
-	r := templateReader{rest: c.Str(0)}
+	r := templateReader{rest: c.Str(0), isoDay: -1}
+	if !namesDayOneWay(parts) {
+		return value.Value{}, Unsupportedf("reading the fields of %.80q together is not supported", c.Str(1))
+	}
 	for i, p := range parts {
 		if p.field != "" && (p.ordinal != "" || r.target(p) == nil && fieldWords[wordFields[p.field]] == nil) {
 			return value.Value{}, Unsupportedf("reading %s%s with to_date or to_timestamp is not supported", p.written, p.ordinal)
@@ -85,7 +90,7 @@ func toTimestamp(c *Call) (value.Value, error) {
 			return value.Value{}, fmt.Errorf("invalid value for %s in %.80q", p.written, c.Str(0))
 		}
 	}
-	day, err := midnight(r.year, cmp.Or(r.month, 1), cmp.Or(r.day, 1))
+	day, err := r.date()
 	clock, ok := r.clock()
 	if err != nil || !ok || r.zoneHours > 15 || r.zoneMinutes > 59 {
 		return value.Value{}, fmt.Errorf("%w: %.80q", errFieldRange, c.Str(0))
@@ -100,11 +105,48 @@ func toTimestamp(c *Call) (value.Value, error) {
 	return checkTimestamp(value.TimestampTZ, day+clock-offset, true)
 }
 
+// namesDayOneWay reports whether a template keeps to months, to ISO weeks, or to days of the year.
+func namesDayOneWay(parts []templatePart) bool {
+	has := func(fields ...string) bool {
+		return slices.ContainsFunc(parts, func(p templatePart) bool { return slices.Contains(fields, p.field) })
+	}
+	byMonth := has("MM", "MON", "MONTH", "DD")
+	if has("IYYY", "IW", "ID") {
+		return has("IYYY") && has("IW") && !byMonth && !has("YYYY", "YY", "DDD", "DAY", "DY")
+	}
+	return !has("DDD") || has("YYYY", "YY") && !byMonth
+}
+
+// date is the midnight of the day that was read.
+func (r *templateReader) date() (int64, error) {
+	day, err := midnight(r.year, cmp.Or(r.month, 1), cmp.Or(r.day, 1))
+	switch {
+	case err != nil:
+		return 0, err
+	case r.isoWeek > 99999 || r.yearDay > 0 && (r.year == 0 || r.yearDay > 337+int64(value.DaysIn(int(r.year), time.February))):
+		return 0, errFieldRange
+	case r.isoWeek > 0:
+		// 4 January is always in the first week. Any day but 1 to 6 is Sunday.
+		monday := 3 - int64(sinceMonday(time.UnixMicro(day+3*value.Day).UTC()))
+		weekday := min(cmp.Or(max(r.isoDay, -r.isoDay), 7), 7)
+		return day + (monday+7*(r.isoWeek-1)+weekday-1)*value.Day, nil
+	}
+	return day + max(r.yearDay-1, 0)*value.Day, nil
+}
+
 // target is where a field's number goes, if we read that field.
 func (r *templateReader) target(p templatePart) *int64 {
 	switch p.field {
-	case "YYYY", "YY":
+	case "YYYY", "YY", "IYYY":
 		return &r.year
+	case "IW":
+		return &r.isoWeek
+	case "ID":
+		return &r.isoDay
+	case "DDD":
+		return &r.yearDay
+	case "Q":
+		return &r.quarter
 	case "MM", "MON", "MONTH":
 		return &r.month
 	case "DD":
@@ -197,7 +239,7 @@ func (r *templateReader) number(p templatePart, later []templatePart) (n int64, 
 			r.west, r.rest = r.rest[0] == '-', r.rest[1:]
 		}
 	}
-	width, least, most := max(numberFields[p.field].width, 2), 1, 9
+	width, least, most := cmp.Or(numberFields[p.field].width, 2), 1, 9
 	if len(later) > 0 && !p.trimmed && later[0].startsWithDigit() {
 		least, most = width, width
 	}

@@ -31,12 +31,14 @@ var zoneFunctions = map[string]Function{
 	}},
 }
 
-// regionName matches the names of zones that we accept. It leaves out abbreviations and
-// POSIX offsets, which PostgreSQL reads by rules of its own: there CET has no summer time,
-// and +02 is west of Greenwich.
+// regionName matches the names of zones that we accept. It leaves out POSIX offsets, which
+// PostgreSQL reads by rules of its own: there +02 is west of Greenwich.
 var regionName = regexp.MustCompile(`^(?i:UTC|GMT|[A-Z]+(/[A-Z][\w+-]+){1,2})$`)
 
 var zones = Memo[string, *zone.Zone]{Make: func(name string) (*zone.Zone, error) {
+	if z := zone.Abbreviated(name); z != nil {
+		return z, nil
+	}
 	if !regionName.MatchString(name) {
 		return nil, Unsupportedf("the time zone %.80q is not supported: use UTC or a name such as Europe/Paris", name)
 	}

@@ -37,6 +37,8 @@ func (b Builder) Call(name string, args []*expr.Expr) (*expr.Expr, error) {
 	case name == "version" && len(args) == 0:
 		t, err := b.inheritCollation(textType)
 		return expr.Const(value.OfText(versions[b.Dialect]), t), err
+	case sessionCalls[b.Dialect][name] != "" && len(args) == 0:
+		return b.sessionCall(name), nil
 	case name == "mod" && len(args) == 2:
 		return b.Binary("%", args[0], args[1])
 	case b.mysql():
@@ -65,6 +67,16 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 		return b.concat(name, args)
 	case isNestedCall(name, args):
 		return b.nestedCall(name, args)
+	case name == "current_time":
+		return currentZonedTime(name, args)
+	case name == "overlaps" && len(args) == 4:
+		return b.overlaps(args)
+	case name == "width_bucket" && len(args) == 2:
+		return b.bucketAmong(args)
+	case (name == "quote_literal" || name == "quote_nullable") && len(args) == 1:
+		return b.quote(name, args[0])
+	case name == "regexp_match" || name == "regexp_split_to_array":
+		return b.regexArrayCall(name, args)
 	case name == "string_to_array":
 		return b.textArrayCall(name, args)
 	case postgresCalls[name] == nil && (strings.HasPrefix(name, "json") || strings.HasPrefix(name, "to_json")):
@@ -75,9 +87,9 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 	case name == "octet_length" && len(args) == 1 && isBpchar(args[0].Type):
 		return b.resolve(name, postgresCalls[name], []*expr.Expr{asPatternSubject(args[0])})
 	case name == "position":
-		return b.resolve(name, postgresCalls["strpos"], citextAsText(args))
+		return b.resolve(name, postgresCalls[name], citextAsText(args))
 	case name == "date" && len(args) == 1:
-		return coerce(args[0], dateType)
+		return b.Cast(args[0], syntax.TypeName{Name: name})
 	case name == "date_part" && len(args) == 2:
 		return b.datePart(args[0], args[1])
 	case name == "substring" && len(args) > 1 && args[1].Type.Kind == value.Text && (len(args) == 2 || args[2].Type.Kind == value.Text):
@@ -94,16 +106,18 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 		if t, _ := operandType(args[0], args[1]); t.Kind == value.Int {
 			return b.invoke(sig(name, value.Type{Kind: value.Int, Size: max(t.Size, 4)}, t, t), args)
 		}
-	case slices.Contains(floatFunctions, name):
+	case slices.Contains(floatFunctions, name) || slices.Contains(postgresFloatFunctions, name):
 		return b.resolve(name, []signature{sig(name, floatType, floatType)}, args)
 	}
 	return b.resolve(name, postgresCalls[name], args)
 }
 
+func statementTime() *expr.Expr { return &expr.Expr{Op: expr.OpFunc, Name: "now", Type: instantType} }
+
 // currentTime returns the statement's time as type t. If an argument gives a number of
 // decimals, the kernel rounder cuts the seconds to that.
 func currentTime(name string, t value.Type, args []*expr.Expr, rounder string) (*expr.Expr, error) {
-	e, err := coerce(&expr.Expr{Op: expr.OpFunc, Name: "now", Type: instantType}, t)
+	e, err := coerce(statementTime(), t)
 	switch {
 	case len(args) == 0:
 		return e, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mediator/mediator/internal/datetext"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/syntax"
@@ -92,24 +93,53 @@ func (b Builder) Cast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, error) {
 	if t, nested := value.BuiltinNested(name.Name); nested && name.Args == nil {
 		return b.nestedCast(e, t)
 	}
+	if words := strings.Fields(name.Name); len(words) > 1 && words[0] == "interval" || name.Name == "interval" && len(name.Args) == 1 {
+		return b.intervalCast(e, words[1:], name.Args)
+	}
 	t, known := postgresTypes[name.Name]
 	if !known {
 		return b.memberCast(e, name)
 	}
 	t, ok := withModifiers(t, name)
-	switch {
+	switch e = withoutZonedTime(e, t); {
 	case !ok:
 		return nil, noType(name)
 	case t.Kind == value.Text:
 		return b.textCast(e, t)
 	case e.Type.Enum.IsPostgres(), t.Kind == value.Bytes && e.Type.Charset != "":
 		return nil, kernel.CannotCast(e.Type, t)
+	case e.Type.Kind == value.Text && !isOpen(e) && kernel.IsTemporal(t.Kind):
+		e = typedText(e, t)
 	}
 	e, err := b.convert(jsonbAs(e, t), t)
 	if err == nil && hasClock(t.Kind) && len(name.Args) == 1 {
 		e = expr.Call("round_seconds", t, e, intConst(int64(name.Args[0])))
 	}
 	return e, err
+}
+
+// intervalCast casts to an interval that has fields, such as DAY TO HOUR, or a precision.
+func (b Builder) intervalCast(e *expr.Expr, fields []string, precision []int) (*expr.Expr, error) {
+	if len(fields) == 0 {
+		fields = []string{"second"}
+	}
+	// Only in a literal do the fields say what bare numbers mean.
+	if isOpen(e) && e.Op == expr.OpConst && e.Type.Kind == value.Text {
+		text, ok := datetext.WithUnits(e.Value.Str, fields)
+		if !ok {
+			return nil, kernel.Unsupportedf("INTERVAL %.80q %s is not supported: write its units", text, strings.ToUpper(strings.Join(fields, " ")))
+		}
+		e = expr.Const(value.OfText(text), e.Type)
+	}
+	e, err := b.Cast(e, syntax.TypeName{Name: "interval"})
+	if err != nil {
+		return nil, err
+	}
+	digits := int64(6)
+	if len(precision) > 0 {
+		digits = int64(precision[0])
+	}
+	return expr.Call("interval_fields", intervalType, e, expr.TextConst(fields[len(fields)-1]), intConst(digits)), nil
 }
 
 // memberCast casts to an enum, to citext or to a composite type.
@@ -247,6 +277,8 @@ func (b Builder) WithDriverName(t value.Type) value.Type {
 		t.Name, t.Length = "TEXT", 0
 	case t.Kind == value.Text && !t.Padded && (own == "varchar" || t.Length > 0):
 		t.Name = "VARCHAR"
+	case own == "name" && t.Home == "":
+		t.Name = "NAME"
 	case t.Kind == value.Opaque || t.IsJSONB():
 	default:
 		t.Name = ""

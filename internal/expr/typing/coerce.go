@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mediator/mediator/internal/datetext"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
@@ -188,13 +189,30 @@ func (b Builder) Unify(what string, list []*expr.Expr) ([]*expr.Expr, value.Type
 	return b.unify(what, list)
 }
 
-// literalAs reads a string literal as a value of a type. If that needs the time zone, the
-// conversion is left until the statement runs.
+// literalAs reads a string literal as a value of a type. If that needs the time zone or the
+// clock, the conversion is left until the statement runs.
 func literalAs(text string, to value.Type) (*expr.Expr, error) {
-	v, err := (*expr.Env)(nil).ParseInput(to, text)
-	if errors.Is(err, kernel.ErrNoZone) {
-		wall, err := value.ParseMoment(text)
-		return &expr.Expr{Op: expr.OpCast, Name: expr.ZonedLiteral, Type: to, Args: []*expr.Expr{expr.Const(wall, value.TimestampType)}}, err
+	var planning *expr.Env
+	v, err := planning.ParseTyped(to, text)
+	if !errors.Is(err, kernel.ErrNoZone) {
+		return expr.Const(v, to), err
 	}
-	return expr.Const(v, to), err
+	switch m, _ := datetext.ReadDate(text); { // Text that only the strict reading takes reads no clock.
+	case m.Now:
+		return coerce(statementTime(), to)
+	case m.FromToday:
+		return expr.Call("relative_date", to, expr.TextConst(text), statementTime()), nil
+	}
+	wall, err := planning.ParseTyped(timestampType, text)
+	return &expr.Expr{Op: expr.OpCast, Name: expr.ZonedLiteral, Type: to, Args: []*expr.Expr{expr.Const(wall, timestampType)}}, err
+}
+
+// typedText casts text to a date, a time or an interval, in any form that people type.
+func typedText(e *expr.Expr, to value.Type) *expr.Expr {
+	if m, _ := datetext.ReadDate(e.Value.Str); e.Op == expr.OpConst && m.ReadsClock() {
+		if literal, err := literalAs(e.Value.Str, to); err == nil {
+			return literal
+		}
+	}
+	return expr.Fold(&expr.Expr{Op: expr.OpCast, Name: expr.TypedText, Type: to, Args: []*expr.Expr{e}})
 }

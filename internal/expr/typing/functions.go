@@ -1,6 +1,9 @@
 package typing
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/mediator/mediator/internal/expr/kernel"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -21,27 +24,34 @@ var commonCalls = map[string][]signature{
 // postgresCalls are the functions of the postgres dialect, by their names in SQL. Where
 // several signatures fit equally well, the first is taken.
 var postgresCalls = kernel.MergeTables(commonCalls, postgresRegexCalls, map[string][]signature{
-	"length":        {sig("length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
-	"octet_length":  {sig("octet_length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
-	"ascii":         {sig("ascii", value.Int4Type, textType)},
-	"substr":        optional(sig("substr", textType, textType, anyInt, anyInt)),
-	"substring":     optional(sig("substr", textType, textType, anyInt, anyInt)),
-	"left":          {sig("left", textType, textType, anyInt)},
-	"right":         {sig("right", textType, textType, anyInt)},
-	"btrim":         optional(sig("btrim", textType, textType, textType)),
-	"ltrim":         optional(sig("ltrim", textType, textType, textType)),
-	"rtrim":         optional(sig("rtrim", textType, textType, textType)),
-	"lpad":          optional(sig("lpad", textType, textType, anyInt, textType)),
-	"rpad":          optional(sig("rpad", textType, textType, anyInt, textType)),
-	"strpos":        {sig("strpos", value.Int4Type, textType, textType)},
-	"split_part":    {sig("split_part", textType, textType, textType, anyInt)},
-	"starts_with":   {sig("starts_with", value.BoolType, textType, textType)},
-	"initcap":       {sig("initcap", textType, textType)},
-	"translate":     {sig("translate", textType, textType, textType, textType)},
-	"overlay":       optional(sig("overlay", textType, textType, textType, anyInt, anyInt)),
-	"chr":           {sig("chr", textType, anyInt)},
-	"quote_literal": {sig("quote_literal", textType, textType)},
-	"bit_length":    {sig("bit_length", value.Int4Type, textType), sig("bit_length", value.Int4Type, value.BytesType)},
+	"length":         {sig("length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
+	"octet_length":   {sig("octet_length", value.Int4Type, textType), sig("octet_length", value.Int4Type, value.BytesType)},
+	"ascii":          {sig("ascii", value.Int4Type, textType)},
+	"substr":         substrings,
+	"substring":      substrings,
+	"left":           {sig("left", textType, textType, anyInt)},
+	"right":          {sig("right", textType, textType, anyInt)},
+	"btrim":          optional(sig("btrim", textType, textType, textType)),
+	"ltrim":          optional(sig("ltrim", textType, textType, textType)),
+	"rtrim":          optional(sig("rtrim", textType, textType, textType)),
+	"lpad":           optional(sig("lpad", textType, textType, anyInt, textType)),
+	"rpad":           optional(sig("rpad", textType, textType, anyInt, textType)),
+	"strpos":         {sig("strpos", value.Int4Type, textType, textType)},
+	"split_part":     {sig("split_part", textType, textType, textType, anyInt)},
+	"starts_with":    {sig("starts_with", value.BoolType, textType, textType)},
+	"initcap":        {sig("initcap", textType, textType)},
+	"translate":      {sig("translate", textType, textType, textType, textType)},
+	"overlay":        optional(sig("overlay", textType, textType, textType, anyInt, anyInt)),
+	"chr":            {sig("chr", textType, anyInt)},
+	"quote_literal":  {sig("quote_literal", textType, textType)},
+	"quote_nullable": {sig("quote_nullable", textType, textType)},
+	"quote_ident":    {sig("quote_ident", textType, textType)},
+	"position":       {sig("strpos", value.Int4Type, textType, textType), sig("bytes_position", value.Int4Type, value.BytesType, value.BytesType)},
+	"get_byte":       {sig("get_byte", value.Int4Type, value.BytesType, value.Int4Type)},
+	"convert_from":   {sig("convert_utf8", textType, value.BytesType, textType)},
+	"convert_to":     {sig("convert_utf8", value.BytesType, textType, textType)},
+	"to_number":      {sig("to_number", decimalType, textType, textType)},
+	"bit_length":     {sig("bit_length", value.Int4Type, textType), sig("bit_length", value.Int4Type, value.BytesType)},
 
 	"md5":             {sig("md5", textType, textType), sig("md5", textType, value.BytesType)},
 	"sha224":          {sig("sha224", value.BytesType, value.BytesType)},
@@ -56,6 +66,11 @@ var postgresCalls = kernel.MergeTables(commonCalls, postgresRegexCalls, map[stri
 	"cbrt":       {sig("cbrt", floatType, floatType)},
 	"degrees":    {sig("degrees", floatType, floatType)},
 	"trim_scale": {sig("trim_scale", decimalType, decimalType)},
+	"min_scale":  {sig("min_scale", value.Int4Type, decimalType)},
+	"factorial":  {sig("factorial", decimalType, anyInt)},
+	"gcd":        {sig("decimal_gcd", decimalType, decimalType, decimalType)},
+	"lcm":        {sig("decimal_lcm", decimalType, decimalType, decimalType)},
+	"atan2d":     {sig("atan2d", floatType, floatType, floatType)},
 	"width_bucket": {
 		sig("width_bucket", value.Int4Type, floatType, floatType, floatType, anyInt),
 		sig("width_bucket", value.Int4Type, decimalType, decimalType, decimalType, anyInt),
@@ -70,7 +85,7 @@ var postgresCalls = kernel.MergeTables(commonCalls, postgresRegexCalls, map[stri
 	"sqrt":    floatOrDecimal("sqrt"),
 	"exp":     floatOrDecimal("exp"),
 	"ln":      floatOrDecimal("ln"),
-	"log":     floatOrDecimal("log10"),
+	"log":     append(floatOrDecimal("log10"), sig("log", decimalType, decimalType, decimalType)),
 	"log10":   floatOrDecimal("log10"),
 	"power":   powers,
 	"pow":     powers,
@@ -81,6 +96,12 @@ var postgresCalls = kernel.MergeTables(commonCalls, postgresRegexCalls, map[stri
 // floatFunctions take one float and return one, in both dialects. Each has a kernel of
 // its own name.
 var floatFunctions = []string{"sin", "cos", "tan", "asin", "acos", "atan", "radians"}
+
+// postgresFloatFunctions are like floatFunctions, but only PostgreSQL has them.
+var postgresFloatFunctions = strings.Fields("cot sinh cosh tanh asinh acosh atanh sind cosd tand cotd asind acosd atand")
+
+var substrings = slices.Concat(optional(sig("substr", textType, textType, anyInt, anyInt)),
+	optional(sig("bytes_substr", value.BytesType, value.BytesType, anyInt, anyInt)))
 
 var powers = []signature{sig("power", floatType, floatType, floatType), sig("power", decimalType, decimalType, decimalType)}
 
@@ -112,7 +133,7 @@ var postgresTimeCalls = map[string][]signature{
 	"make_date":        {sig("make_timestamp", dateType, anyInt, anyInt, anyInt)},
 	"make_time":        {sig("make_time", timeType, anyInt, anyInt, floatType)},
 	"make_timestamp":   {sig("make_timestamp", timestampType, anyInt, anyInt, anyInt, anyInt, anyInt, floatType)},
-	"make_timestamptz": {sig("make_timestamp", instantType, anyInt, anyInt, anyInt, anyInt, anyInt, floatType)},
+	"make_timestamptz": optional(sig("make_timestamp", instantType, anyInt, anyInt, anyInt, anyInt, anyInt, floatType, textType)),
 	"make_interval":    {sig("make_interval", intervalType, anyInt, anyInt, anyInt, anyInt, anyInt, anyInt, floatType)},
 	"to_date":          {sig("to_timestamp", dateType, textType, textType)},
 	"to_timestamp":     {sig("to_timestamp", instantType, textType, textType), sig("from_epoch", instantType, floatType)},
@@ -145,6 +166,8 @@ var mysqlCalls = kernel.MergeTables(commonCalls, mysqlTimeCalls, map[string][]si
 	"pow":             powers[:1],
 	"insert":          {sig("insert", textType, textType, anyInt, anyInt, textType)},
 	"degrees":         {sig("mysql_degrees", floatType, floatType)},
+	"cot":             {sig("mysql_cot", floatType, floatType)},
+	"quote":           {sig("mysql_quote", textType, textType)},
 })
 
 var mysqlSubstr = optional(sig("mysql_substr", textType, textType, anyInt, anyInt))
@@ -157,4 +180,6 @@ var mysqlTimeCalls = map[string][]signature{
 	"yearweek":    optional(sig("mysql_yearweek", value.Int8Type, dateType, anyInt)),
 	"makedate":    {sig("makedate", dateType, anyInt, anyInt)},
 	"from_days":   {sig("from_days", dateType, anyInt)},
+	"period_add":  {sig("period_add", value.Int8Type, anyInt, anyInt)},
+	"period_diff": {sig("period_diff", value.Int8Type, anyInt, anyInt)},
 }

@@ -96,7 +96,7 @@ func combinations(lists [][]string) [][]string {
 	return out
 }
 
-var transcendental = regexp.MustCompile(`\b(exp|ln|log|log2|log10|pow|power|a?sin|a?cos|a?tan2?|cbrt)\(|\^`)
+var transcendental = regexp.MustCompile(`\b(exp|ln|log|log2|log10|pow|power|a?sin[hd]?|a?cos[hd]?|a?tan2?[hd]?|cotd?|cbrt)\(|\^`)
 
 func (j judge) agree(ours, theirs outcome, template string) bool {
 	switch {

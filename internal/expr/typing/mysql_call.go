@@ -40,6 +40,12 @@ func (b Builder) mysqlCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	switch n := len(args); {
 	case name == "if" && n == 3:
 		return b.Case(args[:1], args[1:2], args[2])
+	case name == "nvl2" && n == 3:
+		absent, err := b.Is(args[0], "null", false)
+		if err != nil {
+			return nil, err
+		}
+		return b.Case([]*expr.Expr{expr.Not(absent)}, args[1:2], args[2])
 	case name == "concat" && n > 0, name == "concat_ws" && n > 1:
 		return b.mysqlConcat(name, args)
 	case mysqlRegexCalls[name] != nil:

@@ -16,6 +16,7 @@ var (
 	mysqlClockCalls = map[string][]int{
 		"timestampdiff": {3}, "timestampadd": {3}, "unix_timestamp": {0, 1}, "from_unixtime": {1, 2}, "str_to_date": {2}, "convert_tz": {3},
 		"monthname": {1}, "dayname": {1}, "time": {1}, "timestamp": {1}, "timediff": {2}, "time_to_sec": {1}, "sec_to_time": {1},
+		"add_months": {2}, "addtime": {2}, "subtime": {2}, "maketime": {3}, "time_format": {2},
 	}
 )
 
@@ -48,6 +49,20 @@ func (b Builder) mysqlClockCall(name string, args []*expr.Expr) (*expr.Expr, err
 		return toSeconds(name, args[0], timeType)
 	case "timediff":
 		return timeDiff(args)
+	case "add_months":
+		return b.timestampArithmetic("timestampadd", "month", args[1], args[0])
+	case "addtime", "subtime":
+		return addTime(name, args)
+	case "maketime":
+		if !isInteger(mysqlTyped(args[2])) {
+			return nil, noFunction(name, args)
+		}
+		return b.invoke(sig("maketime", value.Type{Kind: value.Time, Elapsed: true}, anyInt, anyInt, anyInt), args)
+	case "time_format":
+		if !hasClock(args[0].Type.Kind) && !isClockLiteral(args[0]) || args[1].Op != expr.OpConst {
+			return nil, noFunction(name, args)
+		}
+		return b.invoke(sig("time_format", textType, timeType, textType), args)
 	}
 	return b.mysqlCall("date_format", []*expr.Expr{args[0], expr.Const(value.OfText(mysqlNameFormats[name]), mysqlTextType)})
 }
@@ -161,6 +176,26 @@ func timeDiff(args []*expr.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	return expr.Call("timediff", value.Type{Kind: value.Time, Scale: max(args[0].Type.Scale, args[1].Type.Scale)}, args...), nil
+}
+
+var clockLiteral = regexp.MustCompile(`^-?\d{1,2}:[0-5]\d(:[0-5]\d(\.\d{1,6})?)?$`)
+
+func isClockLiteral(e *expr.Expr) bool {
+	return e.Op == expr.OpConst && e.Type.Kind == value.Text && clockLiteral.MatchString(e.Value.Str)
+}
+
+// addTime is ADDTIME or SUBTIME of a DATETIME and a TIME. With other types, the type of the
+// result depends on the values.
+func addTime(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if k := args[0].Type.Kind; k != value.Timestamp && k != value.TimestampTZ || args[1].Type.Kind != value.Time && !isClockLiteral(args[1]) {
+		return nil, noFunction(name, args)
+	}
+	length, err := mysqlAsClock(args[1], timeType)
+	if err != nil {
+		return nil, err
+	}
+	interval := expr.CastOf(length, value.Type{Kind: value.Interval, Scale: secondDigits(args[1])})
+	return mysqlDateAdd("mysql_date_"+strings.TrimSuffix(name, "time"), args[0], interval)
 }
 
 var oneHour = regexp.MustCompile(`^([HkTr]?|[hIl]p?)$`)

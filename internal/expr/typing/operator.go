@@ -12,7 +12,10 @@ import (
 
 var arithmeticOps = map[string]expr.Op{"+": expr.OpAdd, "-": expr.OpSub, "*": expr.OpMul}
 
-// Unary applies "-", "+", "~" or "not".
+// prefixFunctions are the prefix operators that stand for functions.
+var prefixFunctions = map[string]string{"@": "abs", "||/": "cbrt"}
+
+// Unary applies "-", "+", "~", "|/", "not" or one of prefixFunctions.
 func (b Builder) Unary(op string, e *expr.Expr) (*expr.Expr, error) {
 	if op == "not" {
 		cond, err := b.Condition(e)
@@ -33,6 +36,10 @@ func (b Builder) Unary(op string, e *expr.Expr) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case op == "|/" && kernel.IsNumber(e.Type.Kind):
+		return b.invoke(sig("sqrt", floatType, floatType), []*expr.Expr{e})
+	case prefixFunctions[op] != "" && kernel.IsNumber(e.Type.Kind):
+		return b.Call(prefixFunctions[op], []*expr.Expr{e})
 	case op == "+" && kernel.IsNumber(e.Type.Kind):
 		return e, nil
 	case op == "-" && kernel.IsNumber(e.Type.Kind):

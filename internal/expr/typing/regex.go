@@ -1,6 +1,8 @@
 package typing
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,7 +18,9 @@ var postgresRegexCalls = map[string][]signature{
 	"regexp_substr": atLeast(2, sig("regexp_substr", textType, textType, textType, anyInt, anyInt, textType, anyInt)),
 	"regexp_replace": append([]signature{sig("regexp_replace", textType, textType, textType, textType, textType)},
 		atLeast(3, sig("regexp_replace", textType, textType, textType, textType, anyInt, anyInt, textType))...),
-	"similar_to_escape": optional(sig("similar_to_escape", textType, textType, textType)),
+	"regexp_match":          optional(sig("regexp_match", textArrayType, textType, textType, textType)),
+	"regexp_split_to_array": optional(sig("regexp_split_to_array", textArrayType, textType, textType, textType)),
+	"similar_to_escape":     optional(sig("similar_to_escape", textType, textType, textType)),
 }
 
 var regexOperators = []string{"~", "~*", "!~", "!~*"}
@@ -67,4 +71,45 @@ func (b Builder) mysqlRegexCall(name string, args []*expr.Expr) (*expr.Expr, err
 }
 
 // regexSets are the functions that return the matches of a pattern as rows.
-var regexSets = map[string]setFunction{}
+var regexSets = map[string]setFunction{
+	"regexp_matches":        Builder.regexpMatches,
+	"regexp_split_to_table": elementsOf("regexp_split_to_array"),
+}
+
+// regexArrayCall applies a function that returns pieces of its text, which keep its collation.
+func (b Builder) regexArrayCall(name string, args []*expr.Expr) (*expr.Expr, error) {
+	fitting := b.bestFits(postgresRegexCalls[name], args)
+	if fitting == nil {
+		return nil, noFunction(name, args)
+	}
+	args, err := b.convertArguments(fitting[0], args)
+	if err != nil {
+		return nil, err
+	}
+	piece, err := b.inheritCollation(textType, args...)
+	if err = cmp.Or(err, b.checkTextCall(name, piece, args)); err != nil {
+		return nil, err
+	}
+	// The call is not folded, so that regexpMatches can take it apart.
+	e := &expr.Expr{Op: expr.OpFunc, Name: name, Type: ArrayTypeOf(piece), Args: args}
+	e.Type.Letters = b.letters(piece)
+	return checkPattern(e)
+}
+
+func (b Builder) regexpMatches(call SetSpec) (Set, error) {
+	if n := len(call.Args); n != 2 && n != 3 {
+		return Set{}, noFunction(call.Name, call.Args)
+	}
+	// Only regexp_matches takes the flag g, so the pattern is checked without flags.
+	first, err := b.regexArrayCall("regexp_match", call.Args[:2])
+	if err != nil {
+		return Set{}, fmt.Errorf("%s: %w", call.Name, err)
+	}
+	flags, err := expr.MapList(call.Args[2:], func(e *expr.Expr) (*expr.Expr, error) {
+		if !isOpen(e) && e.Type.Kind != value.Text {
+			return nil, noFunction(call.Name, call.Args)
+		}
+		return coerce(e, textType)
+	})
+	return setOf("regexp_matches", first.Type, slices.Concat(first.Args, flags)...), cmp.Or(err, call.undeclared())
+}

@@ -182,9 +182,10 @@ func checkPattern(e *expr.Expr) (*expr.Expr, error) {
 	return e, nil
 }
 
-// isKnownAtPlanning reports whether e needs neither rows, nor arguments, nor the clock.
+// isKnownAtPlanning reports whether e needs neither rows, nor arguments, nor the clock,
+// nor its session.
 func isKnownAtPlanning(e *expr.Expr) bool {
-	return e.IsConstant() && !e.ReadsClock() && !readsArguments(e)
+	return e.IsConstant() && !e.ReadsClock() && !e.ReadsSession() && !readsArguments(e)
 }
 
 func readsArguments(e *expr.Expr) bool {

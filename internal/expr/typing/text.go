@@ -127,7 +127,7 @@ func (b Builder) unifyText(what string, t value.Type, list []*expr.Expr) ([]*exp
 // Functions that look for text in text, and those that see its bytes.
 var (
 	searchFunctions = []string{"strpos", "replace", "split_part", "starts_with", "translate", "string_to_array"}
-	byteFunctions   = []string{"octet_length", "bit_length", "md5", "ascii"}
+	byteFunctions   = []string{"octet_length", "bit_length", "md5", "ascii", "convert_utf8"}
 )
 
 // checkTextCall refuses a call to which the collation, the encoding or the type of its
@@ -149,7 +149,10 @@ func (b Builder) checkTextCall(name string, text value.Type, args []*expr.Expr) 
 }
 
 // citextFunctions ignore the case of citext, if their other arguments allow.
-var citextFunctions = map[string]bool{"strpos": true, "replace": true, "split_part": true, "translate": true, "regexp_replace": true}
+var citextFunctions = map[string]bool{
+	"strpos": true, "replace": true, "split_part": true, "translate": true,
+	"regexp_replace": true, "regexp_match": true, "regexp_split_to_array": true,
+}
 
 // letters says how text of type t changes case.
 func (b Builder) letters(t value.Type) value.Letters {

@@ -86,6 +86,9 @@ var internalTypeNames = map[string]string{
 }
 
 func internalTypeName(t syntax.TypeName) string {
+	if strings.HasPrefix(t.Name, "interval ") {
+		return "interval"
+	}
 	const float4Bits = 24
 	if t.Name == "float" && len(t.Args) == 1 && t.Args[0] <= float4Bits {
 		return "float4"

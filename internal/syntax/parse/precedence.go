@@ -72,6 +72,7 @@ var grammars = [...]grammar{
 		},
 		prefix: map[string]ranked{
 			"not": {"not", notRank}, "~": {"~", postgresOther}, "+": {"+", postgresSign}, "-": {"-", postgresSign},
+			"@": {"@", postgresOther}, "|/": {"|/", postgresOther}, "||/": {"||/", postgresOther},
 		},
 		is: postgresIs, predicate: postgresPredicate, collate: postgresCollate,
 	},

@@ -25,14 +25,15 @@ func (p *parser) typeName() syntax.TypeName {
 		p.Expected("a type")
 	}
 	switch {
-	case typ.Name == "interval" && p.Peek().In(intervalFields):
-		p.Refuse(t, "an INTERVAL type with fields")
 	case p.Dialect == syntax.MySQL:
 		if typ.Name == "char" {
 			p.AcceptPhrase("character set utf8mb4", "charset utf8mb4")
 		}
 		p.RefuseAny("character set", "charset", "ascii", "unicode", "binary", "array")
 	default:
+		if typ.Name == "interval" && p.Peek().In(intervalFields) {
+			typ = p.intervalWithFields(typ)
+		}
 		for p.Sees("[") || p.Accept("array") {
 			typ.Array = true
 			if p.Sees("[") {
@@ -88,7 +89,7 @@ func (p *parser) typedLiteral() syntax.Expr {
 	if p.Dialect == syntax.MySQL && !p.Peek().Is("date", "time", "timestamp") {
 		return nil
 	}
-	t, probe := p.Peek(), p.Cursor
+	probe := p.Cursor
 	typ, ok := scalarType(&probe)
 	if !ok || probe.Peek().Kind != lex.String || p.Dialect == syntax.MySQL && probe.Pos > p.Pos+1 {
 		return nil
@@ -97,17 +98,40 @@ func (p *parser) typedLiteral() syntax.Expr {
 	text := p.Next().Text
 	switch {
 	case typ.Name == "interval" && p.Peek().In(intervalFields):
-		// A field also truncates the value, so only a whole number is safe to append it to.
-		text = strings.TrimSpace(text)
-		digits, field := strings.TrimLeft(text, "+-"), p.Next()
-		if digits == "" || !lex.ConsistsOf(digits, lex.DecimalDigits) || p.Peek().Is("to", "(") {
-			p.Refuse(t, "INTERVAL with fields, other than a whole number of one field,")
+		typ = p.intervalWithFields(typ)
+		// A whole number of one field needs no truncating.
+		digits, words := strings.TrimLeft(strings.TrimSpace(text), "+-"), strings.Fields(typ.Name)
+		if digits != "" && lex.ConsistsOf(digits, lex.DecimalDigits) && len(words) == 2 && typ.Args == nil {
+			text, typ.Name = strings.TrimSpace(text)+" "+words[1], "interval"
 		}
-		text += " " + field.Text
 	case (typ.Name == "char" || typ.Name == "character") && typ.Args == nil:
 		typ.Name = "bpchar" // Only in a cast does char mean char(1).
 	}
 	return &syntax.Cast{Arg: stringLiteral(text), Type: typ}
+}
+
+var intervalRanges = []string{
+	"year to month", "day to hour", "day to minute", "day to second", "hour to minute", "hour to second", "minute to second",
+	"year", "month", "day", "hour", "minute", "second",
+}
+
+// intervalWithFields reads the fields after INTERVAL into the name of its type, as in
+// "interval day to second".
+func (p *parser) intervalWithFields(typ syntax.TypeName) syntax.TypeName {
+	if typ.Args != nil {
+		p.Fail(p.Peek(), "the precision of an INTERVAL with fields comes after SECOND")
+	}
+	typ.Name += " " + p.AcceptPhrase(intervalRanges...)
+	if strings.HasSuffix(typ.Name, "second") && p.Accept("(") {
+		digits, err := strconv.Atoi(p.Peek().Text)
+		if err != nil || p.Peek().Kind != lex.Number {
+			p.Expected("a precision")
+		}
+		p.Next()
+		p.Expect(")")
+		typ.Args = []int{digits}
+	}
+	return typ
 }
 
 func stringLiteral(text string) *syntax.Literal {

@@ -73,6 +73,9 @@ func checkIndexable(b *binder, j *logical.Join) error {
 		}
 	}
 	for _, c := range j.Conds {
+		if c.ReadsSession() {
+			return fmt.Errorf("a join index cannot depend on the session's user, database or schema, as %s does", b.columns.Format(c))
+		}
 		if c.ReadsClock() {
 			return fmt.Errorf("a join index cannot depend on the time, as %s does", b.columns.Format(c))
 		}

@@ -12,6 +12,7 @@ var Functions = kernel.MergeTables(volatileFunctions, map[string]kernel.SetFunct
 	"generate_series":     {Open: series},
 	"generate_subscripts": {Open: subscripts},
 	"unnest":              {Open: unnest},
+	"regexp_matches":      {Open: kernel.RegexpMatches},
 	DistinctElements:      {Open: distinctElements},
 	// one_row stands for an ordinary function in FROM, whose value it is given.
 	"one_row": {SeesNulls: true, Open: func(c *kernel.Call) (kernel.NextRow, error) { return kernel.RowsOf(c.Args[0]), nil }},
