@@ -38,6 +38,13 @@ func Each(how string, t value.Type, array, body *Expr) *Expr {
 	return &Expr{Op: OpEach, Name: how, Type: t, Args: []*Expr{array, body}}
 }
 
+// IsNestedKey reports whether e is the key by which its first argument is compared, and that
+// is an array, a range, a value in a range, or an address.
+func (e *Expr) IsNestedKey() bool {
+	return e.Op == OpEach && e.Name == EachKey ||
+		e.Op == OpFunc && (e.Name == nested.RangeKey || e.Name == nested.PointKey || e.Name == nested.NetworkKey)
+}
+
 // quantifier gives decisive if any result is that.
 func quantifier(decisive bool) func(*kernel.Call, value.Array) (value.Value, error) {
 	return func(_ *kernel.Call, results value.Array) (value.Value, error) {

@@ -52,6 +52,9 @@ func SplitOrderKeys(list string) (keys []string, hasNull bool) {
 	return keys, hasNull
 }
 
+// OrderKeyLength is the length of the order key that list starts with, which is not NULL's.
+func OrderKeyLength(list string) int { return strings.Index(list, keyEnd) + len(keyEnd) }
+
 func orderedBytes(v Value) string {
 	switch storages[v.Kind] {
 	case inStrs:

@@ -214,9 +214,10 @@ func (b Builder) documentSubscripted(e *expr.Expr, subscripts []Subscript, slice
 	return b.Call("jsonb_extract_path", path)
 }
 
-var arrayOperators = []string{"||", "@>", "<@", "&&"}
+// arrayTests has the kernels of the operators that take two arrays' keys.
+var arrayTests = map[string]string{"@>": "array_contains", "<@": "array_within", "&&": "array_overlaps"}
 
-// arrayOperator applies one of arrayOperators where l or r is an array.
+// arrayOperator applies || or one of arrayTests where l or r is an array.
 func (b Builder) arrayOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
 	args, both := []*expr.Expr{l, r}, (isArray(l) || isOpen(l)) && (isArray(r) || isOpen(r))
 	switch {
@@ -230,13 +231,8 @@ func (b Builder) arrayOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
 		return nil, noOperator(op, l, r)
 	}
 	left, right, err := b.nestedComparands("=", l, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case op == "&&":
-		return expr.Call("array_overlaps", value.BoolType, left, right), nil
-	case op == "<@":
-		left, right = right, left
 	}
-	return expr.Call("array_contains", value.BoolType, left, right), nil
+	return expr.Call(arrayTests[op], value.BoolType, left, right), nil
 }

@@ -21,7 +21,7 @@ func TestUnsupportedIsToldFromWrong(t *testing.T) {
 		unsupported bool
 		texts       string
 	}{
-		{syntax.Postgres, true, `soundex(s); lower(1); o = o; -o; o::text; s::inet; s::point[]; s COLLATE "x y"; o LIKE s; coalesce(o, s)`},
+		{syntax.Postgres, true, `soundex(s); lower(1); o = o; -o; o::text; s::macaddr; s::point[]; s COLLATE "x y"; o LIKE s; coalesce(o, s)`},
 		{syntax.MySQL, true, `soundex(s); o + 1; concat(o); CAST(s AS YEAR); s + INTERVAL '1 2' DAY_MICROSECOND`},
 		{syntax.Postgres, true, `now() AT TIME ZONE 'MSK'; now() AT TIME ZONE '+02'; now() AT TIME ZONE 'Mars/Olympus'; to_char(now(), 'TMMonth'); to_char(now(), 'TMDay'); ` +
 			`to_char(1, 'L999'); to_date(s, 'YYYY-WW'); format('%d', s); encode(s::bytea, 'base32'); s ~ '(?=x)'; o -> 'k'; o @> '{x}'; s::jsonb - 'k'; jsonb_pretty('1')`},

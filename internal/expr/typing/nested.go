@@ -52,6 +52,10 @@ func input(text *expr.Expr, t value.Type) (*expr.Expr, error) {
 		return parseArray(text, func(element *expr.Expr) (*expr.Expr, error) { return input(element, t.Parts.Element) })
 	case t.Is(value.RowForm):
 		return parseRow(text, t)
+	case hasBounds(t):
+		return foldedInput(expr.Call("range_input", expr.BareType(t), asWritten(text, t)), text)
+	case t.Is(value.NetworkForm):
+		return foldedInput(expr.Call("network_input", expr.BareType(t), asWritten(text, t)), text)
 	case t.Kind == value.Opaque:
 		// Only its member knows how it would print the value.
 		return nil, kernel.Unsupportedf("a constant of type %s is not supported", t)
@@ -105,6 +109,8 @@ func (b Builder) unifyNested(what string, list []*expr.Expr) (_ []*expr.Expr, t 
 		list, _, err = b.unifyElements(what, list, nil)
 	case t.Is(value.RowForm):
 		list, err = b.unifyFields(what, list)
+	case t.Is(value.NetworkForm):
+		list, err = expr.MapList(list, func(e *expr.Expr) (*expr.Expr, error) { return asNetwork(e, inetType), nil })
 	default:
 		err = fmt.Errorf("%s types %s and %s cannot be matched", what, t, list[other].Type)
 	}
@@ -125,14 +131,29 @@ func openAs(e *expr.Expr, t value.Type) (*expr.Expr, error) {
 	return input(e, t)
 }
 
+// openAsOther reads an open operand as a value of the other's nested type.
+func openAsOther(l, r *expr.Expr) (left, right *expr.Expr, err error) {
+	if left, err = openAs(l, r.Type); err == nil {
+		right, err = openAs(r, l.Type)
+	}
+	return left, right, err
+}
+
+// keyCall applies a kernel that makes a key. It does not fold a constant, whose value a member
+// may be sent.
+func keyCall(name string, e *expr.Expr) *expr.Expr {
+	return &expr.Expr{Op: expr.OpFunc, Name: name, Type: value.BytesType, Args: []*expr.Expr{e}}
+}
+
 // nestedComparands is comparands where l or r is nested. It returns their order keys.
 func (b Builder) nestedComparands(op string, l, r *expr.Expr) (left, right *expr.Expr, err error) {
 	if b.mysql() {
 		return nil, nil, noOperator(op, l, r)
 	}
-	if left, err = openAs(l, r.Type); err == nil {
-		right, err = openAs(r, l.Type)
+	if isNetwork(l) || isNetwork(r) {
+		return networkKeys(op, l, r)
 	}
+	left, right, err = openAsOther(l, r)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -140,6 +161,8 @@ func (b Builder) nestedComparands(op string, l, r *expr.Expr) (left, right *expr
 		return b.arrayKeys(op, left, right)
 	case left.Type.Is(value.RowForm) && right.Type.Is(value.RowForm):
 		return b.rowKeys(op, left, right)
+	case isRange(left) && isRange(right) && left.Type.Name == right.Type.Name:
+		return rangeKey(left), rangeKey(right), nil
 	}
 	return nil, nil, noOperator(op, l, r)
 }
@@ -170,12 +193,23 @@ func InZone(e *expr.Expr) *expr.Expr {
 			fields[i] = InZone(f)
 		}
 		return rowCall("row", t, Presence(e), fields)
+	case hasBounds(t):
+		return expr.Call("range_union", t, e)
 	}
 	return e
 }
 
 // outputText is the text that PostgreSQL prints for a nested value.
 func outputText(e *expr.Expr) *expr.Expr { return expr.Call("as_written", textType, InZone(e)) }
+
+// castText is what a cast to text makes of a nested value. Unlike its output, that has the
+// mask of a single address.
+func castText(e *expr.Expr) *expr.Expr {
+	if isNetwork(e) {
+		return expr.Call("network_text", textType, e)
+	}
+	return outputText(e)
+}
 
 // textInDocuments lists opaque types of PostgreSQL's own that are strings in JSON. Another
 // may have a cast to JSON.
@@ -220,6 +254,9 @@ func (b Builder) assignNested(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 		}
 		return mapElements(e, body), nil
 	}
+	if isNetwork(e) && to.Is(value.NetworkForm) {
+		return asNetwork(e, to), nil
+	}
 	plain := to
 	plain.Parts = nil
 	stored, err := b.Assign(e, plain)
@@ -231,26 +268,64 @@ func (b Builder) assignNested(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 
 // isNestedOperator reports whether op between l and r is an operator of a nested type.
 func isNestedOperator(op string, l, r *expr.Expr) bool {
-	return (isArray(l) || isArray(r)) && slices.Contains(arrayOperators, op)
+	switch {
+	case isArray(l) || isArray(r):
+		return op == "||" || arrayTests[op] != ""
+	case isRange(l) || isRange(r):
+		return rangeTests[op] != "" || rangeArithmetic[op] != ""
+	}
+	return (isNetwork(l) || isNetwork(r)) && (op == "||" && isNetwork(l) != isNetwork(r) || networkTests[op] != "")
 }
 
 func (b Builder) nestedOperator(op string, l, r *expr.Expr) (*expr.Expr, error) {
-	return b.arrayOperator(op, l, r)
+	switch {
+	case isArray(l) || isArray(r):
+		return b.arrayOperator(op, l, r)
+	case isRange(l) || isRange(r):
+		return rangeOperator(op, l, r)
+	case op == "||" && isNetwork(l) && (isOpen(r) || r.Type.Kind == value.Text):
+		return b.concatenate(castText(l), r)
+	case op == "||" && (isOpen(l) || l.Type.Kind == value.Text):
+		return b.concatenate(l, castText(r))
+	}
+	left, right, err := networkKeys(op, l, r)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call(networkTests[op], value.BoolType, left, right), nil
 }
 
 // isNestedCall reports whether a call is of a function that makes or takes a nested value.
 func isNestedCall(name string, args []*expr.Expr) bool {
-	return isArrayFunction(name) || name == "row_to_json" && len(args) == 1 && isRow(args[0])
+	return isArrayFunction(name) || isRangeCall(name, args) || isNetworkCall(name, args) ||
+		name == "row_to_json" && len(args) == 1 && isRow(args[0])
 }
 
 func (b Builder) nestedCall(name string, args []*expr.Expr) (*expr.Expr, error) {
-	if name == "row_to_json" {
+	switch {
+	case name == "row_to_json":
 		return document(args[0])
+	case isRangeCall(name, args):
+		return b.rangeCall(name, args)
+	case isNetworkCall(name, args):
+		return b.networkCall(name, args)
 	}
 	return b.arrayCall(name, args)
 }
 
 // nestedCast is Cast to a range or a network type.
 func (b Builder) nestedCast(e *expr.Expr, to value.Type) (*expr.Expr, error) {
+	switch from := e.Type; {
+	case isOpen(e):
+		return openAs(e, to)
+	case from.Kind == value.Text && !from.Enum.IsPostgres():
+		return input(e, to)
+	case isNetwork(e) && to.Is(value.NetworkForm):
+		return asNetwork(e, to), nil
+	case isRange(e) && from.Name == to.Name:
+		return e, nil
+	case isRange(e) && multirangeTypeOf(from) == to:
+		return expr.Call("range_union", to, e), nil
+	}
 	return nil, kernel.CannotCast(e.Type, to)
 }

@@ -112,6 +112,9 @@ func (call SetSpec) undeclared() error {
 }
 
 func (b Builder) unnest(call SetSpec) (Set, error) {
+	if len(call.Args) == 1 {
+		call.Args = []*expr.Expr{rangesAsArray(call.Args[0])}
+	}
 	switch {
 	case len(call.Args) == 1 && isOpen(call.Args[0]):
 		return Set{}, fmt.Errorf("the type of the array in %s is not known: cast it, as in $1::integer[]", call.Name)

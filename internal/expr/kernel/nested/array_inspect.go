@@ -26,9 +26,10 @@ var inspectFunctions = map[string]kernel.Function{
 	"array_position":  ofArray(firstMarked),
 	"array_positions": ofArray(allMarked),
 
-	// These two take the order keys of two arrays.
-	"array_contains": kernel.Infallible(contains),
-	"array_overlaps": kernel.Infallible(overlaps),
+	// These take the order keys of two arrays.
+	"array_contains": ofKeys(contains),
+	"array_within":   ofKeys(swapped(contains)),
+	"array_overlaps": ofKeys(overlaps),
 }
 
 // ofArray makes a function whose first argument is an array. Its elements stay text.
@@ -143,13 +144,13 @@ func among(list string) func(key string) bool {
 	}
 }
 
-func contains(c *kernel.Call) value.Value {
-	has := among(c.Str(0))
-	wanted, wantsNull := value.SplitOrderKeys(c.Str(1))
-	return value.OfBool(!wantsNull && !slices.ContainsFunc(wanted, func(key string) bool { return !has(key) }))
+func contains(whole, part string) bool {
+	has := among(whole)
+	wanted, wantsNull := value.SplitOrderKeys(part)
+	return !wantsNull && !slices.ContainsFunc(wanted, func(key string) bool { return !has(key) })
 }
 
-func overlaps(c *kernel.Call) value.Value {
-	others, _ := value.SplitOrderKeys(c.Str(1))
-	return value.OfBool(slices.ContainsFunc(others, among(c.Str(0))))
+func overlaps(a, b string) bool {
+	others, _ := value.SplitOrderKeys(b)
+	return slices.ContainsFunc(others, among(a))
 }
