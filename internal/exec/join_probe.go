@@ -48,6 +48,9 @@ type joinIterator struct {
 	build       *buildSide
 	probeKeys   [][]*expr.Expr
 	condColumns []int
+	// tested counts the pairs that Cond has seen. keys is nil until they are many.
+	tested int
+	keys   *condKeys
 	// held is charged for the sides, unless a Recursion keeps them.
 	held Queue
 
@@ -225,10 +228,17 @@ func (j *joinIterator) applyCond() error {
 	// Only the columns that Cond reads are gathered; the others stay nil.
 	b := &value.Batch{N: len(p.probe), Cols: make([]*value.Vector, len(j.probe.Cols)+len(j.build.rows.Cols))}
 	whole := p.eachOnce(j.probe.N)
-	for _, c := range j.condColumns {
+	cond, columns := j.node.Cond, j.condColumns
+	if j.prepareKeys(len(b.Cols)) {
+		cond, columns = j.keys.cond, j.keys.columns
+		for _, key := range j.keys.keys {
+			b.Cols = append(b.Cols, key.of(p))
+		}
+	}
+	for _, c := range columns {
 		b.Cols[c] = j.column(c, p, whole)
 	}
-	sel, err := j.node.Cond.Select(j.env, b)
+	sel, err := cond.Select(j.env, b)
 	if err != nil {
 		return err
 	}
