@@ -10,6 +10,7 @@ import (
 var accessTypes = map[string]string{
 	"->": "text", "->>": "text", "?": "text", "@>": "jsonb",
 	"#>": "text[]", "#>>": "text[]", "?|": "text[]", "?&": "text[]",
+	"@?": "jsonpath", "@@": "jsonpath",
 }
 
 func (d dialect) Access(p *render.Params, op string, doc render.Operand, arg value.Value, argType, result value.Type) (render.Operand, error) {

@@ -51,6 +51,7 @@ var _ interface {
 	member.WriteDetector
 	member.ZoneReporter
 	render.DocumentReader
+	render.NestedReader
 	render.TextInliner
 	dml.BulkWriter
 } = dialect{}

@@ -22,6 +22,9 @@ var comparisons = map[expr.Op]struct {
 }
 
 func (r *Renderer) comparison(op expr.Op, a, b *expr.Expr) (string, bool) {
+	if a.IsNestedKey() {
+		return r.compareNested(op, a, b)
+	}
 	if a.IsConstant() {
 		op, a, b = comparisons[op].swapped, b, a
 	}

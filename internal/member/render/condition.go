@@ -27,6 +27,9 @@ func (r *Renderer) condition(e *expr.Expr, want bool) (string, Fit) {
 	} else if plain != e {
 		return r.condition(plain, want)
 	}
+	if bounds := r.asBounds(e); bounds != nil {
+		return r.condition(bounds, want)
+	}
 	var sql string
 	var ok bool
 	switch e.Op {
@@ -54,10 +57,15 @@ func (r *Renderer) condition(e *expr.Expr, want bool) (string, Fit) {
 		}
 	case expr.OpFunc:
 		var o Operand
-		o, ok = r.access(e)
+		o, ok = r.function(e)
 		sql = o.Equal
 		if !want {
 			sql = "NOT " + sql
+		}
+	case expr.OpEach:
+		sql, ok = r.quantified(e)
+		if !want {
+			sql = "NOT (" + sql + ")"
 		}
 	case expr.OpColumn, expr.OpCase:
 		sql, ok = r.comparison(expr.OpEq, e, expr.Const(value.OfBool(want), value.BoolType))
@@ -138,6 +146,9 @@ func (r *Renderer) isNull(e *expr.Expr, want bool) (string, bool) {
 	if e.Op == expr.OpCollate {
 		e = e.Args[0]
 	}
+	if e.IsNestedKey() {
+		e = e.Args[0]
+	}
 	o, ok := r.Operand(e)
 	if want {
 		return o.Present + " IS NULL", ok
@@ -153,17 +164,21 @@ func (r *Renderer) same(a, b *expr.Expr, want bool) (string, Fit) {
 		op = expr.OpNe
 	}
 	compared, ok := r.comparison(op, a, b)
+	null := func(e *expr.Expr, want bool) string {
+		sql, testable := r.isNull(e, want)
+		ok = ok && testable
+		return sql
+	}
+	var sql string
+	if want {
+		sql = or(compared, and(null(a, true), null(b, true)))
+	} else {
+		sql = or(compared, and(null(a, true), null(b, false)), and(null(a, false), null(b, true)))
+	}
 	if !ok {
 		return Always, Unfit
 	}
-	null := func(e *expr.Expr, want bool) string {
-		sql, _ := r.isNull(e, want) // Whatever can be compared can be tested.
-		return sql
-	}
-	if want {
-		return or(compared, and(null(a, true), null(b, true))), Exact
-	}
-	return or(compared, and(null(a, true), null(b, false)), and(null(a, false), null(b, true))), Exact
+	return sql, Exact
 }
 
 func (r *Renderer) like(e, pattern *expr.Expr, want bool) (string, bool) {
@@ -191,7 +206,7 @@ func (r *Renderer) like(e, pattern *expr.Expr, want bool) (string, bool) {
 }
 
 func (r *Renderer) in(e *expr.Expr, list []*expr.Expr, want bool) (string, Fit) {
-	if e.IsConstant() || slices.ContainsFunc(list, func(item *expr.Expr) bool { return !item.IsConstant() }) {
+	if e.IsConstant() || e.IsNestedKey() || slices.ContainsFunc(list, func(item *expr.Expr) bool { return !item.IsConstant() }) {
 		parts := make([]*expr.Expr, len(list))
 		for i, item := range list {
 			parts[i] = expr.Compare(expr.OpEq, e, item)

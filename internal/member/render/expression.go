@@ -33,11 +33,18 @@ func (r *Renderer) Operand(e *expr.Expr) (Operand, bool) {
 		o, ok := r.Operand(e.Args[0])
 		return Operand{Column: o.Column, Present: o.Present, Like: o.PaddedLike}, ok
 	case e.Op == expr.OpFunc:
-		return r.access(e)
+		return r.function(e)
 	case e.Type.Kind == value.Bool:
 		return r.truth(e)
 	}
 	return Operand{}, false
+}
+
+func (r *Renderer) function(e *expr.Expr) (Operand, bool) {
+	if o, ok := r.nestedCall(e); ok {
+		return o, true
+	}
+	return r.access(e)
 }
 
 func (r *Renderer) conversion(cast *expr.Expr) (Operand, bool) {
