@@ -110,6 +110,31 @@ type Function struct {
 type FunctionCall struct {
 	Call    *Call
 	Columns []ColumnDefinition
+	// Table is set for MySQL's JSON_TABLE, whose Call has the document as its argument.
+	Table *JSONTable
+}
+
+// JSONTable is a path whose values make rows, and the columns of those.
+type JSONTable struct {
+	Path    string
+	Columns []JSONColumn
+}
+
+// JSONColumn is one item after COLUMNS. If it is Nested, it has nothing else.
+type JSONColumn struct {
+	ColumnDefinition
+	Unsigned           bool
+	Collation          string
+	Ordinality, Exists bool
+	Path               string
+	OnEmpty, OnError   JSONFallback
+	Nested             *JSONTable
+}
+
+// JSONFallback is ERROR, DEFAULT or else NULL, before ON EMPTY or ON ERROR.
+type JSONFallback struct {
+	Error   bool
+	Default *string
 }
 
 // ColumnDefinition is a name with a type.

@@ -51,3 +51,13 @@ SELECT id, jsonb_populate_recordset(home, '[{"city": "x y"}, {"city": null}]') F
 SELECT i.doc || jsonb_build_object('region', s.region), i.doc - 'a', i.doc #- '{b,0}', jsonb_set(i.doc, '{c,d}', to_jsonb(s.amount)), jsonb_pretty(i.doc)
 	FROM item i JOIN sale s ON s.item_id = i.id WHERE i.id IN (1, 5);
 SELECT i.doc || e.body::jsonb, jsonb_strip_nulls(e.body::jsonb), e.body::jsonb - i.tags, e.body || '!' FROM item i JOIN event e ON e.item_id = i.id;
+
+SELECT i.id, q FROM item i, jsonb_path_query(i.doc, '$.** ? (@ > $least)', '{"least": 1}') q;
+SELECT s.id, jsonb_path_query(i.doc, '$.b[*] ? (@ <= $n)', jsonb_build_object('n', s.quantity)) FROM item i JOIN sale s ON s.item_id = i.id;
+SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id WHERE i.doc @? '$.b[*] ? (@ == 2)' OR i.doc @@ '$[2].k > 2';
+-- args: ["$.z[*].k"]
+SELECT i.id, e.id, jsonb_path_query_array(e.body::jsonb, $1) FROM item i JOIN event e ON e.item_id = i.id WHERE i.doc @@ '$.a == 1';
+-- live
+SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id WHERE i.doc @? '$.keyvalue() ? (@.key == "a")';
+-- refused: the method datetime\(\)
+SELECT jsonb_path_query_first(to_jsonb(s.day) || i.doc, '$[0].datetime()') FROM item i JOIN sale s ON s.item_id = i.id;

@@ -35,14 +35,14 @@ func asDocument(e *expr.Expr, t value.Type) (doc *expr.Expr, ok bool, err error)
 	return doc, true, err
 }
 
-var jsonOperators = []string{"->", "->>", "#>", "#>>", "@>", "<@", "?", "?|", "?&", "#-"}
+var jsonOperators = []string{"->", "->>", "#>", "#>>", "@>", "<@", "?", "?|", "?&", "#-", "@?"}
 
 // isJSONOperator reports whether op between l and r is one of JSON's.
 func isJSONOperator(op string, l, r *expr.Expr) bool {
 	switch op {
 	case "||":
 		return joinsDocuments(l, r)
-	case "-":
+	case "-", "@@":
 		return isDocument(l)
 	}
 	return slices.Contains(jsonOperators, op)
@@ -52,8 +52,8 @@ func (b Builder) jsonOperator(op string, l, r *expr.Expr) (e *expr.Expr, err err
 	switch {
 	case op == "@>" || op == "<@":
 		return jsonContains(op, l, r)
-	case editOperators[op] != "":
-		e, err = jsonEdit(editOperators[op], []*expr.Expr{l, r})
+	case operatorCalls[op] != "":
+		e, err = b.resolveJSON(operatorCalls[op], []*expr.Expr{l, r})
 	default:
 		e, err = b.jsonLookup(op, l, r)
 	}
@@ -124,7 +124,7 @@ func documentType(name string) value.Type {
 
 // jsonCall applies a function whose name starts with json_ or jsonb_, or to_json or to_jsonb.
 func (b Builder) jsonCall(name string, args []*expr.Expr) (*expr.Expr, error) {
-	if e, err := jsonEdit(name, args); e != nil || err != nil {
+	if e, err := b.resolveJSON(name, args); e != nil || err != nil {
 		return e, err
 	}
 	t := documentType(name)

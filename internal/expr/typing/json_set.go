@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ var jsonSets = map[string]setFunction{
 	"json_to_record": Builder.toRecords, "jsonb_to_record": Builder.toRecords,
 	"json_to_recordset": Builder.toRecords, "jsonb_to_recordset": Builder.toRecords,
 	"json_populate_recordset": Builder.populateRecords, "jsonb_populate_recordset": Builder.populateRecords,
+	"jsonb_path_query": Builder.pathQuery,
 }
 
 // documentArgument returns the last of n arguments of a function, as the json or jsonb
@@ -155,4 +157,12 @@ func (b Builder) populateRecords(call SetSpec) (Set, error) {
 		return []*expr.Expr{row}, err
 	}
 	return set, call.undeclared()
+}
+
+func (b Builder) pathQuery(call SetSpec) (Set, error) {
+	args, err := b.fitJSON(jsonCalls["jsonb_path_query_array"][0], call.Args)
+	if args == nil {
+		return Set{}, cmp.Or(err, noFunction(call.Name, call.Args))
+	}
+	return setOf("jsonb_path_query", jsonbType, args...), call.undeclared()
 }

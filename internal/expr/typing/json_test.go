@@ -68,3 +68,35 @@ func TestPostgresJudgesJSONEdits(t *testing.T) {
 	j.cross(t, `json_object(a, b);jsonb_object(a, b)`, arrays, arrays)
 	j.crossArguments(t, `'{"0":1,"a":2}'::jsonb - $1;'["a",0]'::jsonb || $1;'{"a":[5]}'::jsonb #- $1;jsonb_set('{"a":1}', '{a}', $1)`, nil, "a", int64(0), []byte(`["a"]`), "{a,0}")
 }
+
+func TestPostgresJudgesJSONPaths(t *testing.T) {
+	j := postgres(t, `^$`, `^$`)
+	docs := cast(j.quoted(list(`null; 1.50; "abc"; true; []; {}; [1, "2", null, [3, -4.5], {"a": 5}]; [[1], [[2]]]; [2, 1]; `+
+		`{"a": 1, "b": [1, 2, 3], "c": {"a": "Éa\nb", "d": null}, "k y": "1e2"}; {"a": [{"b": 1}, {"b": "x"}, {"c": 2}], "b": 2}`)...), "jsonb")
+	paths := list(`$; $.a; $."k y"; $.a.b; $.*; $[*]; $[*][*]; $[0]; $[last]; $[1 to last - 1, 0]; $[-1]; $[5 to 1]; $[0.9]; $["a"]; $[1e10]; $.b[$.a]; ` +
+		`$.**; $.**{1}; $.**{2 to last}; $.**{last}; $.**.a; $.**.abs(); $.size(); $.*.type(); $[*].abs(); $.floor(); $.**.ceiling(); $.double(); $."k y".double(); ` +
+		`$.a + 1; 7 / $[0]; $.a % 0; 1 - 2 * 3.0; -$[*]; (-$[*]).type(); +$.b; $ == 1.5; $[*] > 1; $[*] != null; $[*] <= null; $.a == $.b; $ < "b"; $ >= false; $ == $; ` +
+		`$[*] ? (@ > 1); $ ? (@.a == 1 && @.b[*] > 2).c; $.a ? (@.b == 1 || !(@.c < 2)); $[*] ? ((@ > 1) is unknown); $ ? (exists(@.a.b)); !exists($.a); ` +
+		`$.** ? (@ starts with "a"); $ starts with $s; $.** ? (@ like_regex "^é.$" flag "im"); $.c.a like_regex "a.b"; $.c.a like_regex "a.b" flag "s"; ` +
+		`$ like_regex "." flag "q"; $[*] like_regex "^\\d\d?$"; $[*] ? (@ == $n); $l[1]; $none; ($.a > 0).type(); $.a[*] ? (@.b ? (@ > 0) == $.b - 1); "\u00e9\/"; $.TYPE(); $.last`)
+	for _, path := range paths {
+		paths = append(paths, "strict "+path)
+	}
+	j.cross(t, `jsonb_path_exists_opr(a, b);a @@ b;jsonb_path_query_array(a, b, '{"n": 1, "s": "ab", "l": [1, 2]}');jsonb_path_query_array(a, b, '{}', true)`, docs, j.quoted(paths...))
+	j.cross(t, `jsonb_path_exists(a, b);jsonb_path_match(a, b);jsonb_path_query_first(a, b)`, docs[5:],
+		append(j.quoted(list(`lax $.a; strict $.a; $.a > 0; $.a > "x"; $[*]; $x; ; $.; $ ? (1); $.a == (1 == 1); last; $[1,]; 1a; TRUE; $ && $`)...), "NULL"))
+	j.cross(t, `a @? '$.a[*] ? (@.b > 0)'`, docs)
+	j.cross(t, `jsonb_path_exists('1', '$', a, b);jsonb_exists_any('{"k": 1}', '{k}') AND b`, list(`'{}'; '[]'; NULL`), list(`true; NULL`))
+	j.crossArguments(t, `'{"a":2}'::jsonb @? $1;jsonb_path_query_first('{"a":2}', $1)`, nil, "$.a", "$.b", "$.")
+}
+
+func TestMariaDBJudgesJSONEdits(t *testing.T) {
+	j := mariaDB(t).refusing(`a key twice|nested documents`)
+	docs := append(j.quoted(slices.Concat(jsonDocs[:1], jsonDocs[6:7], jsonDocs[10:11], jsonDocs[13:], oddJSON[:2], list(`{"a":{"b":null,"c":1},"z":[]}; [{"b":[],"a":1},{"a":1.0},2]; {"z":3,"a":1}; [true,null,"a"]`))...), "NULL")
+	paths := append(j.quoted(list(`$; $.a; $."q r"; $."bb".a[1].é; $.bb.a[5]; $[0]; $[1]; $[2][0]; $[0].a; $[0][0]; $[0][1]; $.a[0]; $.a[1]; $.a.b; $.c.k`)...), "NULL")
+	j.cross(t, `json_set(a, b, 7);json_insert(a, b, 7);json_replace(a, b, 7);json_array_append(a, b, 7);json_remove(a, b);json_contains_path(a, 'one', b)`, docs, paths)
+	j.cross(t, `json_depth(a);json_set(a, '$.n', json_object(), '$.n.m', 1);json_remove(a, '$[0]', '$[0]');json_contains_path(a, 'ALL', '$.a', '$.*');`+
+		`json_contains_path(a, 'one', '$.q', '$[*]');json_array(json_set(a, '$.a', 1))`, append(docs, "''"))
+	j.cross(t, `json_set('{}', '$.k', a)`, slices.Concat(myNumbers, myTexts, myTimes, list(`'"\\\Z/'; json_extract('[1,[2 ]]', '$'); 1 < 2`)))
+	j.cross(t, `json_merge_patch(a, b);json_merge_preserve(a, b);json_merge_patch(a, b, '{"a":2}');json_overlaps(a, b)`, docs, docs)
+}

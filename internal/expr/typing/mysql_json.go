@@ -2,9 +2,11 @@ package typing
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/kernel/documents"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -18,12 +20,30 @@ var mysqlJSONCalls = map[string][]signature{
 	"json_type":     {sig("mysql_json_type", textType, textType)},
 	"json_unquote":  {sig("mysql_json_unquote", textType, textType)},
 	"json_quote":    {sig("mysql_json_quote", textType, textType)},
+
+	"json_set":            {sig("mysql_json_set", jsonType, textType, textType, jsonType)},
+	"json_insert":         {sig("mysql_json_insert", jsonType, textType, textType, jsonType)},
+	"json_replace":        {sig("mysql_json_replace", jsonType, textType, textType, jsonType)},
+	"json_array_append":   {sig("mysql_json_array_append", jsonType, textType, textType, jsonType)},
+	"json_remove":         {sig("mysql_json_remove", jsonType, textType, textType)},
+	"json_merge_patch":    {sig("mysql_json_merge_patch", jsonType, textType, textType)},
+	"json_merge_preserve": {sig("mysql_json_merge_preserve", jsonType, textType, textType)},
+	"json_contains_path":  {sig("mysql_json_contains_path", value.Int8Type, textType, textType, textType)},
+	"json_overlaps":       {sig("mysql_json_overlaps", value.Int8Type, textType, textType)},
+	"json_depth":          {sig("mysql_json_depth", value.Int8Type, textType)},
 }
+
+
+
+
 
 // jsonTextType is that of JSON_UNQUOTE, whatever it is given.
 var jsonTextType = value.Type{Kind: value.Text, Collation: "utf8mb4_bin"}
 
 func (b Builder) mysqlJSONCall(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if _, ok := mariaDBJSONCalls[name]; ok {
+		return b.mariaDBJSONCall(name, args)
+	}
 	fitting := b.bestFits(mysqlJSONCalls[name], args)
 	if fitting == nil || name == "json_quote" && !isOpen(args[0]) && args[0].Type.Kind != value.Text {
 		return nil, noFunction(name, args)

@@ -10,6 +10,9 @@ func (p *parser) seesFunction() bool {
 
 // function reads a function in FROM, or ROWS FROM.
 func (p *parser) function() *syntax.Function {
+	if p.Dialect == syntax.MySQL && p.Accept("json_table", "(") {
+		return p.jsonTable()
+	}
 	f := &syntax.Function{}
 	if p.Dialect == syntax.MySQL {
 		p.Refuse(p.Peek(), "the table function "+p.Peek().Text)

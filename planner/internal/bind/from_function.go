@@ -18,7 +18,7 @@ func (b *binder) function(f *syntax.Function, before *scope) (*relation, source,
 	sets, made := make([]typing.Set, len(calls)), make([]expr.SetCall, len(calls))
 	for i, call := range calls {
 		var err error
-		if sets[i], err = x.set(call); err != nil {
+		if sets[i], err = x.tableCall(call); err != nil {
 			return nil, src, err
 		}
 		made[i] = sets[i].Call
@@ -39,7 +39,7 @@ func (b *binder) function(f *syntax.Function, before *scope) (*relation, source,
 		name := calls[i].Call.Name
 		if len(calls) == 1 {
 			name = src.name
-			src.scalar = len(results) == 1 && !results[0].Type.Is(value.RowForm) && calls[i].Columns == nil && !f.Ordinality
+			src.scalar = len(results) == 1 && !results[0].Type.Is(value.RowForm) && calls[i].Columns == nil && calls[i].Table == nil && !f.Ordinality
 		}
 		rel.fields = append(rel.fields, resultFields(name, set.Names, results)...)
 	}
@@ -49,6 +49,17 @@ func (b *binder) function(f *syntax.Function, before *scope) (*relation, source,
 	}
 	rel.fields = append(rel.fields, witness(ordinal))
 	return rel, src, nil
+}
+
+func (x *exprBinder) tableCall(call syntax.FunctionCall) (typing.Set, error) {
+	if call.Table == nil {
+		return x.set(call)
+	}
+	args, err := x.bindAll(call.Call.Args)
+	if err != nil {
+		return typing.Set{}, err
+	}
+	return x.binder.typed.JSONTable(args[0], call.Table)
 }
 
 // separateCalls makes a call of its own for each array in unnest(a, b).

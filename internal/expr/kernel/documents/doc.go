@@ -7,10 +7,10 @@ import (
 )
 
 // Functions holds the kernels of single values by name.
-var Functions = kernel.MergeTables(editFunctions, recordFunctions)
+var Functions = kernel.MergeTables(editFunctions, recordFunctions, pathFunctions, mysqlFunctions)
 
 // Sets holds the kernels that return rows by name.
-var Sets = kernel.MergeTables(partSets, recordSets)
+var Sets = kernel.MergeTables(partSets, recordSets, pathSets, tableSets)
 
 // document reads argument i, which is json or jsonb.
 func document(c *kernel.Call, i int) (jsondoc.Doc, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel/jsonpath"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -16,9 +17,21 @@ type jsonSignature struct {
 
 func jsonSig(s signature, defaults ...*expr.Expr) jsonSignature { return jsonSignature{s, defaults} }
 
-var jsonbType = value.JSONBType
+var (
+	jsonbType = value.JSONBType
+	// pathType stands for jsonpath, whose values the kernels take as text.
+	pathType = value.Type{Kind: value.Text, Name: "jsonpath"}
+)
 
-var jsonEdits = map[string][]jsonSignature{
+// pathSig is the signature of a function that takes a document, a path, its variables, and
+// whether to be silent.
+func pathSig(kernelName string, result value.Type) []jsonSignature {
+	noVariables := expr.Const(value.Value{Kind: value.JSON, Str: "{}"}, jsonbType)
+	return []jsonSignature{jsonSig(sig(kernelName, result, jsonbType, pathType, jsonbType, value.BoolType), noVariables, boolConst(false))}
+}
+
+// jsonCalls are the functions that edit a document, or follow a path into it.
+var jsonCalls = map[string][]jsonSignature{
 	"jsonb_concat": {jsonSig(sig("jsonb_concat", jsonbType, jsonbType, jsonbType))},
 	"jsonb_delete": {
 		jsonSig(sig("jsonb_delete", jsonbType, jsonbType, textType)),
@@ -35,6 +48,15 @@ var jsonEdits = map[string][]jsonSignature{
 	"jsonb_strip_nulls": {jsonSig(sig("json_strip_nulls", jsonType, jsonbType))},
 	"json_object":       jsonObjects,
 	"jsonb_object":      jsonObjects,
+
+	"jsonb_path_exists":      pathSig("jsonb_path_exists", value.BoolType),
+	"jsonb_path_match":       pathSig("jsonb_path_match", value.BoolType),
+	"jsonb_path_query_array": pathSig("jsonb_path_query_array", jsonbType),
+	"jsonb_path_query_first": pathSig("jsonb_path_query_first", jsonbType),
+	"jsonb_path_exists_opr":  {jsonSig(sig("@?", value.BoolType, jsonbType, pathType))},
+	"jsonb_path_match_opr":   {jsonSig(sig("@@", value.BoolType, jsonbType, pathType))},
+	"jsonb_exists_any":       {jsonSig(sig("?|", value.BoolType, jsonbType, textArrayType))},
+	"jsonb_exists_all":       {jsonSig(sig("?&", value.BoolType, jsonbType, textArrayType))},
 }
 
 var jsonObjects = []jsonSignature{
@@ -42,15 +64,15 @@ var jsonObjects = []jsonSignature{
 	jsonSig(sig("json_object", jsonType, textArrayType, textArrayType)),
 }
 
-// fit returns args as the parameters of s, or nil if they do not fit.
-func (s jsonSignature) fit(args []*expr.Expr) (_ []*expr.Expr, err error) {
+// fitJSON returns args as the parameters of s, or nil if they do not fit.
+func (b Builder) fitJSON(s jsonSignature, args []*expr.Expr) (_ []*expr.Expr, err error) {
 	missing := len(s.params) - len(args)
 	if missing < 0 || missing > len(s.defaults) {
 		return nil, nil
 	}
 	args = slices.Concat(args, s.defaults[len(s.defaults)-missing:])
 	for i, t := range s.params {
-		if args[i], err = jsonArgument(args[i], t); args[i] == nil || err != nil {
+		if args[i], err = b.jsonArgument(args[i], t); args[i] == nil || err != nil {
 			return nil, err
 		}
 	}
@@ -58,17 +80,32 @@ func (s jsonSignature) fit(args []*expr.Expr) (_ []*expr.Expr, err error) {
 }
 
 // jsonArgument returns e as a value of type t, or nil if it cannot be one.
-func jsonArgument(e *expr.Expr, t value.Type) (*expr.Expr, error) {
+func (b Builder) jsonArgument(e *expr.Expr, t value.Type) (*expr.Expr, error) {
 	switch {
 	case t.Kind == value.JSON:
 		doc, _, err := asDocument(e, t)
 		return doc, err
+	case t == pathType:
+		return b.jsonPath(e)
 	case t == textArrayType:
 		return keyList(e)
 	case isOpen(e) || e.Type.Kind == t.Kind && !e.Type.Enum.IsPostgres():
 		return coerce(e, t)
 	}
 	return nil, nil
+}
+
+// jsonPath returns a literal or an argument as the text of a path. Its type tells the kernel
+// the locale of like_regex.
+func (b Builder) jsonPath(e *expr.Expr) (*expr.Expr, error) {
+	if !isOpen(e) {
+		return nil, nil
+	}
+	path, err := coerce(e, value.Type{Kind: value.Text, Letters: b.Letters})
+	if err == nil && path.Op == expr.OpConst && !isNullConst(path) {
+		_, err = jsonpath.Parse(path.Value.Str, b.Letters)
+	}
+	return path, err
 }
 
 // keyList is TextArray, but also takes a text[] of an old snapshot, whose type has no parts.
@@ -79,10 +116,10 @@ func keyList(e *expr.Expr) (*expr.Expr, error) {
 	return TextArray(e)
 }
 
-// jsonEdit applies one of jsonEdits. It returns nil if args fit none of its signatures.
-func jsonEdit(name string, args []*expr.Expr) (*expr.Expr, error) {
-	for _, s := range jsonEdits[name] {
-		switch fitted, err := s.fit(args); {
+// resolveJSON applies one of jsonCalls. It returns nil if args fit none of its signatures.
+func (b Builder) resolveJSON(name string, args []*expr.Expr) (*expr.Expr, error) {
+	for _, s := range jsonCalls[name] {
+		switch fitted, err := b.fitJSON(s, args); {
 		case err != nil:
 			return nil, err
 		case fitted != nil && s.result.Kind == value.JSON:
@@ -94,9 +131,6 @@ func jsonEdit(name string, args []*expr.Expr) (*expr.Expr, error) {
 	return nil, nil
 }
 
-// editOperators has the function of each operator that edits a document.
-var editOperators = map[string]string{"||": "jsonb_concat", "-": "jsonb_delete", "#-": "jsonb_delete_path"}
-
 // isDocument reports whether e is JSON by its type. Operators that text has too ask for that.
 func isDocument(e *expr.Expr) bool {
 	return !isOpen(e) && (e.Type.Kind == value.JSON || e.Type.Quirks.Has(value.Document))
@@ -106,4 +140,9 @@ func isDocument(e *expr.Expr) bool {
 func joinsDocuments(l, r *expr.Expr) bool {
 	fits := func(e *expr.Expr) bool { return isOpen(e) || isDocument(e) }
 	return fits(l) && fits(r) && (l.Type.IsJSONB() || r.Type.IsJSONB())
+}
+
+// operatorCalls has the function that each of these operators stands for.
+var operatorCalls = map[string]string{
+	"||": "jsonb_concat", "-": "jsonb_delete", "#-": "jsonb_delete_path", "@?": "jsonb_path_exists_opr", "@@": "jsonb_path_match_opr",
 }
