@@ -20,43 +20,47 @@ func (s step) keyIn(pairs []Doc) int {
 	return -1
 }
 
-// Changed is d with what change makes of the value at p. It is d if there is none.
-func (p Path) Changed(d Doc, change func(Doc) Doc) Doc {
+// Changed is d with what change makes of the first value at p. It reports false if there is none.
+func (p Path) Changed(d Doc, change func(Doc) Doc) (_ Doc, found bool) {
 	if len(p) == 0 {
-		return change(d)
+		return change(d), true
 	}
-	s, pairs := p[0], d.pairs()
-	switch items, at := d.Items(), s.keyIn(pairs); {
-	case !s.inArray && at >= 0:
-		pairs[at+1] = p[1:].Changed(pairs[at+1], change)
-		return ObjectOf(pairs, ": ")
+	s, items, pairs := p[0], d.Items(), d.pairs()
+	switch {
 	case s.inArray && s.index < int64(len(items)):
-		items[s.index] = p[1:].Changed(items[s.index], change)
-		return ArrayOf(items)
+		items[s.index], found = p[1:].Changed(items[s.index], change)
+		return ArrayOf(items), found
 	case s.inArray && s.index == 0 && d.Kind() != Array:
 		return p[1:].Changed(d, change)
 	}
-	return d
+	for i := 0; i < len(pairs) && !s.inArray; i += 2 {
+		if !pairs[i].is(s.key) {
+			continue
+		}
+		if pairs[i+1], found = p[1:].Changed(pairs[i+1], change); found {
+			return ObjectOf(pairs, ": "), true
+		}
+	}
+	return d, false
 }
 
 // Put is d with v at p. It replaces a value that is there, or inserts one that is not, or both.
 func (p Path) Put(d, v Doc, replace, insert bool) Doc {
-	switch found := p.Find(d, false) != nil; {
-	case found && replace:
-		return p.Changed(d, func(Doc) Doc { return v })
-	case found || !insert:
-		return d
-	}
-	last := p[len(p)-1]
-	return p[:len(p)-1].Changed(d, func(parent Doc) Doc {
-		switch {
-		case last.inArray:
+	split := max(len(p)-1, 0)
+	last := p[split:]
+	d, _ = p[:split].Changed(d, func(parent Doc) Doc {
+		switch replaced, found := last.Changed(parent, func(Doc) Doc { return v }); {
+		case found && replace:
+			return replaced
+		case found || !insert:
+		case last[0].inArray:
 			return parent.Appended(v)
 		case parent.Kind() == Object:
-			return ObjectOf(append(parent.pairs(), `"`+Doc(last.key)+`"`, v), ": ")
+			return ObjectOf(append(parent.pairs(), `"`+Doc(last[0].key)+`"`, v), ": ")
 		}
 		return parent
 	})
+	return d
 }
 
 // Appended is the array d with v at its end. Anything else is first made an array of one.
@@ -65,7 +69,7 @@ func (d Doc) Appended(v Doc) Doc { return ArrayOf(append(d.asItems(), v)) }
 // Removed is d without the value at p, which must have a step.
 func (p Path) Removed(d Doc) Doc {
 	last := p[len(p)-1]
-	return p[:len(p)-1].Changed(d, func(parent Doc) Doc {
+	d, _ = p[:len(p)-1].Changed(d, func(parent Doc) Doc {
 		items, pairs := parent.Items(), parent.pairs()
 		switch at := last.keyIn(pairs); {
 		case !last.inArray && at >= 0:
@@ -75,6 +79,7 @@ func (p Path) Removed(d Doc) Doc {
 		}
 		return parent
 	})
+	return d
 }
 
 // HasOddKeys reports whether d, or an object among its values, has a key twice or one that is no text.

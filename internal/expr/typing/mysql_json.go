@@ -2,11 +2,9 @@ package typing
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
-	"github.com/mediator/mediator/internal/expr/kernel/documents"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -32,10 +30,6 @@ var mysqlJSONCalls = map[string][]signature{
 	"json_overlaps":       {sig("mysql_json_overlaps", value.Int8Type, textType, textType)},
 	"json_depth":          {sig("mysql_json_depth", value.Int8Type, textType)},
 }
-
-
-
-
 
 // jsonTextType is that of JSON_UNQUOTE, whatever it is given.
 var jsonTextType = value.Type{Kind: value.Text, Collation: "utf8mb4_bin"}

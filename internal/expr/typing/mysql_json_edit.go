@@ -1,5 +1,16 @@
 package typing
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/kernel/documents"
+	"github.com/mediator/mediator/internal/jsondoc"
+	"github.com/mediator/mediator/internal/value"
+)
+
 // mariaDBJSONCalls are those of mysqlJSONCalls that we compute only as MariaDB does. Each has
 // the number of its last parameters that may be repeated.
 var mariaDBJSONCalls = map[string]int{

@@ -17,10 +17,10 @@ var mysqlFunctions = map[string]kernel.Function{
 	"mysql_json_insert":  mysqlEdit(2, func(d jsondoc.Doc, p jsondoc.Path, v jsondoc.Doc) jsondoc.Doc { return p.Put(d, v, false, true) }),
 	"mysql_json_replace": mysqlEdit(2, func(d jsondoc.Doc, p jsondoc.Path, v jsondoc.Doc) jsondoc.Doc { return p.Put(d, v, true, false) }),
 	"mysql_json_array_append": mysqlEdit(2, func(d jsondoc.Doc, p jsondoc.Path, v jsondoc.Doc) jsondoc.Doc {
-		if p.Find(d, false) == nil {
-			return ""
+		if d, found := p.Changed(d, func(array jsondoc.Doc) jsondoc.Doc { return array.Appended(v) }); found {
+			return d
 		}
-		return p.Changed(d, func(array jsondoc.Doc) jsondoc.Doc { return array.Appended(v) })
+		return ""
 	}),
 	"mysql_json_remove": mysqlEdit(1, func(d jsondoc.Doc, p jsondoc.Path, _ jsondoc.Doc) jsondoc.Doc {
 		if len(p) == 0 {
