@@ -96,6 +96,8 @@ func TestIndexReadsPlannedWrites(t *testing.T) {
 			{"INSERT INTO child VALUES (10, 2, DEFAULT) ON CONFLICT (id) DO UPDATE SET pid = excluded.pid", 1, []string{"bob|cy", "bob|di", "ann|ann"}},
 			{"UPDATE child SET pid = 2 WHERE id = 10", 1, []string{"bob|cy", "bob|di", "ann|ann"}},
 			{"UPDATE child SET pid = 1 WHERE id = 10", 1, []string{"ann|cy", "bob|di", "ann|ann"}},
+			{"MERGE INTO child c USING parent p ON p.id = c.pid AND c.id = 10 WHEN MATCHED THEN UPDATE SET pid = 2", 1, []string{"bob|cy", "bob|di", "ann|ann"}},
+			{"WITH u AS (UPDATE child SET pid = 1 WHERE id = 10 RETURNING pid) SELECT 1 FROM u JOIN parent p ON p.id = u.pid", 1, []string{"ann|cy", "bob|di", "ann|ann"}},
 			{"DELETE FROM child c USING parent p WHERE p.id = c.pid AND p.name = 'ann'", 2, []string{"bob|di"}},
 		} {
 			if n, err := f.Exec(t, step.text).RowsAffected(); n != step.count || err != nil {

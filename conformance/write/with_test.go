@@ -10,6 +10,7 @@ import (
 func TestWritesInsideWithEqualOneServer(t *testing.T) {
 	t.Parallel()
 	forStockrooms(t, harness.Postgres, harness.AllKinds, func(t *testing.T, s stockroom) {
+		s = s.countingMerges(t)
 		for _, st := range harness.ReadStatements(t, "writes/with.sql") {
 			// The helper sends a statement through Query if it has RETURNING in upper case.
 			for _, text := range []string{st.Text + " -- RETURNING", strings.ReplaceAll(st.Text, "RETURNING", "returning")} {
@@ -75,6 +76,27 @@ func TestWritesInsideWithAndTriggers(t *testing.T) {
 		s.Refuses(t, gone+"DELETE FROM heap", "AFTER trigger")
 		s.write(t, false, gone+"SELECT id, b FROM d JOIN heap ON a = id")
 	})
+}
+
+func TestReadsByOtherNamesDoNotSeeAWriteInsideWith(t *testing.T) {
+	t.Parallel()
+	s := newStockroom(t, harness.Postgres, harness.Postgres, "")
+	for _, m := range []harness.Member{s.target, s.oracle} {
+		m.Exec(t, "CREATE TABLE whole (id integer PRIMARY KEY) PARTITION BY RANGE (id)", "CREATE TABLE low PARTITION OF whole DEFAULT",
+			"CREATE VIEW items AS SELECT id FROM item",
+			"CREATE FUNCTION others(integer) RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(*) FROM item WHERE id <> $1'")
+	}
+	const added = "WITH i AS (INSERT INTO item (id) SELECT id FROM supply) "
+	for _, text := range []string{
+		"WITH i AS (INSERT INTO low SELECT id FROM supply) SELECT count(*) FROM whole",
+		"WITH i AS (INSERT INTO whole SELECT -id FROM supply) SELECT count(*) FROM low",
+		added + "SELECT count(*) FROM items",
+		added + "SELECT others(a) FROM pair",
+	} {
+		s.reset(t)
+		s.write(t, false, text+" -- RETURNING")
+	}
+	s.Refuses(t, "WITH d AS (DELETE FROM low) INSERT INTO whole SELECT id FROM supply", "its partition")
 }
 
 func TestRefusedWritesInsideWith(t *testing.T) {
