@@ -28,6 +28,9 @@ type Parts struct {
 // Split finds the parts of s. Beside the writes and the main statement, they are the CTEs
 // that are mentioned several times, since all parts must get the same rows from them.
 func Split(req plan.Request, s syntax.Statement) (*Parts, error) {
+	if _, isQuery := s.(*syntax.Query); isQuery {
+		return nil, unsupported("a write inside a subquery")
+	}
 	p := &Parts{req: req, with: &syntax.Query{}, main: s}
 	if s, ok := s.(*syntax.WritingWith); ok {
 		p.with, p.main = &syntax.Query{With: s.With, Recursive: s.Recursive}, s.Main
