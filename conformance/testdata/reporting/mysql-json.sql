@@ -34,3 +34,10 @@ SELECT s.id, concat(json_set(i.doc, '$.region', s.region, '$.c.d', s.amount)), c
 	FROM item i JOIN sale s ON s.item_id = i.id;
 -- MariaDB
 SELECT s.id, json_set(i.doc, '$.region', s.region, '$.self', i.doc), json_merge_preserve(i.doc, json_object('a', s.quantity)) FROM item i JOIN sale s ON s.item_id = i.id;
+-- MariaDB
+SELECT i.id, json_set(i.doc, '$', 'X') = '"x"', json_set(i.doc, '$', 'X') = 'X', json_set(i.doc, '$', 12) + 1, json_set(i.doc, '$', 12) > 9, json_remove(i.doc, '$.a') LIKE '{%'
+	FROM item i JOIN sale s ON s.item_id = i.id;
+-- MariaDB
+SELECT json_remove(i.doc, '$.a') AS d, count(*) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY d ORDER BY d;
+-- MariaDB
+SELECT i.id, t.v = i.name, t.b = i.name FROM item i, sale s, json_table('["AXE"]', '$[*]' COLUMNS (v text PATH '$', b text COLLATE utf8mb4_bin PATH '$')) t WHERE s.id = 1;

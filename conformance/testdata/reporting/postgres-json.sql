@@ -61,3 +61,5 @@ SELECT i.id, e.id, jsonb_path_query_array(e.body::jsonb, $1) FROM item i JOIN ev
 SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id WHERE i.doc @? '$.keyvalue() ? (@.key == "a")';
 -- refused: the method datetime\(\)
 SELECT jsonb_path_query_first(to_jsonb(s.day) || i.doc, '$[0].datetime()') FROM item i JOIN sale s ON s.item_id = i.id;
+-- args: ["$.b[*]"]
+SELECT s.id, q, i.doc @? $1::jsonpath, jsonb_path_match(i.doc, CAST('$.a < 2' AS jsonpath)) FROM item i JOIN sale s ON s.item_id = i.id, jsonb_path_query(i.doc, $1::jsonpath) q;

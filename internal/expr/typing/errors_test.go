@@ -24,7 +24,7 @@ func TestUnsupportedIsToldFromWrong(t *testing.T) {
 		{syntax.Postgres, true, `soundex(s); lower(1); o = o; -o; o::text; s::macaddr; s::point[]; s COLLATE "x y"; o LIKE s; coalesce(o, s)`},
 		{syntax.MySQL, true, `soundex(s); o + 1; concat(o); CAST(s AS YEAR); s + INTERVAL '1 2' DAY_MICROSECOND`},
 		{syntax.Postgres, true, `now() AT TIME ZONE 'MSK'; now() AT TIME ZONE '+02'; now() AT TIME ZONE 'Mars/Olympus'; to_char(now(), 'TMMonth'); to_char(now(), 'TMDay'); ` +
-			`to_char(1, 'L999'); to_date(s, 'YYYY-WW'); format('%d', s); encode(s::bytea, 'base32'); s ~ '(?=x)'; o -> 'k'; o @> '{x}'; s::jsonb - 'k'; jsonb_pretty('1')`},
+			`to_char(1, 'L999'); to_date(s, 'YYYY-WW'); format('%d', s); encode(s::bytea, 'base32'); s ~ '(?=x)'; o -> 'k'; o @> '{x}'; s::jsonb @? '$.keyvalue()'; jsonb_path_match_tz('1', '$')`},
 		{syntax.MySQL, true, `json_extract(s, '$**.k'); json_value(s, '$[*]'); json_extract(s, '$.a', '$.b'); convert_tz(now(), '+00:00', 'Europe/Paris'); ` +
 			`convert_tz(now(), 'SYSTEM', '+00:00'); str_to_date(s, s); str_to_date(s, '%j'); sha2(s, 1); CAST(s AS JSON); s REGEXP '(x)\\1'`},
 		{syntax.Postgres, false, `'x'::int; NOT s; coalesce(s, 1)`},

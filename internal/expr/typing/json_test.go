@@ -98,5 +98,7 @@ func TestMariaDBJudgesJSONEdits(t *testing.T) {
 	j.cross(t, `json_depth(a);json_set(a, '$.n', json_object(), '$.n.m', 1);json_remove(a, '$[0]', '$[0]');json_contains_path(a, 'ALL', '$.a', '$.*');`+
 		`json_contains_path(a, 'one', '$.q', '$[*]');json_array(json_set(a, '$.a', 1))`, append(docs, "''"))
 	j.cross(t, `json_set('{}', '$.k', a)`, slices.Concat(myNumbers, myTexts, myTimes, list(`'"\\\Z/'; json_extract('[1,[2 ]]', '$'); 1 < 2`)))
+	j.cross(t, `json_unquote(json_set(a, '$', 'X')) = 'x';json_length(json_insert(a, '$[9]', 1));concat(json_replace(a, '$', 'X')) = '"x"';`+
+		`json_extract(json_set(a, '$.a', 12), '$.a') + 1;ifnull(json_remove(a, '$'), 'none')`, docs)
 	j.cross(t, `json_merge_patch(a, b);json_merge_preserve(a, b);json_merge_patch(a, b, '{"a":2}');json_overlaps(a, b)`, docs, docs)
 }

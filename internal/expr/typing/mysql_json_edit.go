@@ -57,7 +57,8 @@ func (b Builder) mariaDBJSONCall(name string, args []*expr.Expr) (_ *expr.Expr, 
 		source, err = b.inheritCollation(textType, args...)
 	}
 	if t.Kind == value.JSON {
-		t.Collated, t.Collation, t.Home = source.Collated, source.Collation, source.Home
+		// As in a JSON column, the result is text that nests as a document.
+		t = collatedAs(value.Type{Kind: value.Text, Quirks: value.Document}, source)
 	}
 	return expr.Call(s.kernel, t, args...), err
 }

@@ -85,10 +85,9 @@ func tableColumnType(c syntax.JSONColumn) (documents.ColumnType, value.Type, err
 	case !ok:
 		return d, t, kernel.Unsupportedf("the column %s of JSON_TABLE is not supported with this type: %s", c.Name.Text, c.Type.Name)
 	case d.Kind == value.JSON:
-		return d, jsonTextType, nil
+		return d, inTableCollation(textType, jsonTextType.Collation), nil
 	case d.Kind == value.Text && c.Collation != "":
-		t.Collation, t.Collated = c.Collation, true
-		return d, t, cmp.Or(kernel.CheckCollation(c.Collation), checkCharset(mysqlTextType, c.Collation))
+		return d, inTableCollation(t, c.Collation), cmp.Or(kernel.CheckCollation(c.Collation), checkCharset(mysqlTextType, c.Collation))
 	case d.Kind == value.Text:
 		t.Collation = mysqlTextType.Collation
 	case d.Unsigned && d.Bits == 64:
@@ -99,6 +98,13 @@ func tableColumnType(c syntax.JSONColumn) (documents.ColumnType, value.Type, err
 		t.Size = 8
 	}
 	return d, t, nil
+}
+
+// inTableCollation gives a column of JSON_TABLE a collation. As between two columns, a binary
+// one prevails.
+func inTableCollation(t value.Type, collation string) value.Type {
+	t.Collation, t.Collated = collation, strings.HasSuffix(collation, "_bin")
+	return t
 }
 
 // declaredInTable applies the modifiers of c's type. It reports false for a type that we lack.

@@ -232,7 +232,7 @@ func (x *exprBinder) binary(e *syntax.Binary) (*expr.Expr, error) {
 		return x.compareWithRow(e.Op, row, e.Right)
 	}
 	if e.Op != "and" && e.Op != "or" {
-		return x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return x.binder.typed.Binary(e.Op, a[0], a[1]) }, e.Left, e.Right)
+		return x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return x.binder.typed.Binary(e.Op, a[0], a[1]) }, withoutPathCast(e.Op, e.Left, e.Right)...)
 	}
 	var conds []*expr.Expr
 	for _, operand := range flatten(e, e.Op) {
@@ -310,5 +310,5 @@ func (x *exprBinder) call(e *syntax.Call) (*expr.Expr, error) {
 	if bound, err := x.arrayCall(e); bound != nil || err != nil {
 		return bound, err
 	}
-	return x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return x.binder.typed.Call(e.Name, a) }, e.Args...)
+	return x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return x.binder.typed.Call(e.Name, a) }, withoutPathCast(e.Name, e.Args...)...)
 }

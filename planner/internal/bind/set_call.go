@@ -36,7 +36,7 @@ func (x *exprBinder) setCall(e *syntax.Call) (*expr.Expr, error) {
 }
 
 func (x *exprBinder) set(call syntax.FunctionCall) (typing.Set, error) {
-	args, err := x.bindAll(call.Call.Args)
+	args, err := x.bindAll(withoutPathCast(call.Call.Name, call.Call.Args...))
 	if err != nil {
 		return typing.Set{}, err
 	}

@@ -54,3 +54,14 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchThatDescendsAgainAndAgainEnds(t *testing.T) {
+	path, err := Parse(strings.Repeat("$.**{900} ? (exists(", 30)+"$"+strings.Repeat("))", 30), value.SimpleLetters)
+	if err != nil {
+		t.Fatal(err)
+	}
+	deep := jsondoc.Doc(strings.Repeat("[", 1000) + strings.Repeat("]", 1000))
+	if _, err := path.Exists(Query{Doc: deep, Silent: true, Room: &kernel.Scratch{}}); err == nil {
+		t.Error("the search was not stopped")
+	}
+}

@@ -64,6 +64,9 @@ func cutToken(text string) (t token, rest string) {
 	return token{kind: oddToken, text: text}, ""
 }
 
+// maxDigits bounds a number, which a short exponent can make very long.
+const maxDigits = 1000
+
 // plainEscape finds each escape. Its group is a character that stands for itself there,
 // though JSON does not allow that.
 var plainEscape = regexp.MustCompile(`\\(?:["\\bfnrtuvx]|(.))`)
@@ -88,5 +91,5 @@ func (t *token) readValue() (ok bool) {
 	}
 	var err error
 	t.value, err = jsondoc.ParseNormal(text)
-	return err == nil
+	return err == nil && (t.kind != numberToken || len(t.value) <= maxDigits)
 }

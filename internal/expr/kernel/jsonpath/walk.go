@@ -57,7 +57,8 @@ type walk struct {
 	lenient bool
 	// probing is set while only the existence of an item matters.
 	probing bool
-	work    int
+	// work counts the steps so far, and depth the calls of each that are under way.
+	work, depth int
 }
 
 func (p *Path) walk(q Query) *walk {
@@ -68,6 +69,9 @@ func (p *Path) walk(q Query) *walk {
 // cannot be cancelled.
 const maxWork = 50_000_000
 
+// maxDepth keeps the stack small, where filters descend into a deep document again and again.
+const maxDepth = 20_000
+
 func (w *walk) tick() error {
 	if w.work++; w.work > maxWork {
 		return fmt.Errorf("the JSON path takes more than %d steps", maxWork)
@@ -77,6 +81,11 @@ func (w *walk) tick() error {
 
 // each passes on some items.
 func (w *walk) each(items []*item, next sink) (err error) {
+	if w.depth == maxDepth {
+		return errors.New("the JSON path descends too deeply")
+	}
+	w.depth++
+	defer func() { w.depth-- }()
 	for i := 0; i < len(items) && err == nil; i++ {
 		if err = w.tick(); err == nil {
 			err = next(items[i])
