@@ -217,9 +217,6 @@ func TestArgumentsMeanWhatTheyDoToTheMembersDriver(t *testing.T) {
 			trials := h.trials(t, other)
 			run := func(t *testing.T, c harness.Client, from string) {
 				for _, trial := range trials {
-					if strings.HasPrefix(trial.condition, "t.ip") && c.Plan != "" && c.Plan != "live" {
-						continue // Only its member compares an inet.
-					}
 					got, err := c.Try(t.Context(), "SELECT t.id FROM "+from+" WHERE "+trial.condition, trial.arg)
 					trial.judge(t, got, err)
 				}

@@ -58,7 +58,7 @@ func TestNestedConditionsAreScrubbed(t *testing.T) {
 	t.Parallel()
 	m, own := newBookings(t, "")
 	m.Exec(t, "CREATE JOIN INDEX booked ON "+bookedGuests)
-	defer m.FailPolls(t, "own")()
+	m.FailPolls(t, "own")
 	own.Exec(t, `UPDATE booking b SET tags = o.tags, during = o.during, addr = o.addr FROM booking o WHERE o.id = 3 - b.id`)
 	for _, condition := range []string{`b.tags @> '{red}'`, `'red' = ANY (b.tags)`, `b.during @> date '2024-01-05'`, `b.addr <<= '10/8'`} {
 		query := "SELECT b.id, b.tags FROM " + bookedGuests + " WHERE " + condition
@@ -86,4 +86,10 @@ func TestWritingRangesAndAddresses(t *testing.T) {
 	m.Exec(t, `INSERT INTO booking (id, during, addr) SELECT id, '(2024-01-01,2024-01-05]', ('10.0.0.' || id)::inet FROM guest WHERE id = 3`)
 	own.Direct().Expect(t, "SELECT during, block, addr FROM booking ORDER BY id",
 		"[2024-01-05,2024-01-07)|10.0.0.0/8|10.0.0.1/16", "[2024-04-01,2024-04-03)|11.0.0.1/32|11.0.0.1/16", "[2024-01-02,2024-01-06)|NULL|10.0.0.3")
+}
+
+func TestRangeOfTodayEntersNoIndex(t *testing.T) {
+	t.Parallel()
+	m, _ := newBookings(t, "")
+	m.Refuses(t, "CREATE JOIN INDEX booked ON "+bookedGuests+" AND b.during && '[today,)'", "time|clock")
 }

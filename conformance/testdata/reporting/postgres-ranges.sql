@@ -19,7 +19,7 @@ SELECT o.id, s.id FROM offer o JOIN sale s ON CASE WHEN s.id <= s.quantity THEN 
 SELECT o.id, s.id FROM offer o JOIN sale s ON o.sizes = int4range(s.item_id, s.item_id + 2) OR s.id <@ ANY (o.steps);
 SELECT id FROM sale s WHERE NOT EXISTS (SELECT 1 FROM offer o WHERE o.during @> s.day AND o.id < 5 AND NOT upper_inf(o.during));
 SELECT o.id, s.id, o.during * daterange(s.day, NULL), range_merge(o.sizes, int4range(s.id, 20)), upper(o.during) - s.day FROM offer o JOIN sale s ON s.item_id = o.id;
-SELECT id, lower(during), upper(prices), lower(open), upper(seasons), isempty(shift), lower_inc(shift), upper_inf(big), open::text, seasons - multirange(during) FROM offer;
+SELECT id, lower(during), upper(prices), lower(open), upper(seasons), isempty(shift), lower_inc(shift), upper_inf(big), open::text, (seasons - multirange(during))::text FROM offer;
 SELECT id FROM offer ORDER BY prices DESC, sizes, id;
 SELECT id FROM offer ORDER BY seasons, id;
 SELECT id FROM offer ORDER BY steps, during, id;
@@ -44,6 +44,7 @@ SELECT id FROM sale WHERE day <@ daterange('2024-01-01', '2024-02-01', '(]');
 SELECT id FROM sale WHERE NOT numrange(1.25, 15, '(]') @> amount;
 SELECT id FROM sale WHERE NOT quantity <@ 'empty'::int4range AND item_id <@ '(,)'::int4range;
 SELECT id FROM sale WHERE quantity <@ 'empty'::int4range OR NOT day <@ NULL::daterange OR id <@ '{(,2),[5,6]}'::int4multirange;
+SELECT id, during && '[yesterday,tomorrow]', shift && '[Jan 2 2024,now)', ARRAY[lower(during)] && '{today,"January 4, 2024"}' FROM offer WHERE open << '[today,)';
 -- args: ["[2024-01-02,2024-01-05)", 2, null]
 SELECT o.id, s.id FROM offer o JOIN sale s ON s.item_id = o.id WHERE o.during && $1 AND o.sizes @> $2::int AND s.id <@ int4range($2, $3);
 

@@ -3,6 +3,7 @@ package typing
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
@@ -61,16 +62,24 @@ func input(text *expr.Expr, t value.Type) (*expr.Expr, error) {
 		return nil, kernel.Unsupportedf("a constant of type %s is not supported", t)
 	case t.Enum.IsPostgres():
 		return asLabel(text, t)
+	case kernel.IsTemporal(t.Kind):
+		return typedText(text, t), nil
 	case t.Padded:
 		t = collatedAs(bpcharType, t)
 	}
 	return expr.CastOf(text, t), nil
 }
 
+var clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday)\b`)
+
 // foldedInput computes e while planning, if it reads a short literal. A mistake in that is
 // then found even if no row comes.
 func foldedInput(e, text *expr.Expr) (*expr.Expr, error) {
 	const longest = 4096
+	if clockWords.MatchString(text.Value.Str) && e.Type.Holds(func(t value.Type) bool { return kernel.IsTemporal(t.Kind) }) {
+		// The second argument only shows that the value depends on the clock.
+		return expr.Call("as_written", e.Type, e, statementTime()), nil
+	}
 	if text.Op != expr.OpConst || len(text.Value.Str) > longest || !isKnownAtPlanning(e) {
 		return e, nil
 	}

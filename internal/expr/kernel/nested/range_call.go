@@ -113,7 +113,7 @@ func construct(c *kernel.Call) (value.Value, error) {
 
 func rangeInput(c *kernel.Call) (value.Value, error) {
 	ranges, err := readRanges(c.Str(0), c.Result, func(text value.Value, t value.Type) (value.Value, error) {
-		return c.Env.Cast(text, value.TextType, t)
+		return c.Env.ParseTyped(t, text.Str)
 	})
 	if err != nil {
 		return value.Value{}, err
