@@ -78,8 +78,8 @@ func TestMySQLMembersComputeWhatWeLack(t *testing.T) {
 		"SELECT t.id, soundex(p.name) AS s, inet_ntoa(p.id * 999) AS ip, inet_aton(concat('1.2.3.', t.hours)) AS n" + from,
 		"SELECT t.id" + from + "WHERE soundex(p.name) = 'a500'",
 		"SELECT soundex(trim(LEADING 'a' FROM p.name)) AS s, count(*) AS n" + from + "GROUP BY 1",
-		"SELECT t.id, interval_days FROM task t LEFT JOIN (SELECT id, period_add(202401, id) AS interval_days FROM person) p ON p.id = t.hours",
-		"SELECT t.id, nullif(p.salary, period_diff(202402, 202401)) / 7 AS part, export_set(extract(day FROM p.born + INTERVAL 1 DAY), 'y', 'n', '', 5) AS bits" + from,
+		"SELECT t.id, interval_days FROM task t LEFT JOIN (SELECT id, bit_count(202401 + id) AS interval_days FROM person) p ON p.id = t.hours",
+		"SELECT t.id, nullif(p.salary, bit_count(4)) / 7 AS part, export_set(extract(day FROM p.born + INTERVAL 1 DAY), 'y', 'n', '', 5) AS bits" + from,
 	} {
 		m.ExpectSame(t, oracle.Direct().Query(t, query), query)
 	}

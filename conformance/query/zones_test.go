@@ -153,8 +153,8 @@ func TestMembersInOtherZonesGiveNoMix(t *testing.T) {
 	a := newEvents(t, "a")
 	first := harness.InZone(t, harness.NewMember(t, "first", harness.Postgres), "America/New_York")
 	m := harness.Open(t, "", first, harness.InZone(t, a, "Asia/Tokyo"), newOneRow(t))
-	expectAsAlone(t, m.Live(), harness.InZone(t, a, "America/New_York").Direct(), append(zoneValues[:4:4], "to_hex(id::int8)", "quote_ident(written)"), zoneConditions)
-	m.Refuses(t, "SELECT to_char(at, 'J') FROM "+zoneJoin, "Asia/Tokyo", "America/New_York")
+	expectAsAlone(t, m.Live(), harness.InZone(t, a, "America/New_York").Direct(), append(zoneValues[:4:4], "to_hex(id::int8)", "unistr(written)"), zoneConditions)
+	m.Refuses(t, "SELECT to_char(at, 'TMDay') FROM "+zoneJoin, "Asia/Tokyo", "America/New_York")
 }
 
 func TestPlannedWritesAndIndexesUseTheZone(t *testing.T) {

@@ -63,8 +63,8 @@ func (f *sessionFacts) ask(own bool) {
 // namesSession reports whether a statement, or a view beneath it, may call a function such
 // as current_user. seen has the views that were looked at.
 func (r *Runner) namesSession(o *outline.Outline, seen map[*outline.Outline]bool) bool {
-	if o.Has("current_user", "session_user", "current_role", "current_schema", "current_catalog", "current_database") ||
-		o.Dialect == syntax.Postgres && o.Has("user") || o.Dialect == syntax.MySQL && o.Calls("user", "system_user", "database", "schema") {
+	bare := o.Has("current_user") || o.Dialect == syntax.Postgres && o.Has("user", "session_user", "current_role", "current_schema", "current_catalog")
+	if bare || o.Calls("current_*", "user", "session_user", "system_user", "database", "schema") {
 		return true
 	}
 	return slices.ContainsFunc(o.Tables, func(ref outline.TableRef) bool {
