@@ -26,3 +26,20 @@ func TestClockAndSessionAreNeverFrozen(t *testing.T) {
 	harness.Check(t, tx.Rollback())
 	s.Expect(t, "SELECT name FROM here", "public")
 }
+
+func TestSessionNamesWhileTheirMemberIsDown(t *testing.T) {
+	t.Parallel()
+	direct, other, store := harness.NewMember(t, "own", harness.Postgres), harness.NewMember(t, "other", harness.SQLite), harness.NewStore(t)
+	direct.Exec(t, "CREATE TABLE here (id integer PRIMARY KEY)", "INSERT INTO here VALUES (1)")
+	other.Exec(t, "CREATE TABLE there (id integer PRIMARY KEY)", "INSERT INTO there VALUES (1)")
+	own, proxy := direct.Proxied(t)
+	m := harness.Open(t, store, own, other)
+	m.TakeSnapshot(t, "own")
+	m.TakeSnapshot(t, "other")
+	const query = "SELECT current_schema FROM own.here JOIN other.there USING (id)"
+	m.FromSnapshots().Expect(t, query, "public")
+	proxy.Cut()
+	m.FromSnapshots().Expect(t, query, "public")
+	harness.Check(t, m.DB.Close())
+	harness.Open(t, store, own, other).FromSnapshots().Refuses(t, query, "current_schema is not known")
+}
