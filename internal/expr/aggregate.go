@@ -40,10 +40,10 @@ const CountKeys = "count_keys"
 var (
 	commonAggregates = strings.Fields(`count sum avg min max bool_and bool_or every bit_and bit_or bit_xor
 		stddev stddev_pop stddev_samp variance var_pop var_samp`)
-	postgresAggregates = slices.Concat(strings.Fields("string_agg array_agg json_agg jsonb_agg json_object_agg jsonb_object_agg"),
+	postgresAggregates = slices.Concat(strings.Fields("string_agg array_agg json_agg jsonb_agg json_object_agg jsonb_object_agg range_agg range_intersect_agg"),
 		slices.Collect(maps.Keys(regressions)), orderedSetAggregates)
 	mysqlAggregates   = strings.Fields("group_concat json_arrayagg json_objectagg std")
-	refusedAggregates = strings.Fields("xmlagg range_agg range_intersect_agg")
+	refusedAggregates = []string{"xmlagg"}
 	allAggregates     = slices.Concat(commonAggregates, postgresAggregates, mysqlAggregates, refusedAggregates)
 
 	postgresAggregateAliases = map[string]string{"every": "bool_and", "stddev": "stddev_samp", "variance": "var_samp"}
@@ -126,7 +126,7 @@ func (a Aggregate) FirstKey() int {
 // has a NULL in any of them.
 func (a Aggregate) StrictArgs() int {
 	switch {
-	case a.TakesSeparator() || a.IsOrderedSet() || a.List().SkipsNullKeys:
+	case a.TakesSeparator() || a.IsOrderedSet() || a.List().SkipsNulls:
 		return 1
 	case a.Name == "first" || a.Name == CountKeys || a.IsList():
 		return 0

@@ -22,11 +22,12 @@ type List struct {
 	Indent string
 
 	// Key is set if the list is a JSON object. It appends a value of the first operand, and
-	// a colon. A NULL there is an error, unless the list SkipsNullKeys.
-	Key           func(buf []byte, v value.Value, t value.Type) []byte
-	SkipsNullKeys bool
-	// SortsKeys is set if the finished object goes through SortedObject.
-	SortsKeys bool
+	// a colon. A NULL there is an error.
+	Key func(buf []byte, v value.Value, t value.Type) []byte
+	// SkipsNulls leaves out the rows whose first operand is NULL.
+	SkipsNulls bool
+	// Finish, if set, makes a's result of the whole list.
+	Finish func(env *Env, a Aggregate, list string) (string, error)
 }
 
 // The values of an Aggregate's Variant.
@@ -49,9 +50,12 @@ var lists = map[listName]List{
 	{"json_arrayagg", ""}: {Open: "[", Separator: ",", Close: "]", Item: kernel.AppendJSONItem},
 
 	{"json_object_agg", ""}:      {Open: "{ ", Separator: ", ", Close: " }", Item: kernel.AppendJSONItem, Key: keyBefore(" : ")},
-	{"jsonb_object_agg", ""}:     {Open: "{", Separator: ",", Close: "}", Item: appendJSONBItem, Key: keyBefore(":"), SortsKeys: true},
-	{"json_objectagg", ""}:       {Open: "{", Separator: ", ", Close: "}", Item: appendOnlyItem, Key: appendMariaDBKey, SkipsNullKeys: true},
-	{"json_objectagg", AsMySQL8}: {Open: "{", Separator: ",", Close: "}", Item: appendOnlyItem, Key: keyBefore(":"), SortsKeys: true},
+	{"jsonb_object_agg", ""}:     {Open: "{", Separator: ",", Close: "}", Item: appendJSONBItem, Key: keyBefore(":"), Finish: sortedObject},
+	{"json_objectagg", ""}:       {Open: "{", Separator: ", ", Close: "}", Item: appendOnlyItem, Key: appendMariaDBKey, SkipsNulls: true},
+	{"json_objectagg", AsMySQL8}: {Open: "{", Separator: ",", Close: "}", Item: appendOnlyItem, Key: keyBefore(":"), Finish: sortedObject},
+
+	{"range_agg", ""}:           {Open: "{", Separator: ",", Close: "}", Item: appendArrayItem, SkipsNulls: true, Finish: foldRanges("range_union")},
+	{"range_intersect_agg", ""}: {Open: "{", Separator: ",", Close: "}", Item: appendArrayItem, SkipsNulls: true, Finish: foldRanges("range_intersection")},
 }
 
 // IsList reports whether a lists its values.
@@ -111,9 +115,9 @@ func appendMariaDBKey(buf []byte, v value.Value, _ value.Type) []byte {
 	return append(append(buf, jsondoc.QuoteMySQL(v.Str)...), ':')
 }
 
-// SortedObject rewrites an object as jsonb and MySQL 8 store it: shorter keys come first, and
+// sortedObject rewrites an object as jsonb and MySQL 8 store it: shorter keys come first, and
 // each has its last value. The values stay as they are.
-func SortedObject(object string) (string, error) {
+func sortedObject(_ *Env, _ Aggregate, object string) (string, error) {
 	fields := map[string]jsondoc.Doc{}
 	for key, field := range jsondoc.Doc(object).Fields() {
 		name, err := key.Text()
@@ -128,4 +132,37 @@ func SortedObject(object string) (string, error) {
 		pairs = append(pairs, jsondoc.Quote(name), fields[name])
 	}
 	return string(jsondoc.ObjectOf(pairs, ": ")), nil
+}
+
+// foldRanges makes a List's Finish that combines an array of ranges with a kernel of two. It
+// combines halves, so that a growing result is not read again for each range.
+func foldRanges(name string) func(*Env, Aggregate, string) (string, error) {
+	return func(env *Env, a Aggregate, list string) (string, error) {
+		all, err := value.ParseArray(list)
+		if err != nil {
+			return "", err
+		}
+		var fold func(texts []value.Value) (*Expr, error)
+		fold = func(texts []value.Value) (*Expr, error) {
+			if len(texts) == 1 {
+				return Const(value.Value{Kind: value.Opaque, Str: texts[0].Str}, a.Args[0].Type), nil
+			}
+			left, leftErr := fold(texts[:len(texts)/2])
+			right, rightErr := fold(texts[len(texts)/2:])
+			if err := cmp.Or(leftErr, rightErr); err != nil {
+				return nil, err
+			}
+			v, err := (&Expr{Op: OpFunc, Name: name, Type: a.Type, Args: []*Expr{left, right}}).Constant(env)
+			return Const(v, a.Type), err
+		}
+		// A single range is combined with itself, which gives it the result's type.
+		if len(all.Elements) == 1 {
+			all.Elements = append(all.Elements, all.Elements[0])
+		}
+		result, err := fold(all.Elements)
+		if err != nil {
+			return "", err
+		}
+		return result.Value.Str, nil
+	}
 }

@@ -41,3 +41,14 @@ SELECT jsonb_object_agg(doc, id) FROM item WHERE id = 3;
 SELECT json_object_agg(id) FROM item;
 -- refused: xmlagg
 SELECT xmlagg(i.name || s.region) FROM item i JOIN sale s ON s.item_id = i.id;
+
+-- in own
+CREATE TABLE stay (id integer PRIMARY KEY, item_id integer, nights daterange, prices numrange, hours tstzmultirange);
+-- in own
+INSERT INTO stay VALUES (1, 1, '[2024-01-01,2024-01-05)', '[1.0,5]', '{[2024-01-01 10:00+02,2024-01-02 00:00+00),[2024-02-01 00:00+00,)}'), (2, 1, '[2024-01-05,2024-01-07)', '(2,9.50)', '{(,2024-03-01 00:00+00]}'),
+	(3, 1, '[2024-02-01,)', '(,7)', NULL), (4, 2, 'empty', NULL, '{}'), (5, 3, NULL, '[1,1]', NULL);
+SELECT item_id, range_agg(nights)::text, range_intersect_agg(nights), range_agg(prices)::text, range_intersect_agg(prices), range_agg(hours)::text, range_intersect_agg(hours)::text, range_agg(DISTINCT nights)::text,
+	json_agg(nights ORDER BY id), json_object_agg(prices, id ORDER BY id) FILTER (WHERE prices IS NOT NULL) FROM stay GROUP BY ROLLUP (item_id);
+SELECT s.id, range_agg(int4range(s.id * 2, s.id * 2 + i.id)) OVER (ORDER BY s.id ROWS 3 PRECEDING EXCLUDE CURRENT ROW)::text FROM item i JOIN sale s ON s.item_id = i.id;
+-- invalid
+SELECT range_agg(id) FROM stay;

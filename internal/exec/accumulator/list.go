@@ -132,15 +132,15 @@ func (l *listing) Result(group int) (value.Value, error) {
 		return value.Value{}, err
 	}
 	v := value.Value{Kind: l.call.Type.Kind, Str: l.form.Open + string(g.text[g.skip:]) + l.form.Close}
-	if !l.form.SortsKeys {
+	if l.form.Finish == nil {
 		return v, nil
 	}
-	const bytesToSortKey = 128
+	const bytesToFinishItem = 256
 	room := kernel.Scratch{Env: l.env, Name: l.call.Name}
 	defer room.Release()
-	err := room.Grow(len(v.Str) + g.items*bytesToSortKey)
+	err := room.Grow(len(v.Str) + g.items*bytesToFinishItem)
 	if err == nil {
-		v.Str, err = expr.SortedObject(v.Str)
+		v.Str, err = l.form.Finish(l.env, l.call, v.Str)
 	}
 	return v, err
 }

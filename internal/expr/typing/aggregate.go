@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
@@ -82,6 +83,8 @@ func (b Builder) aggregateOperand(a expr.Aggregate, e *expr.Expr) (*expr.Expr, v
 	case a.Name == "bool_and" || a.Name == "bool_or":
 		e, err := b.Condition(e)
 		return e, value.BoolType, err
+	case a.Name == "range_agg" || a.Name == "range_intersect_agg":
+		return rangeOperand(a.Name, e)
 	case a.IsList():
 		return b.listOperand(a.Name, e)
 	case a.IsBitwise():
@@ -244,4 +247,17 @@ func regressionOperands(a expr.Aggregate, args []*expr.Expr) ([]*expr.Expr, valu
 	}
 	args, err := expr.MapList(args, func(e *expr.Expr) (*expr.Expr, error) { return coerce(e, floatType) })
 	return args, t, err
+}
+
+// rangeOperand is aggregateOperand for the union and the intersection of ranges or multiranges.
+func rangeOperand(name string, e *expr.Expr) (*expr.Expr, value.Type, error) {
+	typeName := e.Type.Name
+	if name == "range_agg" && e.Type.Is(value.RangeForm) {
+		typeName = strings.TrimSuffix(typeName, "range") + "multirange"
+	}
+	t, _ := value.BuiltinNested(typeName)
+	if !isNested(e) || !t.Is(value.RangeForm) && !t.Is(value.MultirangeForm) {
+		return nil, t, noFunction(name, []*expr.Expr{e})
+	}
+	return e, t, nil
 }
