@@ -52,6 +52,9 @@ func sharedOrInline(req plan.Request, q *syntax.Query, shared physical.Candidate
 
 // indexedPlan returns a plan that reads a join index, or says why there is none.
 func indexedPlan(req plan.Request, bound *bind.Bound) (physical.Candidate, error) {
+	if bound.Escapes {
+		return physical.Candidate{}, fmt.Errorf("%w: it has a subquery that only a member can run", plan.ErrNoIndex)
+	}
 	if bound.Delegates {
 		return physical.Candidate{}, fmt.Errorf("%w: it has an expression that only a member can compute", plan.ErrNoIndex)
 	}
@@ -123,7 +126,7 @@ func waitCost(req plan.Request, scan *indexdef.Scan) (cost float64) {
 // bestLive builds the live plan, and puts a guess before it if that is cheaper.
 func bestLive(req plan.Request, bound *bind.Bound, tree rewrite.Result) (physical.Candidate, error) {
 	live, err := build(req, bound, tree)
-	if err != nil {
+	if err != nil || bound.RunsOnce {
 		return live, err
 	}
 	guess, ok, err := physical.BuildGuess(req, tree.Query)

@@ -37,7 +37,9 @@ type Request struct {
 	Args []value.Type
 	// Arrays says where in Args the elements of each array argument follow.
 	Arrays map[int]Span
-	// Probe, if set, describes an expression that only its member can compute.
+	// Default is the member that gets a subquery without tables, or nil.
+	Default *member.Member
+	// Probe, if set, describes an expression or a subquery that only its member can compute.
 	Probe func(member.Probe) (schema.Column, error)
 	// Indexes lists the join indexes that may be read. With ForceIndex, one must be.
 	Indexes    []*indexdef.Definition

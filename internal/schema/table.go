@@ -46,6 +46,8 @@ type Table struct {
 	// Letters is how its database changes the case of constants.
 	Letters value.Letters
 	Writing Writing
+	// Subquery is set on a view that exists only within one statement.
+	Subquery *Subquery
 }
 
 // HasEnum reports whether any of t's columns has labels or, what changes as quietly, the

@@ -16,7 +16,7 @@ func readStatement(sql string, d syntax.Dialect) (syntax.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse.Statement(o)
+	return parseAll(o)
 }
 
 // FuzzLowering requires a string and a name to come out of the lexer, the
@@ -57,7 +57,7 @@ func FuzzLowering(f *testing.F) {
 // and to be found again in a script.
 func FuzzFile(f *testing.F) {
 	fuzz(f, func(t *testing.T, o *outline.Outline) {
-		statement, err := parse.Statement(o)
+		statement, err := parseAll(o)
 		if err != nil || o.Params != nil {
 			return
 		}

@@ -48,7 +48,7 @@ func FuzzScan(f *testing.F) {
 
 func FuzzParse(f *testing.F) {
 	fuzz(f, func(t *testing.T, o *outline.Outline) {
-		if statement, err := parse.Statement(o); err != nil {
+		if statement, err := parseAll(o); err != nil {
 			checkPlaced(t, err)
 		} else if err := checkTables(o, statement); err != nil {
 			t.Error(err)
@@ -71,7 +71,7 @@ func FuzzRewrite(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		statement, err := parse.Statement(o)
+		statement, err := parseAll(o)
 		if err != nil {
 			return
 		}

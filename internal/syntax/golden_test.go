@@ -97,7 +97,7 @@ func TestScan(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	golden(t, "parse-*.txt", func(o *outline.Outline) (string, error) {
-		statement, err := parse.Statement(o)
+		statement, err := parseAll(o)
 		if err != nil {
 			return "", err
 		}
@@ -160,7 +160,7 @@ func TestCorpus(t *testing.T) {
 		if sql, _, err := o.Rewrite(e.dialect, nil); sql != e.sql || err != nil {
 			t.Errorf("%s passes through as %s, %v", e.sql, sql, err)
 		}
-		statement, err := parse.Statement(o)
+		statement, err := parseAll(o)
 		switch {
 		case err == nil:
 			err = checkTables(o, statement)

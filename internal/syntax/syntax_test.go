@@ -77,7 +77,7 @@ func TestByteOrderMarkAndCRLF(t *testing.T) {
 		if want := "select é -- c\r\nfrom t\r\nwhere é:=1"; o.Text != want || len(o.Tables) != 1 {
 			t.Errorf("%s: text %q, tables %v", d, o.Text, o.Tables)
 		}
-		_, err = parse.Statement(o)
+		_, err = parseAll(o)
 		if e, ok := errors.AsType[*syntax.Error](err); !ok || e.Line != 3 || e.Column != 8 {
 			t.Errorf("%s: got %v, want an error at line 3, column 8", d, err)
 		}

@@ -39,6 +39,8 @@ type liveReads struct {
 	settings liveSettings
 	rereads  *rereads
 	byMember []*memberReads
+	// sources has every read of the run.
+	sources []*liveSource
 }
 
 // memberReads is a run's reads of one member. A single statement sees one state by
@@ -78,7 +80,9 @@ func (l *liveReads) source(read *plan.MemberRead) *liveSource {
 	}
 	s.queries = append(s.queries, read.Query)
 	s.locks = s.locks || read.Locks
-	return &liveSource{reads: s, read: read}
+	src := &liveSource{reads: s, read: read}
+	l.sources = append(l.sources, src)
+	return src
 }
 
 func (l *liveReads) of(m *member.Member) *memberReads {
@@ -110,6 +114,12 @@ func (l *liveReads) open(openPlan func() (exec.Iterator, error)) (exec.Iterator,
 				l.release()
 				return nil, err
 			}
+		}
+	}
+	for _, s := range l.byMember {
+		if err := s.runActing(); err != nil {
+			l.release()
+			return nil, err
 		}
 	}
 	it, err := openPlan()
@@ -221,7 +231,7 @@ func (s *memberReads) querier(ctx context.Context, statements int) (q member.Que
 	if s.stateEach || s.member.Behavior.NoOwnTransactions {
 		return q, nil
 	}
-	if len(s.queries) == 1 && statements == 1 {
+	if len(s.queries) == 1 && statements == 1 && !s.acts() {
 		if safe, err := s.member.LocksFirst(ctx, q); safe || err != nil {
 			return q, err
 		}

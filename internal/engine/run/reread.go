@@ -25,7 +25,11 @@ import (
 const keyedRereads = 3
 
 // rereads holds what reads gave when they were last run as one statement.
-type rereads struct{ rows map[*member.Query]rereadRows }
+type rereads struct {
+	rows map[*member.Query]rereadRows
+	// acted lists the members that have run a read which may write.
+	acted []*member.Member
+}
 
 // rereadRows is what a read gave for keys. If keys is nil, it was read whole.
 type rereadRows struct{ keys, rows *value.Batch }
@@ -75,7 +79,7 @@ func (q *Query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 			return nil, nil, torn[0].member.Wrap(member.Serialization.New("the rows to lock kept changing while the query ran"))
 		}
 		for _, s := range torn {
-			if s.member.WritesGuarded() && s.held == nil {
+			if (s.member.WritesGuarded() || s.acts()) && s.held == nil {
 				continue // Only a new snapshot keeps the next reads from writing.
 			}
 			if err := s.readAsOne(sources, round >= keyedRereads); err != nil {

@@ -28,7 +28,7 @@ type Resolver struct {
 // Request returns a request for the planner that resolves names to tables as they were
 // at since or later.
 func (rs *Resolver) Request(ctx context.Context, d syntax.Dialect, since time.Time) plan.Request {
-	return plan.Request{Dialect: d, Collation: rs.Collation, Resolve: func(name syntax.Name) (plan.Relation, error) {
+	return plan.Request{Dialect: d, Collation: rs.Collation, Default: rs.Router.Catalog.Shared().Default, Resolve: func(name syntax.Name) (plan.Relation, error) {
 		if catalog.IsOwn(name) {
 			t, err := owntables.Find(name[1])
 			return plan.Relation{Table: t}, err

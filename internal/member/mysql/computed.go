@@ -18,35 +18,59 @@ const notText = 5
 
 // TypeOf reads the type from the result's metadata.
 func (d *dialect) TypeOf(ctx context.Context, q member.Querier, subquery string, _ []any) (schema.Column, error) {
-	rows, err := q.QueryContext(ctx, "SELECT "+subquery+", COLLATION("+subquery+"), COERCIBILITY("+subquery+"), COALESCE(@@character_set_results, ' ')")
+	columns, err := d.typesOf(ctx, q, []string{subquery}, "", nil)
 	if err != nil {
 		return schema.Column{}, err
+	}
+	column := columns[0]
+	if d.remembered().mariaDB() && column.Type.Kind == value.Text && strings.Contains(subquery, "json_") {
+		column.Type.Quirks |= value.MaybeDocument
+	}
+	return column, nil
+}
+
+// typesOf describes values over a FROM clause that gives one row.
+func (d *dialect) typesOf(ctx context.Context, q member.Querier, values []string, from string, args []any) ([]schema.Column, error) {
+	found, coercibilities, s := make([]columnRow, len(values)), make([]int, len(values)), d.remembered()
+	var list string
+	var targets []any
+	for i, v := range values {
+		list += v + ", COLLATION(" + v + "), COERCIBILITY(" + v + "), "
+		targets = append(targets, new([]byte), &found[i].collation, &coercibilities[i])
+	}
+	rows, err := q.QueryContext(ctx, "SELECT "+list+"COALESCE(@@character_set_results, ' ')"+from, args...)
+	if err != nil {
+		return nil, err
 	}
 	defer rows.Close()
 	types, err := rows.ColumnTypes()
 	if err != nil || !rows.Next() {
-		return schema.Column{}, cmp.Or(err, rows.Err(), sql.ErrNoRows)
+		return nil, cmp.Or(err, rows.Err(), sql.ErrNoRows)
 	}
-	c, s := columnRow{declared: strings.ToLower(types[0].DatabaseTypeName()), fraction: 6}, d.remembered()
-	var coercibility int
-	if err := rows.Scan(new([]byte), &c.collation, &coercibility, &s.charset); err != nil {
-		return schema.Column{}, err
+	if err := rows.Scan(append(targets, &s.charset)...); err != nil {
+		return nil, err
 	}
+	columns := make([]schema.Column, len(values))
+	for i, c := range found {
+		c.takeMetadata(types[3*i])
+		columns[i] = c.column(s)
+		if t := columns[i].Type; s.mariaDB() && t.Kind == value.Text && coercibilities[i] == notText {
+			columns[i] = schema.Column{Type: value.Type{Kind: value.Opaque, Name: t.Name}}
+		}
+	}
+	return columns, nil
+}
+
+func (c *columnRow) takeMetadata(t *sql.ColumnType) {
+	c.declared, c.fraction = strings.ToLower(t.DatabaseTypeName()), 6
+
 	// An integer may exceed the width that its metadata gives.
 	if c.Type.Name = strings.TrimPrefix(c.declared, "unsigned "); strings.HasSuffix(c.Type.Name, "int") {
 		c.Type.Name = "bigint"
 	}
-	if _, scale, ok := types[0].DecimalSize(); ok && c.Type.Name == "decimal" {
+	if _, scale, ok := t.DecimalSize(); ok && c.Type.Name == "decimal" {
 		c.precision, c.scale = maxPrecision, scale
 	} else if ok && scale < int64(c.fraction) {
 		c.fraction = int(scale)
 	}
-	column := c.column(s)
-	if s.mariaDB() && column.Type.Kind == value.Text && coercibility == notText {
-		return schema.Column{Type: value.Type{Kind: value.Opaque, Name: column.Type.Name}}, nil
-	}
-	if s.mariaDB() && column.Type.Kind == value.Text && strings.Contains(subquery, "json_") {
-		column.Type.Quirks |= value.MaybeDocument
-	}
-	return column, nil
 }

@@ -16,8 +16,19 @@ type TextInliner interface {
 
 var errNotJoined = errors.New("it computes a function of several tables only if they are joined by a condition that it can test")
 
-func (r *Renderer) computedColumn(c *schema.Computed) string {
+func (r *Renderer) computedColumn(c *schema.Computed) string { return "(" + r.spell(c) + ")" }
+
+// Spell writes a text whose holes are constants.
+func (t Target) Spell(c *schema.Computed, env *expr.Env) (sql string, args []any, _ error) {
+	r := t.Renderer(nil, env)
+	text, err := r.Finish(r.spell(c))
+	return text.SQL, text.Args, err
+}
+
+func (r *Renderer) spell(c *schema.Computed) string {
 	var b strings.Builder
+	// An argument keeps one placeholder, so that GROUP BY recognizes an expression that holds it.
+	arguments := map[int]string{}
 	for i, hole := range c.Holes {
 		b.WriteString(c.Parts[i])
 		if hole.Op == expr.OpColumn {
@@ -29,11 +40,27 @@ func (r *Renderer) computedColumn(c *schema.Computed) string {
 		} else if d, ok := r.Dialect.(TextInliner); ok && hole.Op == expr.OpConst && hole.Type.Untyped && Portable(hole.Value.Str) {
 			// As a placeholder it would lose the match with an index on the expression.
 			b.WriteString(d.Text(hole.Value.Str))
+		} else if hole.Op == expr.OpParam {
+			if arguments[hole.Index] == "" {
+				arguments[hole.Index] = r.Dialect.Value(&r.Params, r.Constant(hole))
+			}
+			b.WriteString(apart(c.Parts[i], arguments[hole.Index], c.Parts[i+1]))
 		} else {
 			b.WriteString(r.Dialect.Value(&r.Params, r.Constant(hole)))
 		}
 	}
-	return "(" + b.String() + c.Parts[len(c.Holes)] + ")"
+	return b.String() + c.Parts[len(c.Holes)]
+}
+
+// apart returns a literal with the spaces that keep it from running into the text around it.
+func apart(before, literal, after string) string {
+	if before != "" && !strings.ContainsAny(before[len(before)-1:], " ([") {
+		literal = " " + literal
+	}
+	if after != "" && !strings.ContainsAny(after[:1], " ,)]:") {
+		literal += " "
+	}
+	return literal
 }
 
 // Trial writes the queries that ask a member about a computed column, without computing it for any

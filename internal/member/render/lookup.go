@@ -15,7 +15,7 @@ const lookupKeys = 64
 // nothing else varies from one run to the next.
 func (read *Read) ByIntegers() bool {
 	s := &read.sel
-	if len(s.From) > 1 || s.Limit != nil || !read.FixedList() || len(read.keys) > 1 || len(read.keys) == 1 && read.keys[0].Type.Kind != value.Int {
+	if len(s.From) > 1 || s.From[0].Table.Subquery != nil || s.Limit != nil || !read.FixedList() || len(read.keys) > 1 || len(read.keys) == 1 && read.keys[0].Type.Kind != value.Int {
 		return false
 	}
 	return !slices.ContainsFunc(s.Where, func(e *expr.Expr) bool {

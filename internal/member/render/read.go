@@ -35,6 +35,9 @@ func (t Target) Read(s *Select) (*Read, error) {
 	if len(s.From) == 0 {
 		return nil, errors.New("a read needs a table")
 	}
+	if s.Lock != (syntax.Lock{}) && read.HasSubquery(func(*schema.Subquery) bool { return true }) {
+		return nil, errors.New("the rows of a subquery that it runs whole cannot be locked")
+	}
 	r := t.Renderer(s.From, nil)
 	for _, e := range s.Output {
 		read.types = append(read.types, e.Type)
@@ -78,11 +81,16 @@ func (read *Read) Limited() bool { return read.sel.Limit != nil }
 
 // Tables lists the tables that are read.
 func (read *Read) Tables() []*schema.Table {
-	tables := make([]*schema.Table, len(read.sel.From))
-	for i, f := range read.sel.From {
-		tables[i] = f.Table
+	tables := make([]*schema.Table, 0, len(read.sel.From))
+	for _, f := range read.sel.From {
+		tables = append(tables, f.Table.Stored()...)
 	}
 	return tables
+}
+
+// HasSubquery reports whether one of the read's tables is a subquery that passes a test.
+func (read *Read) HasSubquery(test func(*schema.Subquery) bool) bool {
+	return slices.ContainsFunc(read.sel.From, func(f From) bool { return f.Table.Subquery != nil && test(f.Table.Subquery) })
 }
 
 // OutputName names the result's i-th column in an error.
@@ -228,10 +236,17 @@ func (read *Read) write(r *Renderer, keys string, branch Branch) string {
 	return sql + " UNION ALL " + extra
 }
 
+func (r *Renderer) fromItem(t *schema.Table) string {
+	if t.Subquery != nil {
+		return r.computedColumn(t.Subquery.Text)
+	}
+	return r.TableName(t)
+}
+
 func (r *Renderer) tables() string {
 	sql := ""
 	for i, f := range r.from {
-		table := r.TableName(f.Table) + " " + alias(i)
+		table := r.fromItem(f.Table) + " " + alias(i)
 		switch {
 		case i == 0 && (f.Left || len(f.On) > 0):
 			r.Fail(errors.New("the first table of a read has nothing to join"))

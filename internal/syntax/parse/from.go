@@ -72,7 +72,7 @@ func (p *parser) fromItem() syntax.From {
 	case !lateral && p.Sees("("):
 		return p.parenthesizedJoin()
 	case p.seesFunction():
-		return p.function()
+		return p.keptFunction()
 	}
 	t, table := p.Peek(), p.table()
 	if lateral {

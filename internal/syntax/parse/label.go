@@ -68,6 +68,8 @@ func firstLabel(body syntax.Body) syntax.Ident {
 		return firstLabel(body.Body)
 	case *syntax.SetOp:
 		return firstLabel(body.Left)
+	case *syntax.Unread:
+		return body.Label
 	case *syntax.Select:
 		return cmp.Or(body.Items[0].Label, unlabelled.Ident)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
-func (p *parser) query() *syntax.Query {
+func (p *parser) queryClauses() *syntax.Query {
 	defer p.nest()()
 	outer := p.windows
 	p.windows = &windowScope{}
@@ -44,8 +44,8 @@ func (p *parser) setOperations(operand func() syntax.Body, operators ...string) 
 
 func (p *parser) queryTerm() syntax.Body {
 	switch t := p.Peek(); {
-	case p.Accept("select"):
-		return p.selectBlock()
+	case t.Is("select"):
+		return p.selectTerm()
 	case p.Accept("values"):
 		return &syntax.Values{Rows: p.rows(p.expr)}
 	case p.Accept("table"):
@@ -53,7 +53,7 @@ func (p *parser) queryTerm() syntax.Body {
 	case t.Is("("):
 		q := p.subquery()
 		if q.Bare() {
-			return q.Body
+			return bareBody(q)
 		}
 		return q
 	case t.Is("insert", "update", "delete", "merge"):
@@ -82,7 +82,6 @@ func (p *parser) rows(value func() syntax.Expr) [][]syntax.Expr {
 }
 
 func (p *parser) selectBlock() *syntax.Select {
-	p.windows.resolve(p)
 	p.windows = &windowScope{}
 	s := &syntax.Select{}
 	p.selectModifiers(s)

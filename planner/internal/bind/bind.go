@@ -20,6 +20,9 @@ type Bound struct {
 	Results, PlainResults []plan.Column
 	// Delegates is set when members were allowed to compute what the mediator cannot.
 	Delegates bool
+	// Escapes is set when a member runs a subquery whole. RunsOnce is set when such a subquery is
+	// volatile, so that no plan may run it on trial.
+	Escapes, RunsOnce bool
 	// Shares is set when Mode.Inline would give another tree.
 	Shares bool
 
@@ -36,6 +39,8 @@ type Mode struct {
 	Delegate bool
 	// Inline computes a CTE for each mention, unless it is volatile or MATERIALIZED.
 	Inline bool
+	// escape lets members run the subqueries that cannot be bound.
+	escape bool
 }
 
 // Query binds a query.
@@ -91,19 +96,23 @@ func View(req plan.Request, v *syntax.CreateView) error {
 
 // bindWith calls bind with a new binder, and again while that learns of a better way.
 func bindWith(req plan.Request, mode Mode, bind func(*binder) error) error {
-	witnessed := map[syntax.From]bool{}
+	witnessed, inline := map[syntax.From]bool{}, mode.Inline
 	for {
 		b := newBinder(req, mode)
 		b.witnessed = witnessed
 		err := bind(b)
 		_, fromMember := errors.AsType[*member.Error](err)
+		// Where delegating may mend the failure, the caller tries that first.
+		final := err != nil && !fromMember && (mode.Delegate || !errors.Is(err, expr.ErrUnsupported))
 		switch {
 		case err == nil && b.again:
-		case err != nil && b.shares && !fromMember && (mode.Delegate || !errors.Is(err, expr.ErrUnsupported)):
+		case final && b.shares:
 			// The columns of a shared CTE are no longer their tables', which a member could compute with.
 			mode.Inline = true
+		case final && b.escapes.wanted && !mode.escape:
+			mode = Mode{Delegate: true, Inline: inline, escape: true}
 		default:
-			return err
+			return b.escapes.explain(err)
 		}
 	}
 }
@@ -121,6 +130,8 @@ func (b *binder) finish(rel *relation) *Bound {
 		Results:      b.results(rel),
 		PlainResults: b.plainResults(rel.fields),
 		Delegates:    b.delegates,
+		Escapes:      b.escapes.sent,
+		RunsOnce:     b.escapes.volatile,
 		Notes:        b.notes,
 		Ranged:       b.ranged,
 		Hidden:       b.hidden,

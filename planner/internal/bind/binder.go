@@ -53,6 +53,7 @@ type binder struct {
 	// keepsApart is set while the FROM of grouping sets is bound. Each field must then be a
 	// column of its own, since it can be masked alone.
 	keepsApart bool
+	escapes    escapes
 }
 
 func newBinder(req plan.Request, mode Mode) *binder {
@@ -70,11 +71,21 @@ func newBinder(req plan.Request, mode Mode) *binder {
 }
 
 func unsupported(what string) error {
-	return fmt.Errorf("%s is not supported in a statement that the mediator plans", what)
+	return refusal{fmt.Errorf("%s is not supported in a statement that the mediator plans", what)}
 }
 
 // query binds a query, which may read the columns of outer.
 func (b *binder) query(q *syntax.Query, outer *scope) (*relation, error) {
+	if q == b.root {
+		return b.queryHere(q, outer)
+	}
+	return b.bodyOrEscape(q, outer, func() (*relation, error) { return b.queryHere(q, outer) })
+}
+
+func (b *binder) queryHere(q *syntax.Query, outer *scope) (*relation, error) {
+	if unread, ok := q.Body.(*syntax.Unread); ok && q.Bare() {
+		return nil, unread.Err
+	}
 	ctes, nested, apart := b.ctes, b.typed.Nested, b.keepsApart
 	defer func() { b.ctes, b.typed.Nested, b.keepsApart = ctes, nested, apart }()
 	b.typed.Nested = q != b.root

@@ -50,7 +50,7 @@ func (x *exprBinder) bind(e syntax.Expr) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		// lacking is not wrapped, or the expression around e would be tried in vain.
-		return nil, fmt.Errorf("%s, and no member can compute it: %w", lacking.Error(), err)
+		return nil, refusal{fmt.Errorf("%s, and no member can compute it: %w", lacking.Error(), err)}
 	case bound == nil:
 		return nil, lacking
 	}
@@ -170,4 +170,17 @@ func (b *binder) computedFrom(id int) (columns []*expr.Expr) {
 		}
 	}
 	return columns
+}
+
+// notAggregate returns the error for a call that is written as an aggregate, and is none of ours.
+func (x *exprBinder) notAggregate(e *syntax.Call) error {
+	t := x.binder.typed
+	args, err := x.bindAll(e.Args)
+	if err != nil {
+		return err
+	}
+	if _, err := t.Call(e.Name, args); errors.Is(err, expr.ErrUnsupported) && !t.ReturnsRows(e.Name) && !t.IsVolatile(e.Name) {
+		return unsupported("the aggregate " + e.Name)
+	}
+	return fmt.Errorf("%s is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", e.Name)
 }

@@ -297,7 +297,7 @@ func (x *exprBinder) call(e *syntax.Call) (*expr.Expr, error) {
 	case expr.IsAggregate(e.Name) || e.WithinGroup != nil:
 		return x.aggregate(e)
 	case e.Star || e.Distinct || e.OrderBy != nil || e.Filter != nil:
-		return nil, fmt.Errorf("%s is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER", e.Name)
+		return nil, x.notAggregate(e)
 	case e.Name == "any_value" && len(e.Args) == 1 && x.binder.typed.Dialect == syntax.MySQL:
 		return x.anyValue(e)
 	case e.Name == "grouping":

@@ -109,7 +109,7 @@ func (b *binder) from(item syntax.From, before *scope) (logical.Node, *scope, er
 		}
 		src.name, names = item.Alias.Text, item.Columns
 	case *syntax.Function:
-		rel, src, err = b.function(item, before)
+		rel, src, err = b.functionOrEscape(item, before)
 		names = item.Columns
 	case *syntax.Join:
 		rel, err = b.aliasedJoin(item, before)
@@ -172,7 +172,7 @@ func (b *binder) table(t *syntax.Table) (*relation, source, error) {
 	if t.Alias.Text != "" {
 		src.name = t.Alias.Text
 	}
-	if rel, err := b.cte(t.Name); rel != nil || err != nil {
+	if rel, err := b.cteOrEscape(t.Name); rel != nil || err != nil {
 		return rel, src, err
 	}
 	found, err := b.req.Resolve(t.Name)

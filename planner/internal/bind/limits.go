@@ -28,12 +28,19 @@ type effort struct {
 	// seen holds the queries met, and rebinding is set within one that was met before.
 	seen      map[*syntax.Query]bool
 	rebinding bool
+	tooDeep   bool
+}
+
+// exceeded reports whether the statement has gone past one of the limits.
+func (e *effort) exceeded() bool {
+	return e.tooDeep || e.relations > maxRelations || e.repeated > maxRepeated
 }
 
 // descend counts a level of the tree. Its caller defers ascend.
 func (b *binder) descend() error {
 	b.effort.depth++
 	if b.effort.depth > maxDepth {
+		b.effort.tooDeep = true
 		return fmt.Errorf("the statement is more than %d levels deep, each operator in a row and its views included", maxDepth)
 	}
 	return b.countTerms(1)

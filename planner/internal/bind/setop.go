@@ -20,9 +20,16 @@ func (b *binder) body(body syntax.Body, outer *scope, copies bool) (*relation, e
 	if err := b.descend(); err != nil {
 		return nil, err
 	}
+	if q, ok := body.(*syntax.Query); ok {
+		return b.query(q, outer)
+	}
+	return b.bodyOrEscape(body, outer, func() (*relation, error) { return b.bodyHere(body, outer, copies) })
+}
+
+func (b *binder) bodyHere(body syntax.Body, outer *scope, copies bool) (*relation, error) {
 	switch body := body.(type) {
-	case *syntax.Query:
-		return b.query(body, outer)
+	case *syntax.Unread:
+		return nil, body.Err
 	case *syntax.Select:
 		return b.selectBlock(&syntax.Query{}, body, outer)
 	case *syntax.Values:

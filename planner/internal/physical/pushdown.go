@@ -202,7 +202,8 @@ func (r *remote) hasNoTies(order []expr.SortKey) bool {
 // keyColumn returns the table's column through which r can be asked for given values
 // of e, or nil. r may be nil.
 func (b *builder) keyColumn(r *remote, e *expr.Expr) *expr.Expr {
-	if r == nil || r.sel.Limit != nil || b.inStep {
+	// Keys may take several statements, and each would compute a volatile subquery anew.
+	if r == nil || r.sel.Limit != nil || b.inStep || slices.ContainsFunc(r.sel.From, func(f render.From) bool { return f.Table.IsVolatile() }) {
 		return nil
 	}
 	e = r.inTables(e)

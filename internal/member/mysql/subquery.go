@@ -1,0 +1,91 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
+	"github.com/mediator/mediator/internal/value"
+)
+
+const errDuplicateColumn, errMisplacedAggregate = 1060, 1111
+
+// Heading implements member.SubqueryTyper.
+func (*dialect) Heading(ctx context.Context, q member.Querier, write func(string) (string, []any, error)) ([]*sql.ColumnType, error) {
+	heading, err := member.EmptyHeading(ctx, q, write, "SELECT * FROM "+member.SubqueryName)
+	if ErrorNumber(err) == errDuplicateColumn {
+		return member.EmptyHeading(ctx, q, write, "")
+	}
+	return heading, err
+}
+
+// Seal implements member.SubqueryTyper. A limit keeps the server from merging the query into
+// the one around it, which would then compare more digits than it shows.
+func (*dialect) Seal() string { return " LIMIT 9223372036854775807" }
+
+// TypesOf implements member.SubqueryTyper.
+func (d *dialect) TypesOf(ctx context.Context, q member.Querier, item string, args []any, heading []*sql.ColumnType, tables []*schema.Table) ([]schema.Column, error) {
+	values := make([]string, len(heading))
+	for i := range heading {
+		values[i] = "v." + member.SubqueryColumn(i)
+	}
+	columns, err := d.typesOf(ctx, q, values, " FROM (SELECT 1) one LEFT JOIN "+item+" v ON 1 = 0", args)
+	var stored []schema.Column
+	for _, t := range tables {
+		stored = append(stored, t.Columns...)
+	}
+	readsJSON := strings.Contains(strings.ToLower(item), "json") || slices.ContainsFunc(stored, func(c schema.Column) bool {
+		return c.Type.Kind == value.JSON || c.Type.Quirks.Has(value.MaybeDocument)
+	})
+	for i := range columns {
+		c := &columns[i]
+		if c.Type.Kind.InStrs() {
+			c.Traits |= long // The metadata gives no length.
+		}
+		if c.Type.Enum != nil {
+			c.Type.Enum = onlyEnum(c.Type, stored)
+		} else if readsJSON && c.Type.Kind == value.Text && strings.HasSuffix(c.Type.Name, "text") && d.remembered().mariaDB() {
+			c.Type.Quirks |= value.MaybeDocument
+		}
+	}
+	return columns, err
+}
+
+// onlyEnum returns the labels of a result of type t, which the metadata lacks. They are known
+// if all the stored columns that it can come from have the same.
+func onlyEnum(t value.Type, stored []schema.Column) *value.Enum {
+	var only *value.Enum
+	for _, c := range stored {
+		switch {
+		case c.Type.Name != t.Name:
+		case only != nil && only != c.Type.Enum:
+			return t.Enum
+		default:
+			only = c.Type.Enum
+		}
+	}
+	return cmp.Or(only, t.Enum)
+}
+
+// MayWrite implements member.SubqueryTyper.
+func (*dialect) MayWrite(ctx context.Context, q member.Querier, functions []string) (bool, error) {
+	names := make([]string, len(functions))
+	for i, name := range functions {
+		names[i] = TextLiteral(strings.ToLower(name))
+	}
+	found, err := member.TextColumn(ctx, q, `SELECT routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION'
+	AND sql_data_access NOT IN ('NO SQL', 'READS SQL DATA') AND CAST(LOWER(routine_name) AS BINARY) IN (`+strings.Join(names, ", ")+`) LIMIT 1`)
+	return len(found) > 0, err
+}
+
+// Misplaced implements member.ExpressionTyper.
+func (*dialect) Misplaced(err error) error {
+	if ErrorNumber(err) == errMisplacedAggregate {
+		return member.ErrAggregate
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package bind
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member"
+	"github.com/mediator/mediator/internal/schema"
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/zone"
+)
+
+// parcel is a subquery that is being written out for its member, with the CTEs and the mediator
+// views that it names.
+type parcel struct {
+	member.Subquery
+	binder *binder
+	member *member.Member
+	// outlines has one for each text in it.
+	outlines []*outline.Subquery
+	// definitions are the items of its WITH, each after those that it names.
+	definitions []*schema.Computed
+	enclosed    []*enclosure
+	recursive   bool
+}
+
+// enclosure is a CTE or a view that is sent along.
+type enclosure struct {
+	name string
+	cte  *cte
+	view *syntax.CreateView
+	// text is nil while it is being written. mentions counts those outside itself.
+	text     *outline.Subquery
+	mentions int
+}
+
+// sight is what a text can name and how it reads dates.
+type sight struct {
+	ctes        []*cte
+	literalZone func() *zone.Zone
+}
+
+// spellsDate finds the strings that may be instants.
+var spellsDate = regexp.MustCompile(`\d{4}|\d[-/]\d`)
+
+func (b *binder) pack(s *syntax.Source) (*parcel, error) {
+	p := &parcel{binder: b}
+	body, _, err := p.write(s, sight{b.ctes, b.literalZone})
+	if err != nil {
+		return nil, err
+	}
+	p.Body, p.member = body, cmp.Or(p.member, b.req.Default)
+	if p.member == nil || p.member.Syntax != b.typed.Dialect {
+		return nil, errors.New("it has no table, and the default member does not speak the statement's dialect")
+	}
+	for i, definition := range p.definitions {
+		switch {
+		case i > 0:
+			p.With.Write(", ")
+		case p.recursive:
+			p.With = &schema.Computed{Parts: []string{"WITH RECURSIVE "}}
+		default:
+			p.With = &schema.Computed{Parts: []string{"WITH "}}
+		}
+		p.With.Append(definition)
+	}
+	return p, nil
+}
+
+// write returns s with the names that its tables have in their member.
+func (p *parcel) write(s *syntax.Source, in sight) (*schema.Computed, *outline.Subquery, error) {
+	b := p.binder
+	o, err := outline.ScanSubquery(s.Text, b.typed.Dialect)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case o.Refusal != "":
+		return nil, nil, errors.New(o.Refusal)
+	}
+	if err := b.countTerms(o.Tokens()); err != nil {
+		return nil, nil, err
+	}
+	p.outlines, p.Calls = append(p.outlines, o), append(p.Calls, o.Unknown...)
+	p.Random, p.Ordered = p.Random || o.Random, p.Ordered || o.Ordered
+	if in.literalZone != nil && b.typed.Dialect == syntax.Postgres && o.HasString(spellsDate.MatchString) {
+		p.LiteralZones = append(p.LiteralZones, in.literalZone())
+	}
+	names := make([]syntax.Name, len(o.Tables))
+	for i, ref := range o.Tables {
+		if names[i], err = p.nameInMember(ref.Name, in); err != nil {
+			return nil, nil, err
+		}
+	}
+	text := &schema.Computed{Parts: o.Split(names)}
+	for _, arg := range s.Params() {
+		if arg >= len(b.req.Args) {
+			return nil, nil, errors.New("a definition cannot hold placeholders")
+		}
+		text.Holes = append(text.Holes, expr.Param(arg, b.req.Args[arg]))
+	}
+	if len(text.Parts) != len(text.Holes)+1 {
+		return nil, nil, errors.New("it is no single query")
+	}
+	return text, o, nil
+}
+
+func quotedName(parts ...string) (name syntax.Name) {
+	for _, part := range parts {
+		if part != "" {
+			name = append(name, syntax.Ident{Text: part, Quoted: true})
+		}
+	}
+	return name
+}
+
+// nameInMember takes in what a name in FROM means. A table gets its schema, so that no CTE can hide it.
+func (p *parcel) nameInMember(name syntax.Name, in sight) (syntax.Name, error) {
+	b := p.binder
+	defer func(ctes []*cte) { b.ctes = ctes }(b.ctes)
+	b.ctes = in.ctes
+	if c := b.findCTE(name); c != nil {
+		if c.binding {
+			return nil, fmt.Errorf("it is part of the recursive query %s", c.Name.Text)
+		}
+		return quotedName(c.Name.Text), p.enclose(&enclosure{name: c.Name.Text, cte: c}, c.Columns, c.Query, sight{c.visibleCTEs, in.literalZone})
+	}
+	found, err := b.req.Resolve(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case found.View != nil && found.Dialect != b.typed.Dialect:
+		return nil, fmt.Errorf("the view %s is written in another dialect", name)
+	case found.View != nil:
+		v := &enclosure{name: name.Last().Text, view: found.View}
+		return quotedName(v.name), p.enclose(v, found.View.Columns, found.View.Query, sight{literalZone: found.LiteralZone})
+	case found.Member == nil:
+		return nil, fmt.Errorf("%s is the mediator's own table", name)
+	case p.member != nil && found.Member != p.member:
+		return nil, fmt.Errorf("its tables are in members %s and %s", p.member.Name, found.Member.Name)
+	case found.Member.Syntax != b.typed.Dialect:
+		return nil, fmt.Errorf("the member of %s does not speak the statement's dialect", found.Table.Name)
+	}
+	p.member, p.Tables = found.Member, append(p.Tables, found.Table)
+	return quotedName(found.Table.Schema, found.Table.Name), nil
+}
+
+// enclose adds e, whose query is q, to the parcel's WITH unless it is there.
+func (p *parcel) enclose(e *enclosure, columns []syntax.Ident, q *syntax.Query, in sight) error {
+	if at := slices.IndexFunc(p.enclosed, func(known *enclosure) bool { return strings.EqualFold(known.name, e.name) }); at >= 0 {
+		switch known := p.enclosed[at]; {
+		case known.cte != e.cte || known.view != e.view:
+			return fmt.Errorf("the name %s has two meanings in it", e.name)
+		case known.text != nil:
+			known.mentions++
+		case e.view != nil:
+			return fmt.Errorf("view %q refers to itself", e.name)
+		default:
+			p.recursive = true
+		}
+		return nil
+	}
+	s := syntax.SourceOf(q)
+	if s == nil {
+		return fmt.Errorf("it reads %s, which is no query", e.name)
+	}
+	e.mentions, p.enclosed = 1, append(p.enclosed, e)
+	body, o, err := p.write(s, in)
+	if err != nil {
+		return err
+	}
+	d := p.binder.typed.Dialect
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = syntax.Quote(d, column.Text)
+	}
+	definition := &schema.Computed{Parts: []string{syntax.Quote(d, e.name)}}
+	if len(names) > 0 {
+		definition.Write(" (" + strings.Join(names, ", ") + ")")
+	}
+	definition.Write(" AS ")
+	if e.cte != nil && e.cte.Materialized && d == syntax.Postgres {
+		definition.Write("MATERIALIZED ")
+	}
+	definition.Write("(")
+	definition.Append(body)
+	definition.Write(strings.TrimSpace(") " + s.Tail))
+	e.text, p.definitions = o, append(p.definitions, definition)
+	return nil
+}
+
+// checkShared fails if the parcel has a copy of a CTE that must be computed once, and that is
+// also read elsewhere.
+func (p *parcel) checkShared() error {
+	for _, e := range p.enclosed {
+		// The CTE that escapes as a whole is shared afterwards.
+		if e.cte == nil || e.cte.Mentions <= e.mentions || slices.Contains(p.binder.escapes.mentioned, e.cte) {
+			continue
+		}
+		if e.cte.Materialized || p.View.IsVolatile() && p.mayVary(e) {
+			return fmt.Errorf("it shares %s with the rest of the statement, and that must be computed once", e.name)
+		}
+	}
+	return nil
+}
+
+// mayVary reports whether e is volatile. For one that names another, any that is enclosed counts.
+func (p *parcel) mayVary(e *enclosure) bool {
+	varies := func(e *enclosure) bool { return e.text.Random || p.View.Subquery.Acts && len(e.text.Unknown) > 0 }
+	isNamed := func(other *enclosure) bool { return other != e && e.text.Mentions(other.name) }
+	return varies(e) || slices.ContainsFunc(p.enclosed, isNamed) && slices.ContainsFunc(p.enclosed, varies)
+}
+
+// outerColumn returns a name in the parcel that may mean a column of outer, or nil. It prefers
+// a qualified one, which is less likely to be the subquery's own.
+func (p *parcel) outerColumn(outer *scope) (found syntax.Name) {
+	for _, o := range p.outlines {
+		for _, name := range o.Names() {
+			if len(name) > len(found) && !outer.lacksColumn(name, o.Dialect) {
+				found = name
+			}
+		}
+	}
+	return found
+}
