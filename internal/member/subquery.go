@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/member/render"
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
@@ -30,6 +31,12 @@ type SubqueryTyper interface {
 	Seal() string
 }
 
+// EagerPlanner is a SubqueryTyper whose server may call a subquery's functions even if no row is asked for.
+type EagerPlanner interface {
+	// Undone calls ask, and takes back what that has written on the session's connection q.
+	Undone(ctx context.Context, q Querier, ask func() error) error
+}
+
 // SubqueryName names a subquery within the statements that hold it.
 const SubqueryName = "_mediator_subquery"
 
@@ -45,6 +52,8 @@ type Subquery struct {
 	Calls []string
 	// Random is set if it is known to be volatile. Ordered asks for a last column that numbers its rows.
 	Random, Ordered bool
+	// Outer lists the columns of enclosing queries that it reads. Only PostgreSQL can take them.
+	Outer []OuterColumn
 	// Doubtful is set if it may fail alone although the statement is right.
 	Doubtful bool
 	// LiteralZones are the zones in which its views' literals must be read.
@@ -58,10 +67,13 @@ type Subquery struct {
 // Before writes s as a CTE with the given columns, and then query. If that is empty, it
 // writes s in parentheses.
 func (s *Subquery) Before(columns []string, query string) *schema.Computed {
-	text, opening := &schema.Computed{}, "WITH "
+	text, opening, closing := &schema.Computed{}, "WITH ", ""
 	if s.With != nil {
 		text.Append(s.With)
 		opening = ", "
+	}
+	if s.Outer != nil {
+		opening, closing = "WITH ", writeOuterScopes(text, s.Outer)
 	}
 	switch {
 	case query == "":
@@ -72,13 +84,13 @@ func (s *Subquery) Before(columns []string, query string) *schema.Computed {
 	}
 	text.Write(" (")
 	text.Append(s.Body)
-	text.Write(") " + query)
+	text.Write(") " + query + closing)
 	return text
 }
 
 // describe fills in the probe's answer. The column that it returns has the type timestamptz
 // if the subquery reads or gives any such value.
-func (s *Subquery) describe(ctx context.Context, m *Member, q Querier, env *expr.Env) (schema.Column, error) {
+func (s *Subquery) describe(ctx context.Context, m *Member, q Querier, env *expr.Env) (_ schema.Column, err error) {
 	if err := m.RequireDatabase("tell the columns of a subquery"); err != nil {
 		return schema.Column{}, err
 	}
@@ -91,40 +103,86 @@ func (s *Subquery) describe(ctx context.Context, m *Member, q Querier, env *expr
 			return schema.Column{}, fmt.Errorf("it would not read the dates of a view in the zone %q, in which the view was made", z)
 		}
 	}
-	heading, err := d.Heading(ctx, q, func(query string) (string, []any, error) { return m.SQL.Spell(s.Before(nil, query), env) })
-	if err != nil {
-		return schema.Column{}, err
-	}
-	names := make([]string, len(heading))
-	for i := range heading {
-		names[i] = SubqueryColumn(i)
-	}
-	whole := &schema.Subquery{Text: s.Before(names, "SELECT * FROM "+SubqueryName+d.Seal()), Tables: s.Tables}
-	view := &schema.Table{TableName: schema.TableName{Name: "subquery"}, View: true, Rows: schema.GuessedRows, Subquery: whole}
-	item, args, err := m.SQL.Spell(whole.Text, env)
-	if err == nil && len(heading) > 0 {
-		view.Columns, err = d.TypesOf(ctx, q, "("+item+")", args, heading, s.Tables)
-	}
-	if err == nil && len(s.Calls) > 0 {
-		whole.Acts, err = d.MayWrite(ctx, q, s.Calls)
-	}
-	if err != nil {
-		return schema.Column{}, err
+	whole := &schema.Subquery{Tables: s.Tables}
+	if len(s.Calls) > 0 {
+		if whole.Acts, err = d.MayWrite(ctx, q, s.Calls); err != nil {
+			return schema.Column{}, err
+		}
 	}
 	whole.Volatile = s.Random || whole.Acts
-	for i, c := range heading {
-		view.Columns[i].Name = names[i]
+	view := &schema.Table{TableName: schema.TableName{Name: "subquery"}, View: true, Rows: schema.GuessedRows, Subquery: whole}
+	err = m.withoutWriting(ctx, q, whole.Acts || m.ReadOnly && len(s.Calls) > 0, func(q Querier) (err error) {
+		view.Columns, err = s.columns(ctx, m.SQL, d, q, env)
+		return err
+	})
+	if err != nil {
+		return schema.Column{}, err
+	}
+	s.complete(view, d)
+	s.View = m.complete(view)
+	return zonedColumn(append([]*schema.Table{view}, s.Tables...)), nil
+}
+
+// withoutWriting calls ask. If its questions might write, it keeps them from doing so.
+func (m *Member) withoutWriting(ctx context.Context, q Querier, might bool, ask func(Querier) error) error {
+	d, eager := m.dialect.(EagerPlanner)
+	switch {
+	case !eager || !might:
+		return ask(q)
+	case !IsPool(q):
+		return d.Undone(ctx, q, func() error { return ask(q) })
+	}
+	tx, err := m.Snapshot(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It has only read.
+	return ask(tx)
+}
+
+// columns describes the subquery's own columns, and sets Names.
+func (s *Subquery) columns(ctx context.Context, target render.Target, d SubqueryTyper, q Querier, env *expr.Env) ([]schema.Column, error) {
+	heading, err := d.Heading(ctx, q, func(query string) (string, []any, error) { return target.Spell(s.Before(nil, query), env) })
+	if err != nil || len(heading) == 0 {
+		return nil, err
+	}
+	for _, c := range heading {
 		s.Names = append(s.Names, c.Name())
 	}
+	item, args, err := target.Spell(s.Before(s.numbered(), "SELECT * FROM "+SubqueryName+d.Seal()), env)
+	if err != nil {
+		return nil, err
+	}
+	return d.TypesOf(ctx, q, "("+item+")", args, heading, s.Tables)
+}
+
+func (s *Subquery) numbered() []string {
+	names := make([]string, len(s.Names))
+	for i := range names {
+		names[i] = SubqueryColumn(i)
+	}
+	return names
+}
+
+// complete gives view, which has the types of the subquery's own columns, the rest.
+func (s *Subquery) complete(view *schema.Table, d SubqueryTyper) {
+	list := SubqueryName + ".*"
+	for i, name := range s.numbered() {
+		view.Columns[i].Name = name
+	}
 	if s.Ordered {
-		whole.Text = s.Before(names, "SELECT "+SubqueryName+".*, row_number() OVER () AS place FROM "+SubqueryName+d.Seal())
+		list += ", row_number() OVER () AS place"
 		view.Columns = append(view.Columns, schema.Column{Name: "place", Type: value.Int8Type, NotNull: true})
 	}
+	if s.Outer != nil {
+		list += ", " + outerValues + " AS outer_values"
+		view.Subquery.Key = len(view.Columns)
+		view.Columns = append(view.Columns, schema.Column{Name: "outer_values", Type: value.TextType, NotNull: true})
+	}
+	view.Subquery.Text, view.Subquery.Correlated = s.Before(s.numbered(), "SELECT "+list+" FROM "+SubqueryName+d.Seal()), s.Outer != nil
 	for _, t := range s.Tables {
 		view.Letters = t.Letters
 	}
-	s.View = m.complete(view)
-	return zonedColumn(append([]*schema.Table{view}, s.Tables...)), nil
 }
 
 // zonedColumn returns a column of the type timestamptz if one of the tables has such values.

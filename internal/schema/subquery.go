@@ -1,5 +1,10 @@
 package schema
 
+import (
+	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/value"
+)
+
 // Subquery is a query in a member's own SQL, which a read treats as a view.
 type Subquery struct {
 	// Text has only constants for holes.
@@ -9,7 +14,17 @@ type Subquery struct {
 	// Volatile is set if it may give other rows each time. Acts is set if it calls a function
 	// that may also write.
 	Volatile, Acts bool
+	// Correlated is set if it has rows only for the keys that it is given. They take the place of
+	// OuterValues in Text, and come back in the column Key.
+	Correlated bool
+	Key        int
 }
+
+// OuterValues is the hole for the keys of a correlated subquery.
+var OuterValues = expr.NullOf(value.TextType)
+
+// IsCorrelated reports whether t can be read only by keys.
+func (t *Table) IsCorrelated() bool { return t.Subquery != nil && t.Subquery.Correlated }
 
 // Stored returns the tables that a read of t names: t itself, or those of its subquery.
 func (t *Table) Stored() []*Table {

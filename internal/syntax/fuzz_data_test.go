@@ -8,7 +8,6 @@ import (
 
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
-	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 func readStatement(sql string, d syntax.Dialect) (syntax.Statement, error) {

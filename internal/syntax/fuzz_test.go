@@ -7,7 +7,6 @@ import (
 
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
-	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 // fuzz runs check on every text that scans.

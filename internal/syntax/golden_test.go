@@ -11,7 +11,6 @@ import (
 
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
-	"github.com/mediator/mediator/internal/syntax/parse"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

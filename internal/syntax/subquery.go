@@ -9,8 +9,10 @@ import (
 // Source is a subquery as it was written, for a member that can run what we cannot.
 type Source struct {
 	Text string
-	// Tail is the SEARCH or CYCLE clause that follows the query of a CTE.
-	Tail string
+	// Tail is the SEARCH or CYCLE clause that follows the query of a CTE, and Added counts the
+	// columns that it adds.
+	Tail  string
+	Added int
 	// Params returns the index of the argument of each placeholder in Text, in order.
 	Params func() []int
 }

@@ -1,5 +1,14 @@
 package syntax_test
 
+import (
+	"reflect"
+	"testing"
+
+	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
+	"github.com/mediator/mediator/internal/syntax/parse"
+)
+
 // parseAll is parse.Statement, but fails as binding does on a subquery that is left unread.
 func parseAll(o *outline.Outline) (syntax.Statement, error) {
 	statement, err := parse.Statement(o)

@@ -1,7 +1,7 @@
 -- in own
 CREATE AGGREGATE product (numeric) (sfunc = numeric_mul, stype = numeric);
 -- in own
-CREATE FUNCTION words(list text[]) RETURNS SETOF text LANGUAGE sql AS 'SELECT unnest(list)';
+CREATE FUNCTION words(list text[]) RETURNS SETOF text LANGUAGE sql IMMUTABLE AS 'SELECT unnest(list)';
 -- in own
 CREATE FUNCTION cheaper(than numeric, most integer DEFAULT 9) RETURNS TABLE (id integer, mood mood) LANGUAGE sql STABLE
 	AS 'SELECT id, mood FROM item WHERE price < than ORDER BY id LIMIT most';
@@ -62,7 +62,30 @@ SELECT s.id, x.total FROM sale s JOIN (SELECT id, (SELECT product(p.id) FROM par
 SELECT * FROM (SELECT s.id, total FROM sale s JOIN (SELECT kind, product(price) AS total, min(id) AS id FROM item GROUP BY kind) k USING (id)) x ORDER BY id LIMIT 2;
 -- live
 SELECT s.id, f.n FROM sale s JOIN (SELECT n FROM xmltable('/a/b' PASSING '<a><b>1</b><b>3</b></a>' COLUMNS n integer PATH '.')) f ON f.n = s.id;
+-- live
+WITH RECURSIVE walk AS (SELECT 1 AS id UNION ALL SELECT p.id FROM part p JOIN walk w ON p.parent = w.id) CYCLE id SET looped USING path
+SELECT w.*, s.amount FROM (SELECT * FROM walk) w JOIN sale s USING (id);
 
+-- live
+SELECT id, (SELECT product(p.id) FROM part p WHERE p.item_id = s.item_id), (SELECT count(*) FROM ONLY item WHERE s.region IS NULL OR price < amount) FROM sale s;
+-- live
+SELECT s.id, c.* FROM sale s, cheaper(s.amount, 2) c WHERE c.id <> s.id AND c.mood = 'sad';
+-- live
+SELECT s.id, x.* FROM sale s LEFT JOIN LATERAL (SELECT name, s.day + i.id AS due, s.region || '"\{,}' AS tag FROM ONLY item i WHERE i.id > s.item_id ORDER BY name DESC LIMIT 2) x ON x.name <> 'drum';
+-- live
+SELECT s.id, w, (SELECT max(f.id) FROM ONLY item f WHERE f.mood < i.mood AND f.doc <> i.doc) FROM sale s JOIN item i ON i.id = s.item_id LEFT JOIN words(i.tags) w ON true;
+-- live
+SELECT id FROM sale s WHERE EXISTS (SELECT FROM ONLY part WHERE item_id = s.item_id) AND s.id NOT IN (SELECT parent FROM ONLY part WHERE id = s.item_id);
+-- live
+SELECT region, ARRAY(SELECT name FROM ONLY item WHERE name < s.region ORDER BY name DESC), count(*) FROM sale s GROUP BY region;
+-- live
+WITH toys AS (SELECT * FROM item WHERE kind = 'toy')
+SELECT id, (SELECT count(*) FROM remark r WHERE r.sale_id <= (SELECT product(t.id) FROM toys t WHERE t.id <= s.id + r.sale_id)) FROM sale s ORDER BY id LIMIT 4;
+-- live
+SELECT s.id, (SELECT product(p.id) FROM part p WHERE p.item_id = s.item_id) FROM sale s WHERE s.id > 100;
+
+-- invalid
+SELECT (SELECT missing FROM ONLY item WHERE id = s.id) FROM sale s;
 -- invalid
 SELECT s.id FROM sale s JOIN (SELECT missing FROM ONLY item) i ON true;
 -- invalid
@@ -85,5 +108,9 @@ SELECT * FROM sale, (SELECT id FROM ONLY item FOR UPDATE) x;
 SELECT x.id FROM sale, (SELECT id FROM ONLY item) x FOR UPDATE OF x;
 -- refused: it calls nextval
 SELECT * FROM sale, (SELECT nextval('numbers') FROM ONLY item) x;
--- refused: it is correlated with an enclosing query, through a column such as s.item_id
-SELECT (SELECT product(p.id) FROM part p WHERE p.item_id = s.item_id) FROM sale s;
+-- refused: it is correlated with an enclosing query, through a column such as s.id, and is volatile
+SELECT * FROM sale s, evens(s.id);
+-- refused: it is correlated with the column p.code, whose type or collation cannot be sent
+SELECT (SELECT count(*) FROM ONLY item WHERE name > p.code) FROM part p JOIN sale s USING (id);
+-- refused: it cannot be sent the outer values
+WITH RECURSIVE up (n) AS (SELECT id FROM sale UNION SELECT (SELECT parent FROM ONLY part WHERE id = up.n) FROM up) SELECT * FROM up;

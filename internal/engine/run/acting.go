@@ -24,6 +24,8 @@ func (s *memberReads) runActing() error {
 		return s.member.Wrap(errors.New("a query cannot both lock its rows and send it a subquery whose function may write"))
 	case s.held == nil:
 		return nil
+	case s.stateEach && slices.ContainsFunc(s.queries, (*member.Query).Correlated):
+		return s.member.Wrap(errors.New("beside a subquery whose function may write, a correlated one needs a transaction begun with sql.LevelRepeatableRead"))
 	case slices.Contains(s.run.rereads.acted, s.member):
 		return s.member.Wrap(member.Serialization.New("the query would have to start again, and call a function that may write twice"))
 	}

@@ -96,13 +96,13 @@ func (q *Query) mayRetryAfter(err error, p *plan.Plan) bool {
 }
 
 // readAsOne repeats the member's reads in one statement. With whole it leaves
-// out their keys, except where that would lock more rows.
+// out their keys, except where that would lock more rows, or where they are a subquery's outer values.
 func (s *memberReads) readAsOne(sources []exec.Source, whole bool) error {
 	var parts []member.Part
 	for _, source := range sources {
 		switch src, ok := source.(*liveSource); {
 		case !ok || src.reads != s:
-		case !src.read.Locks && (whole || len(src.chunks) > 1):
+		case !src.read.Locks && !src.read.Query.Correlated() && (whole || len(src.chunks) > 1):
 			parts = append(parts, member.Part{Query: src.read.Query})
 		case len(src.chunks) == 1:
 			parts = append(parts, member.Part{Query: src.read.Query, Keys: src.chunks[0]})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-const errDuplicateColumn, errMisplacedAggregate = 1060, 1111
+const errDuplicateColumn, errMisplacedAggregate, errNoSavepoint = 1060, 1111, 1305
 
 // Heading implements member.SubqueryTyper.
 func (*dialect) Heading(ctx context.Context, q member.Querier, write func(string) (string, []any, error)) ([]*sql.ColumnType, error) {
@@ -88,4 +89,17 @@ func (*dialect) Misplaced(err error) error {
 		return member.ErrAggregate
 	}
 	return nil
+}
+
+// Undone implements member.EagerPlanner.
+func (*dialect) Undone(ctx context.Context, q member.Querier, ask func() error) error {
+	const savepoint = "SAVEPOINT _mediator_probe"
+	// Outside a transaction the savepoint is gone at once.
+	if err := member.ExecAll(ctx, q, savepoint, "ROLLBACK TO "+savepoint); ErrorNumber(err) == errNoSavepoint {
+		return errors.New("on a connection with session state, only a transaction can undo what the subquery's functions may write " +
+			"while it is described: begin one, or declare them READS SQL DATA")
+	} else if err != nil {
+		return err
+	}
+	return cmp.Or(ask(), member.ExecAll(ctx, q, "ROLLBACK TO "+savepoint, "RELEASE "+savepoint))
 }

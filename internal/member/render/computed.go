@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -31,7 +32,9 @@ func (r *Renderer) spell(c *schema.Computed) string {
 	arguments := map[int]string{}
 	for i, hole := range c.Holes {
 		b.WriteString(c.Parts[i])
-		if hole.Op == expr.OpColumn {
+		if hole == schema.OuterValues {
+			b.WriteString(cmp.Or(r.outerValues, "NULL"))
+		} else if hole.Op == expr.OpColumn {
 			_, ref, found := r.Column(hole.Index)
 			if !found {
 				r.Fail(errNotJoined)

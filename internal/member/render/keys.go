@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/value"
@@ -18,6 +19,9 @@ const BriefKeys = 256
 func (read *Read) Split(keys *value.Batch) []*value.Batch {
 	if keys == nil {
 		return nil
+	}
+	if read.Correlated() && keys.N > 0 {
+		return []*value.Batch{distinctRows(keys)}
 	}
 	if read.fitAsTheyAre(keys) {
 		if chunks := cut(keys, read.target.Dialect.Rules()); len(chunks) == 1 {
@@ -126,6 +130,10 @@ func (read *Read) matching(r *Renderer, keys *value.Batch) string {
 		r.Fail(errors.New("the keys do not suit the read"))
 		return Never
 	}
+	if read.Correlated() {
+		r.outerValues = r.Dialect.Value(&r.Params, textArray(keys))
+		return Always
+	}
 	columns := make([][]value.Value, len(read.keys))
 	for c := range columns {
 		columns[c] = make([]value.Value, 0, keys.N)
@@ -142,4 +150,18 @@ func (read *Read) matching(r *Renderer, keys *value.Batch) string {
 		}
 	}
 	return r.membership(read.keys, columns)
+}
+
+// Correlated reports whether the read's keys are the outer values of a subquery. It cannot do without them.
+func (read *Read) Correlated() bool { return read.sel.From[0].Table.IsCorrelated() }
+
+var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// textArray writes a column of keys as one of PostgreSQL's arrays.
+func textArray(keys *value.Batch) value.Value {
+	elements := make([]string, keys.N)
+	for i := range elements {
+		elements[i] = `"` + elementEscapes.Replace(keys.Cols[0].Str(i)) + `"`
+	}
+	return value.OfText("{" + strings.Join(elements, ",") + "}")
 }

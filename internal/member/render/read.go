@@ -38,6 +38,9 @@ func (t Target) Read(s *Select) (*Read, error) {
 	if s.Lock != (syntax.Lock{}) && read.HasSubquery(func(*schema.Subquery) bool { return true }) {
 		return nil, errors.New("the rows of a subquery that it runs whole cannot be locked")
 	}
+	if read.HasSubquery(func(q *schema.Subquery) bool { return q.Correlated && (len(s.From) > 1 || len(s.Keys) != 1) }) {
+		return nil, errors.New("it cannot be sent the outer values of a correlated subquery in this place, such as a recursive part")
+	}
 	r := t.Renderer(s.From, nil)
 	for _, e := range s.Output {
 		read.types = append(read.types, e.Type)
@@ -144,7 +147,9 @@ func (read *Read) SQL(env *expr.Env) string { return read.BranchedSQL(env, nil) 
 func (read *Read) BranchedSQL(env *expr.Env, branch Branch) string {
 	r := read.renderer(env)
 	keys := Always
-	if len(read.keys) > 0 {
+	if read.Correlated() {
+		r.outerValues = "<keys>"
+	} else if len(read.keys) > 0 {
 		names := make([]string, len(read.keys))
 		for i, o := range read.keys {
 			names[i] = o.Probe

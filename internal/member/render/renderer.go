@@ -21,6 +21,8 @@ type Renderer struct {
 	Params Params
 	// Qualifier, if set, names the only table in place of its alias.
 	Qualifier string
+	// outerValues is the array of the keys for a correlated subquery.
+	outerValues string
 	// nesting counts the enclosing conditions that serve as values.
 	nesting int
 	// Err is the first failure. The text is worthless once it is set.

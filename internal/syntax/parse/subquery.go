@@ -210,15 +210,17 @@ const labelDepth = 6
 
 // withSearchOrCycle reads the clauses that follow the query of a recursive CTE, whose text is s.
 func (p *parser) withSearchOrCycle(s *syntax.Source) *syntax.Query {
-	first := p.Peek()
+	first, added := p.Peek(), 0
 	if p.Accept("search") && p.Seek("set") {
 		p.Next()
 		p.Next()
+		added++
 	}
 	if p.Accept("cycle") && p.Seek("using", "restrict") && p.Next().Is("using") {
 		p.Next()
+		added += 2
 	}
-	whole := &syntax.Source{Text: s.Text, Tail: p.Text[first.Start:p.Ahead(-1).End], Params: s.Params}
+	whole := &syntax.Source{Text: s.Text, Tail: p.Text[first.Start:p.Ahead(-1).End], Added: added, Params: s.Params}
 	refusal := syntax.ErrorAt(p.Text, first.Start, "%s is not supported", lex.UpperWords(first))
 	if p.Done() {
 		p.Refuse(first, lex.UpperWords(first))

@@ -41,6 +41,8 @@ type Mode struct {
 	Inline bool
 	// escape lets members run the subqueries that cannot be bound.
 	escape bool
+	// correlate also lets them run correlated ones, for which an enclosing subquery is the better way.
+	correlate bool
 }
 
 // Query binds a query.
@@ -111,6 +113,8 @@ func bindWith(req plan.Request, mode Mode, bind func(*binder) error) error {
 			mode.Inline = true
 		case final && b.escapes.wanted && !mode.escape:
 			mode = Mode{Delegate: true, Inline: inline, escape: true}
+		case final && b.escapes.correlated && !mode.correlate:
+			mode = Mode{Delegate: true, Inline: inline, escape: true, correlate: true}
 		default:
 			return b.escapes.explain(err)
 		}

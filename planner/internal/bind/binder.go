@@ -96,7 +96,10 @@ func (b *binder) queryHere(q *syntax.Query, outer *scope) (*relation, error) {
 	}
 	b.declare(q, outer)
 
+	defer func(own []syntax.CTE) { b.escapes.ownCTEs = own }(b.escapes.ownCTEs)
+	b.escapes.ownCTEs = nil
 	if s, ok := q.Body.(*syntax.Select); ok {
+		b.escapes.ownCTEs = q.With
 		return b.selectBlock(q, s, outer)
 	}
 	if q.Locking != "" {

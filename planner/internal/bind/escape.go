@@ -21,10 +21,14 @@ import (
 type escapes struct {
 	// wanted is set once a subquery has failed in a way that escaping may mend.
 	wanted bool
+	// correlated is set once one has failed for lack of its outer values, which could be sent.
+	correlated bool
 	// stranded says why no member can run the subquery that has failed.
 	stranded error
 	// mentioned are the CTEs whose mentions are being bound.
 	mentioned []*cte
+	// ownCTEs are those of the SELECT that is being bound.
+	ownCTEs []syntax.CTE
 	// sent is set once a subquery has escaped, and volatile once a volatile one has.
 	sent, volatile bool
 }
@@ -133,10 +137,26 @@ func (b *binder) cteOrEscape(name syntax.Name) (*relation, error) {
 		}
 		return &syntax.Source{Text: "SELECT * FROM " + syntax.Quote(b.typed.Dialect, c.Name.Text), Params: func() []int { return nil }}
 	}, c.outer, func() (*relation, error) { return b.cte(name) })
-	if !escaped {
-		return rel, err
+	if escaped {
+		rel, err = b.share(c, rel)
 	}
-	return b.share(c, rel)
+	if err == nil {
+		b.hideAdded(c, rel.fields)
+	}
+	return rel, err
+}
+
+// hideAdded follows PostgreSQL, whose * shows the columns of SEARCH and CYCLE only in the query
+// that the WITH belongs to.
+func (b *binder) hideAdded(c *cte, fields []field) {
+	if c.Query == nil || slices.ContainsFunc(b.escapes.ownCTEs, func(own syntax.CTE) bool { return own.Query == c.Query }) {
+		return
+	}
+	if unread, ok := c.Query.Body.(*syntax.Unread); ok {
+		for i := len(fields) - unread.Source.Added; i < len(fields); i++ {
+			fields[i].hidden = true
+		}
+	}
 }
 
 // functionOrEscape binds a function in FROM.
@@ -163,10 +183,15 @@ func (b *binder) escape(s *syntax.Source, outer *scope) (*relation, error) {
 	}
 	correlation := p.outerColumn(outer)
 	p.Doubtful = correlation != nil
-	_, err = b.req.Probe(member.Probe{Member: p.member, Computed: p.Before(nil, ""), Subquery: &p.Subquery})
-	switch fault := member.FaultOf(err); {
-	case correlation != nil && (fault == member.UnknownColumn || fault == member.UnknownTable):
-		return nil, fmt.Errorf("it is correlated with an enclosing query, through a column such as %s", correlation)
+	err = p.probe()
+	if fault := member.FaultOf(err); correlation != nil && (fault == member.UnknownColumn || fault == member.UnknownTable) {
+		err = fmt.Errorf("it is correlated with an enclosing query, through a column such as %s", correlation)
+		b.escapes.correlated = b.typed.Dialect == syntax.Postgres
+		if b.mode.correlate {
+			err = p.correlate(outer, err)
+		}
+	}
+	switch {
 	case err != nil:
 		return nil, err
 	case p.View == nil:
@@ -189,11 +214,17 @@ func (b *binder) escape(s *syntax.Source, outer *scope) (*relation, error) {
 
 func (b *binder) scanSubquery(p *parcel) *relation {
 	rel := b.scan(p.member, p.View, p.View.Name)
-	rel.node = logical.JoinOf(rel.node)
+	j := logical.JoinOf(rel.node)
+	rel.node = j
+	if p.Outer != nil {
+		// The Compute keeps the condition here, where decorrelation will put the outer values.
+		j.Conds = []*expr.Expr{expr.Compare(expr.OpEq, p.key, rel.fields[p.View.Subquery.Key].expr)}
+		rel.node = &logical.Compute{Input: j}
+	}
 	if p.Ordered {
 		rel.node = &logical.Top{Input: rel.node, Order: []expr.SortKey{{Expr: rel.fields[len(p.Names)].expr}}}
-		rel.fields = rel.fields[:len(p.Names)]
 	}
+	rel.fields = rel.fields[:len(p.Names)]
 	for i, name := range p.Names {
 		id := rel.fields[i].expr.Index
 		column := b.columns.At(id)

@@ -28,6 +28,8 @@ type parcel struct {
 	definitions []*schema.Computed
 	enclosed    []*enclosure
 	recursive   bool
+	// key computes the text of the outer values, if it has any.
+	key *expr.Expr
 }
 
 // enclosure is a CTE or a view that is sent along.
@@ -70,7 +72,18 @@ func (b *binder) pack(s *syntax.Source) (*parcel, error) {
 		}
 		p.With.Append(definition)
 	}
+	if len(p.enclosed) > 0 && p.isWhole(p.enclosed[0]) {
+		// From a query further in, * would leave out the columns of SEARCH and CYCLE.
+		p.With.Write(" ")
+		p.With.Append(body)
+		p.With, p.Body = nil, p.With
+	}
 	return p, nil
+}
+
+// isWhole reports whether e is a CTE that escapes as a whole.
+func (p *parcel) isWhole(e *enclosure) bool {
+	return slices.Contains(p.binder.escapes.mentioned, e.cte)
 }
 
 // write returns s with the names that its tables have in their member.
@@ -199,7 +212,7 @@ func (p *parcel) enclose(e *enclosure, columns []syntax.Ident, q *syntax.Query, 
 func (p *parcel) checkShared() error {
 	for _, e := range p.enclosed {
 		// The CTE that escapes as a whole is shared afterwards.
-		if e.cte == nil || e.cte.Mentions <= e.mentions || slices.Contains(p.binder.escapes.mentioned, e.cte) {
+		if e.cte == nil || e.cte.Mentions <= e.mentions || p.isWhole(e) {
 			continue
 		}
 		if e.cte.Materialized || p.View.IsVolatile() && p.mayVary(e) {
@@ -216,15 +229,8 @@ func (p *parcel) mayVary(e *enclosure) bool {
 	return varies(e) || slices.ContainsFunc(p.enclosed, isNamed) && slices.ContainsFunc(p.enclosed, varies)
 }
 
-// outerColumn returns a name in the parcel that may mean a column of outer, or nil. It prefers
-// a qualified one, which is less likely to be the subquery's own.
-func (p *parcel) outerColumn(outer *scope) (found syntax.Name) {
-	for _, o := range p.outlines {
-		for _, name := range o.Names() {
-			if len(name) > len(found) && !outer.lacksColumn(name, o.Dialect) {
-				found = name
-			}
-		}
-	}
-	return found
+// probe has the member describe the parcel.
+func (p *parcel) probe() error {
+	_, err := p.binder.req.Probe(member.Probe{Member: p.member, Computed: p.Before(nil, ""), Subquery: &p.Subquery})
+	return err
 }

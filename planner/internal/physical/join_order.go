@@ -120,7 +120,13 @@ func (g *graph) bySize() []int {
 	return all
 }
 
-func (g *graph) starts() []int { return g.bySize()[:min(len(g.parts), maxStarts)] }
+func (g *graph) starts() []int {
+	all := g.bySize()
+	if len(all) > 1 {
+		all = slices.DeleteFunc(all, func(at int) bool { return g.parts[at].remote.correlated() })
+	}
+	return all[:min(len(all), maxStarts)]
+}
 
 // bestOrder returns the cheapest of the greedy orders from each start.
 func (g *graph) bestOrder(starts []int) []step {
@@ -191,7 +197,7 @@ func (g *graph) step(last step, joined []bool, at int) step {
 	cost := g.estimate.boundReadCost(in.remote, keys, last.rows, min(in.rows, s.rows))
 	// A bound read still scans when the keys turn out many. It only gives up
 	// running in parallel, so doubt favours it.
-	s.bind = cost < s.cost || last.unsure || last.rows <= fewKeys || in.remote.locks()
+	s.bind = cost < s.cost || last.unsure || last.rows <= fewKeys || in.remote.locks() || in.remote.correlated()
 	s.cost = min(s.cost, cost)
 	return s
 }

@@ -42,6 +42,9 @@ func (r *remote) open() bool { return !r.snapshot && r.grouped == nil && r.sel.L
 
 func (r *remote) locks() bool { return r != nil && r.sel.Lock != syntax.Lock{} }
 
+// correlated reports whether r reads a subquery that needs its outer values as keys. r may be nil.
+func (r *remote) correlated() bool { return r != nil && r.sel.From[0].Table.IsCorrelated() }
+
 // groupsHere reports whether r has an aggregate that its member does not compute.
 func (r *remote) groupsHere() bool { return r.grouped != nil && !r.sel.Grouped }
 
@@ -218,7 +221,9 @@ func (b *builder) keyColumn(r *remote, e *expr.Expr) *expr.Expr {
 		return nil
 	}
 	stored, ok := b.columns.Stored(column.Index)
-	switch {
+	switch first := r.sel.From[0]; {
+	case r.correlated() && column.Index != first.First+first.Table.Subquery.Key:
+		return nil
 	case !ok || stored.Computed != nil:
 		return nil
 	case r.snapshot && !b.estimate.indexed(column), !r.snapshot && !r.member.SQL.Binds(stored):

@@ -96,8 +96,8 @@ func (b *builder) memberRead(r *remote) *plan.MemberRead {
 		Locks:   r.locks(),
 		Brief:   b.estimate.brief(r),
 	}
-	if read.Locks {
-		// Without its keys it would lock rows that do not join.
+	if read.Locks || r.correlated() {
+		// Without its keys it would lock rows that do not join, or have none.
 		read.MaxKeys = math.MaxInt
 	}
 	return read
