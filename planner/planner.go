@@ -46,7 +46,21 @@ func Query(req plan.Request, q *syntax.Query) (*plan.Plan, error) {
 	if bound.Shares {
 		best, err = sharedOrInline(req, q, best, err)
 	}
+	if err != nil && bound.Delegates && !req.ForceIndex {
+		return withWholeSubqueries(req, q, err)
+	}
 	return best.Plan, err
+}
+
+// withWholeSubqueries plans a query in which a member has failed to compute an expression, by
+// sending it the subquery around that. If that does not help, it returns the first failure.
+func withWholeSubqueries(req plan.Request, q *syntax.Query, failure error) (*plan.Plan, error) {
+	if bound, err := bind.Query(req, q, bind.Mode{Whole: true}); err == nil {
+		if best, err := bestPlan(req, bound); err == nil {
+			return best.Plan, nil
+		}
+	}
+	return nil, failure
 }
 
 // OnEngine plans a query as one statement for Trino, which holds env's arguments.

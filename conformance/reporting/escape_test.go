@@ -116,17 +116,25 @@ func TestSubqueryWritesOnlyInATransactionAndOnce(t *testing.T) {
 		s.Refuses(t, query, "(?i)read.only")
 		_, _ = s.Try(t.Context(), "EXPLAIN "+query) // MariaDB calls the function to describe it, and so fails.
 		s.Expect(t, "SELECT count(*) FROM calls", "0")
-		for i, level := range []sql.IsolationLevel{sql.LevelReadCommitted, sql.LevelRepeatableRead} {
+		calls := 0
+		for _, level := range []sql.IsolationLevel{sql.LevelReadCommitted, sql.LevelRepeatableRead} {
 			tx, c := s.BeginWith(t, sql.TxOptions{Isolation: level})
 			c.Exec(t, "UPDATE item SET price = 1 WHERE id = 1")
-			c.Expect(t, query, "5|egg")
+			c.Expect(t, "SELECT s.id FROM sale s JOIN (SELECT noted(max(id)) AS k FROM item) n ON n.k = s.item_id", "8")
+			calls++
+			if kind == harness.MySQL && level == sql.LevelReadCommitted {
+				c.Refuses(t, query, "only in a transaction begun with sql.LevelRepeatableRead")
+			} else {
+				c.Expect(t, query, "5|egg")
+				calls++
+			}
 			harness.Check(t, tx.Commit())
-			s.Expect(t, "SELECT count(*) FROM calls", strconv.Itoa(i+1))
+			s.Expect(t, "SELECT count(*) FROM calls", strconv.Itoa(calls))
 		}
 		guarded := harness.Open(t, "mediator.readonly=on; mediator.dialect="+kind.Name, s.own, s.other)
 		_, c := guarded.Begin(t)
 		c.Refuses(t, query, "(?i)read.?only")
-		s.Expect(t, "SELECT count(*) FROM calls", "2")
+		s.Expect(t, "SELECT count(*) FROM calls", strconv.Itoa(calls))
 	})
 }
 

@@ -215,3 +215,10 @@ func EmptyHeading(ctx context.Context, q Querier, write func(string) (string, []
 func (q *Query) Acts() bool {
 	return q.Read.HasSubquery(func(s *schema.Subquery) bool { return s.Acts })
 }
+
+// PlansEagerly reports whether m is an EagerPlanner. It may then call a function once for each
+// mention of a read in RunTogether.
+func (m *Member) PlansEagerly() bool {
+	_, eager := m.dialect.(EagerPlanner)
+	return eager
+}

@@ -65,6 +65,8 @@ SELECT s.id, f.n FROM sale s JOIN (SELECT n FROM xmltable('/a/b' PASSING '<a><b>
 -- live
 WITH RECURSIVE walk AS (SELECT 1 AS id UNION ALL SELECT p.id FROM part p JOIN walk w ON p.parent = w.id) CYCLE id SET looped USING path
 SELECT w.*, s.amount FROM (SELECT * FROM walk) w JOIN sale s USING (id);
+-- live
+SELECT s.id, x.both FROM sale s JOIN (SELECT a.id, a.words || b.words AS both FROM part a, part b WHERE b.id < 3) x ON x.id = s.id;
 
 -- live
 SELECT id, (SELECT product(p.id) FROM part p WHERE p.item_id = s.item_id), (SELECT count(*) FROM ONLY item WHERE s.region IS NULL OR price < amount) FROM sale s;
@@ -109,7 +111,7 @@ SELECT x.id FROM sale, (SELECT id FROM ONLY item) x FOR UPDATE OF x;
 -- refused: it calls nextval
 SELECT * FROM sale, (SELECT nextval('numbers') FROM ONLY item) x;
 -- refused: it is correlated with an enclosing query, through a column such as s.id, and is volatile
-SELECT * FROM sale s, evens(s.id);
+SELECT * FROM sale s, evens(s.id::integer);
 -- refused: it is correlated with the column p.code, whose type or collation cannot be sent
 SELECT (SELECT count(*) FROM ONLY item WHERE name > p.code) FROM part p JOIN sale s USING (id);
 -- refused: it cannot be sent the outer values

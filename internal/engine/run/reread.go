@@ -76,7 +76,11 @@ func (q *Query) run(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.Iter
 		}
 		it.Close()
 		if round > keyedRereads+len(sources) {
-			return nil, nil, torn[0].member.Wrap(member.Serialization.New("the rows to lock kept changing while the query ran"))
+			what := "the outer values of a subquery"
+			if torn[0].locks {
+				what = "the rows to lock"
+			}
+			return nil, nil, torn[0].member.Wrap(member.Serialization.New(what + " kept changing while the query ran"))
 		}
 		for _, s := range torn {
 			if (s.member.WritesGuarded() || s.acts()) && s.held == nil {

@@ -39,6 +39,8 @@ type Mode struct {
 	Delegate bool
 	// Inline computes a CTE for each mention, unless it is volatile or MATERIALIZED.
 	Inline bool
+	// Whole lets members run subqueries, and delegates no expression.
+	Whole bool
 	// escape lets members run the subqueries that cannot be bound.
 	escape bool
 	// correlate also lets them run correlated ones, for which an enclosing subquery is the better way.
@@ -105,16 +107,16 @@ func bindWith(req plan.Request, mode Mode, bind func(*binder) error) error {
 		err := bind(b)
 		_, fromMember := errors.AsType[*member.Error](err)
 		// Where delegating may mend the failure, the caller tries that first.
-		final := err != nil && !fromMember && (mode.Delegate || !errors.Is(err, expr.ErrUnsupported))
+		final := err != nil && !fromMember && (mode.Delegate || mode.Whole || !errors.Is(err, expr.ErrUnsupported))
 		switch {
 		case err == nil && b.again:
 		case final && b.shares:
 			// The columns of a shared CTE are no longer their tables', which a member could compute with.
 			mode.Inline = true
 		case final && b.escapes.wanted && !mode.escape:
-			mode = Mode{Delegate: true, Inline: inline, escape: true}
+			mode.Delegate, mode.Inline, mode.escape = !mode.Whole, inline, true
 		case final && b.escapes.correlated && !mode.correlate:
-			mode = Mode{Delegate: true, Inline: inline, escape: true, correlate: true}
+			mode.Inline, mode.correlate = inline, true
 		default:
 			return b.escapes.explain(err)
 		}
@@ -133,7 +135,7 @@ func (b *binder) finish(rel *relation) *Bound {
 		Tree:         &logical.Query{Root: rel.node, Outputs: outputs, Columns: b.columns, Scans: b.scans},
 		Results:      b.results(rel),
 		PlainResults: b.plainResults(rel.fields),
-		Delegates:    b.delegates,
+		Delegates:    b.delegates || b.escapes.sent,
 		Escapes:      b.escapes.sent,
 		RunsOnce:     b.escapes.volatile,
 		Notes:        b.notes,

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -166,7 +165,7 @@ func (b *binder) functionOrEscape(f *syntax.Function, before *scope) (rel *relat
 		return rel, err
 	})
 	if escaped {
-		src = source{name: cmp.Or(f.Alias.Text, f.Calls[0].Call.Name)}
+		// The failed binding has named the source.
 		src.scalar = len(rel.fields) == 1 && (rel.fields[0].name == src.name || f.Columns != nil)
 	}
 	return rel, src, err

@@ -138,6 +138,9 @@ func (p *parcel) nameInMember(name syntax.Name, in sight) (syntax.Name, error) {
 	defer func(ctes []*cte) { b.ctes = ctes }(b.ctes)
 	b.ctes = in.ctes
 	if c := b.findCTE(name); c != nil {
+		if c.isPart {
+			return nil, fmt.Errorf("it reads %s, which is a part of a statement that writes", c.Name.Text)
+		}
 		if c.binding {
 			return nil, fmt.Errorf("it is part of the recursive query %s", c.Name.Text)
 		}
