@@ -88,13 +88,14 @@ func bareBody(q *syntax.Query) syntax.Body {
 // keptFunction reads a function in FROM, whose text is that of a query of it alone.
 func (p *parser) keptFunction() syntax.From {
 	start := p.Pos
-	item := syntax.From(p.function())
-	if f, ok := item.(*syntax.Function); ok && p.Err == nil {
+	f := p.function()
+	// Only PostgreSQL lets its users define such functions.
+	if p.Err == nil && p.Dialect == syntax.Postgres {
 		s := p.source(start, p.Pos)
 		s.Text = "SELECT * FROM " + s.Text
 		syntax.KeepSource(f, s)
 	}
-	return item
+	return f
 }
 
 func endsQuery(c *lex.Cursor) bool {
