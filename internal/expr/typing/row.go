@@ -54,6 +54,14 @@ func withFields(e *expr.Expr, like value.Type, fields []*expr.Expr, types []valu
 // not be written as text and read again.
 func isBuiltHere(e *expr.Expr) bool { return e.Op == expr.OpFunc && e.Name == "row" }
 
+// Ingredients lists the presence and the fields that e is made of, if it makes a row.
+func Ingredients(e *expr.Expr) []*expr.Expr {
+	if !isBuiltHere(e) {
+		return nil
+	}
+	return e.Args
+}
+
 // Presence is true unless e itself is NULL. A row whose fields are all NULL is present.
 func Presence(e *expr.Expr) *expr.Expr {
 	if isBuiltHere(e) {
@@ -186,6 +194,23 @@ func rowIsNull(e *expr.Expr, not bool) (*expr.Expr, error) {
 		return expr.And(append(tests, Presence(e))...), err
 	}
 	return expr.And(append(tests, boolConst(true))...), err
+}
+
+// RowBesideNull is IS [NOT] DISTINCT FROM between a row and NULL, and nil for anything else.
+// It asks only whether the row is present, so the fields need not compare.
+func RowBesideNull(op string, l, r *expr.Expr) *expr.Expr {
+	if isNullConst(l) {
+		l, r = r, l
+	}
+	switch {
+	case !isRow(l) || !isNullConst(r):
+		return nil
+	case op == "is distinct from":
+		return Presence(l)
+	case op == "is not distinct from":
+		return expr.Not(Presence(l))
+	}
+	return nil
 }
 
 func rowDocument(e *expr.Expr) (*expr.Expr, error) {

@@ -232,7 +232,12 @@ func (x *exprBinder) binary(e *syntax.Binary) (*expr.Expr, error) {
 		return x.compareWithRow(e.Op, row, e.Right)
 	}
 	if e.Op != "and" && e.Op != "or" {
-		return x.apply(func(a []*expr.Expr) (*expr.Expr, error) { return x.binder.typed.Binary(e.Op, a[0], a[1]) }, withoutPathCast(e.Op, e.Left, e.Right)...)
+		return x.apply(func(a []*expr.Expr) (*expr.Expr, error) {
+			if test := typing.RowBesideNull(e.Op, a[0], a[1]); test != nil {
+				return test, nil
+			}
+			return x.binder.typed.Binary(e.Op, a[0], a[1])
+		}, withoutPathCast(e.Op, e.Left, e.Right)...)
 	}
 	var conds []*expr.Expr
 	for _, operand := range flatten(e, e.Op) {

@@ -56,10 +56,21 @@ func (g *grouping) add(e *expr.Expr) error {
 		// Comparisons drop a COLLATE that asks for code points.
 		g.remember(text.Key(), result)
 	}
+	g.keepFirst(e)
+	return nil
+}
+
+// keepFirst lets a group's first value of e stand for all. Whatever takes a row apart reads the
+// values that it was made of, so those are kept too.
+func (g *grouping) keepFirst(e *expr.Expr) {
 	if g.results[e.Key()] == nil {
 		g.remember(e.Key(), g.call(expr.Aggregate{Name: "first", Type: e.Type, Args: []*expr.Expr{e}}))
 	}
-	return nil
+	for _, part := range typing.Ingredients(e) {
+		if !part.IsConstant() {
+			g.keepFirst(part)
+		}
+	}
 }
 
 // withoutBoolCast gives the boolean of which the mysql dialect has made a number. It makes

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/mediator/mediator/internal/expr"
@@ -14,9 +15,21 @@ func (blk *block) bindOrder(x *exprBinder, items []syntax.OrderItem) error {
 		if err != nil {
 			return err
 		}
+		if slices.ContainsFunc(blk.fields, func(f field) bool { return x.binder.isNestedKey(e, f.expr) }) {
+			blk.selectedKeys = append(blk.selectedKeys, len(blk.order))
+		}
 		blk.order = append(blk.order, expr.SortKey{Expr: e, Desc: item.Desc, NullsFirst: item.NullsFirst})
 	}
 	return nil
+}
+
+// isNestedKey reports whether e is an array, a row or the like, and key is what it sorts by.
+func (b *binder) isNestedKey(key, e *expr.Expr) bool {
+	if e.Type.Parts == nil {
+		return false
+	}
+	own, err := b.sortKey(e)
+	return err == nil && own.Key() == key.Key()
 }
 
 // orderSuitsDistinct reports whether ORDER BY names no other key before it has

@@ -23,6 +23,8 @@ type block struct {
 	having     *expr.Expr
 	order      []expr.SortKey
 	distinctOn []*expr.Expr
+	// selectedKeys are the positions in order of the keys of selected arrays and rows.
+	selectedKeys []int
 	// subqueries are those in its expressions, until finishRows attaches them.
 	subqueries []logical.Attachment
 	windows    []*logical.Window
@@ -184,6 +186,10 @@ func (blk *block) distinct(b *binder) error {
 		if err := g.add(f.expr); err != nil {
 			return fmt.Errorf("DISTINCT: %w", err)
 		}
+	}
+	// After GROUP BY such a key is a column of its own, which does not show whose key it is.
+	for _, at := range blk.selectedKeys {
+		g.addKey(blk.order[at].Expr)
 	}
 	return blk.liftOver(g, "must appear in the select list of SELECT DISTINCT to be used in ORDER BY")
 }

@@ -1,0 +1,9 @@
+-- The key by which an array sorts is a column of its own after GROUP BY.
+SELECT DISTINCT i.tags FROM item i JOIN sale s ON s.item_id = i.id GROUP BY i.tags, s.region ORDER BY 1;
+SELECT DISTINCT ROW(i.kind, s.region) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY ROW(i.kind, s.region), s.day ORDER BY 1;
+-- A grouped row can be taken apart.
+SELECT to_json(ROW(i.kind, s.region)), count(*) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY ROW(i.kind, s.region);
+SELECT to_jsonb(r), r IS NULL, count(*) FROM item i LEFT JOIN remark r ON r.sale_id = i.id GROUP BY r;
+-- A row is told from NULL even if its fields do not compare.
+SELECT s.id, d IS DISTINCT FROM NULL, NULL IS NOT DISTINCT FROM d
+	FROM sale s LEFT JOIN (SELECT id, doc::json AS doc FROM item) d ON d.id = s.item_id;
