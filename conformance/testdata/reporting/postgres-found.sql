@@ -7,3 +7,8 @@ SELECT to_jsonb(r), r IS NULL, count(*) FROM item i LEFT JOIN remark r ON r.sale
 -- A row is told from NULL even if its fields do not compare.
 SELECT s.id, d IS DISTINCT FROM NULL, NULL IS NOT DISTINCT FROM d
 	FROM sale s LEFT JOIN (SELECT id, doc::json AS doc FROM item) d ON d.id = s.item_id;
+-- An aggregate that holds a subquery or a volatile function is the same one in each clause.
+SELECT DISTINCT ON (count(*) FILTER (WHERE random() < 2)) i.id FROM item i JOIN sale s ON s.item_id = i.id
+	GROUP BY i.id ORDER BY count(*) FILTER (WHERE random() < 2), 1;
+SELECT DISTINCT max((SELECT min(body) FROM remark WHERE sale_id = s.id)) FROM item i JOIN sale s ON s.item_id = i.id
+	GROUP BY i.id ORDER BY max((SELECT min(body) FROM remark WHERE sale_id = s.id));

@@ -28,10 +28,18 @@ func (x *exprBinder) boundBefore(e syntax.Expr) *expr.Expr {
 
 // bindRepeatable binds e, and adds it to list if it holds a subquery.
 func (x *exprBinder) bindRepeatable(e syntax.Expr, list *[]boundText) (*expr.Expr, error) {
-	before := len(x.subqueries)
+	before := x.countSubqueries()
 	bound, err := x.bind(e)
-	if err == nil && len(x.subqueries) > before {
+	if err == nil && x.countSubqueries() > before {
 		*list = append(*list, boundText{e, bound})
 	}
 	return bound, err
+}
+
+// countSubqueries includes those inside aggregates, which are attached beneath the grouping.
+func (x *exprBinder) countSubqueries() int {
+	if x.grouping == nil {
+		return len(x.subqueries)
+	}
+	return len(x.subqueries) + len(x.grouping.from.Attached)
 }
