@@ -27,8 +27,10 @@ var allowedErrors = []struct {
 	{regexp.MustCompile(`(?i)(smallint|integer|bigint)( value is)? out of range`), "integer overflow"},
 	// The docs list these refusals.
 	{regexp.MustCompile(`a subquery on both sides' columns in the ON of a FULL JOIN is not supported`), "refused a subquery in a full join's ON"},
-	{regexp.MustCompile(`EXCLUDE is not supported`), "refused EXCLUDE"},
 }
+
+// needsMember matches the refusal of a subquery that only a member can plan, by a plan that reads none.
+var needsMember = regexp.MustCompile(`TABLESAMPLE`)
 
 // varyingWords are the words of an error that change with the query.
 var varyingWords = regexp.MustCompile(`\S*[\d"']\S*`)
@@ -105,8 +107,15 @@ func (w *world) ask(ctx context.Context, c harness.Client, q sqlgen.Query) (a ha
 }
 
 func (w *world) judge(ctx context.Context, plan string, q sqlgen.Query, want harness.Answer) verdict {
+	if plan == "index" && !q.MayUseIndex() {
+		// The refusal is costly: every index catches up, and the query is planned again after each.
+		return verdict{outcome: "no index has its tables"}
+	}
 	got, err := w.ask(ctx, harness.Client{On: w.DB, Plan: plan}, q)
 	if err != nil {
+		if q.NeedsMember && plan != "live" && needsMember.MatchString(err.Error()) {
+			return verdict{outcome: "refused a subquery that needs its member"}
+		}
 		for _, excuse := range allowedErrors {
 			if excuse.pattern.MatchString(err.Error()) {
 				return verdict{outcome: excuse.outcome}
@@ -154,7 +163,7 @@ func (w *world) describe(t *testing.T, n int, plan string, v verdict) string {
 		fmt.Fprintf(&b, "plan: %s\n", strings.Join(harness.FormatRows(rows), "\n"))
 	}
 	for _, table := range w.Tables {
-		if strings.Contains(q.SQL, " "+table.Name+" ") || strings.Contains(q.SQL, "("+table.Name+" ") {
+		if q.Names(table) {
 			fmt.Fprintf(&b, "in %s (%s): %s%s\n", table.Member.Name, table.Member.Engine, table.Create(), table.Change())
 		}
 	}

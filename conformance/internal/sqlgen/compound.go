@@ -25,7 +25,7 @@ func (g *generator) setOperation(r request) relation {
 	g.budget--
 	q := g.branch(r, r.types)
 	g.budget++
-	q.ordered = false
+	q.ordered, q.tied = false, false
 	for _, percent := range []int{100, 25} {
 		g.maybe("branch", percent, func() {
 			operator := g.word(" UNION ALL ", " UNION ALL ", " UNION ", " UNION ", " INTERSECT ", " EXCEPT ")
@@ -40,7 +40,7 @@ func (g *generator) setOperation(r request) relation {
 			q.sql += operator + g.branch(r, typesOf(q.columns)).sql
 		})
 	}
-	if g.chance(30) && !r.quantified || r.single {
+	if g.chance(30) && !r.quantified || r.single || r.sorted {
 		q.sql, q.ordered = q.sql+g.orderByAll(nil, q.columns)+g.limit(r), true
 	}
 	return q
@@ -48,7 +48,7 @@ func (g *generator) setOperation(r request) relation {
 
 func (g *generator) branch(r request, wanted []typ) relation {
 	q := g.selection(request{outer: r.outer, types: wanted, branch: true, unlimited: !g.postgres() && r.outer != nil, quantified: r.quantified})
-	if q.ordered {
+	if q.ordered || q.tied {
 		q.sql = "(" + q.sql + ")"
 	}
 	return q
@@ -152,4 +152,24 @@ func (g *generator) recursion(name string, outer []column) relation {
 	sql := fmt.Sprintf("SELECT %s, 0%s %s SELECT %s, %s + 1%s WHERE %[5]s < %[7]d",
 		term(start, 1), anchor, g.word("UNION ALL", "UNION"), term(step, 1), depth.name, from, 1+g.below(2))
 	return relation{sql: sql, columns: append(columns, depth)}
+}
+
+// memberSubquery writes an integer subquery with syntax that only the member of its table
+// knows. It reads integers alone, which mean the same there as in a planned query.
+func (g *generator) memberSubquery() string {
+	own := filter(g.tables, func(t *Table) bool { return t.Member.Engine == g.Dialect })
+	if own == nil {
+		return g.typedConstant(integer)
+	}
+	g.budget--
+	g.needsMember = true
+	r := pick(&g.dice, own).relation(g.name("r"))
+	s := scope{columns: ofTypes(r.columns, integer), flat: true}
+	result, _ := g.apply("member", s, integer, 1)
+	from := r.sql + g.word("", " TABLESAMPLE BERNOULLI (100)")
+	if !g.postgres() {
+		from = r.sql
+	}
+	return "(SELECT " + result + " FROM " + from + " WHERE " + pick(&g.dice, s.columns).sql + " " + g.comparison() + " " +
+		g.constant(integer, g.value(types[integer].values)) + ")"
 }

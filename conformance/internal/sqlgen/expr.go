@@ -134,6 +134,9 @@ func (g *generator) constants(t typ) string {
 
 // typedConstant writes a constant that has its type in any context.
 func (g *generator) typedConstant(t typ) string {
+	if t == pair || t == wholeRow {
+		return "ROW(CAST(" + g.typedConstant(integer) + " AS integer), " + g.typedConstant(text) + ")"
+	}
 	value := g.valueOrNull(t)
 	sql := g.constant(t, value)
 	plain := value != null && !placeholders.MatchString(sql)
@@ -172,6 +175,15 @@ func (g *generator) array(t typ) string {
 	return text.literal(Postgres, must(pq.Array(each(values, t.argument)).Value()).(string))
 }
 
+// arrayOperand writes an array that ANY or ALL cannot take for a subquery.
+func (g *generator) arrayOperand(s scope, t typ, depth int) string {
+	sql := g.expr(s, t, depth)
+	if bare := strings.TrimLeft(sql, "("); strings.HasPrefix(bare, "SELECT") || strings.HasPrefix(bare, "WITH") {
+		return "coalesce(" + sql + ")"
+	}
+	return sql
+}
+
 // sortKey adds a direction to an expression.
 func (g *generator) sortKey(sql string) string {
 	sql += g.word("", "", " DESC", " ASC", " DESC")
@@ -182,7 +194,7 @@ func (g *generator) sortKey(sql string) string {
 }
 
 func (g *generator) aggregateFilter(s scope) (sql string) {
-	s.rows = nil
+	s.rows, s.columns = nil, filter(s.columns, func(c column) bool { return !strings.HasPrefix(c.sql, "grouping(") })
 	g.maybe("filter", g.inPostgres(20), func() { sql = " FILTER (WHERE " + g.expr(s, boolean, 1) + ")" })
 	return sql
 }

@@ -51,6 +51,23 @@ var (
 		{"bin", bytes, "bytea", "varbinary(8)", "blob", nil},
 		{"j", json, "json", "json", "json", nil},
 	}
+	// nestedForms are PostgreSQL's alone.
+	nestedForms = []form{
+		{"ia", intArray, "integer[]", "", "", nil},
+		{"ib", intArray, "integer[]", "", "", nil},
+		{"ta", textArray, "text[]", "", "", nil},
+		{"tb", textArray, "text[]", "", "", nil},
+		{"da", dateArray, "date[]", "", "", nil},
+		{"na", numericArray, "numeric[]", "", "", nil},
+		{"ga", grid, "integer[][]", "", "", nil},
+		{"jb", jsonb, "jsonb", "", "", nil},
+		{"jo", jsonObject, "jsonb", "", "", nil},
+		{"ja", jsonArray, "jsonb", "", "", nil},
+		{"ir", intRange, "int4range", "", "", nil},
+		{"dr", dateRange, "daterange", "", "", nil},
+		{"tr", stampRange, "tsrange", "", "", nil},
+		{"ip", address, "inet", "", "", nil},
+	}
 )
 
 func (f form) on(e Engine) string {

@@ -16,6 +16,7 @@ func (g *generator) from(outer []column) (r relation, where []string) {
 	for _, percent := range []int{55, 35, 20} {
 		g.maybe("join", onlyIf(g.budget > 0, percent), func() { r = g.join(r, outer) })
 	}
+	separated := false
 	g.maybe("comma", onlyIf(g.budget > 0, 12), func() {
 		next := g.item(outer)
 		if g.chance(g.inPostgres(25)) {
@@ -25,7 +26,9 @@ func (g *generator) from(outer []column) (r relation, where []string) {
 			where = append(where, g.condition(r.columns, next.columns, outer))
 		}
 		r = r.beside(next, r.sql+", "+next.sql)
+		separated = true
 	})
+	g.maybe("function", 3+g.inPostgres(8), func() { r = g.lateralFunction(r, outer, separated) })
 	return r, where
 }
 
@@ -33,7 +36,11 @@ func (g *generator) from(outer []column) (r relation, where []string) {
 func (g *generator) item(outer []column) relation {
 	defer g.enter("item")()
 	alias := g.name("r")
-	switch g.weighted(onlyIf(g.tables != nil, 24), 1, onlyIf(g.budget > 0 && g.tables != nil, 5), onlyIf(len(g.ctes) > 0, 30)) {
+	return g.withWholeRow(g.source(alias, outer), alias)
+}
+
+func (g *generator) source(alias string, outer []column) relation {
+	switch g.weighted(onlyIf(g.tables != nil, 24), 1, onlyIf(g.budget > 0 && g.tables != nil, 5), onlyIf(len(g.ctes) > 0, 30), g.inPostgres(1)) {
 	case 0:
 		g.budget--
 		return pick(&g.dice, g.tables).relation(alias)
@@ -42,6 +49,8 @@ func (g *generator) item(outer []column) relation {
 		return g.values(alias, outer)
 	case 2:
 		return g.derived(alias, outer)
+	case 4:
+		return g.function(alias, scope{outer: outer})
 	}
 	g.budget--
 	c := pick(&g.dice, g.ctes)
@@ -83,6 +92,7 @@ func (g *generator) join(left relation, outer []column) relation {
 	case 1:
 		right = g.join(g.item(outer), outer)
 		right.sql = "(" + right.sql + ")"
+		g.maybe("alias", g.inPostgres(50), func() { right = g.aliasedJoin(right) })
 	case 2:
 		right = g.derived(g.name("r"), slices.Concat(left.columns, outer))
 		right.sql = "LATERAL " + right.sql
@@ -106,11 +116,34 @@ func (g *generator) join(left relation, outer []column) relation {
 	return left.beside(right, left.sql+kind+right.sql+" ON "+on)
 }
 
+// aliasedJoin gives one name to a join in parentheses, and new names to its columns.
+func (g *generator) aliasedJoin(joined relation) relation {
+	alias := g.name("r")
+	columns := each(joined.star, func(c column) column { return column{name: g.name("c"), typ: c.typ} })
+	return g.withWholeRow(aliased(joined.sql+" "+alias+" ("+list(namesOf(columns))+")", alias, columns), alias)
+}
+
+// containment writes a join's condition on an array or a range of one side.
+func (g *generator) containment(left, right scope) string {
+	sides := shuffled(&g.dice, []scope{left, right})
+	holders := [][2]typ{{intArray, integer}, {textArray, text}, {dateArray, date}, {intRange, integer}, {dateRange, date}}
+	holder := g.typeIn(sides[0], each(holders, func(h [2]typ) typ { return h[0] }))
+	element := holders[slices.IndexFunc(holders, func(h [2]typ) bool { return h[0] == holder })][1]
+	whole := g.arrayOperand(sides[0], holder, onlyIf(ofTypes(sides[0].columns, holder) == nil, 1))
+	switch {
+	case g.chance(20):
+		return whole + " && " + g.expr(sides[1], holder, 1)
+	case holder == intRange, holder == dateRange:
+		return whole + " @> CAST(" + g.own(sides[1], element, 0) + " AS " + element.castName(Postgres) + ")"
+	}
+	return g.own(sides[1], element, 0) + " = ANY (" + whole + ")"
+}
+
 // condition writes what joins two sets of columns.
 func (g *generator) condition(left, right, outer []column) string {
 	defer g.enter("condition")()
 	both := scope{columns: slices.Concat(left, right), outer: outer}
-	switch g.weighted(12, 4, 1, 2, 1, 1, 1, 1) {
+	switch g.weighted(12, 4, 1, 2, 1, 1, 1, 1, g.inPostgres(3)) {
 	case 0:
 		return g.link(left, right)
 	case 1:
@@ -127,6 +160,8 @@ func (g *generator) condition(left, right, outer []column) string {
 		return g.own(scope{columns: left}, t, 1) + " " + g.comparison() + " " + g.own(scope{columns: right}, t, 1)
 	case 6:
 		return strings.Replace(g.link(left, right), " = ", map[Engine]string{Postgres: " IS NOT DISTINCT FROM ", MySQL: " <=> "}[g.Dialect], 1)
+	case 8:
+		return g.containment(scope{columns: left}, scope{columns: right})
 	}
 	return g.expr(both, boolean, 2)
 }
@@ -144,6 +179,10 @@ func (g *generator) joinByNames(left relation, kind string, right relation) (rel
 	if len(usable) < len(common) || !g.chance(35) {
 		usable = shuffled(&g.dice, usable)[:min(len(usable), 1+g.weighted(3, 1))]
 		sql = left.sql + kind + right.sql + " USING (" + list(namesOf(usable)) + ")"
+		g.maybe("alias", g.inPostgres(25), func() {
+			alias := g.name("r")
+			sql, right.columns = sql+" AS "+alias, slices.Concat(right.columns, aliased("", alias, usable).columns)
+		})
 	}
 	joined := left.beside(right, sql)
 	merged := each(usable, func(c column) column { return column{sql: c.name, name: c.name, typ: c.typ, local: true} })

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"embed"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,8 +29,8 @@ type rule struct {
 type grammar map[string]map[typ][]rule
 
 var (
-	holes         = regexp.MustCompile(`\{(?:[^{}]*\|[^{}]*|[a-zA-Z]+(?: [a-zA-Z ]+)?)\}`)
-	subqueryHoles = regexp.MustCompile(`\{(one|some|exists)\b`)
+	holes         = regexp.MustCompile(`\{(?:(?:[^{}]|'\{[^{}]*\}')*\|(?:[^{}]|'\{[^{}]*\}')*|[a-zA-Z]+(?: [a-zA-Z ]+)?)\}`)
+	subqueryHoles = regexp.MustCompile(`\{(one|some|exists|sorted|member)\b`)
 
 	grammars = sync.OnceValue(func() map[Engine]grammar {
 		return map[Engine]grammar{Postgres: readGrammar(Postgres), MySQL: readGrammar(MySQL)}
@@ -38,8 +39,9 @@ var (
 
 func readGrammar(dialect Engine) grammar {
 	g, section := grammar{}, ""
-	for _, file := range []string{"common", string(dialect)} {
-		for line := range strings.Lines(string(must(grammarFiles.ReadFile("grammar/" + file + ".txt")))) {
+	own := must(fs.Glob(grammarFiles, "grammar/"+string(dialect)+"*.txt"))
+	for _, file := range append([]string{"grammar/common.txt"}, own...) {
+		for line := range strings.Lines(string(must(fs.ReadFile(grammarFiles, file)))) {
 			switch line = strings.TrimSpace(line); {
 			case line == "" || line[0] == '#':
 			case line[0] == '[':
@@ -93,8 +95,8 @@ type filling struct {
 	scope   scope
 	depth   int
 	generic typ
-	// last is the latest {own}.
-	last string
+	// last is the latest {own}, and former the one before it.
+	last, former string
 }
 
 func (f *filling) fill(hole string) string {
@@ -119,14 +121,27 @@ func (f *filling) fill(hole string) string {
 	case "array":
 		return f.array(named[1])
 	case "own":
-		f.last = f.own(f.scope, named[1], f.depth)
+		f.former, f.last = f.last, f.own(f.scope, named[1], f.depth)
 		return f.last
 	case "same":
 		return f.last
+	case "former":
+		return f.former
+	case "star":
+		if rows := ofTypes(f.scope.columns, wholeRow); rows != nil {
+			return pick(&f.dice, rows).sql + f.word(".*", "")
+		}
+		return "*"
 	case "one":
 		return f.scalarSubquery(f.scope, named[1])
 	case "some":
 		return f.subquery(f.scope, named[1:])
+	case "sorted":
+		return "(" + f.query(request{outer: f.correlate(f.scope), types: named[1:], sorted: true}).sql + ")"
+	case "member":
+		return f.memberSubquery()
+	case "any":
+		return f.arrayOperand(f.scope, named[1], f.depth)
 	case "exists":
 		return f.subquery(f.scope, nil)
 	case "sort":

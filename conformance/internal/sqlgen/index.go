@@ -57,6 +57,13 @@ func (x *Index) spares(t *Table) bool {
 	return !slices.ContainsFunc(x.tables, func(own *Table) bool { return own.Member == t.Member })
 }
 
+// MayUseIndex reports whether the query names all the tables of some join index.
+func (q Query) MayUseIndex() bool {
+	return slices.ContainsFunc(q.schema.Indexes, func(x *Index) bool {
+		return !slices.ContainsFunc(x.tables, func(t *Table) bool { return !q.Names(t) })
+	})
+}
+
 // indexedJoin spells the join of the index that the query aims at. Some
 // spellings leave conditions to the WHERE clause.
 func (g *generator) indexedJoin() (r relation, where []string) {
@@ -67,7 +74,7 @@ func (g *generator) indexedJoin() (r relation, where []string) {
 	var parts []relation
 	for i, t := range x.tables {
 		alias := g.name("r")
-		renames, parts = append(renames, fmt.Sprint("@", i), alias), append(parts, t.relation(alias))
+		renames, parts = append(renames, fmt.Sprint("@", i), alias), append(parts, g.withWholeRow(t.relation(alias), alias))
 	}
 	conditions := each(x.conditions, func(c []string) string {
 		return strings.NewReplacer(renames...).Replace(strings.Join(c, " AND "))

@@ -109,7 +109,7 @@ func (t *Table) stored(row []string) (values []string) {
 	for i, f := range t.fields {
 		value := row[i]
 		switch calendar := f.typ == date || f.typ == stamp; {
-		case odd && calendar && e == MySQL && value == null:
+		case odd && calendar && e == MySQL && value == null && t.zeroIsNull:
 			value = "0000-00-00"
 		case odd && calendar && e == SQLite:
 			value = strings.Replace(value, " ", "T", 1)

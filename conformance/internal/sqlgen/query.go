@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // Query is a random query of a Schema.
@@ -12,12 +13,19 @@ type Query struct {
 	Args []any
 	// Ordered is set if its rows have one right order.
 	Ordered bool
-	schema  *Schema
-	tape    *tape
+	// NeedsMember is set if a part of it can run only in a member, and so not on snapshots.
+	NeedsMember bool
+	schema      *Schema
+	tape        *tape
 }
 
 // Query makes the schema's nth query.
 func (s *Schema) Query(n int) Query { return s.query(newDice(s.seed, uint64(n)+1)) }
+
+// Names reports whether the query reads a table.
+func (q Query) Names(t *Table) bool {
+	return strings.Contains(q.SQL, " "+t.Name+" ") || strings.Contains(q.SQL, "("+t.Name+" ")
+}
 
 // generator makes one query.
 type generator struct {
@@ -34,9 +42,10 @@ type generator struct {
 	// namedWindows is the WINDOW clause of the select list being written.
 	namedWindows *[]string
 	// literal forbids placeholders.
-	literal bool
-	args    []any
-	names   int
+	literal     bool
+	needsMember bool
+	args        []any
+	names       int
 }
 
 func (s *Schema) generator(d dice) *generator {
@@ -51,7 +60,7 @@ func (s *Schema) query(d dice) Query {
 		g.tables = filter(s.Tables, g.target.spares)
 	})
 	r := g.query(request{outermost: true})
-	q := Query{Ordered: r.ordered, schema: s, tape: g.record}
+	q := Query{Ordered: r.ordered, NeedsMember: g.needsMember, schema: s, tape: g.record}
 	q.SQL, q.Args = g.numberPlaceholders(r.sql)
 	return q
 }

@@ -31,7 +31,9 @@ type Table struct {
 	indexed []string
 	// analyzed gives its member statistics, which change the plans.
 	analyzed bool
-	rows     [][]string
+	// zeroIsNull is set in the dialect that reads MySQL's zero date as NULL.
+	zeroIsNull bool
+	rows       [][]string
 	// early are the rows before Change: some of rows, and some others.
 	early [][]string
 }
@@ -68,13 +70,13 @@ func NewSchema(dialect Engine, seed uint64) *Schema {
 }
 
 func (s *Schema) newTable(d *dice, name string, m Member, keyed bool) *Table {
-	t := &Table{Name: name, Member: m, analyzed: d.chance(50)}
+	t := &Table{Name: name, Member: m, analyzed: d.chance(50), zeroIsNull: s.Dialect == Postgres}
 	add := func(forms ...form) {
 		f := field{form: pick(d, filter(forms, func(f form) bool { return f.fits(s, m) }))}
 		if t.has(f.name) {
 			return
 		}
-		if f.typ == text {
+		if f.typ == text || f.typ == textArray {
 			f.collation = pick(d, collations(s.Dialect, m.Engine))
 		}
 		f.notNull = len(t.fields) < t.key || d.chance(15)
@@ -98,6 +100,9 @@ func (s *Schema) newTable(d *dice, name string, m Member, keyed bool) *Table {
 	add(textForm)
 	for range 2 + d.below(4) {
 		add(otherForms...)
+	}
+	for range onlyIf(s.Dialect == Postgres && m.Engine == Postgres, 1+d.below(3)) {
+		add(nestedForms...)
 	}
 	return t
 }

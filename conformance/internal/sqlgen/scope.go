@@ -10,6 +10,8 @@ type column struct {
 	typ       typ
 	// local is set if a subquery could mistake or reject that spelling.
 	local bool
+	// stored is set for a table's own column.
+	stored bool
 }
 
 // relation is a query, or an item of FROM.
@@ -21,6 +23,8 @@ type relation struct {
 	// key tells its rows apart. It is nil if nothing is known to.
 	key     []column
 	ordered bool
+	// tied is set if it ends in WITH TIES, which picks rows but leaves their order open.
+	tied bool
 }
 
 // beside joins two relations, as sql spells it.
@@ -40,8 +44,20 @@ func aliased(sql, alias string, columns []column) relation {
 
 func (t *Table) relation(alias string) relation {
 	r := aliased(t.Name+" "+alias, alias, each(t.fields, func(f field) column { return column{name: f.name, typ: f.typ} }))
+	for i := range r.columns {
+		r.columns[i].stored = true
+	}
 	if t.key > 0 {
 		r.key = r.columns[:t.key]
+	}
+	return r
+}
+
+// withWholeRow lets expressions name the whole row of an item of FROM.
+func (g *generator) withWholeRow(r relation, alias string) relation {
+	// Of a computed zero and minus zero either may come, and the row's text would tell which.
+	if g.postgres() && !slices.ContainsFunc(ofTypes(r.star, float, inexact), func(c column) bool { return !c.stored }) {
+		r.columns = append(slices.Clip(r.columns), column{sql: alias, typ: wholeRow})
 	}
 	return r
 }

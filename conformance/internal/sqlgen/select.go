@@ -16,6 +16,8 @@ type request struct {
 	branch bool
 	// single asks for at most one row, and unlimited for no LIMIT.
 	single, unlimited bool
+	// sorted asks for a total order.
+	sorted bool
 	// quantified is set for the operand of IN, ANY or ALL in the mysql dialect.
 	// MariaDB allows no LIMIT there, and compares a window function's result
 	// before it has computed it.
@@ -34,6 +36,11 @@ type block struct {
 	columns        []column
 	// plain is set while any type can be selected: nothing compares the columns.
 	plain bool
+	// lone is set if it has one row, and expanded once a function in its select list returns rows.
+	lone, expanded bool
+	// rolledUp is set for WITH ROLLUP, and unselected then has the keys that are no item yet.
+	rolledUp   bool
+	unselected []column
 }
 
 func (g *generator) selection(r request) relation {
@@ -51,23 +58,28 @@ func (g *generator) selection(r request) relation {
 		}
 	}
 	g.restrict(b)
-	lone := false
-	g.maybe("group", 28+onlyIf(r.single, 35), func() { lone = g.group(b) })
+	g.maybe("group", 28+onlyIf(r.single, 35), func() { g.group(b) })
 	// MariaDB gets many window functions wrong in grouped queries and in set
 	// operations, where MySQL 8.4 agrees with us.
 	windowed := g.postgres() || b.scope.rows == nil && !r.branch && !r.quantified
-	g.maybe("windows", onlyIf(!lone && windowed, 15), func() { b.scope.windows = &b.windows })
-	sorted := g.chance(12+onlyIf(r.outermost, 30)) && !r.unlimited && !r.quantified && !lone || r.single && !lone
+	g.maybe("windows", onlyIf(!b.lone && windowed, 15), func() { b.scope.windows = &b.windows })
+	sorted := g.chance(12+onlyIf(r.outermost, 30)) && !r.unlimited && !r.quantified || r.single || r.sorted
+	// MariaDB allows no ORDER BY after WITH ROLLUP.
+	sorted = sorted && !b.lone && !b.rolledUp
 	b.plain = !sorted && !r.branch
-	if g.chance(10) && comparableTypes(r.types) {
+	if g.chance(10) && comparableTypes(r.types) && !b.rolledUp {
 		b.distinct, b.plain = "DISTINCT ", false
 	}
 	g.selectList(b)
 	var order string
-	if sorted {
+	tied := g.chance(8) && sorted && b.distinct == "" && !r.single && !r.sorted && (g.postgres() || r.outermost && b.scope.windows == nil)
+	switch {
+	case tied:
+		order = g.withTies(b)
+	case sorted:
 		order = g.orderBy(b)
 	}
-	return relation{sql: b.sql() + order, columns: b.columns, ordered: sorted}
+	return relation{sql: b.sql() + order, columns: b.columns, ordered: sorted && !tied, tied: tied}
 }
 
 func comparableTypes(wanted []typ) bool {
@@ -95,8 +107,7 @@ func (g *generator) restrict(b *block) {
 	}
 }
 
-// group adds grouping, and reports whether that leaves a single row.
-func (g *generator) group(b *block) (lone bool) {
+func (g *generator) group(b *block) {
 	rows := b.scope
 	if !g.postgres() {
 		// MariaDB 10.11 crashed on a subquery with an outer column in an aggregate.
@@ -107,28 +118,28 @@ func (g *generator) group(b *block) (lone bool) {
 		g.maybe("key", percent, func() { keys = append(keys, g.groupingKey(rows)) })
 	}
 	b.scope = (scope{columns: keys, outer: b.outer, key: keys, rows: &rows})
-	if keys != nil {
+	if b.lone = keys == nil; !b.lone {
 		b.grouping = " GROUP BY " + list(sqlOf(keys))
+		g.maybe("subtotals", onlyIf(g.postgres() || b.outermost, 25), func() { g.subtotals(b) })
 	}
 	g.maybe("having", 30, func() {
 		s := b.scope
 		if !g.postgres() {
 			// MariaDB finds no computed key in HAVING, and crashed on a subquery there.
-			s.columns, s.flat = filter(keys, func(c column) bool { return !c.local }), true
+			s.columns, s.flat = filter(s.columns, func(c column) bool { return !c.local }), true
 		}
 		b.grouping += " HAVING " + g.expr(s, boolean, 2)
 	})
-	return keys == nil
 }
 
 func (g *generator) groupingKey(s scope) column {
-	if plain := ofTypes(s.columns, keyTypes...); plain != nil && !g.chance(25) {
+	if plain := ofTypes(s.columns, groupedTypes...); plain != nil && !g.chance(25) {
 		return pick(&g.dice, plain)
 	}
 	// Two placeholders are never the same expression.
 	defer func(literal bool) { g.literal = literal }(g.literal)
 	g.literal, s.flat, s.outer = true, !g.chance(g.inPostgres(50)), nil
-	t := g.typeIn(s, keyTypes)
+	t := g.typeIn(s, groupedTypes)
 	return column{sql: g.own(s, t, 2), typ: t, local: true}
 }
 
@@ -140,7 +151,7 @@ func (g *generator) selectList(b *block) {
 	for _, t := range b.types {
 		g.selectItem(b, []typ{t})
 	}
-	among := keyTypes
+	among := groupedTypes
 	if b.plain && (g.postgres() || b.outermost) {
 		among = allTypes
 	}
@@ -161,11 +172,15 @@ func (g *generator) selectItem(b *block, among []typ) {
 		// Without an aggregate the query would not be grouped.
 		c.typ = g.typeIn(stock, among)
 		c.sql = g.aggregated(s, c.typ)
+	case len(b.unselected) > 0 && !g.chance(25):
+		c, b.unselected = b.unselected[0], b.unselected[1:]
 	case s.windows != nil && !g.postgres() && g.chance(50):
 		// MariaDB often computes an expression before the window function in it,
 		// so there the call is a whole item.
 		c.typ = g.typeIn(stock, among)
 		c.sql = g.windowed(s, c.typ)
+	case g.chance(g.inPostgres(3)) && !(b.lone && (b.single || b.sorted)) && g.hasSets(among):
+		c, b.expanded = g.setItem(s, among), true
 	case plain != nil && !g.chance(50+onlyIf(s.windows != nil, 25)):
 		c = pick(&g.dice, plain)
 	default:
@@ -207,11 +222,25 @@ func (g *generator) orderBy(b *block) string {
 			b.distinct = "DISTINCT ON (" + keys[0] + ") "
 		}
 		// In ORDER BY, a bare name may mean a selected column instead.
-		if b.scope.key != nil && !slices.ContainsFunc(b.scope.key, func(c column) bool { return c.sql == c.name }) && g.chance(50) {
+		if b.scope.key != nil && !b.expanded && !slices.ContainsFunc(b.scope.key, func(c column) bool { return c.sql == c.name }) && g.chance(50) {
 			return " ORDER BY " + list(each(append(keys, sqlOf(b.scope.key)...), g.sortKey)) + g.limit(b.request)
 		}
 	}
 	return g.orderByAll(keys, b.columns) + g.limit(b.request)
+}
+
+// withTies writes an order that leaves ties, and a limit that keeps all of them.
+func (g *generator) withTies(b *block) string {
+	defer g.enter("with ties")()
+	s := b.scope
+	if !g.postgres() {
+		s.outer = nil
+	}
+	var keys []string
+	for _, percent := range []int{100, 30} {
+		g.maybe("key", percent, func() { keys = append(keys, g.sortKey(g.own(s, g.typeIn(s, keyTypes), g.below(2)))) })
+	}
+	return " ORDER BY " + list(keys) + " FETCH FIRST " + g.word("1 ROW", "2 ROWS", "3 ROWS", "ROW", "0 ROWS") + " WITH TIES"
 }
 
 // orderByAll leaves no ties but between rows that look alike.

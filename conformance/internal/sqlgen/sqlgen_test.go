@@ -2,6 +2,8 @@ package sqlgen
 
 import (
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -50,6 +52,51 @@ func TestQueriesCoverTheGrammar(t *testing.T) {
 			if !strings.Contains(all.String(), construct) {
 				t.Errorf("no query holds %q", construct)
 			}
+		}
+	})
+}
+
+// reportingForms has a pattern for each form of reports that the queries must go on having.
+var reportingForms = map[Engine][]string{
+	Postgres: {
+		// Arrays and rows.
+		`ARRAY\[r\d`, `ARRAY\(SELECT`, `array_agg\(`, `r\d+\.ia\b`, `\)\[\d\]`, `\)\[\d:`, ` @> `, ` && `, `array_remove\(`, `cardinality\(`,
+		`ON r\d+\.\w+ = ANY \(r\d`, `<> ALL \([rC]`, `GROUP BY r\d+\.(ia|ta)\b`, `ROW\(`, `to_jsonb\(r\d+\)`, `json_agg\(r\d+ `,
+		`count\(r\d+\.\*\)`, `count\(DISTINCT \(r\d+\.\w+, `, `\(r\d+ IS NULL`,
+		// Functions that return rows.
+		`FROM (unnest|generate_series)\(`, `LEFT JOIN LATERAL unnest\(`, `SELECT (unnest|generate_series)\(`, `WITH ORDINALITY`, `ROWS FROM`,
+		`generate_subscripts`, `string_to_table`, `regexp_matches`, `regexp_split_to_table`, `jsonb_each`, `json_each`,
+		`_array_elements`, `_object_keys`, `_to_record\(`, `_to_recordset\(`, `jsonb_path_query\(`,
+		// Subtotals, statistics and clauses.
+		`ROLLUP \(`, `CUBE \(`, `GROUPING SETS`, `GROUP BY DISTINCT`, `grouping\(`, `percentile_cont`, `percentile_disc`, `mode\(\)`,
+		`json_object_agg`, `jsonb_object_agg`, `corr\(`, `covar_`, `regr_`, `WITH TIES`, `EXCLUDE (GROUP|TIES)`, `BETWEEN SYMMETRIC`,
+		`ON \([^()]*\)\) r\d+ \(c`, `USING \(\w+\) AS r`,
+		// JSON, ranges and addresses.
+		`jsonb\) \|\| `, ` - CAST\('[^']*' AS text\)`, ` #- `, `jsonb_set`, `jsonb_insert`, `jsonb_strip_nulls`, `jsonb_pretty`,
+		`jsonb_path_exists`, `int4range\(`, `ON r\d+\.(ir|dr) @> `, ` -\|- `, `multirange`, `OVERLAPS`, `r\d+\.ip [<>]`,
+		// Functions.
+		`'(today|yesterday|now)'`, `Feb|January`, `Europe/Paris' AS|EST'|Kathmandu' AS`, `month - 1 day|days ago`, `random\(\)`,
+		`gen_random_uuid`, `clock_timestamp`, `regexp_match\(`, `regexp_split_to_array`, `to_number`, `quote_ident`, `format\('%I`, `log\(\d`,
+	},
+	MySQL: {`WITH ROLLUP`, `WITH TIES`, `JSON_TABLE`, `NESTED PATH`, `json_set`, `rand\(\)`, `uuid\(\)`},
+}
+
+func TestQueriesCoverTheFormsOfReports(t *testing.T) {
+	forDialects(t, func(t *testing.T, dialect Engine) {
+		missing, readsTwice := each(reportingForms[dialect], regexp.MustCompile), false
+		for seed := uint64(0); seed < 300 && len(missing) > 0; seed++ {
+			s := NewSchema(dialect, seed)
+			for n := range 50 {
+				sql := s.Query(n).SQL
+				missing = slices.DeleteFunc(missing, func(form *regexp.Regexp) bool { return form.MatchString(sql) })
+				readsTwice = readsTwice || !strings.Contains(sql, "RECURSIVE") && strings.Count(sql, "cte1 r") > 1
+			}
+		}
+		if len(missing) > 0 {
+			t.Errorf("no query matches %q", missing)
+		}
+		if !readsTwice {
+			t.Error("no query reads a CTE twice")
 		}
 	})
 }

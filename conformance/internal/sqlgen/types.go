@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,6 +45,24 @@ const (
 	uuid     typ = "uuid"
 	bytes    typ = "bytes"
 	json     typ = "json"
+	// Any jsonb may be a scalar; the other two are safe to edit and to take apart.
+	jsonb      typ = "jsonb"
+	jsonObject typ = "object"
+	jsonArray  typ = "items"
+	// An array has exactly its type's elements, and one dimension unless it is a grid.
+	intArray     typ = "ints"
+	textArray    typ = "texts"
+	dateArray    typ = "dates"
+	numericArray typ = "nums"
+	grid         typ = "grid"
+	intRange     typ = "span"
+	dateRange    typ = "period"
+	stampRange   typ = "during"
+	address      typ = "inet"
+	// A pair is a row of an integer and a text. A row is the whole row of an item of
+	// FROM, whose fields need not compare. Neither can be written as a literal.
+	pair     typ = "pair"
+	wholeRow typ = "row"
 )
 
 // null stands for NULL among values, which are otherwise in their text form.
@@ -81,19 +100,42 @@ var types = map[typ]struct {
 	bytes: {"bytea", "BINARY", []string{"a", "A", "", "a\x00", "\xff\x00", "a "}},
 	json: {"json", "CHAR", []string{`{"a": 1, "b": "x"}`, `{"a": null}`, `{"a": {"b": [1, 2]}, "b": "é"}`, `[1, "a", {"a": 2}]`,
 		`{}`, `[]`, `{"a": "a", "b": true}`}},
+	jsonb:      {"jsonb", "", []string{`{"a": 1, "b": "x"}`, `[1, "a", {"a": 2}]`, `"a"`, `{"a": {"b": [1, null]}}`, `null`, `2.50`, `2.5`, `true`, `[]`}},
+	jsonObject: {"jsonb", "", []string{`{"a": 1, "k": "x"}`, `{"a": null, "v": [1, 2]}`, `{"k": 2, "a": {"0": null, "b": 1}, "é": [null]}`, `{}`, `{"ab": [], "b": true}`}},
+	jsonArray:  {"jsonb", "", []string{`[1, 2]`, `["a", null, {"a": 2, "k": null}]`, `[[1], "b", "a"]`, `[]`, `[2.50]`}},
+	intArray:   {"integer[]", "", []string{"{1,2}", "{2,NULL,0}", "{3,1,1}", "{}", "{1}", "[0:1]={1,2}", "{NULL}", "{12,-1,4,5}"}},
+	textArray: {"text[]", "", []string{"{a,b}", `{A,NULL,""}`, `{ab,"a ",a,a}`, "{}", "{a}", `{"a,b,c","NULL",é}`, `{"a\\b",o'n,日本}`,
+		"[-1:0]={a,b}"}},
+	dateArray:    {"date[]", "", []string{"{2024-02-29}", "{2024-03-01,NULL,2024-01-31}", "{}", "{1969-12-31,2024-02-29}"}},
+	numericArray: {"numeric[]", "", []string{"{1.0,2.5}", "{1.000,2.50}", "{0.1,NULL}", "{}", "{-1.5}"}},
+	grid:         {"integer[]", "", []string{"{{1,2},{3,4}}", "{{1},{2}}", "{1,2}", "[0:0][2:3]={{NULL,5}}", "{}"}},
+	intRange:     {"int4range", "", []string{"[1,3)", "(0,2]", "[3,5]", "(,2)", "empty", "[2,)", "(,)", "[-3,1)"}},
+	dateRange: {"daterange", "", []string{"[2024-01-31,2024-03-01)", "[2024-02-29,2024-03-01]", "(,2024-01-31)", "empty",
+		"(2023-12-31,)"}},
+	stampRange: {"tsrange", "", []string{"[2024-01-31,2024-02-29)", "[2024-02-29,2024-02-29 12:30:00.5]", "(2024-02-29,)", "empty",
+		"(,2024-02-29]"}},
+	address:  {"inet", "", []string{"10.0.0.1", "10.0.0.0/8", "9.255.0.1/16", "10.0.0.1/24", "::1", "2001:db8::/32", "::ffff:10.0.0.1"}},
+	pair:     {"record", "", nil},
+	wholeRow: {"record", "", nil},
 }
 
 // The sets of types that the grammar ranges over. Equal values of a key type
 // look alike, so it does not matter which of them a query keeps.
 var (
 	extremeTypes = []typ{integer, text, decimal, big, float, inexact, date, stamp, instant, clock}
-	keyTypes     = append([]typ{integer, text, boolean, uuid, bytes}, extremeTypes...)
-	orderedTypes = append([]typ{integer, numeric, interval, padded, folded}, keyTypes...)
-	allTypes     = append([]typ{integer, json}, orderedTypes...)
+	keyTypes     = append([]typ{integer, text, boolean, uuid, bytes}, slices.Concat(extremeTypes, nestedKeys)...)
+	nestedKeys   = []typ{intArray, textArray, dateArray, grid, intRange, dateRange, stampRange, address}
+	orderedTypes = append([]typ{integer, numeric, interval, padded, folded, numericArray, jsonb}, keyTypes...)
+	allTypes     = append([]typ{integer, json, jsonObject, jsonArray, pair}, orderedTypes...)
+	// groupedTypes can be grouped and sorted, though not all can be compared with a literal.
+	groupedTypes = append([]typ{pair}, keyTypes...)
 	typeSets     = map[string][]typ{
 		"extreme": extremeTypes, "key": keyTypes, "ordered": orderedTypes, "all": allTypes,
 		// A choice among decimals would mix their scales.
-		"choice": {integer, text, boolean, big, numeric, float, inexact, date, stamp, instant, clock, interval, uuid, bytes},
+		"choice": {integer, text, boolean, big, numeric, float, inexact, date, stamp, instant, clock, interval, uuid, bytes,
+			intArray, textArray, numericArray, intRange, jsonObject},
+		// The text of a float would tell zero from minus zero, though either may stand for both.
+		"printed": {integer, text, boolean, big, decimal, numeric, padded, date, stamp, instant, clock, interval, uuid, bytes, jsonb, intRange, pair},
 	}
 )
 

@@ -52,7 +52,7 @@ func (g *generator) frame(total, measured bool) string {
 	}
 	start := g.below(len(bounds) - 1)
 	sql := unit + " BETWEEN " + bounds[start] + " AND " + pick(&g.dice, bounds[max(start, 1):])
-	if g.chance(g.inPostgres(5)) {
+	if g.chance(g.inPostgres(25)) {
 		sql += " EXCLUDE " + g.word("CURRENT ROW", "GROUP", "TIES", "NO OTHERS")
 	}
 	return sql
