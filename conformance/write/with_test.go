@@ -92,11 +92,17 @@ func TestReadsByOtherNamesDoNotSeeAWriteInsideWith(t *testing.T) {
 		"WITH i AS (INSERT INTO whole SELECT -id FROM supply) SELECT count(*) FROM low",
 		added + "SELECT count(*) FROM items",
 		added + "SELECT others(a) FROM pair",
+		added + "SELECT n FROM (SELECT others(count(*)::int) AS n FROM pair TABLESAMPLE SYSTEM (100)) x",
+		added + "SELECT n FROM (SELECT count(*) AS n FROM item TABLESAMPLE SYSTEM (100)) x",
 	} {
 		s.reset(t)
 		s.write(t, false, text+" -- RETURNING")
 	}
 	s.Refuses(t, "WITH d AS (DELETE FROM low) INSERT INTO whole SELECT id FROM supply", "its partition")
+
+	// A subquery that goes to the member whole must not take the write along.
+	s.Refuses(t, "WITH d AS (DELETE FROM item RETURNING id) SELECT * FROM (SELECT 1 FROM d, pair TABLESAMPLE SYSTEM (100)) x, supply", "TABLESAMPLE")
+	s.expectContents(t, s.Client, "the refusals")
 }
 
 func TestRefusedWritesInsideWith(t *testing.T) {

@@ -186,11 +186,14 @@ func (c *chain) readAhead(ctx context.Context, i int, given owntables.Given) (*p
 // affects reports whether one of the earlier parts may change what l gets from a read.
 func (c *chain) affects(ctx context.Context, earlier []*link, l *link, read *plan.MemberRead) (bool, error) {
 	tables := read.Query.Tables()
+
+	// A subquery that the member runs whole may call a function that reads any table.
+	escaped := read.Query.HasSubquery(func(*schema.Subquery) bool { return true })
 	for _, e := range earlier {
 		if e.Write == nil {
 			continue
 		}
-		if tables == nil || slices.ContainsFunc(tables, func(t *schema.Table) bool {
+		if escaped || slices.ContainsFunc(tables, func(t *schema.Table) bool {
 			return e.writes(t.TableName) || t.View || t.Restricted || t.Unversioned || t.HasComputed()
 		}) {
 			return true, nil
