@@ -27,10 +27,12 @@ var allowedErrors = []struct {
 	{regexp.MustCompile(`(?i)(smallint|integer|bigint)( value is)? out of range`), "integer overflow"},
 	// The docs list these refusals.
 	{regexp.MustCompile(`a subquery on both sides' columns in the ON of a FULL JOIN is not supported`), "refused a subquery in a full join's ON"},
+	{regexp.MustCompile(`a volatile function in the ON of a FULL JOIN is not supported`), "refused a volatile function in a full join's ON"},
+	{regexp.MustCompile(`twice, since it depends on an outer query and has a volatile function`), "refused a volatile CTE that is correlated"},
 }
 
 // needsMember matches the refusal of a subquery that only a member can plan, by a plan that reads none.
-var needsMember = regexp.MustCompile(`TABLESAMPLE`)
+var needsMember = regexp.MustCompile(`no member can run the subquery: .*(snapshot|index)`)
 
 // varyingWords are the words of an error that change with the query.
 var varyingWords = regexp.MustCompile(`\S*[\d"']\S*`)

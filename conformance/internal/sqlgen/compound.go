@@ -8,6 +8,7 @@ import (
 // query writes a whole query: WITH, and a SELECT or a set operation.
 func (g *generator) query(r request) relation {
 	defer g.enter("query")()
+	defer g.nest()()
 	defer func(ctes []cte, windows *[]string) { g.ctes, g.namedWindows = ctes, windows }(g.ctes, g.namedWindows)
 	with := g.with(r)
 	var q relation
@@ -18,6 +19,12 @@ func (g *generator) query(r request) relation {
 	}
 	q.sql = with + q.sql
 	return q
+}
+
+// nest counts one more query around what is written, until the result is called.
+func (g *generator) nest() (leave func()) {
+	g.nesting++
+	return func() { g.nesting-- }
 }
 
 func (g *generator) setOperation(r request) relation {
@@ -66,6 +73,7 @@ func (g *generator) scalarSubquery(s scope, t typ) string {
 		rows.flat, rows.outer = true, nil
 		return "(SELECT " + g.aggregated(scope{rows: &rows, flat: true}, t) + ")"
 	}
+	defer g.nest()()
 	if g.chance(4) {
 		bare := scope{outer: s.visible()}
 		return "(SELECT " + g.expr(bare, t, 1) + " WHERE " + g.expr(bare, boolean, 1) + ")"
@@ -124,6 +132,7 @@ func (g *generator) with(r request) string {
 // finds nothing new among the table's values.
 func (g *generator) recursion(name string, outer []column) relation {
 	defer g.enter("recursion")()
+	defer g.nest()()
 	columns := []column{{name: "a", typ: integer}, {name: g.name("c"), typ: g.typeIn(scope{}, []typ{integer, date, decimal})}}
 	counted := g.chance(60)
 	if g.postgres() && g.chance(40) {
@@ -152,24 +161,4 @@ func (g *generator) recursion(name string, outer []column) relation {
 	sql := fmt.Sprintf("SELECT %s, 0%s %s SELECT %s, %s + 1%s WHERE %[5]s < %[7]d",
 		term(start, 1), anchor, g.word("UNION ALL", "UNION"), term(step, 1), depth.name, from, 1+g.below(2))
 	return relation{sql: sql, columns: append(columns, depth)}
-}
-
-// memberSubquery writes an integer subquery with syntax that only the member of its table
-// knows. It reads integers alone, which mean the same there as in a planned query.
-func (g *generator) memberSubquery() string {
-	own := filter(g.tables, func(t *Table) bool { return t.Member.Engine == g.Dialect })
-	if own == nil {
-		return g.typedConstant(integer)
-	}
-	g.budget--
-	g.needsMember = true
-	r := pick(&g.dice, own).relation(g.name("r"))
-	s := scope{columns: ofTypes(r.columns, integer), flat: true}
-	result, _ := g.apply("member", s, integer, 1)
-	from := r.sql + g.word("", " TABLESAMPLE BERNOULLI (100)")
-	if !g.postgres() {
-		from = r.sql
-	}
-	return "(SELECT " + result + " FROM " + from + " WHERE " + pick(&g.dice, s.columns).sql + " " + g.comparison() + " " +
-		g.constant(integer, g.value(types[integer].values)) + ")"
 }

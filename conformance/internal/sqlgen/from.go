@@ -40,7 +40,8 @@ func (g *generator) item(outer []column) relation {
 }
 
 func (g *generator) source(alias string, outer []column) relation {
-	switch g.weighted(onlyIf(g.tables != nil, 24), 1, onlyIf(g.budget > 0 && g.tables != nil, 5), onlyIf(len(g.ctes) > 0, 30), g.inPostgres(1)) {
+	switch g.weighted(onlyIf(g.tables != nil, 120), 5, onlyIf(g.budget > 0 && g.tables != nil, 25), onlyIf(len(g.ctes) > 0, 150),
+		g.inPostgres(5), onlyIf(g.ownTables() != nil, 1)) {
 	case 0:
 		g.budget--
 		return pick(&g.dice, g.tables).relation(alias)
@@ -51,6 +52,8 @@ func (g *generator) source(alias string, outer []column) relation {
 		return g.derived(alias, outer)
 	case 4:
 		return g.function(alias, scope{outer: outer})
+	case 5:
+		return g.memberTable(alias)
 	}
 	g.budget--
 	c := pick(&g.dice, g.ctes)

@@ -139,7 +139,7 @@ func (f *filling) fill(hole string) string {
 	case "sorted":
 		return "(" + f.query(request{outer: f.correlate(f.scope), types: named[1:], sorted: true}).sql + ")"
 	case "member":
-		return f.memberSubquery()
+		return f.memberSubquery(f.scope)
 	case "any":
 		return f.arrayOperand(f.scope, named[1], f.depth)
 	case "exists":

@@ -45,6 +45,7 @@ type generator struct {
 	literal     bool
 	needsMember bool
 	args        []any
+	nesting     int
 	names       int
 }
 

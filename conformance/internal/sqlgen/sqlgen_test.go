@@ -77,8 +77,10 @@ var reportingForms = map[Engine][]string{
 		// Functions.
 		`'(today|yesterday|now)'`, `Feb|January`, `Europe/Paris' AS|EST'|Kathmandu' AS`, `month - 1 day|days ago`, `random\(\)`,
 		`gen_random_uuid`, `clock_timestamp`, `regexp_match\(`, `regexp_split_to_array`, `to_number`, `quote_ident`, `format\('%I`, `log\(\d`,
+		// Subqueries that only their member can plan.
+		`TABLESAMPLE`, `FROM ONLY`, `xmlagg`,
 	},
-	MySQL: {`WITH ROLLUP`, `WITH TIES`, `JSON_TABLE`, `NESTED PATH`, `json_set`, `rand\(\)`, `uuid\(\)`},
+	MySQL: {`WITH ROLLUP`, `WITH TIES`, `JSON_TABLE`, `NESTED PATH`, `json_set`, `rand\(\)`, `uuid\(\)`, `_latin1`},
 }
 
 func TestQueriesCoverTheFormsOfReports(t *testing.T) {
