@@ -40,6 +40,8 @@ func TestMembersComputeWhatWeLack(t *testing.T) {
 			m.ExpectSame(t, oracle.Query(t, query, arg), query, arg)
 		}
 	}
+	const correlated = "SELECT (SELECT max(raised(p.salary, g.grade)) FROM a.badge g)" + personTasks
+	m.ExpectSame(t, oracle.Query(t, correlated), correlated)
 	const view = "CREATE VIEW loud AS SELECT t.id, shout(p.name) AS name" + personTasks
 	oracle.Exec(t, view)
 	m.Exec(t, view)
@@ -49,7 +51,6 @@ func TestMembersComputeWhatWeLack(t *testing.T) {
 		"SELECT shout(t.note)" + personTasks:                                                         {"shout", "task", "dialect"},
 		"SELECT raised(p.salary, t.hours)" + personTasks:                                             {"raised", "several members"},
 		"SELECT raised(p.salary, g.grade)" + personTasks + "JOIN a.badge g ON g.person_id = t.hours": {"several tables"},
-		"SELECT (SELECT max(raised(p.salary, g.grade)) FROM a.badge g)" + personTasks:                {"several tables"},
 		"SELECT shout(n) FROM (SELECT p.name || t.note AS n" + personTasks + ") d":                   {"shout", "computed here"},
 		"SELECT shout(max(p.name))" + personTasks:                                                    {"shout", "aggregate"},
 		"SELECT lucky()" + personTasks:                                                               {"lucky"},

@@ -52,8 +52,13 @@ func TestImplicitColumnsNeverBindOutward(t *testing.T) {
 	m.Expect(t, "SELECT k FROM outside.o WHERE k IN (SELECT _rowid FROM my.keyed)", "2")
 	m.Expect(t, "SELECT k FROM outside.o WHERE k IN (SELECT oid FROM sq.keyed)", "2")
 	m.Expect(t, "SELECT k FROM outside.o JOIN sq.keyed x ON x.rowid = k", "2")
-	for column, table := range map[string]string{"ctid": "pg.p", "xmin": "pg.p", "tableoid": "pg.p", "oid": "sq.loose", "my_row_id": "my.loose"} {
+	for column, table := range map[string]string{"oid": "sq.loose", "my_row_id": "my.loose"} {
 		m.Refuses(t, "DELETE FROM outside.o WHERE k NOT IN (SELECT "+column+" FROM "+table+")", "system column "+column)
+	}
+	// A member of the dialect runs the subquery, which so has the type of the system column.
+	for column, typ := range map[string]string{"ctid": "tid", "xmin": "xid", "tableoid": "oid"} {
+		m.Refuses(t, "DELETE FROM outside.o WHERE k NOT IN (SELECT "+column+" FROM pg.p)", "bigint = "+typ)
+		m.Refuses(t, "SELECT p."+column+" FROM outside.o, pg.p", "system column "+column)
 	}
 	m.Expect(t, "SELECT xmin FROM outside.o LEFT JOIN pg.p ON n = k", "1", "2")
 

@@ -61,6 +61,12 @@ func TestSubqueryGoesToItsMember(t *testing.T) {
 	t.Run("views", func(t *testing.T) {
 		s.Exec(t, "CREATE VIEW sold AS SELECT s.id, i.name FROM sale s JOIN (SELECT * FROM ONLY item) i ON i.id = s.item_id")
 		s.Expect(t, "SELECT name FROM sold WHERE id = 3", "bell")
+		s.Refuses(t, "SELECT * FROM (SELECT product(id) FROM sold) p", "it reads the mediator view sold")
+		s.Exec(t, "CREATE VIEW early AS SELECT s.id FROM sale s JOIN (SELECT id FROM ONLY item WHERE seen[1] < '2024-03-31 01:00') i ON i.id = s.id")
+		s.Expect(t, "SELECT * FROM early", "1")
+		_, elsewhere := s.Conn(t)
+		elsewhere.Exec(t, "SET TIME ZONE 'Asia/Tokyo'")
+		elsewhere.Refuses(t, "SELECT * FROM early", "the zone .*, in which the view was made")
 		s.Refuses(t, "CREATE VIEW broken AS SELECT 1 FROM sale, (SELECT missing FROM ONLY item) i", `"missing" does not exist`)
 	})
 	t.Run("writes", func(t *testing.T) {

@@ -56,8 +56,8 @@ type Subquery struct {
 	Outer []OuterColumn
 	// Doubtful is set if it may fail alone although the statement is right.
 	Doubtful bool
-	// LiteralZones are the zones in which its views' literals must be read.
-	LiteralZones []*zone.Zone
+	// LiteralZone, if set, is the zone in which its literals must be read, since it is part of a view.
+	LiteralZone *zone.Zone
 
 	// View and Names are the probe's answer: a table that stands for it, and its columns' own names.
 	View  *schema.Table
@@ -98,10 +98,8 @@ func (s *Subquery) describe(ctx context.Context, m *Member, q Querier, env *expr
 	if !ok {
 		return schema.Column{}, errors.New("it runs no subqueries for the mediator")
 	}
-	for _, z := range s.LiteralZones {
-		if env.Zone != nil && !z.Same(env.Zone.TimeZone()) {
-			return schema.Column{}, fmt.Errorf("it would not read the dates of a view in the zone %q, in which the view was made", z)
-		}
+	if z := s.LiteralZone; z != nil && env.Zone != nil && !z.Same(env.Zone.TimeZone()) {
+		return schema.Column{}, fmt.Errorf("it would not read the dates of a view in the zone %q, in which the view was made", z)
 	}
 	whole := &schema.Subquery{Tables: s.Tables}
 	if len(s.Calls) > 0 {

@@ -22,6 +22,12 @@ SELECT s.id, (SELECT sum(cost) FROM toys WHERE _latin1'a' = 'a') AS total FROM s
 WITH RECURSIVE down (n) AS (SELECT 3 UNION ALL SELECT n - 1 FROM down WHERE n > _latin1'1') SELECT n, amount FROM down JOIN sale ON id = n;
 -- live
 SELECT s.id, x.parts FROM sale s JOIN (SELECT id, (SELECT count(*) FROM part p WHERE p.item_id = i.id AND p.code <> _latin1'bb') AS parts FROM item i) x ON x.id = s.item_id;
+-- live
+SELECT s.id, x.name FROM sale s JOIN (SELECT id, name FROM item WHERE name <> _latin1'x' ORDER BY name DESC LIMIT 4) x ON x.id = s.item_id;
+-- live
+WITH toys AS (SELECT * FROM item WHERE kind = 'toy') SELECT id, id FROM toys WHERE name > _latin1'c' UNION ALL SELECT id, quantity FROM sale;
+-- live
+SELECT s.id, x.* FROM sale s JOIN (WITH t AS (SELECT id AS k, doc FROM item WHERE name <> _latin1'x') SELECT k, json_length(doc) AS n, k > 1 AS late, doc FROM t) x ON x.k = s.id;
 
 -- invalid
 SELECT s.id FROM sale s JOIN (SELECT missing, _latin1'x' FROM item) i ON true;

@@ -85,6 +85,13 @@ WITH toys AS (SELECT * FROM item WHERE kind = 'toy')
 SELECT id, (SELECT count(*) FROM remark r WHERE r.sale_id <= (SELECT product(t.id) FROM toys t WHERE t.id <= s.id + r.sale_id)) FROM sale s ORDER BY id LIMIT 4;
 -- live
 SELECT s.id, (SELECT product(p.id) FROM part p WHERE p.item_id = s.item_id) FROM sale s WHERE s.id > 100;
+-- live
+SELECT s.id, x.n FROM sale s FULL JOIN (WITH t AS (SELECT id FROM ONLY item) SELECT id, count(*) OVER () AS n FROM t /* $1 */ -- )
+) x ON x.id = s.id + 3;
+-- live
+SELECT i.kind, s.region, sum(s.amount) FROM sale s JOIN (SELECT * FROM ONLY item) i ON i.id = s.item_id GROUP BY CUBE (i.kind, s.region);
+-- live
+SELECT i.id, c.id, p.id FROM sale s JOIN item i ON i.id = s.item_id, cheaper(i.price) c JOIN part p ON p.id = c.id WHERE s.id = 1 AND i.id = 1;
 
 -- invalid
 SELECT (SELECT missing FROM ONLY item WHERE id = s.id) FROM sale s;

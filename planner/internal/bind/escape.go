@@ -200,7 +200,7 @@ func (b *binder) escape(s *syntax.Source, outer *scope) (*relation, error) {
 		return nil, err
 	}
 	// In MySQL the type of a result follows the values of the arguments.
-	b.oneOff = b.oneOff || p.LiteralZones != nil || p.View.Subquery.Text.Holes != nil && b.typed.Dialect == syntax.MySQL
+	b.oneOff = b.oneOff || p.LiteralZone != nil || p.View.Subquery.Text.Holes != nil && b.typed.Dialect == syntax.MySQL
 	b.escapes.sent = true
 	if p.View.IsVolatile() {
 		b.escapes.volatile = true

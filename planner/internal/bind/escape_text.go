@@ -13,11 +13,9 @@ import (
 	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
-	"github.com/mediator/mediator/internal/zone"
 )
 
-// parcel is a subquery that is being written out for its member, with the CTEs and the mediator
-// views that it names.
+// parcel is a subquery that is being written out for its member, with the CTEs that it names.
 type parcel struct {
 	member.Subquery
 	binder *binder
@@ -32,20 +30,12 @@ type parcel struct {
 	key *expr.Expr
 }
 
-// enclosure is a CTE or a view that is sent along.
+// enclosure is a CTE that is sent along.
 type enclosure struct {
-	name string
-	cte  *cte
-	view *syntax.CreateView
+	cte *cte
 	// text is nil while it is being written. mentions counts those outside itself.
 	text     *outline.Subquery
 	mentions int
-}
-
-// sight is what a text can name and how it reads dates.
-type sight struct {
-	ctes        []*cte
-	literalZone func() *zone.Zone
 }
 
 // spellsDate finds the strings that may be instants.
@@ -53,7 +43,7 @@ var spellsDate = regexp.MustCompile(`\d{4}|\d[-/]\d`)
 
 func (b *binder) pack(s *syntax.Source) (*parcel, error) {
 	p := &parcel{binder: b}
-	body, _, err := p.write(s, sight{b.ctes, b.literalZone})
+	body, _, err := p.write(s, b.ctes)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +77,7 @@ func (p *parcel) isWhole(e *enclosure) bool {
 }
 
 // write returns s with the names that its tables have in their member.
-func (p *parcel) write(s *syntax.Source, in sight) (*schema.Computed, *outline.Subquery, error) {
+func (p *parcel) write(s *syntax.Source, ctes []*cte) (*schema.Computed, *outline.Subquery, error) {
 	b := p.binder
 	o, err := outline.ScanSubquery(s.Text, b.typed.Dialect)
 	switch {
@@ -101,12 +91,12 @@ func (p *parcel) write(s *syntax.Source, in sight) (*schema.Computed, *outline.S
 	}
 	p.outlines, p.Calls = append(p.outlines, o), append(p.Calls, o.Unknown...)
 	p.Random, p.Ordered = p.Random || o.Random, p.Ordered || o.Ordered
-	if in.literalZone != nil && b.typed.Dialect == syntax.Postgres && o.HasString(spellsDate.MatchString) {
-		p.LiteralZones = append(p.LiteralZones, in.literalZone())
+	if b.literalZone != nil && b.typed.Dialect == syntax.Postgres && o.HasString(spellsDate.MatchString) {
+		p.LiteralZone = b.literalZone()
 	}
 	names := make([]syntax.Name, len(o.Tables))
 	for i, ref := range o.Tables {
-		if names[i], err = p.nameInMember(ref.Name, in); err != nil {
+		if names[i], err = p.nameInMember(ref.Name, ctes); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -133,10 +123,10 @@ func quotedName(parts ...string) (name syntax.Name) {
 }
 
 // nameInMember takes in what a name in FROM means. A table gets its schema, so that no CTE can hide it.
-func (p *parcel) nameInMember(name syntax.Name, in sight) (syntax.Name, error) {
+func (p *parcel) nameInMember(name syntax.Name, ctes []*cte) (syntax.Name, error) {
 	b := p.binder
-	defer func(ctes []*cte) { b.ctes = ctes }(b.ctes)
-	b.ctes = in.ctes
+	defer func(own []*cte) { b.ctes = own }(b.ctes)
+	b.ctes = ctes
 	if c := b.findCTE(name); c != nil {
 		if c.isPart {
 			return nil, fmt.Errorf("it reads %s, which is a part of a statement that writes", c.Name.Text)
@@ -144,17 +134,14 @@ func (p *parcel) nameInMember(name syntax.Name, in sight) (syntax.Name, error) {
 		if c.binding {
 			return nil, fmt.Errorf("it is part of the recursive query %s", c.Name.Text)
 		}
-		return quotedName(c.Name.Text), p.enclose(&enclosure{name: c.Name.Text, cte: c}, c.Columns, c.Query, sight{c.visibleCTEs, in.literalZone})
+		return quotedName(c.Name.Text), p.enclose(c)
 	}
 	found, err := b.req.Resolve(name)
 	switch {
 	case err != nil:
 		return nil, err
-	case found.View != nil && found.Dialect != b.typed.Dialect:
-		return nil, fmt.Errorf("the view %s is written in another dialect", name)
 	case found.View != nil:
-		v := &enclosure{name: name.Last().Text, view: found.View}
-		return quotedName(v.name), p.enclose(v, found.View.Columns, found.View.Query, sight{literalZone: found.LiteralZone})
+		return nil, fmt.Errorf("it reads the mediator view %s", name)
 	case found.Member == nil:
 		return nil, fmt.Errorf("%s is the mediator's own table", name)
 	case p.member != nil && found.Member != p.member:
@@ -166,41 +153,40 @@ func (p *parcel) nameInMember(name syntax.Name, in sight) (syntax.Name, error) {
 	return quotedName(found.Table.Schema, found.Table.Name), nil
 }
 
-// enclose adds e, whose query is q, to the parcel's WITH unless it is there.
-func (p *parcel) enclose(e *enclosure, columns []syntax.Ident, q *syntax.Query, in sight) error {
-	if at := slices.IndexFunc(p.enclosed, func(known *enclosure) bool { return strings.EqualFold(known.name, e.name) }); at >= 0 {
+// enclose adds c to the parcel's WITH unless it is there.
+func (p *parcel) enclose(c *cte) error {
+	if at := slices.IndexFunc(p.enclosed, func(e *enclosure) bool { return strings.EqualFold(e.cte.Name.Text, c.Name.Text) }); at >= 0 {
 		switch known := p.enclosed[at]; {
-		case known.cte != e.cte || known.view != e.view:
-			return fmt.Errorf("the name %s has two meanings in it", e.name)
+		case known.cte != c:
+			return fmt.Errorf("the name %s has two meanings in it", c.Name.Text)
 		case known.text != nil:
 			known.mentions++
-		case e.view != nil:
-			return fmt.Errorf("view %q refers to itself", e.name)
 		default:
 			p.recursive = true
 		}
 		return nil
 	}
-	s := syntax.SourceOf(q)
+	s := syntax.SourceOf(c.Query)
 	if s == nil {
-		return fmt.Errorf("it reads %s, which is no query", e.name)
+		return fmt.Errorf("it reads %s, which is no query", c.Name.Text)
 	}
-	e.mentions, p.enclosed = 1, append(p.enclosed, e)
-	body, o, err := p.write(s, in)
+	e := &enclosure{cte: c, mentions: 1}
+	p.enclosed = append(p.enclosed, e)
+	body, o, err := p.write(s, c.visibleCTEs)
 	if err != nil {
 		return err
 	}
 	d := p.binder.typed.Dialect
-	names := make([]string, len(columns))
-	for i, column := range columns {
+	names := make([]string, len(c.Columns))
+	for i, column := range c.Columns {
 		names[i] = syntax.Quote(d, column.Text)
 	}
-	definition := &schema.Computed{Parts: []string{syntax.Quote(d, e.name)}}
+	definition := &schema.Computed{Parts: []string{syntax.Quote(d, c.Name.Text)}}
 	if len(names) > 0 {
 		definition.Write(" (" + strings.Join(names, ", ") + ")")
 	}
 	definition.Write(" AS ")
-	if e.cte != nil && e.cte.Materialized && d == syntax.Postgres {
+	if c.Materialized && d == syntax.Postgres {
 		definition.Write("MATERIALIZED ")
 	}
 	definition.Write("(")
@@ -215,11 +201,11 @@ func (p *parcel) enclose(e *enclosure, columns []syntax.Ident, q *syntax.Query, 
 func (p *parcel) checkShared() error {
 	for _, e := range p.enclosed {
 		// The CTE that escapes as a whole is shared afterwards.
-		if e.cte == nil || e.cte.Mentions <= e.mentions || p.isWhole(e) {
+		if e.cte.Mentions <= e.mentions || p.isWhole(e) {
 			continue
 		}
 		if e.cte.Materialized || p.View.IsVolatile() && p.mayVary(e) {
-			return fmt.Errorf("it shares %s with the rest of the statement, and that must be computed once", e.name)
+			return fmt.Errorf("it shares %s with the rest of the statement, and that must be computed once", e.cte.Name.Text)
 		}
 	}
 	return nil
@@ -228,7 +214,7 @@ func (p *parcel) checkShared() error {
 // mayVary reports whether e is volatile. For one that names another, any that is enclosed counts.
 func (p *parcel) mayVary(e *enclosure) bool {
 	varies := func(e *enclosure) bool { return e.text.Random || p.View.Subquery.Acts && len(e.text.Unknown) > 0 }
-	isNamed := func(other *enclosure) bool { return other != e && e.text.Mentions(other.name) }
+	isNamed := func(other *enclosure) bool { return other != e && e.text.Mentions(other.cte.Name.Text) }
 	return varies(e) || slices.ContainsFunc(p.enclosed, isNamed) && slices.ContainsFunc(p.enclosed, varies)
 }
 
