@@ -17,19 +17,21 @@ type TextInliner interface {
 
 var errNotJoined = errors.New("it computes a function of several tables only if they are joined by a condition that it can test")
 
-func (r *Renderer) computedColumn(c *schema.Computed) string { return "(" + r.spell(c) + ")" }
+func (r *Renderer) computedColumn(c *schema.Computed) string { return "(" + r.spell(c, nil) + ")" }
 
-// Spell writes a text whose holes are constants.
+// subquery gives each argument one placeholder, so that GROUP BY recognizes an expression that holds it.
+func (r *Renderer) subquery(c *schema.Computed) string { return r.spell(c, map[int]string{}) }
+
+// Spell writes a subquery, whose holes are constants.
 func (t Target) Spell(c *schema.Computed, env *expr.Env) (sql string, args []any, _ error) {
 	r := t.Renderer(nil, env)
-	text, err := r.Finish(r.spell(c))
+	text, err := r.Finish(r.subquery(c))
 	return text.SQL, text.Args, err
 }
 
-func (r *Renderer) spell(c *schema.Computed) string {
+// spell fills the holes of c. arguments, unless it is nil, remembers what was written for each argument.
+func (r *Renderer) spell(c *schema.Computed, arguments map[int]string) string {
 	var b strings.Builder
-	// An argument keeps one placeholder, so that GROUP BY recognizes an expression that holds it.
-	arguments := map[int]string{}
 	for i, hole := range c.Holes {
 		b.WriteString(c.Parts[i])
 		if hole == schema.OuterValues {
@@ -43,7 +45,7 @@ func (r *Renderer) spell(c *schema.Computed) string {
 		} else if d, ok := r.Dialect.(TextInliner); ok && hole.Op == expr.OpConst && hole.Type.Untyped && Portable(hole.Value.Str) {
 			// As a placeholder it would lose the match with an index on the expression.
 			b.WriteString(d.Text(hole.Value.Str))
-		} else if hole.Op == expr.OpParam {
+		} else if hole.Op == expr.OpParam && arguments != nil {
 			if arguments[hole.Index] == "" {
 				arguments[hole.Index] = r.Dialect.Value(&r.Params, r.Constant(hole))
 			}

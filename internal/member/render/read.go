@@ -243,7 +243,7 @@ func (read *Read) write(r *Renderer, keys string, branch Branch) string {
 
 func (r *Renderer) fromItem(t *schema.Table) string {
 	if t.Subquery != nil {
-		return r.computedColumn(t.Subquery.Text)
+		return "(" + r.subquery(t.Subquery.Text) + ")"
 	}
 	return r.TableName(t)
 }
