@@ -22,6 +22,8 @@ SELECT id, to_json(gateway), to_jsonb(hosts), ROW(block, gateway), ARRAY[block, 
 SELECT id FROM subnet WHERE gateway << '10/8' OR block >> '2001:db8::5' OR block = '9.0.0.1';
 SELECT id FROM subnet WHERE NOT block && '10.1.2.3/24' AND gateway >= '9.0.0.1' AND family(gateway) = 4;
 SELECT id FROM subnet WHERE gateway IN ('10.1.0.1/32', '10.0.0.1') OR hosts && '{::1}' OR host(gateway) = '9.0.0.1' OR block = '10.1.0.1/16';
+SELECT id, gateway::text, gateway::varchar(12), block::text, hosts::text, hosts::text[] FROM subnet;
+SELECT min(block), max(block) FROM subnet;
 -- args: ["10.1.2.3"]
 SELECT id FROM subnet WHERE block >>= $1;
 -- live

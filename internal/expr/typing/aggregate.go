@@ -96,6 +96,9 @@ func (b Builder) aggregateOperand(a expr.Aggregate, e *expr.Expr) (*expr.Expr, v
 	if err != nil || a.Name == "count" {
 		return e, value.Int8Type, err
 	}
+	if isNetwork(e) {
+		e = asNetwork(e, inetType) // A cidr has no min and max of its own.
+	}
 	t := e.Type
 	switch {
 	case t.Enum == nil:

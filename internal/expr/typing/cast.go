@@ -170,7 +170,7 @@ func (b Builder) memberCast(e *expr.Expr, name syntax.TypeName) (*expr.Expr, err
 // textCast casts to text, varchar or char.
 func (b Builder) textCast(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	if isNested(e) {
-		e = outputText(e)
+		e = castText(e)
 	}
 	t, err := b.inheritCollation(to, e)
 	if err != nil {
@@ -229,7 +229,7 @@ func (b Builder) Assign(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 	case to.Parts != nil:
 		return b.assignNested(e, to)
 	case to.Kind == value.Text && isNested(e) && !b.mysql():
-		e = outputText(e)
+		e = castText(e)
 	case b.mysql():
 		e, err = mysqlStored(e, to)
 	case isBpchar(to):
