@@ -29,7 +29,6 @@ import (
 	"github.com/mediator/mediator/planner/internal/bind"
 	"github.com/mediator/mediator/planner/internal/logical"
 	"github.com/mediator/mediator/planner/internal/physical"
-	"github.com/mediator/mediator/planner/internal/rewrite"
 	"github.com/mediator/mediator/planner/internal/trinosql"
 )
 
@@ -75,20 +74,6 @@ func OnEngine(req plan.Request, q *syntax.Query, catalogs map[string]string, env
 	return p, err
 }
 
-// Write plans an INSERT, UPDATE or DELETE that cannot be passed to its member.
-func Write(req plan.Request, s syntax.Statement) (*plan.Write, error) {
-	return delegatingIfNeeded(req, func(delegate bool) (*plan.Write, error) {
-		w, source, err := bind.Write(req, s, bind.Mode{Delegate: delegate})
-		if err != nil || source == nil {
-			return w, err
-		}
-		// The source is read live, since an index locks nothing.
-		live, err := build(req, source, rewrite.Apply(source.Tree, nil))
-		w.Source = live.Plan
-		return w, err
-	})
-}
-
 // View checks a view's definition.
 func View(req plan.Request, v *syntax.CreateView) error { return bind.View(req, v) }
 
@@ -107,7 +92,7 @@ func Check(req plan.Request, s syntax.Statement) (err error) {
 	if q, ok := s.(*syntax.Query); ok {
 		_, err = bindQuery(req, q, bind.Mode{})
 	} else {
-		_, err = Write(req, s)
+		_, err = Writes(req, s)
 	}
 	return err
 }

@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"errors"
+
 	"github.com/mediator/mediator/internal/plan"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/planner/internal/bind"
@@ -35,4 +37,18 @@ func Writes(req plan.Request, s syntax.Statement) (*plan.Writes, error) {
 		parts.Plan.Parts[i] = part
 	}
 	return parts.Plan, nil
+}
+
+// Write plans one INSERT, UPDATE or DELETE.
+//
+// Deprecated: Use Writes, which also plans MERGE and writes inside WITH.
+func Write(req plan.Request, s syntax.Statement) (*plan.Write, error) {
+	w, err := Writes(req, s)
+	if err != nil {
+		return nil, err
+	}
+	if len(w.Parts) != 1 || w.Parts[0].Write == nil {
+		return nil, errors.New("the statement is not a single write")
+	}
+	return w.Parts[0].Write, nil
 }

@@ -80,6 +80,7 @@ type storedTable struct {
 	// Typed, and the fields after it, came with version 2.
 	Typed       bool          `json:"typed,omitempty"`
 	Letters     value.Letters `json:"letters,omitempty"`
+	Collation   string        `json:"collation,omitempty"`
 	Partial     bool          `json:"partial,omitempty"`
 	Unversioned bool          `json:"unversioned,omitempty"`
 }
@@ -163,7 +164,10 @@ func (s series) names() (names []schema.TableName) {
 }
 
 func storedTableOf(t *schema.Table) storedTable {
-	out := storedTable{tableName: tableName(t.TableName), Key: t.Key, Typed: true, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned}
+	out := storedTable{
+		tableName: tableName(t.TableName), Key: t.Key, Typed: true,
+		Letters: t.Letters, Collation: t.Collation, Partial: t.Partial, Unversioned: t.Unversioned,
+	}
 	for _, c := range t.Columns {
 		out.Columns = append(out.Columns, storedColumnOf(c))
 	}
@@ -176,7 +180,8 @@ func storedTableOf(t *schema.Table) storedTable {
 // describe returns the table as it was when it was copied.
 func (t *storedTable) describe(home string) *schema.Table {
 	out := &schema.Table{
-		TableName: schema.TableName(t.tableName), Member: home, Key: t.Key, Letters: t.Letters, Partial: t.Partial, Unversioned: t.Unversioned,
+		TableName: schema.TableName(t.tableName), Member: home, Key: t.Key,
+		Letters: t.Letters, Collation: t.Collation, Partial: t.Partial, Unversioned: t.Unversioned,
 	}
 	for _, c := range t.Chunks {
 		out.Rows += float64(c.Rows)

@@ -26,6 +26,7 @@ var hostileSettings = []hostileSetting{
 	{kind: harness.Postgres, name: "array_nulls", value: "off", probe: "t.s = ANY ('{x,NULL}')"},
 	{kind: harness.Postgres, name: "quote_all_identifiers", value: "on", probe: "quote_ident(t.code)"},
 	{kind: harness.Postgres, name: "timezone_abbreviations", value: "'Australia'", probe: "t.at AT TIME ZONE 'EST'"},
+	{kind: harness.Postgres, name: "timezone_abbreviations", value: "'Australia'", probe: "t.at - timestamptz 'Jan 2 2024 3:00 pm EST'"},
 	{kind: harness.Postgres, name: "gin_fuzzy_search_limit", value: "1"},
 	{kind: harness.Postgres, name: "TimeZone", value: "'Asia/Kathmandu'", probe: "t.at::text"},
 	{kind: harness.Postgres, name: "standard_conforming_strings", value: "off", probe: `length(t.s || 'a\\b')`},

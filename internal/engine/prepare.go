@@ -138,10 +138,6 @@ func (x *execution) checkInMembers(ctx context.Context) error {
 			// A column without a type suits every context, so that binding goes on.
 			return schema.Column{Computed: p.Computed}, objection
 		}
-		if o.Kind == outline.KindWrite {
-			_, err := planner.Writes(req, tree)
-			return struct{}{}, err
-		}
 		return struct{}{}, planner.Check(req, tree)
 	})
 	_, fromMember := errors.AsType[*member.Error](err)

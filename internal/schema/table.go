@@ -45,7 +45,9 @@ type Table struct {
 	Partial bool
 	// Letters is how its database changes the case of constants.
 	Letters value.Letters
-	Writing Writing
+	// Collation is the default of its database, on MariaDB.
+	Collation string
+	Writing   Writing
 	// Subquery is set on a view that exists only within one statement.
 	Subquery *Subquery
 }

@@ -73,6 +73,12 @@ func Find(id syntax.Ident) (*schema.Table, error) {
 	return nil, fmt.Errorf("there is no table %s.%s; the mediator's own are %s", catalog.OwnSchema, id.Text, strings.Join(Names(), ", "))
 }
 
+// Has reports whether t is one of the mediator's own tables, and not rows that are Given.
+func Has(t *schema.Table) bool {
+	own, _ := Find(syntax.Ident{Text: t.Name})
+	return own == t
+}
+
 // Read returns the present rows of a table.
 func (s *Source) Read(ctx context.Context, read *plan.OwnRead) (exec.Iterator, error) {
 	if rows, found := givenRows(ctx, read); found {

@@ -86,7 +86,7 @@ func (f Format) describeForPostgres(t value.Type) ColumnType {
 	case bytes || t.Kind == value.Text:
 		c.ScanType = reflect.TypeFor[any]()
 	}
-	if !f.Pgx && t.Kind != value.Opaque && !builtIn()[c.DatabaseName] {
+	if !f.Pgx && (t.Kind != value.Opaque || t.Parts != nil) && !builtIn()[c.DatabaseName] {
 		c.DatabaseName = ""
 	}
 	return c

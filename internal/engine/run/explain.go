@@ -9,6 +9,7 @@ import (
 
 	"github.com/mediator/mediator/internal/catalog"
 	"github.com/mediator/mediator/internal/config"
+	"github.com/mediator/mediator/internal/engine/owntables"
 	"github.com/mediator/mediator/internal/engine/result"
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
@@ -235,7 +236,11 @@ func (e *explanation) read(read plan.Read, depth int) {
 	case *plan.TrinoRead:
 		e.lines.Add(depth, "%s: %s", trino.Name, r.Query.SQL)
 	case *plan.OwnRead:
-		e.lines.Add(depth, "%s.%s", catalog.OwnSchema, r.Table.Name)
+		if owntables.Has(r.Table) {
+			e.lines.Add(depth, "%s.%s", catalog.OwnSchema, r.Table.Name)
+		} else {
+			e.lines.Add(depth, "the rows of %s", r.Table.Name)
+		}
 	case *plan.IndexRead:
 		e.lines.Add(depth, "tuples of %s", r.Scan.Index.Name)
 		e.indexScan(r.Scan, depth+1)

@@ -29,7 +29,16 @@ func guessLimits(g *plan.Guess, env *expr.Env) (count int64, limits []int64) {
 }
 
 func withLimit(env *expr.Env, limit int64) *expr.Env {
-	return &expr.Env{Args: append(slices.Clip(env.Args), value.OfInt(limit)), Now: env.Now, Zone: env.Zone, Encode: env.Encode, Memory: env.Memory}
+	limited := &expr.Env{Args: append(slices.Clip(env.Args), value.OfInt(limit)), Now: env.Now, Zone: env.Zone, Memory: env.Memory}
+	if env.Encode != nil {
+		limited.Encode = func(i int, to value.Type) (value.Value, error) {
+			if i == len(env.Args) {
+				return value.OfInt(limit), nil
+			}
+			return env.Encode(i, to)
+		}
+	}
+	return limited
 }
 
 // guess returns the answer of a guessing plan, or nil if it fell short. Each try

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unsafe"
 
 	"github.com/mediator/mediator/internal/value"
 )
@@ -42,9 +43,20 @@ func (env *Env) WritePart(v value.Value, t value.Type) (value.Value, error) {
 	return value.OfText(OutputText(v, t)), err
 }
 
+// SplitArray takes apart an array into texts. It first checks that there is room for them,
+// since a value is many times the size of a short element's text.
+func (env *Env) SplitArray(text string) (value.Array, error) {
+	room := Scratch{Env: env, Name: "taking an array apart"}
+	defer room.Release()
+	if err := room.Grow(strings.Count(text, ",") * int(unsafe.Sizeof(value.Value{}))); err != nil {
+		return value.Array{}, err
+	}
+	return value.ParseArray(text)
+}
+
 // ReadArray takes apart an array whose elements are of the type element.
 func (env *Env) ReadArray(text string, element value.Type) (value.Array, error) {
-	a, err := value.ParseArray(text)
+	a, err := env.SplitArray(text)
 	for i := 0; i < len(a.Elements) && err == nil; i++ {
 		a.Elements[i], err = env.ReadPart(a.Elements[i], element)
 	}

@@ -196,7 +196,7 @@ func (b Builder) Subscripted(e *expr.Expr, subscripts []Subscript) (*expr.Expr, 
 
 // documentSubscripted follows subscripts into a jsonb, as a path.
 func (b Builder) documentSubscripted(e *expr.Expr, subscripts []Subscript, sliced bool) (*expr.Expr, error) {
-	if _, ok := asJSON(e); !ok || sliced {
+	if _, ok := asJSON(e); !ok || sliced || e.Type.Kind == value.Text && e.Type.Quirks&(value.Document|value.MaybeDocument) == 0 {
 		return nil, kernel.Unsupportedf("a subscript or a slice of type %s is not supported", e.Type)
 	}
 	path := []*expr.Expr{e}

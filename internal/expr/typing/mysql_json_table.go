@@ -14,14 +14,15 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
-// JSONTable checks MySQL's JSON_TABLE of a document.
-func (b Builder) JSONTable(doc *expr.Expr, table *syntax.JSONTable) (Set, error) {
+// JSONTable checks MySQL's JSON_TABLE of a document. Its text has the default collation of
+// the database, if that is known.
+func (b Builder) JSONTable(doc *expr.Expr, table *syntax.JSONTable, collation string) (Set, error) {
 	doc, err := mariaDBDocument("JSON_TABLE", doc)
 	if err != nil {
 		return Set{}, err
 	}
 	set := Set{Call: expr.SetCall{Name: "json_table"}}
-	described, err := set.addTable(table)
+	described, err := set.addTable(table, cmp.Or(collation, mysqlTextType.Collation))
 	if err != nil {
 		return Set{}, err
 	}
@@ -31,23 +32,23 @@ func (b Builder) JSONTable(doc *expr.Expr, table *syntax.JSONTable) (Set, error)
 }
 
 // addTable adds the columns of table to s, and describes it for the kernel.
-func (s *Set) addTable(table *syntax.JSONTable) (documents.Table, error) {
+func (s *Set) addTable(table *syntax.JSONTable, collation string) (documents.Table, error) {
 	described, err := documents.Table{Path: table.Path}, documents.CheckPath(table.Path, false)
 	for i := 0; i < len(table.Columns) && err == nil; i++ {
 		if c := table.Columns[i]; c.Nested != nil {
 			var nested documents.Table
-			nested, err = s.addTable(c.Nested)
+			nested, err = s.addTable(c.Nested, collation)
 			described.Nested = append(described.Nested, nested)
 		} else {
 			var column documents.TableColumn
-			column, err = s.addColumn(c)
+			column, err = s.addColumn(c, collation)
 			described.Columns = append(described.Columns, column)
 		}
 	}
 	return described, err
 }
 
-func (s *Set) addColumn(c syntax.JSONColumn) (column documents.TableColumn, err error) {
+func (s *Set) addColumn(c syntax.JSONColumn, collation string) (column documents.TableColumn, err error) {
 	column = documents.TableColumn{
 		Name: c.Name.Text, Position: len(s.Names), Path: c.Path, Exists: c.Exists,
 		OnEmpty: documents.Fallback(c.OnEmpty), OnError: documents.Fallback(c.OnError),
@@ -60,7 +61,7 @@ func (s *Set) addColumn(c syntax.JSONColumn) (column documents.TableColumn, err 
 		if err := documents.CheckPath(c.Path, false); err != nil {
 			return column, err
 		}
-		column.Type, t, err = tableColumnType(c)
+		column.Type, t, err = tableColumnType(c, collation)
 	}
 	s.Names, s.Call.Types = append(s.Names, column.Name), append(s.Call.Types, t)
 	return column, err
@@ -78,7 +79,7 @@ var tableTypes = map[string]documents.ColumnType{
 }
 
 // tableColumnType gives the type of c as the kernel needs it, and as its values have it.
-func tableColumnType(c syntax.JSONColumn) (documents.ColumnType, value.Type, error) {
+func tableColumnType(c syntax.JSONColumn, collation string) (documents.ColumnType, value.Type, error) {
 	d, ok := declaredInTable(c)
 	t := value.Type{Kind: d.Kind, Precision: d.Precision, Scale: d.Scale, Length: d.Length, Elapsed: d.Kind == value.Time}
 	switch {
@@ -88,8 +89,10 @@ func tableColumnType(c syntax.JSONColumn) (documents.ColumnType, value.Type, err
 		return d, inTableCollation(textType, jsonTextType.Collation), nil
 	case d.Kind == value.Text && c.Collation != "":
 		return d, inTableCollation(t, c.Collation), cmp.Or(kernel.CheckCollation(c.Collation), checkCharset(mysqlTextType, c.Collation))
+	case d.Kind == value.Text && (kernel.CharsetOf(collation) != "utf8mb4" || kernel.CheckCollation(collation) != nil):
+		return d, t, kernel.Unsupportedf("the column %s of JSON_TABLE is not supported in its database's collation, %s: give it a COLLATE", c.Name.Text, collation)
 	case d.Kind == value.Text:
-		t.Collation = mysqlTextType.Collation
+		t = inTableCollation(t, collation)
 	case d.Unsigned && d.Bits == 64:
 		d.Kind, t = value.Decimal, kernel.UnsignedType
 	case d.Unsigned:

@@ -144,7 +144,7 @@ func regexIgnoresCase(e *expr.Expr) bool {
 // lacksCharacters reports whether e is in a character set that a constant may not fit.
 func lacksCharacters(e *expr.Expr) bool {
 	charset := kernel.CharsetOf(e.Type.Collation)
-	return e.Type.Kind == value.Text && e.Type.Collation != "" && charset != "latin1" && !isWide(charset) && !strings.HasPrefix(charset, "utf8")
+	return e.Type.Kind == value.Text && kernel.IsMySQLCollation(e.Type.Collation) && charset != "latin1" && !isWide(charset) && !strings.HasPrefix(charset, "utf8")
 }
 
 // isNonASCIILiteral reports whether e is a literal with characters beyond ASCII.

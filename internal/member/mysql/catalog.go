@@ -48,12 +48,12 @@ WHERE table_schema = DATABASE() AND CAST(table_name AS BINARY) NOT IN (SELECT CA
 
 // settingsSQL selects a space in place of NULL, since under one sql_mode empty text is NULL too.
 const settingsSQL = `SELECT COALESCE(DATABASE(), ' '), @@max_sort_length, @@sql_mode LIKE '%PAD_CHAR%', COALESCE(@@character_set_results, ' '),
- @@sql_mode NOT LIKE '%STRICT%', @@sql_mode LIKE '%NO_ZERO%', @@version, @@lower_case_table_names = 1, ` + isolationVariable
+ @@sql_mode NOT LIKE '%STRICT%', @@sql_mode LIKE '%NO_ZERO%', @@version, @@lower_case_table_names = 1, @@collation_database, ` + isolationVariable
 
 type settings struct {
-	database, charset, isolation, version      string
-	sortLength                                 int64
-	pads, lax, lowersNames, zeroDates, noZeros bool
+	database, charset, collation, isolation, version string
+	sortLength                                       int64
+	pads, lax, lowersNames, zeroDates, noZeros       bool
 }
 
 func (s settings) mariaDB() bool { return strings.Contains(s.version, "MariaDB") }
@@ -91,7 +91,7 @@ func (d *dialect) Describe(ctx context.Context, q member.Querier, schemaName, na
 
 func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, name string) (*schema.Table, error) {
 	all, err := member.Collect(ctx, q, func(s *settings) []any {
-		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.noZeros, &s.version, &s.lowersNames, &s.isolation}
+		return []any{&s.database, &s.sortLength, &s.pads, &s.charset, &s.lax, &s.noZeros, &s.version, &s.lowersNames, &s.collation, &s.isolation}
 	}, settingsSQL)
 	if err != nil || len(all) == 0 {
 		return nil, err
@@ -133,6 +133,9 @@ func (d *dialect) describe(ctx context.Context, q member.Querier, schemaName, na
 	}
 	t := &found[0]
 	t.TableName = named
+	if s.mariaDB() {
+		t.Collation = s.collation
+	}
 	// STRICT_TRANS_TABLES spares the later rows of a table without transactions.
 	t.Writing.Lax, t.Writing.Returns, t.Writing.Defaults = s.lax || t.Writing.Irrevocable, hasReturning(s.version), map[string]string{}
 	if err := describeColumns(ctx, q, t, where, s); err != nil {

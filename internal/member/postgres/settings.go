@@ -55,7 +55,7 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 		return u.Calls("quote_ident", "format") || u.Has("insert")
 	}),
 	setting("timezone_abbreviations", "Default", member.UnlessChosen, func(u member.Use) bool {
-		return u.HasPair("time", "zone") || u.Calls("timezone") || u.HasText(abbreviated.MatchString)
+		return u.HasPair("time", "zone") || u.Calls("timezone", "make_timestamptz") || u.HasText(abbreviated.MatchString)
 	}),
 	setting("standard_conforming_strings", "on", member.Unpinned, func(u member.Use) bool {
 		return u.HasString(func(s string) bool { return strings.Contains(s, `\`) && strings.ContainsAny(s[:1], "'nN") })
@@ -76,7 +76,7 @@ var settings = member.Settings{Format: "%s", List: []member.Setting{
 var (
 	signedFields  = regexp.MustCompile(`(^|')\s*-\s*\d\S*\s+.*\d`)
 	nullElement   = regexp.MustCompile(`(?i)[{,]\s*null\s*[,}]`)
-	abbreviated   = regexp.MustCompile(`:\d\d(\.\d+)? *[A-Za-z]{3,5}'?$`)
+	abbreviated   = regexp.MustCompile(`(?i)(:\d\d(\.\d+)?|\d *[ap]m|\d{4}[-/]\d\d?[-/]\d\d?|[ ,]\d{4}) *[a-z]{3,5}\b`)
 	englishLocale = regexp.MustCompile(`^(C|POSIX|en_(US|GB)|English_United \w+)(\.|$)`)
 	localNumber   = regexp.MustCompile(`(?i)[09][GD]|[GD][09]`)
 )

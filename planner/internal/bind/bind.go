@@ -45,6 +45,8 @@ type Mode struct {
 	escape bool
 	// correlate also lets them run correlated ones, for which an enclosing subquery is the better way.
 	correlate bool
+	// databaseCollation is that of JSON_TABLE's text, which is known once the tables are.
+	databaseCollation string
 }
 
 // Query binds a query.
@@ -58,33 +60,6 @@ func Query(req plan.Request, q *syntax.Query, mode Mode) (bound *Bound, _ error)
 		return err
 	})
 	return bound, err
-}
-
-// Write binds an INSERT, UPDATE or DELETE. If that must read rows first, source is the
-// query for them, and the caller must put its plan into w.Source.
-func Write(req plan.Request, s syntax.Statement, mode Mode) (w *plan.Write, source *Bound, _ error) {
-	err := bindWith(req, mode, func(b *binder) (err error) {
-		wb := &writeBinder{binder: b, out: &plan.Write{}}
-		switch s := s.(type) {
-		case *syntax.Insert:
-			err = wb.insert(s)
-		case *syntax.Update:
-			err = wb.edit(s.Write, s.Selection, s.Set, nil)
-		case *syntax.Delete:
-			err = wb.edit(s.Write, s.Selection, nil, s.Target)
-		default:
-			err = unsupported("this kind of write")
-		}
-		w, source = wb.out, nil
-		if err == nil && wb.source != nil {
-			source = b.finish(wb.source)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return w, source, nil
 }
 
 // View checks a view's definition.
@@ -109,6 +84,8 @@ func bindWith(req plan.Request, mode Mode, bind func(*binder) error) error {
 		// Where delegating may mend the failure, the caller tries that first.
 		final := err != nil && !fromMember && (mode.Delegate || mode.Whole || !errors.Is(err, expr.ErrUnsupported))
 		switch {
+		case b.hasJSONTable && mode.databaseCollation == "" && b.databaseCollation() != "":
+			mode.databaseCollation = b.databaseCollation()
 		case err == nil && b.again:
 		case final && b.shares:
 			// The columns of a shared CTE are no longer their tables', which a member could compute with.

@@ -54,6 +54,8 @@ type binder struct {
 	// column of its own, since it can be masked alone.
 	keepsApart bool
 	escapes    escapes
+	// hasJSONTable is set once the binding depends on Mode.databaseCollation.
+	hasJSONTable bool
 }
 
 func newBinder(req plan.Request, mode Mode) *binder {

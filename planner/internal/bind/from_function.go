@@ -59,7 +59,19 @@ func (x *exprBinder) tableCall(call syntax.FunctionCall) (typing.Set, error) {
 	if err != nil {
 		return typing.Set{}, err
 	}
-	return x.binder.typed.JSONTable(args[0], call.Table)
+	x.binder.hasJSONTable = true
+	return x.binder.typed.JSONTable(args[0], call.Table, x.binder.mode.databaseCollation)
+}
+
+// databaseCollation returns the default collation of a MariaDB member that the statement
+// reads, the default member's first. It is empty if there is none.
+func (b *binder) databaseCollation() (name string) {
+	for _, s := range b.scans {
+		if s.Table.Collation != "" && (name == "" || s.Member == b.req.Default) {
+			name = s.Table.Collation
+		}
+	}
+	return name
 }
 
 // separateCalls makes a call of its own for each array in unnest(a, b).

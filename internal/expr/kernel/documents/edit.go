@@ -60,7 +60,7 @@ var errDimensions = errors.New("wrong number of array subscripts")
 
 // textList reads argument i, which is an array of text with one dimension.
 func textList(c *kernel.Call, i int) ([]value.Value, error) {
-	a, err := value.ParseArray(c.Str(i))
+	a, err := c.Env.SplitArray(c.Str(i))
 	if len(a.Dimensions) > 1 {
 		return nil, errDimensions
 	}
@@ -157,7 +157,7 @@ func objectOfArrays(c *kernel.Call) (value.Value, error) {
 // array of keys and one of values.
 func keysAndValues(c *kernel.Call) (pairs []value.Value, _ error) {
 	if len(c.Args) == 1 {
-		a, err := value.ParseArray(c.Str(0))
+		a, err := c.Env.SplitArray(c.Str(0))
 		if n := len(a.Dimensions); n > 2 || n == 2 && a.Dimensions[1].Length != 2 || len(a.Elements)%2 == 1 {
 			return nil, fmt.Errorf("the array %.80q does not consist of pairs of a key and a value", c.Str(0))
 		}

@@ -35,7 +35,7 @@ var inspectFunctions = map[string]kernel.Function{
 // ofArray makes a function whose first argument is an array. Its elements stay text.
 func ofArray(run func(*kernel.Call, value.Array) (value.Value, error)) kernel.Function {
 	return kernel.Function{Run: func(c *kernel.Call) (value.Value, error) {
-		a, err := value.ParseArray(c.Str(0))
+		a, err := c.Env.SplitArray(c.Str(0))
 		if err != nil {
 			return value.Value{}, err
 		}
@@ -83,7 +83,7 @@ func join(c *kernel.Call) (value.Value, error) {
 	if c.Args[0].IsNull() || c.Args[1].IsNull() {
 		return value.Value{}, nil
 	}
-	a, err := value.ParseArray(c.Str(0))
+	a, err := c.Env.SplitArray(c.Str(0))
 	if err == nil {
 		err = c.CheckRoom(len(a.Elements) * (len(c.Str(1)) + len(c.StrOr(2, ""))))
 	}

@@ -41,7 +41,7 @@ func distinctElements(c *kernel.Call) (kernel.NextRow, error) {
 
 // subscripts takes an array, a dimension, and perhaps whether to go backwards.
 func subscripts(c *kernel.Call) (kernel.NextRow, error) {
-	a, err := value.ParseArray(c.Str(0))
+	a, err := c.Env.SplitArray(c.Str(0))
 	n := c.Args[1].Int
 	if err != nil || n < 1 || n > int64(len(a.Dimensions)) {
 		return kernel.RowsOf(), err
