@@ -153,7 +153,8 @@ func TestPlannedQueriesFailWherePostgresDoes(t *testing.T) {
 func TestUnsupportedSQLIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	f := fixture.NewFamily(t, harness.SQLite, "")
-	f.Refuses(t, "SELECT p.id, count(*) FROM "+fixture.FamilyJoin+" GROUP BY ROLLUP (p.id)", "ROLLUP")
+	f.Refuses(t, "SELECT p.id FROM "+fixture.FamilyJoin+", ROWS FROM (nothing_known(p.id)) r", "nothing_known")
+	f.Refuses(t, "SELECT xmlagg(p.id) FROM "+fixture.FamilyJoin, "xmlagg")
 }
 
 func TestPlannedQueriesMeanTheSameOnSnapshots(t *testing.T) {

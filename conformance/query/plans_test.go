@@ -2,6 +2,7 @@ package query
 
 import (
 	"testing"
+	"time"
 
 	"github.com/mediator/mediator/conformance/internal/fixture"
 	"github.com/mediator/mediator/conformance/internal/harness"
@@ -61,6 +62,7 @@ func TestLimitAppliesAfterTheJoin(t *testing.T) {
 		const join = "x.o JOIN y.pick ON pick.id = o.id"
 		harness.Open(t, "", all, picks).ForPlans(t, join, func(t *testing.T, c harness.Client) {
 			c.Expect(t, "SELECT o.id FROM "+join+" ORDER BY o.id LIMIT 1", "50")
+			c.ExpectWith(t, "SELECT o.id FROM "+join+" WHERE $1::timestamp < '2030-01-01' ORDER BY o.id LIMIT 1", []any{time.Unix(0, 0)}, "50")
 		})
 	})
 }

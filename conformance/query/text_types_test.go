@@ -103,7 +103,7 @@ func TestARowIsNullByItsFields(t *testing.T) {
 		"INSERT INTO t VALUES (1, NULL), (2, '(,)'), (3, '(1,)'), (4, '(1,2)')"))
 	a.forPlans(t, func(t *testing.T, c harness.Client) {
 		a.same(t, c, "SELECT count(p) FROM t")
-		a.sameOrRefused(t, c, "composite type pair", "SELECT id, p IS NULL, p IS NOT NULL FROM t")
+		a.same(t, c, "SELECT id, p IS NULL, p IS NOT NULL FROM t")
 	})
 }
 

@@ -169,7 +169,6 @@ var refusedWindowCalls = map[string]string{
 	"count(*) OVER (ORDER BY instant RANGE INTERVAL '-1 day' PRECEDING)": "negative",
 
 	"string_agg(small, ',')":  "string_agg",
-	"array_agg(host)":         "array_agg.*inet",
 	"array_agg(DISTINCT doc)": "json",
 	"bit_or(exact)":           "bit_or",
 	"stddev(span)":            "stddev",

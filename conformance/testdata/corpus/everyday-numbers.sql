@@ -115,7 +115,6 @@ select * from t, lateral (select * from u where u.id = t.id) x;
 
 select * from generate_series(1,3) g;
 
--- refused if crm is foreign: ROLLUP is not supported
 select a, sum(b) from t group by rollup(a);
 
 select * from t for update skip locked;
