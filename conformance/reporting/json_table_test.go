@@ -12,7 +12,7 @@ func TestJSONTableHasItsDatabasesCollation(t *testing.T) {
 		JOIN here h JOIN there USING (id) WHERE j.word IN ('a', 'ss') GROUP BY j.word`
 	for _, collation := range []string{"utf8mb4_bin", "utf8mb4_unicode_ci", "latin1_swedish_ci"} {
 		own, other := harness.NewMember(t, "own", harness.MySQL), harness.NewMember(t, "other", harness.SQLite)
-		own.SkipUnlessMariaDB(t)
+		own.Oracle(t).SkipUnlessMariaDB(t)
 		own.Exec(t, "ALTER DATABASE COLLATE "+collation, "CREATE TABLE here (id integer PRIMARY KEY)", "INSERT INTO here VALUES (1)")
 		other.Exec(t, "CREATE TABLE there (id integer PRIMARY KEY)", "INSERT INTO there VALUES (1)")
 		m := harness.Open(t, "mediator.dialect=mysql", own, other)
