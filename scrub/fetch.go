@@ -71,7 +71,7 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 	exact := len(entries) == 0 && !slices.ContainsFunc(f.Keys, func(at int) bool { return !f.Query.Types()[at].Kind.InInts() })
 	var wanted map[string]int
 	if keys != nil && !exact {
-		wanted = change.Keys(keys, len(f.Keys))
+		wanted = change.Keys(asInRows(f, keys), len(f.Keys))
 	}
 	changes, err := r.changes(f, entries, wanted)
 	if err != nil {
@@ -99,6 +99,29 @@ func (r *fetcher) fetchChunk(ctx context.Context, f *indexdef.Fetch, keys *value
 	r.build.index.scrubbed.Add(int64(before.N + after.N))
 	answer, err = rollBack(answer, before, after, rel.Table, f.Columns)
 	return answer, rel.Member.Wrap(err)
+}
+
+// asInRows gives keys the kinds of their columns, and drops those that have no such value. SQLite
+// is sent decimals for a column of integers, and they would equal none of its rows here.
+func asInRows(f *indexdef.Fetch, keys *value.Batch) *value.Batch {
+	types := make([]value.Type, len(f.Keys))
+	for i, at := range f.Keys {
+		types[i] = f.Query.Types()[at]
+	}
+	if slices.EqualFunc(types, keys.Cols, func(t value.Type, col *value.Vector) bool { return t.Kind == col.Kind }) {
+		return keys
+	}
+	narrowed, row := value.NewBatch(types, keys.N), make([]value.Value, len(types))
+	for i := range keys.N {
+		fits := true
+		for c := 0; c < len(row) && fits; c++ {
+			row[c], fits = value.Narrow(keys.Cols[c].Get(i), types[c])
+		}
+		if fits {
+			narrowed.AppendRow(row)
+		}
+	}
+	return narrowed
 }
 
 // ask runs one fenced statement. It returns the member's answer, and what was

@@ -1,10 +1,12 @@
 package differential
 
 import (
+	"sync"
 	"testing"
 
 	"github.com/mediator/mediator/conformance/internal/fixture"
 	"github.com/mediator/mediator/conformance/internal/harness"
+	"github.com/mediator/mediator/internal/testhook"
 )
 
 // Random queries found these faults, and those of testdata/planned/found*.sql.
@@ -50,4 +52,24 @@ func TestAnIndexOnAPatternDoesNotAnswerACollatedEquality(t *testing.T) {
 	m.Exec(t, "CREATE JOIN INDEX short ON "+join+" WHERE s LIKE '_'")
 	m.Expect(t, "SELECT page.id FROM "+join+" WHERE s = 'a'", "1", "2")
 	m.Indexed().Refuses(t, "SELECT page.id FROM "+join+" WHERE s = 'a'", "no join index can answer")
+}
+
+func TestAnIndexKeepsThePartnersOfADecimalWhileSQLiteChanges(t *testing.T) {
+	t.Parallel()
+	a := harness.NewMember(t, "a", harness.SQLite, "CREATE TABLE price (id integer PRIMARY KEY, amount decimal(8,2))")
+	b := harness.NewMember(t, "b", harness.SQLite, "CREATE TABLE coin (id integer PRIMARY KEY, worth integer)", "INSERT INTO coin VALUES (1, 5), (2, 7)")
+	m := harness.Open(t, harness.RarePolls+"; mediator.dialect=postgres", a, b)
+	const join = "price JOIN coin ON coin.worth = price.amount"
+	m.Exec(t, "CREATE JOIN INDEX paid ON "+join+" INCLUDE (*)")
+	// The change makes the index scrub the coins that it fetches for the new price.
+	var once sync.Once
+	defer m.SetHooks(testhook.Hooks{BeforeFetch: func(testhook.Fetch) {
+		once.Do(func() {
+			if err := b.Commit("DELETE FROM coin WHERE id = 2"); err != nil {
+				t.Error(err)
+			}
+		})
+	}})()
+	a.Exec(t, "INSERT INTO price VALUES (1, 5.00), (2, 5.50)")
+	m.Indexed().Expect(t, "SELECT price.id, coin.id FROM "+join, "1|1")
 }
