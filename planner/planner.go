@@ -52,9 +52,10 @@ func Query(req plan.Request, q *syntax.Query) (*plan.Plan, error) {
 }
 
 // withWholeSubqueries plans a query in which a member has failed to compute an expression, by
-// sending it the subquery around that. If that does not help, it returns the first failure.
+// computing it here or sending the member the subquery around it. If that does not help, it
+// returns the first failure.
 func withWholeSubqueries(req plan.Request, q *syntax.Query, failure error) (*plan.Plan, error) {
-	if bound, err := bind.Query(req, q, bind.Mode{Whole: true}); err == nil {
+	if bound, err := bind.Query(req, q, bind.Mode{Whole: true, Own: true}); err == nil {
 		if best, err := bestPlan(req, bound); err == nil {
 			return best.Plan, nil
 		}
@@ -65,7 +66,7 @@ func withWholeSubqueries(req plan.Request, q *syntax.Query, failure error) (*pla
 // OnEngine plans a query as one statement for Trino, which holds env's arguments.
 // Trino returns the columns that the select list reads, and that is computed here.
 func OnEngine(req plan.Request, q *syntax.Query, catalogs map[string]string, env *expr.Env) (*plan.Plan, error) {
-	bound, err := bindQuery(req, q, bind.Mode{Inline: true})
+	bound, err := bindQuery(req, q, bind.Mode{Inline: true, Own: true})
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func Index(req plan.Request, c *syntax.CreateIndex) (*indexdef.Definition, error
 // and builds no plan for it.
 func Check(req plan.Request, s syntax.Statement) (err error) {
 	if q, ok := s.(*syntax.Query); ok {
-		_, err = bindQuery(req, q, bind.Mode{})
+		_, err = bindQuery(req, q, bind.Mode{Own: true})
 	} else {
 		_, err = Writes(req, s)
 	}

@@ -191,3 +191,11 @@ func TestMockIsNotAskedAboutASubquery(t *testing.T) {
 		"ONLY is not supported.*a mock cannot tell the columns of a subquery")
 	harness.Check(t, mock.ExpectationsWereMet())
 }
+
+func TestMembersTakeTheArgumentsThatWeLack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, harness.Postgres, harness.SQLite, "", nil)
+	const query = "SELECT doc @? $1, regexp_match(name, $2), to_char(price, $3) FROM item i JOIN sale s ON s.item_id = i.id WHERE s.id = 1"
+	args := []any{"$.keyvalue()", "(?<=a)x", "9.9EEEE"}
+	s.Live().ExpectSame(t, s.judge.Query(t, query, args...), query, args...)
+}

@@ -16,7 +16,8 @@ func TestLongArrays(t *testing.T) {
 		"SELECT cardinality(" + long + "), (" + long + ")[5001], s.id" + join + " WHERE ARRAY[i.id] && " + long,
 		"SELECT s.id, sum(n)" + join + ", unnest(" + long + ") n WHERE i.id = ANY (" + long + ") GROUP BY 1",
 	} {
-		s.compare(t, harness.Statement{Text: query})
+		s.queries = append(s.queries, harness.Statement{Text: query})
 	}
+	s.compareAll(t)
 	s.Live().Refuses(t, "SELECT (('{' || repeat('0,', 1000000) || s.id || '}')::int[])[i.id]"+join, "memory")
 }

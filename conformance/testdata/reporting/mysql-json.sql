@@ -41,3 +41,5 @@ SELECT i.id, json_set(i.doc, '$', 'X') = '"x"', json_set(i.doc, '$', 'X') = 'X',
 SELECT json_remove(i.doc, '$.a') AS d, count(*) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY d ORDER BY d;
 -- MariaDB
 SELECT i.id, t.v = i.name, t.b = i.name FROM item i, sale s, json_table('["AXE"]', '$[*]' COLUMNS (v text PATH '$', b text COLLATE utf8mb4_bin PATH '$')) t WHERE s.id = 1;
+-- live
+SELECT s.id, JSON_SET(i.name, '$.a', 1), JSON_MERGE_PATCH(i.doc, '{"z": 1}'), JSON_OVERLAPS(i.doc, i.doc) FROM item i JOIN sale s ON s.item_id = i.id;

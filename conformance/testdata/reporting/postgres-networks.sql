@@ -32,3 +32,4 @@ SELECT id, abbrev(block), gateway + 1, ~gateway FROM subnet;
 SELECT region::inet FROM sale;
 -- invalid
 SELECT '10.1.2.3/8'::cidr;
+SELECT id, array_agg(gateway) OVER (ORDER BY id) FROM subnet;

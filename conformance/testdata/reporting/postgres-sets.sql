@@ -60,3 +60,20 @@ WITH RECURSIVE e AS (SELECT id, item_id FROM sale), r AS (SELECT id FROM e WHERE
 WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n) (SELECT i FROM n LIMIT 2) UNION ALL (SELECT i FROM n LIMIT 3);
 -- live
 WITH t AS (SELECT id, name FROM item) SELECT a.id, to_tsvector(b.name)::text FROM t a JOIN t b USING (id);
+-- A subquery does not fail on the rows that CASE keeps from it.
+SELECT s.id, CASE WHEN jsonb_typeof(doc) = 'array' THEN (SELECT count(*) FROM jsonb_array_elements(doc)) END FROM item i JOIN sale s ON s.item_id = i.id;
+SELECT s.id, CASE jsonb_typeof(doc) WHEN 'string' THEN 'none' WHEN 'array' THEN (SELECT string_agg(e, ',') FROM jsonb_array_elements_text(doc) e)
+	ELSE (SELECT min(k) FROM jsonb_object_keys(doc) k) END FROM item i JOIN sale s ON s.item_id = i.id;
+SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id
+	WHERE CASE WHEN jsonb_typeof(doc) <> 'object' THEN false WHEN EXISTS (SELECT 1 FROM jsonb_each(doc)) THEN true END;
+SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id WHERE jsonb_typeof(doc) = 'array' AND EXISTS (SELECT 1 FROM jsonb_array_elements(doc) e WHERE e = '1');
+SELECT i.id, CASE WHEN count(*) > 1 AND rank() OVER (ORDER BY i.id) > 1 THEN (SELECT sum(n / (i.id - 1)) FROM unnest(i.sizes) n) END
+	FROM item i JOIN sale s ON s.item_id = i.id GROUP BY i.id;
+-- A volatile CTE is computed once, wherever its one mention stands.
+WITH c AS (SELECT random() r) SELECT count(DISTINCT (SELECT r FROM c WHERE s.id > 0)) FROM sale s, item;
+WITH RECURSIVE c AS (SELECT random() r FROM item WHERE id = 1),
+	t (n, r) AS (SELECT 1, NULL::float8 FROM sale WHERE id = 1 UNION ALL SELECT n + 1, c.r FROM t, c WHERE n < 5) SELECT count(DISTINCT r) FROM t;
+WITH c AS NOT MATERIALIZED (SELECT id, (SELECT random()) r FROM sale) SELECT count(*) FROM c a JOIN c b USING (id, r), item;
+-- refused: DISTINCT ON beside a set-returning function
+SELECT DISTINCT ON (s.id) s.id, generate_series(1, s.quantity) FROM item i JOIN sale s ON s.item_id = i.id ORDER BY s.id;
+SELECT DISTINCT ON (s.id) s.id, generate_series(1, s.quantity) FROM item i JOIN sale s ON s.item_id = i.id ORDER BY s.id, 2 DESC;

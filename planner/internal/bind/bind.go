@@ -41,6 +41,10 @@ type Mode struct {
 	Inline bool
 	// Whole lets members run subqueries, and delegates no expression.
 	Whole bool
+	// Own delegates nothing that the mediator can compute for most values.
+	Own bool
+	// prefersMember delegates partial functions.
+	prefersMember bool
 	// escape lets members run the subqueries that cannot be bound.
 	escape bool
 	// correlate also lets them run correlated ones, for which an enclosing subquery is the better way.
@@ -87,6 +91,8 @@ func bindWith(req plan.Request, mode Mode, bind func(*binder) error) error {
 		case b.hasJSONTable && mode.databaseCollation == "" && b.databaseCollation() != "":
 			mode.databaseCollation = b.databaseCollation()
 		case err == nil && b.again:
+		case err == nil && b.hasPartial && !mode.prefersMember:
+			mode.prefersMember = true
 		case final && b.shares:
 			// The columns of a shared CTE are no longer their tables', which a member could compute with.
 			mode.Inline = true
@@ -112,7 +118,7 @@ func (b *binder) finish(rel *relation) *Bound {
 		Tree:         &logical.Query{Root: rel.node, Outputs: outputs, Columns: b.columns, Scans: b.scans},
 		Results:      b.results(rel),
 		PlainResults: b.plainResults(rel.fields),
-		Delegates:    b.delegates || b.escapes.sent,
+		Delegates:    b.delegates || b.delegated || b.escapes.sent,
 		Escapes:      b.escapes.sent,
 		RunsOnce:     b.escapes.volatile,
 		Notes:        b.notes,

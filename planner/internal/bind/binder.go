@@ -56,6 +56,8 @@ type binder struct {
 	escapes    escapes
 	// hasJSONTable is set once the binding depends on Mode.databaseCollation.
 	hasJSONTable bool
+	// hasPartial is set once a partial function is met, and delegated once a member computes one.
+	hasPartial, delegated bool
 }
 
 func newBinder(req plan.Request, mode Mode) *binder {

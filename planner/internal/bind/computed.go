@@ -37,6 +37,7 @@ func (x *exprBinder) bind(e syntax.Expr) (*expr.Expr, error) {
 	}
 	bound, lacking := x.bindHere(e)
 	if lacking == nil {
+		bound = x.preferMember(e, bound)
 		x.binder.usesLabels = x.binder.usesLabels || bound.UsesLabels()
 		return x.binder.readLiterals(expr.WithHome(bound))
 	}

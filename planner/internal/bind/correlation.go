@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/mediator/mediator/internal/exec"
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/value"
@@ -93,4 +95,49 @@ func (g *grouping) groupByCorrelation(free logical.ColumnSet) (on []*expr.Expr) 
 		on = append(on, expr.Compare(expr.OpEq, outer[i], g.addKey(key)))
 	}
 	return append(on, others...)
+}
+
+// guardSubqueries keeps the correlated subqueries of a CASE, which are those from first on, from
+// failing on rows that do not reach them. Their outer values are NULL for such rows. The last of
+// results is that of ELSE.
+func (x *exprBinder) guardSubqueries(first int, conds, results []*expr.Expr) {
+	for i := first; i < len(x.subqueries); i++ {
+		a := &x.subqueries[i]
+		if a.Outer == nil {
+			continue
+		}
+		reached := x.reaches(a.Columns(), conds, results)
+		isLater := func(later logical.Attachment) bool { return later.Columns().Overlaps(logical.ColumnsOf(reached)) }
+		if reached != nil && !slices.ContainsFunc(x.subqueries[i:], isLater) {
+			a.Outer = logical.MapExprs(a.Outer, func(e *expr.Expr) *expr.Expr { return logical.Choice(reached, e, nil) })
+		}
+	}
+}
+
+// reaches returns the condition under which a CASE computes the one part of it that reads
+// columns. It is nil if that is the first condition, or if several parts read them.
+func (x *exprBinder) reaches(columns logical.ColumnSet, conds, results []*expr.Expr) *expr.Expr {
+	reads := func(e *expr.Expr) bool { return logical.ColumnsOf(e).Overlaps(columns) }
+	parts := slices.Concat(conds, results)
+	at := slices.IndexFunc(parts, reads)
+	if at <= 0 || slices.ContainsFunc(parts[at+1:], reads) {
+		return nil
+	}
+	yes, no := expr.Const(value.OfBool(true), value.BoolType), expr.Const(value.OfBool(false), value.BoolType)
+	reached, passed := yes, at
+	if at >= len(conds) {
+		passed = at - len(conds)
+	}
+	for i, cond := range slices.Backward(conds[:min(passed+1, len(conds))]) {
+		cond, err := x.binder.typed.Condition(cond)
+		switch {
+		case err != nil:
+			return nil
+		case i < passed:
+			reached = logical.Choice(cond, no, reached)
+		case at >= len(conds):
+			reached = cond
+		}
+	}
+	return reached
 }

@@ -281,6 +281,7 @@ func (x *exprBinder) caseOf(e *syntax.Case) (*expr.Expr, error) {
 	for i, w := range e.Whens {
 		operands[i], operands[n+i] = w.Cond, w.Result
 	}
+	before := len(x.subqueries)
 	return x.apply(func(a []*expr.Expr) (*expr.Expr, error) {
 		conds, operand := a[:n], a[2*n+1]
 		for i := 0; operand != nil && i < n; i++ {
@@ -289,6 +290,7 @@ func (x *exprBinder) caseOf(e *syntax.Case) (*expr.Expr, error) {
 				return nil, err
 			}
 		}
+		x.guardSubqueries(before, conds, a[n:2*n+1])
 		return x.binder.typed.Case(conds, a[n:2*n], a[2*n])
 	}, append(operands, e.Else, e.Operand)...)
 }

@@ -206,7 +206,7 @@ func (b *binder) scan(m *member.Member, t *schema.Table, alias string) *relation
 		}
 		rel.fields = append(rel.fields, field{name: c.Name, expr: e, hidden: c.Hidden})
 	}
-	if b.delegates {
+	if b.delegates || b.mode.prefersMember {
 		b.columns.Add(make([]logical.Column, maxComputed)...)
 	}
 	s.Capacity = b.columns.Count() - s.First

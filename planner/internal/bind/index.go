@@ -14,7 +14,7 @@ import (
 // Index binds a join index. The definition lacks its plans. join is what they are to
 // be made from, and has a scan for each of the definition's relations.
 func Index(req plan.Request, c *syntax.CreateIndex) (def *indexdef.Definition, join *logical.Query, _ error) {
-	b := newBinder(req, Mode{})
+	b := newBinder(req, Mode{Own: true})
 	j, sc, err := b.fromList(c.From, c.Where, nil)
 	if err != nil {
 		return nil, nil, err

@@ -112,6 +112,9 @@ func (b *binder) block(q *syntax.Query, s *syntax.Select, outer *scope, opaque b
 			return nil, err
 		}
 	}
+	if s.DistinctOn != nil && blk.sortsBeforeSets() {
+		return nil, unsupported("DISTINCT ON beside a set-returning function that is not among the sort keys")
+	}
 	blk.finishRows()
 	if s.DistinctOn != nil {
 		blk.applyDistinctOn(b)

@@ -119,3 +119,14 @@ func appendBeside(list []logical.Attachment, a logical.Attachment, beside bool) 
 	last.Expansion = &both
 	return list
 }
+
+// sortsBeforeSets reports whether the block has functions that return rows, none of which its
+// keys read. Whether PostgreSQL calls those before or after DISTINCT ON depends on its plan.
+func (blk *block) sortsBeforeSets() bool {
+	keys := logical.ColumnsOf(blk.distinctOn...)
+	for _, k := range blk.order {
+		keys.AddColumnsOf(k.Expr)
+	}
+	feed, rest := splitByUse(blk.subqueries, keys)
+	return !slices.ContainsFunc(feed, logical.Attachment.DropsRows) && slices.ContainsFunc(rest, logical.Attachment.DropsRows)
+}

@@ -20,12 +20,13 @@ type sharing struct {
 // share returns the first mention of c, whose body is rel. If c is to be computed once,
 // that is a scan of its rows, and later mentions are too.
 func (b *binder) share(c *cte, rel *relation) (*relation, error) {
-	if c.Mentions < 2 {
+	// One mention may be computed many times, in a correlated subquery or a recursion.
+	volatile := logical.CallsVolatile(rel.node)
+	if c.Mentions < 2 && !volatile {
 		return rel, nil
 	}
-	volatile := logical.IsVolatile(rel.node)
 	if len(logical.FreeColumns(rel.node, rel.exprs()...)) > 0 || logical.ReadsWork(rel.node) {
-		if volatile {
+		if volatile && c.Mentions > 1 {
 			return nil, unsupported(fmt.Sprintf("reading %s twice, since it depends on an outer query and has a volatile function,", c.Name.Text))
 		}
 		return rel, nil

@@ -58,6 +58,16 @@ func IsVolatile(n Node) bool {
 	})
 }
 
+// CallsVolatile is IsVolatile, but also counts the subqueries in n's expressions.
+func CallsVolatile(n Node) (found bool) {
+	Walk(n, func(n Node) {
+		if j, ok := n.(*Join); ok && slices.ContainsFunc(j.Attached, Attachment.Volatile) {
+			found = true
+		}
+	})
+	return found || IsVolatile(n)
+}
+
 // args lists the arguments of all calls. e may be nil.
 func (e *Expansion) args() (all []*expr.Expr) {
 	if e != nil {
