@@ -37,3 +37,30 @@ func TestWritesToSQLiteUseTheCollation(t *testing.T) {
 	m.Exec(t, "DELETE FROM b.s WHERE name < 'b'")
 	m.Expect(t, "SELECT name FROM b.s", "Banana", "Zed")
 }
+
+func TestWritesToSQLiteMeanWhatQueriesDo(t *testing.T) {
+	t.Parallel()
+	setUp := []string{
+		"CREATE TABLE s (id integer PRIMARY KEY, doc jsonb, day date, at timestamp, note text)",
+		`INSERT INTO s VALUES (1, '{"a": 1, "b": 2}', '2024-01-01', '2024-02-01 10:00:00', 'x y'), (2, '{}', NULL, '2024-04-01 00:00:00', 'z')`,
+	}
+	judge := harness.NewMember(t, "judge", harness.Postgres, setUp...).Oracle(t)
+	m := harness.Open(t, "mediator.timezone=UTC", harness.NewMember(t, "a", harness.Postgres), harness.NewMember(t, "b", harness.SQLite, setUp...))
+	for _, write := range []string{
+		`UPDATE s SET doc = doc || '{"z": 1}'`,
+		"UPDATE s SET doc = doc - 'a'",
+		`UPDATE s SET doc = jsonb_set(doc, '{b}', '"x"')`,
+		`UPDATE s SET note = format('%I', note) WHERE doc @> '{"z": 1}'`,
+		"UPDATE s SET day = 'Jan 5, 2024' WHERE at < 'March 1, 2024'",
+		"INSERT INTO s (id) SELECT g FROM generate_series(10, 60) g",
+		"UPDATE s SET note = 'kept' WHERE random() >= 0 AND id > 1",
+		"DELETE FROM s WHERE id = ANY (ARRAY[11, 12]) OR at > 'yesterday'",
+	} {
+		judge.Exec(t, write)
+		m.Exec(t, write)
+		const contents = "SELECT id, doc::jsonb::text, day, at, note FROM s ORDER BY id"
+		m.ExpectSame(t, judge.Query(t, contents), contents)
+	}
+	m.Exec(t, "UPDATE s SET at = datetime('now'), note = printf('%d', abs(random()) % 1), doc = json_set('{}', '$.a', 2) WHERE id = 1")
+	m.Expect(t, "SELECT note, doc ->> 'a' FROM s WHERE id = 1", "0|2")
+}

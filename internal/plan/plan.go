@@ -31,6 +31,8 @@ type Request struct {
 	Collation string
 	// Resolve finds what a name in FROM means.
 	Resolve func(syntax.Name) (Relation, error)
+	// Tables lists the names in the statement's FROMs, whose columns' types a cast may name.
+	Tables []syntax.Name
 	// LiteralZone gives the zone in which a view that is being created reads its literals.
 	LiteralZone func() *zone.Zone
 	// Args holds the types of the statement's arguments.

@@ -44,6 +44,8 @@ type Select struct {
 	From       []From
 	Where      Expr
 	GroupBy    []Expr
+	// GroupDesc lists the positions in GroupBy that DESC follows, which orders MariaDB's rollup.
+	GroupDesc []int
 	// GroupingSets lists positions in GroupBy. It is nil for a plain GROUP BY.
 	GroupingSets [][]int
 	// DistinctSets is GROUP BY DISTINCT, and WithRollup is MySQL's way to ask for its sets.

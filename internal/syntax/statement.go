@@ -107,6 +107,9 @@ type Update struct {
 type Assignment struct {
 	Column Name
 	Value  Expr
+	// Width is set if Value is a Subquery of so many columns, which as many assignments in a
+	// row share. This one takes the column at Place.
+	Width, Place int
 }
 
 // Delete is DELETE. If it is Joined, Target names one table of From.

@@ -8,3 +8,7 @@ SELECT s.quantity FROM item i JOIN sale s ON s.item_id = i.id ORDER BY s.quantit
 SELECT count(DISTINCT r), count(DISTINCT u), min(length(u)) FROM (SELECT rand() AS r, uuid() AS u FROM item i JOIN sale s ON s.item_id = i.id LIMIT 100) x;
 WITH t AS (SELECT item_id, sum(amount) AS total FROM sale GROUP BY item_id)
 	SELECT i.name, t.total, t.total / (SELECT sum(total) FROM t) AS share FROM item i JOIN t ON t.item_id = i.id;
+-- MariaDB
+SELECT i.kind, s.region, sum(s.amount) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY 1 DESC, 2 ASC WITH ROLLUP;
+-- MariaDB
+SELECT i.kind, s.region, sum(s.amount) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY i.kind, s.region DESC WITH ROLLUP;

@@ -47,3 +47,4 @@ SELECT array_append(grid, 1) FROM item;
 SELECT '[1:3]={1}'::int[];
 -- invalid
 SELECT name[1] FROM item;
+SELECT s.id, greatest(sizes, ARRAY[s.quantity]), least(sizes, '{2,2}'), least(NULL, moods) FROM item i JOIN sale s ON s.item_id = i.id;

@@ -77,3 +77,8 @@ WITH c AS NOT MATERIALIZED (SELECT id, (SELECT random()) r FROM sale) SELECT cou
 -- refused: DISTINCT ON beside a set-returning function
 SELECT DISTINCT ON (s.id) s.id, generate_series(1, s.quantity) FROM item i JOIN sale s ON s.item_id = i.id ORDER BY s.id;
 SELECT DISTINCT ON (s.id) s.id, generate_series(1, s.quantity) FROM item i JOIN sale s ON s.item_id = i.id ORDER BY s.id, 2 DESC;
+SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id WHERE jsonb_typeof(doc) <> 'array' OR EXISTS (SELECT 1 FROM jsonb_array_elements(doc) e WHERE e = '1');
+-- The labels of an enum fill the gaps, although its table comes later.
+SELECT m, count(s.id) FROM unnest(enum_range(NULL::mood)) m LEFT JOIN item i ON i.mood = m LEFT JOIN sale s ON s.item_id = i.id GROUP BY m ORDER BY m;
+SELECT m, i.id FROM unnest(ARRAY['glad', 'sad']::mood[]) m, item i JOIN sale s ON s.item_id = i.id WHERE i.mood < m;
+SELECT i.id FROM item i WHERE EXISTS (SELECT FROM sale s WHERE s.item_id = i.id) AND NOT EXISTS (SELECT FROM remark WHERE sale_id = i.id);

@@ -44,3 +44,5 @@ MERGE INTO item i USING supply s ON s.id - 10 = i.id WHEN MATCHED THEN UPDATE SE
 MERGE INTO item i USING supply s ON s.id - 10 = i.id WHEN MATCHED THEN UPDATE SET qty = sum(amount);
 -- fails
 MERGE INTO item i USING supply s ON s.item = i.id;
+MERGE INTO item i USING (SELECT DISTINCT item, amount FROM supply) s ON s.item = i.id
+	WHEN MATCHED AND s.amount <> 2 THEN UPDATE SET qty = (SELECT 80 / (s.amount - 2) FROM supply WHERE id = 11);

@@ -81,3 +81,6 @@ DELETE FROM item WHERE qty / 2 = 1 RETURNING id, name;
 DELETE FROM item i USING supply s WHERE s.item = i.id RETURNING i.id, s.label;
 DELETE FROM pair p WHERE NOT EXISTS (SELECT 1 FROM supply s WHERE s.amount = p.n);
 DELETE FROM item WHERE id NOT IN (SELECT item FROM supply);
+UPDATE item SET (qty, name) = (SELECT count(*), max(label) FROM supply WHERE supply.item = item.id), code = NULL;
+UPDATE item SET (price, name) = (SELECT amount, label FROM supply WHERE supply.item = item.id AND supply.id <> 13);
+INSERT INTO heap (a, b) VALUES (unnest(ARRAY[7, 8, 9]) + (SELECT min(id) FROM supply), unnest('{u,v}'::text[]));

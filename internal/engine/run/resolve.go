@@ -57,6 +57,9 @@ func Bind[T any](ctx context.Context, rs *Resolver, c *Call, bind func(plan.Requ
 	asOf := func(since time.Time) (T, error) {
 		req := rs.Request(ctx, c.Outline.Dialect, since)
 		req.Memory = c.Account().Sub()
+		for _, t := range c.Outline.Tables {
+			req.Tables = append(req.Tables, t.Name)
+		}
 		out, err := bind(req)
 		if err != nil {
 			req.Memory.Close()

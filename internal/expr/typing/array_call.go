@@ -157,3 +157,16 @@ func (b Builder) textArrayCall(name string, args []*expr.Expr) (*expr.Expr, erro
 	piece, err := b.inheritCollation(textType, args...)
 	return e.WithType(ArrayTypeOf(piece)), err
 }
+
+// greaterOrLesserArray is greatest or least of two arrays of one type.
+func (b Builder) greaterOrLesserArray(name string, l, r *expr.Expr) (*expr.Expr, error) {
+	op := ">="
+	if name == "least" {
+		op = "<="
+	}
+	wins, err := b.compare(op, l, r)
+	if err != nil {
+		return nil, err
+	}
+	return &expr.Expr{Op: expr.OpCase, Type: l.Type, Args: []*expr.Expr{expr.Or(expr.IsNull(r), wins), l, r}}, checkRepeatable(l, r)
+}

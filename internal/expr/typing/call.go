@@ -67,6 +67,8 @@ func (b Builder) postgresCall(name string, args []*expr.Expr) (*expr.Expr, error
 		return b.concat(name, args)
 	case isNestedCall(name, args):
 		return b.nestedCall(name, args)
+	case name == "enum_range" && len(args) == 1 && args[0].Type.Enum.IsPostgres():
+		return b.allLabels(args[0].Type)
 	case name == "current_time":
 		return currentZonedTime(name, args)
 	case name == "overlaps" && len(args) == 4:
@@ -193,6 +195,9 @@ func (b Builder) greatestOrLeast(name string, args []*expr.Expr) (*expr.Expr, er
 	args, t, err := b.unify(strings.ToUpper(name), args)
 	if err != nil {
 		return nil, err
+	}
+	if t.Is(value.ArrayForm) && len(args) == 2 {
+		return b.greaterOrLesserArray(name, args[0], args[1])
 	}
 	if !hasOrder(t.Kind) || isBpchar(t) {
 		return nil, noFunction(name, args)

@@ -151,3 +151,15 @@ func unifyEnums(what string, list []*expr.Expr) ([]*expr.Expr, value.Type, error
 	}
 	return labels, t, err
 }
+
+// allLabels is the array of the labels of the enum t, in their order.
+func (b Builder) allLabels(t value.Type) (*expr.Expr, error) {
+	if err := checkLabels(t); err != nil {
+		return nil, err
+	}
+	labels := make([]*expr.Expr, len(t.Enum.Labels))
+	for i, label := range t.Enum.Labels {
+		labels[i] = expr.TextConst(label).WithType(enumType(t))
+	}
+	return b.Array(labels)
+}

@@ -162,6 +162,10 @@ func fromSeconds(name string, t value.Type, e *expr.Expr) (*expr.Expr, error) {
 }
 
 func timeDiff(args []*expr.Expr) (*expr.Expr, error) {
+	// A DATE beside any other type gives NULL, but beside some texts it does not.
+	if (args[0].Type.Kind == value.Date) != (args[1].Type.Kind == value.Date) {
+		return nil, noFunction("timediff", args)
+	}
 	from := timestampType
 	if slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind == value.Time }) {
 		from = timeType

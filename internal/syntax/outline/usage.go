@@ -45,6 +45,12 @@ func (o *Outline) Mentions(name string) bool {
 	return o.anyToken(func(t, _ lex.Token) bool { return t.IsName() && strings.EqualFold(t.Text, name) })
 }
 
+// MentionsBeside reports whether a name stands right before or after one of the symbols.
+func (o *Outline) MentionsBeside(name string, symbols ...string) bool {
+	is := func(t lex.Token) bool { return t.IsName() && strings.EqualFold(t.Text, name) }
+	return o.anyToken(func(t, next lex.Token) bool { return is(t) && next.Is(symbols...) || t.Is(symbols...) && is(next) })
+}
+
 // HasString reports whether one of its strings, spelled with its prefix and
 // its quotes, passes a test.
 func (o *Outline) HasString(test func(spelling string) bool) bool {

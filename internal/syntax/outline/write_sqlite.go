@@ -75,3 +75,41 @@ func isPostgresOnlyWrite(c lex.Cursor) bool {
 	}
 	return c.Sees("merge")
 }
+
+// sharedWithSQLite holds the words of pureCalls that may stand before a parenthesis in SQLite,
+// with a meaning near enough to that in the other dialects.
+var sharedWithSQLite = lex.Words(`
+	and as between by case distinct else escape except exists filter from group having in index intersect is join key
+	like limit not offset on or over partition regexp then to union using values when where match all
+	bit char character dec decimal float numeric time timestamp timestamptz varchar varying binary cast
+	int integer bigint mediumint smallint tinyint datetime text
+
+	avg count group_concat max min string_agg sum cume_dist dense_rank first_value lag last_value lead nth_value ntile
+	percent_rank rank row_number coalesce if ifnull nullif
+
+	abs acos asin atan atan2 ceil ceiling cos degrees exp floor ln log log10 log2 mod pi pow power radians round sign sin
+	sqrt tan trunc sinh cosh tanh asinh acosh atanh
+
+	concat concat_ws hex instr length lower ltrim octet_length quote replace rtrim substr substring trim unhex upper
+	date timediff sqlite_version
+
+	json_array json_array_length json_each json_extract json_insert json_object json_quote json_remove json_replace
+	json_set json_type json_valid jsonb_object`)
+
+// UsesWhatSQLiteLacks reports whether the statement has a function or an operator of its dialect
+// that SQLite does not have, or has with another meaning, such as random and format.
+func (o *Outline) UsesWhatSQLiteLacks() bool {
+	// A path that starts with $ shows that jsonb_set and its kin are meant as SQLite's.
+	ownPaths := o.Dialect == syntax.Postgres && o.HasString(func(s string) bool { return strings.HasPrefix(s, "'$") })
+	for c := o.head(); !c.Done(); c.Next() {
+		switch t := c.Peek(); {
+		case t.Is("@>", "<@", "#>", "#>>", "#-", "&&", "?|", "?&"), c.Sees("array", "["):
+			return true
+		case !t.IsName() || !c.Ahead(1).Is("(") || c.Ahead(-1).Is("into", "."):
+		case ownPaths && strings.HasPrefix(t.Text, "jsonb_"):
+		case pureCalls[t.Text] && !sharedWithSQLite[t.Text]:
+			return true
+		}
+	}
+	return false
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/internal/lex"
 )
 
 // PostgreSQL's limits.
@@ -28,12 +29,21 @@ func (p *parser) groupBy(s *syntax.Select) {
 	s.DistinctSets = !p.Accept("all") && p.Dialect == syntax.Postgres && p.Accept("distinct")
 	g := &groupReader{parser: p, into: s}
 	sets := [][]int{{}}
+	var direction lex.Token
 	for more := true; more; more = p.Accept(",") {
 		sets = g.product(sets, g.item())
+		if p.Dialect == syntax.MySQL && p.Peek().Is("asc", "desc") {
+			direction = p.Next()
+			if direction.Is("desc") {
+				s.GroupDesc = append(s.GroupDesc, len(s.GroupBy)-1)
+			}
+		}
 	}
 	if p.Dialect == syntax.MySQL && p.Accept("with", "rollup") {
 		s.WithRollup, g.hasSets = true, true
 		sets = prefixes(slices.Collect(slices.Chunk(sets[0], 1)))
+	} else if direction.Is("asc", "desc") {
+		p.Refuse(direction, "ASC or DESC in a GROUP BY without WITH ROLLUP")
 	}
 	if g.hasSets {
 		s.GroupingSets = sets

@@ -84,11 +84,16 @@ func (p *parser) rows(value func() syntax.Expr) [][]syntax.Expr {
 func (p *parser) selectBlock() *syntax.Select {
 	p.windows = &windowScope{}
 	s := &syntax.Select{}
+	inExists := p.Dialect == syntax.Postgres && p.Ahead(-3).Is("exists") && p.Ahead(-2).Is("(")
 	p.selectModifiers(s)
-	if p.Sees("from") {
-		p.Refuse(p.Peek(), "SELECT without columns")
+	switch {
+	case !p.Sees("from"):
+		s.Items = list(p, p.selectItem)
+	case inExists:
+		s.Items = []syntax.SelectItem{{Expr: &syntax.Literal{Kind: syntax.NullLiteral}}}
+	default:
+		p.Refuse(p.Peek(), "SELECT without columns outside EXISTS")
 	}
-	s.Items = list(p, p.selectItem)
 	p.refuseInto()
 	if (p.Dialect != syntax.MySQL || !p.Accept("from", "dual")) && p.Accept("from") {
 		s.From = list(p, p.joinTree)

@@ -159,12 +159,16 @@ func (p *parser) assigned(column syntax.Name) syntax.Assignment {
 	return syntax.Assignment{Column: column, Value: p.valueOrDefault()}
 }
 
-// rowAssignment reads (a, b) = (1, 2).
+// rowAssignment reads (a, b) = (1, 2), or (a, b) = (SELECT ...).
 func (p *parser) rowAssignment() (set []syntax.Assignment) {
 	columns := p.columnList()
 	p.Expect("=")
 	if p.EnclosesQuery(p.Pos) {
-		p.Refuse(p.Peek(), "assigning a subquery to a list of columns")
+		row := &syntax.Subquery{Query: p.subquery()}
+		for i, column := range columns {
+			set = append(set, syntax.Assignment{Column: syntax.Name{column}, Value: row, Width: len(columns), Place: i})
+		}
+		return set
 	}
 	p.Accept("row")
 	separator := "("

@@ -97,9 +97,16 @@ func (g *grouping) groupByCorrelation(free logical.ColumnSet) (on []*expr.Expr) 
 	return append(on, others...)
 }
 
-// guardSubqueries keeps the correlated subqueries of a CASE, which are those from first on, from
-// failing on rows that do not reach them. Their outer values are NULL for such rows. The last of
-// results is that of ELSE.
+// guard keeps a correlated subquery from failing on the rows that do not reach it, by making
+// its outer values NULL for them.
+func guard(a *logical.Attachment, reached *expr.Expr) {
+	if a.Outer != nil {
+		a.Outer = logical.MapExprs(a.Outer, func(e *expr.Expr) *expr.Expr { return logical.Choice(reached, e, nil) })
+	}
+}
+
+// guardSubqueries guards those of a CASE, which are the ones from first on. The last of results
+// is that of ELSE. An OR is a CASE without results.
 func (x *exprBinder) guardSubqueries(first int, conds, results []*expr.Expr) {
 	for i := first; i < len(x.subqueries); i++ {
 		a := &x.subqueries[i]
@@ -109,10 +116,13 @@ func (x *exprBinder) guardSubqueries(first int, conds, results []*expr.Expr) {
 		reached := x.reaches(a.Columns(), conds, results)
 		isLater := func(later logical.Attachment) bool { return later.Columns().Overlaps(logical.ColumnsOf(reached)) }
 		if reached != nil && !slices.ContainsFunc(x.subqueries[i:], isLater) {
-			a.Outer = logical.MapExprs(a.Outer, func(e *expr.Expr) *expr.Expr { return logical.Choice(reached, e, nil) })
+			guard(a, reached)
 		}
 	}
 }
+
+// maxGuards bounds the conditions that a guard repeats.
+const maxGuards = 32
 
 // reaches returns the condition under which a CASE computes the one part of it that reads
 // columns. It is nil if that is the first condition, or if several parts read them.
@@ -120,7 +130,7 @@ func (x *exprBinder) reaches(columns logical.ColumnSet, conds, results []*expr.E
 	reads := func(e *expr.Expr) bool { return logical.ColumnsOf(e).Overlaps(columns) }
 	parts := slices.Concat(conds, results)
 	at := slices.IndexFunc(parts, reads)
-	if at <= 0 || slices.ContainsFunc(parts[at+1:], reads) {
+	if at <= 0 || at > maxGuards || slices.ContainsFunc(parts[at+1:], reads) {
 		return nil
 	}
 	yes, no := expr.Const(value.OfBool(true), value.BoolType), expr.Const(value.OfBool(false), value.BoolType)

@@ -24,6 +24,8 @@ type cte struct {
 	work     []field
 	mentions int
 	sharing  *sharing
+	// relations is how many its body has. They count against the limit at each mention.
+	relations int
 	// isPart is set if it runs as a part of its own, in a statement that writes. rows stands
 	// for its result once that part is bound.
 	isPart bool
@@ -80,6 +82,7 @@ func (b *binder) mention(c *cte) (*relation, error) {
 	case c.binding:
 		return nil, selfMention{c}
 	case c.sharing != nil:
+		b.effort.relations += c.relations
 		return b.sharedScan(c.sharing), nil
 	}
 	defer func(ctes []*cte) { b.ctes, c.binding, c.work = ctes, false, nil }(b.ctes)
@@ -90,7 +93,7 @@ func (b *binder) mention(c *cte) (*relation, error) {
 			defer func(named int) { sc.lookups = named }(sc.lookups)
 		}
 	}
-	scans := b.scans
+	scans, relations := b.scans, b.effort.relations
 	rel, err := b.query(c.Query, c.outer)
 	if errors.Is(err, selfMention{c}) {
 		b.scans = scans
@@ -101,6 +104,7 @@ func (b *binder) mention(c *cte) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.relations = b.effort.relations - relations
 	return b.share(c, rel)
 }
 

@@ -240,6 +240,7 @@ func (x *exprBinder) binary(e *syntax.Binary) (*expr.Expr, error) {
 		}, withoutPathCast(e.Op, e.Left, e.Right)...)
 	}
 	var conds []*expr.Expr
+	before := len(x.subqueries)
 	for _, operand := range flatten(e, e.Op) {
 		cond, err := x.condition(operand)
 		if err != nil {
@@ -250,6 +251,7 @@ func (x *exprBinder) binary(e *syntax.Binary) (*expr.Expr, error) {
 	if e.Op == "and" {
 		return expr.And(conds...), nil
 	}
+	x.guardSubqueries(before, conds, nil)
 	return expr.Or(conds...), nil
 }
 
@@ -311,6 +313,8 @@ func (x *exprBinder) call(e *syntax.Call) (*expr.Expr, error) {
 		return x.groupingCall(e)
 	case x.binder.typed.ReturnsRows(e.Name) || x.binder.typed.IsVolatile(e.Name):
 		return x.setCall(e)
+	case e.Name == "enum_range":
+		x.binder.usesLabels = true
 	case e.Name == "coalesce":
 		defer x.withoutSets("COALESCE")()
 	}

@@ -28,6 +28,8 @@ type groupingSets struct {
 	masked map[string]bool
 	// withRollup is set for MySQL's form, which gives no row for no input.
 	withRollup bool
+	// descending tells of each key whether it orders such a rollup from the highest down.
+	descending []bool
 }
 
 // groupingCall is a call of grouping(). Its column stands for it until the keys are known.
@@ -44,6 +46,7 @@ func (g *grouping) addSets(keys []*expr.Expr, s *syntax.Select) error {
 	for i, key := range keys {
 		if places[i] = gs.find(key); places[i] < 0 {
 			places[i], gs.keys = len(gs.keys), append(gs.keys, withoutBoolCast(key))
+			gs.descending = append(gs.descending, slices.Contains(s.GroupDesc, i))
 		}
 	}
 	for _, written := range s.GroupingSets {
@@ -183,7 +186,8 @@ func (g *grouping) rollupOrder() (order []expr.SortKey, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		order = append(order, expr.SortKey{Expr: g.sets.lacks(i)}, expr.SortKey{Expr: key, NullsFirst: true})
+		desc := g.sets.descending[i]
+		order = append(order, expr.SortKey{Expr: g.sets.lacks(i)}, expr.SortKey{Expr: key, Desc: desc, NullsFirst: !desc})
 	}
 	return order, nil
 }

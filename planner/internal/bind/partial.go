@@ -19,7 +19,7 @@ var (
 	// partialPatterns refuse some of the paths, patterns or templates in their second operand.
 	partialPatterns = []string{
 		"@?", "@@", "jsonb_path_exists", "jsonb_path_match", "jsonb_path_query_array", "jsonb_path_query_first",
-		"regexp_match", "regexp_split_to_array", "to_char", "to_number", "time_format",
+		"regexp_match", "regexp_split_to_array", "to_char", "to_number", "time_format", "convert_from", "convert_to",
 	}
 )
 

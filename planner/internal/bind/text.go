@@ -20,20 +20,38 @@ func (b *binder) typing(d syntax.Dialect) typing.Builder {
 	return typing.Builder{Dialect: d, Collation: b.req.Collation, TypeNamed: b.typeNamed}
 }
 
-// typeNamed finds an enum, a citext or a composite type among the columns of the tables
-// bound so far, and among their elements.
-// Any other is left to a member, as is a name that two different enums have.
-func (b *binder) typeNamed(name string) (found value.Type, ok bool) {
+// typeNamed finds an enum, a citext or a composite type among the columns of the tables bound
+// so far, or else of those to come, and among their elements. Any other is left to a member, as
+// is a name that two different enums have.
+func (b *binder) typeNamed(name string) (value.Type, bool) {
+	var types []value.Type
 	for id := b.columns.Count() - 1; id >= 0; id-- {
-		c := b.columns.At(id)
-		t := c.Type
+		if c := b.columns.At(id); c.Scan != nil {
+			types = append(types, c.Type)
+		}
+	}
+	if t, ok := typeAmong(types, name); ok {
+		return t, true
+	}
+	for _, table := range b.req.Tables {
+		if found, err := b.req.Resolve(table); err == nil && found.Table != nil {
+			for _, c := range found.Table.Columns {
+				types = append(types, c.Type)
+			}
+		}
+	}
+	return typeAmong(types, name)
+}
+
+func typeAmong(types []value.Type, name string) (found value.Type, ok bool) {
+	for _, t := range types {
 		if t.Is(value.ArrayForm) {
 			t = t.Parts.Element
 		}
 		switch {
-		case c.Scan != nil && t.Is(value.RowForm) && name == t.Name:
+		case t.Is(value.RowForm) && name == t.Name:
 			return t, true
-		case c.Scan == nil || !t.Caseless && !t.Enum.IsPostgres():
+		case !t.Caseless && !t.Enum.IsPostgres():
 		case t.Caseless && name != t.Name, !t.Caseless && name != t.Enum.Name && name != t.Name:
 		case !ok:
 			found, ok = t, true

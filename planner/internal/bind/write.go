@@ -121,6 +121,20 @@ func (w *writeBinder) bindValue(x *exprBinder, column int, e syntax.Expr) (*expr
 	return x.bindThen(e, func(e *expr.Expr) (*expr.Expr, error) { return w.convertFor(column, e) })
 }
 
+// assigned binds the value of item. row holds the columns of the subquery that it may share
+// with the items before it.
+func (w *writeBinder) assigned(x *exprBinder, column int, item syntax.Assignment, row *[]*expr.Expr) (_ *expr.Expr, err error) {
+	if item.Width == 0 {
+		return w.bindValue(x, column, item.Value)
+	}
+	if item.Place == 0 {
+		if *row, err = x.scalar(item.Value.(*syntax.Subquery).Query, item.Width); err != nil {
+			return nil, err
+		}
+	}
+	return w.convertFor(column, (*row)[item.Place])
+}
+
 // maxAssigned bounds a value into which earlier assignments have been copied.
 const maxAssigned = 10000
 
@@ -131,6 +145,7 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 	// The loop makes a name mean the value assigned to it, which ends with this SET.
 	defer copy(fields, slices.Clone(fields))
 	set.Copies = map[int]int{}
+	var row []*expr.Expr
 	for _, item := range items {
 		column, err := w.targetColumn(item.Column)
 		if err != nil {
@@ -140,7 +155,7 @@ func (w *writeBinder) assignments(x *exprBinder, items []syntax.Assignment, join
 		if from, ok := w.copiedColumn(x, column, item.Value); ok && (!inTurn || !slices.Contains(set.Columns, from)) {
 			set.Copies[column] = from
 		}
-		e, err := w.bindValue(x, column, item.Value)
+		e, err := w.assigned(x, column, item, &row)
 		if err != nil {
 			return set, err
 		}

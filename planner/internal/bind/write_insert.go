@@ -99,6 +99,7 @@ func (w *writeBinder) insertRow(x *exprBinder, in *plan.Insert, row []syntax.Exp
 
 func (w *writeBinder) insertRows(rows [][]syntax.Expr) error {
 	in, x := w.out.Insert, w.binder.inClause(&scope{}, "VALUES")
+	x.takesSets = len(rows) == 1
 	for _, row := range rows {
 		values, err := w.insertRow(x, in, row)
 		if err != nil {

@@ -36,6 +36,7 @@ func (w *writeBinder) merge(s *syntax.Merge) error {
 	sourceOnly := &scope{sources: both.sources[:len(both.sources)-1], unqualified: both.unqualified[:len(both.unqualified)-1]}
 	m, blk := &plan.Merge{Clauses: make([]plan.MergeClause, len(s.Clauses))}, &block{node: from}
 	conds := make([]*expr.Expr, len(s.Clauses))
+	inValues := make([][]logical.Attachment, len(s.Clauses))
 	for i, c := range s.Clauses {
 		x := b.inClause(sourceOnly, "MERGE")
 		if c.Matched {
@@ -44,14 +45,22 @@ func (w *writeBinder) merge(s *syntax.Merge) error {
 		if conds[i], err = x.optionalCondition(c.Condition); err != nil {
 			return err
 		}
+		blk.subqueries, x.subqueries = append(blk.subqueries, x.subqueries...), nil
 		if m.Clauses[i], err = w.mergeClause(x, c); err != nil {
 			return err
 		}
-		blk.subqueries = append(blk.subqueries, x.subqueries...)
+		inValues[i] = x.subqueries
+	}
+	clause := logical.Choice(matched, firstClause(s.Clauses, conds, true), firstClause(s.Clauses, conds, false))
+	for i, subqueries := range inValues {
+		for _, a := range subqueries {
+			guard(&a, expr.Compare(expr.OpEq, clause, logical.BigintConst(int64(i))))
+			blk.subqueries = append(blk.subqueries, a)
+		}
 	}
 	blk.finishRows()
 
-	list := []*expr.Expr{logical.Choice(matched, firstClause(s.Clauses, conds, true), firstClause(s.Clauses, conds, false))}
+	list := []*expr.Expr{clause}
 	w.out.Merge = m
 	if w.out.ChangesStored() {
 		if w.out.Table.Key == nil {
