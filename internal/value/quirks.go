@@ -17,7 +17,8 @@ const (
 	MariaDB
 	// FixedScale marks a Float that is shown and compared with Scale decimals.
 	FixedScale
-	// Document marks a Text that is MariaDB's JSON.
+	// Document marks a Text that is MariaDB's JSON. While a statement of the postgres dialect
+	// is planned, it also marks the JSON of MySQL 8 and SQLite.
 	Document
 	// MaybeDocument marks a Text that may be MariaDB's JSON, where the catalog does not
 	// tell.

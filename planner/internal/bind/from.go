@@ -199,6 +199,9 @@ func (b *binder) scan(m *member.Member, t *schema.Table, alias string) *relation
 	}
 	rel := &relation{node: s}
 	for i, c := range t.Columns {
+		if c.Type.Kind == value.JSON && b.typed.Dialect == syntax.Postgres && m != nil && m.Syntax != syntax.Postgres {
+			c.Type.Quirks |= value.Document // It is that member's only type for JSON, and so stands in for jsonb.
+		}
 		b.columns.Add(logical.Column{Label: alias + "." + c.Name, Type: c.Type, Scan: s})
 		e := b.columns.Ref(s.First + i)
 		if c.Type.Quirks.Has(value.ZeroDates) && b.typed.Dialect != syntax.MySQL {
