@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,6 +40,9 @@ var jsonFunctions = map[string]Function{
 		d, err := jsondoc.ParseNormal(c.Str(0))
 		return value.OfBytes(d.Key()), err
 	}},
+	"document_key":      Infallible(documentKey),
+	"document_concat":   {Run: joinDocumentsOrTexts},
+	"json_line_feeds":   Infallible(withLineFeeds),
 	"to_json":           withZoneOffsets(Infallible(func(c *Call) value.Value { return c.Text(string(jsonItems(c)[0])) })),
 	"json_build_array":  withZoneOffsets(Function{NeverFails: true, SeesNulls: true, Run: func(c *Call) (value.Value, error) { return c.Text(string(jsondoc.ArrayOf(jsonItems(c)))), nil }}),
 	"json_build_object": withZoneOffsets(Function{SeesNulls: true, Run: buildObject}),
@@ -167,4 +171,63 @@ func AppendJSONItem(buf []byte, v value.Value, t value.Type) []byte {
 	default:
 		return append(buf, jsondoc.Quote(s)...)
 	}
+}
+
+// documentKey is jsonb's key for a text that is a document. Any other text sorts after those.
+func documentKey(c *Call) value.Value {
+	d, err := jsondoc.ParseNormal(c.Str(0))
+	if err != nil {
+		return value.OfBytes("\xff" + c.Str(0))
+	}
+	return value.OfBytes(d.Key())
+}
+
+// joinDocumentsOrTexts is jsonb's || if both texts are documents, and else that of text. The
+// last two arguments say which of them is a document even if it is a scalar.
+func joinDocumentsOrTexts(c *Call) (value.Value, error) {
+	if err := c.CheckRoom(len(c.Str(0)) + len(c.Str(1))); err != nil {
+		return value.Value{}, err
+	}
+	var docs [2]jsondoc.Doc
+	for i := range docs {
+		d, err := jsondoc.Parse(c.Str(i))
+		if err != nil || d.IsScalar() && c.Args[2+i].Int == 0 {
+			return c.Text(c.Str(0) + c.Str(1)), nil
+		}
+		docs[i] = d
+	}
+	left, leftErr := docs[0].Normal()
+	right, rightErr := docs[1].Normal()
+	if err := cmp.Or(leftErr, rightErr); err != nil {
+		return value.Value{}, err
+	}
+	joined, err := left.Concatenated(right)
+	return c.Text(string(joined)), err
+}
+
+// withLineFeeds starts a line after each outermost comma of a document, if asked to.
+func withLineFeeds(c *Call) value.Value {
+	if c.Args[1].Int == 0 {
+		return c.Args[0]
+	}
+	var out []byte
+	depth, quoted, escaped := 0, false, false
+	for _, ch := range []byte(c.Str(0)) {
+		out = append(out, ch)
+		switch {
+		case escaped:
+			escaped = false
+		case ch == '"':
+			quoted = !quoted
+		case quoted:
+			escaped = ch == '\\'
+		case ch == '[' || ch == '{':
+			depth++
+		case ch == ']' || ch == '}':
+			depth--
+		case ch == ',' && depth == 1:
+			out = append(out, "\n "...)
+		}
+	}
+	return c.Text(string(out))
 }

@@ -21,7 +21,7 @@ var arrayReaders = map[string][]signature{
 
 // arrayArities has the fewest and the most arguments of the other functions of arrays.
 var arrayArities = map[string][2]int{
-	"array_append": {2, 2}, "array_prepend": {2, 2}, "array_cat": {2, 2}, "array_fill": {2, 3}, "array_to_json": {1, 1},
+	"array_append": {2, 2}, "array_prepend": {2, 2}, "array_cat": {2, 2}, "array_fill": {2, 3}, "array_to_json": {1, 2},
 	"array_position": {2, 3}, "array_positions": {2, 2}, "array_remove": {2, 2}, "array_replace": {3, 3},
 }
 
@@ -40,7 +40,7 @@ func (b Builder) arrayCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	case name == "array_fill":
 		return b.arrayFill(args)
 	case name == "array_to_json" && isArray(args[0]):
-		return document(args[0])
+		return withLineFeeds(name, args)
 	case name == "array_cat" && slices.ContainsFunc(args, isArray):
 		both, t, err := b.unifyNested(name, args)
 		if err != nil {

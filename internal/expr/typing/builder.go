@@ -159,6 +159,16 @@ func (b Builder) comparisonKey(ordering bool, e *expr.Expr) (*expr.Expr, error) 
 	if isNested(e) {
 		return b.nestedKey(ordering, e)
 	}
+	if b.comparesDocuments(ordering, e, e) {
+		keys, err := b.documentKeys(ordering, e)
+		if err != nil {
+			return nil, err
+		}
+		return keys[0], nil
+	}
+	if e.Type.Kind == value.JSON && !b.mysql() && !e.Type.IsJSONB() {
+		return nil, kernel.Unsupportedf("values of type json cannot be sorted, grouped or compared; cast them with ::jsonb")
+	}
 	if !b.canCompare(e.Type) {
 		return nil, kernel.Unsupportedf("values of type %s cannot be sorted, grouped or compared", e.Type)
 	}

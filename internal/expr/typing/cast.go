@@ -234,6 +234,7 @@ func (b Builder) Assign(e *expr.Expr, to value.Type) (*expr.Expr, error) {
 		e, err = mysqlStored(e, to)
 	case isBpchar(to):
 		return coerce(withPadding(e), bpcharType)
+	case to.Kind == value.JSON && isDeclaredJSON(e):
 	case !isOpen(e) && from == value.Text && to.Kind != value.Text && to.Kind != value.UUID:
 		err = fmt.Errorf("the column is of type %s but the expression is of type %s", to, e.Type)
 	}

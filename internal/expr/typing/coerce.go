@@ -140,6 +140,7 @@ func (b Builder) unify(what string, list []*expr.Expr) ([]*expr.Expr, value.Type
 	if slices.ContainsFunc(list, isNested) {
 		return b.unifyNested(what, list)
 	}
+	list = besideJSON(list)
 	t, err := commonType(what, list)
 	if err != nil {
 		return nil, t, err

@@ -30,8 +30,10 @@ func (b Builder) comparands(op string, l, r *expr.Expr) (left, right *expr.Expr,
 	if isNested(l) || isNested(r) {
 		return b.nestedComparands(op, l, r)
 	}
-	pair, err := b.ofOneKind(op, l, r)
-	if err == nil {
+	var pair []*expr.Expr
+	if b.comparesDocuments(needsOrder(op), l, r) {
+		pair, err = b.documentKeys(needsOrder(op), l, r)
+	} else if pair, err = b.ofOneKind(op, l, r); err == nil {
 		pair, err = b.collated(needsOrder(op), pair...)
 	}
 	if err != nil {

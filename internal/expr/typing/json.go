@@ -18,6 +18,8 @@ func asJSON(e *expr.Expr) (*expr.Expr, bool) {
 	switch {
 	case isOpen(e), e.Type.Enum.IsPostgres():
 		return nil, false
+	case e.Type.Kind == value.Text && e.Type.Quirks.Has(value.Document):
+		return expr.CastOf(e, value.Type{Kind: value.JSON, Quirks: value.Document}), true
 	case e.Type.Kind == value.Text && e.Type.Home != "":
 		return expr.CastOf(e, jsonType), true
 	}
@@ -52,6 +54,8 @@ func (b Builder) jsonOperator(op string, l, r *expr.Expr) (e *expr.Expr, err err
 	switch {
 	case op == "@>" || op == "<@":
 		return jsonContains(op, l, r)
+	case op == "||" && mayJoinTexts(l, r):
+		return b.joinDocumentsOrTexts(l, r)
 	case operatorCalls[op] != "":
 		e, err = b.resolveJSON(operatorCalls[op], []*expr.Expr{l, r})
 	default:
@@ -85,6 +89,7 @@ func (b Builder) jsonLookup(op string, l, r *expr.Expr) (_ *expr.Expr, err error
 
 func (b Builder) jsonAccess(op string, doc *expr.Expr, keys ...*expr.Expr) (*expr.Expr, error) {
 	t := expr.BareType(doc.Type)
+	t.Quirks = doc.Type.Quirks & value.Document
 	switch {
 	case op[0] == '?':
 		t = value.BoolType
@@ -185,7 +190,7 @@ func (b Builder) jsonBuild(name, function string, t value.Type, args []*expr.Exp
 // converts the result to the exact type. Anything else stays as it is.
 func jsonbAs(e *expr.Expr, to value.Type) *expr.Expr {
 	switch {
-	case !e.Type.IsJSONB():
+	case !e.Type.IsJSONB() && (e.Type.Kind != value.JSON || !isDeclaredJSON(e)):
 		return e
 	case to.Kind == value.Bool:
 		return expr.Call("jsonb_scalar", value.BoolType, e)

@@ -136,12 +136,6 @@ func isDocument(e *expr.Expr) bool {
 	return !isOpen(e) && (e.Type.Kind == value.JSON || e.Type.Quirks.Has(value.Document))
 }
 
-// joinsDocuments reports whether l || r joins two documents, and not two texts.
-func joinsDocuments(l, r *expr.Expr) bool {
-	fits := func(e *expr.Expr) bool { return isOpen(e) || isDocument(e) }
-	return fits(l) && fits(r) && (l.Type.IsJSONB() || r.Type.IsJSONB())
-}
-
 // operatorCalls has the function that each of these operators stands for.
 var operatorCalls = map[string]string{
 	"||": "jsonb_concat", "-": "jsonb_delete", "#-": "jsonb_delete_path", "@?": "jsonb_path_exists_opr", "@@": "jsonb_path_match_opr",

@@ -20,6 +20,9 @@ func isNested(e *expr.Expr) bool { return e.Type.Parts != nil && !isOpen(e) }
 func PartType(t value.Type) value.Type {
 	part := expr.BareType(t)
 	part.Home = ""
+	if t.Kind == value.JSON && !t.IsJSONB() {
+		part.Quirks = t.Quirks & value.Document
+	}
 	if t.Kind != value.Text {
 		return part
 	}
@@ -307,13 +310,13 @@ func (b Builder) nestedOperator(op string, l, r *expr.Expr) (*expr.Expr, error) 
 // isNestedCall reports whether a call is of a function that makes or takes a nested value.
 func isNestedCall(name string, args []*expr.Expr) bool {
 	return isArrayFunction(name) || isRangeCall(name, args) || isNetworkCall(name, args) ||
-		name == "row_to_json" && len(args) == 1 && isRow(args[0])
+		name == "row_to_json" && (len(args) == 1 || len(args) == 2) && isRow(args[0])
 }
 
 func (b Builder) nestedCall(name string, args []*expr.Expr) (*expr.Expr, error) {
 	switch {
 	case name == "row_to_json":
-		return document(args[0])
+		return withLineFeeds(name, args)
 	case isRangeCall(name, args):
 		return b.rangeCall(name, args)
 	case isNetworkCall(name, args):
