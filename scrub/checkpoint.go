@@ -14,8 +14,10 @@ import (
 	"github.com/mediator/mediator/internal/capture"
 	"github.com/mediator/mediator/internal/columnar"
 	"github.com/mediator/mediator/internal/digest"
+	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/indexdef"
 	"github.com/mediator/mediator/internal/store"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -74,7 +76,16 @@ func (b *build) basis() string {
 	for _, cond := range b.def.Conds {
 		parts = append(parts, cond.Key())
 	}
+	// Release 40c9f1e could lose tuples of such a join, so its checkpoints must not match.
+	inSQLite := func(r indexdef.Relation) bool { return r.Member.Syntax == syntax.SQLite }
+	if slices.ContainsFunc(b.def.Relations, inSQLite) && slices.ContainsFunc(b.def.Conds, hasDecimal) {
+		parts = append(parts, "decimal keys")
+	}
 	return digest.Of(parts...)
+}
+
+func hasDecimal(e *expr.Expr) bool {
+	return e.Type.Kind == value.Decimal || slices.ContainsFunc(e.Args, hasDecimal)
 }
 
 // keepCheckpoints writes checkpoints until ctx ends, often enough that the log is never pruned past

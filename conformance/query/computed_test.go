@@ -54,7 +54,7 @@ func TestMembersComputeWhatWeLack(t *testing.T) {
 		"SELECT shout(n) FROM (SELECT p.name || t.note AS n" + personTasks + ") d":                   {"shout", "computed here"},
 		"SELECT shout(max(p.name))" + personTasks:                                                    {"shout", "aggregate"},
 		"SELECT lucky()" + personTasks:                                                               {"lucky"},
-		"SELECT p.id * pg_backend_pid() * setseed(0.5)" + personTasks:                                {"setseed|pg_backend_pid"},
+		"SELECT p.id * nextval('numbers')" + personTasks:                                             {"nextval", "once for each row"},
 		"SELECT whisper(p.name)" + personTasks:                                                       {`member "?a`, "whisper"},
 		"SELECT xmlagg(p.name::xml)" + personTasks:                                                   {"xmlagg|aggregate"},
 		"SELECT ts_parse('default', p.name)" + personTasks:                                           {"ts_parse", "returns rows|set-returning"},

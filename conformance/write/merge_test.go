@@ -118,3 +118,14 @@ func TestMergeAndWithWriteNothingUnasked(t *testing.T) {
 	s.expectContents(t, s.Client, "the refusals")
 	guarded.expectContents(t, guarded.Client, "the refusals")
 }
+
+func TestMergeLosesNoRowToACascade(t *testing.T) {
+	t.Parallel()
+	forStockrooms(t, harness.Postgres, harness.AllKinds, func(t *testing.T, s stockroom) {
+		s.target.Exec(t, "CREATE TABLE tree (id integer PRIMARY KEY, slug varchar(9) UNIQUE, up integer, FOREIGN KEY (up) REFERENCES tree (id) ON DELETE CASCADE)",
+			"INSERT INTO tree VALUES (11, 'a', NULL), (12, 'b', 11)")
+		s.Exec(t, `MERGE INTO tree USING supply s ON s.id = tree.id
+			WHEN MATCHED AND s.id = 11 THEN DELETE WHEN MATCHED THEN UPDATE SET up = NULL, slug = s.label`)
+		s.Expect(t, "SELECT id, slug FROM tree", "12|two")
+	})
+}

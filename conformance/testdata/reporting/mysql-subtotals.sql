@@ -12,3 +12,5 @@ WITH t AS (SELECT item_id, sum(amount) AS total FROM sale GROUP BY item_id)
 SELECT i.kind, s.region, sum(s.amount) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY 1 DESC, 2 ASC WITH ROLLUP;
 -- MariaDB
 SELECT i.kind, s.region, sum(s.amount) FROM item i JOIN sale s ON s.item_id = i.id GROUP BY i.kind, s.region DESC WITH ROLLUP;
+-- A CTE that is read twice keeps the hidden digits of a quotient.
+WITH c AS (SELECT id, id / 3 q FROM item) SELECT a.q * 3, b.q FROM c a JOIN c b USING (id) JOIN sale USING (id);

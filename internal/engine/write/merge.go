@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/member/dml"
+	"github.com/mediator/mediator/internal/schema"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -102,7 +103,11 @@ func (m *merger) addRow(clause int, b *value.Batch, i int) (dml.Row, error) {
 }
 
 func (m *merger) write(ctx context.Context) error {
-	for _, action := range m.order() {
+	order, err := m.order(ctx)
+	if err != nil {
+		return err
+	}
+	for _, action := range order {
 		for at, c := range m.job.Merge.Clauses {
 			if c.Action != action || m.edits[at] == nil {
 				continue
@@ -130,13 +135,38 @@ func (m *merger) write(ctx context.Context) error {
 }
 
 // order says which stored rows to write first. An update may move a row away from one that
-// is to be deleted, or may need the unique value of such a row.
-func (m *merger) order() []syntax.MergeAction {
+// is to be deleted, or may need the unique value of such a row. If both may be so, it goes
+// first: a duplicate key is an error, while a cascade would take the row unnoticed.
+func (m *merger) order(ctx context.Context) ([]syntax.MergeAction, error) {
 	updated := m.job.Merge.Columns(syntax.MergeUpdate)
-	for _, key := range m.job.Table.UniqueKeys() {
-		if slices.ContainsFunc(key.Columns, func(c int) bool { return slices.Contains(updated, c) }) {
-			return []syntax.MergeAction{syntax.MergeDelete, syntax.MergeUpdate}
+	isUpdated := func(k schema.UniqueKey) bool {
+		return slices.ContainsFunc(k.Columns, func(c int) bool { return slices.Contains(updated, c) })
+	}
+	if m.job.Deletes() && slices.ContainsFunc(m.job.Table.UniqueKeys(), isUpdated) {
+		if loops, err := m.cascadesToItself(ctx); err != nil || !loops {
+			return []syntax.MergeAction{syntax.MergeDelete, syntax.MergeUpdate}, err
 		}
 	}
-	return []syntax.MergeAction{syntax.MergeUpdate, syntax.MergeDelete}
+	return []syntax.MergeAction{syntax.MergeUpdate, syntax.MergeDelete}, nil
+}
+
+// cascadesToItself reports whether a delete from the table may change other rows of it.
+func (m *merger) cascadesToItself(ctx context.Context) (bool, error) {
+	reached := []schema.TableName{m.job.Table.TableName}
+	for i := 0; i < len(reached); i++ {
+		ties, err := m.table.Ties(ctx, reached[i])
+		if err != nil {
+			return false, err
+		}
+		for _, r := range ties.Referrers {
+			switch {
+			case !r.Acts:
+			case m.job.Table.Is(r.Table):
+				return true, nil
+			case !slices.Contains(reached, r.Table):
+				reached = append(reached, r.Table)
+			}
+		}
+	}
+	return false, nil
 }

@@ -93,7 +93,7 @@ var sharedWithSQLite = lex.Words(`
 	concat concat_ws hex instr length lower ltrim octet_length quote replace rtrim substr substring trim unhex upper
 	date timediff sqlite_version
 
-	json_array json_array_length json_each json_extract json_insert json_object json_quote json_remove json_replace
+	json_array json_array_length json_each json_insert json_object json_quote json_remove json_replace
 	json_set json_type json_valid jsonb_object`)
 
 // UsesWhatSQLiteLacks reports whether the statement has a function or an operator of its dialect

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/planner/internal/logical"
 )
@@ -32,13 +33,19 @@ func (b *binder) share(c *cte, rel *relation) (*relation, error) {
 		return rel, nil
 	}
 	optional := !volatile && !c.Materialized
-	if optional && (c.NotMaterialized || b.mode.Inline) {
+	if optional && (c.NotMaterialized || b.mode.Inline || slices.ContainsFunc(rel.exprs(), b.hasHiddenDigits)) {
 		return rel, nil
 	}
 	b.shares = b.shares || optional
 	def := &logical.Shared{Name: c.Name.Text, ID: b.columns.New(c.Name.Text, value.Type{}).Index, Root: rel.node, Outputs: rel.exprs()}
 	c.sharing = &sharing{def: def, fields: rel.fields, scans: logical.ScansOf(rel.node)}
 	return b.sharedScan(c.sharing), nil
+}
+
+// hasHiddenDigits reports whether e may have digits that MySQL computes with, and that a column
+// would not keep. A quotient has more than it shows.
+func (b *binder) hasHiddenDigits(e *expr.Expr) bool {
+	return b.typed.Dialect == syntax.MySQL && e.Op != expr.OpColumn && (e.Type.Kind == value.Decimal || e.Type.Kind == value.Float)
 }
 
 func (b *binder) sharedScan(s *sharing) *relation {
