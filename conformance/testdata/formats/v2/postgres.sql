@@ -217,34 +217,34 @@ BEGIN
 	RETURN NULL;
 END$function$;
 
-CREATE TRIGGER _mediator_8c6c87f4zr32nzks_row AFTER INSERT OR DELETE OR UPDATE ON public.sample FOR EACH ROW EXECUTE FUNCTION _mediator_capture('8c6c87f4zr32nzks');
-ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_8c6c87f4zr32nzks_row;
+CREATE TRIGGER _mediator_758476adaalac42p_row AFTER INSERT OR DELETE OR UPDATE ON public.sample FOR EACH ROW EXECUTE FUNCTION _mediator_capture('758476adaalac42p');
+ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_758476adaalac42p_row;
 
-CREATE TRIGGER _mediator_8c6c87f4zr32nzks_truncate AFTER TRUNCATE ON public.sample FOR EACH STATEMENT EXECUTE FUNCTION _mediator_capture('8c6c87f4zr32nzks');
-ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_8c6c87f4zr32nzks_truncate;
+CREATE TRIGGER _mediator_758476adaalac42p_truncate AFTER TRUNCATE ON public.sample FOR EACH STATEMENT EXECUTE FUNCTION _mediator_capture('758476adaalac42p');
+ALTER TABLE sample ENABLE ALWAYS TRIGGER _mediator_758476adaalac42p_truncate;
 
-INSERT INTO _mediator.state VALUES (1, 2, '55hnvq5xmov4ux5o', '_mediator.log'::regclass, NULL, NULL);
+INSERT INTO _mediator.state VALUES (1, 2, 'u2xm2wcl7xlwlnzu', '_mediator.log'::regclass, NULL, NULL);
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'I', '', E'(1,ann,-32768,-9223372036854775808,t,0.7,-0,1.500,-0.10,"","ab  ","\\\\x",infinity,-infinity,"2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'I', '', E'(1,ann,-32768,-9223372036854775808,t,0.7,-0,1.500,-0.10,"","ab  ","\\\\x",infinity,-infinity,"2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'I', '', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'I', '', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'I', '', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'I', '', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'I', '', E'(4,cy,0,9223372036854775807,f,0.7,0.1,Infinity,9999999999.99,"1e3 ","    ","\\\\x00ff80",infinity,-infinity,"1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'I', '', E'(4,cy,0,9223372036854775807,f,0.7,0.1,Infinity,9999999999.99,"1e3 ","    ","\\\\x00ff80",infinity,-infinity,"1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'U', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")', E'(2,di,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'U', E'(2,bob,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")', E'(2,di,0,9223372036854775807,f,NaN,NaN,NaN,9999999999.99,007,"    ","\\\\x00ff80","0044-03-15 BC","2024-06-01 12:00:00.000001","1900-01-01 00:00:00+00",00:00:00.000001,00:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,null,"{""a"": [1.10], ""b"": 1}","{{1,2},{3,NULL}}",127.0.0.1/8,"(1.5,2)")');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'D', '(0,nulls,,,,,,,,,,,,,,,,,,,,,)', '');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'D', '(0,nulls,,,,,,,,,,,,,,,,,,,,,)', '');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'I', '', '(5,,,,,,,,,,,,,,,,,,,,,,)');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'I', '', '(5,,,,,,,,,,,,,,,,,,,,,,)');
 
-INSERT INTO _mediator.log (tag, op, o, n) VALUES ('8c6c87f4zr32nzks', 'D', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")', '');
+INSERT INTO _mediator.log (tag, op, o, n) VALUES ('758476adaalac42p', 'D', E'(3,ann,-32768,-9223372036854775808,t,-Infinity,5e-324,100000000000000000000.01,-0.10,"a''\\\\ 🙂","ab  ","\\\\x",2024-02-29,"12345-01-01 00:00:00","2024-06-01 06:30:00.999999+00",24:00:00,"1 mon -2 days +03:04:05.000006",a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,"{""b"": 1,  ""a"": 1.0}","{""a"": [1.10], ""b"": 1}",{},127.0.0.1/8,"(1.5,2)")', '');
 
-INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('MIASWU3IAWZHORCHT5OKK33EGW/history c33fe989a157da41bddc1b5683f02a56', 'public', 'sample', '8c6c87f4zr32nzks', (
+INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('7ZA3SZSVIK7FUKZHCS54F7UUWL/history c33fe989a157da41bddc1b5683f02a56', 'public', 'sample', '758476adaalac42p', (
   SELECT left(encode(sha256(string_agg(concat('6:public6:sample', length(s), ':', s), '' ORDER BY oid)::bytea), 'hex'), 32)
-  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952292097317289);
+  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952305036251659);
 
-INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('MIASWU3IAWZHORCHT5OKK33EGW/kept', 'public', 'sample', '8c6c87f4zr32nzks', (
+INSERT INTO _mediator.lease (holder, schema_name, table_name, tag, trigger_state, notifies, expires) VALUES ('7ZA3SZSVIK7FUKZHCS54F7UUWL/kept', 'public', 'sample', '758476adaalac42p', (
   SELECT left(encode(sha256(string_agg(concat('6:public6:sample', length(s), ':', s), '' ORDER BY oid)::bytea), 'hex'), 32)
-  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952292097224906);
+  FROM pg_trigger, concat(oid, tgenabled, xmin) s WHERE tgrelid = 'sample'::regclass), 0, 4952305036140518);
