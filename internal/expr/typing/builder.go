@@ -159,6 +159,9 @@ func (b Builder) comparisonKey(ordering bool, e *expr.Expr) (*expr.Expr, error) 
 	if isNested(e) {
 		return b.nestedKey(ordering, e)
 	}
+	if isExtracted(e) && !e.ReadsMySQL8() {
+		e = jsonAsText(e) // MariaDB's JSON is text.
+	}
 	if b.comparesDocuments(ordering, e, e) {
 		keys, err := b.documentKeys(ordering, e)
 		if err != nil {
