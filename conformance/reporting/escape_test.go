@@ -199,3 +199,46 @@ func TestMembersTakeTheArgumentsThatWeLack(t *testing.T) {
 	args := []any{"$.keyvalue()", "(?<=a)x", "9.9EEEE"}
 	s.Live().ExpectSame(t, s.judge.Query(t, query, args...), query, args...)
 }
+
+func TestSubqueryCannotWriteUnderAWellKnownName(t *testing.T) {
+	t.Parallel()
+	functions := map[*harness.Kind]string{
+		harness.Postgres: "CREATE FUNCTION family(n integer) RETURNS integer LANGUAGE sql AS 'INSERT INTO calls VALUES (n) RETURNING n'",
+		harness.MySQL:    "CREATE FUNCTION family(n integer) RETURNS integer DETERMINISTIC MODIFIES SQL DATA BEGIN INSERT INTO calls VALUES (n); RETURN n; END",
+	}
+	unread := map[*harness.Kind]string{harness.Postgres: "ONLY item", harness.MySQL: "item WHERE _latin1'a' = 'a'"}
+	harness.ForKinds(t, []*harness.Kind{harness.Postgres, harness.MySQL}, func(t *testing.T, kind *harness.Kind) {
+		s := escapeSite(t, kind, "", "CREATE TABLE calls (n integer)", functions[kind])
+		s.Refuses(t, "SELECT x.n FROM sale s, (SELECT family(id) AS n FROM "+unread[kind]+") x", "(?i)read.only")
+		s.Expect(t, "SELECT count(*) FROM calls", "0")
+	})
+}
+
+func TestSubqueryKeepsMySQLsTypesAndSigns(t *testing.T) {
+	t.Parallel()
+	s := escapeSite(t, harness.MySQL, "")
+	for _, c := range []harness.Client{s.own.Direct(), s.judge} {
+		c.ExecAll(t, "CREATE TABLE flag (id integer, b bit(8))", "INSERT INTO flag VALUES (1, 65)", "CREATE TABLE wide (b bit(16))")
+	}
+	const from = " FROM sale s JOIN (SELECT id, _latin1'a' z, "
+	same := func(query string, args ...any) { s.ExpectSame(t, s.judge.Query(t, query, args...), query, args...) }
+	same("SELECT o.b, o.b + 0" + from + "b FROM flag) o ON o.id = s.id")
+	same("SELECT o.n"+from+"5--? AS n FROM flag) o ON o.id = s.id", 1)
+	s.Refuses(t, "SELECT o.b"+from+"flag.b FROM flag, wide) o ON o.id = s.id", "width of a result that is a BIT")
+
+	s.own.Direct().SkipUnlessMariaDB(t)
+	for _, document := range []string{"doc", "json_object('a', id)"} {
+		rest := from + document + " AS j FROM item) o ON o.id = s.id WHERE s.id = 1"
+		same("SELECT json_array(o.j)" + rest)
+		s.Refuses(t, "SELECT json_array(o.j, s.id)"+rest, "may be MariaDB's JSON")
+	}
+}
+
+func TestQuestionMarkBetweenColumnsPointsToItsFunction(t *testing.T) {
+	t.Parallel()
+	s := escapeSite(t, harness.Postgres, "")
+	const from = " FROM item i JOIN sale s ON s.item_id = i.id"
+	s.Refuses(t, "SELECT doc ? region"+from, "takes 1 arguments.*jsonb_exists")
+	s.Refuses(t, "SELECT doc -> 'c' ? s.region"+from, "takes 1 arguments.*jsonb_exists")
+	s.Refuses(t, "SELECT doc"+from+" LIMIT ?", "but got 0$")
+}

@@ -98,6 +98,12 @@ func TestReadsByOtherNamesDoNotSeeAWriteInsideWith(t *testing.T) {
 		s.reset(t)
 		s.write(t, false, text+" -- RETURNING")
 	}
+
+	const correlated = "SELECT s.id, (SELECT count(*) FROM ONLY item i WHERE i.id = s.item) FROM supply s"
+	s.reset(t)
+	s.Refuses(t, added+correlated, "correlated subquery .* after a write")
+	s.Refuses(t, added+"INSERT INTO heap (a, b) "+correlated, "correlated subquery .* after a write")
+	s.write(t, false, "WITH i AS (INSERT INTO low "+strings.Replace(correlated, "s.id, ", "1000 + 2 * s.id + ", 1)+" RETURNING id) SELECT id FROM i")
 	s.Refuses(t, "WITH d AS (DELETE FROM low) INSERT INTO whole SELECT id FROM supply", "its partition")
 
 	// A subquery that goes to the member whole must not take the write along.

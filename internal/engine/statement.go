@@ -74,7 +74,11 @@ func (st *statement) weight() int {
 // arguments puts args in the order of the statement's placeholders.
 func (st *statement) arguments(args []driver.NamedValue) ([]any, error) {
 	if len(args) != len(st.outline.Params) {
-		return nil, fmt.Errorf("the statement takes %d arguments, but got %d", len(st.outline.Params), len(args))
+		hint := ""
+		if len(args) < len(st.outline.Params) && st.outline.MayMeanOperator() {
+			hint = ": a ? counts as a placeholder, so for the JSON operator write jsonb_exists, jsonb_exists_any or jsonb_exists_all"
+		}
+		return nil, fmt.Errorf("the statement takes %d arguments, but got %d%s", len(st.outline.Params), len(args), hint)
 	}
 	values := make([]any, len(args))
 	for i, name := range st.outline.Params {

@@ -42,6 +42,9 @@ type Branch interface {
 // Run sends one statement. keys is one chunk from Split, or nil for no key
 // condition, and branch may be nil.
 func (q *Query) Run(ctx context.Context, on Querier, env *expr.Env, keys *value.Batch, branch Branch) (*Rows, error) {
+	if keys == nil && q.Correlated() {
+		return nil, q.m.Wrap(errors.New("a correlated subquery cannot be read without its outer values"))
+	}
 	if err := q.m.CheckSettings(ctx, on); err != nil {
 		return nil, err
 	}

@@ -25,8 +25,8 @@ type SubqueryTyper interface {
 	// TypesOf describes the columns of a FROM item that reads tables. They have the names that
 	// SubqueryColumn gives.
 	TypesOf(ctx context.Context, q Querier, item string, args []any, heading []*sql.ColumnType, tables []*schema.Table) ([]schema.Column, error)
-	// MayWrite reports whether any function with one of the names is declared so that it may.
-	MayWrite(ctx context.Context, q Querier, functions []string) (bool, error)
+	// MayWrite returns those of the names that belong to a function which is declared so that it may.
+	MayWrite(ctx context.Context, q Querier, functions []string) ([]string, error)
 	// Seal returns what must follow a query in FROM for its columns to hold just what they show.
 	Seal() string
 }
@@ -48,8 +48,9 @@ type Subquery struct {
 	// With is a WITH clause of the CTEs that Body names, or nil.
 	With, Body *schema.Computed
 	Tables     []*schema.Table
-	// Calls names the functions in it that are not well known.
-	Calls []string
+	// Calls names the functions in it that may be a user's. CallsUnknown is set if one is not well known.
+	Calls        []string
+	CallsUnknown bool
 	// Random is set if it is known to be volatile. Ordered asks for a last column that numbers its rows.
 	Random, Ordered bool
 	// Outer lists the columns of enclosing queries that it reads. Only PostgreSQL can take them.
@@ -62,6 +63,8 @@ type Subquery struct {
 	// View and Names are the probe's answer: a table that stands for it, and its columns' own names.
 	View  *schema.Table
 	Names []string
+	// Writers is the answer's list of those Calls that may write.
+	Writers []string
 }
 
 // Before writes s as a CTE with the given columns, and then query. If that is empty, it
@@ -103,13 +106,14 @@ func (s *Subquery) describe(ctx context.Context, m *Member, q Querier, env *expr
 	}
 	whole := &schema.Subquery{Tables: s.Tables}
 	if len(s.Calls) > 0 {
-		if whole.Acts, err = d.MayWrite(ctx, q, s.Calls); err != nil {
+		if s.Writers, err = d.MayWrite(ctx, q, s.Calls); err != nil {
 			return schema.Column{}, err
 		}
 	}
+	whole.Acts = len(s.Writers) > 0
 	whole.Volatile = s.Random || whole.Acts
 	view := &schema.Table{TableName: schema.TableName{Name: "subquery"}, View: true, Rows: schema.GuessedRows, Subquery: whole}
-	err = m.withoutWriting(ctx, q, whole.Acts || m.ReadOnly && len(s.Calls) > 0, func(q Querier) (err error) {
+	err = m.withoutWriting(ctx, q, whole.Acts || m.ReadOnly && s.CallsUnknown, func(q Querier) (err error) {
 		view.Columns, err = s.columns(ctx, m.SQL, d, q, env)
 		return err
 	})

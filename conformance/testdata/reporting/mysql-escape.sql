@@ -35,3 +35,6 @@ SELECT s.id FROM sale s JOIN (SELECT missing, _latin1'x' FROM item) i ON true;
 SELECT (SELECT count(*) FROM part p WHERE p.item_id = s.item_id AND code = _latin1'a') FROM sale s;
 -- refused: it uses a variable
 SELECT * FROM sale, (SELECT @n := id FROM item) x;
+
+-- live
+SELECT s.id, x.n FROM sale s JOIN (SELECT id, 5--/**/1 AS n, _latin1'x' FROM item) x ON x.id = s.id;

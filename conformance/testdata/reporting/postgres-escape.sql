@@ -123,3 +123,25 @@ SELECT * FROM sale s, evens(s.id::integer);
 SELECT (SELECT count(*) FROM ONLY item WHERE name > p.code) FROM part p JOIN sale s USING (id);
 -- refused: it cannot be sent the outer values
 WITH RECURSIVE up (n) AS (SELECT id FROM sale UNION SELECT (SELECT parent FROM ONLY part WHERE id = up.n) FROM up) SELECT * FROM up;
+
+-- live
+SELECT s.id, (SELECT id FROM ONLY item WHERE 'north '::char(6) = s.r AND id = 1) FROM (SELECT id, (region || ' ')::varchar r FROM sale) s;
+-- live
+SELECT (SELECT count(*) FROM ONLY item WHERE item IS NOT NULL) FROM (SELECT item_id AS item FROM sale WHERE id = 1) s;
+-- live
+SELECT id, (SELECT count(*) FROM ONLY item region WHERE region.id > 0 AND region::text = 'north') FROM sale;
+-- live
+SELECT id, (SELECT max(substring('north' FROM region::text)) FROM (SELECT id FROM ONLY item) AS region) FROM sale;
+-- live
+SELECT id, (SELECT max(item::text) FROM ONLY item WHERE id = 3) FROM sale;
+-- live
+SELECT s.id, (SELECT max(item::text) FROM ONLY item WHERE id = 3) FROM sale s JOIN item ON item.id = s.item_id;
+-- refused: it is correlated with the column code, whose type or collation cannot be sent
+SELECT (SELECT count(*) FROM ONLY item code WHERE code IS NULL AND code.id = s.id) FROM part p JOIN sale s USING (id);
+-- live
+SELECT s.id, (SELECT xmlagg(xmlelement(name a, i.name))::text FROM item i WHERE i.id = s.item_id),
+	(SELECT concat_ws(',', VARIADIC tags)::varchar || '.' FROM item WHERE id = 1) FROM sale s;
+-- refused: VARIADIC is not supported
+SELECT concat_ws(s.region, VARIADIC i.tags) FROM item i JOIN sale s ON s.item_id = i.id;
+-- refused: the function xmlelement is not supported
+SELECT xmlelement(name a, i.name, s.region) FROM item i JOIN sale s ON s.item_id = i.id;

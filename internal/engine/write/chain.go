@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"slices"
 
 	"github.com/mediator/mediator/internal/config"
@@ -153,6 +154,9 @@ func (c *chain) runAll(ctx context.Context) error {
 	return nil
 }
 
+var errCorrelatedAfterWrite = errors.New("a correlated subquery that only its member can run is not supported " +
+	"after a write to that member inside WITH, since it would see the write")
+
 // readAhead makes those reads of the i-th part that the writes before it could affect. Their
 // keys are not known yet, so they go without. It returns a plan that takes their rows from given.
 func (c *chain) readAhead(ctx context.Context, i int, given owntables.Given) (*plan.Plan, error) {
@@ -173,6 +177,9 @@ func (c *chain) readAhead(ctx context.Context, i int, given owntables.Given) (*p
 		}
 		if !affected {
 			continue
+		}
+		if r.Query.Correlated() {
+			return nil, errCorrelatedAfterWrite
 		}
 		own := &plan.OwnRead{}
 		if given[own], err = c.collect(ctx, &plan.Plan{Root: &exec.Scan{}, Reads: []plan.Read{r}}); err != nil {

@@ -39,21 +39,53 @@ func (d *dialect) TypesOf(ctx context.Context, q member.Querier, item string, ar
 	for _, t := range tables {
 		stored = append(stored, t.Columns...)
 	}
-	readsJSON := strings.Contains(strings.ToLower(item), "json") || slices.ContainsFunc(stored, func(c schema.Column) bool {
-		return c.Type.Kind == value.JSON || c.Type.Quirks.Has(value.MaybeDocument)
-	})
+	makesJSON := strings.Contains(strings.ToLower(item), "json")
 	for i := range columns {
 		c := &columns[i]
 		if c.Type.Kind.InStrs() {
 			c.Traits |= long // The metadata gives no length.
 		}
-		if c.Type.Enum != nil {
+		switch {
+		case c.Type.Enum != nil:
 			c.Type.Enum = onlyEnum(c.Type, stored)
-		} else if readsJSON && c.Type.Kind == value.Text && strings.HasSuffix(c.Type.Name, "text") && d.remembered().mariaDB() {
+		case c.Type.Name == "bit":
+			if c.Type, err = onlyBits(stored); err != nil {
+				return nil, err
+			}
+		case c.Type.Kind == value.Text && d.remembered().mariaDB() && (makesJSON || mayBeStoredJSON(c.Type, stored)):
 			c.Type.Quirks |= value.MaybeDocument
 		}
 	}
 	return columns, err
+}
+
+// mayBeStoredJSON reports whether a result of type t can come from a column of JSON. Only a
+// view has such a column that is no TEXT.
+func mayBeStoredJSON(t value.Type, stored []schema.Column) bool {
+	return slices.ContainsFunc(stored, func(c schema.Column) bool {
+		isJSON := c.Type.Kind == value.JSON || c.Type.Quirks.Has(value.Document|value.MaybeDocument)
+		return isJSON && (strings.HasSuffix(t.Name, "text") || t.Name == c.Type.Name)
+	})
+}
+
+var errBitWidth = errors.New("it does not tell the width of a result that is a BIT: add 0 to it, or cast it to BINARY")
+
+// onlyBits returns the type of a result that is a BIT, whose width the metadata lacks. It is known
+// if all the stored columns that it can come from have the same.
+func onlyBits(stored []schema.Column) (only value.Type, _ error) {
+	for _, c := range stored {
+		switch {
+		case c.Type.Name != "bit":
+		case only.Name != "" && only.Length != c.Type.Length:
+			return only, errBitWidth
+		default:
+			only = c.Type
+		}
+	}
+	if only.Name == "" {
+		return only, errBitWidth
+	}
+	return only, nil
 }
 
 // onlyEnum returns the labels of a result of type t, which the metadata lacks. They are known
@@ -73,14 +105,13 @@ func onlyEnum(t value.Type, stored []schema.Column) *value.Enum {
 }
 
 // MayWrite implements member.SubqueryTyper.
-func (*dialect) MayWrite(ctx context.Context, q member.Querier, functions []string) (bool, error) {
+func (*dialect) MayWrite(ctx context.Context, q member.Querier, functions []string) ([]string, error) {
 	names := make([]string, len(functions))
 	for i, name := range functions {
 		names[i] = TextLiteral(strings.ToLower(name))
 	}
-	found, err := member.TextColumn(ctx, q, `SELECT routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION'
-	AND sql_data_access NOT IN ('NO SQL', 'READS SQL DATA') AND CAST(LOWER(routine_name) AS BINARY) IN (`+strings.Join(names, ", ")+`) LIMIT 1`)
-	return len(found) > 0, err
+	return member.TextColumn(ctx, q, `SELECT DISTINCT LOWER(routine_name) FROM information_schema.routines WHERE routine_type = 'FUNCTION'
+	AND sql_data_access NOT IN ('NO SQL', 'READS SQL DATA') AND CAST(LOWER(routine_name) AS BINARY) IN (`+strings.Join(names, ", ")+`)`)
 }
 
 // Misplaced implements member.ExpressionTyper.

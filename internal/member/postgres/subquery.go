@@ -86,10 +86,9 @@ func typmodOf(c *sql.ColumnType) int64 {
 }
 
 // MayWrite implements member.SubqueryTyper. Only a volatile function may.
-func (dialect) MayWrite(ctx context.Context, q member.Querier, functions []string) (bool, error) {
-	found, err := member.TextColumn(ctx, q, `SELECT proname FROM pg_catalog.pg_proc WHERE proname = ANY ($1::text[]::name[])
-	AND provolatile = 'v' AND prorettype <> 'pg_catalog.tsm_handler'::pg_catalog.regtype LIMIT 1`, pq.StringArray(functions))
-	return len(found) > 0, err
+func (dialect) MayWrite(ctx context.Context, q member.Querier, functions []string) ([]string, error) {
+	return member.TextColumn(ctx, q, `SELECT DISTINCT proname FROM pg_catalog.pg_proc WHERE proname = ANY ($1::text[]::name[])
+	AND provolatile = 'v' AND prorettype <> 'pg_catalog.tsm_handler'::pg_catalog.regtype`, pq.StringArray(functions))
 }
 
 // Misplaced implements member.ExpressionTyper.

@@ -76,3 +76,19 @@ func numberParams(s *lex.Source) ([]string, error) {
 	}
 	return params, nil
 }
+
+// MayMeanOperator reports whether a ? that counts as a placeholder may be meant as jsonb's operator.
+// The text cannot tell, since a name before it may be a keyword, as in AT TIME ZONE ?.
+func (o *Outline) MayMeanOperator() bool {
+	if o.Dialect != syntax.Postgres {
+		return false
+	}
+	for c := o.head(); !c.Done(); c.Next() {
+		t, before := c.Peek(), c.Ahead(-1)
+		endsOperand := before.IsName() && !before.In(lex.Reserved[o.Dialect]) || before.Kind == lex.String || before.Is(")", "]")
+		if t.Kind == lex.Param && styleOf(t) == questionStyle && endsOperand {
+			return true
+		}
+	}
+	return false
+}

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/mediator/mediator/internal/syntax"
@@ -13,6 +14,8 @@ type Subquery struct {
 	*Outline
 	// Unknown names what it calls, other than well-known functions.
 	Unknown []string
+	// Called has the well-known names too, since a user's function may have one. It lacks the random ones.
+	Called []string
 	// Refusal, if set, says what it does that a read must not.
 	Refusal string
 	// Random is set if it may give other rows each time, and Ordered if one of its queries has ORDER BY.
@@ -33,7 +36,7 @@ func ScanSubquery(text string, d syntax.Dialect) (*Subquery, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Subquery{Outline: o, Unknown: unknownCalls(o.head())}
+	s := &Subquery{Outline: o, Unknown: unknownCalls(o.head()), Called: calledNames(o.head())}
 	if o.Kind != KindQuery {
 		s.Refusal = "it writes"
 	}
@@ -54,6 +57,19 @@ func ScanSubquery(text string, d syntax.Dialect) (*Subquery, error) {
 		}
 	}
 	return s, nil
+}
+
+func calledNames(c lex.Cursor) (names []string) {
+	for ; !c.Done(); c.Next() {
+		t := c.Peek()
+		if !t.IsName() || !c.Ahead(1).Is("(") {
+			continue
+		}
+		if callsUnknown(&c) || !c.Ahead(-1).Is(".") && !randomCalls[t.Text] && !t.In(lex.Reserved[c.Dialect]) {
+			names = append(names, t.Text)
+		}
+	}
+	return names
 }
 
 // forbiddenInRead says what the token at c does that a read must not, if anything.
@@ -87,7 +103,8 @@ func (s *Subquery) Split(names []syntax.Name) (parts []string) {
 		if t.Start < pos {
 			continue
 		}
-		if t.Start > pos {
+		// Two signs would open a comment in MySQL if a space came to follow them.
+		if t.Start > pos || t.Is("-") && strings.HasSuffix(s.src.Text[:pos], "-") {
 			out.WriteByte(' ')
 		}
 		switch {
@@ -114,4 +131,49 @@ func (s *Subquery) Names() (names []syntax.Name) {
 		}
 	})
 	return names
+}
+
+// queryPlace tells where in a query a token stands.
+type queryPlace uint8
+
+const (
+	outsideFrom queryPlace = iota
+	amongFromItems
+	inJoinCondition
+	inKeywordCall // where FROM parts two arguments
+)
+
+// WholeRows lists the bare names in the subquery's expressions that also name an item of one of its FROM clauses.
+func (s *Subquery) WholeRows() []syntax.Ident {
+	var bare []syntax.Ident
+	items, places := map[string]bool{}, []queryPlace{outsideFrom}
+	for c := s.head(); !c.Done(); {
+		t, before, place := c.Peek(), c.Ahead(-1), &places[len(places)-1]
+		switch {
+		case t.IsOpenBracket() && *place == amongFromItems && before.Is("from", "join", "only", ",", "("):
+			places = append(places, amongFromItems)
+		case t.IsOpenBracket() && before.Is("extract", "substring", "trim", "overlay"):
+			places = append(places, inKeywordCall)
+		case t.IsOpenBracket():
+			places = append(places, outsideFrom)
+		case t.Is(")", "]") && len(places) > 1:
+			places = places[:len(places)-1]
+		case t.Is("from") && !before.Is("distinct") && *place != inKeywordCall, t.Is("join", ",") && *place == inJoinCondition:
+			*place = amongFromItems
+		case t.Is("on") && *place == amongFromItems:
+			*place = inJoinCondition
+		case t.Is("select", "values", "where", "group", "having", "window", "order", "limit", "offset", "fetch"):
+			*place = outsideFrom
+		case t.IsName():
+			name := c.DottedName()
+			if *place == amongFromItems {
+				items[name.Last().Text] = true
+			} else if len(name) == 1 && !before.Is("as", ".", "::") && !c.Peek().Is("(", ".") {
+				bare = append(bare, name[0])
+			}
+			continue
+		}
+		c.Next()
+	}
+	return slices.DeleteFunc(bare, func(name syntax.Ident) bool { return !items[name.Text] })
 }

@@ -159,6 +159,8 @@ func (l *lowering) keywordOperand() bool {
 		l.array()
 	case l.Dialect == syntax.MySQL && l.Accept("interval"):
 		l.mysqlInterval(t)
+	case l.Dialect == syntax.Postgres && t.Is("variadic"):
+		l.Refuse(t, "VARIADIC")
 	case called && t.Is("values"):
 		l.leaf(l.proposedValue())
 	case called && t.Is("default", "match"):

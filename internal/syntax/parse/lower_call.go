@@ -18,6 +18,14 @@ func (l *lowering) call(at lex.Token, name syntax.Name) {
 	if len(name) > 2 || l.Dialect == syntax.Postgres && lex.FoldASCII(name.Last().Text) != name.Last().Text {
 		l.Refuse(at, "the function "+name.String())
 	}
+	if l.namesOnly {
+		l.skipArguments()
+		l.leaf(call)
+		return
+	}
+	if l.Dialect == syntax.Postgres && len(name) == 1 && l.seesXMLSyntax(at) {
+		l.Refuse(at, "the function "+call.Name)
+	}
 	l.Expect("(")
 	l.markerCall(func() marker {
 		l.arguments(call)
@@ -48,14 +56,28 @@ func (l *lowering) call(at lex.Token, name syntax.Name) {
 	}
 }
 
+// skipArguments moves past the parenthesis of a call, and the clauses that follow it.
+func (l *lowering) skipArguments() {
+	l.Step()
+	for l.AcceptPhrase("within group", "filter", "over") != "" {
+		l.Step()
+	}
+}
+
+// seesXMLSyntax reports whether the parenthesis ahead holds the special syntax of an XML function.
+func (l *lowering) seesXMLSyntax(function lex.Token) bool {
+	if function.Is("xmlforest") && l.Sees("(") {
+		inner := l.Inside()
+		return inner.SeesLater("as")
+	}
+	return function.Is("xmlelement", "xmlexists", "xmlparse", "xmlpi", "xmlroot", "xmlserialize")
+}
+
 func (l *lowering) arguments(call *syntax.Call) {
 	if call.Star = l.Accept("*"); call.Star || l.Sees(")") {
 		return
 	}
 	call.Distinct = !l.Accept("all") && l.Accept("distinct")
-	if l.Dialect == syntax.Postgres {
-		l.RefuseAny("variadic")
-	}
 	l.expressionList()
 	call.OrderBy = l.orderBy()
 }

@@ -26,6 +26,8 @@ type parser struct {
 	tables []string
 	// upserting is set within ON DUPLICATE KEY UPDATE.
 	upserting bool
+	// namesOnly is set if the arguments of calls are skipped, since only the name of a column is wanted.
+	namesOnly bool
 }
 
 // Statement returns the statement's tree. What the tree cannot express is refused.

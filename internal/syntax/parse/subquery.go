@@ -188,7 +188,7 @@ func guessLabel(c lex.Cursor) syntax.Ident {
 		c.Step()
 	}
 	c.AcceptAny("distinct", "all")
-	p := &parser{Cursor: c, windows: &windowScope{}, labels: map[syntax.Expr]label{}}
+	p := &parser{Cursor: c, windows: &windowScope{}, labels: map[syntax.Expr]label{}, namesOnly: true}
 	// Subqueries within subqueries would be read again at each level.
 	p.depth = maxDepth - labelDepth
 	if item := p.selectItem(); p.Err == nil {

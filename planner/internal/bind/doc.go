@@ -9,6 +9,8 @@
 //   - A block is a SELECT while it is being bound.
 //   - To delegate is to let a member compute an expression that the mediator cannot.
 //     The expression becomes one more column of that member's table.
+//   - A subquery escapes when the mediator cannot bind it, and its member runs it whole.
+//     It is then read like a view. A parcel is its text, with the CTEs that it names.
 //   - A snapshot in the inner band is close enough to the time that the query asks
 //     for. The tables of all such snapshots are the island, and a band join attaches
 //     the other tables to it by left joins.

@@ -182,8 +182,16 @@ func (b *binder) escape(s *syntax.Source, outer *scope) (*relation, error) {
 	}
 	correlation := p.outerColumn(outer)
 	p.Doubtful = correlation != nil
-	err = p.probe()
-	if fault := member.FaultOf(err); correlation != nil && (fault == member.UnknownColumn || fault == member.UnknownTable) {
+	if err := p.checkLookalikes(outer); err != nil {
+		return nil, err
+	}
+	correlated := p.rowLookalikes(p.outlines[0], outer) != nil
+	if !correlated {
+		err = p.probe()
+		fault := member.FaultOf(err)
+		correlated = correlation != nil && (fault == member.UnknownColumn || fault == member.UnknownTable)
+	}
+	if correlated {
 		err = fmt.Errorf("it is correlated with an enclosing query, through a column such as %s", correlation)
 		b.escapes.correlated = b.typed.Dialect == syntax.Postgres
 		if b.mode.correlate {

@@ -11,6 +11,7 @@ import (
 	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/member"
 	"github.com/mediator/mediator/internal/syntax"
+	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/value"
 )
 
@@ -25,6 +26,50 @@ func (p *parcel) outerColumn(outer *scope) (found syntax.Name) {
 		}
 	}
 	return found
+}
+
+// rowLookalikes lists the columns of outer that o names, and that the member alone would take
+// for whole rows of o's own tables. In PostgreSQL a column of any level comes before those.
+func (p *parcel) rowLookalikes(o *outline.Subquery, outer *scope) (names []syntax.Name) {
+	if o.Dialect != syntax.Postgres {
+		return nil
+	}
+	own := p.ownColumns()
+	for _, row := range o.WholeRows() {
+		if name := (syntax.Name{row}); !own[row.Text] && !outer.lacksColumn(name, o.Dialect) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// checkLookalikes fails if one of the rowLookalikes cannot be sent, since the member would not miss it.
+func (p *parcel) checkLookalikes(outer *scope) error {
+	for _, e := range p.enclosed {
+		if names := p.rowLookalikes(e.text, e.cte.outer); names != nil {
+			return fmt.Errorf("it reads %s, which is correlated with the column %s", e.cte.Name.Text, names[0])
+		}
+	}
+	for _, name := range p.rowLookalikes(p.outlines[0], outer) {
+		if e, err := outer.column(name, syntax.Postgres); err != nil || p.typeInMember(e.Type) == "" {
+			return unsendable(name)
+		}
+	}
+	return nil
+}
+
+func unsendable(column syntax.Name) error {
+	return fmt.Errorf("it is correlated with the column %s, whose type or collation cannot be sent", column)
+}
+
+func (p *parcel) ownColumns() map[string]bool {
+	columns := map[string]bool{}
+	for _, t := range p.Tables {
+		for _, c := range t.Columns {
+			columns[c.Name] = true
+		}
+	}
+	return columns
 }
 
 // correlate has the member describe the parcel with its outer columns in sight. The member
@@ -43,7 +88,7 @@ func (p *parcel) correlate(outer *scope, refusal error) error {
 			column.Table = name[0].Text
 		}
 		if column.Type == "" {
-			refusal = fmt.Errorf("it is correlated with the column %s, whose type or collation cannot be sent", name)
+			refusal = unsendable(name)
 		} else if !slices.Contains(p.Outer, column) {
 			if e, err = typed.Cast(e, text); err != nil {
 				return fmt.Errorf("%w: %s", refusal, err.Error())
@@ -74,17 +119,12 @@ func (p *parcel) foreignNames() (foreign []syntax.Name) {
 	o := p.outlines[0]
 	names := o.Names()
 	// A word that stands alone may be an alias, or a whole row.
-	tables, columns := map[string]bool{}, map[string]bool{}
+	tables, columns := map[string]bool{}, p.ownColumns()
 	for _, name := range names {
 		tables[name[0].Text] = tables[name[0].Text] || len(name) == 1
 	}
 	for _, ref := range o.Tables {
 		tables[ref.Name.Last().Text] = true
-	}
-	for _, t := range p.Tables {
-		for _, c := range t.Columns {
-			columns[c.Name] = true
-		}
 	}
 	for _, name := range names {
 		if len(name) == 1 && !columns[name[0].Text] || len(name) == 2 && !tables[name[0].Text] {
@@ -113,6 +153,8 @@ func (p *parcel) typeInMember(t value.Type) string {
 		return syntax.Quote(syntax.Postgres, strings.TrimSuffix(t.Enum.Name, "."+t.Name)) + "." + syntax.Quote(syntax.Postgres, t.Name)
 	case t.Kind == value.Text && (t.Enum.IsPostgres() || t.Caseless || t.Padded || t.Name == "bpchar" || t.OwnCollation || t.OwnEquality):
 		return ""
+	case t.Kind == value.Text && t.Name == "varchar":
+		return t.Name // Beside char(n), it loses its trailing spaces and text does not.
 	case t.Kind == value.Text:
 		return "text"
 	case t.Kind == value.Int:

@@ -89,7 +89,8 @@ func (p *parcel) write(s *syntax.Source, ctes []*cte) (*schema.Computed, *outlin
 	if err := b.countTerms(o.Tokens()); err != nil {
 		return nil, nil, err
 	}
-	p.outlines, p.Calls = append(p.outlines, o), append(p.Calls, o.Unknown...)
+	p.outlines, p.Calls = append(p.outlines, o), append(p.Calls, o.Called...)
+	p.CallsUnknown = p.CallsUnknown || len(o.Unknown) > 0
 	p.Random, p.Ordered = p.Random || o.Random, p.Ordered || o.Ordered
 	if b.literalZone != nil && b.typed.Dialect == syntax.Postgres && o.HasString(spellsDate.MatchString) {
 		p.LiteralZone = b.literalZone()
@@ -213,7 +214,10 @@ func (p *parcel) checkShared() error {
 
 // mayVary reports whether e is volatile. For one that names another, any that is enclosed counts.
 func (p *parcel) mayVary(e *enclosure) bool {
-	varies := func(e *enclosure) bool { return e.text.Random || p.View.Subquery.Acts && len(e.text.Unknown) > 0 }
+	writes := func(name string) bool { return slices.Contains(p.Writers, name) }
+	varies := func(e *enclosure) bool {
+		return e.text.Random || p.View.Subquery.Acts && len(e.text.Unknown) > 0 || slices.ContainsFunc(e.text.Called, writes)
+	}
 	isNamed := func(other *enclosure) bool { return other != e && e.text.Mentions(other.cte.Name.Text) }
 	return varies(e) || slices.ContainsFunc(p.enclosed, isNamed) && slices.ContainsFunc(p.enclosed, varies)
 }
