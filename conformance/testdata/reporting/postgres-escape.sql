@@ -131,7 +131,7 @@ SELECT (SELECT count(*) FROM ONLY item WHERE item IS NOT NULL) FROM (SELECT item
 -- live
 SELECT id, (SELECT count(*) FROM ONLY item region WHERE region.id > 0 AND region::text = 'north') FROM sale;
 -- live
-SELECT id, (SELECT max(substring('north' FROM region::text)) FROM (SELECT id FROM ONLY item) AS region) FROM sale;
+SELECT id, (SELECT max(id || substring('north' FROM region::text)) FROM (SELECT id FROM ONLY item) AS region) FROM sale;
 -- live
 SELECT id, (SELECT max(item::text) FROM ONLY item WHERE id = 3) FROM sale;
 -- live
