@@ -48,6 +48,7 @@ type Inputs struct {
 func Open(ctx context.Context, root Node, in Inputs) (Iterator, error) {
 	res := &result{run: run{Inputs: in, keys: keyExchange{working: 1, serial: in.Serial}, memory: in.Env.Account().Sub()}}
 	res.run.ctx, res.run.cancel = context.WithCancelCause(ctx)
+	res.run.Env = in.Env.Until(res.run.ctx)
 	err := res.run.guard(func() (err error) {
 		res.root, err = res.run.open(res.run.ctx, root)
 		return err

@@ -125,6 +125,10 @@ func (it *expandIterator) fill() (added *value.Batch, sources []int32, _ error) 
 
 // step puts the next row for the input row at hand into made. If there is none, made is all NULLs.
 func (it *expandIterator) step() (found bool, err error) {
+	// To start a call may be to read a large value, even if no row comes of it.
+	if it.ordinal == 0 && it.ctx.Err() != nil {
+		return false, it.ctx.Err()
+	}
 	clear(it.made)
 	for i := range it.calls {
 		c := &it.calls[i]

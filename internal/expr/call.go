@@ -7,6 +7,10 @@ import (
 	"github.com/mediator/mediator/internal/value"
 )
 
+// uncheckedRows is how many calls with small values are made between two checks of whether
+// the run has ended.
+const uncheckedRows = 32
+
 // function computes an OpFunc.
 func (f frame) function(e *Expr) (operand, error) {
 	fn, ok := Kernels[e.Name]
@@ -15,6 +19,8 @@ func (f frame) function(e *Expr) (operand, error) {
 		return operand{}, kernel.Unsupportedf("function %s is not supported", e.Name)
 	case e.Name == "coalesce":
 		return f.coalesce(e)
+	case e.Name == "array_position" && len(e.Args) == 1 && e.Args[0].Op == OpEach:
+		return f.position(e, fn)
 	}
 	args := make([]operand, len(e.Args))
 	held := kernel.Scratch{Env: f.env, Name: e.Name}
@@ -32,7 +38,8 @@ func (f frame) function(e *Expr) (operand, error) {
 }
 
 // rowByRow calls fn for each row. If all of args are constant, it calls fn only once. If
-// the only one that varies has a small dictionary, it calls fn once for each entry.
+// the only one that varies has a small dictionary, it calls fn once for each entry. If
+// one is large, it calls fn once for each run of equal rows.
 func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, error) {
 	c := &kernel.Call{Env: f.env, Name: e.Name, Result: e.Type, IsCast: e.Op == OpCast, Site: e, Args: make([]value.Value, len(args))}
 	var varying []int
@@ -49,6 +56,14 @@ func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, e
 	case len(varying) == 1 && fn.NeverFails && !fn.SeesNulls && hasSmallDictionary(args[varying[0]].vec):
 		return f.entryByEntry(e, args, varying[0], fn)
 	}
+	large := f.n > 1 && slices.ContainsFunc(args, operand.isLarge)
+	if large {
+		if firsts, runOf := f.runs(args...); len(firsts) < f.n {
+			return f.runByRun(e, args, fn, firsts, runOf)
+		}
+		c.Repeats = kernel.NewRepeats(c)
+		defer c.Repeats.Release()
+	}
 	out, made := value.NewVector(e.Type.Kind, f.n), kernel.Scratch{Env: f.env, Name: e.Name}
 	defer made.Release()
 	for row := range f.n {
@@ -59,12 +74,24 @@ func (f frame) rowByRow(e *Expr, args []operand, fn kernel.Function) (operand, e
 		if err == nil {
 			err = made.Grow(len(v.Str))
 		}
+		if err == nil && (large || row%uncheckedRows == 0 || len(v.Str) >= kernel.LargeBytes) {
+			err = f.env.Ended()
+		}
 		if err != nil {
 			return operand{}, err
 		}
 		out.Append(v)
 	}
 	return operand{vec: out}, nil
+}
+
+// runByRun calls fn for the first row of each run, and gives every row the result of its run.
+func (f frame) runByRun(e *Expr, args []operand, fn kernel.Function, firsts, runOf []int32) (operand, error) {
+	for i, arg := range args {
+		args[i] = arg.gather(firsts)
+	}
+	out, err := frame{env: f.env, n: len(firsts)}.rowByRow(e, args, fn)
+	return out.gather(runOf), err
 }
 
 // entryByEntry calls fn for each dictionary entry of args[coded], and gives every row the

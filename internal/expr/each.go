@@ -74,12 +74,29 @@ func arrayKey(c *kernel.Call, a value.Array) (value.Value, error) {
 	return c.Text(string(key)), nil
 }
 
-// each computes an OpEach. It takes a few rows at a time, so that their elements fill a batch.
+// each computes an OpEach.
 func (f frame) each(e *Expr) (operand, error) {
 	arrays, err := f.eval(e.Args[0])
 	if err != nil || arrays.allNull() {
 		return operand{}, err
 	}
+	if s, ok := f.searchOf(e, OpEq, arrays); ok && e.Name == EachAny {
+		return f.search(s, arrays, value.Bool, membership(true))
+	}
+	if s, ok := f.searchOf(e, OpNe, arrays); ok && e.Name == EachAll {
+		return f.search(s, arrays, value.Bool, membership(false))
+	}
+	if arrays.vec != nil && arrays.isLarge() && e.Args[1].readsOnlyElements() {
+		firsts, runOf := f.runs(arrays)
+		out, err := f.narrow(firsts).walk(e, arrays.gather(firsts))
+		return out.gather(runOf), err
+	}
+	return f.walk(e, arrays)
+}
+
+// walk computes the body of an OpEach for every element of every row. It takes a few rows
+// at a time, so that their elements fill a batch.
+func (f frame) walk(e *Expr, arrays operand) (operand, error) {
 	w := &elementWalk{frame: f, each: e, columns: e.Args[1].Columns(), made: kernel.Scratch{Env: f.env, Name: e.Name}}
 	defer w.made.Release()
 	same := arrays.vec == nil && w.columns == nil
@@ -142,6 +159,9 @@ func (w *elementWalk) add(row int, v value.Value) error {
 
 // flush computes the values of the rows that wait.
 func (w *elementWalk) flush() (err error) {
+	if err := w.frame.env.Ended(); err != nil {
+		return err
+	}
 	var results operand
 	if len(w.owners) > 0 {
 		if results, err = (frame{env: w.frame.env, batch: w.batch(), n: len(w.owners)}).eval(w.each.Args[1]); err != nil {

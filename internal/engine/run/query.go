@@ -54,10 +54,10 @@ func (q *Query) convertArguments() (err error) {
 	return err
 }
 
-// useZone gives the query's expressions their time zone, and the names of their session.
+// useZone gives the query's expressions their time zone, the names of their session, and ctx.
 func (q *Query) useZone(ctx context.Context) {
 	q.facts.Lazy, q.facts.ctx, q.facts.query = &q.zone, ctx, q
-	q.env.Zone = &q.facts
+	q.env.Zone, q.env.Context = &q.facts, ctx
 	q.facts.prepare()
 	q.runner.Zones.Prepare(ctx, &q.zone, func(m *member.Member) bool {
 		return !q.runner.UsesSnapshots(q.call) && slices.Contains(q.call.Converter.MembersOf(m.Syntax), m)
@@ -189,7 +189,7 @@ func (q *Query) runOnce(ctx context.Context, p *plan.Plan, env *expr.Env) (exec.
 				sources[slot] = live.source(read)
 			}
 		case *plan.Copy:
-			sources[slot] = q.snapshots.of(read.Table.Member).Source(read, env)
+			sources[slot] = q.snapshots.of(read.Table.Member).Source(read, env.Until(ctx))
 		case *plan.TrinoRead:
 			sources[slot] = q.readTrino(read.Query)
 		case *plan.OwnRead:

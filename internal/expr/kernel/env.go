@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"context"
 	"errors"
 	"strconv"
 	"sync"
@@ -22,6 +23,8 @@ type Env struct {
 	Encode func(i int, to value.Type) (value.Value, error)
 	// Memory is charged for all that the run holds. It may be nil.
 	Memory *memory.Account
+	// Context ends when the run's results are of no more use. It may be nil.
+	Context context.Context
 
 	// Sets is where package expr keeps each long IN list that it has hashed, by its
 	// *expr.Expr.
@@ -34,6 +37,22 @@ func (env *Env) Account() *memory.Account {
 		return nil
 	}
 	return env.Memory
+}
+
+// Until returns an Env like env, which may be nil, for work that ends with ctx.
+func (env *Env) Until(ctx context.Context) *Env {
+	if env == nil {
+		return nil
+	}
+	return &Env{Args: env.Args, Now: env.Now, Zone: env.Zone, Encode: env.Encode, Memory: env.Memory, Context: ctx}
+}
+
+// Ended returns an error if the run has ended, so that long work can stop.
+func (env *Env) Ended() error {
+	if env == nil || env.Context == nil {
+		return nil
+	}
+	return env.Context.Err()
 }
 
 // unchargedBytes is how much text a function may make before it is charged for memory.

@@ -29,6 +29,8 @@ type Call struct {
 	IsCast bool
 	Site   Site
 	Args   []value.Value
+	// Repeats is set if the Call serves many rows, and an argument is large. See Recall.
+	Repeats *Repeats
 }
 
 // Site is the expression in which a function is called.

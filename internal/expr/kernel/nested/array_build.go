@@ -115,11 +115,12 @@ func concatenate(c *kernel.Call) (value.Value, error) {
 
 // slice takes an array, and then a first and a last subscript for each of its first dimensions.
 func slice(c *kernel.Call) (value.Value, error) {
-	a, err := c.Array(0)
+	a, err := sharedArray(c)
 	bounds := c.Args[1:]
 	if err != nil || len(bounds) > 2*len(a.Dimensions) {
 		return c.Text("{}"), err
 	}
+	a.Dimensions = slices.Clone(a.Dimensions)
 	// run counts the elements under one subscript of the dimension at hand.
 	run := len(a.Elements)
 	for i, d := range a.Dimensions {
@@ -139,6 +140,14 @@ func slice(c *kernel.Call) (value.Value, error) {
 		a.Elements, a.Dimensions[i] = kept, value.Dimension{Lower: 1, Length: to - from + 1}
 	}
 	return c.OfArray(a)
+}
+
+// sharedArray takes apart the first argument, for a function that does not change it.
+func sharedArray(c *kernel.Call) (value.Array, error) {
+	if a, ok := kernel.Recall(c, 0, func(string) (value.Array, error) { return c.Array(0) }); ok {
+		return a, nil
+	}
+	return c.Array(0)
 }
 
 func trim(c *kernel.Call) (value.Value, error) {

@@ -27,14 +27,18 @@ var inspectFunctions = map[string]kernel.Function{
 	"array_positions": ofArray(allMarked),
 
 	// These take the order keys of two arrays.
-	"array_contains": ofKeys(contains),
-	"array_within":   ofKeys(swapped(contains)),
-	"array_overlaps": ofKeys(overlaps),
+	"array_contains": ofKeySets(keySet.contains),
+	"array_within":   ofKeySets(func(part, whole keySet) bool { return whole.contains(part) }),
+	"array_overlaps": ofKeySets(keySet.overlaps),
 }
 
-// ofArray makes a function whose first argument is an array. Its elements stay text.
+// ofArray makes a function whose first argument is an array. Its elements stay text,
+// and run must not change it.
 func ofArray(run func(*kernel.Call, value.Array) (value.Value, error)) kernel.Function {
 	return kernel.Function{Run: func(c *kernel.Call) (value.Value, error) {
+		if a, ok := kernel.Recall(c, 0, value.ParseArray); ok {
+			return run(c, a)
+		}
 		a, err := c.Env.SplitArray(c.Str(0))
 		if err != nil {
 			return value.Value{}, err
@@ -102,10 +106,13 @@ func join(c *kernel.Call) (value.Value, error) {
 	return value.OfText(strings.Join(texts, c.Str(1))), nil
 }
 
+// ErrSearchDimensions is the failure of array_position and array_positions.
+var ErrSearchDimensions = errors.New("searching for elements in multidimensional arrays is not supported")
+
 // marked lists the subscripts at which an array of booleans is true.
 func marked(a value.Array) (subscripts []value.Value, _ error) {
 	if len(a.Dimensions) > 1 {
-		return nil, errors.New("searching for elements in multidimensional arrays is not supported")
+		return nil, ErrSearchDimensions
 	}
 	for i, v := range a.Elements {
 		if v.Str == "t" {
@@ -134,23 +141,41 @@ func allMarked(c *kernel.Call, a value.Array) (value.Value, error) {
 	return c.OfArray(value.ListOf(subscripts))
 }
 
-// among returns a test of whether a key is in a list of order keys.
-func among(list string) func(key string) bool {
-	keys, _ := value.SplitOrderKeys(list)
-	slices.Sort(keys)
-	return func(key string) bool {
-		_, found := slices.BinarySearch(keys, key)
-		return found
+// keySet is the order keys of an array's elements, sorted and once each.
+type keySet struct {
+	keys    []string
+	hasNull bool
+}
+
+func ofKeySets(test func(a, b keySet) bool) kernel.Function {
+	return kernel.Infallible(func(c *kernel.Call) value.Value { return value.OfBool(test(keySetAt(c, 0), keySetAt(c, 1))) })
+}
+
+func keySetAt(c *kernel.Call, i int) keySet {
+	if s, ok := kernel.Recall(c, i, func(list string) (keySet, error) { return keySetOf(list), nil }); ok {
+		return s
 	}
+	return keySetOf(c.Str(i))
 }
 
-func contains(whole, part string) bool {
-	has := among(whole)
-	wanted, wantsNull := value.SplitOrderKeys(part)
-	return !wantsNull && !slices.ContainsFunc(wanted, func(key string) bool { return !has(key) })
+func keySetOf(list string) keySet {
+	keys, hasNull := value.SplitOrderKeys(list)
+	slices.Sort(keys)
+	return keySet{slices.Compact(keys), hasNull}
 }
 
-func overlaps(a, b string) bool {
-	others, _ := value.SplitOrderKeys(b)
-	return slices.ContainsFunc(others, among(a))
+func (s keySet) has(key string) bool {
+	_, found := slices.BinarySearch(s.keys, key)
+	return found
+}
+
+func (s keySet) contains(part keySet) bool {
+	return !part.hasNull && !slices.ContainsFunc(part.keys, func(key string) bool { return !s.has(key) })
+}
+
+func (s keySet) overlaps(other keySet) bool {
+	if len(other.keys) > len(s.keys) {
+		s, other = other, s
+	}
+	return slices.ContainsFunc(other.keys, s.has)
 }
