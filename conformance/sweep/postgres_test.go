@@ -151,6 +151,9 @@ func (c *pgCatalog) derive(t *testing.T, p *pgType) *columnType {
 		a, b := item(p.parts[0], 0, "NULL"), item(p.parts[0], 1, "NULL")
 		d.samples = []string{quote("{" + a + "}"), quote("{" + b + "}"), quote("{" + b + first.delimiter + "NULL}"), "'{}'"}
 		d.minor = base == nil || !base.core
+		if base != nil {
+			d.byCodePoint = base.byCodePoint
+		}
 	case p.kind == "c":
 		for n := range 3 {
 			fields := make([]string, len(p.parts))

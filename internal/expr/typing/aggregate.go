@@ -101,6 +101,8 @@ func (b Builder) aggregateOperand(a expr.Aggregate, e *expr.Expr) (*expr.Expr, v
 	}
 	t := e.Type
 	switch {
+	case t.Is(value.RowForm), isRange(e):
+		return nil, t, noFunction(a.Name, []*expr.Expr{e})
 	case t.Enum == nil:
 	case b.mysql():
 		t.Enum, t.Quirks = nil, t.Quirks|value.OwnNumber
@@ -200,6 +202,8 @@ func (b Builder) listOperand(name string, e *expr.Expr) (*expr.Expr, value.Type,
 		return nil, value.Type{}, err
 	}
 	switch t := e.Type; {
+	case name == "array_agg" && (t.Name == "oidvector" || t.Name == "int2vector"):
+		// These are arrays with a text of their own.
 	case name == "array_agg":
 		return InZone(e), ArrayTypeOf(t), nil
 	case t.Kind == value.Opaque:

@@ -165,6 +165,9 @@ func (b Builder) nestedComparands(op string, l, r *expr.Expr) (left, right *expr
 	if isNetwork(l) || isNetwork(r) {
 		return networkKeys(op, l, r)
 	}
+	if l.Type.Is(value.RowForm) && r.Type.Untyped || l.Type.Untyped && r.Type.Is(value.RowForm) {
+		return nil, nil, kernel.Unsupportedf("comparing a row with text of no type is not supported: cast the text to the row's type")
+	}
 	left, right, err = openAsOther(l, r)
 	switch {
 	case err != nil:

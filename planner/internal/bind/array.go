@@ -102,6 +102,9 @@ func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isArray(arg) {
+		return nil, unsupported("comparing an array with the elements of another, by ANY or ALL,")
+	}
 	if !isListed(e.Array) {
 		return x.bindThen(e.Array, func(array *expr.Expr) (*expr.Expr, error) { return x.binder.typed.Quantified(e.Op, e.All, arg, array) })
 	}
