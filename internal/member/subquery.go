@@ -215,7 +215,7 @@ func EmptyHeading(ctx context.Context, q Querier, write func(string) (string, []
 
 // Acts reports whether q has a subquery that calls a function which may write.
 func (q *Query) Acts() bool {
-	return q.Read.HasSubquery(func(s *schema.Subquery) bool { return s.Acts })
+	return q.HasSubquery(func(s *schema.Subquery) bool { return s.Acts })
 }
 
 // PlansEagerly reports whether m is an EagerPlanner. It may then call a function once for each

@@ -33,3 +33,4 @@ SELECT region::inet FROM sale;
 -- invalid
 SELECT '10.1.2.3/8'::cidr;
 SELECT id, array_agg(gateway) OVER (ORDER BY id) FROM subnet;
+SELECT id, nullif(block, '10/8') FROM subnet;

@@ -16,6 +16,7 @@ type Memo[K comparable, V any] struct {
 	known map[K]V
 }
 
+// Get returns what Make gives for key.
 func (m *Memo[K, V]) Get(key K) (V, error) {
 	const capacity = 64
 	m.mutex.RLock()

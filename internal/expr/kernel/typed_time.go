@@ -78,12 +78,12 @@ func (env *Env) momentAsOf(m datetext.Moment, now value.Value, t value.Type) (va
 		}
 		m.Day += today.Int
 	}
-	switch wall := m.Day + m.Clock; {
-	case t.Kind == value.Time:
+	switch wall := m.Day + m.Clock; t.Kind {
+	case value.Time:
 		return value.Value{Kind: value.Time, Int: m.Clock}, nil
-	case t.Kind == value.Date:
+	case value.Date:
 		return checkTimestamp(value.Date, m.Day, true)
-	case t.Kind == value.Timestamp:
+	case value.Timestamp:
 		return checkTimestamp(value.Timestamp, wall, true)
 	default:
 		return env.instantIn(m.Zone, wall)

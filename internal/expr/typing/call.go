@@ -179,6 +179,9 @@ func (b Builder) nullIf(e, other *expr.Expr) (*expr.Expr, error) {
 	if t := equal.Args[0].Type; !b.mysql() && (isOpen(e) && t.Kind != value.Bytes || kernel.IsNumber(e.Type.Kind) && kernel.IsNumber(t.Kind)) {
 		e = equal.Args[0]
 	}
+	if isNetwork(e) {
+		e = asNetwork(e, inetType)
+	}
 	if e, err = keptByNullIf(e); err != nil {
 		return nil, err
 	}

@@ -22,10 +22,10 @@
 //     Builder.postgresCall or Builder.mysqlCall instead.
 //  3. Add its name to pureCalls in internal/syntax/outline/functions.go, so that a query which
 //     calls it is not taken for one that may write.
-//  4. Add calls of it to a test here, such as those in text_test.go, where a real server
-//     judges the answers. Run it with scripts/with-servers, since it is skipped without a
-//     server. If its floats may differ in the last digits, add its name to transcendental
-//     in judge_test.go.
+//  4. Add calls of it to a test in package judged, such as those in text_test.go, where a
+//     real server judges the answers. Run it with scripts/with-servers, since it is skipped
+//     without a server. If its floats may differ in the last digits, add its name to
+//     transcendental in judge_test.go.
 //  5. List it in docs/reference/functions.md.
 //
 // A call whose arguments are known is computed once, while planning, so a kernel must

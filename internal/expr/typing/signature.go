@@ -2,6 +2,7 @@ package typing
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -190,4 +191,12 @@ func isKnownAtPlanning(e *expr.Expr) bool {
 
 func readsArguments(e *expr.Expr) bool {
 	return e.Op == expr.OpParam || slices.ContainsFunc(e.Args, readsArguments)
+}
+
+// SignedFunctions lists the functions that have signatures, table by table.
+func SignedFunctions() (names []string) {
+	for _, table := range []map[string][]signature{postgresCalls, postgresTimeCalls, mysqlCalls, mysqlJSONCalls} {
+		names = append(names, slices.Sorted(maps.Keys(table))...)
+	}
+	return slices.Concat(names, slices.Sorted(maps.Keys(mysqlClockCalls)), slices.Sorted(maps.Keys(mysqlByteCalls)))
 }

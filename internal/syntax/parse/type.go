@@ -24,8 +24,8 @@ func (p *parser) typeName() syntax.TypeName {
 	} else if !ok {
 		p.Expected("a type")
 	}
-	switch {
-	case p.Dialect == syntax.MySQL:
+	switch p.Dialect {
+	case syntax.MySQL:
 		if typ.Name == "char" {
 			p.AcceptPhrase("character set utf8mb4", "charset utf8mb4")
 		}

@@ -55,10 +55,10 @@ type writer struct {
 
 // fixedPoint rounds v to the template's decimals. A float gets only those that it is good for.
 func (w *writer) fixedPoint(v value.Value, t value.Type) string {
-	switch {
-	case v.Kind == value.Int:
+	switch v.Kind {
+	case value.Int:
 		v = value.OfDecimal(v.Int, 0)
-	case v.Kind == value.Float:
+	case value.Float:
 		whole := value.FloatString(math.Abs(v.Float), 8)
 		finite := !math.IsNaN(v.Float) && !kernel.IsInf(v.Float)
 		if finite {

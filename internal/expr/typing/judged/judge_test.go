@@ -1,4 +1,4 @@
-package typing
+package judged
 
 import (
 	"database/sql"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -161,14 +162,14 @@ func (j judge) outcome(v driver.Value, typ string) outcome {
 // compute evaluates a template. As columns, the operands are read from the
 // last row of a batch whose other row is NULL, so that the vector code runs.
 func (j judge) compute(t *testing.T, tree syntax.Expr, parsed map[string]syntax.Expr, choice []string, asColumns bool) outcome {
-	b := binder{Builder: Builder{Dialect: j.dialect}, names: map[string]*expr.Expr{}}
+	b := binder{Builder: typing.Builder{Dialect: j.dialect}, names: map[string]*expr.Expr{}}
 	batch := &value.Batch{N: 2}
 	for i, text := range choice {
 		e, err := b.bind(parsed[text])
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
-		if asColumns && e.Op == expr.OpConst && !isOpen(e) && (j.dialect == syntax.Postgres || e.Type.Kind != value.Text) {
+		if asColumns && e.Op == expr.OpConst && !e.Type.Untyped && e.Type.Kind != value.Null && (j.dialect == syntax.Postgres || e.Type.Kind != value.Text) {
 			column := value.NewVector(e.Type.Kind, 2)
 			column.AppendNull()
 			column.Append(e.Value)
@@ -207,7 +208,7 @@ func (j judge) crossArguments(t *testing.T, templates string, args ...driver.Val
 			if err != nil {
 				t.Fatal(err)
 			}
-			e, err := binder{Builder: Builder{Dialect: j.dialect}, args: []value.Type{hint}}.settled(parseExpr(t, j.dialect, template))
+			e, err := binder{Builder: typing.Builder{Dialect: j.dialect}, args: []value.Type{hint}}.settled(parseExpr(t, j.dialect, template))
 			ours := outcome{err: err}
 			if err == nil {
 				ours = j.evaluate(t, e, &expr.Env{Args: []value.Value{v}}, &value.Batch{N: 1})

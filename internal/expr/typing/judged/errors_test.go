@@ -1,4 +1,4 @@
-package typing
+package judged
 
 import (
 	"errors"
@@ -10,12 +10,13 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
 
 func TestUnsupportedIsToldFromWrong(t *testing.T) {
-	names := map[string]*expr.Expr{"o": expr.Column(0, value.Type{Kind: value.Opaque, Name: "inet"}), "s": expr.Column(1, textType)}
+	names := map[string]*expr.Expr{"o": expr.Column(0, value.Type{Kind: value.Opaque, Name: "inet"}), "s": expr.Column(1, value.TextType)}
 	for _, c := range []struct {
 		dialect     syntax.Dialect
 		unsupported bool
@@ -30,7 +31,7 @@ func TestUnsupportedIsToldFromWrong(t *testing.T) {
 		{syntax.Postgres, false, `'x'::int; NOT s; coalesce(s, 1)`},
 	} {
 		for _, text := range list(c.texts) {
-			_, err := binder{Builder: Builder{Dialect: c.dialect}, names: names}.settled(parseExpr(t, c.dialect, text))
+			_, err := binder{Builder: typing.Builder{Dialect: c.dialect}, names: names}.settled(parseExpr(t, c.dialect, text))
 			if err == nil || errors.Is(err, expr.ErrUnsupported) != c.unsupported {
 				t.Errorf("%s: %v", text, err)
 			}
@@ -39,7 +40,7 @@ func TestUnsupportedIsToldFromWrong(t *testing.T) {
 }
 
 func TestFailWaitsForItsRow(t *testing.T) {
-	b := binder{Builder: Builder{Dialect: syntax.Postgres}, names: map[string]*expr.Expr{"n": expr.Column(0, value.Int8Type), "f": expr.Fail("too many", value.Int8Type)}}
+	b := binder{Builder: typing.Builder{Dialect: syntax.Postgres}, names: map[string]*expr.Expr{"n": expr.Column(0, value.Int8Type), "f": expr.Fail("too many", value.Int8Type)}}
 	if e := b.must(t, "f + 1"); e.IsConstant() || !e.CanFail() {
 		t.Errorf("%s passes for harmless", e.Key())
 	}
@@ -57,8 +58,8 @@ func TestCallsSurviveAwkwardArguments(t *testing.T) {
 	const tries = 200
 	both := list(`NULL; ''; '%'; '$'; '"'; 'day'; 'YYYY'; 'FM'; '{'; '[1]'; '9.9'; '2024-01-01'; '-:'; 0; -1; 3; 1e300; 1.5; 9223372036854775807; -9223372036854775807; ` +
 		`true; i; price; f; s; ci; id; d; doc; ints; now(); TIME '10:00:00'`)
-	names := slices.Concat(keysOf(postgresCalls), keysOf(postgresTimeCalls), keysOf(mysqlCalls), keysOf(mysqlClockCalls), keysOf(mysqlJSONCalls),
-		keysOf(mysqlByteCalls), keysOf(kernel.MySQLFields), keysOf(expr.Kernels), strings.Fields(`field sha2 space log to_jsonb jsonb_build_object json_object json_array`))
+	names := slices.Concat(typing.SignedFunctions(), keysOf(kernel.MySQLFields), keysOf(expr.Kernels),
+		strings.Fields(`field sha2 space log to_jsonb jsonb_build_object json_object json_array`))
 	for d, own := range map[syntax.Dialect][]string{
 		syntax.Postgres: list(`'infinity'::timestamp; '294000-01-01'::date; 'NaN'::numeric; 'inf'::float8; interval '-2147483648 days'; '\xff'::bytea; '[]'::jsonb`),
 		syntax.MySQL:    list(`x'ff'; 18446744073709551615; json_extract(doc, '$'); DATE '0001-01-01'; 1 / 3`),

@@ -1,4 +1,4 @@
-package typing
+package judged
 
 import (
 	"testing"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/mediator/mediator/internal/expr"
 	"github.com/mediator/mediator/internal/expr/kernel"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 	"github.com/mediator/mediator/internal/zone"
@@ -40,14 +41,14 @@ func TestWordsForTodayFollowTheRun(t *testing.T) {
 		`'today'::date`: "2024-03-01", `'yesterday'::text::date`: "2024-02-29", `'tomorrow 1:00 pm'::timestamptz`: "2024-03-02 04:00:00+00",
 		`timestamptz '10:00 today UTC'`: "2024-03-01 10:00:00+00", `date '2024-03-01' = 'today'`: "true", `current_time::text`: "05:30:00+09",
 	} {
-		e := binder{Builder: Builder{Dialect: syntax.Postgres}}.must(t, text)
+		e := binder{Builder: typing.Builder{Dialect: syntax.Postgres}}.must(t, text)
 		if got, err := e.Constant(env); err != nil || got.String() != want || !e.ReadsClock() {
 			t.Errorf("%s is %s, %v, and reads the clock: %t; want %s", text, got, err, e.ReadsClock(), want)
 		}
 	}
 	// MySQL has no such words.
 	for _, text := range []string{`CAST('today' AS DATE)`, `CAST('Jan 5 2024' AS DATETIME)`, `date(?)`, `DATE '2024-01-05' = ?`, `CAST(? AS TIME)`} {
-		e, err := binder{Builder: Builder{Dialect: syntax.MySQL}, args: []value.Type{value.TextType}}.settled(parseExpr(t, syntax.MySQL, text))
+		e, err := binder{Builder: typing.Builder{Dialect: syntax.MySQL}, args: []value.Type{value.TextType}}.settled(parseExpr(t, syntax.MySQL, text))
 		if err == nil {
 			_, err = e.Constant(&expr.Env{Now: env.Now, Args: []value.Value{value.OfText("now")}})
 		}

@@ -1,4 +1,4 @@
-package typing
+package judged
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/syntax/outline"
 	"github.com/mediator/mediator/internal/syntax/parse"
@@ -14,7 +15,7 @@ import (
 
 // binder builds expressions from SQL text, as the planner does.
 type binder struct {
-	Builder
+	typing.Builder
 	names map[string]*expr.Expr
 	args  []value.Type
 }
@@ -105,9 +106,9 @@ func (b binder) bind(e syntax.Expr) (*expr.Expr, error) {
 			operands = append(operands, s.Low, s.High)
 		}
 		return b.with(func(a []*expr.Expr) (*expr.Expr, error) {
-			var subscripts []Subscript
+			var subscripts []typing.Subscript
 			for i, s := range e.Subscripts {
-				subscripts = append(subscripts, Subscript{Low: a[1+2*i], High: a[2+2*i], Slice: s.Slice})
+				subscripts = append(subscripts, typing.Subscript{Low: a[1+2*i], High: a[2+2*i], Slice: s.Slice})
 			}
 			return b.Subscripted(a[0], subscripts)
 		}, false, operands...)

@@ -1,4 +1,4 @@
-package typing
+package judged
 
 import (
 	"database/sql/driver"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mediator/mediator/internal/expr"
+	"github.com/mediator/mediator/internal/expr/typing"
 	"github.com/mediator/mediator/internal/syntax"
 	"github.com/mediator/mediator/internal/value"
 )
@@ -21,7 +22,7 @@ var sample = []struct {
 	{"i", value.Int4Type, "0"},
 	{"n", value.Int8Type, "5"},
 	{"price", value.Type{Kind: value.Decimal, Precision: 10, Scale: 2}, "1.50"},
-	{"f", float4Type, "0.7"},
+	{"f", value.Type{Kind: value.Float, Size: 4}, "0.7"},
 	{"ok", value.BoolType, "t"},
 	{"s", value.Type{Kind: value.Text, Home: "pg", Collation: "en_US.utf8"}, "red"},
 	{"ci", value.Type{Kind: value.Text, Home: "my", Collation: "utf8mb4_general_ci"}, "RÉD "},
@@ -31,14 +32,14 @@ var sample = []struct {
 	{"tr", value.Type{Kind: value.Text, Home: "my", Collation: "utf8mb4_turkish_ci"}, "ı"},
 	{"nc", value.Type{Kind: value.Text, Home: "sq", Collation: "nocase"}, "RÉD"},
 	{"id", value.Type{Kind: value.UUID}, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
-	{"d", dateType, "2024-03-01"},
+	{"d", value.DateType, "2024-03-01"},
 	{"doc", value.Type{Kind: value.JSON}, "{}"},
 	{"ints", value.Type{Kind: value.Opaque, Name: "_int4"}, "{1}"},
 }
 
 func sampleRow(t testing.TB, d syntax.Dialect, args ...driver.Value) (binder, *expr.Env, *value.Batch) {
 	t.Helper()
-	b, batch := binder{Builder: Builder{Dialect: d}, names: map[string]*expr.Expr{}}, &value.Batch{N: 1}
+	b, batch := binder{Builder: typing.Builder{Dialect: d}, names: map[string]*expr.Expr{}}, &value.Batch{N: 1}
 	for i, c := range sample {
 		v, err := value.Parse(c.typ, c.text)
 		if err != nil {
@@ -274,7 +275,7 @@ func TestAssign(t *testing.T) {
 		{`s || s`, short, "redred"},
 		{`'1.005'`, sample[2].typ, "1.01"},
 		{`price`, value.Int4Type, "2"},
-		{`true`, int2Type, "1"},
+		{`true`, value.Type{Kind: value.Int, Size: 2}, "1"},
 		{`'{2}'`, sample[15].typ, "{2}"},
 		{`s`, value.Int4Type, "the column is of type integer but the expression is of type text"},
 	} {
