@@ -39,6 +39,7 @@ func TestRepeatedLargeValues(t *testing.T) {
 		"k = ANY (" + long + "::numeric[]), (k + 2)::float8 <> ALL (" + long + "::float8[]), array_position(" + long + "::numeric[], k::numeric)",
 		"a && ARRAY[k], ARRAY[k, 300] && a, a @> ARRAY[k, k], a <@ ARRAY[k], ARRAY[k] <@ a",
 		"o -> k::text, o ->> k::text, o ->> '7', o -> k, jsonb_exists(o, k::text), l ->> k, l ->> -k, l ->> k::text, l::jsonb -> k, json_array_length(l)",
+		"o #> ARRAY[k::text], l #>> ARRAY[k::text], l #> ARRAY[k::text, '0'], jsonb_exists_any(o, ARRAY[k::text, 'x']), to_jsonb(repeat('x', 300)) -> (k / 9)",
 	} {
 		s.queries = append(s.queries, harness.Statement{Text: "SELECT id, k, " + list + from})
 	}

@@ -135,8 +135,9 @@ func (d Doc) Items() []Doc {
 }
 
 // Item is the element at i, which counts from the end if negative.
-func (d Doc) Item(i int64) Doc {
-	items := d.Items()
+func (d Doc) Item(i int64) Doc { return itemAt(d.Items(), i) }
+
+func itemAt(items []Doc, i int64) Doc {
 	if i < 0 {
 		i += int64(len(items))
 	}

@@ -19,7 +19,7 @@ var jsonFunctions = map[string]Function{
 	"#>>":                    jsonPart(followListed),
 	"json_extract_path":      jsonPart(followArguments),
 	"json_extract_path_text": jsonPart(followArguments),
-	"?":                      ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) { return value.OfBool(d.Has(c.Str(1))), nil }),
+	"?":                      ofIndexed(func(c *Call, d jsondoc.Indexed) (value.Value, error) { return value.OfBool(d.Has(c.Str(1))), nil }),
 	"?|":                     hasKeys(true),
 	"?&":                     hasKeys(false),
 	"@>":                     {Run: containsJSON},
@@ -68,10 +68,21 @@ func ofJSON(run func(c *Call, d jsondoc.Doc) (value.Value, error)) Function {
 	}}
 }
 
+// ofIndexed is ofJSON for a function that looks up parts, perhaps in one document for many rows.
+func ofIndexed(run func(c *Call, d jsondoc.Indexed) (value.Value, error)) Function {
+	unindexed := ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) { return run(c, jsondoc.Indexed{Doc: d}) })
+	return Function{Run: func(c *Call) (value.Value, error) {
+		if d, ok := Recall(c, 0, jsondoc.ParseIndexed); ok {
+			return run(c, d)
+		}
+		return unindexed.Run(c)
+	}}
+}
+
 // jsonPart makes a function that returns a part of a document, as JSON or as text.
-func jsonPart(find func(c *Call, d jsondoc.Doc) (jsondoc.Doc, error)) Function {
-	return ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
-		d, err := find(c, d)
+func jsonPart(find func(c *Call, d jsondoc.Indexed) (jsondoc.Doc, error)) Function {
+	return ofIndexed(func(c *Call, whole jsondoc.Indexed) (value.Value, error) {
+		d, err := find(c, whole)
 		if err == nil && c.Site.ArgType(0).IsJSONB() {
 			d, err = d.Normal()
 		}
@@ -86,43 +97,45 @@ func jsonPart(find func(c *Call, d jsondoc.Doc) (jsondoc.Doc, error)) Function {
 	})
 }
 
-func jsonStep(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
+func jsonStep(c *Call, d jsondoc.Indexed) (jsondoc.Doc, error) {
 	if c.Args[1].Kind != value.Int {
 		return d.Field(c.Str(1)), nil
 	}
 	if d.IsScalar() && c.Site.ArgType(0).IsJSONB() {
-		d = jsondoc.ArrayOf([]jsondoc.Doc{d}) // jsonb stores a scalar as an array of one, and an index finds it.
+		d.Doc = jsondoc.ArrayOf([]jsondoc.Doc{d.Doc}) // jsonb stores a scalar as an array of one, and an index finds it.
 	}
 	return d.Item(c.Args[1].Int), nil
 }
 
 var textArrays = Memo[string, value.Array]{Make: value.ParseArray}
 
-func followListed(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) {
+func followListed(c *Call, d jsondoc.Indexed) (jsondoc.Doc, error) {
 	keys, err := textArrays.Get(c.Str(1))
 	return follow(d, keys.Elements), err
 }
 
-func followArguments(c *Call, d jsondoc.Doc) (jsondoc.Doc, error) { return follow(d, c.Args[1:]), nil }
+func followArguments(c *Call, d jsondoc.Indexed) (jsondoc.Doc, error) {
+	return follow(d, c.Args[1:]), nil
+}
 
-func follow(d jsondoc.Doc, keys []value.Value) jsondoc.Doc {
+func follow(d jsondoc.Indexed, keys []value.Value) jsondoc.Doc {
 	for _, key := range keys {
 		switch index, err := strconv.ParseInt(strings.TrimLeft(key.Str, " \t\n\r\v\f"), 10, 32); {
 		case key.IsNull():
 			return ""
 		case err == nil && d.Kind() == jsondoc.Array:
-			d = d.Item(index)
+			d = jsondoc.Indexed{Doc: d.Item(index)}
 		default:
-			d = d.Field(key.Str)
+			d = jsondoc.Indexed{Doc: d.Field(key.Str)}
 		}
 	}
-	return d
+	return d.Doc
 }
 
 // hasKeys makes the operator that tests for some of the keys in an array, or else for all
 // of them.
 func hasKeys(some bool) Function {
-	return ofJSON(func(c *Call, d jsondoc.Doc) (value.Value, error) {
+	return ofIndexed(func(c *Call, d jsondoc.Indexed) (value.Value, error) {
 		keys, err := textArrays.Get(c.Str(1))
 		decided := slices.ContainsFunc(keys.Elements, func(key value.Value) bool { return !key.IsNull() && d.Has(key.Str) == some })
 		return value.OfBool(decided == some), err
