@@ -1,6 +1,7 @@
 package reporting
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -144,7 +145,7 @@ func (s *site) describe(t *testing.T, c harness.Client, query string, args []any
 	types, err := rows.ColumnTypes()
 	harness.Check(t, err)
 	a, err := harness.ReadAnswer(rows, nil)
-	if err != nil {
+	if err = cmp.Or(err, rows.Err()); err != nil {
 		return nil, err
 	}
 	if !harness.IsOrdered(query) && !strings.Contains(query, "WITH ROLLUP") {

@@ -179,7 +179,7 @@ func (g *generator) selectItem(b *block, among []typ) {
 		// so there the call is a whole item.
 		c.typ = g.typeIn(stock, among)
 		c.sql = g.windowed(s, c.typ)
-	case g.chance(g.inPostgres(3)) && !(b.lone && (b.single || b.sorted)) && g.hasSets(among):
+	case g.chance(g.inPostgres(3)) && (!b.lone || !b.single && !b.sorted) && g.hasSets(among):
 		c, b.expanded = g.setItem(s, among), true
 	case plain != nil && !g.chance(50+onlyIf(s.windows != nil, 25)):
 		c = pick(&g.dice, plain)

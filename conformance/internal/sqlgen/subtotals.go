@@ -20,7 +20,7 @@ func (g *generator) subtotals(b *block) {
 	}
 	b.grouping = " GROUP BY " + g.word("", "", "", "DISTINCT ") + g.groupingSets(sqlOf(keys))
 	bits := "grouping(" + list(sqlOf(shuffled(&g.dice, keys)[:1+g.below(len(keys))])) + ")"
-	b.scope.columns = append(keys, column{sql: bits, typ: integer, local: true})
+	b.scope.columns = slices.Concat(keys, []column{{sql: bits, typ: integer, local: true}})
 }
 
 // rollUp writes WITH ROLLUP. In a subtotal MariaDB makes a key NULL only where it first stands as
