@@ -24,6 +24,15 @@ func ParseNormal(text string) (Doc, error) {
 
 // Normal is d as PostgreSQL's jsonb writes it.
 func (d Doc) Normal() (Doc, error) {
+	if d.IsScalar() {
+		return d.normalScalar()
+	}
+	r := normalizer{rest: string(d)}
+	out, err := r.appendValue(make([]byte, 0, len(d)))
+	return Doc(out), err
+}
+
+func (d Doc) normalScalar() (Doc, error) {
 	switch d.Kind() {
 	case String:
 		text, err := d.Text()
@@ -31,33 +40,61 @@ func (d Doc) Normal() (Doc, error) {
 	case Number:
 		n, err := value.Parse(value.DecimalType, string(d))
 		return Doc(n.String()), err
-	case Array:
-		items, err := normal(d.Items())
-		return ArrayOf(items), err
-	case Object:
-		return d.normalObject()
 	}
 	return d, nil
 }
 
-func normal(docs []Doc) (_ []Doc, err error) {
-	for i := 0; i < len(docs) && err == nil; i++ {
-		docs[i], err = docs[i].Normal()
-	}
-	return docs, err
+// normalizer reads a document in one pass. To cut out each part first would scan the
+// innermost once for every level around it.
+type normalizer struct{ rest string }
+
+// take returns the next n bytes, and drops the punctuation after them.
+func (r *normalizer) take(n int) Doc {
+	token := r.rest[:n]
+	r.rest = strings.TrimLeft(r.rest[n:], blanks+",:")
+	return Doc(token)
 }
 
-func (d Doc) normalObject() (Doc, error) {
+func (r *normalizer) scalar() Doc {
+	if r.rest[0] == '"' {
+		return r.take(closingQuote(r.rest, 0) + 1)
+	}
+	return r.take(strings.IndexAny(r.rest, blanks+",]}"))
+}
+
+func (r *normalizer) appendValue(buf []byte) (_ []byte, err error) {
+	var part Doc
+	switch r.rest[0] {
+	case '[':
+		buf = append(buf, r.take(1)...)
+		for comma := ""; r.rest[0] != ']'; comma = ", " {
+			if buf, err = r.appendValue(append(buf, comma...)); err != nil {
+				return nil, err
+			}
+		}
+		part = r.take(1)
+	case '{':
+		part, err = r.object()
+	default:
+		part, err = r.scalar().normalScalar()
+	}
+	return append(buf, part...), err
+}
+
+func (r *normalizer) object() (Doc, error) {
 	fields := map[string]Doc{}
-	for key, field := range d.Fields() {
-		name, err := key.Text()
+	var field []byte
+	for r.take(1); r.rest[0] != '}'; {
+		name, err := r.scalar().Text()
+		if err == nil {
+			field, err = r.appendValue(field[:0])
+		}
 		if err != nil {
 			return "", err
 		}
-		if fields[name], err = field.Normal(); err != nil {
-			return "", err
-		}
+		fields[name] = Doc(field)
 	}
+	r.take(1)
 	var pairs []Doc
 	shortFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(fields), shortFirst) {
