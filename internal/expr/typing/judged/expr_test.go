@@ -240,7 +240,7 @@ func TestAggregates(t *testing.T) {
 		{syntax.MySQL, "max", "ci", "text", 2},
 		{syntax.MySQL, "sum", "ok", "numeric", 1},
 		{syntax.Postgres, "sum", "s", "function sum(text) is not supported", 0},
-		{syntax.Postgres, "min", "doc", "min: values of type json cannot be sorted, grouped or compared", 0},
+		{syntax.Postgres, "min", "doc", "min: values of type json cannot be sorted, grouped or compared; cast them with ::jsonb", 0},
 		{syntax.MySQL, "json_objectagg", "s", "function json_objectagg(text) is not supported", 0},
 		{syntax.Postgres, "xmlagg", "s", "the aggregate xmlagg is not supported", 0},
 	} {
