@@ -20,8 +20,10 @@ type exprBinder struct {
 	clause string
 	// grouping takes aggregate calls; it is nil where they are not allowed.
 	grouping *grouping
-	// aliases are result columns that a name may mean when no table has it.
-	aliases []field
+	// aliases are result columns that a name may mean. They hide a table's column that is not a
+	// group key, unless columnsFirst is set.
+	aliases      []field
+	columnsFirst bool
 	// subqueries are those met so far, for the caller to attach.
 	subqueries []logical.Attachment
 	// repeatable are the block's expressions that hold subqueries, bound already.
@@ -209,7 +211,7 @@ func (x *exprBinder) column(name syntax.Name) (*expr.Expr, error) {
 	d := x.binder.typed.Dialect
 	if found := matching(x.aliases, name.Last(), d); len(name) == 1 && len(found) == 1 {
 		alias, columns := x.aliases[found[0]].expr, x.scope.candidates(name, d)
-		if len(columns) != 1 || !x.groupedBy(columns[0]) {
+		if len(columns) != 1 || !x.columnsFirst && !x.groupedBy(columns[0]) {
 			return alias, nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 )
 
 func (blk *block) bindOrder(x *exprBinder, items []syntax.OrderItem) error {
+	x.columnsFirst = true
 	for _, item := range items {
 		e, err := blk.key(x, item.Expr, "ORDER BY")
 		if err != nil {
