@@ -59,8 +59,12 @@ type Request struct {
 	Variant     bool
 }
 
-// Span is a run of arguments.
-type Span struct{ First, Count int }
+// Span is a run of arguments that are the elements of an array.
+type Span struct {
+	First, Count int
+	// Shaped is set if the array has bounds of its own, or several dimensions.
+	Shaped bool
+}
 
 // Band says how near a snapshot is to the time that a query asks for.
 type Band struct {

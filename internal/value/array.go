@@ -207,3 +207,8 @@ func AppendElement(buf []byte, v Value) []byte {
 		return append(buf, s...)
 	}
 }
+
+var shapedArray = regexp.MustCompile(`^\s*(\[|\{\s*\{)`)
+
+// HasShape reports whether the text of an array gives bounds or has several dimensions.
+func HasShape(text string) bool { return shapedArray.MatchString(text) }

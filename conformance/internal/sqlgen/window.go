@@ -66,7 +66,7 @@ func (g *generator) windowed(s scope, t typ) string {
 	}
 	g.namedWindows, s.windows = s.windows, nil
 	// MariaDB 10.11 can crash on a correlated subquery among a window function's arguments.
-	s.flat = s.flat || g.inPostgres(1) == 0
+	s.flat = s.flat || !g.postgres()
 	if sql, ok := g.apply(section, s, t, 2); ok {
 		return sql
 	}

@@ -12,3 +12,11 @@ SELECT DISTINCT ON (count(*) FILTER (WHERE random() < 2)) i.id FROM item i JOIN 
 	GROUP BY i.id ORDER BY count(*) FILTER (WHERE random() < 2), 1;
 SELECT DISTINCT max((SELECT min(body) FROM remark WHERE sale_id = s.id)) FROM item i JOIN sale s ON s.item_id = i.id
 	GROUP BY i.id ORDER BY max((SELECT min(body) FROM remark WHERE sale_id = s.id));
+-- Positions follow the bounds of a literal or an argument.
+SELECT s.id, array_position('[0:1]={1,2}'::integer[], s.quantity), cardinality('{{1},{2}}'::integer[]) FROM item i JOIN sale s ON s.item_id = i.id;
+-- args: ["{1,2}"]
+SELECT s.id, array_position($1::integer[], s.quantity) FROM item i JOIN sale s ON s.item_id = i.id;
+-- args: ["[5:6]={1,2}"]
+SELECT s.id, array_position($1::integer[], s.quantity) FROM item i JOIN sale s ON s.item_id = i.id;
+-- invalid
+SELECT array_position('{{1},{2}}'::integer[], s.quantity) FROM item i JOIN sale s ON s.item_id = i.id;

@@ -69,7 +69,7 @@ func (c *Converter) Convert(given []any, env *expr.Env) (types []value.Type, arr
 			if arrays == nil {
 				arrays = map[int]plan.Span{}
 			}
-			arrays[i] = plan.Span{First: len(given) + len(elements), Count: len(items)}
+			arrays[i] = plan.Span{First: len(given) + len(elements), Count: len(items), Shaped: value.HasShape(a.value.Str)}
 			elements = append(elements, items...)
 		}
 	}

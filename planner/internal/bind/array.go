@@ -30,6 +30,19 @@ func isListed(e syntax.Expr) bool {
 	return false
 }
 
+// hasShape reports whether an array that isListed may have subscripts other than 1, 2 and so on.
+func (x *exprBinder) hasShape(e syntax.Expr) bool {
+	switch e := e.(type) {
+	case *syntax.Cast:
+		return x.hasShape(e.Arg)
+	case *syntax.Literal:
+		return value.HasShape(e.Text)
+	case *syntax.Param:
+		return x.binder.req.Arrays[e.Index].Shaped
+	}
+	return false
+}
+
 // elements binds the elements of an array that isListed.
 func (x *exprBinder) elements(e syntax.Expr) (items []*expr.Expr, null bool, err error) {
 	switch e := e.(type) {
@@ -144,7 +157,7 @@ func (x *exprBinder) withArray(e *syntax.Quantified) (*expr.Expr, error) {
 // for any other call.
 func (x *exprBinder) arrayCall(e *syntax.Call) (*expr.Expr, error) {
 	known := e.Name == "cardinality" && len(e.Args) == 1 || e.Name == "array_position" && len(e.Args) == 2
-	if !known || x.binder.typed.Dialect != syntax.Postgres || !isListed(e.Args[0]) {
+	if !known || x.binder.typed.Dialect != syntax.Postgres || !isListed(e.Args[0]) || x.hasShape(e.Args[0]) {
 		return nil, nil
 	}
 	number := func(n int) *expr.Expr { return expr.Const(value.OfInt(int64(n)), value.Int4Type) }
