@@ -20,3 +20,6 @@ SELECT s.id, array_position($1::integer[], s.quantity) FROM item i JOIN sale s O
 SELECT s.id, array_position($1::integer[], s.quantity) FROM item i JOIN sale s ON s.item_id = i.id;
 -- invalid
 SELECT array_position('{{1},{2}}'::integer[], s.quantity) FROM item i JOIN sale s ON s.item_id = i.id;
+-- SQLite is sent a fraction for a column of integers, beside a condition that checks that column.
+SELECT s.id FROM item i JOIN sale s ON s.item_id = i.id WHERE s.quantity > 1 AND s.quantity = 1.5;
+SELECT i.id, s.id FROM item i LEFT JOIN sale s ON s.quantity = i.price AND s.region = i.name WHERE i.id = 5;

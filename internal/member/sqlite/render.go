@@ -123,7 +123,19 @@ func floorStored(v value.Value) (value.Value, bool) {
 	return value.OfFloat(f), order == 0
 }
 
-func (d dialect) Literal(p *render.Params, _ render.Side, v value.Value) string { return d.Value(p, v) }
+// Literal casts a fraction that is compared with a column of integers. SQLite would otherwise
+// put it in the column's place in the other conditions, whose checks of types it would fail.
+func (d dialect) Literal(p *render.Params, s render.Side, v value.Value) string {
+	if v.Kind == value.Float && s.Operand != nil && s.Operand.Type.Kind == value.Int {
+		return "CAST(" + d.Value(p, v) + " AS REAL)"
+	}
+	return d.Value(p, v)
+}
+
+// uncast writes the literals of a list, where one cast could give its type to the others.
+type uncast struct{ dialect }
+
+func (d uncast) Literal(p *render.Params, _ render.Side, v value.Value) string { return d.Value(p, v) }
 
 // Value writes what it safely can into the statement, whose arguments are limited.
 func (dialect) Value(p *render.Params, v value.Value) string {
@@ -153,7 +165,7 @@ func (d dialect) Store(p *render.Params, c schema.Column, v value.Value) (string
 
 // In selects from the rows of a composite key, since only then does an index serve.
 func (d dialect) In(p *render.Params, sides []render.Side, columns [][]value.Value, not bool) string {
-	return render.InList(d, p, sides, columns, not, "SELECT * FROM (VALUES ", ")")
+	return render.InList(uncast{d}, p, sides, columns, not, "SELECT * FROM (VALUES ", ")")
 }
 
 var errEncoding = errors.New("text that is not valid UTF-8, or a pattern that contains NUL, cannot be sent")

@@ -40,6 +40,10 @@ func (x *exprBinder) wholeRow(name syntax.Name) (*expr.Expr, error) {
 		if err := x.binder.countTerms(len(shown.fields)); err != nil {
 			return nil, err
 		}
+		if _, joined := src.item.(*syntax.Join); joined {
+			// PostgreSQL 15 makes a join's row of its columns, so that it is never NULL.
+			return x.binder.typed.Row(nil, shown.names(), shown.exprs())
+		}
 		return x.binder.typed.Row(x.binder.presence(src), shown.names(), shown.exprs())
 	}
 	return nil, nil
